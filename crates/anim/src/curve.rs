@@ -1,0 +1,100 @@
+//! Keys as they were authored.
+
+use std::ops::{Add, Mul};
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// A value that a curve can carry.
+pub trait Key: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
+    /// The straight way from one value to another.
+    fn toward(self, other: Self, t: f32) -> Self {
+        self * (1.0 - t) + other * t
+    }
+
+    /// Makes a weighted sum a legal value again.
+    fn settled(self) -> Self {
+        self
+    }
+}
+
+impl Key for f32 {}
+
+impl Key for Vec3 {}
+
+impl Key for Quat {
+    fn toward(self, other: Self, t: f32) -> Self {
+        self.slerp(other, t).settled()
+    }
+
+    fn settled(self) -> Self {
+        if self.length_squared() > 1e-12 { self.normalize() } else { Self::IDENTITY }
+    }
+}
+
+/// What happens between keys.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Interpolation<T> {
+    /// Each key holds until the next.
+    Step,
+    /// Straight lines, or great arcs for rotations.
+    Linear,
+    /// Hermite segments, with each key's incoming and outgoing slope per second.
+    Cubic(Vec<[T; 2]>),
+}
+
+/// One animated value. Whoever makes it sees to it that there is a key, that times never fall, that the lists are
+/// equally long and that every number is finite.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Curve<T> {
+    /// Seconds from the clip's start.
+    pub times: Vec<f32>,
+    /// The value at each time.
+    pub values: Vec<T>,
+    /// What happens between them.
+    pub interpolation: Interpolation<T>,
+}
+
+impl<T: Key> Curve<T> {
+    /// The value at any time. It holds before the first key and after the last.
+    pub fn at(&self, seconds: f32) -> T {
+        let next = self.times.partition_point(|&time| time <= seconds);
+        if next == 0 || next == self.times.len() {
+            return self.values[next.saturating_sub(1)].settled();
+        }
+        let (a, b) = (self.values[next - 1], self.values[next]);
+        let length = self.times[next] - self.times[next - 1];
+        let t = (seconds - self.times[next - 1]) / length;
+        match &self.interpolation {
+            Interpolation::Step => a.settled(),
+            Interpolation::Linear => a.settled().toward(b.settled(), t),
+            Interpolation::Cubic(slopes) => {
+                let (eased, bulge) = (t * t * (3.0 - 2.0 * t), length * t * (1.0 - t));
+                let tangents = slopes[next - 1][1] * (bulge * (1.0 - t)) + slopes[next][0] * (-bulge * t);
+                (a * (1.0 - eased) + b * eased + tangents).settled()
+            }
+        }
+    }
+
+    /// Applies a linear map to values and slopes, then adds `offset` to the values.
+    pub fn transform(&mut self, linear: impl Fn(T) -> T, offset: Option<T>) {
+        for value in &mut self.values {
+            *value = offset.map_or(linear(*value), |offset| linear(*value) + offset);
+        }
+        if let Interpolation::Cubic(slopes) = &mut self.interpolation {
+            slopes.iter_mut().for_each(|pair| *pair = pair.map(&linear));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cubic_curve_reproduces_a_cubic() {
+        let interpolation = Interpolation::Cubic(vec![[3.0; 2], [27.0; 2]]);
+        let cube = Curve { times: vec![1.0, 3.0], values: vec![1.0f32, 27.0], interpolation };
+        assert_eq!([0.0, 1.5, 2.0, 9.0].map(|t| cube.at(t)), [1.0, 3.375, 8.0, 27.0]);
+    }
+}

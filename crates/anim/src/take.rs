@@ -1,0 +1,55 @@
+//! A clip as its file has it: curves on the file's own skeleton.
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::{Curve, JointId, Rigid, Skeleton};
+
+/// One joint's parent_from_joint over time. What has no curve stays at rest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JointCurves {
+    /// The joint.
+    pub joint: JointId,
+    /// Replaces the rest translation.
+    pub translation: Option<Curve<Vec3>>,
+    /// Replaces the rest rotation.
+    pub rotation: Option<Curve<Quat>>,
+}
+
+/// The weight of every morph with one name, over time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MorphCurve {
+    /// The morph's name.
+    pub morph: String,
+    /// Its weight.
+    pub weight: Curve<f32>,
+}
+
+/// A take or a keyed clip, before any analysis.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RawClip {
+    /// Its name in the file, or the file's stem where the format has no names.
+    pub name: String,
+    /// Seconds from the first key, which is at 0, to the last.
+    pub duration: f32,
+    /// Frames a second, if it is dense capture with a key on every frame.
+    pub rate: Option<f32>,
+    /// The joints that move.
+    pub joints: Vec<JointCurves>,
+    /// The morphs that move.
+    pub morphs: Vec<MorphCurve>,
+}
+
+impl RawClip {
+    /// model_from_joint for every joint of the clip's skeleton.
+    pub fn model_pose(&self, skeleton: &Skeleton, seconds: f32) -> Vec<Rigid> {
+        let mut pose: Vec<_> = skeleton.joints().iter().map(|joint| joint.rest).collect();
+        for curves in &self.joints {
+            let local = &mut pose[curves.joint.index()];
+            local.translation = curves.translation.as_ref().map_or(local.translation, |curve| curve.at(seconds));
+            local.rotation = curves.rotation.as_ref().map_or(local.rotation, |curve| curve.at(seconds));
+        }
+        skeleton.to_model(&mut pose);
+        pose
+    }
+}

@@ -1,0 +1,21 @@
+//! Units, time, keyed randomness, diagnostics, limits, atomic writes and progress.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod diagnostic;
+pub mod files;
+mod keyed;
+pub mod limits;
+pub mod math;
+mod progress;
+mod random;
+pub mod simd;
+mod time;
+mod units;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Error, Excerpt, Place, Result, Severity, nearest_name};
+pub use keyed::{Keyed, Spread};
+pub use progress::{Progress, Silent};
+pub use random::Random;
+pub use time::{FrameRange, FrameRate, Interval, Time};
+pub use units::{Axis, Space};

@@ -1,0 +1,123 @@
+//! Time in whole ticks, so that long shots do not drift.
+
+use std::ops::{Add, RangeInclusive, Sub};
+
+use serde::{Deserialize, Serialize};
+
+/// A moment, counted from frame 0, or a duration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Time(pub i64);
+
+impl Time {
+    /// A frame at any film, video or capture rate, the NTSC ones included, is a whole number of these.
+    pub const TICKS_PER_SECOND: i64 = 705_600_000;
+
+    /// The nearest tick.
+    pub fn from_seconds(seconds: f64) -> Self {
+        Self((seconds * Self::TICKS_PER_SECOND as f64).round() as i64)
+    }
+
+    /// In seconds.
+    pub fn seconds(self) -> f64 {
+        self.0 as f64 / Self::TICKS_PER_SECOND as f64
+    }
+}
+
+impl Add for Time {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl Sub for Time {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
+/// A stretch of time with both ends included, such as a shutter's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interval {
+    /// The first moment.
+    pub start: Time,
+    /// The last.
+    pub end: Time,
+}
+
+impl Interval {
+    /// A single moment.
+    pub fn at(time: Time) -> Self {
+        Self { start: time, end: time }
+    }
+}
+
+/// Frames a second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrameRate {
+    ticks_per_frame: i64,
+}
+
+impl FrameRate {
+    /// 24 frames a second.
+    pub const FILM: Self = Self { ticks_per_frame: Time::TICKS_PER_SECOND / 24 };
+
+    /// A rate from 1 to 1,000. The usual roundings of NTSC rates (23.976, 29.97) become the exact ones.
+    pub fn new(fps: f64) -> Option<Self> {
+        let ntsc = fps.ceil() / 1.001;
+        let exact = if fps.fract() > 0.0 && (fps - ntsc).abs() < 0.005 { ntsc } else { fps };
+        (1.0..=1000.0).contains(&fps).then(|| Self { ticks_per_frame: Time::from_seconds(1.0 / exact).0 })
+    }
+
+    /// Frames a second.
+    pub fn fps(self) -> f64 {
+        Time::TICKS_PER_SECOND as f64 / self.ticks_per_frame as f64
+    }
+
+    /// When a frame, whole or not, falls.
+    pub fn time(self, frame: f64) -> Time {
+        let whole = (frame.trunc() as i64).saturating_mul(self.ticks_per_frame);
+        Time(whole) + Time((frame.fract() * self.ticks_per_frame as f64).round() as i64)
+    }
+
+    /// The frame, whole or not, at a time.
+    pub fn frame(self, time: Time) -> f64 {
+        let ticks = self.ticks_per_frame;
+        time.0.div_euclid(ticks) as f64 + time.0.rem_euclid(ticks) as f64 / ticks as f64
+    }
+}
+
+/// Whole frames, with both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrameRange {
+    /// The first frame.
+    pub first: i32,
+    /// The last, which is not before the first.
+    pub last: i32,
+}
+
+impl FrameRange {
+    /// How many frames.
+    pub fn count(self) -> u64 {
+        (i64::from(self.last) - i64::from(self.first) + 1).max(0) as u64
+    }
+
+    /// Each frame in turn.
+    pub fn iter(self) -> RangeInclusive<i32> {
+        self.first..=self.last
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ninety_minutes_at_an_ntsc_rate_do_not_drift() {
+        let rate = FrameRate::new(23.976).unwrap();
+        assert_eq!(rate.time(24_000.0 * 6.0), Time(1001 * 6 * Time::TICKS_PER_SECOND));
+        assert_eq!(rate.frame(rate.time(129_470.25)), 129_470.25);
+        assert_eq!(rate.frame(rate.time(-3.5)), -3.5);
+    }
+}

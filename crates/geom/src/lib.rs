@@ -1,0 +1,11 @@
+//! Meshes, materials and BVHs.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod aabb;
+mod material;
+mod mesh;
+
+pub use aabb::Aabb;
+pub use material::{Material, Texture, Wrap, linear_from_srgb, srgb_from_linear};
+pub use mesh::{Mesh, MeshPiece};

@@ -1,0 +1,68 @@
+//! Triangle meshes.
+
+use std::ops::Range;
+
+use glam::{Affine3A, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::Aabb;
+
+/// A run of triangles with one material.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MeshPiece {
+    /// Indices into the mesh's triangles.
+    pub triangles: Range<u32>,
+    /// An index into the materials of whatever holds the mesh.
+    pub material: u32,
+}
+
+/// Triangles that wind counter-clockwise seen from outside. Whoever makes one sees to it that indices are in range
+/// and numbers are finite.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mesh {
+    /// As its file spells it.
+    pub name: String,
+    /// In the source's order.
+    pub positions: Vec<Vec3>,
+    /// Unit vectors, one per vertex.
+    pub normals: Vec<Vec3>,
+    /// One per vertex, or none. (0, 0) is an image's bottom left, as in USD and OBJ.
+    pub uvs: Vec<Vec2>,
+    /// Linear, one per vertex, or none.
+    pub colors: Vec<Vec3>,
+    /// Vertex indices.
+    pub triangles: Vec<[u32; 3]>,
+    /// Runs that cover the triangles, in order.
+    pub pieces: Vec<MeshPiece>,
+}
+
+impl Mesh {
+    /// The box around its vertices.
+    pub fn bounds(&self) -> Aabb {
+        Aabb::around(self.positions.iter().copied())
+    }
+
+    /// Each triangle's corners.
+    pub fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.triangles.iter().map(|triangle| triangle.map(|vertex| self.positions[vertex as usize]))
+    }
+
+    /// Sets each normal to the mean, by area, of the triangles that share its vertex.
+    pub fn compute_normals(&mut self) {
+        let mut sums = vec![Vec3::ZERO; self.positions.len()];
+        for (triangle, [a, b, c]) in self.triangles.iter().zip(self.corners()) {
+            triangle.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
+        }
+        self.normals = sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y)).collect();
+    }
+
+    /// Moves it, keeping its outside outside.
+    pub fn transform(&mut self, new_from_old: &Affine3A) {
+        let for_normals = new_from_old.matrix3.inverse().transpose();
+        self.positions.iter_mut().for_each(|point| *point = new_from_old.transform_point3(*point));
+        self.normals.iter_mut().for_each(|normal| *normal = (for_normals * *normal).normalize_or(Vec3::Y));
+        if new_from_old.matrix3.determinant() < 0.0 {
+            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A character as an importer or the stock makes it.
+
+use glam::{Affine3A, Vec3};
+use serde::{Deserialize, Serialize};
+use walla_anim::{JointId, RawClip, Rigid, Skeleton};
+use walla_geom::{Aabb, Material, Mesh};
+
+/// Which joints move each vertex.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Skin {
+    /// Entries per vertex, at least 1.
+    pub influences: usize,
+    /// `influences` for each vertex.
+    pub joints: Vec<JointId>,
+    /// Beside `joints`. Each vertex's sum to 1; unused entries are 0.
+    pub weights: Vec<f32>,
+}
+
+impl Skin {
+    /// The joints that move a vertex, with their weights.
+    pub fn of(&self, vertex: usize) -> impl Iterator<Item = (JointId, f32)> {
+        let entries = vertex * self.influences..(vertex + 1) * self.influences;
+        entries.map(|entry| (self.joints[entry], self.weights[entry])).filter(|&(_, weight)| weight > 0.0)
+    }
+}
+
+/// A blend shape: the vertices that it moves, and how far at weight 1.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Morph {
+    /// As its file spells it.
+    pub name: String,
+    /// Rising.
+    pub vertices: Vec<u32>,
+    /// Beside `vertices`.
+    pub position_offsets: Vec<Vec3>,
+    /// Beside `vertices`, or none.
+    pub normal_offsets: Vec<Vec3>,
+}
+
+/// A mesh in the model space of its skeleton's rest pose. A rigid prop is skinned to one joint.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SkinnedMesh {
+    /// Its shape at rest.
+    pub mesh: Mesh,
+    /// Its weights.
+    pub skin: Skin,
+    /// Its blend shapes.
+    pub morphs: Vec<Morph>,
+}
+
+/// A skeleton with meshes, clips or both, in its file's units and axes. The rest pose is the bind pose, so a vertex
+/// moves by `model_from_joint * inverse(model_from_joint at rest)`. A BVH take is one with no meshes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Character {
+    /// The file's stem.
+    pub name: String,
+    /// The one skeleton of all its meshes and clips.
+    pub skeleton: Skeleton,
+    /// Its meshes.
+    pub meshes: Vec<SkinnedMesh>,
+    /// What the meshes' pieces index.
+    pub materials: Vec<Material>,
+    /// Its clips.
+    pub clips: Vec<RawClip>,
+}
+
+impl Character {
+    /// The box around its meshes at rest.
+    pub fn bounds(&self) -> Aabb {
+        self.meshes.iter().fold(Aabb::EMPTY, |all, part| all.union(part.mesh.bounds()))
+    }
+
+    /// Scales everything, then moves it by `new_from_old`.
+    pub fn transform(&mut self, scale: f32, new_from_old: Rigid) {
+        let Rigid { rotation, translation } = new_from_old;
+        self.skeleton.transform(scale, new_from_old);
+        for part in &mut self.meshes {
+            part.mesh.transform(&Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, translation));
+            for morph in &mut part.morphs {
+                morph.position_offsets.iter_mut().for_each(|offset| *offset = rotation * *offset * scale);
+                morph.normal_offsets.iter_mut().for_each(|offset| *offset = rotation * *offset);
+            }
+        }
+        for curves in self.clips.iter_mut().flat_map(|clip| &mut clip.joints) {
+            let moved = if self.skeleton[curves.joint].parent.is_none() { new_from_old } else { Rigid::IDENTITY };
+            if let Some(curve) = &mut curves.translation {
+                curve.transform(|value| moved.rotation * value * scale, Some(moved.translation));
+            }
+            if let Some(curve) = &mut curves.rotation {
+                curve.transform(|value| moved.rotation * value, None);
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The sun and the sky.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// Daylight at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Daylight {
+    /// A unit vector toward the sun.
+    pub to_sun: Vec3,
+    /// Linear irradiance on a surface that faces the sun, as Blender's sun strength.
+    pub sun: Vec3,
+    /// The sun's width in radians, which sets how soft shadows are.
+    pub sun_angle: f32,
+    /// Linear radiance of the sky overhead.
+    pub zenith: Vec3,
+    /// Linear radiance of the sky at the horizon and below it.
+    pub horizon: Vec3,
+}
+
+impl Default for Daylight {
+    /// A clear afternoon.
+    fn default() -> Self {
+        Self {
+            to_sun: Vec3::new(0.54, 0.64, 0.54).normalize(),
+            sun: Vec3::new(4.0, 3.7, 3.2),
+            sun_angle: 0.02,
+            zenith: Vec3::new(0.22, 0.36, 0.68),
+            horizon: Vec3::new(0.66, 0.72, 0.8),
+        }
+    }
+}

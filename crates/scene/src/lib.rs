@@ -1,0 +1,11 @@
+//! The set, the ground, the camera and the lights.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod camera;
+mod daylight;
+mod set;
+
+pub use camera::{Camera, View};
+pub use daylight::Daylight;
+pub use set::Set;
