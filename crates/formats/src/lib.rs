@@ -1,0 +1,64 @@
+//! Other people's file formats, a module each. Data stays in its file's units and axes.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod bvh;
+mod gltf;
+mod obj;
+mod set_space;
+mod text;
+mod texture;
+
+use std::path::{Path, PathBuf};
+
+use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files};
+use walla_rig::Character;
+use walla_scene::Set;
+
+pub use set_space::{SetSpace, detect_set_space};
+
+/// Reads a skeleton with its meshes and clips from a `.bvh`, `.gltf` or `.glb` file.
+pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
+    let read = match files::extension(path).as_str() {
+        "bvh" => bvh::read(path, diagnostics),
+        "gltf" | "glb" => gltf::read_character(path, diagnostics),
+        _ => Err(unknown_format("a character or a take", ".bvh, .gltf or .glb")),
+    };
+    read.map_err(|error| error.or_at(&Place::file(path)))
+}
+
+/// Reads things that stand still from an `.obj`, `.gltf` or `.glb` file.
+pub fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
+    let read = match files::extension(path).as_str() {
+        "obj" => obj::read(path, diagnostics),
+        "gltf" | "glb" => gltf::read_set(path, diagnostics),
+        _ => Err(unknown_format("a set", ".obj, .gltf or .glb")),
+    };
+    let set = read.map_err(|error| error.or_at(&Place::file(path)))?;
+    if set.meshes.is_empty() {
+        return Err(Diagnostic::error("this set has no faces").at(Place::file(path)).into());
+    }
+    Ok(set)
+}
+
+/// The file itself, then each existing side file that reading it would open. Faults are left for the readers.
+pub fn dependencies(path: &Path) -> Vec<PathBuf> {
+    let side_files = match files::extension(path).as_str() {
+        "gltf" | "glb" => gltf::side_files(path),
+        "obj" => obj::side_files(path),
+        _ => Vec::new(),
+    };
+    let mut all = vec![path.to_owned()];
+    for file in side_files {
+        if file.is_file() && !all.contains(&file) {
+            all.push(file);
+        }
+    }
+    all
+}
+
+fn unknown_format(what: &str, extensions: &str) -> Error {
+    Diagnostic::error(format!("Walla cannot read {what} from this kind of file"))
+        .hint(format!("export it as {extensions}"))
+        .into()
+}

@@ -1,0 +1,60 @@
+//! What the readers of text formats share: numbers, and faults that show their line.
+
+use std::path::Path;
+
+use walla_base::{Diagnostic, Place, Result};
+
+/// No real length or angle is larger, and products of three such numbers still fit an `f32`.
+pub(crate) const LARGEST_NUMBER: f32 = 1e12;
+
+/// A text file in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+}
+
+impl Source<'_> {
+    /// Where `part`, a slice of the text, is.
+    pub fn place(self, part: &str) -> Place {
+        let start = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr()).min(self.text.len());
+        Place::in_text(self.path, self.text, start..start + part.len())
+    }
+
+    pub fn error(self, part: &str, cause: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(cause).at(self.place(part))
+    }
+
+    pub fn warning(self, part: &str, cause: impl Into<String>) -> Diagnostic {
+        Diagnostic::warning(cause).at(self.place(part))
+    }
+
+    /// The finite number that `word` spells.
+    #[inline]
+    pub fn number(self, word: &str) -> Result<f32> {
+        match word.parse::<f32>() {
+            Ok(number) if number.abs() <= LARGEST_NUMBER => Ok(number),
+            _ => Err(self.bad_number(word).into()),
+        }
+    }
+
+    #[cold]
+    fn bad_number(self, word: &str) -> Diagnostic {
+        match word.parse::<f64>() {
+            Ok(number) if number.is_finite() => self.error(word, "this number is too large"),
+            Ok(_) => self.error(word, "this value is not a finite number"),
+            Err(_) if word.is_empty() => self.error(word, "a number is missing here"),
+            Err(_) if word.contains(',') => {
+                self.error(word, "expected a number").hint("write decimals with a point, and part numbers with spaces")
+            }
+            Err(_) => self.error(word, "expected a number"),
+        }
+    }
+}
+
+/// A line's first word and the rest, both trimmed.
+pub(crate) fn first_word(line: &str) -> (&str, &str) {
+    let line = line.trim();
+    let (word, rest) = line.split_at(line.find(char::is_whitespace).unwrap_or(line.len()));
+    (word, rest.trim_start())
+}
