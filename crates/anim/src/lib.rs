@@ -2,10 +2,18 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod clip;
 mod curve;
+mod fit;
+mod leg;
+mod motion;
 mod skeleton;
 mod take;
 
+pub use clip::{Clip, Foot, MotionPose, Root};
 pub use curve::{Curve, Interpolation, Key};
+pub use fit::{Detail, Driver, Fit, Link};
+pub use leg::{Foothold, Leg, Sole};
+pub use motion::{ClipId, Motion, Playhead};
 pub use skeleton::{Joint, JointId, Rigid, Skeleton};
 pub use take::{JointCurves, MorphCurve, RawClip};

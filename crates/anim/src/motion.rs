@@ -1,0 +1,104 @@
+//! All the clips of a cast, on its one motion skeleton: sampling, mirroring and blending.
+
+use std::ops::{Index, Range};
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::{Clip, Foot, JointId, MotionPose};
+
+/// A clip's index in its cast.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ClipId(pub u16);
+
+/// A moment of a clip or of its mirror image.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Playhead {
+    /// The clip.
+    pub clip: ClipId,
+    /// Whether left and right are swapped.
+    pub mirrored: bool,
+    /// Inside the clip.
+    pub seconds: f32,
+}
+
+/// Clips, and what they have in common.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Motion {
+    /// For each joint, its twin on the other side, or itself.
+    pub twins: Vec<JointId>,
+    /// The morphs that any clip moves.
+    pub morph_names: Vec<String>,
+    /// The clips.
+    pub clips: Vec<Clip>,
+}
+
+impl Motion {
+    /// The clip with a name.
+    pub fn find(&self, name: &str) -> Option<ClipId> {
+        self.clips.iter().position(|clip| clip.name == name).map(|index| ClipId(index as u16))
+    }
+
+    /// One foot.
+    #[inline]
+    pub fn foot(&self, at: Playhead, leg: usize) -> Foot {
+        let foot = self[at.clip].foot(leg ^ usize::from(at.mirrored), at.seconds);
+        if at.mirrored { foot.mirrored() } else { foot }
+    }
+
+    /// When a foot is planted.
+    pub fn contacts(&self, clip: ClipId, mirrored: bool, leg: usize) -> &[Range<f32>] {
+        &self[clip].contacts[leg ^ usize::from(mirrored)]
+    }
+
+    /// Each joint's turn.
+    pub fn turns(&self, at: Playhead) -> impl Fn(usize) -> Quat {
+        let turns = self[at.clip].turns(at.seconds);
+        move |joint| {
+            if !at.mirrored {
+                return turns(joint);
+            }
+            let twin = turns(self.twins[joint].index());
+            Quat::from_xyzw(twin.x, -twin.y, -twin.z, twin.w)
+        }
+    }
+
+    fn pelvis(&self, at: Playhead) -> Vec3 {
+        self[at.clip].pelvis(at.seconds) * Vec3::new(if at.mirrored { -1.0 } else { 1.0 }, 1.0, 1.0)
+    }
+
+    /// Sets `pose` to one moment.
+    pub fn sample(&self, at: Playhead, pose: &mut MotionPose) {
+        let clip = &self[at.clip];
+        pose.pelvis = self.pelvis(at);
+        pose.turns.clear();
+        pose.turns.extend((0..self.twins.len()).map(self.turns(at)));
+        pose.feet.clear();
+        pose.feet.extend((0..clip.contacts.len()).map(|leg| self.foot(at, leg)));
+        pose.morphs.clear();
+        pose.morphs.extend(clip.morphs(at.seconds));
+    }
+
+    /// Takes `pose` part of the way to another moment.
+    pub fn blend(&self, at: Playhead, weight: f32, pose: &mut MotionPose) {
+        let turns = self.turns(at);
+        pose.pelvis = pose.pelvis.lerp(self.pelvis(at), weight);
+        for (joint, turn) in pose.turns.iter_mut().enumerate() {
+            *turn = turn.lerp(turns(joint), weight);
+        }
+        for (leg, foot) in pose.feet.iter_mut().enumerate() {
+            *foot = foot.toward(self.foot(at, leg), weight);
+        }
+        for (morph, new) in pose.morphs.iter_mut().zip(self[at.clip].morphs(at.seconds)) {
+            *morph += (new - *morph) * weight;
+        }
+    }
+}
+
+impl Index<ClipId> for Motion {
+    type Output = Clip;
+    #[inline]
+    fn index(&self, id: ClipId) -> &Clip {
+        &self.clips[usize::from(id.0)]
+    }
+}
