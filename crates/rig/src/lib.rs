@@ -2,6 +2,16 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod body;
 mod character;
+mod checks;
+mod deviation;
+mod part;
+mod simplify;
+mod skinning;
+#[cfg(test)]
+mod tests;
 
+pub use body::{Body, LEVELS};
 pub use character::{Character, Morph, Skin, SkinnedMesh};
+pub use part::Part;

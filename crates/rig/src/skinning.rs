@@ -1,0 +1,183 @@
+//! Linear blend skinning, a vertex to each SIMD lane.
+//!
+//! Vertices are sorted by their joints and cut into blocks. A block lists each joint that any of its vertices uses,
+//! with a weight for every lane, so a matrix is only ever broadcast, never gathered, and a vertex may have any number
+//! of influences.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use glam::{Affine3A, Vec3};
+use walla_anim::JointId;
+use walla_geom::Mesh;
+
+use crate::Skin;
+
+/// Vertices in a block: the widest vector's lanes.
+pub(crate) const LANES: usize = 16;
+
+/// One number for each vertex of a block.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+struct Lanes([f32; LANES]);
+
+/// Where results go. Each list has room for a whole last block.
+pub(crate) struct Output<'a> {
+    pub points: &'a mut [Vec3],
+    pub normals: Option<&'a mut [Vec3]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Blocks {
+    positions: Vec<[Lanes; 3]>,
+    normals: Vec<[Lanes; 3]>,
+    /// Where each block's run of `joints` and `weights` ends.
+    ends: Vec<u32>,
+    joints: Vec<JointId>,
+    weights: Vec<Lanes>,
+}
+
+/// The vertices, with those that have the same joints side by side.
+pub(crate) fn kernel_order(skin: &Skin, vertices: impl Iterator<Item = u32>) -> Vec<u32> {
+    let key = |vertex: u32| {
+        let mut least = [u16::MAX; 7];
+        for (joint, _) in skin.of(vertex as usize) {
+            least[6] = joint.0;
+            least.sort_unstable();
+        }
+        least[..6].iter().fold(0, |key, &joint| key << 16 | u128::from(joint)) << 32 | u128::from(vertex)
+    };
+    let mut keys: Vec<u128> = vertices.map(key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| key as u32).collect()
+}
+
+impl Blocks {
+    /// `mesh` is in kernel order, and `source_vertices` leads from it to `skin`.
+    pub fn new(mesh: &Mesh, skin: &Skin, source_vertices: &[u32]) -> Self {
+        let mut blocks = Self {
+            positions: mesh.positions.chunks(LANES).map(to_lanes).collect(),
+            normals: mesh.normals.chunks(LANES).map(to_lanes).collect(),
+            ..Self::default()
+        };
+        for vertices in source_vertices.chunks(LANES) {
+            let first = blocks.joints.len();
+            for (lane, &vertex) in vertices.iter().enumerate() {
+                for (joint, weight) in skin.of(vertex as usize) {
+                    let known = blocks.joints[first..].iter().position(|&known| known == joint);
+                    let at = known.map_or(blocks.joints.len(), |at| first + at);
+                    if known.is_none() {
+                        blocks.joints.push(joint);
+                        blocks.weights.push(Lanes::default());
+                    }
+                    blocks.weights[at].0[lane] = weight;
+                }
+            }
+            blocks.ends.push(blocks.joints.len() as u32);
+        }
+        blocks
+    }
+
+    /// Skins the rest pose or, `in_place`, what `output` already holds.
+    pub fn skin(&self, level: Level, agent_from_rest: &[Affine3A], in_place: bool, output: Output) {
+        let Output { points, normals } = output;
+        match normals {
+            Some(normals) => {
+                dispatch!(level, simd => self.run::<_, true>(simd, agent_from_rest, in_place, points, normals))
+            }
+            None => dispatch!(level, simd => self.run::<_, false>(simd, agent_from_rest, in_place, points, &mut [])),
+        }
+    }
+
+    #[inline(always)]
+    fn run<S: Simd, const NORMALS: bool>(
+        &self,
+        simd: S,
+        matrices: &[Affine3A],
+        in_place: bool,
+        points: &mut [Vec3],
+        normals: &mut [Vec3],
+    ) {
+        let width = S::f32s::LEN;
+        let mut start = 0;
+        for (block, &end) in self.ends.iter().enumerate() {
+            let (joints, weights) = (&self.joints[start..end as usize], &self.weights[start..end as usize]);
+            start = end as usize;
+            for lane in (0..LANES / width).map(|part| part * width) {
+                let matrix = blend(simd, matrices, joints, weights, lane);
+                let first = block * LANES + lane;
+                let output = &mut points[first..first + width];
+                let point = if in_place { gather(simd, output) } else { load(simd, &self.positions[block], lane) };
+                scatter::<S>(apply::<S>(&matrix, point, matrix[3]), output);
+                if NORMALS {
+                    let output = &mut normals[first..first + width];
+                    let normal = if in_place { gather(simd, output) } else { load(simd, &self.normals[block], lane) };
+                    let [x, y, z] = apply::<S>(&matrix, normal, [S::f32s::splat(simd, 0.0); 3]);
+                    // The floor keeps a normal that has collapsed to nothing from becoming NaN.
+                    let squared = x.mul_add(x, y.mul_add(y, z.mul_add(z, 1e-30)));
+                    let scale = S::f32s::splat(simd, 1.0) / squared.sqrt();
+                    scatter::<S>([x * scale, y * scale, z * scale], output);
+                }
+            }
+        }
+    }
+}
+
+type Vectors<S> = [<S as Simd>::f32s; 3];
+
+fn to_lanes(vectors: &[Vec3]) -> [Lanes; 3] {
+    [0, 1, 2].map(|axis| Lanes(std::array::from_fn(|lane| vectors.get(lane).map_or(0.0, |vector| vector[axis]))))
+}
+
+/// The columns of each lane's weighted sum of matrices.
+#[inline(always)]
+fn blend<S: Simd>(
+    simd: S,
+    matrices: &[Affine3A],
+    joints: &[JointId],
+    weights: &[Lanes],
+    lane: usize,
+) -> [Vectors<S>; 4] {
+    let mut sum = [[S::f32s::splat(simd, 0.0); 3]; 4];
+    for (joint, weights) in joints.iter().zip(weights) {
+        let weight = S::f32s::from_slice(simd, &weights.0[lane..lane + S::f32s::LEN]);
+        let Affine3A { matrix3, translation } = &matrices[joint.index()];
+        for (sum, column) in sum.iter_mut().zip([&matrix3.x_axis, &matrix3.y_axis, &matrix3.z_axis, translation]) {
+            for (sum, &entry) in sum.iter_mut().zip(AsRef::<[f32; 3]>::as_ref(column)) {
+                *sum = weight.mul_add(entry, *sum);
+            }
+        }
+    }
+    sum
+}
+
+#[inline(always)]
+fn apply<S: Simd>(matrix: &[Vectors<S>; 4], vector: Vectors<S>, mut sum: Vectors<S>) -> Vectors<S> {
+    for (column, along) in matrix.iter().zip(vector) {
+        for (sum, &entry) in sum.iter_mut().zip(column) {
+            *sum = along.mul_add(entry, *sum);
+        }
+    }
+    sum
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, [x, y, z]: &[Lanes; 3], lane: usize) -> Vectors<S> {
+    let end = lane + S::f32s::LEN;
+    [
+        S::f32s::from_slice(simd, &x.0[lane..end]),
+        S::f32s::from_slice(simd, &y.0[lane..end]),
+        S::f32s::from_slice(simd, &z.0[lane..end]),
+    ]
+}
+
+#[inline(always)]
+fn gather<S: Simd>(simd: S, vectors: &[Vec3]) -> Vectors<S> {
+    load(simd, &to_lanes(vectors), 0)
+}
+
+#[inline(always)]
+fn scatter<S: Simd>([x, y, z]: Vectors<S>, output: &mut [Vec3]) {
+    for (lane, vector) in output.iter_mut().enumerate() {
+        *vector = Vec3::new(x[lane], y[lane], z[lane]);
+    }
+}
