@@ -4,8 +4,10 @@
 
 mod camera;
 mod daylight;
+mod ground;
 mod set;
 
 pub use camera::{Camera, View};
 pub use daylight::Daylight;
+pub use ground::{Ground, GroundHit};
 pub use set::Set;
