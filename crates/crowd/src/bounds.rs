@@ -1,0 +1,85 @@
+//! `bounds`: a box around an agent, from its root and the boxes of its clips, without posing it.
+
+use glam::{Affine3A, DAffine3, Vec3};
+use walla_base::Interval;
+use walla_geom::Aabb;
+
+use crate::feet::{STEP_ARC, Stand};
+use crate::{AgentId, Crowd, Effect, Recipe, RootSpace};
+
+/// Covers motion between the poses that were measured, and the roll of a planted foot. A share of the body's height.
+const MARGIN: f32 = 0.03;
+/// A blend swings limbs along arcs that leave the boxes of both clips. A share of the body's height.
+const BLEND_MARGIN: f32 = 0.12;
+/// The root is followed in steps of no more beats than this.
+const STEP_BEATS: f64 = 4.0;
+
+impl Crowd {
+    /// A box in the world that holds the agent throughout an interval, at every level of detail. It is empty if the
+    /// agent is not there.
+    pub fn bounds(&self, agent: AgentId, interval: Interval) -> Aabb {
+        if !self.is_present(agent, interval) {
+            return Aabb::EMPTY;
+        }
+        let (from, to) = (self.beat(interval.start), self.beat(interval.end));
+        let steps = ((to - from) / STEP_BEATS).ceil().max(1.0);
+        let beat = |step: u32| from + (to - from) * f64::from(step) / steps;
+        (0..steps as u32).fold(Aabb::EMPTY, |all, step| all.union(self.brief_bounds(agent, beat(step), beat(step + 1))))
+    }
+
+    fn brief_bounds(&self, agent: AgentId, from: f64, to: f64) -> Aabb {
+        let (roster, scale) = (self.roster(), self.roster().agents[agent.index()].scale);
+        [from, to].into_iter().fold(Aabb::EMPTY, |all, beat| {
+            let recipe = self.recipe_at(agent, beat);
+            let stretch = recipe.stretch(&roster.clock, beat);
+            let (position, heading) = stretch.root(&roster.clock, beat);
+            let stand = Stand { position, heading, scale };
+            let room = self.room(agent, recipe, &stand, (from, to));
+            let placed = |world_from_space: DAffine3| {
+                let matrix = (world_from_space * stand.space_from_agent()).to_cols_array();
+                room.transformed(&Affine3A::from_cols_array(&matrix.map(|value| value as f32)))
+            };
+            all.union(match stretch.space {
+                RootSpace::World => placed(DAffine3::IDENTITY),
+                RootSpace::Prop(track) => placed(roster.tracks[track as usize].world_from_track(&roster.clock, beat)),
+                RootSpace::Joint(carrier, _) => {
+                    let own = placed(DAffine3::IDENTITY);
+                    self.brief_bounds(carrier, from, to).grown(own.min.abs().max(own.max.abs()).length())
+                }
+            })
+        })
+    }
+
+    /// The box in the agent's own space.
+    fn room(&self, agent: AgentId, recipe: &Recipe, stand: &Stand, (from, to): (f64, f64)) -> Aabb {
+        let (clock, motion, member) = (&self.roster().clock, &self.cast(agent).motion, self.member(agent));
+        let spans = recipe.spans_during(from, to);
+        let clips = spans.iter().fold(Aabb::EMPTY, |all, span| {
+            let seconds = (span.source_seconds(clock, from), span.source_seconds(clock, to));
+            all.union(member.room(motion, span.clip, span.mirrored, seconds))
+        });
+        let mut room = clips.grown(member.height * if spans.len() > 1 { BLEND_MARGIN } else { MARGIN });
+
+        let (mut slack, mut lowest, mut highest) = (0.0f32, 0.0f32, 0.0f32);
+        for fall in (0..recipe.footfalls.len()).flat_map(|leg| recipe.footfalls_during(leg, from, to)) {
+            let height = (f64::from(fall.position.y) - stand.position.y) as f32;
+            let tilt = fall.slope.length() * 0.15 * member.height * stand.scale;
+            slack = slack.max(fall.landing_slack.length()).max(fall.lifting_slack.length());
+            (lowest, highest) = (lowest.min(height - tilt), highest.max(height + tilt));
+        }
+        // A raised foot also pushes its knee out.
+        let sideways = (slack + highest) / stand.scale + STEP_ARC.min(slack);
+        room.min += Vec3::new(-sideways, lowest / stand.scale, -sideways);
+        room.max += Vec3::new(sideways, 0.0, sideways);
+
+        recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
+            Effect::LookAt { .. } => room.grown(BLEND_MARGIN * member.height),
+            Effect::Play { .. } => room.grown(0.5 * member.girth()),
+            Effect::Add(all) | Effect::Replace(all) => {
+                let moves = all.iter().filter_map(|curves| curves.translation.as_ref());
+                let furthest = moves.map(|curve| curve.values.iter().fold(0.0, |most, value| value.length().max(most)));
+                room.grown(member.girth() + 1.5 * furthest.sum::<f32>())
+            }
+        })
+    }
+}

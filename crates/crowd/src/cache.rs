@@ -1,0 +1,122 @@
+//! The `.walla` file: a header, sealed blocks, and an index of them at the end. docs/cache.md has the layout.
+
+use std::fs::File;
+use std::io::Write;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use memmap2::Mmap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use walla_base::files::AtomicFile;
+use walla_base::{Diagnostic, Error, Place, Result};
+
+use crate::sealed::{seal_value, unseal_value};
+use crate::{Recipe, Roster, codec};
+
+const MAGIC: &[u8; 8] = b"\x89WALLA\r\n";
+/// The version of the cache's format that this build writes and reads.
+pub const FORMAT_VERSION: u32 = 1;
+/// Agents in a chunk.
+pub(crate) const CHUNK_AGENTS: usize = 256;
+/// Root keys in a chunk: about 13 seconds.
+pub(crate) const CHUNK_KEYS: i32 = 160;
+
+/// Where the blocks lie in the file.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Index {
+    pub roster: Range<u64>,
+    /// Each cast's name in the shot, and its block.
+    pub casts: Vec<(String, Range<u64>)>,
+    /// For each run of agents, its chunks in the order of time.
+    pub chunks: Vec<Vec<Range<u64>>>,
+}
+
+/// Writes a cache, which appears only once it is whole.
+pub struct CacheWriter<'a> {
+    path: PathBuf,
+    file: AtomicFile,
+    written: u64,
+    roster: &'a Roster,
+    index: Index,
+}
+
+impl<'a> CacheWriter<'a> {
+    /// Starts a cache. Each cast comes with its name, and already sealed by [`seal_value`], as it was prepared.
+    pub fn create(path: &Path, roster: &'a Roster, casts: &[(&str, &[u8])]) -> Result<Self> {
+        let file = AtomicFile::create(path)?;
+        let mut writer = Self { path: path.to_owned(), file, written: 0, roster, index: Index::default() };
+        writer.append(&[MAGIC, &FORMAT_VERSION.to_le_bytes()[..]].concat())?;
+        writer.index.roster = writer.append(&seal_value(roster))?;
+        for &(name, cast) in casts {
+            let block = writer.append(cast)?;
+            writer.index.casts.push((name.to_owned(), block));
+        }
+        Ok(writer)
+    }
+
+    fn append(&mut self, block: &[u8]) -> Result<Range<u64>> {
+        self.file.write_all(block).map_err(|error| Diagnostic::io("write", &self.path, &error))?;
+        self.written += block.len() as u64;
+        Ok(self.written - block.len() as u64..self.written)
+    }
+
+    /// Writes every agent's recipe, asking for a few at a time from many threads, and puts the file in its place.
+    pub fn finish(mut self, recipe_of: impl Fn(usize) -> Recipe + Sync) -> Result<()> {
+        let Roster { clock, frames, agents, .. } = self.roster;
+        let (first, last) = Roster::keys(clock, *frames);
+        let encode = |&start: &usize| -> Vec<Vec<u8>> {
+            let recipes: Vec<_> = (start..agents.len().min(start + CHUNK_AGENTS)).map(&recipe_of).collect();
+            let spans = (first..last).step_by(CHUNK_KEYS as usize);
+            spans.map(|key| codec::encode(&recipes, clock, (key, last.min(key + CHUNK_KEYS)))).collect()
+        };
+        let starts: Vec<usize> = (0..agents.len()).step_by(CHUNK_AGENTS).collect();
+        for batch in starts.chunks(8 * rayon::current_num_threads()) {
+            for chunks in batch.par_iter().map(encode).collect::<Vec<_>>() {
+                let blocks = chunks.iter().map(|chunk| self.append(chunk)).collect::<Result<_>>()?;
+                self.index.chunks.push(blocks);
+            }
+        }
+        let index = self.append(&seal_value(&self.index))?;
+        self.append(&index.start.to_le_bytes())?;
+        self.file.commit()
+    }
+}
+
+/// An open cache, whose blocks are read only when they are asked for.
+pub(crate) struct CacheFile {
+    pub path: PathBuf,
+    pub index: Index,
+    bytes: Mmap,
+}
+
+impl CacheFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let unreadable = |error| Diagnostic::io("read", path, &error);
+        let file = File::open(path).map_err(unreadable)?;
+        #[expect(unsafe_code, reason = "a memory map, so that a reader of one frame reads only that frame's chunks")]
+        // SAFETY: Walla replaces a cache by renaming a new file over it, so the mapped bytes never change.
+        let bytes = unsafe { Mmap::map(&file) }.map_err(unreadable)?;
+        let Some((version, _)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
+            return Err(Diagnostic::error("this is not a Walla cache").at(Place::file(path)).into());
+        };
+        let version = u32::from_le_bytes(*version);
+        if version != FORMAT_VERSION {
+            let cause = format!("this cache has format version {version}, and this Walla reads {FORMAT_VERSION}");
+            return Err(Diagnostic::error(cause).at(Place::file(path)).hint("use the Walla that wrote it").into());
+        }
+        let index = bytes.split_last_chunk().and_then(|(body, start)| body.get(u64::from_le_bytes(*start) as usize..));
+        let index = index.and_then(unseal_value).ok_or_else(|| damaged(path, "the index"))?;
+        Ok(Self { path: path.to_owned(), index, bytes })
+    }
+
+    /// A block that lies outside the file is empty, and so fails its checksum.
+    pub fn block(&self, range: &Range<u64>) -> &[u8] {
+        self.bytes.get(range.start as usize..range.end as usize).unwrap_or_default()
+    }
+}
+
+pub(crate) fn damaged(path: &Path, part: &str) -> Error {
+    let diagnostic = Diagnostic::error("the cache is damaged or cut short").at(Place::within(path, part));
+    diagnostic.hint("copy it again, or simulate the shot again").into()
+}

@@ -1,0 +1,109 @@
+//! Bodies that share their clips.
+
+use glam::{Affine3A, Vec3};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use walla_anim::{ClipId, Detail, Fit, Foothold, Motion, MotionPose, Playhead, Rigid};
+use walla_geom::Aabb;
+use walla_rig::Body;
+
+/// Seconds of a clip that one box covers.
+const BOX_SECONDS: f32 = 0.125;
+/// Poses that each box is made from, less one. What moves between them is left to the margin in `bounds`.
+const BOX_STEPS: usize = 4;
+
+/// A body, fitted to its cast's motion skeleton.
+#[derive(Serialize, Deserialize)]
+pub struct Member {
+    /// Its skeleton, meshes and materials: in metres, standing on y = 0 and facing +Z.
+    pub body: Body,
+    /// From the motion skeleton to it.
+    pub fit: Fit,
+    /// From the ground to its top, at rest.
+    pub height: f32,
+    /// For each of the motion's morphs, the body's morph of that name.
+    pub(crate) morphs: Vec<Option<usize>>,
+    pub(crate) joint_from_rest: Vec<Rigid>,
+    /// For each clip and then its mirror image, a box for each `BOX_SECONDS`.
+    boxes: Vec<Vec<Aabb>>,
+}
+
+/// Bodies, and the clips that all of them play.
+#[derive(Serialize, Deserialize)]
+pub struct Cast {
+    /// The clips.
+    pub motion: Motion,
+    /// The bodies.
+    pub members: Vec<Member>,
+}
+
+impl Cast {
+    /// Joins fitted bodies to their clips, and measures the room that each takes in each clip.
+    pub fn new(motion: Motion, bodies: Vec<(Body, Fit)>) -> Self {
+        let members = bodies.into_par_iter().map(|(body, fit)| Member::new(body, fit, &motion)).collect();
+        Self { motion, members }
+    }
+}
+
+impl Member {
+    fn new(body: Body, fit: Fit, motion: &Motion) -> Self {
+        let same_name = |name: &String| body.morph_names().iter().position(|own| own == name);
+        let mut member = Self {
+            height: body.joint_bounds().iter().fold(0.0, |top, bounds| bounds.max.y.max(top)),
+            morphs: motion.morph_names.iter().map(same_name).collect(),
+            joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),
+            boxes: Vec::new(),
+            body,
+            fit,
+        };
+        let images = (0..motion.clips.len() * 2).map(|image| (ClipId((image / 2) as u16), image % 2 == 1));
+        member.boxes = images.map(|(clip, mirrored)| member.measure(motion, clip, mirrored)).collect();
+        member
+    }
+
+    fn measure(&self, motion: &Motion, clip: ClipId, mirrored: bool) -> Vec<Aabb> {
+        let (mut source, mut turns, mut joints) = (MotionPose::default(), Vec::new(), Vec::new());
+        let duration = motion[clip].duration();
+        let mut at_step = |step: usize| {
+            let seconds = (step as f32 * BOX_SECONDS / BOX_STEPS as f32).min(duration);
+            motion.sample(Playhead { clip, mirrored, seconds }, &mut source);
+            let free = source.feet.iter().enumerate().map(|(leg, &foot)| Foothold::free(self.fit.foot(leg, foot)));
+            self.fit.solve(&source, &free.collect::<Vec<_>>(), Detail::Full, &mut turns, &mut joints);
+            let posed = self.agent_from_rest(&joints).zip(self.body.joint_bounds());
+            posed.fold(Aabb::EMPTY, |all, (matrix, bounds)| all.union(bounds.transformed(&matrix)))
+        };
+        let count = (duration / BOX_SECONDS) as usize + 1;
+        let poses: Vec<_> = (0..=count * BOX_STEPS).map(&mut at_step).collect();
+        poses
+            .windows(BOX_STEPS + 1)
+            .step_by(BOX_STEPS)
+            .map(|run| run.iter().fold(Aabb::EMPTY, |a, &b| a.union(b)))
+            .collect()
+    }
+
+    /// The skinning matrices of a pose.
+    pub(crate) fn agent_from_rest(&self, agent_from_joint: &[Rigid]) -> impl Iterator<Item = Affine3A> {
+        agent_from_joint.iter().zip(&self.joint_from_rest).map(|(&joint, &rest)| (joint * rest).matrix())
+    }
+
+    /// The room that the body takes, in its own space, between two source times that are neither wrapped nor held.
+    pub(crate) fn room(&self, motion: &Motion, clip: ClipId, mirrored: bool, seconds: (f64, f64)) -> Aabb {
+        let boxes = &self.boxes[usize::from(clip.0) * 2 + usize::from(mirrored)];
+        let index = |seconds: f64| ((motion[clip].inside(seconds) / BOX_SECONDS) as usize).min(boxes.len() - 1);
+        let (from, to) = (index(seconds.0), index(seconds.1));
+        let runs: [&[Aabb]; 2] = if seconds.1 - seconds.0 >= f64::from(motion[clip].duration() - BOX_SECONDS) {
+            [boxes, &[]]
+        } else if from <= to {
+            [&boxes[from..=to], &[]]
+        } else {
+            [&boxes[from..], &boxes[..=to]]
+        };
+        runs.into_iter().flatten().fold(Aabb::EMPTY, |all, &one| all.union(one))
+    }
+
+    /// No two points of the body are further apart than this, in any pose.
+    pub(crate) fn girth(&self) -> f32 {
+        let rest = self.body.joint_bounds().iter().fold(Aabb::EMPTY, |all, &one| all.union(one));
+        rest.size().max(Vec3::ZERO).length() * 1.25
+    }
+}

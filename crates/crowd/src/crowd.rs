@@ -1,0 +1,171 @@
+//! An open crowd: its roster, its casts, and the recipes of the frames that were asked for.
+
+use std::path::Path;
+
+use glam::Vec3;
+use rayon::prelude::*;
+use walla_base::{FrameRange, Interval, Result, Time};
+
+use crate::cache::{CHUNK_AGENTS, CHUNK_KEYS, CacheFile, damaged};
+use crate::sealed::unseal_value;
+use crate::{AgentId, Cast, Effect, Member, Recipe, RootSpace, Roster, codec};
+
+/// Frames either side of those asked for that are loaded too, for shutters and exported handles.
+const LOADED_MARGIN: f64 = 2.0;
+
+/// A simulated crowd. Its functions take any time, in any order, from any thread.
+pub struct Crowd {
+    roster: Roster,
+    casts: Vec<(String, Cast)>,
+    /// The beats that the loaded recipes cover.
+    loaded: (f64, f64),
+    /// The number of the first key of `recipes[0]`.
+    first_key: i32,
+    /// For each loaded span of time, each agent's recipe.
+    recipes: Vec<Vec<Recipe>>,
+    recipe_bytes: u64,
+}
+
+impl Crowd {
+    /// Opens a cache, and loads the chunks that `frames` need, or all of them. Whatever is loaded has been checked.
+    pub fn open(path: &Path, frames: Option<FrameRange>) -> Result<Self> {
+        let file = CacheFile::open(path)?;
+        let roster: Roster = unseal_value(file.block(&file.index.roster)).ok_or_else(|| damaged(path, "the roster"))?;
+        let casts = file.index.casts.par_iter().map(|(name, block)| {
+            let cast = unseal_value(file.block(block)).ok_or_else(|| damaged(path, &format!("the cast {name:?}")))?;
+            Ok((name.clone(), cast))
+        });
+        let casts = casts.collect::<Result<_>>()?;
+
+        let (clock, (first, last)) = (roster.clock, Roster::keys(&roster.clock, roster.frames));
+        let whole = (f64::from(first * clock.key_beats), f64::from(last * clock.key_beats));
+        let beat = |frame: i32, margin: f64| clock.beat_of_frame(f64::from(frame) + margin).clamp(whole.0, whole.1);
+        let loaded = frames.map_or(whole, |some| (beat(some.first, -LOADED_MARGIN), beat(some.last, LOADED_MARGIN)));
+        let span = |beat: f64| ((beat.min(whole.1 - 1.0) - whole.0) / f64::from(CHUNK_KEYS * clock.key_beats)) as usize;
+        let mut crowd = Self {
+            roster,
+            casts,
+            loaded,
+            first_key: first + span(loaded.0) as i32 * CHUNK_KEYS,
+            recipes: Vec::new(),
+            recipe_bytes: file.index.chunks.iter().flatten().map(|block| block.end.saturating_sub(block.start)).sum(),
+        };
+        if !crowd.roster_is_sound() {
+            return Err(damaged(path, "the roster"));
+        }
+        crowd.recipes = (span(loaded.0)..=span(loaded.1)).map(|span| crowd.load(&file, span)).collect::<Result<_>>()?;
+        Ok(crowd)
+    }
+
+    fn load(&self, file: &CacheFile, span: usize) -> Result<Vec<Recipe>> {
+        let count = self.roster.agents.len();
+        let chunks = (0..count.div_ceil(CHUNK_AGENTS)).into_par_iter().map(|run| {
+            let agents = run * CHUNK_AGENTS..count.min((run + 1) * CHUNK_AGENTS);
+            let block = file.index.chunks.get(run).and_then(|blocks| blocks.get(span));
+            let sound = |recipes: &Vec<Recipe>| {
+                let mut each = recipes.iter().zip(agents.clone());
+                recipes.len() == agents.len() && each.all(|(recipe, id)| self.is_sound(AgentId(id as u32), recipe))
+            };
+            let recipes = block.and_then(|block| codec::decode(file.block(block))).filter(sound);
+            recipes.ok_or_else(|| damaged(&file.path, &format!("chunk {span} of agents {agents:?}")))
+        });
+        Ok(chunks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn roster_is_sound(&self) -> bool {
+        let mut next = 0;
+        let groups_fit = self.roster.groups.iter().all(|group| {
+            let agents = self.roster.agents.get(group.agents.start as usize..group.agents.end as usize);
+            let members = self.casts.get(group.cast).map_or(0, |(_, cast)| cast.members.len());
+            std::mem::replace(&mut next, group.agents.end) == group.agents.start
+                && agents.is_some_and(|all| all.iter().all(|agent| usize::from(agent.member) < members))
+        });
+        groups_fit && next as usize == self.roster.agents.len()
+    }
+
+    /// Whether everything that a recipe names is there, so that posing needs no checks.
+    fn is_sound(&self, agent: AgentId, recipe: &Recipe) -> bool {
+        let motion = &self.cast(agent).motion;
+        let has_clip = |span: &crate::Span| usize::from(span.clip.0) < motion.clips.len();
+        let has_track = |track: u32| (track as usize) < self.roster.tracks.len();
+        let has_space = |space: RootSpace| match space {
+            RootSpace::World => true,
+            RootSpace::Prop(track) => has_track(track),
+            RootSpace::Joint(carrier, joint) => carrier < agent && joint.index() < self.member(carrier).fit.links.len(),
+        };
+        !recipe.spans.is_empty()
+            && !recipe.stretches.is_empty()
+            && recipe.spans.iter().all(has_clip)
+            && recipe.stretches.iter().all(|stretch| !stretch.keys.is_empty() && has_space(stretch.space))
+            && recipe.layers.iter().all(|layer| match &layer.effect {
+                Effect::Play { span, mask } => {
+                    has_clip(span) && mask.iter().all(|joint| joint.index() < motion.twins.len())
+                }
+                Effect::LookAt { target } => has_track(*target),
+                Effect::Add(_) | Effect::Replace(_) => true,
+            })
+    }
+
+    /// Who is in it, its frames and its units.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// Its casts, with their names in the shot.
+    pub fn casts(&self) -> &[(String, Cast)] {
+        &self.casts
+    }
+
+    /// Every agent.
+    pub fn agents(&self) -> impl ExactSizeIterator<Item = AgentId> + use<> {
+        (0..self.roster.agents.len() as u32).map(AgentId)
+    }
+
+    /// What all the recipes take in the file.
+    pub fn recipe_bytes(&self) -> u64 {
+        self.recipe_bytes
+    }
+
+    /// An agent's cast.
+    #[inline]
+    pub fn cast(&self, agent: AgentId) -> &Cast {
+        &self.casts[self.roster.group(agent).cast].1
+    }
+
+    /// An agent's body.
+    #[inline]
+    pub fn member(&self, agent: AgentId) -> &Member {
+        &self.cast(agent).members[usize::from(self.roster.agents[agent.index()].member)]
+    }
+
+    /// The colour that an agent drew for one of its body's materials. It replaces that material's own.
+    pub fn color(&self, agent: AgentId, material: usize) -> Option<Vec3> {
+        let (group, name) = (self.roster.group(agent), &self.member(agent).body.materials.get(material)?.name);
+        let palette = group.palettes.iter().find(|palette| palette.material == *name)?;
+        Some(palette.draw(Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start)))
+    }
+
+    /// Whether an agent is there at any moment of an interval.
+    pub fn is_present(&self, agent: AgentId, interval: Interval) -> bool {
+        let (agent, clock) = (&self.roster.agents[agent.index()], &self.roster.clock);
+        agent.birth.is_none_or(|birth| f64::from(birth) <= clock.beat(interval.end))
+            && agent.death.is_none_or(|death| f64::from(death) > clock.beat(interval.start))
+    }
+
+    /// The part of an agent's recipe around a time.
+    pub fn recipe(&self, agent: AgentId, time: Time) -> &Recipe {
+        self.recipe_at(agent, self.beat(time))
+    }
+
+    /// The beat at a time, held within what is loaded.
+    #[inline]
+    pub(crate) fn beat(&self, time: Time) -> f64 {
+        self.roster.clock.beat(time).clamp(self.loaded.0, self.loaded.1)
+    }
+
+    #[inline]
+    pub(crate) fn recipe_at(&self, agent: AgentId, beat: f64) -> &Recipe {
+        let keys = beat / f64::from(self.roster.clock.key_beats) - f64::from(self.first_key);
+        &self.recipes[((keys / f64::from(CHUNK_KEYS)) as usize).min(self.recipes.len() - 1)][agent.index()]
+    }
+}

@@ -1,0 +1,77 @@
+//! Where each foot is at a moment: on its footprint, or on the clips' path from one footprint to the next.
+
+use std::f32::consts::PI;
+
+use glam::{DVec3, Vec2, Vec3};
+use walla_anim::{Foot, Foothold};
+use walla_base::math::{direction_of, ease, plan, raised, to_facing};
+
+use crate::{Clock, Footfall};
+
+/// A foot is eased onto its footprint over this long before it lands, and off it after it lifts. Seconds.
+const EASE_SECONDS: f32 = 0.11;
+/// Beyond the first and last footfalls, their slack fades over this long. Seconds.
+const FADE_SECONDS: f32 = 0.4;
+/// The highest arc of a step that the clips do not have, in the body's metres.
+pub(crate) const STEP_ARC: f32 = 0.05;
+
+/// An agent's root at one moment, in the space of its stretch.
+pub(crate) struct Stand {
+    pub position: DVec3,
+    pub heading: f32,
+    pub scale: f32,
+}
+
+impl Stand {
+    /// What is asked of a foot, in the agent's space. `near` is the footfall at `beat`, or those to either side.
+    pub fn foothold(&self, foot: Foot, near: &[Footfall], clock: &Clock, beat: f64) -> Foothold {
+        let facing = direction_of(self.heading);
+        let local = |vector: Vec2| to_facing(facing, vector) / self.scale;
+        let planted = |fall: &Footfall| {
+            let offset = (fall.position.as_dvec3() - self.position).as_vec3();
+            let slope = to_facing(facing, fall.slope);
+            Foothold {
+                place: raised(local(plan(offset)), offset.y / self.scale),
+                clearance: 0.0,
+                normal: raised(slope, (1.0 - slope.length_squared()).max(0.01).sqrt()).normalize(),
+                heading: fall.heading - self.heading,
+                hold: 1.0,
+            }
+        };
+        let since = |then: i32| ((beat - f64::from(then)) * clock.beat_seconds()) as f32;
+        let airborne = |fall: &Footfall, slack: Vec2, seconds: f32| {
+            let (print, fade) = (planted(fall), 1.0 - ease(seconds / FADE_SECONDS));
+            let hold = 1.0 - ease(seconds / EASE_SECONDS);
+            Foothold {
+                place: raised(foot.place + local(slack) * fade, print.place.y * fade),
+                clearance: foot.clearance * (1.0 - hold * hold),
+                normal: Vec3::Y.lerp(print.normal, fade).normalize(),
+                hold,
+                ..print
+            }
+        };
+        match near {
+            [] => Foothold::free(foot),
+            [fall, ..] if since(fall.landing) < 0.0 => airborne(fall, fall.landing_slack, -since(fall.landing)),
+            [fall, ..] if since(fall.lifting) <= 0.0 => planted(fall),
+            [fall] => airborne(fall, fall.lifting_slack, since(fall.lifting)),
+            [left, next, ..] => {
+                let (gone, to_go) = (since(left.lifting), -since(next.landing));
+                let (from, to, along) = (planted(left), planted(next), gone / (gone + to_go));
+                let slack = local(left.lifting_slack).lerp(local(next.landing_slack), ease(along));
+                let detour = local(next.landing_slack - left.lifting_slack).length();
+                let hold = 1.0 - ease(gone.min(to_go) / EASE_SECONDS.min(0.5 * (gone + to_go)));
+                // Going up, the foot rises first and then travels; going down, it travels first.
+                let climb = if to.place.y > from.place.y { ease(along * 1.6) } else { ease(along * 1.6 - 0.6) };
+                let arc = (0.3 * detour).min(STEP_ARC) * libm::sinf(PI * along);
+                Foothold {
+                    place: raised(foot.place + slack, from.place.y + (to.place.y - from.place.y) * climb),
+                    clearance: Vec2::new(foot.clearance, arc).length() * (1.0 - hold * hold),
+                    normal: from.normal.lerp(to.normal, ease(along)).normalize(),
+                    heading: if along < 0.5 { from.heading } else { to.heading },
+                    hold,
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What goes on top of the clips, on the few agents and frames that need it.
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+use walla_anim::{JointCurves, JointId, Rigid, Skeleton};
+use walla_base::math::ease;
+
+use crate::{Beat, Span};
+
+/// A head turns no further than this from where its clip has it. Radians.
+const MOST_LOOK: f32 = 1.3;
+
+/// What a layer does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Effect {
+    /// Plays a span on some joints of the motion skeleton.
+    Play {
+        /// What plays. Its blend is not used: the layer fades.
+        span: Span,
+        /// The joints that it turns.
+        mask: Vec<JointId>,
+    },
+    /// Turns the neck and head toward one of the roster's tracks.
+    LookAt {
+        /// The track's index.
+        target: u32,
+    },
+    /// Adds to the body's parent_from_joint. The curves' time runs from the layer's start.
+    Add(Vec<JointCurves>),
+    /// Replaces the body's parent_from_joint: keyed overrides and baked dynamics.
+    Replace(Vec<JointCurves>),
+}
+
+/// An effect for a while.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layer {
+    /// When it begins to fade in.
+    pub start: Beat,
+    /// When it has faded out.
+    pub end: Beat,
+    /// How long each fade takes.
+    pub fade: Beat,
+    /// What it does.
+    pub effect: Effect,
+}
+
+impl Layer {
+    pub(crate) fn touches(&self, from: f64, to: f64) -> bool {
+        f64::from(self.start) <= to && f64::from(self.end) >= from
+    }
+
+    pub(crate) fn weight(&self, beat: f64) -> f32 {
+        let inside = (beat - f64::from(self.start)).min(f64::from(self.end) - beat) as f32;
+        if self.fade == 0 { f32::from(inside >= 0.0) } else { ease(inside / self.fade as f32) }
+    }
+}
+
+/// Applies curves to a pose of parent_from_joint.
+pub(crate) fn apply_curves(all: &[JointCurves], additive: bool, seconds: f32, weight: f32, locals: &mut [Rigid]) {
+    for curves in all {
+        let Some(local) = locals.get_mut(curves.joint.index()) else { continue };
+        if let Some(value) = curves.rotation.as_ref().map(|curve| curve.at(seconds)) {
+            local.rotation = local.rotation.slerp(if additive { local.rotation * value } else { value }, weight);
+        }
+        if let Some(value) = curves.translation.as_ref().map(|curve| curve.at(seconds)) {
+            local.translation =
+                local.translation.lerp(if additive { local.translation + value } else { value }, weight);
+        }
+    }
+}
+
+/// Shares the turn of a head that looks along `gaze` toward `target` among the joints of the neck.
+pub(crate) fn look_at(
+    skeleton: &Skeleton,
+    neck: &[JointId],
+    (gaze, target): (Vec3, Vec3),
+    weight: f32,
+    joints: &mut [Rigid],
+) {
+    let Some(head) = neck.last() else { return };
+    let wanted = (target - joints[head.index()].translation).normalize_or(gaze);
+    let (axis, angle) = Quat::from_rotation_arc(gaze.normalize(), wanted).to_axis_angle();
+    let share = Quat::from_axis_angle(axis, angle.min(MOST_LOOK) * weight / neck.len() as f32);
+    for &pivot in neck {
+        let centre = joints[pivot.index()].translation;
+        let about = Rigid { rotation: share, translation: centre - share * centre };
+        for joint in skeleton.ids().filter(|&joint| skeleton.lineage(joint).any(|above| above == pivot)) {
+            joints[joint.index()] = about * joints[joint.index()];
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The recipe, the cache, and the three functions that turn them into pictures: `bounds`, `pose` and `deform`.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod bounds;
+mod cache;
+mod cast;
+mod codec;
+mod crowd;
+mod feet;
+mod layers;
+mod plant;
+mod pose;
+mod recipe;
+mod roster;
+pub mod sealed;
+
+pub use cache::{CacheWriter, FORMAT_VERSION};
+pub use cast::{Cast, Member};
+pub use crowd::Crowd;
+pub use layers::{Effect, Layer};
+pub use plant::plant;
+pub use pose::{Deformed, Pose};
+pub use recipe::{Beat, Clock, Footfall, Recipe, RootKey, RootSpace, Span, Stretch};
+pub use roster::{Agent, AgentId, Attribute, Group, Palette, Roster, Track};

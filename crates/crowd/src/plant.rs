@@ -1,0 +1,156 @@
+//! Derives an agent's footfalls from its root, its spans and the ground.
+
+use std::ops::Range;
+
+use glam::{Vec2, Vec3};
+use walla_anim::{Fit, Motion};
+use walla_base::math::{direction_of, from_facing, plan, raised, wrap_angle};
+use walla_scene::Ground;
+
+use crate::{Beat, Clock, Footfall, Recipe, RootSpace};
+
+/// No real swing is shorter, so contacts that blending left this close together are one. Seconds.
+const SHORTEST_SWING: f32 = 0.14;
+/// A shorter contact is flicker. Seconds.
+const SHORTEST_CONTACT: f32 = 0.05;
+/// A long contact takes its footprint from this long after it lands, when the foot is flat. Seconds.
+const SETTLE_SECONDS: f32 = 0.3;
+/// A standing foot that is this far from where the clips want it takes a step. A share of the leg's length.
+const MOST_STRETCH: f32 = 0.13;
+/// The same for its heading. Radians.
+const MOST_TWIST: f32 = 0.6;
+/// How long such a step takes. Seconds.
+const STEP_SECONDS: f32 = 0.36;
+/// How long a foot stays down before and after one, which leaves the other foot time for its own. Seconds.
+const REST_SECONDS: f32 = 0.5;
+/// A foot finds ground up to this far above the root. Metres.
+const HIGHEST_STEP: f32 = 0.45;
+
+/// Replaces the recipe's footfalls with those of a body of this fit and scale.
+pub fn plant(recipe: &mut Recipe, motion: &Motion, (fit, scale): (&Fit, f32), clock: &Clock, ground: &Ground) {
+    let planter = Planter { recipe, motion, fit, scale, clock, ground };
+    let mut contacts: Vec<_> = (0..fit.legs.len()).map(|leg| planter.contacts(leg)).collect();
+    for leg in 0..contacts.len() {
+        contacts[leg] = planter.with_settling_steps(leg, &contacts[leg], &contacts[leg ^ 1]);
+    }
+    let falls = |(leg, all): (usize, &Vec<Range<Beat>>)| all.iter().map(|one| planter.footfall(leg, one)).collect();
+    recipe.footfalls = contacts.iter().enumerate().map(falls).collect();
+}
+
+struct Planter<'a> {
+    recipe: &'a Recipe,
+    motion: &'a Motion,
+    fit: &'a Fit,
+    scale: f32,
+    clock: &'a Clock,
+    ground: &'a Ground,
+}
+
+/// Where the clips have a foot, at the root's height, in the space of the root's track.
+struct Wanted {
+    position: Vec3,
+    heading: f32,
+}
+
+impl Planter<'_> {
+    /// When the clips have a foot down. Each span has the say from the middle of its blend to that of the next.
+    fn contacts(&self, leg: usize) -> Vec<Range<Beat>> {
+        let (Recipe { spans, stretches, .. }, clock) = (self.recipe, self.clock);
+        let last = &stretches[stretches.len() - 1];
+        let end = (last.first_key + last.keys.len() as i32 - 1) * clock.key_beats;
+        let takes_over = |index: usize| spans.get(index).map_or(end, |span| (span.start + span.blend / 2).min(end));
+        let (shortest_swing, shortest_contact) = (clock.beats(SHORTEST_SWING), clock.beats(SHORTEST_CONTACT));
+        let mut all: Vec<Range<Beat>> = Vec::new();
+        for (index, span) in spans.iter().enumerate() {
+            let from = if index == 0 { stretches[0].first_key * clock.key_beats } else { takes_over(index) };
+            let (to, clip) = (takes_over(index + 1), &self.motion[span.clip]);
+            let (duration, opening) = (f64::from(clip.duration()), span.source_seconds(clock, from.into()));
+            let lap_of = |seconds: f64| if clip.looped { (seconds / duration).floor() as i32 } else { 0 };
+            let beats_per_second = 1.0 / (clock.beat_seconds() * f64::from(span.pace()));
+            for lap in lap_of(opening)..=lap_of(span.source_seconds(clock, to.into())) {
+                let beat = |seconds: f32| {
+                    let ahead = f64::from(lap) * duration + f64::from(seconds) - opening;
+                    from.saturating_add((ahead * beats_per_second + 0.5) as Beat).clamp(from, to.max(from))
+                };
+                for contact in self.motion.contacts(span.clip, span.mirrored, leg) {
+                    // A clip that does not loop holds its first and last poses, and their contacts with them.
+                    let landing = if !clip.looped && contact.start <= 0.0 { from } else { beat(contact.start) };
+                    let lifting = if !clip.looped && contact.end >= clip.duration() { to } else { beat(contact.end) };
+                    match all.last_mut() {
+                        _ if landing >= lifting => {}
+                        Some(before) if landing - before.end < shortest_swing => before.end = lifting.max(before.end),
+                        _ => all.push(landing..lifting),
+                    }
+                }
+            }
+        }
+        all.retain(|contact| contact.end - contact.start >= shortest_contact);
+        all
+    }
+
+    /// Splits long contacts wherever the foot has to step to stay under the body, and the other foot is down.
+    fn with_settling_steps(&self, leg: usize, contacts: &[Range<Beat>], other: &[Range<Beat>]) -> Vec<Range<Beat>> {
+        let (step, rest) = (self.clock.beats(STEP_SECONDS), self.clock.beats(REST_SECONDS));
+        let most_stretch = MOST_STRETCH * self.fit.legs[leg].length() * self.scale;
+        let supported = |from: Beat| {
+            let under = other.partition_point(|contact| contact.start <= from - step / 8);
+            under > 0 && other[under - 1].end >= from + step + step / 8
+        };
+        let mut all = Vec::with_capacity(contacts.len());
+        for mut contact in contacts.iter().cloned() {
+            while contact.end - contact.start > rest + step + rest / 2 {
+                let print = self.wanted(leg, self.anchor(&contact));
+                let strained = |beat: Beat| {
+                    let now = self.wanted(leg, beat + step / 2);
+                    plan(now.position - print.position).length() > most_stretch
+                        || wrap_angle(now.heading - print.heading).abs() > MOST_TWIST
+                };
+                let mut chances =
+                    (contact.start + rest..contact.end - step - rest / 2).step_by((step / 4).max(1) as usize);
+                let Some(lifting) = chances.find(|&beat| supported(beat) && strained(beat)) else { break };
+                all.push(contact.start..lifting);
+                contact.start = lifting + step;
+            }
+            all.push(contact);
+        }
+        all
+    }
+
+    /// The beat whose foot gives a contact its footprint.
+    fn anchor(&self, contact: &Range<Beat>) -> Beat {
+        contact.start + ((contact.end - contact.start) * 9 / 20).min(self.clock.beats(SETTLE_SECONDS))
+    }
+
+    fn wanted(&self, leg: usize, beat: Beat) -> Wanted {
+        let (clock, beat) = (self.clock, f64::from(beat));
+        let spans = self.recipe.spans_during(beat, beat);
+        let of = |index: usize| self.motion.foot(spans[index].playhead(self.motion, clock, beat), leg);
+        let foot = (1..spans.len()).fold(of(0), |foot, index| foot.toward(of(index), spans[index].weight(beat)));
+        let foot = self.fit.foot(leg, foot);
+        let (root, heading) = self.recipe.stretch(clock, beat).root(clock, beat);
+        let offset = from_facing(direction_of(heading), foot.place * self.scale);
+        Wanted { position: root.as_vec3() + raised(offset, 0.0), heading: wrap_angle(heading + foot.heading) }
+    }
+
+    fn footfall(&self, leg: usize, contact: &Range<Beat>) -> Footfall {
+        let Wanted { mut position, heading } = self.wanted(leg, self.anchor(contact));
+        let mut slope = Vec2::ZERO;
+        if self.recipe.stretch(self.clock, contact.start.into()).space == RootSpace::World
+            && let Some(hit) = self.ground.under(position, HIGHEST_STEP)
+            && position.y - hit.height < HIGHEST_STEP
+        {
+            (position.y, slope) = (hit.height, plan(hit.normal));
+        }
+        let slack = |beat: Beat| plan(position - self.wanted(leg, beat).position);
+        let (landing, lifting) = (contact.start, contact.end);
+        Footfall {
+            landing,
+            lifting,
+            position,
+            heading,
+            slope,
+            landing_slack: slack(landing),
+            lifting_slack: slack(lifting),
+        }
+    }
+}

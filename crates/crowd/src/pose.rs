@@ -1,0 +1,134 @@
+//! `pose` and `deform`: an agent's joints and points at any time, from nothing but its recipe.
+
+use glam::{Affine3A, DAffine3, DQuat, DVec3, Quat, Vec3};
+use walla_anim::{Detail, Foothold, MotionPose, Rigid};
+use walla_base::Time;
+
+use crate::feet::Stand;
+use crate::layers::{apply_curves, look_at};
+use crate::{AgentId, Crowd, Effect, Member, Recipe, RootSpace};
+
+/// From this level of detail on, fingers are too small to pose.
+const FIRST_COARSE_LEVEL: usize = 3;
+
+/// An agent's joints at one moment. Reuse one, and posing allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Pose {
+    /// A rotation, a translation, and the agent's size as a uniform scale.
+    pub world_from_agent: DAffine3,
+    /// agent_from_joint for each joint of the body.
+    pub joints: Vec<Rigid>,
+    /// The body's morphs that the cast's clips move, as (index, weight). The same ones at every moment.
+    pub morphs: Vec<(usize, f32)>,
+    /// What was asked of each foot.
+    pub footholds: Vec<Foothold>,
+    source: MotionPose,
+    turns: Vec<Quat>,
+    agent_from_rest: Vec<Affine3A>,
+}
+
+/// Where `deform` puts an agent's points, in its own space. Parts follow one another, each in kernel order.
+pub struct Deformed<'a> {
+    /// The points.
+    pub points: &'a mut Vec<Vec3>,
+    /// The normals, if they are wanted.
+    pub normals: Option<&'a mut Vec<Vec3>>,
+}
+
+impl Crowd {
+    /// Poses an agent. Before and after the handles, it holds still.
+    pub fn pose(&self, agent: AgentId, time: Time, detail: Detail, pose: &mut Pose) {
+        self.pose_at(agent, self.beat(time), detail, pose);
+    }
+
+    /// Poses an agent into `pose`, and skins it at a level of detail, where 0 is the finest.
+    pub fn deform(&self, agent: AgentId, time: Time, level: usize, pose: &mut Pose, into: Deformed) {
+        self.pose(agent, time, if level < FIRST_COARSE_LEVEL { Detail::Full } else { Detail::Coarse }, pose);
+        let member = self.member(agent);
+        pose.agent_from_rest.clear();
+        pose.agent_from_rest.extend(member.agent_from_rest(&pose.joints));
+        member.body.skin(level, &pose.agent_from_rest, &pose.morphs, into.points, into.normals);
+    }
+
+    fn pose_at(&self, agent: AgentId, beat: f64, detail: Detail, pose: &mut Pose) {
+        let (clock, member, recipe) = (&self.roster().clock, self.member(agent), self.recipe_at(agent, beat));
+        let stretch = recipe.stretch(clock, beat);
+        let world_from_space = self.world_from_space(stretch.space, beat, pose);
+        let (position, heading) = stretch.root(clock, beat);
+        let stand = Stand { position, heading, scale: self.roster().agents[agent.index()].scale };
+        pose.world_from_agent = world_from_space * stand.space_from_agent();
+
+        self.blend_clips(agent, recipe, beat, &mut pose.source);
+        pose.footholds.clear();
+        pose.footholds.extend(pose.source.feet.iter().enumerate().map(|(leg, &foot)| {
+            stand.foothold(member.fit.foot(leg, foot), recipe.footfalls_during(leg, beat, beat), clock, beat)
+        }));
+        member.fit.solve(&pose.source, &pose.footholds, detail, &mut pose.turns, &mut pose.joints);
+        pose.morphs.clear();
+        pose.morphs
+            .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
+        self.apply_layers(member, recipe, beat, pose);
+    }
+
+    /// `scratch` is used to pose a carrier.
+    fn world_from_space(&self, space: RootSpace, beat: f64, scratch: &mut Pose) -> DAffine3 {
+        match space {
+            RootSpace::World => DAffine3::IDENTITY,
+            RootSpace::Prop(track) => self.roster().tracks[track as usize].world_from_track(&self.roster().clock, beat),
+            RootSpace::Joint(carrier, joint) => {
+                self.pose_at(carrier, beat, Detail::Coarse, scratch);
+                let (_, rotation, _) = scratch.world_from_agent.to_scale_rotation_translation();
+                let origin = scratch.joints[joint.index()].translation.as_dvec3();
+                // The joint's turn rather than its own axes, which differ from rig to rig.
+                let rotation = rotation * scratch.turns[joint.index()].as_dquat();
+                DAffine3::from_rotation_translation(rotation, scratch.world_from_agent.transform_point3(origin))
+            }
+        }
+    }
+
+    fn blend_clips(&self, agent: AgentId, recipe: &Recipe, beat: f64, source: &mut MotionPose) {
+        let (clock, motion) = (&self.roster().clock, &self.cast(agent).motion);
+        let spans = recipe.spans_during(beat, beat);
+        motion.sample(spans[0].playhead(motion, clock, beat), source);
+        for span in &spans[1..] {
+            motion.blend(span.playhead(motion, clock, beat), span.weight(beat), source);
+        }
+        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
+            if let Effect::Play { span, mask } = &layer.effect {
+                let (turns, weight) = (motion.turns(span.playhead(motion, clock, beat)), layer.weight(beat));
+                for joint in mask.iter().map(|joint| joint.index()) {
+                    source.turns[joint] = source.turns[joint].lerp(turns(joint), weight);
+                }
+            }
+        }
+    }
+
+    fn apply_layers(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) {
+        let (clock, skeleton, neck) = (&self.roster().clock, &member.body.skeleton, &member.fit.neck);
+        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
+            let weight = layer.weight(beat);
+            match &layer.effect {
+                Effect::Play { .. } => {}
+                Effect::LookAt { target } => {
+                    let target = self.roster().tracks[*target as usize].world_from_track(clock, beat).translation;
+                    let target = pose.world_from_agent.inverse().transform_point3(target).as_vec3();
+                    let gaze = neck.last().map_or(Vec3::Z, |head| pose.turns[head.index()] * Vec3::Z);
+                    look_at(skeleton, neck, (gaze, target), weight, &mut pose.joints);
+                }
+                Effect::Add(curves) | Effect::Replace(curves) => {
+                    let seconds = ((beat - f64::from(layer.start)) * clock.beat_seconds()) as f32;
+                    skeleton.to_local(&mut pose.joints);
+                    apply_curves(curves, matches!(layer.effect, Effect::Add(_)), seconds, weight, &mut pose.joints);
+                    skeleton.to_model(&mut pose.joints);
+                }
+            }
+        }
+    }
+}
+
+impl Stand {
+    pub(crate) fn space_from_agent(&self) -> DAffine3 {
+        let (scale, rotation) = (DVec3::splat(self.scale.into()), DQuat::from_rotation_y(self.heading.into()));
+        DAffine3::from_scale_rotation_translation(scale, rotation, self.position)
+    }
+}
