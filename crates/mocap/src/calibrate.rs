@@ -1,0 +1,69 @@
+//! Corrects a take's reference pose from how the take really moves. A capture's T-pose is often only nominal.
+
+use glam::{Quat, Vec3};
+use walla_anim::{JointId, Rigid};
+use walla_base::math::{heading_of, plan};
+
+use crate::anatomy::Limb;
+use crate::profile::{ARM_AXES, LEG_AXES, Profile, twist_between};
+use crate::smooth::{quantile, rates, smooth};
+
+/// A limb has to bend this much on average, as a sine, to show its hinge.
+const LEAST_BEND: f32 = 0.12;
+/// An ankle that is slower than this, and near its lowest, is over a flat foot. Metres a second.
+const FLAT_SPEED: f32 = 0.3;
+/// A foot that seems to be further than this from flat is doing something else, such as standing on tiptoe. Radians.
+const MOST_FOOT_TILT: f32 = 0.6;
+
+impl Profile {
+    /// `poses` are upright, of the standard size, and `step` seconds apart.
+    pub(crate) fn calibrate(&mut self, poses: &[Vec<Rigid>], step: f32) {
+        let axes = [LEG_AXES, LEG_AXES, ARM_AXES[0], ARM_AXES[1]];
+        for (index, limb) in self.anatomy.limbs().collect::<Vec<_>>().into_iter().enumerate() {
+            // A forearm's twist is the wrist's business, but a shin has none.
+            for joint in &limb[..if index < 2 { 2 } else { 1 }] {
+                self.align_hinge(poses, limb, *joint, axes[index]);
+            }
+        }
+        (0..2).for_each(|side| self.flatten_foot(poses, step, side));
+    }
+
+    fn retune(&mut self, joint: JointId, turn: Quat) {
+        let rotation = &mut self.reference[joint.index()].rotation;
+        *rotation = (turn * *rotation).normalize();
+    }
+
+    fn align_hinge(&mut self, poses: &[Vec<Rigid>], limb: Limb, joint: JointId, (bone, wanted): (Vec3, Vec3)) {
+        let bend = |pose: &Vec<Rigid>| {
+            let [top, hinge, end] = limb.map(|joint| pose[joint.index()].translation);
+            self.turn(pose, joint).conjugate()
+                * (hinge - top).normalize_or_zero().cross((end - hinge).normalize_or_zero())
+        };
+        let axis = poses.iter().map(bend).sum::<Vec3>() / poses.len() as f32;
+        if axis.length() > LEAST_BEND {
+            self.retune(joint, twist_between(axis, wanted, bone));
+        }
+    }
+
+    fn flatten_foot(&mut self, poses: &[Vec<Rigid>], step: f32, side: usize) {
+        let (foot, toe) = (self.anatomy.legs[side][2], self.anatomy.toes[side]);
+        let ankles = smooth(&poses.iter().map(|pose| pose[foot.index()].translation).collect::<Vec<_>>(), 1.5);
+        let speeds: Vec<_> = rates(&ankles, step).into_iter().map(Vec3::length).collect();
+        let low = quantile(ankles.iter().map(|ankle| ankle.y), 0.05).unwrap_or_default() + 0.03;
+        let slow: Vec<_> = (0..poses.len()).filter(|&at| speeds[at] < FLAT_SPEED && ankles[at].y < low).collect();
+        let Some(usual) = quantile(slow.iter().map(|&at| speeds[at]), 0.6) else { return };
+        let flat = slow.iter().filter(|&&at| speeds[at] <= usual).map(|&at| &poses[at]);
+        let up = flat.map(|pose| self.turn(pose, foot).conjugate() * Vec3::Y).sum::<Vec3>().normalize_or(Vec3::Y);
+        if up.angle_between(Vec3::Y) > MOST_FOOT_TILT {
+            return;
+        }
+        let (sole, mut turn) = (&mut self.soles[side], Quat::from_rotation_arc(up, Vec3::Y));
+        turn = Quat::from_rotation_y(-heading_of(plan(turn * sole.ball))) * turn;
+        if toe.is_some() {
+            let ball = turn * sole.ball;
+            sole.ankle_height = (sole.ankle_height + sole.ball.y - ball.y).max(0.04);
+            (sole.ball, sole.heel.y) = (ball, -sole.ankle_height);
+        }
+        std::iter::once(foot).chain(toe).for_each(|joint| self.retune(joint, turn));
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds when each foot is planted, and brings the floor to zero under those feet.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use walla_anim::{MotionPose, Root};
+use walla_base::math::{ease, raised};
+
+use crate::smooth::{quantile, rates, smooth};
+
+/// A foot is surely planted under this speed, plus a tenth of the body's. Metres a second.
+const STILL_SPEED: f32 = 0.15;
+/// It stays planted up to this speed, plus a share of the body's: captured feet squash and swim.
+const HELD_SPEED: f32 = 0.25;
+const HELD_SHARE: f32 = 0.4;
+/// A still foot that is higher than this is held in the air. Metres.
+const HIGHEST_CONTACT: f32 = 0.05;
+/// A contact ends when its foot is this far over its own lowest. Metres.
+const PEEL_HEIGHT: f32 = 0.022;
+/// Shorter gaps and shorter contacts are flicker. Seconds.
+const SHORTEST_SWING: f32 = 0.1;
+const SHORTEST_CONTACT: f32 = 0.06;
+/// The least that a swinging foot clears the ground by, per metre a second of its speed, and at most.
+const SWING_CLEARANCE: (f32, f32) = (0.008, 0.02);
+
+/// The samples during which one foot is planted, both ends included.
+pub(crate) fn find(poses: &[MotionPose], roots: &[Root], leg: usize, step: f32) -> Vec<Range<usize>> {
+    let points: Vec<Vec3> = poses.iter().map(|pose| raised(pose.feet[leg].place, pose.feet[leg].clearance)).collect();
+    let speeds: Vec<_> = rates(&points, step).into_iter().map(Vec3::length).collect();
+    let paces = rates(&roots.iter().map(|root| root.position).collect::<Vec<_>>(), step);
+    let lowest = poses.iter().map(|pose| pose.feet.iter().map(|foot| foot.clearance).fold(f32::INFINITY, f32::min));
+    let floor = quantile(lowest, 0.1).unwrap_or_default();
+    let held =
+        |at: usize| speeds[at] < HELD_SPEED + HELD_SHARE * paces[at].length() && points[at].y < floor + HIGHEST_CONTACT;
+    let mut all: Vec<Range<usize>> = Vec::new();
+    for run in (0..poses.len()).collect::<Vec<_>>().chunk_by(|&a, &b| held(a) == held(b)).filter(|run| held(run[0])) {
+        let own_floor = quantile(run.iter().map(|&at| points[at].y), 0.5).unwrap_or_default();
+        let mut down = run.iter().copied().filter(|&at| points[at].y < own_floor + PEEL_HEIGHT);
+        let is_sure = run.iter().any(|&at| speeds[at] < STILL_SPEED + 0.2 * paces[at].length());
+        let Some(first) = down.next().filter(|_| is_sure) else { continue };
+        let last = down.next_back().unwrap_or(first);
+        match all.last_mut() {
+            Some(before) if (first - before.end) as f32 * step < SHORTEST_SWING => before.end = last,
+            _ => all.push(first..last),
+        }
+    }
+    let at_an_end = |run: &Range<usize>| run.end > run.start && (run.start == 0 || run.end == poses.len() - 1);
+    all.retain(|run| run.len() as f32 * step >= SHORTEST_CONTACT || at_an_end(run));
+    all
+}
+
+/// Lowers the body onto the floor that its planted feet show, and each foot onto it while it is planted.
+pub(crate) fn ground(poses: &mut [MotionPose], contacts: &[Vec<Range<usize>>; 2], step: f32) {
+    let heights = [0, 1].map(|leg| poses.iter().map(|pose| pose.feet[leg].clearance).collect::<Vec<_>>());
+    let lowest = heights.iter().flatten().copied().fold(f32::INFINITY, f32::min);
+    let floors = [0, 1].map(|leg| floor_under(&heights[leg], &contacts[leg]).unwrap_or(vec![lowest; poses.len()]));
+    let shared: Vec<_> = floors[0].iter().zip(&floors[1]).map(|(left, right)| left.midpoint(*right)).collect();
+    poses.iter_mut().zip(smooth(&shared, 0.5 / step)).for_each(|(pose, floor)| pose.pelvis.y -= floor);
+    for (leg, floor) in floors.iter().enumerate() {
+        let speeds = rates(&poses.iter().map(|pose| pose.feet[leg].place).collect::<Vec<_>>(), step);
+        for (at, pose) in poses.iter_mut().enumerate() {
+            let least = (SWING_CLEARANCE.0 * speeds[at].length()).min(SWING_CLEARANCE.1);
+            let planted = contacts[leg].iter().any(|run| (run.start..=run.end).contains(&at));
+            pose.feet[leg].clearance = if planted { 0.0 } else { (heights[leg][at] - floor[at]).max(least) };
+        }
+    }
+}
+
+/// A foot's own height while it is planted, and an eased way from each contact to the next.
+fn floor_under(heights: &[f32], contacts: &[Range<usize>]) -> Option<Vec<f32>> {
+    let (first, last) = (contacts.first()?.start, contacts.last()?.end);
+    let floor = |at: usize| {
+        let at = at.clamp(first, last);
+        let next = contacts.partition_point(|run| run.end < at);
+        if contacts[next].start <= at {
+            return heights[at];
+        }
+        let (from, to) = (contacts[next - 1].end, contacts[next].start);
+        heights[from] + (heights[to] - heights[from]) * ease((at - from) as f32 / (to - from) as f32)
+    };
+    Some((0..heights.len()).map(floor).collect())
+}

@@ -1,0 +1,37 @@
+//! From raw takes and characters to a cast: retargeting, clip analysis and the table of transitions.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod anatomy;
+mod by_name;
+mod by_shape;
+mod calibrate;
+mod contacts;
+mod facts;
+mod features;
+mod library;
+mod loops;
+mod moves;
+mod names;
+mod profile;
+mod root;
+mod smooth;
+mod stand;
+mod survey;
+mod sync;
+mod take;
+mod transitions;
+mod trim;
+
+pub use anatomy::{Anatomy, JointMap, ROLES};
+pub use facts::{Catalogue, ClipFacts};
+pub use library::{BodySource, TakeSource, prepare};
+pub use moves::{AHEAD_SECONDS, Moment, Moves, Reel, STANDING_SPEED};
+pub use smooth::smooth;
+pub use survey::{BasePose, Reading, Survey};
+pub use take::ClipSettings;
+pub use transitions::Transition;
+pub use trim::{Trim, nominal_rate};
+
+/// Every take is brought to this length from hip to ankle, so that one set of thresholds serves them all. Metres.
+pub const STANDARD_LEG: f32 = 0.85;

@@ -1,0 +1,228 @@
+//! Turns one raw take into a clip on the cast's motion skeleton.
+
+use std::ops::Range;
+
+use glam::{Quat, Vec3};
+use walla_anim::{Clip, Detail, Fit, JointId, MotionPose, RawClip, Rigid, Root};
+use walla_base::{Diagnostic, Diagnostics, Result};
+
+use crate::library::TakeSource;
+use crate::loops::{self, placed, undone};
+use crate::profile::Profile;
+use crate::smooth::smooth;
+use crate::sync::sync;
+use crate::{STANDARD_LEG, Survey, Trim, contacts, nominal_rate, root};
+
+/// Samples a second in a prepared clip.
+pub(crate) const SAMPLE_RATE: f32 = 60.0;
+/// A loop is unrolled this far either way, which is beyond the reach of any smoothing. Seconds.
+const UNROLLED_SECONDS: f32 = 1.8;
+/// The bells that take the noise out of capture: for the trunk, which jitter shows on most, and for the rest. Samples.
+const TRUNK_SIGMA: f32 = 2.0;
+const LIMB_SIGMA: f32 = 1.2;
+/// A clip with one pose is held for this long. Seconds.
+const HELD_SECONDS: f32 = 1.0;
+/// A longer clip is a wrong frame rate, or wants cutting into ranges. Seconds.
+const LONGEST_SECONDS: f32 = 3600.0;
+
+/// What the user says about a clip, in place of what would be found. Frames are the source's, counted from 0.
+#[derive(Clone, Debug, Default)]
+pub struct ClipSettings {
+    /// The first and last frames that are used.
+    pub range: Option<[f32; 2]>,
+    /// Whether it loops.
+    pub looped: Option<bool>,
+    /// Its tags, beside those that are found.
+    pub tags: Vec<String>,
+    /// Whether its mirror image is used too.
+    pub mirror: Option<bool>,
+    /// For the left and the right foot, the frames from and to which it is planted.
+    pub contacts: [Option<Vec<[f32; 2]>>; 2],
+    /// Its true frames a second.
+    pub fps: Option<f32>,
+}
+
+/// A clip, and what was learnt in making it.
+pub(crate) struct Made {
+    pub clip: Clip,
+    pub frames: [f32; 2],
+    pub on_the_spot: bool,
+}
+
+/// The frames of a take that are used, and how they are sampled.
+struct Cut {
+    frames: [f32; 2],
+    duration: f32,
+    /// Steps from the first sample to the last.
+    steps: usize,
+}
+
+impl Cut {
+    fn new(take: &TakeSource, survey: &Survey, diagnostics: &mut Diagnostics) -> Result<Self> {
+        let (raw, settings) = (take.raw(), &take.settings);
+        let (rate, end) = (settings.fps.unwrap_or(nominal_rate(raw)), raw.duration * nominal_rate(raw));
+        let trim = Trim::find(raw, &take.character.skeleton, survey, rate);
+        if let Some(cadence) = trim.odd_cadence.filter(|_| settings.fps.is_none()) {
+            let cause = format!("at {rate:.4} frames a second, this take has {cadence:.1} steps a second");
+            diagnostics.push(Diagnostic::warning(cause).hint("if the file's rate is wrong, give the clip its `fps`"));
+        }
+        let found = if raw.rate.is_some() { [trim.first as f32, trim.last as f32] } else { [0.0, end] };
+        let frames = settings.range.unwrap_or(found);
+        if settings.range.is_some() && !(0.0 <= frames[0] && frames[0] < frames[1] && frames[1] <= end + 0.5) {
+            let cause = format!("the range {frames:?} of {:?} is not within its frames, 0 to {end:.0}", take.name);
+            return Err(Diagnostic::error(cause).into());
+        }
+        let duration = (frames[1] - frames[0]) / rate;
+        if duration > LONGEST_SECONDS {
+            let cause =
+                format!("the clip {:?} lasts {duration:.0} seconds, and the limit is {LONGEST_SECONDS}", take.name);
+            return Err(Diagnostic::error(cause).hint("give it a `range`, or its true `fps`").into());
+        }
+        let duration = if duration < 0.1 { HELD_SECONDS } else { duration };
+        Ok(Self { frames, duration, steps: libm::roundf(duration * SAMPLE_RATE) as usize })
+    }
+
+    fn step(&self) -> f32 {
+        self.duration / self.steps as f32
+    }
+
+    /// The raw clip's time at each sample.
+    fn times(&self, raw: &RawClip) -> impl Iterator<Item = f32> {
+        let ([first, last], rate) = (self.frames, nominal_rate(raw));
+        (0..=self.steps).map(move |at| (first + (last - first) * at as f32 / self.steps as f32) / rate)
+    }
+
+    /// The user's contacts as samples of a clip with `laps` more either side of it.
+    fn samples(&self, contacts: &[[f32; 2]], laps: usize) -> Vec<Range<usize>> {
+        let share =
+            |frame: f32| ((frame - self.frames[0]) / (self.frames[1] - self.frames[0]).max(1e-6)).clamp(0.0, 1.0);
+        let sample =
+            |lap: usize, frame: f32| lap * self.steps + libm::roundf(share(frame) * self.steps as f32) as usize;
+        let each =
+            (0..=2 * laps).flat_map(|lap| contacts.iter().map(move |run| sample(lap, run[0])..sample(lap, run[1])));
+        let mut all: Vec<_> = each.filter(|run| !run.is_empty()).collect();
+        all.sort_by_key(|run| run.start);
+        all.dedup_by(|next, before| {
+            next.start <= before.end && {
+                before.end = before.end.max(next.end);
+                true
+            }
+        });
+        all
+    }
+}
+
+/// Prepares a take. The caller adds the place to what goes wrong.
+pub(crate) fn make_clip(
+    take: &TakeSource,
+    (motion, morph_names): (&Profile, &[String]),
+    diagnostics: &mut Diagnostics,
+) -> Result<Made> {
+    let survey = Survey::new(&take.character, &take.reading)?;
+    let cut = Cut::new(take, &survey, diagnostics)?;
+    let (step, anatomy) = (cut.step(), &survey.anatomy);
+    let (profile, mut poses) = sample(take, &survey, &cut, morph_names);
+
+    let watched: Vec<_> = [anatomy.hips, anatomy.chest()].into_iter().chain(anatomy.limbs().flatten()).collect();
+    let looped = take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes(&poses, &watched));
+    let laps = if looped { (UNROLLED_SECONDS / cut.duration) as usize + 1 } else { 0 };
+    if looped {
+        poses = loops::unrolled(poses, anatomy.hips, laps);
+    }
+    if take.raw().rate.is_some() {
+        denoise(&mut poses, &profile);
+    }
+    let on_the_spot = root::add_travel(&mut poses, step, looped);
+    let roots = root::derive(&poses, [anatomy.hips, anatomy.chest()], step);
+    let planted = [0, 1].map(|leg| match &take.settings.contacts[leg] {
+        Some(stated) => cut.samples(stated, laps),
+        None => contacts::find(&poses, &roots, leg, step),
+    });
+    contacts::ground(&mut poses, &planted, step);
+
+    let kept = laps * cut.steps..(laps + 1) * cut.steps;
+    let fit = sync(&profile, motion);
+    let retargeted =
+        |at: usize| (roots[kept.start].to(roots[at]), retarget(&placed(&poses[at], undone(roots[at])), &fit));
+    let samples: Vec<(Root, MotionPose)> = (kept.start..=kept.end).map(retargeted).collect();
+    let mut clip = Clip::new(take.name.clone(), cut.duration, &samples);
+    let seconds = |at: usize| (at.clamp(kept.start, kept.end) - kept.start) as f32 / cut.steps as f32 * cut.duration;
+    let in_seconds = |runs: Vec<Range<usize>>| {
+        runs.into_iter().map(|run| seconds(run.start)..seconds(run.end)).filter(|run| !run.is_empty()).collect()
+    };
+    (clip.looped, clip.contacts) = (looped, planted.map(in_seconds).into());
+    Ok(Made { clip, frames: cut.frames, on_the_spot })
+}
+
+/// The take's profile, and its poses in its own world: upright, at the standard size.
+fn sample(take: &TakeSource, survey: &Survey, cut: &Cut, morph_names: &[String]) -> (Profile, Vec<MotionPose>) {
+    let (raw, skeleton, anatomy) = (take.raw(), &take.character.skeleton, &survey.anatomy);
+    let (scale, upright) = (STANDARD_LEG / survey.leg, survey.space.rotation());
+    let stood =
+        |joint: Rigid| Rigid { rotation: upright * joint.rotation, translation: upright * joint.translation * scale };
+    let posed = |seconds: f32| raw.model_pose(skeleton, seconds).into_iter().map(stood).collect::<Vec<_>>();
+    let poses: Vec<_> = cut.times(raw).map(posed).collect();
+    let mut profile = Profile::new(&take.character, survey, scale);
+    if take.character.meshes.is_empty() {
+        profile.calibrate(&poses, cut.step());
+    }
+    let curves: Vec<_> = morph_names.iter().map(|name| raw.morphs.iter().find(|curve| curve.morph == *name)).collect();
+    let described = |(pose, seconds): (&Vec<Rigid>, f32)| {
+        let mut turns: Vec<_> = skeleton.ids().map(|joint| profile.turn(pose, joint)).collect();
+        let foot = |side: usize| {
+            let ankle = anatomy.legs[side][2].index();
+            profile.soles[side].foot(pose[ankle].translation, turns[ankle])
+        };
+        let feet = vec![foot(0), foot(1)];
+        if raw.rate.is_some() {
+            tidy_extremities(&mut turns, &profile);
+        }
+        let morphs = curves.iter().map(|curve| curve.map_or(0.0, |curve| curve.weight.at(seconds))).collect();
+        MotionPose { turns, pelvis: anatomy.pelvis(pose), feet, morphs }
+    };
+    let poses = poses.iter().zip(cut.times(raw)).map(described).collect();
+    (profile, poses)
+}
+
+/// Captured toes are mostly noise, and the ground bends them anyway. Capture also puts all of a forearm's twist in
+/// the wrist, which wrings the skin there, so the forearm takes half.
+fn tidy_extremities(turns: &mut [Quat], profile: &Profile) {
+    for (leg, toe) in profile.anatomy.legs.iter().zip(profile.anatomy.toes) {
+        toe.into_iter().for_each(|toe| turns[toe.index()] = turns[leg[2].index()]);
+    }
+    for [_, forearm, hand] in profile.anatomy.limbs().skip(2).map(|limb| limb.map(JointId::index)) {
+        let wrist = turns[forearm].conjugate() * turns[hand];
+        let twist = Quat::from_xyzw(wrist.x, 0.0, 0.0, wrist.w + 1e-6).normalize();
+        turns[forearm] *= Quat::IDENTITY.lerp(twist, 0.5);
+    }
+}
+
+fn denoise(poses: &mut [MotionPose], profile: &Profile) {
+    let anatomy = &profile.anatomy;
+    let trunk: Vec<_> = anatomy.spine.iter().chain(&anatomy.neck).chain([&anatomy.hips]).map(|id| id.index()).collect();
+    for joint in 0..profile.names.len() {
+        let mut before = poses[0].turns[joint];
+        let turns = poses.iter().map(|pose| {
+            before = if pose.turns[joint].dot(before) < 0.0 { -pose.turns[joint] } else { pose.turns[joint] };
+            before
+        });
+        let turns = smooth(&turns.collect::<Vec<_>>(), if trunk.contains(&joint) { TRUNK_SIGMA } else { LIMB_SIGMA });
+        poses.iter_mut().zip(turns).for_each(|(pose, turn)| pose.turns[joint] = turn.normalize());
+    }
+    let pelvis = smooth(&poses.iter().map(|pose| pose.pelvis).collect::<Vec<_>>(), TRUNK_SIGMA);
+    poses.iter_mut().zip(pelvis).for_each(|(pose, pelvis)| pose.pelvis = pelvis);
+    for leg in 0..2 {
+        let feet = poses.iter().map(|pose| pose.feet[leg].place.extend(pose.feet[leg].clearance));
+        let feet: Vec<Vec3> = smooth(&feet.collect::<Vec<_>>(), LIMB_SIGMA);
+        for (pose, foot) in poses.iter_mut().zip(feet) {
+            (pose.feet[leg].place, pose.feet[leg].clearance) = (foot.truncate(), foot.z);
+        }
+    }
+}
+
+fn retarget(pose: &MotionPose, fit: &Fit) -> MotionPose {
+    let mut turns = Vec::new();
+    fit.turns(&pose.turns, Detail::Full, &mut turns);
+    let feet = pose.feet.iter().enumerate().map(|(leg, &foot)| fit.foot(leg, foot)).collect();
+    MotionPose { turns, pelvis: fit.pelvis(pose.pelvis), feet, morphs: pose.morphs.clone() }
+}

@@ -1,0 +1,86 @@
+//! Finds what a raw take has that is no performance: a T-pose at its head, glitches at its ends, a wrong rate.
+
+use glam::Vec3;
+use walla_anim::{RawClip, Rigid, Skeleton};
+
+use crate::Survey;
+
+/// No trunk or upper limb turns faster than this. Radians a second.
+const GLITCH_RATE: f32 = 28.0;
+/// Glitches are looked for this far into a take. Seconds.
+const HEAD_SECONDS: f32 = 0.6;
+/// The same from its end.
+const TAIL_SECONDS: f32 = 0.1;
+/// Arms that come down from a held T-pose take about this long. Seconds.
+const LOWERING_SECONDS: f32 = 0.6;
+/// Nobody strides slower or faster than this. Steps a second.
+const PLAUSIBLE_CADENCE: std::ops::Range<f32> = 0.75..5.5;
+
+/// The frames a second by which a clip's frames are counted: its own, or 30 for a keyed clip that has none.
+pub fn nominal_rate(clip: &RawClip) -> f32 {
+    clip.rate.unwrap_or(30.0)
+}
+
+/// The part of a take that is performance. Frames count from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trim {
+    /// How many frames of T-pose open it.
+    pub t_pose_frames: usize,
+    /// How many frames after those are dropped for a glitch.
+    pub glitch_frames: usize,
+    /// The first frame that is kept.
+    pub first: usize,
+    /// The last.
+    pub last: usize,
+    /// Its steps a second, if no person could take them: the file's frame rate is probably wrong.
+    pub odd_cadence: Option<f32>,
+}
+
+impl Trim {
+    /// Looks over a clip whose frames come at `rate` a second. Keyed clips are kept whole.
+    pub fn find(clip: &RawClip, skeleton: &Skeleton, survey: &Survey, rate: f32) -> Self {
+        let (anatomy, own_rate) = (&survey.anatomy, nominal_rate(clip));
+        let last = libm::roundf(clip.duration * own_rate) as usize;
+        let whole = Self { t_pose_frames: 0, glitch_frames: 0, first: 0, last, odd_cadence: None };
+        if clip.rate.is_none() || last < 4 {
+            return whole;
+        }
+        let pose = |frame: usize| clip.model_pose(skeleton, frame as f32 / own_rate);
+        let watched: Vec<_> = anatomy.limbs().map(|limb| limb[0]).chain([anatomy.hips, anatomy.chest()]).collect();
+        let jumps_into = |frame: &usize| {
+            let (a, b) = (pose(frame - 1), pose(*frame));
+            let turned = watched.iter().map(|joint| a[joint.index()].rotation.angle_between(b[joint.index()].rotation));
+            let moved = anatomy.pelvis(&a).distance(anatomy.pelvis(&b)) / survey.leg;
+            turned.fold(moved * 1.5, f32::max) > (GLITCH_RATE / rate).clamp(0.3, 0.9)
+        };
+        let frames = |seconds: f32| ((seconds * rate) as usize).min(last / 3);
+        let held = (0..last).take_while(|&frame| anatomy.is_t_pose(&pose(frame), survey.space.up.vector())).count();
+        let t_pose_frames = if held + 3 > last { 0 } else { held };
+        let lowering = if t_pose_frames > 1 && !jumps_into(&held) { frames(LOWERING_SECONDS) } else { 0 };
+        let clean = (t_pose_frames + 1..=(t_pose_frames + frames(HEAD_SECONDS)).min(last - 2)).rfind(jumps_into);
+        let glitch_frames = clean.map_or(0, |clean| clean - t_pose_frames);
+        let first = (t_pose_frames + glitch_frames.max(lowering)).min(last - 2);
+        let last = ((last - frames(TAIL_SECONDS)).max(first + 2)..=last).find(jumps_into).map_or(last, |bad| bad - 1);
+        let poses: Vec<_> = (first..=last).step_by((last - first) / 2000 + 1).map(pose).collect();
+        let cadence = cadence(&poses, survey, (last - first) as f32 / rate);
+        let odd_cadence = cadence.filter(|cadence| !PLAUSIBLE_CADENCE.contains(cadence));
+        Self { t_pose_frames, glitch_frames, first, last, odd_cadence }
+    }
+}
+
+/// Steps a second while striding, if there are enough full strides to tell.
+fn cadence(poses: &[Vec<Rigid>], survey: &Survey, seconds: f32) -> Option<f32> {
+    let legs = survey.anatomy.legs;
+    let lead = |pose: &Vec<Rigid>| {
+        let across = |at: usize| pose[legs[0][at].index()].translation - pose[legs[1][at].index()].translation;
+        across(2).dot(across(0).cross(survey.space.up.vector()).normalize_or(Vec3::ZERO)) / survey.leg
+    };
+    let mut strides: Vec<(usize, bool)> = Vec::new();
+    for (at, lead) in poses.iter().map(lead).enumerate().filter(|(_, lead)| lead.abs() > 0.4) {
+        if strides.last().is_none_or(|&(_, left)| left != (lead > 0.0)) {
+            strides.push((at, lead > 0.0));
+        }
+    }
+    let steps = strides.windows(2).skip(1).map(|pair| (pair[1].0 - pair[0].0) as f32 * seconds / poses.len() as f32);
+    crate::smooth::quantile(steps, 0.3).filter(|_| strides.len() > 3).map(|step| 1.0 / step)
+}
