@@ -18,6 +18,13 @@ pub struct Daylight {
     pub horizon: Vec3,
 }
 
+impl Daylight {
+    /// The sky's radiance along a unit direction, without the sun. It pales quickly toward the horizon.
+    pub fn sky(&self, direction: Vec3) -> Vec3 {
+        self.zenith.lerp(self.horizon, (1.0 - direction.y.max(0.0)).powi(4))
+    }
+}
+
 impl Default for Daylight {
     /// A clear afternoon.
     fn default() -> Self {

@@ -1,0 +1,146 @@
+//! Takes one ray, or a packet of rays that run side by side, through a tree.
+
+use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
+use glam::Vec3;
+
+use super::{Boxes, LEAF, Tree};
+use crate::lanes::{Floats, LANES, LaneSet, Vectors, splat};
+
+/// Stretches where a ray leaves a box by more than rounding can take off, so that no box is missed by a hair.
+const SLACK: f32 = 1.000_001;
+
+/// One ray, or a hull around rays whose directions have the same signs. Along each axis, the front of the hull is
+/// the first to reach a box and its back is the last to leave.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Beam {
+    front: Vec3,
+    back: Vec3,
+    front_pace: Vec3,
+    back_pace: Vec3,
+}
+
+impl Beam {
+    /// `pace` is one over the direction, and is finite.
+    #[inline(always)]
+    pub fn ray(origin: Vec3, pace: Vec3) -> Self {
+        Self { front: origin, back: origin, front_pace: pace, back_pace: pace * SLACK }
+    }
+
+    /// The hull around rays, from the least and the greatest of their origins and paces.
+    #[inline(always)]
+    pub fn hull(origins: [Vec3; 2], paces: [Vec3; 2]) -> Self {
+        let forward = paces[0].cmpgt(Vec3::ZERO);
+        let pick = |pair: [Vec3; 2], first: usize| Vec3::select(forward, pair[first], pair[1 - first]);
+        let (front_pace, back_pace) = (pick(paces, 0), pick(paces, 1) * SLACK);
+        Self { front: pick(origins, 1), back: pick(origins, 0), front_pace, back_pace }
+    }
+
+    /// As seen from a point that is anywhere from `from` to `to`.
+    #[inline(always)]
+    pub fn about(&self, from: Vec3, to: Vec3) -> Self {
+        let (forward, low, high) = (self.front_pace.cmpgt(Vec3::ZERO), from.min(to), from.max(to));
+        let (front, back) = (Vec3::select(forward, low, high), Vec3::select(forward, high, low));
+        Self { front: self.front - front, back: self.back - back, ..*self }
+    }
+
+    /// Where it enters and leaves each box.
+    #[inline(always)]
+    fn span<S: Simd>(&self, simd: S, boxes: &Boxes) -> (Floats<S>, Floats<S>) {
+        let (mut enters, mut leaves) = (splat(simd, 0.0), splat(simd, f32::MAX));
+        for axis in 0..3 {
+            let side = usize::from(self.front_pace[axis].is_sign_negative());
+            enters = enters.max((boxes.0[side].0[axis].load(simd) - self.front[axis]) * self.front_pace[axis]);
+            leaves = leaves.min((boxes.0[1 - side].0[axis].load(simd) - self.back[axis]) * self.back_pace[axis]);
+        }
+        (enters, leaves)
+    }
+}
+
+/// A leaf that a beam enters.
+#[derive(Clone, Copy)]
+pub(crate) struct Leaf<'a> {
+    pub index: usize,
+    boxes: &'a Boxes,
+    lane: usize,
+}
+
+impl Leaf<'_> {
+    /// Which of sixteen rays enter it before `far`.
+    #[inline(always)]
+    pub fn entered_by<S: Simd>(&self, simd: S, origin: Vectors<S>, pace: Vectors<S>, far: Floats<S>) -> LaneSet {
+        let low = (Vectors::splat(simd, self.boxes.0[0].get(self.lane)) - origin) * pace;
+        let high = (Vectors::splat(simd, self.boxes.0[1].get(self.lane)) - origin) * pace;
+        let enters = low.x.min(high.x).max(low.y.min(high.y)).max(low.z.min(high.z).max(0.0));
+        let leaves = low.x.max(high.x).min(low.y.max(high.y)).min(low.z.max(high.z).min(far));
+        LaneSet::of(enters.simd_le(leaves * SLACK))
+    }
+}
+
+/// A node with children still to visit.
+#[derive(Clone, Copy)]
+struct Pending {
+    /// The bits of the distance to each child, with its lane in the lowest four.
+    keys: [u32; LANES],
+    node: u32,
+    left: LaneSet,
+}
+
+/// Room for a walk's pending nodes, kept between walks.
+#[derive(Default)]
+pub(crate) struct Stack(Vec<Pending>);
+
+impl Tree {
+    /// Visits the leaves that a beam enters before `far`, nearest first if `SORTED`. The visitor gives the new `far`;
+    /// a negative one ends the walk.
+    #[inline(always)]
+    pub fn walk<'a, S: Simd, const SORTED: bool>(
+        &self,
+        simd: S,
+        boxes: &'a [Boxes],
+        (beam, mut far): (&Beam, f32),
+        Stack(stack): &mut Stack,
+        mut visit: impl FnMut(Leaf<'a>) -> f32,
+    ) {
+        stack.clear();
+        let lanes = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
+        let mut node = 0;
+        loop {
+            let (enters, leaves) = beam.span(simd, &boxes[node]);
+            let mut left = LaneSet::of(enters.simd_le(leaves.min(far)));
+            let mut keys = (enters.to_bits() & 0x7FFF_FFF0) | lanes;
+            loop {
+                if left.is_empty() {
+                    let Some(pending) = stack.pop() else { return };
+                    (node, left) = (pending.node as usize, pending.left);
+                    if SORTED {
+                        keys = u32x16::load_array(simd, pending.keys);
+                        left = left.and(LaneSet::of(keys.simd_le(far.to_bits() | 15)));
+                        continue;
+                    }
+                }
+                let lane = if SORTED {
+                    left.mask(simd).select(keys, u32x16::splat(simd, u32::MAX)).reduce_min() as usize % LANES
+                } else {
+                    left.lowest()
+                };
+                left.0 &= !(1 << lane);
+                let child = self.nodes[node].0[lane];
+                if child < LEAF {
+                    if !left.is_empty() {
+                        stack.push(Pending { keys: keys.to_array(), node: node as u32, left });
+                    }
+                    node = child as usize;
+                    break;
+                }
+                far = visit(Leaf { index: (child - LEAF) as usize, boxes: &boxes[node], lane });
+                if far < 0.0 {
+                    return;
+                }
+                if SORTED {
+                    left = left.and(LaneSet::of(keys.simd_le(far.to_bits() | 15)));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Keeps deformed agents within a memory budget. A pose that was dropped is made again, to the same bits.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use walla_base::{Error, Result};
+
+use crate::Stats;
+use crate::agents::{Agents, Deformed, PoseId, Scratch};
+use crate::shape::Placed;
+
+/// Poses that one thread can hold at once.
+const PINS: usize = 1024;
+
+/// The poses of one frame, shared by all threads.
+pub(crate) struct Cache<'a> {
+    agents: &'a Agents<'a>,
+    budget: usize,
+    held: Mutex<Held<'a>>,
+}
+
+#[derive(Default)]
+struct Held<'a> {
+    /// Each with whether it was asked for since the hand last passed it.
+    poses: HashMap<PoseId, (Arc<Deformed<'a>>, bool)>,
+    /// The order in which the hand passes them.
+    clock: VecDeque<PoseId>,
+    bytes: usize,
+    ever_deformed: Vec<bool>,
+    stats: Stats,
+    fault: Option<Error>,
+}
+
+impl<'a> Cache<'a> {
+    pub fn new(agents: &'a Agents<'a>, budget: usize) -> Self {
+        let held = Held { ever_deformed: vec![false; agents.members.len()], ..Held::default() };
+        Self { agents, budget, held: Mutex::new(held) }
+    }
+
+    /// What was done, or why an agent could not be deformed.
+    pub fn finish(&self) -> Result<Stats> {
+        let mut held = self.lock();
+        let agents_deformed = held.ever_deformed.iter().filter(|&&was| was).count();
+        let stats = Stats { agents: self.agents.members.len(), agents_deformed, ..held.stats };
+        held.fault.take().map_or(Ok(stats), Err)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Held<'a>> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Deforms outside the lock. Two threads may race to make the same pose, and then the first is kept.
+    fn get(&self, id: PoseId, scratch: &mut Scratch) -> Option<Arc<Deformed<'a>>> {
+        {
+            let mut held = self.lock();
+            if let Some((pose, asked)) = held.poses.get_mut(&id) {
+                *asked = true;
+                return Some(pose.clone());
+            }
+            if held.fault.is_some() {
+                return None;
+            }
+        }
+        let made = self.agents.deform(id, scratch);
+        let held = &mut *self.lock();
+        let made = made.map_err(|fault| held.fault = Some(fault)).ok()?;
+        held.stats.deformations += 1;
+        held.ever_deformed[id.member as usize] = true;
+        held.shrink_to(self.budget.saturating_sub(made.bytes()));
+        Some(match held.poses.entry(id) {
+            Entry::Occupied(first) => first.get().0.clone(),
+            Entry::Vacant(room) => {
+                held.bytes += made.bytes();
+                held.stats.peak_geometry_bytes = held.stats.peak_geometry_bytes.max(held.bytes);
+                held.clock.push_back(id);
+                room.insert((Arc::new(made), false)).0.clone()
+            }
+        })
+    }
+}
+
+impl Held<'_> {
+    /// Drops poses that no thread has pinned, sparing those in recent use.
+    fn shrink_to(&mut self, bytes: usize) {
+        for _ in 0..2 * self.clock.len() {
+            let Some(id) = self.clock.pop_front_if(|_| self.bytes > bytes) else { return };
+            let Entry::Occupied(mut entry) = self.poses.entry(id) else { continue };
+            if std::mem::take(&mut entry.get_mut().1) || Arc::strong_count(&entry.get().0) > 1 {
+                self.clock.push_back(id);
+            } else {
+                self.bytes -= entry.remove().0.bytes();
+            }
+        }
+    }
+}
+
+/// The poses that one thread is tracing. It reaches them with no lock, and the cache does not drop them.
+pub(crate) struct Pins<'a> {
+    cache: &'a Cache<'a>,
+    pins: Box<[Option<(PoseId, Arc<Deformed<'a>>)>; PINS]>,
+    bytes: usize,
+    /// This thread's part of the budget.
+    allowance: usize,
+    scratch: Scratch,
+}
+
+impl<'a> Pins<'a> {
+    pub fn new(cache: &'a Cache<'a>) -> Self {
+        let allowance = cache.budget / (2 * rayon::current_num_threads());
+        Self { cache, pins: Box::new([const { None }; PINS]), bytes: 0, allowance, scratch: Scratch::default() }
+    }
+
+    /// A pose, deformed now if need be. There is none if the frame has failed.
+    #[inline(always)]
+    pub fn get(&mut self, id: PoseId) -> Option<Placed<'_>> {
+        let at = (id.member as usize + usize::from(id.level) * 397) % PINS;
+        if !matches!(&self.pins[at], Some((pinned, _)) if *pinned == id) {
+            self.pin(at, id);
+        }
+        self.pins[at].as_ref().map(|(_, pose)| pose.placed())
+    }
+
+    #[cold]
+    fn pin(&mut self, at: usize, id: PoseId) {
+        self.bytes -= self.pins[at].take().map_or(0, |(_, pose)| pose.bytes());
+        if self.bytes > self.allowance {
+            self.pins.fill(None);
+            self.bytes = 0;
+        }
+        self.pins[at] = self.cache.get(id, &mut self.scratch).map(|pose| (id, pose));
+        self.bytes += self.pins[at].as_ref().map_or(0, |(_, pose)| pose.bytes());
+    }
+}

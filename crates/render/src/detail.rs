@@ -1,0 +1,48 @@
+//! Chooses levels of detail from the camera alone, so that no pixel depends on what the cache holds.
+
+/// A level fades in as the allowed error grows from its own to this many times its own.
+const FADE: f32 = 1.25;
+
+/// A level of detail, or a fade between two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Choice {
+    pub fine: u8,
+    pub coarse: u8,
+    /// The share of paths that see the coarse level.
+    pub coarse_share: f32,
+}
+
+impl Choice {
+    /// The coarsest level whose error is `allowed`, in the model's metres.
+    pub fn new(level_errors: &[f32], allowed: f32) -> Self {
+        let coarsest = |allowed: f32| level_errors.iter().take(256).rposition(|&error| error < allowed).unwrap_or(0);
+        let (fine, coarse) = (coarsest(allowed / FADE), coarsest(allowed));
+        let coarse_share = if fine == coarse { 0.0 } else { (allowed / level_errors[coarse] - 1.0) / (FADE - 1.0) };
+        Self { fine: fine as u8, coarse: coarse as u8, coarse_share }
+    }
+
+    /// The level for a path whose number, from 0 to 1, is `fade`.
+    #[inline(always)]
+    pub fn level(self, fade: f32) -> u8 {
+        if fade < self.coarse_share { self.coarse } else { self.fine }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_mean_level_rises_without_a_jump_and_keeps_within_the_error() {
+        let errors = [0.0, 0.001, 0.004, 0.02];
+        let mut last = 0.0;
+        for allowed in (0..4000).map(|step| 0.0005 * 1.001f32.powi(step)) {
+            let choice = Choice::new(&errors, allowed);
+            let mean = f32::from(choice.fine) + choice.coarse_share * f32::from(choice.coarse - choice.fine);
+            assert!((0.0..0.01).contains(&(mean - last)) && errors[usize::from(choice.coarse)] <= allowed);
+            last = mean;
+        }
+        assert_eq!(last, 3.0);
+        assert_eq!(Choice::new(&[0.0, 0.0], 0.0).level(0.0), 0);
+    }
+}

@@ -1,0 +1,55 @@
+//! What the renderer asks of a crowd.
+
+use glam::{DAffine3, Vec3};
+use walla_base::{Interval, Time};
+use walla_geom::{Aabb, Material, Mesh};
+
+/// A mesh that many agents share, each in a pose of its own.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// What its parts' pieces index.
+    pub materials: Vec<Material>,
+    /// How far each level of detail strays from the first, in metres. There is at least one, and they never fall.
+    pub level_errors: Vec<f32>,
+}
+
+/// What is known of an agent without posing it.
+#[derive(Clone, Copy, Debug)]
+pub struct Figure {
+    /// An index into [`Figures::models`].
+    pub model: usize,
+    /// In world space, around every level of detail at every moment asked for.
+    pub bounds: Aabb,
+    /// Its size over its model's.
+    pub scale: f32,
+}
+
+/// Deforming geometry, made on demand. Every answer depends on its arguments alone. Calls come from many threads,
+/// and `parts` and `deform` must not use rayon: a thread that waits there could take up work that waits for it.
+pub trait Figures: Sync {
+    /// Every model.
+    fn models(&self) -> &[Model];
+
+    /// A model's meshes at rest. Only levels that a ray needs are asked for.
+    fn parts(&self, model: usize, level: usize) -> Vec<&Mesh>;
+
+    /// How many agents there are.
+    fn count(&self) -> usize;
+
+    /// An agent over an interval, unless it is absent.
+    fn figure(&self, agent: usize, interval: Interval) -> Option<Figure>;
+
+    /// What replaces a material's base colour on this agent. Textures and vertex colours still multiply it.
+    fn color(&self, agent: usize, material: usize) -> Option<Vec3>;
+
+    /// Replaces `points` and `normals` with those of each of the level's parts in turn, in the agent's space, and
+    /// gives world_from_agent. It is called at both ends of an interval for which the agent has a figure.
+    fn deform(
+        &self,
+        agent: usize,
+        time: Time,
+        level: usize,
+        points: &mut Vec<Vec3>,
+        normals: &mut Vec<Vec3>,
+    ) -> DAffine3;
+}

@@ -1,0 +1,33 @@
+//! The path tracer, its denoiser, and picture and movie files. docs/rendering.md explains the method.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod agents;
+mod bsdf;
+mod bvh;
+mod cache;
+mod denoise;
+mod detail;
+mod figures;
+mod lanes;
+mod lens;
+mod light;
+mod movie;
+mod mp4;
+mod paths;
+mod picture;
+mod renderer;
+mod sampler;
+mod scenery;
+mod settings;
+mod shape;
+mod surface;
+mod texture;
+mod tile;
+mod trace;
+
+pub use figures::{Figure, Figures, Model};
+pub use movie::write_movie;
+pub use picture::{Picture, Stats};
+pub use renderer::Renderer;
+pub use settings::RenderSettings;

@@ -1,0 +1,92 @@
+//! Makes an H.264 movie from pictures, with no other program.
+
+use std::path::Path;
+
+use glam::Vec3;
+use image::RgbImage;
+use openh264::OpenH264API;
+use openh264::encoder::{
+    self, Encoder, EncoderConfig, FrameType, IntraFramePeriod, QpRange, RateControlMode, TransferCharacteristics,
+    VuiConfig,
+};
+use openh264::formats::YUVBuffer;
+use walla_base::files::{self, AtomicFile};
+use walla_base::{Diagnostic, Error, FrameRate, Place, Result};
+
+use crate::mp4::Mp4;
+use crate::texture;
+
+/// H.264's quantiser, at which a crowd of small figures shows no blocks.
+const QUANTISER: u8 = 18;
+/// The encoder takes no smaller side.
+const LEAST_SIDE: u32 = 16;
+/// Nor a larger picture, either way up.
+const LARGEST: [u32; 2] = [3840, 2160];
+/// Rec. 709's shares of red, green and blue in luma.
+const LUMA: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
+
+/// Writes PNG frames of one size as an MP4. H.264 needs even sides, so an odd one has its last row or column doubled.
+pub fn write_movie(frames: &[impl AsRef<Path>], rate: FrameRate, path: &Path) -> Result<()> {
+    let fail = |cause: String| Error::from(Diagnostic::error(cause).at(Place::file(path)));
+    let encoding = |error: openh264::Error| fail(format!("cannot encode this movie: {error}"));
+    let writing = |error: std::io::Error| Error::from(Diagnostic::io("write", path, &error));
+    let first = read_frame(frames.first().ok_or_else(|| fail("a movie needs at least one frame".into()))?.as_ref())?;
+    let (width, height) = first.dimensions();
+    if width.max(height) > LARGEST[0] || width.min(height) > LARGEST[1] {
+        return Err(fail(format!("a movie can be at most {}×{}, not {width}×{height}", LARGEST[0], LARGEST[1])));
+    }
+    let size = [width, height].map(|side| side.next_multiple_of(2).max(LEAST_SIDE));
+    let config = EncoderConfig::new()
+        .rate_control_mode(RateControlMode::Quality)
+        .bitrate(encoder::BitRate::from_bps(100_000_000))
+        .qp(QpRange::new(QUANTISER, QUANTISER))
+        .skip_frames(false)
+        .adaptive_quantization(false)
+        .background_detection(false)
+        .max_frame_rate(encoder::FrameRate::from_hz(rate.fps().min(60.0) as f32))
+        .intra_frame_period(IntraFramePeriod::from_num_frames(rate.fps().round() as u32))
+        .vui(VuiConfig::bt709().transfer_characteristics(TransferCharacteristics::Srgb));
+    let mut encoder = Encoder::with_api_config(OpenH264API::from_source(), config).map_err(encoding)?;
+    let mut file = AtomicFile::create(path)?;
+    let mut movie = Mp4::start(&mut file, size, rate).map_err(writing)?;
+    for frame in frames.iter().map(AsRef::as_ref) {
+        let picture = read_frame(frame)?;
+        if picture.dimensions() != (width, height) {
+            let cause =
+                format!("this frame is {}×{}, but the first is {width}×{height}", picture.width(), picture.height());
+            return Err(Diagnostic::error(cause).at(Place::file(frame)).into());
+        }
+        let coded = encoder.encode(&to_video(&picture, size)).map_err(encoding)?;
+        let layers: Vec<_> = (0..coded.num_layers()).filter_map(|layer| coded.layer(layer)).collect();
+        let units = layers.iter().flat_map(|layer| (0..layer.nal_count()).filter_map(|unit| layer.nal_unit(unit)));
+        movie.add_frame(units, coded.frame_type() == FrameType::IDR).map_err(writing)?;
+    }
+    movie.finish().map_err(writing)?;
+    file.commit()
+}
+
+fn read_frame(path: &Path) -> Result<RgbImage> {
+    let unread = |error| Diagnostic::error(format!("cannot read this frame: {error}")).at(Place::file(path));
+    Ok(texture::decode(&files::read(path)?).map_err(unread)?.into_rgb8())
+}
+
+/// Rec. 709 luma and half-size chroma, in video range. The encoder's own conversion is Rec. 601's.
+fn to_video(picture: &RgbImage, [width, height]: [u32; 2]) -> YUVBuffer {
+    let at = |x: u32, y: u32| {
+        let pixel = picture.get_pixel(x.min(picture.width() - 1), y.min(picture.height() - 1));
+        Vec3::from(pixel.0.map(f32::from)) / 255.0
+    };
+    let mut planes = Vec::with_capacity((width * height * 3 / 2) as usize);
+    (0..height).for_each(|y| planes.extend((0..width).map(|x| (at(x, y).dot(LUMA) * 219.0 + 16.5) as u8)));
+    for channel in [2, 0] {
+        for y in (0..height).step_by(2) {
+            planes.extend((0..width).step_by(2).map(|x| {
+                // Chroma sits on the left pixel of each pair, and between the rows.
+                let column = |x: u32| at(x, y) + at(x, y + 1);
+                let color = (column(x.saturating_sub(1)) + column(x) * 2.0 + column(x + 1)) / 8.0;
+                ((color[channel] - color.dot(LUMA)) / (1.0 - LUMA[channel]) * 112.0 + 128.5) as u8
+            }));
+        }
+    }
+    YUVBuffer::from_vec(planes, width as usize, height as usize)
+}

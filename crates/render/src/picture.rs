@@ -1,0 +1,115 @@
+//! A finished frame, and its files.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use exr::prelude::{Encoding, Image, SpecificChannels, WritableImage};
+use glam::Vec3;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ExtendedColorType, ImageEncoder};
+use walla_base::files::AtomicFile;
+use walla_base::{Diagnostic, Place, Random, Result};
+use walla_geom::srgb_from_linear;
+
+/// The view transform's slope through the shadows, in stops for each stop.
+const CONTRAST: f32 = 1.3;
+/// Where the view transform puts middle grey, 0.18.
+const DISPLAY_GREY: f32 = 0.19;
+/// The share of grey mixed into a colour before the curve, so that bright colours pale toward white as on film.
+const CROSSTALK: f32 = 0.08;
+const CURVE_STEPS: usize = 4096;
+
+/// The curve in sRGB, by the root of `x / (x + 1)`.
+static CURVE: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let knee = 0.18f32.powf(CONTRAST) * (1.0 / DISPLAY_GREY - 1.0);
+    let at = |step: usize| {
+        let share = (step as f32 / CURVE_STEPS as f32).powi(2).min(0.999_999);
+        let raised = (share / (1.0 - share)).powf(CONTRAST);
+        srgb_from_linear(raised / (raised + knee))
+    };
+    (0..CURVE_STEPS + 2).map(at).collect()
+});
+
+/// What a frame took. With several threads or a small budget, the last two vary from run to run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Agents present.
+    pub agents: usize,
+    /// Those whose bounds a ray entered.
+    pub agents_deformed: usize,
+    /// Poses made: one for each agent and level, and more when the budget is short.
+    pub deformations: usize,
+    /// The most that the geometry cache held.
+    pub peak_geometry_bytes: usize,
+}
+
+/// A finished frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    /// Width and height.
+    pub size: [u32; 2],
+    /// Linear Rec. 709 radiance with the exposure applied, row by row from the top left.
+    pub pixels: Vec<Vec3>,
+    /// What it took.
+    pub stats: Stats,
+}
+
+impl Picture {
+    /// Three sRGB bytes for each pixel, through the filmic view transform, dithered so that skies show no bands.
+    pub fn to_display(&self) -> Vec<u8> {
+        let bytes = |(color, index): (&Vec3, u64)| {
+            let dither = Random::new(index).unit();
+            display(*color).to_array().map(|channel| (channel * 255.0 + dither) as u8)
+        };
+        self.pixels.iter().zip(0..).flat_map(bytes).collect()
+    }
+
+    /// Writes it as it should be seen; see [`to_display`](Self::to_display).
+    pub fn write_png(&self, path: &Path) -> Result<()> {
+        let mut file = AtomicFile::create(path)?;
+        PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Adaptive)
+            .write_image(&self.to_display(), self.size[0], self.size[1], ExtendedColorType::Rgb8)
+            .map_err(|error| unwritten(path, error))?;
+        file.commit()
+    }
+
+    /// Writes its linear values as 32-bit floats, with ZIP compression.
+    pub fn write_exr(&self, path: &Path) -> Result<()> {
+        let [width, height] = self.size.map(|side| side as usize);
+        let pixel = |at: exr::math::Vec2<usize>| <(f32, f32, f32)>::from(self.pixels[at.y() * width + at.x()]);
+        let image =
+            Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, SpecificChannels::rgb(pixel));
+        let mut file = AtomicFile::create(path)?;
+        image.write().to_unbuffered(&mut file).map_err(|error| unwritten(path, error))?;
+        file.commit()
+    }
+}
+
+fn unwritten(path: &Path, error: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot write this picture: {error}")).at(Place::file(path))
+}
+
+/// The filmic view transform: from linear light to sRGB, from 0 to 1.
+fn display(color: Vec3) -> Vec3 {
+    let color = color.clamp(Vec3::ZERO, Vec3::splat(1e6));
+    let mixed = color.lerp(Vec3::splat(color.element_sum() / 3.0), CROSSTALK);
+    mixed.map(|channel| {
+        let at = (channel / (channel + 1.0)).sqrt() * CURVE_STEPS as f32;
+        let step = at as usize;
+        CURVE[step] + (CURVE[step + 1] - CURVE[step]) * (at - step as f32)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_view_transform_keeps_black_and_grey_and_rolls_off_to_white() {
+        assert_eq!(display(Vec3::ZERO), Vec3::ZERO);
+        assert!((display(Vec3::splat(0.18)).x - srgb_from_linear(DISPLAY_GREY)).abs() < 1e-3);
+        let ramp: Vec<f32> = (-40..24).map(|step| display(Vec3::splat((step as f32 / 4.0).exp2())).x).collect();
+        assert!(ramp.is_sorted_by(|a, b| a < b) && ramp[63] < 1.0);
+        assert!(display(Vec3::X * 1000.0).min_element() > 0.99);
+    }
+}

@@ -1,0 +1,103 @@
+//! Makes a frame: places the agents, traces the tiles on every thread, and denoises.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use fearless_simd::Level;
+use glam::Vec3;
+use rayon::prelude::*;
+use walla_base::{Diagnostic, FrameRate, Interval, Result, simd};
+use walla_scene::{Camera, Daylight, Set};
+
+use crate::agents::{Agents, Models};
+use crate::cache::Cache;
+use crate::denoise::denoise;
+use crate::lens::Lens;
+use crate::light::Light;
+use crate::paths::{PathTracer, Stage};
+use crate::sampler::Sampler;
+use crate::scenery::Scenery;
+use crate::texture::Images;
+use crate::tile::{self, Pixel, SIDE};
+use crate::trace::{Tracer, World};
+use crate::{Figures, Picture, RenderSettings};
+
+/// Renders frames of one set and one crowd, in any order. It keeps what they share: textures and trees.
+pub struct Renderer<'a> {
+    scenery: Scenery,
+    models: Models<'a>,
+    sampler: Sampler,
+    pub(crate) level: Level,
+}
+
+impl<'a> Renderer<'a> {
+    /// With no set, the ground is a grey plane at y = 0. It fails if a texture cannot be read.
+    pub fn new(set: Option<&Set>, figures: &'a dyn Figures) -> Result<Self> {
+        let mut images = Images::default();
+        let (scenery, models) = (Scenery::new(set, &mut images)?, Models::new(figures, &mut images)?);
+        Ok(Self { scenery, models, sampler: Sampler::new(), level: simd::level() })
+    }
+
+    /// Renders a frame, whole or not, on rayon's threads. It fails on settings that are out of range, and on a
+    /// camera, a light or an agent that is not finite.
+    pub fn frame(
+        &self,
+        camera: &Camera,
+        daylight: &Daylight,
+        frame: f64,
+        rate: FrameRate,
+        settings: &RenderSettings,
+    ) -> Result<Picture> {
+        settings.check()?;
+        let lens = Lens::new(camera, frame, settings);
+        let Daylight { to_sun, sun, sun_angle, zenith, horizon } = *daylight;
+        if !(to_sun + sun + zenith + horizon + sun_angle).is_finite() || !lens.is_usable() {
+            return Err(Diagnostic::error(format!("the camera or the light is not finite at frame {frame}")).into());
+        }
+        let half = f64::from(settings.shutter) / 2.0;
+        let shutter = Interval { start: rate.time(frame - half), end: rate.time(frame + half) };
+        let agents = Agents::new(&self.models, shutter, &lens, settings.detail)?;
+        let cache = Cache::new(&agents, settings.geometry_budget);
+        let ground = self.scenery.ground;
+        let ground_height = (f64::from(ground.height) - lens.position.y) as f32;
+        let world = World { ground_height, set: self.scenery.set_about(lens.position), agents: &agents };
+        let (level, light) = (self.level, Light::new(daylight));
+        let stage = Stage { level, settings, sampler: &self.sampler, lens: &lens, light, ground };
+        let tracer = || PathTracer::new(&stage, Tracer::new(level, world, &cache));
+
+        let size = settings.size.map(|side| side as usize);
+        let mut pixels = if settings.denoise {
+            denoise(level, &trace_tiles(settings, tracer, |pixel| *pixel), size, settings.samples, lens.pixel_width())
+        } else {
+            trace_tiles(settings, tracer, |pixel| pixel.sharp + pixel.soft)
+        };
+        let gain = settings.exposure.exp2();
+        pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
+        Ok(Picture { size: settings.size, pixels, stats: cache.finish()? })
+    }
+}
+
+/// What `keep` keeps of every pixel, row by row. Threads take tiles in reading order, so that they all work near
+/// each other and share the agents in the cache.
+fn trace_tiles<'a, T: Clone + Default + Send>(
+    settings: &RenderSettings,
+    tracer: impl Fn() -> PathTracer<'a> + Sync,
+    keep: impl Fn(&Pixel) -> T + Sync,
+) -> Vec<T> {
+    let [width, height] = settings.size.map(|side| side as usize);
+    let (across, down) = (width.div_ceil(SIDE), height.div_ceil(SIDE));
+    let (picture, next) = (Mutex::new(vec![T::default(); width * height]), AtomicUsize::new(0));
+    (0..rayon::current_num_threads()).into_par_iter().for_each(|_| {
+        let mut tracer = tracer();
+        for index in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&i| i < across * down)
+        {
+            let corner @ [left, top] = [index % across * SIDE, index / across * SIDE];
+            let pixels = tile::render(&mut tracer, settings, corner);
+            let mut picture = picture.lock().unwrap_or_else(PoisonError::into_inner);
+            for (row, pixels) in picture.chunks_mut(width).skip(top).zip(pixels.chunks(SIDE)) {
+                row[left..].iter_mut().zip(pixels).for_each(|(kept, pixel)| *kept = keep(pixel));
+            }
+        }
+    });
+    picture.into_inner().unwrap_or_else(PoisonError::into_inner)
+}

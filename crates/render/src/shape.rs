@@ -1,0 +1,131 @@
+//! Meshes and materials in the form that rays meet.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use walla_base::Result;
+use walla_geom::{Material, Mesh, Texture};
+
+use crate::bvh::{Crossing, Patches, PosedPatches};
+use crate::texture::{Image, Images};
+
+/// A material with its textures decoded.
+#[derive(Clone)]
+pub(crate) struct Finish {
+    pub color: Vec3,
+    pub color_image: Option<Arc<Image>>,
+    pub roughness: f32,
+    pub metallic: f32,
+    pub roughness_metallic_image: Option<Arc<Image>>,
+    pub emission: Vec3,
+    pub alpha_cutoff: Option<f32>,
+}
+
+impl Finish {
+    /// One for each material, then a grey one for triangles that have none.
+    pub fn all(materials: &[Material], images: &mut Images) -> Result<Arc<[Self]>> {
+        let mut image = |texture: &Option<Texture>, srgb| texture.as_ref().map(|it| images.get(it, srgb)).transpose();
+        let finish = |material: &Material| {
+            Ok(Self {
+                color: material.color,
+                color_image: image(&material.color_texture, true)?,
+                roughness: material.roughness,
+                metallic: material.metallic,
+                roughness_metallic_image: image(&material.roughness_metallic_texture, false)?,
+                emission: material.emission,
+                alpha_cutoff: material.alpha_cutoff.filter(|_| material.color_texture.is_some()),
+            })
+        };
+        materials.iter().chain([&Material::plain("", Vec3::splat(0.5))]).map(finish).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Face {
+    pub vertices: [u32; 3],
+    pub finish: u32,
+}
+
+/// Meshes joined into one, with everything that does not change with the pose.
+pub(crate) struct Shape {
+    pub patches: Patches,
+    pub faces: Vec<Face>,
+    pub finishes: Arc<[Finish]>,
+    pub vertex_count: usize,
+    /// One for each vertex.
+    pub uvs: Vec<Vec2>,
+    /// One for each vertex, or none.
+    pub colors: Vec<Vec3>,
+    has_cutouts: bool,
+}
+
+impl Shape {
+    /// In a shape that is `rigid`, vertices at the same place stay together, so patches hold them only once.
+    pub fn new(parts: &[&Mesh], finishes: Arc<[Finish]>, rigid: bool) -> Self {
+        let (mut points, mut faces, mut uvs, mut colors) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (spare, colored) = (finishes.len() as u32 - 1, parts.iter().any(|part| !part.colors.is_empty()));
+        for part in parts {
+            let (first_vertex, first_face) = (points.len() as u32, faces.len());
+            let face = |ids: &[u32; 3]| Face { vertices: ids.map(|id| id + first_vertex), finish: spare };
+            faces.extend(part.triangles.iter().map(face));
+            for piece in &part.pieces {
+                let run = &mut faces[first_face..][piece.triangles.start as usize..piece.triangles.end as usize];
+                run.iter_mut().for_each(|face| face.finish = piece.material.min(spare));
+            }
+            points.extend(&part.positions);
+            uvs.extend(&part.uvs);
+            uvs.resize(points.len(), Vec2::ZERO);
+            colors.extend(&part.colors);
+            colors.resize(if colored { points.len() } else { 0 }, Vec3::ONE);
+        }
+        let mut triangles: Vec<[u32; 3]> = faces.iter().map(|face| face.vertices).collect();
+        if rigid {
+            let mut first_at = HashMap::new();
+            let place = |(point, id): (&Vec3, u32)| *first_at.entry(point.to_array().map(f32::to_bits)).or_insert(id);
+            let welded: Vec<u32> = points.iter().zip(0..).map(place).collect();
+            triangles.as_flattened_mut().iter_mut().for_each(|id| *id = welded[*id as usize]);
+        }
+        let has_cutouts = finishes.iter().any(|finish| finish.alpha_cutoff.is_some());
+        let patches = Patches::new(&points, &triangles);
+        Self { patches, faces, finishes, vertex_count: points.len(), uvs, colors, has_cutouts }
+    }
+
+    /// Whether the surface is there at a crossing, and not cut away.
+    #[inline(always)]
+    pub fn is_solid(&self, crossing: Crossing) -> bool {
+        !self.has_cutouts || !self.is_cut(crossing)
+    }
+
+    #[inline(never)]
+    fn is_cut(&self, Crossing { slot, weights: [v, w] }: Crossing) -> bool {
+        let face = self.faces[self.patches.triangle(slot)];
+        let Finish { alpha_cutoff: Some(cutoff), color_image: Some(image), .. } = &self.finishes[face.finish as usize]
+        else {
+            return false;
+        };
+        let [a, b, c] = face.vertices.map(|id| self.uvs[id as usize]);
+        image.at(a + (b - a) * v + (c - a) * w, 0.0).w < *cutoff
+    }
+}
+
+/// A shape in one pose, along the world's axes, about a point of its own.
+#[derive(Default)]
+pub(crate) struct Pose {
+    pub patches: PosedPatches,
+    /// One for each vertex, in the middle of the shutter. They need not be of unit length.
+    pub normals: Vec<Vec3>,
+    /// The base colour of each finish.
+    pub colors: Vec<Vec3>,
+}
+
+/// A pose, placed about the camera.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed<'a> {
+    pub shape: &'a Shape,
+    pub pose: &'a Pose,
+    /// Where the pose's origin is as the shutter opens.
+    pub anchor: Vec3,
+    /// How far that moves until it closes.
+    pub drift: Vec3,
+}

@@ -1,0 +1,272 @@
+//! Finds what a batch of rays hits: the ground, then the set, then the agents.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u32x16};
+use glam::Vec3;
+
+use crate::agents::{Agents, PoseId};
+use crate::bvh::{Beam, Crossing, Leaf, ShearedRay, Stack};
+use crate::cache::{Cache, Pins};
+use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, splat};
+use crate::shape::Placed;
+
+/// Nothing is hit beyond this many metres.
+const HORIZON: f32 = 1e6;
+
+/// What a ray hit or left: a constant below, or a member in the upper 24 bits and its level in the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Object(pub u32);
+
+impl Object {
+    pub const NOTHING: Self = Self(u32::MAX);
+    pub const GROUND: Self = Self(u32::MAX - 1);
+    pub const SET: Self = Self(u32::MAX - 2);
+
+    #[inline(always)]
+    fn agent(id: PoseId) -> Self {
+        Self(id.member << 8 | u32::from(id.level))
+    }
+
+    #[inline(always)]
+    pub fn pose(self) -> PoseId {
+        PoseId { member: self.0 >> 8, level: self.0 as u8 }
+    }
+}
+
+/// Sixteen rays, about the camera.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rays {
+    pub origin: Lanes3,
+    /// Of unit length.
+    pub direction: Lanes3,
+    /// From 0 to 1 over the shutter.
+    pub time: Lanes,
+    /// The path's number for fading between levels of detail.
+    pub fade: Lanes,
+    /// The bits of the [`Object`] that each leaves. It sees that agent at the level that it hit.
+    pub from: [u32; LANES],
+    /// Those whose paths have been scattered widely.
+    pub scattered: LaneSet,
+    /// Those in use.
+    pub live: LaneSet,
+}
+
+/// What sixteen rays hit.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hits {
+    pub distance: Lanes,
+    pub object: [Object; LANES],
+    pub crossing: [Crossing; LANES],
+    /// The rays that hit something.
+    pub found: LaneSet,
+}
+
+/// Everything that rays can hit in one frame.
+#[derive(Clone, Copy)]
+pub(crate) struct World<'a> {
+    pub ground_height: f32,
+    pub set: Option<Placed<'a>>,
+    pub agents: &'a Agents<'a>,
+}
+
+/// One thread's means of tracing.
+pub(crate) struct Tracer<'a> {
+    level: Level,
+    pub world: World<'a>,
+    pub pins: Pins<'a>,
+    /// For the tree of agents, and for that of a mesh.
+    stacks: [Stack; 2],
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(level: Level, world: World<'a>, cache: &'a Cache<'a>) -> Self {
+        Self { level, world, pins: Pins::new(cache), stacks: Default::default() }
+    }
+
+    /// The nearest hits. Rays that are `coherent` start and aim alike, and are traced as packets.
+    #[inline(never)]
+    pub fn nearest(&mut self, rays: &Rays, coherent: bool, hits: &mut Hits) {
+        match coherent {
+            true => dispatch!(self.level, simd => self.trace::<_, true, true>(simd, rays, hits)),
+            false => dispatch!(self.level, simd => self.trace::<_, false, true>(simd, rays, hits)),
+        }
+    }
+
+    /// Sets only which rays hit anything.
+    #[inline(never)]
+    pub fn any(&mut self, rays: &Rays, coherent: bool, hits: &mut Hits) {
+        match coherent {
+            true => dispatch!(self.level, simd => self.trace::<_, true, false>(simd, rays, hits)),
+            false => dispatch!(self.level, simd => self.trace::<_, false, false>(simd, rays, hits)),
+        }
+    }
+
+    #[inline(always)]
+    fn trace<S: Simd, const PACKET: bool, const NEAREST: bool>(&mut self, simd: S, rays: &Rays, hits: &mut Hits) {
+        let (origin, direction) = (rays.origin.load(simd), rays.direction.load(simd));
+        let pace = Vectors { x: pace_of(direction.x), y: pace_of(direction.y), z: pace_of(direction.z) };
+        // The ground has only an upper side, so a camera under it still sees.
+        let to_ground = (splat(simd, self.world.ground_height) - origin.y) * pace.y;
+        let grounded = to_ground.simd_gt(0.0) & to_ground.simd_lt(HORIZON) & pace.y.simd_lt(0.0);
+        hits.distance = Lanes::of(grounded.select(to_ground, splat(simd, HORIZON)));
+        hits.object = [Object::GROUND; LANES];
+        hits.found = LaneSet::of(grounded).and(rays.live);
+        let mut waiting = if NEAREST { rays.live } else { rays.live.without(hits.found) };
+        let mut search = Search::<S, PACKET, NEAREST> { simd, rays, pace: Lanes3::of(pace), hits };
+        while !waiting.is_empty() {
+            let (lanes, beam) = search.next_beam(waiting);
+            waiting = waiting.without(lanes);
+            if let Some(set) = self.world.set {
+                search.through_mesh((set, Object::SET), (lanes, &beam), &mut self.stacks[1]);
+            }
+            if !search.open(lanes).is_empty() {
+                self.through_agents(&mut search, lanes, &beam);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn through_agents<S: Simd, const PACKET: bool, const NEAREST: bool>(
+        &mut self,
+        search: &mut Search<S, PACKET, NEAREST>,
+        lanes: LaneSet,
+        beam: &Beam,
+    ) {
+        let Self { world: World { agents, .. }, pins, stacks: [outer, inner], .. } = self;
+        let (simd, rays, leader) = (search.simd, search.rays, lanes.lowest());
+        let (from, scattered) = (Object(rays.from[leader]).pose(), (rays.scattered.0 >> leader & 1) as usize);
+        agents.tree.walk::<S, NEAREST>(
+            simd,
+            &agents.boxes,
+            (beam, search.far(lanes)),
+            outer,
+            #[inline(always)]
+            |leaf| {
+                let (member, choice) = (leaf.index as u32, agents.members[leaf.index].choices[scattered]);
+                let mut entering = search.entering(lanes, leaf, rays.origin.load(simd));
+                while !entering.is_empty() {
+                    let level = choice.level(rays.fade[entering.lowest()]);
+                    let mut alike = entering;
+                    if PACKET && member != from.member {
+                        let coarse = LaneSet::of(rays.fade.load(simd).simd_lt(choice.coarse_share));
+                        alike = if level == choice.fine { alike.without(coarse) } else { alike.and(coarse) };
+                    }
+                    entering = entering.without(alike);
+                    let id = if member == from.member { from } else { PoseId { member, level } };
+                    if let Some(placed) = pins.get(id) {
+                        search.through_mesh((placed, Object::agent(id)), (alike, beam), inner);
+                    }
+                }
+                search.far(lanes)
+            },
+        );
+    }
+}
+
+/// One over a direction's component, kept finite.
+#[inline(always)]
+fn pace_of<S: Simd>(component: Floats<S>) -> Floats<S> {
+    component.abs().max(1e-18).copysign(component).recip()
+}
+
+/// The least and the greatest of some lanes' vectors.
+#[inline(always)]
+fn range<S: Simd>(simd: S, vectors: &Lanes3, lanes: LaneSet) -> [Vec3; 2] {
+    let leader = Vectors::splat(simd, vectors.get(lanes.lowest()));
+    let Vectors { x, y, z } = Vectors::choose(lanes.mask(simd), vectors.load(simd), leader);
+    [
+        Vec3::new(x.reduce_min(), y.reduce_min(), z.reduce_min()),
+        Vec3::new(x.reduce_max(), y.reduce_max(), z.reduce_max()),
+    ]
+}
+
+/// A batch on its way: in packets or ray by ray, for the nearest hit or for any.
+struct Search<'a, S: Simd, const PACKET: bool, const NEAREST: bool> {
+    simd: S,
+    rays: &'a Rays,
+    pace: Lanes3,
+    hits: &'a mut Hits,
+}
+
+impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEAREST> {
+    /// The first waiting ray and, in a packet, all that leave the same object toward the same octant.
+    #[inline(always)]
+    fn next_beam(&self, waiting: LaneSet) -> (LaneSet, Beam) {
+        let (simd, rays, leader) = (self.simd, self.rays, waiting.lowest());
+        if !PACKET {
+            return (LaneSet(1 << leader), Beam::ray(rays.origin.get(leader), self.pace.get(leader)));
+        }
+        let mut alike = u32x16::load_array_ref(simd, &rays.from).simd_eq(rays.from[leader]);
+        for pace in &self.pace.0 {
+            alike &= (pace.load(simd) * pace[leader].signum()).simd_gt(0.0);
+        }
+        let lanes = LaneSet(LaneSet::of(alike).and(waiting).0 | 1 << leader);
+        (lanes, Beam::hull(range(simd, &rays.origin, lanes), range(simd, &self.pace, lanes)))
+    }
+
+    /// Those of the lanes that are still looking.
+    #[inline(always)]
+    fn open(&self, lanes: LaneSet) -> LaneSet {
+        if NEAREST { lanes } else { lanes.without(self.hits.found) }
+    }
+
+    /// How far any of the lanes still looks, or less than zero.
+    #[inline(always)]
+    fn far(&self, lanes: LaneSet) -> f32 {
+        match (NEAREST, PACKET) {
+            (false, _) if self.open(lanes).is_empty() => -1.0,
+            (false, _) => HORIZON,
+            (true, false) => self.hits.distance[lanes.lowest()],
+            (true, true) => {
+                lanes.mask(self.simd).select(self.hits.distance.load(self.simd), splat(self.simd, 0.0)).reduce_max()
+            }
+        }
+    }
+
+    /// Those of a beam's rays that enter a leaf which the beam enters.
+    #[inline(always)]
+    fn entering(&self, lanes: LaneSet, leaf: Leaf, origin: Vectors<S>) -> LaneSet {
+        if !PACKET {
+            return lanes;
+        }
+        leaf.entered_by(self.simd, origin, self.pace.load(self.simd), self.hits.distance.load(self.simd))
+            .and(self.open(lanes))
+    }
+
+    #[inline(always)]
+    fn through_mesh(&mut self, (placed, object): (Placed, Object), (lanes, beam): (LaneSet, &Beam), stack: &mut Stack) {
+        let (simd, rays, Placed { shape, pose, anchor, drift }) = (self.simd, self.rays, placed);
+        let shift = Vectors::splat(simd, anchor) + Vectors::splat(simd, drift) * rays.time.load(simd);
+        let origin = rays.origin.load(simd) - shift;
+        let origins = Lanes3::of(origin);
+        let beam = match PACKET {
+            true => beam.about(anchor, anchor + drift),
+            false => Beam::ray(origins.get(lanes.lowest()), self.pace.get(lanes.lowest())),
+        };
+        shape.patches.tree.walk::<S, NEAREST>(
+            simd,
+            &pose.patches.boxes,
+            (&beam, self.far(lanes)),
+            stack,
+            #[inline(always)]
+            |leaf| {
+                for lane in self.entering(lanes, leaf, origin).iter() {
+                    let (direction, pace) = (rays.direction.get(lane), self.pace.get(lane));
+                    let ray = ShearedRay::new(origins.get(lane), direction, pace, rays.time[lane]);
+                    let (patch, far) = ((&pose.patches, leaf.index), self.hits.distance[lane]);
+                    if let Some(hit) = shape.patches.cross(simd, patch, (&ray, far), |at| shape.is_solid(at)) {
+                        self.hits.found.0 |= 1 << lane;
+                        if NEAREST {
+                            (self.hits.distance[lane], self.hits.crossing[lane]) = hit;
+                            self.hits.object[lane] = object;
+                        }
+                    }
+                    if !PACKET {
+                        break;
+                    }
+                }
+                self.far(lanes)
+            },
+        );
+    }
+}
