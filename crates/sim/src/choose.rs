@@ -1,0 +1,207 @@
+//! Chooses the clip that best does what steering wishes, among those that can follow the present one.
+
+use glam::Vec2;
+use walla_base::math::{direction_of, wrap_angle};
+use walla_crowd::Span;
+use walla_mocap::{AHEAD_SECONDS, Moment, Reel};
+
+use crate::walker::{Aim, Step, Walker, showing};
+
+/// A wish for less than this is a wish to stand. Metres a second, for the standard leg.
+pub(crate) const SLOWEST_WALK: f32 = 0.28;
+/// An agent thinks about its clip this often, unless something is pressing. Seconds.
+const THINKING_SECONDS: f32 = 0.33;
+/// A clip is left when it has no longer than this to play. Seconds.
+const RUN_OUT: f32 = 0.42;
+/// Stops are looked for within this distance of the spot, and any is taken within the second. Metres.
+const STOPPING_RANGE: (f32, f32) = (1.5, 0.5);
+/// The rates that a clip is played at.
+const RATES: (f32, f32) = (0.8, 1.14);
+/// A smaller change of rate is not worth a span.
+const RATE_STEP: f32 = 0.06;
+/// Turns up to this are left to the correction of the heading, which nobody sees. Radians.
+const FREE_TURN: f32 = 0.35;
+
+// What things cost, where 1 is a transition that can just be seen.
+const PER_METRE_OF_PATH: f32 = 3.0;
+const PER_RADIAN: f32 = 1.6;
+const PER_STRETCH: f32 = 3.0;
+const PER_METRE_OF_STOP: f32 = 5.0;
+const DISTASTE: f32 = 0.7;
+const DEBT: f32 = 0.6;
+const ANY_TRANSITION: f32 = 0.3;
+/// Standing in a clip that is no idle: the end of a stop, or the wait before a start.
+const LOITERING: f32 = 4.0;
+/// Not doing what is wanted at all.
+const WRONG_KIND: f32 = 100.0;
+
+/// What is looked for in a moment. Lengths are for the standard leg.
+enum Want {
+    /// To follow this path, turning by these angles.
+    Path([Vec2; 3], [f32; 3]),
+    /// To stand this far on, having turned this much.
+    Rest(f32, f32),
+}
+
+impl Want {
+    /// The path of someone at `speed` who takes up a speed and a turn.
+    fn path(speed: f32, wished: f32, turn: f32) -> Self {
+        let turn = (turn.abs() - FREE_TURN).clamp(0.0, 1.7).copysign(turn);
+        let (mut path, mut reached) = ([Vec2::ZERO; 3], Vec2::ZERO);
+        for (point, (taken_up, turned)) in path.iter_mut().zip([(0.3, 0.15), (0.7, 0.55), (0.92, 0.9)]) {
+            let direction = if turn == 0.0 { Vec2::Y } else { direction_of(turn * turned) };
+            reached += direction * (speed + (wished - speed) * taken_up) * AHEAD_SECONDS[0];
+            *point = reached;
+        }
+        Self::Path(path, [0.35, 0.75, 1.0].map(|share| turn * share))
+    }
+
+    /// The cost of a moment, and how much further than its own it would have to go.
+    #[inline]
+    fn score(&self, moment: &Moment, reel: &Reel) -> (f32, f32) {
+        match *self {
+            Self::Path(path, turned) => {
+                let sum = |term: &dyn Fn(usize) -> f32| term(0) + term(1) + term(2);
+                let stretch =
+                    sum(&|at| path[at].dot(moment.path[at])) / (sum(&|at| moment.path[at].length_squared()) + 1e-3);
+                let stretch = stretch.clamp(0.55, 1.3);
+                let astray = sum(&|at| (moment.path[at] * stretch).distance_squared(path[at])).sqrt();
+                let askew = sum(&|at| (moment.turned[at] - turned[at]).abs()) / 2.0;
+                // A clip that is slowed looks better than one that is hurried.
+                let strain = if stretch < 1.0 { 0.7 * (1.0 - stretch) } else { 1.3 * (stretch - 1.0) };
+                let cost = PER_METRE_OF_PATH * astray + PER_RADIAN * askew + PER_STRETCH * strain;
+                (if moment.goes() { cost } else { cost + WRONG_KIND }, stretch)
+            }
+            Self::Rest(distance, turn) => {
+                let Some(own) = moment.to_rest else { return (WRONG_KIND + moment.later_speed, 1.0) };
+                let is_turning = moment.turned[2].abs() > 0.15 || moment.turn_rate.abs() > 0.3;
+                let loiters = moment.stands() && !reel.is_idle && !is_turning;
+                let askew = (moment.turned[2] - turn).abs() * if turn == 0.0 { 1.0 } else { 2.5 };
+                let cost = PER_METRE_OF_STOP * (own - distance).abs() + PER_RADIAN * askew;
+                (if loiters { cost + LOITERING } else { cost }, 1.0)
+            }
+        }
+    }
+}
+
+/// A moment to play from.
+#[derive(Clone, Copy)]
+struct Choice<'a> {
+    reel: &'a Reel,
+    seconds: f32,
+    moment: &'a Moment,
+    stretch: f32,
+    cost: f32,
+    /// The transition's cost, or none for playing on.
+    roughness: Option<f32>,
+}
+
+/// The rate for a clip that has to go `stretch` times as far. People change their cadence and their stride alike.
+pub(crate) fn rate_for(stretch: f32) -> f32 {
+    stretch.sqrt().clamp(RATES.0, RATES.1)
+}
+
+impl Walker {
+    /// Whether steering wishes it to move.
+    #[inline]
+    pub fn wishes_to_go(&self) -> bool {
+        self.wish.length_squared() > (SLOWEST_WALK * self.size).powi(2)
+    }
+
+    pub fn choose_clip(&mut self, step: &Step) {
+        let (beat, moment) = (step.beat(), self.moment(step));
+        if self.aim == Aim::Act || beat < self.playing.start + self.playing.blend.max(1) {
+            return;
+        }
+        let (reel, seconds) = showing(&self.playing, step, beat.into());
+        let must_leave = reel.left(seconds) < RUN_OUT * self.playing.pace() || !reel.chosen;
+        let to_spot = match self.aim {
+            Aim::Reach(_, distance) if self.wishes_to_go() => Some(distance / self.size),
+            _ => None,
+        };
+        let to_spot = to_spot.filter(|&distance| distance < STOPPING_RANGE.0 && !moment.stands());
+        if !must_leave && to_spot.is_none() && beat < self.next_choice && self.wishes_to_go() == moment.goes() {
+            return;
+        }
+        self.next_choice = beat + step.clock.beats(THINKING_SECONDS);
+
+        let speed = self.velocity.length() / self.size;
+        let best = |want: Want| self.best(step, &want, must_leave);
+        let choice = if self.wishes_to_go() {
+            let turn = self.turn_to(self.wish);
+            let stop = to_spot.and_then(|distance| {
+                let stop = best(Want::Rest(distance, 0.0))?;
+                let reaches = stop.moment.to_rest.is_some_and(|own| own * 1.15 + 0.08 >= distance) && turn.abs() < 0.9;
+                let is_stopping =
+                    stop.roughness.is_none() && stop.moment.to_rest.is_some_and(|own| own + 0.35 >= distance);
+                (reaches || is_stopping || distance < STOPPING_RANGE.1).then_some(stop)
+            });
+            stop.or_else(|| best(Want::path(speed, self.wish.length() / self.size, turn)))
+        } else {
+            let turn = if let Aim::Stand(Some(heading)) = self.aim { wrap_angle(heading - self.heading) } else { 0.0 };
+            let hurry = if matches!(self.aim, Aim::Stand(_)) { 0.5 } else { 0.2 };
+            best(Want::Rest(
+                hurry * speed * speed,
+                if turn.abs() > FREE_TURN && moment.stands() { turn.clamp(-1.6, 1.6) } else { 0.0 },
+            ))
+        };
+        if let Some(choice) = choice {
+            self.take(step, choice);
+        }
+    }
+
+    fn best<'a>(&self, step: &Step<'a>, want: &Want, must_leave: bool) -> Option<Choice<'a>> {
+        let (own, seconds) = showing(&self.playing, step, step.beat().into());
+        let weigh = |reel: &'a Reel, moment: &'a Moment, seconds: f32, roughness: Option<f32>| {
+            let (cost, stretch) = want.score(moment, reel);
+            let cost = cost
+                + DISTASTE * self.distaste(reel)
+                + DEBT * moment.debt
+                + roughness.map_or(0.0, |own| own + ANY_TRANSITION);
+            Choice { reel, seconds, moment, stretch, cost, roughness }
+        };
+        let mut best = (!must_leave).then(|| weigh(own, self.moment(step), seconds, None));
+        let (ways, lead) = step.moves.exits(own, seconds);
+        for way in ways {
+            if best.is_none_or(|best| way.cost + ANY_TRANSITION < best.cost) {
+                let moment = &step.moves.moments[way.to as usize];
+                let reel = &step.moves.reels[moment.reel as usize];
+                let choice = weigh(reel, moment, reel.inside(reel.seconds(way.to) + lead), Some(way.cost));
+                best = best.filter(|best| best.cost <= choice.cost).or(Some(choice));
+            }
+        }
+        best
+    }
+
+    fn take(&mut self, step: &Step, mut choice: Choice) {
+        let (beat, before) = (step.beat(), self.moment(step));
+        let rate = match choice.moment.to_rest {
+            Some(_) if choice.reel.is_idle => self.idle_rate(),
+            Some(_) if choice.roughness.is_none() => self.playing.pace(),
+            Some(_) => self.playing.pace().clamp(0.95, RATES.1),
+            // A start that is slowed looks unwilling.
+            None if choice.moment.stands() => rate_for(choice.stretch).max(1.0),
+            None => rate_for(choice.stretch),
+        };
+        let Some(roughness) = choice.roughness else {
+            let rate = self.playing.pace() + (rate - self.playing.pace()).clamp(-2.0 * RATE_STEP, 2.0 * RATE_STEP);
+            if (rate - self.playing.pace()).abs() >= RATE_STEP {
+                let span = Span::new(beat, 0, choice.reel.playhead(choice.seconds), rate);
+                self.drift -= before.velocity * self.size * (span.pace() - self.playing.pace());
+                self.play(span);
+            }
+            return;
+        };
+        if choice.reel.is_idle && choice.reel.looped {
+            choice.seconds = self.random.named("phase").with(beat as u64).between(0.0, choice.reel.duration);
+        }
+        let longest = if before.stands() && choice.moment.to_rest.is_some() { 0.8 } else { 0.5 };
+        let seconds = (0.22 + 0.11 * roughness + if before.stands() { 0.15 } else { 0.0 }).min(longest);
+        self.play(Span::new(beat, step.clock.beats(seconds).max(1), choice.reel.playhead(choice.seconds), rate));
+    }
+
+    /// No two breathe quite alike.
+    pub fn idle_rate(&self) -> f32 {
+        self.random.named("idle").between(0.8, 1.1)
+    }
+}

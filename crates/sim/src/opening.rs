@@ -1,0 +1,111 @@
+//! How an agent is found when the simulation begins: mid-stride or standing, with a past for the head's handle.
+
+use std::f32::consts::PI;
+
+use glam::Vec2;
+use walla_base::math::{direction_of, from_facing, heading_of};
+use walla_crowd::{RootKey, Span};
+use walla_mocap::Moves;
+
+use crate::Action;
+use crate::choose::rate_for;
+use crate::walker::{Aim, Step, Walker, showing};
+
+/// An opening clip should have played for this long, so that the head's handle has something to play. Seconds.
+const HISTORY: f32 = 1.15;
+/// Each agent takes the best of this many openings, drawn at random.
+const DRAWS: u64 = 20;
+
+/// The moments that agents may open on.
+pub(crate) struct Openings {
+    going: Vec<u32>,
+    /// For each idle reel.
+    standing: Vec<Vec<u32>>,
+}
+
+impl Openings {
+    pub fn new(moves: &Moves) -> Self {
+        // Each choice falls back on a laxer one, for libraries of short or odd clips.
+        let among = |reel: &walla_mocap::Reel, strictness: usize| -> Vec<u32> {
+            let suits = |&at: &u32| {
+                let (moment, seconds) = (&moves.moments[at as usize], reel.seconds(at));
+                let is_steady = moment.turned[2].abs() < 0.3
+                    && moment.velocity.y > 0.9 * moment.velocity.length()
+                    && (moment.later_speed / moment.velocity.y - 1.0).abs() < 0.2;
+                let has_past = reel.looped || seconds >= HISTORY.min(0.4 * reel.duration);
+                let tests =
+                    [reel.is_idle || moment.goes(), reel.is_idle || is_steady, has_past && reel.left(seconds) > 0.6];
+                tests[..strictness].iter().all(|&passed| passed)
+            };
+            (reel.first..reel.first + reel.steps).filter(suits).collect()
+        };
+        let reels = |idle: bool| moves.reels.iter().filter(move |reel| reel.chosen && reel.is_idle == idle);
+        let some = |all: &Vec<u32>| !all.is_empty();
+        let going = (1..=3).rev().map(|level| reels(false).flat_map(|reel| among(reel, level)).collect()).find(some);
+        let standing = reels(true).filter_map(|reel| (1..=3).rev().map(|level| among(reel, level)).find(some));
+        Self { going: going.unwrap_or_default(), standing: standing.collect() }
+    }
+}
+
+impl Walker {
+    /// Gives it its first span, and its keys from `first_key` up to the step's.
+    pub fn open(&mut self, step: &Step, openings: &Openings, first_key: i32) {
+        self.follow_cues(step);
+        if let Aim::Go(wanted) | Aim::Reach(wanted, _) = self.aim {
+            self.wish = wanted;
+        }
+        let random = self.random.named("opening");
+        let at = |index: u32| {
+            let moment = &step.moves.moments[index as usize];
+            (moment, &step.moves.reels[moment.reel as usize], index)
+        };
+        if self.wishes_to_go() && !openings.going.is_empty() {
+            let stretch = |index: u32| self.wish.length() / (self.size * at(index).0.velocity.length().max(0.1));
+            let cost = |&index: &u32| 4.0 * (stretch(index) - 0.97).abs() + self.distaste(at(index).1);
+            let drawn = (0..DRAWS).map(|draw| openings.going[random.with(draw).index(openings.going.len())]);
+            let (moment, reel, index) = at(drawn.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or_default());
+            self.heading = heading_of(self.wish) - heading_of(moment.velocity);
+            self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), rate_for(stretch(index))));
+            self.velocity = self.wish.normalize() * moment.velocity.length() * self.size * self.playing.pace();
+        } else {
+            self.heading = self.standing_heading(step);
+            if self.spans.is_empty() {
+                let moments = &openings.standing[random.index(openings.standing.len())];
+                let (_, reel, index) = at(moments[random.with(0).index(moments.len())]);
+                self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), self.idle_rate()));
+            }
+        }
+        self.fading = self.playing;
+        self.next_choice = step.beat() + step.clock.beats(random.with(1).between(0.0, 0.4));
+        self.recall(step, first_key);
+    }
+
+    fn standing_heading(&self, step: &Step) -> f32 {
+        let group = step.company.group;
+        let toward_cue = group.cues.iter().find_map(|cue| match cue.action {
+            Action::GoTo { goal, .. } => self.heading_to(goal),
+            Action::GoAlong { direction, .. } => Some(heading_of(Vec2::new(direction.x, direction.z))),
+            Action::Idle { facing } => self.heading_to(facing?),
+            Action::Play { .. } => None,
+        });
+        let any = if group.count == 1 { 0.0 } else { self.random.named("heading").between(-PI, PI) };
+        group.facing.and_then(|point| self.heading_to(point)).or(toward_cue).unwrap_or(any)
+    }
+
+    /// Follows the opening clip backward.
+    fn recall(&mut self, step: &Step, first_key: i32) {
+        let (mut spot, mut heading) = (self.spot, self.heading);
+        self.keys.push(RootKey::new(spot.position, heading));
+        for key in (first_key..step.key).rev() {
+            let (reel, seconds) =
+                showing(&self.playing, step, (f64::from(key) + 0.5) * f64::from(step.clock.key_beats));
+            let (velocity, turn_rate) = step.moves.pace(reel, seconds);
+            let played = if seconds > 0.0 { step.seconds * self.playing.pace() } else { 0.0 };
+            let facing = direction_of(heading - 0.5 * turn_rate * played);
+            spot = step.terrain.slide(spot, from_facing(facing, velocity * (-played * self.size)));
+            heading -= turn_rate * played;
+            self.keys.push(RootKey::new(spot.position, heading));
+        }
+        self.keys.reverse();
+    }
+}

@@ -1,0 +1,243 @@
+//! Runs a crowd from its placement to its recipes.
+
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result, simd};
+use walla_crowd::{Agent, AgentId, Clock, Group, Recipe, RootSpace, Roster, Span, Stretch, plant};
+use walla_mocap::smooth;
+use walla_nav::{NavMesh, Spot, Wall};
+use walla_scene::Ground;
+
+use crate::avoid::{Steerer, steer};
+use crate::neighbours::{Neighbour, Neighbours};
+use crate::opening::Openings;
+use crate::placement::{Occupancy, place};
+use crate::routes::{Goals, plan_routes};
+use crate::terrain::Terrain;
+use crate::walker::{Aim, Company, Step, Walker};
+use crate::{Action, Direction, GroupDirection, Troupe};
+
+/// Agents in one parallel task.
+const BATCH: usize = 256;
+/// Walls are looked for this far. Metres.
+const WALL_REACH: f32 = 2.0;
+/// The bell that takes the stairs out of the root's height. Seconds.
+const HEIGHT_SIGMA: f32 = 0.17;
+/// The height that goes with the standard leg. Metres.
+const STANDARD_HEIGHT: f32 = 1.75;
+
+/// What a simulation could not do well.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// Steps of one agent each, twelve or so a second.
+    pub steps: u64,
+    /// Those in which a wall held the agent back, for want of a clip that turns or stops in time.
+    pub forced_steps: u64,
+}
+
+/// A crowd on its way through a shot.
+pub struct Simulation<'a> {
+    roster: Roster,
+    companies: Vec<Company<'a>>,
+    terrain: Terrain<'a>,
+    walkers: Vec<Walker>,
+    neighbours: Neighbours,
+    /// The number of each walker's first key, and of its last so far.
+    first_key: i32,
+    key: i32,
+}
+
+impl<'a> Simulation<'a> {
+    /// Places the crowd. There is a troupe for each group, and a navigation mesh if there is a set.
+    pub fn new(
+        direction: &'a Direction,
+        troupes: &[Troupe<'a>],
+        nav: Option<&'a NavMesh>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
+        let (clock, terrain) = (Clock::new(direction.rate, direction.frames.first), Terrain(nav));
+        let Direction { frames, space, seed, .. } = *direction;
+        let roster = Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), tracks: Vec::new() };
+        let key = -((direction.preroll * Clock::FRAME_BEATS as u32).div_ceil(clock.key_beats as u32) as i32);
+        let first_key = key.min(Roster::keys(&clock, frames).0);
+        let (companies, walkers, neighbours) = Default::default();
+        let mut simulation = Self { roster, companies, terrain, walkers, neighbours, first_key, key };
+
+        let mut taken = Occupancy::new(direction.groups.iter().map(|group| group.spacing).fold(0.0, f32::max));
+        let mut goals = Goals::new();
+        for (group, &troupe) in direction.groups.iter().zip(troupes) {
+            let spots =
+                can_follow_cues(group, troupe).and_then(|()| place(group, seed, terrain, &mut taken, diagnostics));
+            let first = simulation.walkers.len();
+            simulation.enlist(group, troupe, &diagnostics.keep(spots).unwrap_or_default());
+            let routes =
+                plan_routes((direction, group), &simulation.walkers[first..], terrain, &mut goals, diagnostics);
+            simulation.companies.push(Company { group, troupe, routes });
+        }
+        diagnostics.stop_on_errors()?;
+        let openings: Vec<_> = troupes.iter().map(|troupe| Openings::new(troupe.moves)).collect();
+        simulation.each_walker(|_, walker, step, _| walker.open(step, &openings[walker.group as usize], first_key));
+        Ok(simulation)
+    }
+
+    /// Draws each agent's body and size.
+    fn enlist(&mut self, group: &GroupDirection, troupe: Troupe, spots: &[Spot]) {
+        let (first, keys) =
+            (self.walkers.len() as u32, Roster::keys(&self.roster.clock, self.roster.frames).1 - self.first_key);
+        for (&spot, index_in_group) in spots.iter().zip(0..) {
+            let random = Roster::random(self.roster.seed, &group.name, index_in_group);
+            let member = random.named("body").index(troupe.cast.members.len());
+            let (fit, height) = (&troupe.cast.members[member].fit, troupe.cast.members[member].height);
+            let scale = group.height.map_or(1.0, |wanted| wanted.draw(random.named("height")) as f32 / height);
+            self.roster.agents.push(Agent { member: member as u16, scale, birth: None, death: None });
+            self.walkers.push(Walker {
+                group: self.roster.groups.len() as u32,
+                index_in_group,
+                random,
+                size: fit.scale * scale,
+                girth: fit.scale.max(height / STANDARD_HEIGHT) * scale,
+                spot,
+                heading: 0.0,
+                velocity: Vec2::ZERO,
+                cue: Default::default(),
+                aim: Aim::Stand(None),
+                wish: Vec2::ZERO,
+                drift: Vec2::ZERO,
+                turn_drift: 0.0,
+                playing: Span::default(),
+                fading: Span::default(),
+                next_choice: 0,
+                forced_steps: 0,
+                keys: Vec::with_capacity(keys as usize + 1),
+                spans: Vec::new(),
+            });
+        }
+        self.roster.groups.push(Group {
+            name: group.name.clone(),
+            cast: troupe.cast_index,
+            agents: first..self.walkers.len() as u32,
+            attributes: Vec::new(),
+            palettes: group.palettes.clone(),
+        });
+    }
+
+    /// Each call reads the last step's neighbours and writes its own walker, so the order does not matter.
+    fn each_walker(&mut self, work: impl Fn(u32, &mut Walker, &Step, &mut Surroundings) + Sync) {
+        let (clock, terrain, key) = (&self.roster.clock, self.terrain, self.key);
+        let seconds = (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
+        self.walkers.par_chunks_mut(BATCH).enumerate().for_each(|(batch, walkers)| {
+            let mut around = Surroundings { everyone: &self.neighbours, near: Vec::new(), walls: Vec::new() };
+            for (walker, agent) in walkers.iter_mut().zip((batch * BATCH) as u32..) {
+                let company = &self.companies[walker.group as usize];
+                work(
+                    agent,
+                    walker,
+                    &Step { company, moves: company.troupe.moves, terrain, clock, key, seconds },
+                    &mut around,
+                );
+            }
+        });
+    }
+
+    /// Advances every agent by one key.
+    fn step(&mut self) {
+        self.neighbours.rebuild(&self.walkers);
+        self.each_walker(|agent, walker, step, around| {
+            walker.follow_cues(step);
+            around.steer(agent, walker, step);
+            walker.choose_clip(step);
+            walker.move_root(step);
+        });
+        self.key += 1;
+    }
+
+    /// Runs to the end of the tail's handle.
+    pub fn run(&mut self, progress: &dyn Progress) -> Result<Tally> {
+        let steps = (Roster::keys(&self.roster.clock, self.roster.frames).1 - self.key) as u64;
+        progress.begin("Simulating", steps);
+        for _ in 0..steps {
+            self.step();
+            progress.advance(1);
+        }
+        if let Some(lost) = self.walkers.iter().position(|walker| !(walker.spot.position + walker.heading).is_finite())
+        {
+            let cause = format!("the position of {} stopped being a number", self.roster.name(AgentId(lost as u32)));
+            return Err(Diagnostic::error(cause)
+                .at(self.companies[self.walkers[lost].group as usize].group.place.clone())
+                .into());
+        }
+        let forced_steps = self.walkers.iter().map(|walker| u64::from(walker.forced_steps)).sum();
+        Ok(Tally { steps: steps * self.walkers.len() as u64, forced_steps })
+    }
+
+    /// Who is in the crowd.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// One agent's performance so far, on the ground and with its feet planted.
+    pub fn recipe(&self, agent: usize, ground: &Ground) -> Recipe {
+        let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
+        let mut keys = walker.keys.clone();
+        if self.terrain.0.is_some() {
+            let points =
+                keys.iter().map(|key| Vec3::from_array(key.position.map(|millimetres| millimetres as f32 * 0.001)));
+            let floor =
+                |point: Vec3| ground.under(point, 0.3).map(|hit| hit.height).filter(|height| point.y - height < 0.5);
+            let heights: Vec<_> = points.map(|point| floor(point).unwrap_or(point.y)).collect();
+            let sigma = HEIGHT_SIGMA / (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
+            keys.iter_mut()
+                .zip(smooth(&heights, sigma))
+                .for_each(|(key, y)| key.position[1] = libm::roundf(y * 1000.0) as i32);
+        }
+        let stretches = vec![Stretch { space: RootSpace::World, first_key: self.first_key, keys }];
+        let mut recipe = Recipe { stretches, spans: walker.spans.clone(), ..Recipe::default() };
+        let cast = self.companies[walker.group as usize].troupe.cast;
+        plant(&mut recipe, &cast.motion, (&cast.members[usize::from(drawn.member)].fit, drawn.scale), clock, ground);
+        recipe
+    }
+}
+
+fn can_follow_cues(group: &GroupDirection, troupe: Troupe) -> Result<()> {
+    match group.cues.iter().find(|cue| matches!(cue.action, Action::GoTo { .. } | Action::GoAlong { .. })) {
+        Some(cue) if !troupe.moves.can_travel() => {
+            let error = Diagnostic::error(format!("{:?} has no clip that travels", group.name)).at(cue.place.clone());
+            Err(error.hint("add a walk to its cast's `clips`, or widen the group's `tags`").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Everyone, and room for what is near one of them.
+struct Surroundings<'a> {
+    everyone: &'a Neighbours,
+    near: Vec<Neighbour>,
+    walls: Vec<Wall>,
+}
+
+impl Surroundings<'_> {
+    fn steer(&mut self, agent: u32, walker: &mut Walker, step: &Step) {
+        let (wanted, distance) = match walker.aim {
+            Aim::Go(wanted) => (wanted, f32::INFINITY),
+            Aim::Reach(wanted, distance) => (wanted, distance),
+            Aim::Stand(_) | Aim::Act => return walker.wish = Vec2::ZERO,
+        };
+        // Half the agents think at each step. Two who meet then seldom dodge at once, and so seldom the same way.
+        if (walker.random.bits() as i32 ^ step.key) & 1 == 0 {
+            return;
+        }
+        self.everyone.around(agent, walker, &mut self.near);
+        step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
+        let steerer = Steerer {
+            position: walker.position(),
+            velocity: walker.velocity,
+            wanted,
+            wish: walker.wish,
+            girth: walker.girth,
+            handedness: walker.random.between(0.005, 0.03),
+            walks_for: distance / wanted.length().max(0.1),
+        };
+        walker.wish = steer(simd::level(), &steerer, &self.near, &self.walls);
+    }
+}

@@ -1,0 +1,100 @@
+//! Moves an agent's root as its clips do, with small corrections toward what steering wishes.
+
+use glam::Vec2;
+use walla_base::math::{direction_of, ease_between, from_facing, to_facing, wrap_angle};
+use walla_crowd::{RootKey, Span};
+
+use crate::walker::{Aim, Step, Walker, showing};
+
+/// The shares of the clips' speed that a correction may take away, add, and move sideways.
+const SHORTER: f32 = 0.45;
+const LONGER: f32 = 0.16;
+const SIDEWAYS: f32 = 0.28;
+/// All together, it stays under this share, so someone who stands is never dragged.
+const MOST_DRIFT: f32 = 0.49;
+/// How fast a correction changes. Metres a second squared, and radians a second squared.
+const DRIFT_SLEW: f32 = 1.7;
+const TURN_SLEW: f32 = 5.0;
+/// An error of heading is taken up over about this long. Seconds.
+const TURN_SECONDS: f32 = 0.42;
+/// The fastest corrections of the heading: on the move, and on the spot, where settling steps follow. Radians a second.
+const FASTEST_TURN: (f32, f32) = (1.7, 0.55);
+/// The most sideways acceleration that a correction of the heading may cause. Metres a second squared.
+const MOST_SWERVE: f32 = 1.7;
+
+impl Walker {
+    /// The clips' velocity in the agent's space, and their rate of turn, in the middle of the step.
+    fn clips_pace(&self, step: &Step) -> (Vec2, f32) {
+        let beat = f64::from(step.beat()) + 0.5 * f64::from(step.clock.key_beats);
+        let of = |span: &Span| {
+            let (reel, seconds) = showing(span, step, beat);
+            let (velocity, turn_rate) = step.moves.pace(reel, seconds);
+            let is_held = reel.left(seconds) <= 0.0 && velocity.length_squared() < 0.1;
+            let rate = if is_held { 0.0 } else { span.pace() };
+            (velocity * (rate * self.size), turn_rate * rate)
+        };
+        let (new, weight) = (of(&self.playing), self.playing.weight(beat));
+        if weight >= 1.0 {
+            return new;
+        }
+        let old = of(&self.fading);
+        (old.0.lerp(new.0, weight), old.1 + (new.1 - old.1) * weight)
+    }
+
+    pub fn move_root(&mut self, step: &Step) {
+        let (own, own_turn) = self.clips_pace(step);
+        let speed = own.length();
+        let change = self.wanted_turn_drift(step, speed) - self.turn_drift;
+        self.turn_drift += change.clamp(-TURN_SLEW * step.seconds, TURN_SLEW * step.seconds);
+        let turn = (own_turn + self.turn_drift) * step.seconds;
+        let facing = direction_of(self.heading + 0.5 * turn);
+        let change = self.wanted_drift(step, own, facing) - self.drift;
+        self.drift =
+            (self.drift + change.clamp_length_max(DRIFT_SLEW * step.seconds)).clamp_length_max(MOST_DRIFT * speed);
+
+        let (from, offset) = (self.position(), from_facing(facing, own + self.drift) * step.seconds);
+        self.spot = step.terrain.slide(self.spot, offset);
+        self.velocity = (self.position() - from) / step.seconds;
+        self.forced_steps += u32::from((self.position() - from).distance(offset) > 0.1 * step.seconds);
+        self.heading += turn;
+        self.keys.push(RootKey::new(self.spot.position, self.heading));
+    }
+
+    fn wanted_drift(&self, step: &Step, own: Vec2, facing: Vec2) -> Vec2 {
+        let (speed, moment) = (own.length(), self.moment(step));
+        let along = own.normalize_or(Vec2::Y);
+        let wish = match (self.aim, moment.to_rest) {
+            (Aim::Act | Aim::Stand(_), _) => own,
+            // A stop is stretched or shortened to land on the spot.
+            (Aim::Reach(_, distance), Some(to_rest)) if self.wishes_to_go() => {
+                to_facing(facing, self.wish.normalize()) * speed * distance / (to_rest * self.size).max(0.05)
+            }
+            _ => to_facing(facing, self.wish),
+        };
+        let ahead = (wish.dot(along) - speed).clamp(-SHORTER * speed, LONGER * speed);
+        // A wish that is far to one side is met by turning, which a sidestep would only blur.
+        let aside = wish.dot(along.perp()) * ease_between(0.5, 0.85, wish.normalize_or_zero().dot(along));
+        along * ahead + along.perp() * aside.clamp(-SIDEWAYS * speed, SIDEWAYS * speed)
+    }
+
+    fn wanted_turn_drift(&self, step: &Step, speed: f32) -> f32 {
+        let moment = self.moment(step);
+        let (error, fastest) = match self.aim {
+            Aim::Stand(Some(heading)) if moment.stands() => {
+                let error = wrap_angle(heading - self.heading - moment.turned[2]);
+                (if error.abs() > 0.2 || self.turn_drift.abs() > 0.1 { error } else { 0.0 }, FASTEST_TURN.1)
+            }
+            Aim::Reach(_, distance) if distance < 0.35 * self.size => return 0.0,
+            Aim::Go(_) | Aim::Reach(..) if self.wishes_to_go() => {
+                let under_way = ease_between(0.0, 0.35, speed / self.size);
+                let fastest = if moment.goes() { FASTEST_TURN.0 * (0.45 + 0.55 * under_way) } else { under_way };
+                (
+                    self.turn_to(self.wish) - moment.turned[0].midpoint(moment.turned[1]),
+                    fastest.min(MOST_SWERVE / speed.max(0.1)),
+                )
+            }
+            _ => return 0.0,
+        };
+        (error / TURN_SECONDS).clamp(-fastest, fastest)
+    }
+}

@@ -1,0 +1,66 @@
+//! Where agents can walk: a navigation mesh or, with no set, the endless plane y = 0.
+
+use glam::{Vec2, Vec3};
+use walla_base::math::{plan, raised};
+use walla_nav::{Flow, IslandId, NavMesh, PolyId, Spot, Wall, Way};
+
+/// Two spots at one place in plan are on one floor if their heights are this near. Metres.
+const SAME_FLOOR: f32 = 1.0;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Terrain<'a>(pub Option<&'a NavMesh>);
+
+fn on_plane(point: Vec2) -> Spot {
+    Spot { poly: PolyId(0), position: raised(point, 0.0) }
+}
+
+impl Terrain<'_> {
+    /// The floor over or under a point that is nearest in height.
+    pub fn locate(self, point: Vec3) -> Option<Spot> {
+        self.0.map_or(Some(on_plane(plan(point))), |nav| nav.locate(point))
+    }
+
+    /// The nearest spot, on one island or on any.
+    pub fn nearest(self, island: Option<IslandId>, point: Vec3) -> Option<Spot> {
+        self.0.map_or(Some(on_plane(plan(point))), |nav| {
+            island.map_or_else(|| nav.nearest(point), |on| nav.nearest_on(on, point))
+        })
+    }
+
+    pub fn island(self, spot: Spot) -> IslandId {
+        self.0.map_or(IslandId(0), |nav| nav.island(spot))
+    }
+
+    #[inline]
+    pub fn slide(self, spot: Spot, offset: Vec2) -> Spot {
+        self.0.map_or_else(|| on_plane(plan(spot.position) + offset), |nav| nav.slide(spot, offset))
+    }
+
+    /// Whether a straight line in plan can be walked.
+    #[inline]
+    pub fn is_clear(self, spot: Spot, offset: Vec2) -> bool {
+        self.0.is_none_or(|nav| nav.clear_way(spot, plan(spot.position) + offset) >= 0.999)
+    }
+
+    /// Whether a straight walk leads from one spot to another, and not to the floor over it or under it.
+    pub fn is_in_sight(self, from: Spot, to: Spot) -> bool {
+        let offset = plan(to.position - from.position);
+        self.is_clear(from, offset) && (self.slide(from, offset).position.y - to.position.y).abs() < SAME_FLOOR
+    }
+
+    #[inline]
+    pub fn walls_near(self, spot: Spot, radius: f32, walls: &mut Vec<Wall>) {
+        walls.clear();
+        self.0.into_iter().for_each(|nav| nav.walls_near(spot, radius, walls));
+    }
+
+    /// The plane needs none: everything on it is in sight.
+    pub fn flow_to(self, goal: Spot, within: f32) -> Option<Flow> {
+        self.0.map(|nav| nav.flow_to(goal, within))
+    }
+
+    #[inline]
+    pub fn way(self, flow: Option<&Flow>, spot: Spot) -> Option<Way> {
+        flow?.way(self.0?, spot)
+    }
+}

@@ -1,0 +1,130 @@
+//! One agent while it is simulated, and what it shares with its group.
+
+use glam::Vec2;
+use walla_base::Random;
+use walla_base::math::{heading_of, plan, wrap_angle};
+use walla_crowd::{Beat, Clock, RootKey, Span};
+use walla_mocap::{Moment, Moves, Reel};
+use walla_nav::Spot;
+
+use crate::cues::Progress;
+use crate::routes::Route;
+use crate::terrain::Terrain;
+use crate::{GroupDirection, Troupe};
+
+/// What an agent's cue wants of it now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Aim {
+    /// To keep going at a velocity.
+    Go(Vec2),
+    /// To go at a velocity and then stand, this far on.
+    Reach(Vec2, f32),
+    /// To stand, perhaps turned to a heading.
+    Stand(Option<f32>),
+    /// To let its action play.
+    Act,
+}
+
+/// What a group's agents share.
+pub(crate) struct Company<'a> {
+    pub group: &'a GroupDirection,
+    pub troupe: Troupe<'a>,
+    /// Beside the group's cues.
+    pub routes: Vec<Option<Route>>,
+}
+
+/// All that one agent's step reads, but for other agents.
+#[derive(Clone, Copy)]
+pub(crate) struct Step<'a> {
+    pub company: &'a Company<'a>,
+    pub moves: &'a Moves,
+    pub terrain: Terrain<'a>,
+    pub clock: &'a Clock,
+    /// The key that the step starts from.
+    pub key: i32,
+    /// How long it lasts.
+    pub seconds: f32,
+}
+
+impl Step<'_> {
+    #[inline]
+    pub fn beat(&self) -> Beat {
+        self.key * self.clock.key_beats
+    }
+
+    #[inline]
+    pub fn frame(&self) -> f64 {
+        f64::from(self.clock.first_frame) + f64::from(self.beat()) / f64::from(Clock::FRAME_BEATS)
+    }
+}
+
+pub(crate) struct Walker {
+    pub group: u32,
+    pub index_in_group: u32,
+    pub random: Random,
+    /// Its leg over the standard leg, which scales all that its clips do.
+    pub size: f32,
+    /// The same for the room that it takes.
+    pub girth: f32,
+    pub spot: Spot,
+    /// Not wrapped.
+    pub heading: f32,
+    pub velocity: Vec2,
+    pub cue: Progress,
+    pub aim: Aim,
+    /// The velocity that steering chose.
+    pub wish: Vec2,
+    /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.
+    pub drift: Vec2,
+    pub turn_drift: f32,
+    /// The newest span, and the one that it blends in over.
+    pub playing: Span,
+    pub fading: Span,
+    /// When it next thinks about its clip, unless something is pressing.
+    pub next_choice: Beat,
+    /// How many steps a wall held it back.
+    pub forced_steps: u32,
+    pub keys: Vec<RootKey>,
+    pub spans: Vec<Span>,
+}
+
+/// A span's reel, and its time in that reel at a beat.
+#[inline]
+pub(crate) fn showing<'a>(span: &Span, step: &Step<'a>, beat: f64) -> (&'a Reel, f32) {
+    let reel = &step.moves.reels[Moves::reel_of(span.clip, span.mirrored) as usize];
+    (reel, reel.inside(span.source_seconds(step.clock, beat) as f32))
+}
+
+impl Walker {
+    #[inline]
+    pub fn position(&self) -> Vec2 {
+        plan(self.spot.position)
+    }
+
+    /// The moment that its newest span is at.
+    #[inline]
+    pub fn moment<'a>(&self, step: &Step<'a>) -> &'a Moment {
+        let (reel, seconds) = showing(&self.playing, step, step.beat().into());
+        &step.moves.moments[reel.moment(seconds) as usize]
+    }
+
+    /// How far it has to turn to head along a direction.
+    #[inline]
+    pub fn turn_to(&self, direction: Vec2) -> f32 {
+        wrap_angle(heading_of(direction) - self.heading)
+    }
+
+    /// How much it dislikes a clip, from 0 to 1. This is what gives each agent a manner of its own.
+    #[inline]
+    pub fn distaste(&self, reel: &Reel) -> f32 {
+        self.random.with(u64::from(reel.clip.0) + (1 << 32)).unit()
+    }
+
+    pub fn play(&mut self, span: Span) {
+        if span.blend > 0 {
+            self.fading = self.playing;
+        }
+        self.playing = span;
+        self.spans.push(span);
+    }
+}
