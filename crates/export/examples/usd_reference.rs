@@ -1,0 +1,57 @@
+//! What tests/outside/test_usd.py compares OpenUSD's answers with.
+//!
+//! `usd_reference awkward FOLDER METRES_PER_UNIT UP` writes crowd.walla, crowd.usda and crowd.usdc there.
+//! `usd_reference deform CACHE FRAME AGENTS` prints so many agents' points and colours, in the shot's space, as JSON.
+
+#[path = "../tests/awkward/mod.rs"]
+mod awkward;
+
+use std::error::Error;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use walla_base::{Axis, Interval, Silent, Space};
+use walla_crowd::{AgentId, Crowd, Deformed, Pose};
+use walla_export::{ExportOptions, export_usd};
+use walla_scene::Daylight;
+
+fn describe(crowd: &Crowd, agent: AgentId, frame: f64) -> Value {
+    let (roster, body, mut pose, mut points) = (crowd.roster(), &crowd.member(agent).body, Pose::default(), Vec::new());
+    let time = roster.clock.rate.time(frame);
+    crowd.deform(agent, time, 0, &mut pose, Deformed { points: &mut points, normals: None });
+    let (mut in_kernel_order, mut parts) = (points.into_iter(), Vec::new());
+    for part in body.parts() {
+        let mut in_source_order = vec![[0.0; 3]; part.source_vertices(0).len()];
+        for (&vertex, point) in part.source_vertices(0).iter().zip(&mut in_kernel_order) {
+            let world = pose.world_from_agent.transform_point3(point.as_dvec3()) / roster.space.metres_per_unit;
+            in_source_order[vertex as usize] = (roster.space.upright().transpose().as_dmat3() * world).to_array();
+        }
+        parts.push(in_source_order);
+    }
+    let color = |at: usize| crowd.color(agent, at).unwrap_or(body.materials[at].color).to_array();
+    let colors: Vec<_> = (0..body.materials.len()).map(color).collect();
+    let is_present = crowd.is_present(agent, Interval::at(time));
+    json!({ "name": roster.name(agent), "present": is_present, "parts": parts, "colors": colors })
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["awkward", folder, unit, up] => {
+            let space = Space { metres_per_unit: unit.parse()?, up: Axis::parse(up).ok_or("that is no axis")? };
+            let (crowd, (set, camera)) = (awkward::crowd(folder.as_ref(), space, 5, 10), awkward::scene());
+            let (set, camera, daylight) = (Some(&set), Some(&camera), Some(Daylight::default()));
+            let options = ExportOptions { set, camera, daylight, ..ExportOptions::default() };
+            for name in ["crowd.usda", "crowd.usdc"] {
+                export_usd(&crowd, &options, &Path::new(folder).join(name), &Silent)?;
+            }
+        }
+        ["deform", cache, frame, agents] => {
+            let (crowd, frame, count) = (Crowd::open(cache.as_ref(), None)?, frame.parse()?, agents.parse()?);
+            let spread = crowd.agents().step_by(crowd.agents().len().div_ceil(count).max(1));
+            println!("{}", spread.map(|agent| describe(&crowd, agent, frame)).collect::<Value>());
+        }
+        _ => return Err("give `awkward FOLDER METRES_PER_UNIT UP` or `deform CACHE FRAME AGENTS`".into()),
+    }
+    Ok(())
+}

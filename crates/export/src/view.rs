@@ -1,0 +1,63 @@
+//! The camera and the lights.
+
+use glam::{Quat, Vec3};
+use walla_base::FrameRange;
+use walla_scene::{Camera, Daylight};
+
+use crate::ExportOptions;
+use crate::space::StageSpace;
+use crate::usd::{Attribute, Kind, Prim, Value};
+
+/// Metres.
+const CLIPPING: [f64; 2] = [0.05, 20_000.0];
+
+/// A prim's transform, from its operations in order.
+pub fn placed<const N: usize>(operations: [(&str, Vec<(f64, Value)>); N]) -> Vec<Attribute> {
+    let mut all = Vec::from(operations.map(|(name, samples)| Attribute::changing(&format!("xformOp:{name}"), samples)));
+    all.push(Attribute::uniform("xformOpOrder", Value::tokens(all.iter().map(|operation| &operation.name))));
+    all
+}
+
+pub fn camera(camera: &Camera, options: &ExportOptions, frames: FrameRange, space: StageSpace) -> Prim {
+    // USD measures lenses in tenths of the stage's unit.
+    let lens = |millimetres: f32| Value::from((f64::from(millimetres) * 0.01 * space.units_per_metre) as f32);
+    let (mut translate, mut orient, mut focal_length, mut last) = (Vec::new(), Vec::new(), Vec::new(), Quat::IDENTITY);
+    for frame in (i64::from(frames.first) - 1..=i64::from(frames.last) + 1).map(|frame| frame as f64) {
+        let view = camera.view(frame);
+        let rotation = space.rotation * view.rotation;
+        last = if last.dot(rotation) < 0.0 { -rotation } else { rotation };
+        translate.push((frame, space.far_point(view.position).into()));
+        orient.push((frame, last.into()));
+        focal_length.push((frame, lens(view.focal_length)));
+    }
+    let [width, height] = options.size.map(|side| side.max(1) as f32);
+    Prim::def("Camera", "Camera").with(placed([("translate", translate), ("orient", orient)])).with([
+        Attribute::changing("focalLength", focal_length),
+        Attribute::new("horizontalAperture", lens(camera.film_width)),
+        Attribute::new("verticalAperture", lens(camera.film_width * height / width)),
+        Attribute::new(
+            "clippingRange",
+            Value::tuple(Kind::FLOAT2, CLIPPING.map(|at| (at * space.units_per_metre) as f32)),
+        ),
+        Attribute::new("shutter:open", f64::from(options.shutter) * -0.5),
+        Attribute::new("shutter:close", f64::from(options.shutter) * 0.5),
+    ])
+}
+
+/// The sun, and a sky of one colour: about the light that the real one sheds on level ground.
+pub fn lights(daylight: &Daylight, space: StageSpace) -> [Prim; 2] {
+    let shining = |light: Vec3| {
+        let color = if light.max_element() > 0.0 { light / light.max_element() } else { Vec3::ONE };
+        let color = Value::tuple(Kind::COLOR, color.to_array());
+        [Attribute::new("inputs:color", color), Attribute::new("inputs:intensity", light.max_element())]
+    };
+    let aim = Quat::from_rotation_arc(Vec3::Z, space.direction(daylight.to_sun).normalize_or(Vec3::Z));
+    let sun = Prim::def("DistantLight", "Sun")
+        .with(placed([("orient", vec![(0.0, aim.into())])]))
+        .with(shining(daylight.sun))
+        .with([
+            Attribute::new("inputs:angle", daylight.sun_angle.to_degrees()),
+            Attribute::new("inputs:normalize", true),
+        ]);
+    [sun, Prim::def("DomeLight", "Sky").with(shining(daylight.horizon.lerp(daylight.zenith, 2.0 / 3.0)))]
+}

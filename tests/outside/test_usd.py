@@ -1,0 +1,186 @@
+"""Checks exports with OpenUSD and Blender. Needs usd-core, numpy, bpy and, for the real shot, ../shared."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+from pxr import Sdf, Usd, UsdGeom, UsdShade, UsdSkel, UsdValidation, Vt
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+
+# Blender carries its own OpenUSD, so it gets a process of its own.
+IN_BLENDER = """
+import bpy, json, sys
+path, frame, out = sys.argv[1:]
+bpy.ops.wm.read_factory_settings(use_empty=True)
+bpy.ops.wm.usd_import(filepath=path)
+bpy.context.scene.frame_set(int(frame))
+graph, meshes = bpy.context.evaluated_depsgraph_get(), []
+for thing in bpy.data.objects:
+    if thing.type == "MESH":
+        posed, colors = thing.evaluated_get(graph), thing.data.attributes.get("displayColor")
+        nodes = [node for material in thing.data.materials for node in material.node_tree.nodes]
+        meshes.append({
+            "agent": thing.parent.name,
+            "points": [list(posed.matrix_world @ vertex.co) for vertex in posed.data.vertices],
+            "color": colors and list(colors.data[0].color)[:3],
+            "reads": [node.attribute_name for node in nodes if node.type == "ATTRIBUTE"],
+        })
+json.dump({"meshes": meshes, "lens": bpy.data.cameras[0].lens, "film": bpy.data.cameras[0].sensor_width}, open(out, "w"))
+"""
+
+
+def run(*command):
+    done = subprocess.run([str(word) for word in command], cwd=ROOT, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise AssertionError(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def reference(*arguments):
+    return run("cargo", "run", "-q", "-p", "walla-export", "--example", "usd_reference", "--", *arguments)
+
+
+def deformed(cache, frame, agents=99):
+    return json.loads(reference("deform", cache, frame, agents))
+
+
+def roots(stage):
+    return {prim.GetDisplayName() or prim.GetName(): prim for prim in stage.Traverse() if prim.IsA(UsdSkel.Root)}
+
+
+def moved(points, matrix):
+    return np.array(points) @ np.array(matrix)[:3, :3] + np.array(matrix)[3, :3]
+
+
+def skinned(root, frame):
+    """Each mesh's points in the skeleton's space, with blend shapes, as OpenUSD computes them."""
+    cache, parts = UsdSkel.Cache(), []
+    cache.Populate(UsdSkel.Root(root), Usd.PrimDefaultPredicate)
+    (binding,) = cache.ComputeSkelBindings(UsdSkel.Root(root), Usd.PrimDefaultPredicate)
+    skeleton = cache.GetSkelQuery(binding.GetSkeleton())
+    weights = skeleton.GetAnimQuery().ComputeBlendShapeWeights(frame)
+    for mesh in binding.GetSkinningTargets():
+        points = Vt.Vec3fArray(UsdGeom.Mesh(mesh.GetPrim()).GetPointsAttr().Get())
+        if mesh.HasBlendShapes() and weights:
+            shapes = UsdSkel.BlendShapeQuery(UsdSkel.BindingAPI(mesh.GetPrim()))
+            mixed = shapes.ComputeSubShapeWeights(mesh.GetBlendShapeMapper().Remap(weights))
+            offsets = shapes.ComputeBlendShapePointIndices(), shapes.ComputeSubShapePointOffsets()
+            assert shapes.ComputeDeformedPoints(*mixed, *offsets, points)
+        assert mesh.ComputeSkinnedPoints(skeleton.ComputeSkinningTransforms(frame), points, frame)
+        parts.append(np.array(points))
+    return parts
+
+
+class Case(unittest.TestCase):
+    @classmethod
+    def folder(cls):
+        return Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+
+    def assert_valid(self, stage):
+        context = UsdValidation.ValidationContext(UsdValidation.ValidationRegistry().GetOrLoadAllValidators())
+        faults = context.Validate(stage)
+        self.assertEqual([fault.GetErrorAsString() for fault in faults], [])
+
+    def assert_skins_as_deform(self, stage, cache, frame, count=99):
+        agents, within = roots(stage), 1e-4 / UsdGeom.GetStageMetersPerUnit(stage)
+        for agent in deformed(cache, frame, count):
+            root = agents[agent["name"]]
+            self.assertEqual(UsdGeom.Imageable(root).ComputeVisibility(frame) != "invisible", agent["present"])
+            if agent["present"]:
+                world = UsdGeom.XformCache(frame).GetLocalToWorldTransform(root)
+                low, high = np.array(UsdGeom.Boundable(root).GetExtentAttr().Get(frame))
+                for points, wanted in zip(skinned(root, frame), agent["parts"], strict=True):
+                    self.assertLess(np.linalg.norm(moved(points, world) - wanted, axis=1).max(), within)
+                    self.assertTrue(((points > low - within) & (points < high + within)).all())
+
+
+class AwkwardCrowd(Case):
+    @classmethod
+    def setUpClass(cls):
+        cls.metres, cls.centimetres = cls.folder(), cls.folder()
+        reference("awkward", cls.metres, 1, "Y")
+        reference("awkward", cls.centimetres, 0.01, "Z")
+
+    def stages(self):
+        for folder in self.metres, self.centimetres:
+            for name in "crowd.usda", "crowd.usdc":
+                yield folder, Usd.Stage.Open(str(folder / name))
+
+    def test_the_validators_find_nothing(self):
+        for _, stage in self.stages():
+            self.assert_valid(stage)
+
+    def test_text_and_binary_hold_the_same_layer(self):
+        text, binary = (Sdf.Layer.FindOrOpen(str(self.centimetres / name)) for name in ("crowd.usda", "crowd.usdc"))
+        self.assertEqual(text.ExportToString(), binary.ExportToString())
+
+    def test_openusd_skins_as_deform_does(self):
+        for folder, stage in self.stages():
+            for frame in 100, 103, 104, 107, 111:
+                self.assert_skins_as_deform(stage, folder / "crowd.walla", frame)
+
+    def test_an_agent_on_the_spot_deforms_within_the_shutter(self):
+        stage = Usd.Stage.Open(str(self.metres / "crowd.usdc"))
+        before, now, after = (skinned(roots(stage)["east-side_0"], frame)[0] for frame in (100.75, 101, 101.25))
+        self.assertGreater(min(np.abs(now - before).max(), np.abs(after - now).max()), 0.005)
+
+    def test_each_agents_colours_reach_its_shaders(self):
+        stage = Usd.Stage.Open(str(self.metres / "crowd.usdc"))
+        for agent in deformed(self.metres / "crowd.walla", 105):
+            mesh = roots(stage)[agent["name"]].GetChild("Skeleton_2")
+            subsets = UsdShade.MaterialBindingAPI(mesh).GetMaterialBindSubsets()
+            for subset, wanted in zip(subsets, agent["colors"], strict=True):
+                material, _ = UsdShade.MaterialBindingAPI(subset).ComputeBoundMaterial()
+                (source,) = material.ComputeSurfaceSource()[0].GetInput("diffuseColor").GetValueProducingAttributes()
+                node = UsdShade.Shader(source.GetPrim())
+                if node.GetShaderId() == "UsdUVTexture":
+                    self.assertTrue(Path(node.GetInput("file").Get().resolvedPath).is_file())
+                    color = list(node.GetInput("scale").Get())[:3]
+                elif node.GetShaderId() == "UsdPrimvarReader_float3":
+                    primvar = UsdGeom.PrimvarsAPI(mesh).GetPrimvar(node.GetInput("varname").Get())
+                    color = primvar.ComputeFlattened()[subset.GetIndicesAttr().Get()[0]]
+                else:
+                    color = source.Get()
+                np.testing.assert_allclose(color, wanted, atol=1e-6)
+
+    def test_the_set_camera_and_sun_are_in_the_shots_space(self):
+        stage = Usd.Stage.Open(str(self.centimetres / "crowd.usdc"))
+        self.assertEqual((UsdGeom.GetStageUpAxis(stage), UsdGeom.GetStageMetersPerUnit(stage)), ("Z", 0.01))
+        extent = stage.GetPrimAtPath("/World/Set/a_post").GetAttribute("extent").Get()
+        np.testing.assert_allclose(extent, [[550, -40, 0], [590, 0, 180]], atol=1e-3)
+        view = UsdGeom.Camera(stage.GetPrimAtPath("/World/Camera")).GetCamera(101)
+        np.testing.assert_allclose(view.frustum.position, [100, -1400, 200], atol=1e-3)
+        np.testing.assert_allclose(view.frustum.ComputeViewMatrix().Transform((0, 0, 100))[:2], 0, atol=1e-3)
+        np.testing.assert_allclose(
+            [view.focalLength, view.horizontalAperture, view.aspectRatio], [28, 36, 16 / 9], 1e-5
+        )
+        sun = UsdGeom.XformCache().GetLocalToWorldTransform(stage.GetPrimAtPath("/World/Sun"))
+        np.testing.assert_allclose(sun.TransformDir((0, 0, 1)), [0.542, -0.542, 0.642], atol=1e-3)
+
+    def test_blender_imports_it_animated_and_coloured(self):
+        for folder, blender_from_stage in (
+            (self.metres, [[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
+            (self.centimetres, np.eye(3) / 100),
+        ):
+            run(sys.executable, "-c", IN_BLENDER, folder / "crowd.usdc", 105, folder / "seen.json")
+            seen = json.loads((folder / "seen.json").read_text())
+            self.assertEqual(len(seen["meshes"]), 5 * 3 + 1)
+            self.assertAlmostEqual(seen["film"], 36, 3)
+            for agent in deformed(folder / "crowd.walla", 105):
+                for part in agent["parts"]:
+                    wanted = np.array(part) @ blender_from_stage
+                    alike = [mesh for mesh in seen["meshes"] if len(mesh["points"]) == len(part)]
+                    mesh = min(alike, key=lambda mesh, wanted=wanted: np.abs(mesh["points"] - wanted).max())
+                    np.testing.assert_allclose(mesh["points"], wanted, atol=1e-3)
+                    np.testing.assert_allclose(mesh["color"], agent["colors"][0], atol=0.01)
+                    self.assertIn("displayColor", mesh["reads"])
+
+
+if __name__ == "__main__":
+    unittest.main()
