@@ -1,0 +1,114 @@
+//! The files that a shot names.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+use walla_base::{Place, Result, files, nearest_name};
+
+use crate::sources::Sources;
+use crate::values::At;
+
+/// What built-in assets are called by.
+const STOCK: &str = "stock:";
+/// `*.bvh` finds `TAKE.BVH`, and skips the hidden `._take.bvh` that macOS leaves on other disks.
+const MATCHING: MatchOptions =
+    MatchOptions { case_sensitive: false, require_literal_separator: false, require_literal_leading_dot: true };
+
+/// Where characters, clips or a set come from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Asset {
+    /// A file that exists.
+    File(PathBuf),
+    /// Something built in, by its name after `stock:`.
+    Stock(String),
+}
+
+impl Asset {
+    /// Its name, with no folder.
+    pub fn label(&self) -> String {
+        match self {
+            Self::File(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            Self::Stock(name) => format!("{STOCK}{name}"),
+        }
+    }
+}
+
+/// An asset, or a part of one, as a shot names it.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The asset.
+    pub asset: Asset,
+    /// What follows `#`: a name, which may have `*`.
+    pub part: Option<String>,
+    /// Where it was written.
+    pub place: Place,
+}
+
+/// Whether a name is a pattern, or fits it.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    pattern == name || Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(name, MATCHING))
+}
+
+/// Everything that `FILE`, `FILE#PART` or `stock:NAME` stands for.
+pub(crate) fn resolve(sources: &Sources, typed: &At<String>) -> Result<Vec<Source>> {
+    let is_asset = |path: &str| {
+        path.starts_with(STOCK)
+            || ["bvh", "glb", "gltf", "obj", "*"].contains(&files::extension(Path::new(path)).as_str())
+    };
+    let cut = typed.match_indices('#').map(|(at, _)| at).find(|&at| is_asset(&typed[..at]));
+    let (path, part) = cut.map_or((typed.as_str(), None), |at| (&typed[..at], Some(typed[at + 1..].to_owned())));
+    let assets = match path.strip_prefix(STOCK) {
+        Some(name) => vec![Asset::Stock(name.to_owned())],
+        None => expand(sources, path, &typed.span)?.into_iter().map(Asset::File).collect(),
+    };
+    Ok(assets
+        .into_iter()
+        .map(|asset| Source { asset, part: part.clone(), place: sources.place(&typed.span) })
+        .collect())
+}
+
+/// The same, where only one will do.
+pub(crate) fn resolve_one(sources: &Sources, typed: &At<String>) -> Result<Source> {
+    let [one] = <[Source; 1]>::try_from(resolve(sources, typed)?)
+        .map_err(|all| sources.fault(&typed.span, format!("this has to be one file, and it matches {}", all.len())))?;
+    Ok(one)
+}
+
+/// The files that a path or a pattern stands for, in the order of their names. There is at least one.
+pub(crate) fn expand(sources: &Sources, typed: &str, span: &Range<usize>) -> Result<Vec<PathBuf>> {
+    let (folders, forward) = (sources.folders(span), typed.replace('\\', "/"));
+    for folder in folders {
+        if let Some(exact) = [typed, &forward].map(|path| folder.join(path)).into_iter().find(|path| path.is_file()) {
+            return Ok(vec![exact]);
+        }
+        let pattern = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(&forward);
+        // With no way to skip hidden files that does not also fail on names that are not Unicode, they go here.
+        let options = MatchOptions { require_literal_leading_dot: false, ..MATCHING };
+        let found = glob::glob_with(&pattern.to_string_lossy(), options).into_iter().flatten().flatten();
+        let mut found: Vec<_> = found.filter(|path| path.is_file() && !files::stem(path).starts_with('.')).collect();
+        if !found.is_empty() {
+            found.sort();
+            return Ok(found);
+        }
+    }
+    let wanted = folders[0].join(&forward);
+    if wanted.is_dir() {
+        return Err(sources
+            .fault(span, "this is a folder")
+            .hint(format!("for the takes in it, write \"{typed}/*.bvh\""))
+            .into());
+    }
+    let beside = wanted.parent().map(|folder| folder.join(".")).and_then(|folder| folder.read_dir().ok());
+    let beside: Vec<_> =
+        beside.into_iter().flatten().flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let near =
+        nearest_name(&wanted.file_name().unwrap_or_default().to_string_lossy(), beside.iter().map(String::as_str));
+    let hint = near.map_or(format!("Walla looked for {}", wanted.display()), |near| format!("did you mean {near:?}?"));
+    let cause = if typed.contains(['*', '?']) {
+        format!("no file matches {typed:?}")
+    } else {
+        format!("there is no file {typed:?}")
+    };
+    Err(sources.fault(span, cause).hint(hint).into())
+}

@@ -1,0 +1,22 @@
+//! The shot file: includes, overrides and the schema.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod assets;
+mod casts;
+mod file;
+mod groups;
+mod look;
+mod merge;
+mod overrides;
+mod reference;
+mod shot;
+mod sources;
+mod values;
+
+pub use assets::{Asset, Source, matches};
+pub use casts::{CastPlan, ClipRule, Rule};
+pub use groups::{Casting, PlayedClip};
+pub use look::Look;
+pub use reference::{reference_page, schema};
+pub use shot::{SetPlan, Shot};

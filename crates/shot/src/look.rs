@@ -1,0 +1,147 @@
+//! How a shot is seen: its camera, its light and its render settings. None of it reaches the simulation.
+
+use std::ops::RangeInclusive;
+
+use glam::Vec3;
+use walla_base::Keyed;
+use walla_base::math::{direction_of, heading_of, plan, raised};
+use walla_geom::Aabb;
+use walla_render::RenderSettings;
+use walla_scene::{Camera, Daylight};
+use walla_sim::Direction;
+
+use crate::file::{CameraTable, RenderTable, ShotFile};
+use crate::shot::Resolver;
+use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
+
+/// A shot's camera, light and render settings.
+#[derive(Clone, Debug)]
+pub struct Look {
+    /// The camera.
+    pub camera: Camera,
+    /// How frames are rendered.
+    pub render: RenderSettings,
+    /// Whether an EXR goes beside each PNG.
+    pub exr: bool,
+    /// The light before its keyed changes.
+    daylight: Daylight,
+    /// In degrees.
+    elevation: Keyed<f32>,
+    azimuth: Keyed<f32>,
+    sun_strength: Keyed<f32>,
+    sky_strength: Keyed<f32>,
+}
+
+impl Look {
+    /// The light at a frame.
+    pub fn daylight(&self, frame: f64) -> Daylight {
+        let up = direction_of(self.elevation.at(frame).to_radians());
+        let (sun, sky) = (self.sun_strength.at(frame).max(0.0), self.sky_strength.at(frame).max(0.0));
+        Daylight {
+            to_sun: raised(direction_of(self.azimuth.at(frame).to_radians()) * up.y, up.x),
+            sun: self.daylight.sun * sun,
+            zenith: self.daylight.zenith * sky,
+            horizon: self.daylight.horizon * sky,
+            ..self.daylight
+        }
+    }
+}
+
+impl Resolver<'_> {
+    pub fn look(&mut self, file: &ShotFile, direction: &Direction) -> Look {
+        let (sun, sky) = (file.sun.clone().unwrap_or_default(), file.sky.clone().unwrap_or_default());
+        let usual = Daylight::default();
+        let mut color = |typed: &Maybe<String>| typed.as_ref().and_then(|typed| self.color(typed, &typed.span));
+        let daylight = Daylight {
+            sun: color(&sun.color).map_or(usual.sun, |tint| tint * usual.sun.max_element()),
+            zenith: color(&sky.color).unwrap_or(usual.zenith),
+            horizon: color(&sky.horizon).unwrap_or(usual.horizon),
+            sun_angle: self.number(&sun.size, "size", 0.0..=90.0).map_or(usual.sun_angle, f32::to_radians),
+            ..usual
+        };
+        Look {
+            camera: self.camera(&file.camera.clone().unwrap_or_default(), direction),
+            render: file.render.as_ref().map_or_else(RenderSettings::default, |table| self.render(table)),
+            exr: file.render.as_ref().and_then(|table| table.exr).unwrap_or(false),
+            daylight,
+            elevation: self.changing(&sun.elevation, "elevation", -90.0..=90.0, usual.to_sun.y.asin().to_degrees()),
+            azimuth: self.changing(
+                &sun.azimuth,
+                "azimuth",
+                -3600.0..=3600.0,
+                heading_of(plan(usual.to_sun)).to_degrees(),
+            ),
+            sun_strength: self.changing(&sun.strength, "strength", 0.0..=1e4, 1.0),
+            sky_strength: self.changing(&sky.strength, "strength", 0.0..=1e4, 1.0),
+        }
+    }
+
+    fn changing(
+        &mut self,
+        typed: &Maybe<KeyedNumber>,
+        key: &str,
+        range: RangeInclusive<f32>,
+        usual: f32,
+    ) -> Keyed<f32> {
+        let keyed = typed.as_ref().and_then(|typed| {
+            let keyed = match &typed.value {
+                KeyedNumber::Constant(value) => Keyed::constant(*value),
+                KeyedNumber::Keyed(keys) => self.keyed(keys, &typed.span, |value| value)?,
+            };
+            let check = |&(_, value): &(f64, f32)| {
+                self.number(&Some(At { value, span: typed.span.clone() }), key, range.clone()).is_some()
+            };
+            keyed.keys().iter().all(check).then_some(keyed)
+        });
+        keyed.unwrap_or(Keyed::constant(usual))
+    }
+
+    fn moving(&mut self, typed: &Maybe<KeyedPoint>, usual: Vec3) -> Keyed<Vec3> {
+        let space = self.space;
+        let keyed = typed.as_ref().and_then(|typed| match &typed.value {
+            KeyedPoint::Constant(point) => Some(Keyed::constant(self.point(Point::Plain(*point), &typed.span))),
+            KeyedPoint::Keyed(keys) => self.keyed(keys, &typed.span, |point| space.to_walla(point.into())),
+        });
+        keyed.unwrap_or(Keyed::constant(usual))
+    }
+
+    fn camera(&mut self, table: &CameraTable, direction: &Direction) -> Camera {
+        let start = Aabb::around(direction.groups.iter().flat_map(|group| group.area));
+        let (middle, span) = if start.is_empty() { (Vec3::ZERO, 0.0) } else { (start.centre(), start.size().length()) };
+        Camera {
+            position: self.moving(&table.position, middle + Vec3::new(0.0, 1.6 + 0.3 * span, 5.0 + span)),
+            look_at: self.moving(&table.look_at, middle + Vec3::Y),
+            focal_length: self.changing(&table.focal_length, "focal_length", 1.0..=10_000.0, 35.0),
+            film_width: self.number(&table.film_width, "film_width", 1.0..=1000.0).unwrap_or(36.0),
+        }
+    }
+
+    fn render(&mut self, table: &RenderTable) -> RenderSettings {
+        let mut settings = RenderSettings { denoise: table.denoise.unwrap_or(true), ..RenderSettings::default() };
+        self.setting(&mut settings, &table.size, |all, size| all.size = size);
+        self.setting(&mut settings, &table.samples, |all, samples| all.samples = samples);
+        self.setting(&mut settings, &table.bounces, |all, bounces| all.bounces = bounces);
+        self.setting(&mut settings, &table.shutter, |all, open| {
+            all.shutter = if open > 2.0 { open / 360.0 } else { open }
+        });
+        self.setting(&mut settings, &table.exposure, |all, exposure| all.exposure = exposure);
+        self.setting(&mut settings, &table.detail, |all, detail| all.detail = detail);
+        let megabytes = self.number(&table.geometry_budget, "geometry_budget", 0.0..=1e7);
+        settings.geometry_budget =
+            megabytes.map_or(settings.geometry_budget, |megabytes| (megabytes * f64::from(1 << 20)) as usize);
+        settings
+    }
+
+    /// Changes one setting, if the renderer takes it.
+    fn setting<T: Copy>(
+        &mut self,
+        settings: &mut RenderSettings,
+        typed: &Maybe<T>,
+        change: impl Fn(&mut RenderSettings, T),
+    ) {
+        let Some(typed) = typed else { return };
+        let mut changed = *settings;
+        change(&mut changed, typed.value);
+        *settings = self.keep(changed.check(), &typed.span).map_or(*settings, |()| changed);
+    }
+}

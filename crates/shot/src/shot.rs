@@ -1,0 +1,233 @@
+//! A shot, checked and resolved: in metres with Y up, with its files found.
+
+use std::ops::{Range, RangeInclusive};
+use std::path::{Path, PathBuf};
+
+use glam::Vec3;
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+use walla_base::{
+    Axis, Diagnostic, Diagnostics, FrameRange, FrameRate, Keyed, Place, Result, Space, Spread, files, limits,
+};
+use walla_geom::linear_from_srgb;
+use walla_sim::Direction;
+
+use crate::assets::resolve_one;
+use crate::file::{SetTable, ShotFile};
+use crate::merge::{Includer, merge, parse};
+use crate::sources::Sources;
+use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
+use crate::{CastPlan, Casting, Look, Source, overrides};
+
+/// The version of the shot format that this build reads.
+const FORMAT: u32 = 1;
+/// Frames are numbered within this of 0, which leaves room to count eighths of them in 32 bits.
+pub(crate) const FURTHEST_FRAME: f64 = 1e8;
+/// Roots are stored in 32 bits of millimetres, and simulated in single precision. Metres.
+const FURTHEST_POINT: f32 = 20_000.0;
+
+/// A shot's set.
+#[derive(Clone, Debug)]
+pub struct SetPlan {
+    /// Its file.
+    pub source: Source,
+    /// The file's unit, if the shot states it.
+    pub metres_per_unit: Option<f64>,
+    /// The same for its up axis.
+    pub up: Option<Axis>,
+}
+
+/// A shot that is ready to be worked on.
+#[derive(Clone, Debug)]
+pub struct Shot {
+    /// Its file's stem, which its outputs are named after.
+    pub name: String,
+    /// What it asks of its crowd. The clips that cues play are not known until the casts are: see [`Casting`].
+    pub direction: Direction,
+    /// Beside the direction's groups.
+    pub castings: Vec<Casting>,
+    /// Its casts, by name.
+    pub casts: Vec<CastPlan>,
+    /// Its set.
+    pub set: Option<SetPlan>,
+    /// Its camera, its light and its render settings.
+    pub look: Look,
+    /// All that it says to the simulation, whatever its layout and comments.
+    pub direction_digest: String,
+    /// The fault of a file that has no `frames`: it can be included or have its clips shown, but not be simulated.
+    pub no_frames: Option<Diagnostic>,
+}
+
+impl Shot {
+    /// Reads a shot, its includes and its overrides. Every fault that can be found without its assets is reported.
+    pub fn open(path: &Path, overrides: &[String], diagnostics: &mut Diagnostics) -> Result<Self> {
+        let mut includer = Includer::default();
+        includer.read(path)?;
+        let Includer { mut sources, order, .. } = includer;
+        let folders = vec![path.parent().unwrap_or(path).to_owned(), PathBuf::new()];
+        let add = |typed: &String| sources.add(Path::new("--with"), folders.clone(), &overrides::as_toml(typed));
+        let overrides: Vec<_> = overrides.iter().map(add).collect();
+
+        let mut merged = DeTable::new();
+        for start in order {
+            merge(&mut merged, parse(&sources, sources.text(start), start)?);
+        }
+        let mut merged = DeValue::Table(merged);
+        overrides.into_iter().try_for_each(|start| overrides::apply(&mut merged, &sources, start))?;
+        let is_newer = |format: &&Spanned<DeValue>| format.get_ref().as_integer().is_some_and(|n| n.as_str() != "1");
+        if let Some(format) = merged.get("format").filter(is_newer) {
+            return Err(sources.fault(&format.span(), format!("this Walla reads shot format {FORMAT}")).into());
+        }
+        let file = ShotFile::deserialize(ValueDeserializer::from(Spanned::new(0..0, merged)));
+        let file = file.map_err(|error| sources.misread(&error, 0))?;
+        let shot = Resolver { sources: &sources, space: Space::default(), diagnostics }.shot(path, &file);
+        diagnostics.stop_on_errors().map(|()| shot)
+    }
+}
+
+/// Checks values and converts them. A bad one is reported and stood in for, so that the rest are checked too.
+pub(crate) struct Resolver<'a> {
+    pub sources: &'a Sources,
+    pub space: Space,
+    pub diagnostics: &'a mut Diagnostics,
+}
+
+impl Resolver<'_> {
+    fn shot(&mut self, path: &Path, file: &ShotFile) -> Shot {
+        self.space.metres_per_unit = self.unit(&file.units).unwrap_or(1.0);
+        self.space.up = self.axis(&file.up).unwrap_or(Axis::Y);
+        if let Some(up) = file.up.as_ref().filter(|_| !matches!(self.space.up, Axis::Y | Axis::Z)) {
+            self.fault(&up.span, "a shot is \"Y\" up or \"Z\" up, as USD is");
+        }
+        let rate = self.number(&file.fps, "fps", 1.0..=1000.0).and_then(FrameRate::new).unwrap_or(FrameRate::FILM);
+        let frames =
+            file.frames.as_ref().and_then(|typed| self.frames(typed)).unwrap_or(FrameRange { first: 1, last: 1 });
+        let preroll = self.number(&file.preroll, "preroll", 0..=limits::FRAMES.most as u32).unwrap_or(0);
+        let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table)).collect();
+        let (groups, castings) = self.groups(file, &casts);
+        let seed = file.seed.unwrap_or(0) as u64;
+        let direction = Direction { rate, frames, preroll, seed, space: self.space, groups };
+        let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.colors)).collect();
+        let digest = (rate, frames, preroll, seed, self.space, &file.group, looks);
+        let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
+        Shot {
+            name: files::stem(path),
+            castings,
+            casts,
+            set: file.set.as_ref().and_then(|set| self.set(set)),
+            look: self.look(file, &direction),
+            direction,
+            direction_digest: serde_json::to_string(&digest).unwrap_or_default(),
+            no_frames: file.frames.is_none().then(|| no_frames.at(Place::file(path))),
+        }
+    }
+
+    fn frames(&mut self, typed: &At<[i32; 2]>) -> Option<FrameRange> {
+        let range = FrameRange { first: typed[0], last: typed[1] };
+        let in_reach = typed.iter().all(|&frame| f64::from(frame).abs() <= FURTHEST_FRAME);
+        self.require(range.first <= range.last, &typed.span, "the last frame comes before the first")?;
+        self.keep(limits::FRAMES.check(range.count()), &typed.span)?;
+        self.require(in_reach, &typed.span, format!("frames are numbered within ±{FURTHEST_FRAME}")).map(|()| range)
+    }
+
+    fn set(&mut self, table: &SetTable) -> Option<SetPlan> {
+        let (metres_per_unit, up) = (self.unit(&table.units), self.axis(&table.up));
+        let source = self.diagnostics.keep(resolve_one(self.sources, table.mesh.as_ref()?))?;
+        Some(SetPlan { source, metres_per_unit, up })
+    }
+
+    pub fn fault(&mut self, span: &Range<usize>, cause: impl Into<String>) {
+        self.diagnostics.push(self.sources.fault(span, cause));
+    }
+
+    pub fn require(&mut self, holds: bool, span: &Range<usize>, cause: impl Into<String>) -> Option<()> {
+        holds.then_some(()).or_else(|| self.keep(Err(Diagnostic::error(cause).into()), span))
+    }
+
+    pub fn keep<T>(&mut self, result: Result<T>, span: &Range<usize>) -> Option<T> {
+        self.diagnostics.keep(result.map_err(|error| error.or_at(&self.sources.place(span))))
+    }
+
+    pub fn number<T: Copy + PartialOrd + ToString>(
+        &mut self,
+        typed: &Maybe<T>,
+        key: &str,
+        range: RangeInclusive<T>,
+    ) -> Option<T> {
+        let (typed, (low, high)) = (typed.as_ref()?, (range.start().to_string(), range.end().to_string()));
+        self.require(range.contains(typed), &typed.span, format!("`{key}` must be from {low} to {high}"))
+            .map(|()| typed.value)
+    }
+
+    /// A length in metres, which `range` is in too.
+    pub fn length(&mut self, typed: &Maybe<f32>, key: &str, range: RangeInclusive<f32>) -> Option<f32> {
+        let drawn =
+            typed.as_ref().map(|typed| At { value: Drawn::Exactly(typed.value.into()), span: typed.span.clone() });
+        let range = f64::from(*range.start())..=f64::from(*range.end());
+        self.drawn(&drawn, key, range, self.space.metres_per_unit).map(|spread| spread.low as f32)
+    }
+
+    /// A number or a range, multiplied by `unit`. `range` is what it may be after that.
+    pub fn drawn(&mut self, typed: &Maybe<Drawn>, key: &str, range: RangeInclusive<f64>, unit: f64) -> Option<Spread> {
+        let typed = typed.as_ref()?;
+        let [low, high] = match typed.value {
+            Drawn::Exactly(value) => [value * unit; 2],
+            Drawn::Between(both) => both.map(|value| value * unit),
+        };
+        self.require(low <= high, &typed.span, "a range is written [low, high]")?;
+        let [least, most] = [range.start(), range.end()].map(|end| (end / unit) as f32);
+        let units = if unit == 1.0 { "" } else { " in this shot's units" };
+        let cause = format!("`{key}` must be from {least} to {most}{units}");
+        self.require(range.contains(&low) && range.contains(&high), &typed.span, cause).map(|()| Spread { low, high })
+    }
+
+    pub fn keyed<T: Copy, U>(
+        &mut self,
+        keys: &Keys<T>,
+        span: &Range<usize>,
+        convert: impl Fn(T) -> U,
+    ) -> Option<Keyed<U>>
+    where
+        U: Copy + std::ops::Add<Output = U> + std::ops::Sub<Output = U> + std::ops::Mul<f32, Output = U>,
+    {
+        let keyed = Keyed::new(keys.keys.iter().map(|&(frame, value)| (frame, convert(value))).collect());
+        self.require(keyed.is_some(), span, "there has to be a key, and their frames have to rise").and(keyed)
+    }
+
+    pub fn point(&mut self, Point::Plain(typed): Point, span: &Range<usize>) -> Vec3 {
+        let point = self.space.to_walla(typed.into());
+        let cause = format!("the point {typed:?} is over {} km from the origin", FURTHEST_POINT / 1000.0);
+        self.require(point.abs().max_element() <= FURTHEST_POINT, span, cause).map_or(Vec3::ZERO, |()| point)
+    }
+
+    pub fn unit(&mut self, typed: &Maybe<Unit>) -> Option<f64> {
+        let typed = typed.as_ref()?;
+        let metres = match &typed.value {
+            Unit::Named(name) => Space::unit_named(name),
+            Unit::Metres(metres) => Some(*metres).filter(|metres| (1e-6..=1e3).contains(metres)),
+        };
+        let cause = "a unit is \"m\", \"dm\", \"cm\", \"mm\", \"in\", \"ft\", or its length in metres";
+        self.require(metres.is_some(), &typed.span, cause).and(metres)
+    }
+
+    pub fn axis(&mut self, typed: &Maybe<String>) -> Option<Axis> {
+        let (axis, span) = typed.as_ref().map(|typed| (Axis::parse(typed), &typed.span))?;
+        self.require(axis.is_some(), span, "an axis is \"X\", \"Y\" or \"Z\", or one of those with a minus").and(axis)
+    }
+
+    /// A linear colour from `#rrggbb` or `#rgb`.
+    pub fn color(&mut self, typed: &str, span: &Range<usize>) -> Option<Vec3> {
+        let digits: Option<Vec<u32>> =
+            typed.strip_prefix('#').and_then(|hex| hex.chars().map(|c| c.to_digit(16)).collect());
+        let channels = match digits.as_deref() {
+            Some(&[r, g, b]) => Some([r * 17, g * 17, b * 17]),
+            Some(&[r, rr, g, gg, b, bb]) => Some([r * 16 + rr, g * 16 + gg, b * 16 + bb]),
+            _ => None,
+        };
+        let channels = self
+            .require(channels.is_some(), span, format!("{typed:?} is not a colour such as \"#8c2f24\""))
+            .and(channels)?;
+        Some(channels.map(|channel| linear_from_srgb(channel as f32 / 255.0)).into())
+    }
+}

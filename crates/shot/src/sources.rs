@@ -1,0 +1,83 @@
+//! The texts that make up a shot, laid end to end so that one number says where a value was written.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use walla_base::{Diagnostic, Place, nearest_name};
+
+struct Text {
+    start: usize,
+    /// For messages.
+    name: PathBuf,
+    /// Where its relative paths are looked for, in order.
+    folders: Vec<PathBuf>,
+    text: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Sources(Vec<Text>);
+
+impl Sources {
+    /// Adds a text, and gives the number of its first byte.
+    pub fn add(&mut self, name: &Path, folders: Vec<PathBuf>, text: &str) -> usize {
+        let start = self.0.last().map_or(1, |last| last.start + last.text.len() + 1);
+        self.0.push(Text { start, name: name.to_owned(), folders, text: text.to_owned() });
+        start
+    }
+
+    fn text_of(&self, span: &Range<usize>) -> &Text {
+        &self.0[self.0.partition_point(|text| text.start <= span.start).saturating_sub(1)]
+    }
+
+    /// The text that starts at a number.
+    pub fn text(&self, start: usize) -> &str {
+        &self.text_of(&(start..start)).text
+    }
+
+    pub fn folders(&self, span: &Range<usize>) -> &[PathBuf] {
+        &self.text_of(span).folders
+    }
+
+    /// A span before the first text stands for the whole of the shot's own file.
+    pub fn place(&self, span: &Range<usize>) -> Place {
+        let Text { start, name, text, .. } = self.text_of(span);
+        match span.start.checked_sub(*start) {
+            Some(from) => Place::in_text(name, text, from..span.end.saturating_sub(*start)),
+            None => Place::file(name),
+        }
+    }
+
+    pub fn fault(&self, span: &Range<usize>, cause: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(cause).at(self.place(span))
+    }
+
+    /// Puts what the TOML reader says of a value in a shot's own words. `offset` is where its text starts.
+    pub fn misread(&self, error: &toml::de::Error, offset: usize) -> Diagnostic {
+        let span = error.span().map_or(offset..offset, |span| span.start + offset..span.end + offset);
+        let message = error.message().trim().replace('\n', ", ");
+        if let Some((typed, rest)) = message.strip_prefix("unknown field `").and_then(|rest| rest.split_once("`, ")) {
+            let known: Vec<_> = rest.split('`').skip(1).step_by(2).collect();
+            let hint = nearest_name(typed, known.iter().copied()).map(|near| format!("did you mean `{near}`?"));
+            let hint = hint.unwrap_or_else(|| format!("the keys here are `{}`", known.join("`, `")));
+            return self.fault(&span, format!("unknown key `{typed}`")).hint(hint);
+        }
+        let plain = [
+            ("invalid type: ", "found "),
+            ("invalid value: ", "found "),
+            ("invalid length ", "found a list of "),
+            ("expected u32", "expected a whole number, 0 or more"),
+            ("expected u64", "expected a whole number, 0 or more"),
+            ("expected i32", "expected a whole number"),
+            ("expected i64", "expected a whole number"),
+            ("expected f32", "expected a number"),
+            ("expected f64", "expected a number"),
+            ("a sequence", "a list"),
+            ("found sequence", "found a list"),
+            ("found map", "found a table"),
+            ("expected a map", "expected a table"),
+            ("an array of length", "a list of"),
+            ("a boolean", "true or false"),
+        ];
+        self.fault(&span, plain.iter().fold(message, |text, (from, to)| text.replace(from, to)))
+    }
+}

@@ -1,0 +1,153 @@
+//! The kinds of value that a shot file has beside TOML's own.
+
+use std::borrow::Cow;
+use std::ops::{Deref, Range};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A value, and where among the shot's texts it was written. The place plays no part in comparing or hashing.
+#[derive(Clone, Debug)]
+pub struct At<T> {
+    pub value: T,
+    pub span: Range<usize>,
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: PartialEq> PartialEq for At<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl<T: Eq> Eq for At<T> {}
+
+impl<T: Ord> PartialOrd for At<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T: Ord> Ord for At<T> {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.value.cmp(&other.value)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        toml::Spanned::deserialize(deserializer)
+            .map(|spanned| Self { span: spanned.span(), value: spanned.into_inner() })
+    }
+}
+
+impl<T: Serialize> Serialize for At<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value.serialize(serializer)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for At<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}
+
+/// A key that may be left out.
+pub type Maybe<T> = Option<At<T>>;
+
+/// Three numbers in the shot's units and axes.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a point: [x, y, z]")]
+pub enum Point {
+    Plain([f32; 3]),
+}
+
+/// A number, or a range `[low, high]` from which each agent draws its own.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, or a range: [low, high]")]
+pub enum Drawn {
+    Exactly(f64),
+    Between([f64; 2]),
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub struct Keys<T> {
+    pub keys: Vec<(f64, T)>,
+}
+
+/// A number, or `{ keys = [[frame, number], ...] }`.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, or { keys = [[frame, number], ...] }")]
+pub enum KeyedNumber {
+    Constant(f32),
+    Keyed(Keys<f32>),
+}
+
+/// A point, or `{ keys = [[frame, [x, y, z]], ...] }`.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected [x, y, z], or { keys = [[frame, [x, y, z]], ...] }")]
+pub enum KeyedPoint {
+    Constant([f32; 3]),
+    Keyed(Keys<[f32; 3]>),
+}
+
+/// A number, a range `[low, high]`, or `{ keys = [[frame, number], ...] }`.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, a range [low, high], or { keys = [[frame, number], ...] }")]
+pub enum DrawnOrKeyed {
+    Drawn(Drawn),
+    Keyed(Keys<f32>),
+}
+
+/// `true`, `false`, or the share of agents, from 0 to 1, for whom it is true.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false, or a share from 0 to 1")]
+pub enum Share {
+    All(bool),
+    Some(f32),
+}
+
+/// `"m"`, `"dm"`, `"cm"`, `"mm"`, `"in"`, `"ft"`, or the length of one unit in metres.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a unit such as \"cm\", or its length in metres")]
+pub enum Unit {
+    Named(String),
+    Metres(f64),
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub struct Between {
+    pub between: Vec<String>,
+}
+
+/// One sRGB colour `"#rrggbb"`, a list to draw from, or `{ between = [...] }` for any shade along a list.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected \"#rrggbb\", a list of those, or { between = [...] }")]
+pub enum Colors {
+    One(String),
+    Any(Vec<String>),
+    Shades(Between),
+}
+
+/// A list of paths, relative to the file that holds them. They may have `*`, `?` and `**`.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+pub struct Paths(pub Vec<At<String>>);
