@@ -41,6 +41,13 @@ impl Crowd {
         self.pose_at(agent, self.beat(time), detail, pose);
     }
 
+    /// Where an agent's root is in the world. Nobody is posed for it but a carrier.
+    pub fn root(&self, agent: AgentId, time: Time) -> DVec3 {
+        let (clock, beat) = (&self.roster().clock, self.beat(time));
+        let stretch = self.recipe_at(agent, beat).stretch(clock, beat);
+        self.world_from_space(stretch.space, beat, &mut Pose::default()).transform_point3(stretch.root(clock, beat).0)
+    }
+
     /// Poses an agent into `pose`, and skins it at a level of detail, where 0 is the finest.
     pub fn deform(&self, agent: AgentId, time: Time, level: usize, pose: &mut Pose, into: Deformed) {
         self.pose(agent, time, if level < FIRST_COARSE_LEVEL { Detail::Full } else { Detail::Coarse }, pose);

@@ -1,0 +1,84 @@
+//! How feet hold and how smoothly bodies move, from the posed joints.
+
+use glam::Vec3;
+use rayon::prelude::*;
+use walla_anim::Detail;
+use walla_base::math::plan;
+use walla_base::{Interval, Progress};
+use walla_crowd::{AgentId, Crowd, Pose};
+
+use crate::Quality;
+
+/// At most about this many poses are measured.
+const POSES: u64 = 250_000;
+/// Faster than this is running, which jolts by nature. Metres a second.
+const RUNNING: f32 = 2.0;
+
+/// One agent at one frame, in the world, divided by its size.
+struct Glimpse {
+    /// Hips and head.
+    trunk: [Vec3; 2],
+    /// Heel and ball of each foot, if it is planted.
+    soles: Vec<Option<[Vec3; 2]>>,
+}
+
+#[derive(Default)]
+struct Measured {
+    slides: Vec<f32>,
+    jolts: Vec<(f32, AgentId, i32)>,
+    speeds: Vec<f32>,
+    travel: Option<f32>,
+}
+
+pub(crate) fn measure(crowd: &Crowd, progress: &dyn Progress, quality: &mut Quality) {
+    let every = (crowd.agents().len() as u64 * crowd.roster().frames.count()).div_ceil(POSES).max(1);
+    let agents: Vec<_> = crowd.agents().step_by(every as usize).collect();
+    progress.begin("Measuring motion", agents.len() as u64);
+    let all: Vec<_> = agents.par_iter().map(|&agent| follow(crowd, agent)).inspect(|_| progress.advance(1)).collect();
+    let jolts = || all.iter().flat_map(|one| &one.jolts);
+    [quality.foot_slide, quality.foot_slide_p99] = quantiles(all.iter().flat_map(|one| one.slides.clone()), [0.5, 0.99]);
+    [quality.jolt] = quantiles(jolts().map(|jolt| jolt.0), [0.995]);
+    [quality.speed] = quantiles(all.iter().flat_map(|one| one.speeds.clone()), [0.5]);
+    [quality.travel] = quantiles(all.iter().filter_map(|one| one.travel), [0.5]);
+    let worst = jolts().max_by(|a, b| a.0.total_cmp(&b.0));
+    quality.worst_jolt = worst.map(|&(_, agent, frame)| (crowd.roster().name(agent), frame));
+}
+
+fn quantiles<const N: usize>(values: impl Iterator<Item = f32>, shares: [f32; N]) -> [f32; N] {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable_by(f32::total_cmp);
+    shares.map(|share| values.get((values.len() as f32 * share) as usize).copied().unwrap_or_default())
+}
+
+fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
+    let (roster, fit, mut pose) = (crowd.roster(), &crowd.member(agent).fit, Pose::default());
+    let (size, fps) = (fit.scale * roster.agents[agent.index()].scale, roster.clock.rate.fps() as f32);
+    let mut origin = None;
+    let mut glimpse = |frame: i32| {
+        let time = roster.clock.rate.time(frame.into());
+        crowd.is_present(agent, Interval::at(time)).then(|| crowd.pose(agent, time, Detail::Coarse, &mut pose))?;
+        let origin = *origin.get_or_insert(pose.world_from_agent.translation);
+        let world = |point: Vec3| (pose.world_from_agent.transform_point3(point.as_dvec3()) - origin).as_vec3() / size;
+        let soles = fit.legs.iter().zip(&pose.footholds).map(|(leg, hold)| {
+            let reference = fit.links.iter().find(|link| link.joint == leg.foot)?.reference.conjugate();
+            let pivots = [leg.sole.heel, leg.sole.ball].map(|pivot| world(pose.joints[leg.foot.index()].point(reference * pivot)));
+            (hold.hold >= 1.0).then_some(pivots)
+        });
+        let trunk = [fit.hips, fit.neck.last().copied().unwrap_or(fit.hips)];
+        Some(Glimpse { trunk: trunk.map(|joint| world(pose.joints[joint.index()].translation)), soles: soles.collect() })
+    };
+    let seen: Vec<_> = roster.frames.iter().map(&mut glimpse).collect();
+    let mut measured = Measured::default();
+    for (three, frame) in seen.windows(3).zip(roster.frames.first + 1..) {
+        let [Some(before), Some(now), Some(after)] = three else { continue };
+        let speed = plan(after.trunk[0] - now.trunk[0]).length() * fps;
+        let bend = |at: usize| (after.trunk[at] - 2.0 * now.trunk[at] + before.trunk[at]).length() * fps * fps;
+        let held = now.soles.iter().zip(&after.soles).filter_map(|(now, after)| now.zip(*after));
+        let slides = held.map(|(now, after)| now[0].distance(after[0]).min(now[1].distance(after[1])) * fps * 100.0);
+        measured.slides.extend(slides.reduce(f32::min));
+        measured.speeds.push(speed * size);
+        measured.jolts.extend((speed < RUNNING).then(|| (bend(0).max(bend(1)), agent, frame)));
+    }
+    measured.travel = seen.iter().flatten().next_back().map(|last| plan(last.trunk[0]).length() * size);
+    measured
+}

@@ -1,0 +1,144 @@
+//! The command line. Its comments are the help.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// An open pipeline for film crowds: from motion capture to a rendered shot, or to USD.
+#[derive(Parser)]
+#[command(name = "walla", version, after_help = "Start with `walla demo`, or `walla new DIR` for a shot to edit.")]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub threads: Option<u16>,
+    /// Print the result, or the errors, as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Override a key of the shot, with the value in TOML: render.samples=4, group.east.count=50
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    pub with: Vec<String>,
+    /// Where the shot's cache and prepared casts are kept [default: out, beside the shot]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub work: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write DIR/shot.toml, to edit
+    New {
+        /// The folder
+        dir: PathBuf,
+        /// Which example to start from; a wrong name lists them
+        #[arg(long, value_name = "NAME")]
+        example: Option<String>,
+    },
+    /// Make a movie of the stock crowd: `new`, then `run`
+    Demo {
+        /// Where the shot and its outputs go
+        #[arg(short, long, value_name = "DIR", default_value = "walla-demo")]
+        output: PathBuf,
+        #[command(flatten)]
+        pictures: Pictures,
+    },
+    /// Run every stage that is out of date: cache, USD, frames, movie
+    Run {
+        /// The shot file
+        shot: PathBuf,
+        /// Where the outputs go [default: the work folder]
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        pictures: Pictures,
+        /// Write USD even at 500,000 agent-frames and above
+        #[arg(long)]
+        usd: bool,
+        /// Write no USD
+        #[arg(long, conflicts_with = "usd")]
+        no_usd: bool,
+    },
+    /// Simulate a shot into a cache
+    Sim {
+        /// The shot file
+        shot: PathBuf,
+        /// The cache to write [default: the one in the work folder]
+        #[arg(short, long, value_name = "X.walla")]
+        output: Option<PathBuf>,
+    },
+    /// Render frames to DIR/NAME.FRAME.png
+    Render {
+        /// The shot file
+        shot: PathBuf,
+        /// Where the frames go [default: frames, in the work folder]
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        pictures: Pictures,
+    },
+    /// Write a shot or a cache as UsdSkel
+    Export {
+        /// The shot file, or a cache
+        #[arg(value_name = "SHOT|X.walla")]
+        from: PathBuf,
+        /// The file to write
+        #[arg(short, long, value_name = "X.usdc|X.usda")]
+        output: PathBuf,
+        /// Only these frames
+        #[arg(long, value_name = "A-B", value_parser = frame_range, allow_hyphen_values = true)]
+        frames: Option<RangeInclusive<i32>>,
+        /// Only these agents
+        #[arg(long, value_name = "ID,...", value_delimiter = ',')]
+        agents: Option<Vec<String>>,
+    },
+    /// Show what Walla understands of a take, a character, a set, a shot or a cache
+    Inspect {
+        /// One file or more
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// List a shot's clips, and preview each on a body with its contacts marked
+    Clips {
+        /// The shot file
+        shot: PathBuf,
+        /// Where the previews go [default: clips, in the work folder]
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        /// Only the clips with this name, which may have *
+        #[arg(long, value_name = "NAME")]
+        clip: Option<String>,
+        /// Smaller, quicker previews
+        #[arg(long)]
+        draft: bool,
+        /// List them, and render nothing
+        #[arg(long, conflicts_with_all = ["output", "draft"])]
+        list: bool,
+    },
+    /// Report a shot's faults, and its crowd's quality figures
+    Check {
+        /// The shot file
+        shot: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Pictures {
+    /// Render only these frames
+    #[arg(long, value_name = "A-B", value_parser = frame_range, allow_hyphen_values = true)]
+    pub frames: Option<RangeInclusive<i32>>,
+    /// Small, with few samples, and denoised
+    #[arg(long)]
+    pub draft: bool,
+}
+
+/// Reads `12`, `1-48` or `-10--2`.
+fn frame_range(text: &str) -> Result<RangeInclusive<i32>, String> {
+    let dash = text.char_indices().skip(1).find(|&(_, c)| c == '-').map(|(at, _)| at);
+    let (first, last) = dash.map_or((text, text), |at| (&text[..at], &text[at + 1..]));
+    match (first.trim().parse(), last.trim().parse()) {
+        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
+        (Ok(_), Ok(_)) => Err("the last frame comes before the first".to_owned()),
+        _ => Err("frames are written 12 or 1-48".to_owned()),
+    }
+}

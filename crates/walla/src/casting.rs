@@ -1,0 +1,117 @@
+//! The stage that prepares a cast, once for each content of its files and tables.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use walla_base::{Diagnostic, Diagnostics, Progress, Result};
+use walla_crowd::Cast;
+use walla_mocap::{BodySource, Catalogue, Moves, Reading};
+use walla_shot::{CastPlan, Source, matches};
+
+use crate::assets::{self, place_of, unknown_name};
+use crate::clip_list::{self, Loaded, correct};
+use crate::store::{Key, Store, with_warnings};
+
+/// A cast that is ready to play.
+pub(crate) struct Prepared {
+    pub key: Key,
+    pub cast: Cast,
+    /// The cast as it goes into a cache.
+    pub block: Vec<u8>,
+    pub catalogue: Catalogue,
+}
+
+fn sources(plan: &CastPlan) -> impl Iterator<Item = &Source> {
+    let cuts = plan.clip_rules.iter().filter_map(|rule| rule.from.as_ref());
+    plan.bodies.iter().chain(&plan.clips).chain(plan.actions.iter().map(|action| &action.1)).chain(cuts)
+}
+
+pub(crate) fn key(plan: &CastPlan) -> Result<Key> {
+    let names: Vec<_> = plan.actions.iter().map(|action| &action.0).collect();
+    let key = Key::new("cast").with(&plan.digest).with_shown(&(plan.bodies.len(), plan.clips.len(), names));
+    sources(plan).try_fold(key, Key::with_asset)
+}
+
+impl Prepared {
+    pub fn new(plan: &CastPlan, key: Key, store: &Store, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<Self> {
+        let (facts_key, cast) = (key.with("catalogue"), store.load(key));
+        let ((cast, block), (catalogue, warnings)) = match cast.zip(store.load(facts_key).map(|facts| facts.0)) {
+            Some(known) => known,
+            None => {
+                let ((cast, catalogue), warnings) = with_warnings(diagnostics, |own| prepare(plan, progress, own))?;
+                let (block, facts) = (store.save(key, &cast)?, (catalogue, warnings));
+                store.save(facts_key, &facts).map(|_| ((cast, block), facts))?
+            }
+        };
+        diagnostics.extend::<Diagnostics>(warnings);
+        let prepared = Self { key, cast, block, catalogue };
+        prepared.check_palettes(plan, diagnostics);
+        Ok(prepared)
+    }
+
+    fn check_palettes(&self, plan: &CastPlan, diagnostics: &mut Diagnostics) {
+        let materials = self.cast.members.iter().flat_map(|member| &member.body.materials);
+        let mut names: Vec<_> = materials.map(|material| material.name.as_str()).collect();
+        names.sort_unstable();
+        names.dedup();
+        for (palette, place) in plan.palettes.iter().filter(|(palette, _)| !names.contains(&palette.material.as_str())) {
+            let (cause, holder) = (format!("no body has a material called {:?}", palette.material), format!("the cast {:?}", plan.name));
+            // Only a warning, so that `--with` can give a cast other bodies.
+            let warning = Diagnostic { severity: walla_base::Severity::Warning, ..unknown_name(cause, &palette.material, &holder, names.clone()) };
+            diagnostics.push(warning.at(place.clone()));
+        }
+    }
+
+    /// The table of transitions among the chosen clips.
+    pub fn moves(&self, chosen: &[bool], store: &Store, diagnostics: &mut Diagnostics) -> Result<Moves> {
+        let key = self.key.with("moves").with_shown(&chosen);
+        store.remember(key, diagnostics, |_| Ok(Moves::new(&self.cast.motion, &self.catalogue, chosen)))
+    }
+}
+
+fn prepare(plan: &CastPlan, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<(Cast, Catalogue)> {
+    let mut distinct: Vec<_> = sources(plan).collect();
+    distinct.sort_by_key(|source| &source.asset);
+    distinct.dedup_by_key(|source| &source.asset);
+    progress.begin(&format!("Preparing the cast {}", plan.name), 2 * distinct.len() as u64);
+    let read = distinct.par_iter().map(|source| {
+        let mut own = Diagnostics::default();
+        let characters = assets::characters(source, &mut own);
+        progress.advance(1);
+        (own.keep(characters).map(|all| (source.asset.clone(), all.into_iter().map(Arc::new).collect())), own)
+    });
+    let (loaded, notes): (Vec<_>, Vec<_>) = read.unzip();
+    let loaded: Loaded = loaded.into_iter().flatten().collect();
+    diagnostics.extend(notes.into_iter().flatten());
+    diagnostics.stop_on_errors()?;
+
+    let (bodies, takes) = (bodies(plan, &loaded, diagnostics), clip_list::takes(plan, &loaded, diagnostics));
+    diagnostics.stop_on_errors()?;
+    let prepared = walla_mocap::prepare(bodies, &takes, diagnostics);
+    progress.advance(distinct.len() as u64);
+    prepared
+}
+
+fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Vec<BodySource> {
+    let (mut all, mut labels) = (Vec::new(), Vec::new());
+    for source in &plan.bodies {
+        let (characters, label, before) = (&loaded[&source.asset], source.asset.label(), all.len());
+        for character in characters.iter().filter(|one| source.part.as_ref().is_none_or(|part| matches(part, &one.name))) {
+            all.push(BodySource { character: (**character).clone(), reading: Reading::default(), place: place_of(source) });
+            labels.push(label.clone());
+        }
+        if let Some(part) = source.part.as_ref().filter(|_| all.len() == before) {
+            let error = unknown_name(format!("no body is called {part:?}"), part, &label, characters.iter().map(|one| one.name.as_str()));
+            diagnostics.push(error.at(source.place.clone()));
+        }
+    }
+    for rule in &plan.body_rules {
+        let fits = |(body, label): &(&mut BodySource, &String)| matches(&rule.pattern, &body.character.name) || matches(&rule.pattern, label);
+        if all.iter_mut().zip(&labels).filter(fits).map(|(body, _)| correct(&mut body.reading, &rule.reading)).count() == 0 {
+            let (cause, holder) = (format!("no body is called {:?}", rule.pattern), format!("the cast {:?}", plan.name));
+            let names = all.iter().map(|body| body.character.name.as_str());
+            diagnostics.push(unknown_name(cause, &rule.pattern, &holder, names).at(rule.place.clone()));
+        }
+    }
+    all
+}

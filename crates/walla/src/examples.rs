@@ -1,0 +1,26 @@
+//! Shots to start from.
+
+use std::path::{Path, PathBuf};
+
+use walla_base::{Diagnostic, Place, files};
+
+use crate::{Error, Result};
+
+/// The first is the demo's, and the default.
+const EXAMPLES: [(&str, &str); 1] = [("square", include_str!("../shots/square.toml"))];
+
+/// Writes an example to `folder/shot.toml`, and gives that path. It never replaces a shot that differs.
+pub fn new_shot(folder: impl AsRef<Path>, example: Option<&str>) -> Result<PathBuf> {
+    let (path, name) = (folder.as_ref().join("shot.toml"), example.unwrap_or(EXAMPLES[0].0));
+    let Some((_, text)) = EXAMPLES.iter().find(|each| each.0 == name) else {
+        let hint = format!("the examples are {}", EXAMPLES.map(|each| each.0).join(", "));
+        return Err(Error(Diagnostic::error(format!("no example is called {name:?}")).hint(hint).into()));
+    };
+    if !path.exists() {
+        files::write(&path, text.as_bytes()).map_err(Error)?;
+    } else if std::fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
+        let error = Diagnostic::error("there is already a shot here").at(Place::file(&path));
+        return Err(Error(error.hint(format!("run it with `walla run {}`, or choose another folder", path.display())).into()));
+    }
+    Ok(path)
+}

@@ -1,0 +1,162 @@
+//! Says what Walla understands of any file that it reads.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+use walla_anim::RawClip;
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, Space, files};
+use walla_geom::{Material, Mesh};
+use walla_mocap::{BasePose, Reading, Survey, Trim, nominal_rate};
+use walla_rig::Character;
+use walla_scene::Set;
+
+use crate::Watcher;
+use crate::describe::{bytes_per_agent_frame, rounded};
+use crate::watcher::Watching;
+
+/// Describes a take, a character, a set, a shot or a cache, as docs/commands.md lists.
+pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<Value> {
+    let path = path.as_ref();
+    Watching(watcher).over(|diagnostics| match files::extension(path).as_str() {
+        "toml" => shot(path, diagnostics),
+        "walla" => cache(path),
+        "obj" => set(path, diagnostics),
+        "bvh" | "gltf" | "glb" => {
+            let character = walla_formats::read_character(path, diagnostics)?;
+            let is_still = character.clips.is_empty() && character.meshes.iter().all(|part| part.morphs.is_empty() && part.skin.influences == 1);
+            let survey = Survey::new(&character, &Reading::default());
+            if survey.is_err() && is_still && !character.meshes.is_empty() { set(path, diagnostics) } else { Ok(figure(&character, survey)) }
+        }
+        _ => {
+            let error = Diagnostic::error("Walla does not read this kind of file").at(Place::file(path));
+            Err(error.hint("it reads .bvh, .gltf, .glb, .obj, .toml shots and .walla caches").into())
+        }
+    })
+}
+
+fn unit(space: Space) -> Value {
+    space.unit_name().map_or(rounded(space.metres_per_unit).into(), Value::from)
+}
+
+fn figure(character: &Character, survey: Result<Survey>) -> Value {
+    let (skeleton, is_take) = (&character.skeleton, character.meshes.is_empty());
+    let mut report = json!({ "kind": if is_take { "take" } else { "character" }, "joints": skeleton.len() });
+    match &survey {
+        Ok(survey) => {
+            let metres = survey.space.metres_per_unit;
+            let roles = survey.anatomy.roles().into_iter().map(|(role, joint)| (role, skeleton[joint].name.clone().into()));
+            report["up"] = survey.space.up.to_string().into();
+            report["facing"] = survey.facing.to_string().into();
+            report["units"] = if survey.unit_is_known { unit(survey.space) } else { "unknown".into() };
+            report["metres_per_unit"] = rounded(metres).into();
+            report["leg_metres"] = rounded(f64::from(survey.leg) * metres).into();
+            report["base_pose"] = match survey.base_pose {
+                BasePose::Rest => "the rest pose",
+                BasePose::Opening => "the opening T-pose",
+                BasePose::Upright => "the most upright frame",
+            }
+            .into();
+            report["found_by"] = if survey.anatomy.by_shape { "shape" } else { "names" }.into();
+            report["parts"] = roles.collect::<Map<_, _>>().into();
+        }
+        Err(error) => report["not_a_person"] = error.diagnostics()[0].cause.clone().into(),
+    }
+    report["joint_names"] = skeleton.joints().iter().map(|joint| joint.name.as_str()).collect();
+    if !is_take {
+        let mut morphs: Vec<_> = character.meshes.iter().flat_map(|part| &part.morphs).map(|morph| morph.name.as_str()).collect();
+        morphs.sort_unstable();
+        morphs.dedup();
+        report["size"] = character.bounds().size().to_array().map(rounded).to_vec().into();
+        add_meshes(&mut report, character.meshes.iter().map(|part| &part.mesh).collect(), &character.materials);
+        report["morphs"] = morphs.into();
+    }
+    report["clips"] = character.clips.iter().map(|raw| clip(raw, character, survey.as_ref().ok())).collect();
+    report
+}
+
+fn clip(raw: &RawClip, character: &Character, survey: Option<&Survey>) -> Value {
+    let rate = nominal_rate(raw);
+    let mut report = json!({
+        "name": raw.name,
+        "seconds": rounded(raw.duration),
+        "frames": (raw.duration * rate).round() as u64 + 1,
+        "fps": (f64::from(rate) * 1000.0).round() / 1000.0,
+    });
+    if let Some(trim) = survey.filter(|_| raw.rate.is_some()).map(|survey| Trim::find(raw, &character.skeleton, survey, rate)) {
+        report["t_pose_frames"] = trim.t_pose_frames.into();
+        report["glitch_frames"] = trim.glitch_frames.into();
+        report["range"] = json!([trim.first, trim.last]);
+        if let Some(cadence) = trim.odd_cadence {
+            report["doubtful_fps"] = format!("{cadence:.1} steps a second").into();
+        }
+    }
+    report
+}
+
+fn add_meshes(report: &mut Value, meshes: Vec<&Mesh>, materials: &[Material]) {
+    let row = |mesh: &&Mesh| json!({ "name": mesh.name, "vertices": mesh.positions.len(), "triangles": mesh.triangles.len() });
+    let material = |material: &Material| json!({ "name": material.name, "texture": material.color_texture.as_ref().map(|image| &image.name) });
+    report["triangles"] = meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>().into();
+    report["meshes"] = meshes.iter().map(row).collect();
+    report["materials"] = materials.iter().map(material).collect();
+}
+
+fn set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
+    let set: Set = walla_formats::read_set(path, diagnostics)?;
+    let (found, bounds) = (walla_formats::detect_set_space(path, &set), set.bounds());
+    let units = found.metres_per_unit.map(|metres_per_unit| unit(Space { metres_per_unit, ..Space::default() }));
+    let mut report = json!({
+        "kind": "set",
+        "up": found.up.map_or("as the shot".to_owned(), |up| up.to_string()),
+        "units": units.unwrap_or("as the shot".into()),
+        "because": found.why,
+        "bounds": ([bounds.min, bounds.max].map(|corner| corner.to_array().map(rounded))),
+    });
+    add_meshes(&mut report, set.meshes.iter().collect(), &set.materials);
+    Ok(report)
+}
+
+fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
+    let shot = walla_shot::Shot::open(path, &[], diagnostics)?;
+    let direction = &shot.direction;
+    let cast = |cast: &walla_shot::CastPlan| {
+        json!({ "name": cast.name, "bodies": cast.bodies.len(), "clip_files": cast.clips.len(), "actions": cast.actions.len() })
+    };
+    let groups = direction.groups.iter().zip(&shot.castings).map(|(group, casting)| {
+        json!({ "name": group.name, "cast": shot.casts[casting.cast].name, "agents": group.count, "cues": group.cues.len() })
+    });
+    Ok(json!({
+        "kind": "shot",
+        "frames": shot.no_frames.is_none().then_some([direction.frames.first, direction.frames.last]),
+        "fps": direction.rate.fps(),
+        "units": unit(direction.space),
+        "up": direction.space.up.to_string(),
+        "set": shot.set.as_ref().map(|set| set.source.asset.label()),
+        "agents": direction.groups.iter().map(|group| group.count).sum::<u32>(),
+        "casts": shot.casts.iter().map(cast).collect::<Value>(),
+        "groups": groups.collect::<Value>(),
+    }))
+}
+
+fn cache(path: &Path) -> Result<Value> {
+    let crowd = walla_crowd::Crowd::open(path, None)?;
+    let (roster, FrameRange { first, last }) = (crowd.roster(), crowd.roster().frames);
+    let casts = crowd.casts().iter().map(|(name, cast)| {
+        let bodies: Vec<_> = cast.members.iter().map(|member| &member.body.name).collect();
+        json!({ "name": name, "clips": cast.motion.clips.len(), "bodies": bodies })
+    });
+    let group = |group: &walla_crowd::Group| json!({ "name": group.name, "cast": crowd.casts()[group.cast].0, "agents": group.agents.len() });
+    Ok(json!({
+        "kind": "cache",
+        "format": walla_crowd::FORMAT_VERSION,
+        "frames": [first, last],
+        "fps": roster.clock.rate.fps(),
+        "units": unit(roster.space),
+        "up": roster.space.up.to_string(),
+        "agents": roster.agents.len(),
+        "recipe_bytes": crowd.recipe_bytes(),
+        "bytes_per_agent_frame": bytes_per_agent_frame(&crowd),
+        "casts": casts.collect::<Value>(),
+        "groups": roster.groups.iter().map(group).collect::<Value>(),
+    }))
+}

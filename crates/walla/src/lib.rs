@@ -1,0 +1,36 @@
+//! Walla takes motion capture and characters to a directed, rendered crowd shot.
+//!
+//! A [`Shot`] runs the stages, each only when it is out of date. A [`Crowd`] is a simulated shot, and gives any
+//! agent's bounds, joints or points at any time.
+//!
+//! ```no_run
+//! let shot = walla::Shot::open("plaza.toml", &walla::Options::default(), &walla::Quiet)?;
+//! let crowd = walla::Crowd::open(shot.simulate()?, None)?;
+//! let agent = crowd.agent("east_12")?;
+//! println!("{:?}", crowd.bounds(agent, 1100.0, 1100.5));
+//! # Ok::<(), walla::Error>(())
+//! ```
+
+mod assets;
+mod casting;
+mod clip_list;
+mod crowd;
+mod describe;
+mod examples;
+mod export;
+mod figures;
+mod inspect;
+mod pictures;
+mod preview;
+mod shot;
+mod simulate;
+mod store;
+mod watcher;
+
+pub use crowd::{Agent, Crowd, Deformed, Pose};
+pub use examples::new_shot;
+pub use export::{Selection, export_cache};
+pub use inspect::inspect;
+pub use pictures::Finish;
+pub use shot::{Options, Outputs, Shot};
+pub use watcher::{Diagnostic, Error, Quiet, Result, Watcher};

@@ -1,0 +1,162 @@
+//! A shot, and the stages that can be asked of it.
+
+use std::fs::File;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use walla_base::files::AtomicFile;
+use walla_base::{Diagnostic, Diagnostics};
+
+use crate::describe::{self, rounded};
+use crate::store::Store;
+use crate::watcher::Watching;
+use crate::{Finish, Result, Selection, Watcher};
+
+/// A run writes USD by itself only for fewer agent-frames than this.
+const USD_AGENT_FRAMES: u64 = 500_000;
+
+/// How a shot is opened.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Where its cache and what it prepares are kept. The default is `out` beside the shot.
+    pub work: Option<PathBuf>,
+    /// Overrides, each `key=value` with the value in TOML.
+    pub with: Vec<String>,
+}
+
+/// What a run made, or found up to date.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outputs {
+    /// The cache.
+    pub cache: PathBuf,
+    /// A PNG for each frame.
+    pub frames: Vec<PathBuf>,
+    /// The movie.
+    pub movie: PathBuf,
+    /// The USD file, unless the crowd was too large for one that nobody asked for.
+    pub usd: Option<PathBuf>,
+}
+
+/// A shot file, read and checked. Each stage first brings the stages before it up to date.
+pub struct Shot<'a> {
+    pub(crate) plan: walla_shot::Shot,
+    pub(crate) work: PathBuf,
+    pub(crate) store: Store,
+    pub(crate) watching: Watching<'a>,
+}
+
+impl<'a> Shot<'a> {
+    /// Reads a shot and its includes, and finds its files. Nothing is written yet.
+    pub fn open(path: impl AsRef<Path>, options: &Options, watcher: &'a dyn Watcher) -> Result<Self> {
+        let (path, watching) = (path.as_ref(), Watching(watcher));
+        let plan = watching.over(|diagnostics| walla_shot::Shot::open(path, &options.with, diagnostics))?;
+        let work = options.work.clone().unwrap_or_else(|| {
+            let (folder, beside) = (path.with_file_name("."), path.with_file_name("out"));
+            if tempfile::tempfile_in(if beside.is_dir() { &beside } else { &folder }).is_ok() {
+                return beside;
+            }
+            watcher.note(&format!("{} cannot be written, so Walla works in ./out", beside.display()));
+            PathBuf::from("out")
+        });
+        Ok(Self { plan, store: Store(work.join(".prepared")), work, watching })
+    }
+
+    /// Where it keeps its cache.
+    pub fn work_folder(&self) -> &Path {
+        &self.work
+    }
+
+    /// Brings its cache up to date, and gives the cache's path.
+    pub fn simulate(&self) -> Result<PathBuf> {
+        self.watching.over(|diagnostics| Ok(self.cache(diagnostics)?.path))
+    }
+
+    /// Brings its cache up to date, and puts a copy at `to`.
+    pub fn simulate_to(&self, to: impl AsRef<Path>) -> Result<()> {
+        self.watching.over(|diagnostics| copy(&self.cache(diagnostics)?.path, to.as_ref()))
+    }
+
+    /// Renders some frames, or all, to `folder/NAME.FRAME.png`, and gives their paths.
+    pub fn render(&self, folder: impl AsRef<Path>, frames: Option<RangeInclusive<i32>>, finish: Finish) -> Result<Vec<PathBuf>> {
+        self.watching.over(|diagnostics| {
+            let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
+            Ok(self.frames(&cache, folder.as_ref(), (frames, finish), diagnostics)?.into_iter().map(|frame| frame.0).collect())
+        })
+    }
+
+    /// Writes its crowd, set, camera and light to a `.usdc` or `.usda` file.
+    pub fn export(&self, to: impl AsRef<Path>, selection: &Selection) -> Result<()> {
+        self.watching.over(|diagnostics| self.usd(&self.cache(diagnostics)?.path, to.as_ref(), selection, diagnostics))
+    }
+
+    /// Puts its cache, frames, movie and USD in `folder`. `frames` limits only the pictures. With no word on `usd`,
+    /// that is written below 500,000 agent-frames.
+    pub fn run(&self, folder: impl AsRef<Path>, frames: Option<RangeInclusive<i32>>, finish: Finish, usd: Option<bool>) -> Result<Outputs> {
+        let (folder, direction) = (folder.as_ref(), &self.plan.direction);
+        let named = |extension: &str| folder.join(format!("{}.{extension}", self.plan.name));
+        let agents: u64 = direction.groups.iter().map(|group| u64::from(group.count)).sum();
+        let usd = usd.unwrap_or(agents * direction.frames.count() < USD_AGENT_FRAMES).then(|| named("usdc"));
+        self.watching.over(|diagnostics| {
+            let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
+            if self.store.fresh::<()>(&named("walla"), cache.key).is_none() && !is_same_file(&cache.path, &named("walla")) {
+                copy(&cache.path, &named("walla")).and_then(|()| self.store.stamp(&named("walla"), cache.key, &()))?;
+            }
+            let usd_key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look);
+            if let Some(usd) = usd.as_ref().filter(|usd| self.store.fresh::<()>(usd, usd_key).is_none()) {
+                self.usd(&cache.path, usd, &Selection::default(), diagnostics)?;
+                self.store.stamp(usd, usd_key, &())?;
+            }
+            let frames = self.frames(&cache, &folder.join("frames"), (frames, finish), diagnostics)?;
+            self.movie(&frames, &named("mp4"))?;
+            Ok(Outputs { cache: named("walla"), frames: frames.into_iter().map(|frame| frame.0).collect(), movie: named("mp4"), usd })
+        })
+    }
+
+    /// Simulates it, and gives its crowd's quality figures as docs/commands.md lists them.
+    pub fn check(&self) -> Result<Value> {
+        self.watching.over(|diagnostics| self.quality(diagnostics))
+    }
+
+    fn quality(&self, diagnostics: &mut Diagnostics) -> walla_base::Result<Value> {
+        let cache = self.cache(diagnostics)?;
+        let crowd = walla_crowd::Crowd::open(&cache.path, None)?;
+        let quality = walla_check::measure(&crowd, &self.watching);
+        let closest = quality.closest.map(|(gap, a, b, frame)| json!({ "metres": rounded(gap), "agents": [a, b], "frame": frame }));
+        Ok(json!({
+            "agents": crowd.agents().len(),
+            "frames": crowd.roster().frames.count(),
+            "speed": rounded(quality.speed),
+            "travel": rounded(quality.travel),
+            "foot_slide": rounded(quality.foot_slide),
+            "foot_slide_p99": rounded(quality.foot_slide_p99),
+            "jolt": rounded(quality.jolt),
+            "worst_jolt": quality.worst_jolt.map(|(agent, frame)| json!({ "agent": agent, "frame": frame })),
+            "overlap": rounded(quality.overlap),
+            "closest": closest,
+            "forced": rounded(100.0 * cache.tally.forced_steps as f32 / cache.tally.steps.max(1) as f32),
+            "bytes_per_agent_frame": describe::bytes_per_agent_frame(&crowd),
+        }))
+    }
+
+    /// Prepares its casts and describes their clips, or those whose names match a pattern with `*`. With a folder, it
+    /// also renders each clip on a body, with its contacts marked.
+    pub fn clips(&self, pattern: Option<&str>, previews: Option<(&Path, Finish)>) -> Result<Value> {
+        self.watching.over(|diagnostics| self.describe_clips(pattern.unwrap_or("*"), previews, diagnostics))
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+fn copy(from: &Path, to: &Path) -> walla_base::Result<()> {
+    if is_same_file(from, to) {
+        return Ok(());
+    }
+    let (mut source, mut copy) = (File::open(from).map_err(|error| Diagnostic::io("read", from, &error))?, AtomicFile::create(to)?);
+    std::io::copy(&mut source, &mut copy).map_err(|error| Diagnostic::io("write", to, &error))?;
+    copy.commit()
+}

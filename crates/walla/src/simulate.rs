@@ -1,0 +1,114 @@
+//! The stage that simulates a shot into its cache.
+
+use std::path::PathBuf;
+
+use walla_base::{Diagnostics, Progress, Result};
+use walla_crowd::CacheWriter;
+use walla_mocap::Moves;
+use walla_nav::{NavMesh, NavSettings};
+use walla_scene::{Ground, Set};
+use walla_sim::{Action, Direction, Simulation, Tally, Troupe};
+
+use crate::Shot;
+use crate::assets::{self, place_of, unknown_name};
+use crate::casting::{self, Prepared};
+use crate::store::{Key, with_warnings};
+
+/// A cache that is up to date.
+pub(crate) struct Simulated {
+    pub path: PathBuf,
+    /// Stands for its content and the set's.
+    pub key: Key,
+    pub tally: Tally,
+}
+
+impl Shot<'_> {
+    pub(crate) fn set(&self, diagnostics: &mut Diagnostics) -> Result<Option<Set>> {
+        self.plan.set.as_ref().map(|plan| assets::set(plan, self.plan.direction.space, diagnostics)).transpose()
+    }
+
+    pub(crate) fn cache(&self, diagnostics: &mut Diagnostics) -> Result<Simulated> {
+        self.plan.no_frames.clone().map_or(Ok(()), Err)?;
+        let mut used: Vec<_> = self.plan.castings.iter().map(|casting| casting.cast).collect();
+        used.sort_unstable();
+        used.dedup();
+        let casts = used.into_iter().map(|cast| Ok((cast, casting::key(&self.plan.casts[cast])?)));
+        let casts = casts.collect::<Result<Vec<_>>>()?;
+        let set_key = Key::new("set").with_shown(&self.plan.direction.space);
+        let set_key = self.plan.set.iter().try_fold(set_key, |key, set| key.with_shown(&(set.metres_per_unit, set.up)).with_asset(&set.source))?;
+        let key = set_key.with(&self.plan.direction_digest).with_shown(&casts);
+
+        let path = self.work.join(format!("{}.walla", self.plan.name));
+        let (tally, warnings) = match self.store.fresh(&path, key) {
+            Some(known) => known,
+            None => {
+                let made = with_warnings(diagnostics, |own| self.simulate_into(&path, &casts, set_key, own))?;
+                self.store.stamp(&path, key, &made).map(|()| made)?
+            }
+        };
+        diagnostics.extend::<Diagnostics>(warnings);
+        Ok(Simulated { path, key, tally })
+    }
+
+    fn simulate_into(&self, path: &std::path::Path, casts: &[(usize, Key)], set_key: Key, diagnostics: &mut Diagnostics) -> Result<Tally> {
+        let mut prepared = Vec::new();
+        for &(cast, key) in casts {
+            let one = Prepared::new(&self.plan.casts[cast], key, &self.store, &self.watching, diagnostics);
+            prepared.extend(diagnostics.keep(one));
+        }
+        let set = self.set(diagnostics);
+        let set = diagnostics.keep(set).flatten();
+        diagnostics.stop_on_errors()?;
+        let nav = set.as_ref().zip(self.plan.set.as_ref()).map(|(set, plan)| {
+            self.store.remember(set_key, diagnostics, |_| {
+                self.watching.begin("Finding the floors", 1);
+                NavMesh::build(set, &NavSettings::default()).map_err(|error| error.or_at(&place_of(&plan.source)))
+            })
+        });
+        let nav = nav.transpose()?;
+
+        let index_of = |cast: usize| casts.partition_point(|used| used.0 < cast);
+        let mut direction = self.plan.direction.clone();
+        let mut tables: Vec<((usize, Vec<bool>), Moves)> = Vec::new();
+        let mut picks = Vec::new();
+        for (group, casting) in self.plan.castings.iter().enumerate() {
+            let cast = index_of(casting.cast);
+            let choice = (cast, self.cast_group(&mut direction, group, &prepared[cast], diagnostics));
+            picks.push((cast, tables.iter().position(|table| table.0 == choice).unwrap_or(tables.len())));
+            if picks[group].1 == tables.len() {
+                let moves = prepared[cast].moves(&choice.1, &self.store, diagnostics)?;
+                tables.push((choice, moves));
+            }
+        }
+        diagnostics.stop_on_errors()?;
+        let troupe = |&(cast_index, table): &(usize, usize)| Troupe { cast_index, cast: &prepared[cast_index].cast, moves: &tables[table].1 };
+        let troupes: Vec<_> = picks.iter().map(troupe).collect();
+
+        let mut simulation = Simulation::new(&direction, &troupes, nav.as_ref(), diagnostics)?;
+        let tally = simulation.run(&self.watching)?;
+        let blocks = casts.iter().zip(&prepared).map(|(&(cast, _), one)| (self.plan.casts[cast].name.as_str(), &one.block[..]));
+        let ground = Ground::new(set.as_ref());
+        CacheWriter::create(path, simulation.roster(), &blocks.collect::<Vec<_>>())?.finish(|agent| simulation.recipe(agent, &ground))?;
+        Ok(tally)
+    }
+
+    /// Finds the clips that a group's cues name, and gives those that its tags choose.
+    fn cast_group(&self, direction: &mut Direction, group: usize, prepared: &Prepared, diagnostics: &mut Diagnostics) -> Vec<bool> {
+        let (casting, catalogue) = (&self.plan.castings[group], &prepared.catalogue);
+        let holder = format!("the cast {:?}", self.plan.casts[casting.cast].name);
+        for played in &casting.plays {
+            match (prepared.cast.motion.find(&played.name), &mut direction.groups[group].cues[played.cue].action) {
+                (Some(found), Action::Play { clip, .. }) => *clip = found,
+                _ => {
+                    let names = catalogue.clips.iter().rev().map(|clip| clip.name.as_str());
+                    let error = unknown_name(format!("no clip is called {:?}", played.name), &played.name, &holder, names);
+                    diagnostics.push(error.at(played.place.clone()));
+                }
+            }
+        }
+        for (tag, place) in casting.tags.iter().filter(|(tag, _)| !catalogue.tags().contains(&tag.as_str())) {
+            diagnostics.push(unknown_name(format!("no clip has the tag {tag:?}"), tag, &holder, catalogue.tags()).at(place.clone()));
+        }
+        catalogue.chosen(&casting.tags.iter().map(|(tag, _)| tag.clone()).collect::<Vec<_>>())
+    }
+}
