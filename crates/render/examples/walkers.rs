@@ -106,14 +106,13 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let keys: HashMap<&str, &str> = arguments.iter().filter_map(|argument| argument.split_once('=')).collect();
     let paths: Vec<&String> = arguments.iter().filter(|argument| !argument.contains('=')).collect();
-    let [out, _, ..] = paths[..] else { panic!("usage: walkers OUT BODY.glb... [KEY=VALUE...]") };
+    let [out, ..] = paths[..] else { panic!("usage: walkers OUT BODY.glb... [KEY=VALUE...]") };
     let parse = |text: &str| text.parse::<f32>().expect("a number");
     let number = |key: &str, default: f32| keys.get(key).map_or(default, |text| parse(text));
-    let point = |key: &str, default: Vec3| {
-        Keyed::constant(
-            keys.get(key).map_or(default, |text| Vec3::from_slice(&text.split(',').map(parse).collect::<Vec<_>>())),
-        )
+    let vector = |key: &str, default: Vec3| {
+        keys.get(key).map_or(default, |text| Vec3::from_slice(&text.split(',').map(parse).collect::<Vec<_>>()))
     };
+    let point = |key: &str, default: Vec3| Keyed::constant(vector(key, default));
 
     let mut notes = Diagnostics::default();
     let read = |path: &&String| Body::build(walla_formats::read_character(Path::new(path), &mut notes)?);
@@ -123,13 +122,21 @@ fn main() -> Result<()> {
         materials: body.materials.clone(),
         level_errors: (0..Body::LEVELS).map(|level| body.level_error(level)).collect(),
     };
-    let (count, side) = (number("agents", 1000.0) as usize, number("side", 44.0));
+    let (count, side) = (if bodies.is_empty() { 0 } else { number("agents", 1000.0) as usize }, number("side", 44.0));
     let walkers = Walkers { models: bodies.iter().map(model).collect(), bodies, count, side };
     let camera = Camera {
         position: point("from", Vec3::new(0.0, 4.4, 24.7)),
         look_at: point("to", Vec3::new(0.0, 0.0, 14.2)),
         focal_length: Keyed::constant(number("lens", 28.0)),
         film_width: 36.0,
+    };
+    let day = Daylight::default();
+    let daylight = Daylight {
+        to_sun: vector("to_sun", day.to_sun),
+        sun: vector("sun", day.sun),
+        sun_angle: number("sun_angle", day.sun_angle),
+        zenith: vector("zenith", day.zenith),
+        horizon: vector("horizon", day.horizon),
     };
     let (usual, width) = (RenderSettings::default(), number("width", 960.0) as u32);
     let settings = RenderSettings {
@@ -147,7 +154,7 @@ fn main() -> Result<()> {
     let (renderer, frames) = (Renderer::new(set.as_ref(), &walkers)?, number("frames", 1.0) as u32);
     let mut written = Vec::new();
     for frame in 1..=frames {
-        let picture = renderer.frame(&camera, &Daylight::default(), frame.into(), FrameRate::FILM, &settings)?;
+        let picture = renderer.frame(&camera, &daylight, frame.into(), FrameRate::FILM, &settings)?;
         let name = PathBuf::from(if frames == 1 { format!("{out}.png") } else { format!("{out}.{frame}.png") });
         picture.write_png(&name)?;
         if frames == 1 {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{Affine3A, DVec3, Vec3};
+use glam::{Affine3A, DVec3, Vec3, Vec3A};
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Interval, Result};
 use walla_geom::Aabb;
@@ -60,6 +60,8 @@ pub(crate) struct Deformed<'a> {
     pose: Pose,
     anchor: Vec3,
     drift: Vec3,
+    /// About the camera, over the whole shutter.
+    pub bounds: [Vec3A; 2],
 }
 
 impl Deformed<'_> {
@@ -145,7 +147,10 @@ impl<'a> Agents<'a> {
         };
         let colors = shape.finishes.iter().enumerate().map(color).collect();
         let pose = Pose { patches: shape.patches.pose(&keys[0].0, moves.then_some(&keys[1].0)), normals, colors };
-        Ok(Deformed { shape, pose, anchor: centres[0], drift: centres[usize::from(moves)] - centres[0] })
+        let (anchor, end, own) = (centres[0], centres[usize::from(moves)], pose.patches.bounds());
+        let margin = anchor.abs().max_element() * 1e-6 + 1e-5;
+        let bounds = [own.min + anchor.min(end) - margin, own.max + anchor.max(end) + margin].map(Vec3A::from);
+        Ok(Deformed { shape, pose, anchor, drift: end - anchor, bounds })
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use glam::Vec3A;
 use walla_base::{Error, Result};
 
 use crate::Stats;
@@ -11,7 +12,7 @@ use crate::agents::{Agents, Deformed, PoseId, Scratch};
 use crate::shape::Placed;
 
 /// Poses that one thread can hold at once.
-const PINS: usize = 1024;
+const PINS: usize = 2048;
 
 /// The poses of one frame, shared by all threads.
 pub(crate) struct Cache<'a> {
@@ -95,10 +96,17 @@ impl Held<'_> {
     }
 }
 
+struct Pin<'a> {
+    id: PoseId,
+    /// Kept beside the name, so that a ray which misses them touches no more memory.
+    bounds: [Vec3A; 2],
+    pose: Arc<Deformed<'a>>,
+}
+
 /// The poses that one thread is tracing. It reaches them with no lock, and the cache does not drop them.
 pub(crate) struct Pins<'a> {
     cache: &'a Cache<'a>,
-    pins: Box<[Option<(PoseId, Arc<Deformed<'a>>)>; PINS]>,
+    pins: Box<[Option<Pin<'a>>; PINS]>,
     bytes: usize,
     /// This thread's part of the budget.
     allowance: usize,
@@ -114,21 +122,28 @@ impl<'a> Pins<'a> {
     /// A pose, deformed now if need be. There is none if the frame has failed.
     #[inline(always)]
     pub fn get(&mut self, id: PoseId) -> Option<Placed<'_>> {
+        self.get_if(id, |_| true)
+    }
+
+    /// A pose, if its own bounds, which are tighter than its figure's, are `wanted`.
+    #[inline(always)]
+    pub fn get_if(&mut self, id: PoseId, wanted: impl Fn([Vec3A; 2]) -> bool) -> Option<Placed<'_>> {
         let at = (id.member as usize + usize::from(id.level) * 397) % PINS;
-        if !matches!(&self.pins[at], Some((pinned, _)) if *pinned == id) {
+        if !matches!(&self.pins[at], Some(pin) if pin.id == id) {
             self.pin(at, id);
         }
-        self.pins[at].as_ref().map(|(_, pose)| pose.placed())
+        let pin = self.pins[at].as_ref()?;
+        if wanted(pin.bounds) { Some(pin.pose.placed()) } else { None }
     }
 
     #[cold]
     fn pin(&mut self, at: usize, id: PoseId) {
-        self.bytes -= self.pins[at].take().map_or(0, |(_, pose)| pose.bytes());
+        self.bytes -= self.pins[at].take().map_or(0, |pin| pin.pose.bytes());
         if self.bytes > self.allowance {
-            self.pins.fill(None);
+            self.pins.fill_with(|| None);
             self.bytes = 0;
         }
-        self.pins[at] = self.cache.get(id, &mut self.scratch).map(|pose| (id, pose));
-        self.bytes += self.pins[at].as_ref().map_or(0, |(_, pose)| pose.bytes());
+        self.pins[at] = self.cache.get(id, &mut self.scratch).map(|pose| Pin { id, bounds: pose.bounds, pose });
+        self.bytes += self.pins[at].as_ref().map_or(0, |pin| pin.pose.bytes());
     }
 }

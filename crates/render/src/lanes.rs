@@ -164,7 +164,7 @@ pub(crate) fn rest<S: Simd>(x: Floats<S>) -> Floats<S> {
     -x + 1.0
 }
 
-/// The point of the unit circle at a share of a turn, from 0 to 1, good to 0.00001.
+/// The point of the unit circle at a share of a turn from (-1, 0), from 0 to 1, good to 0.00001.
 #[inline(always)]
 pub(crate) fn on_circle<S: Simd>(turn: Floats<S>) -> (Floats<S>, Floats<S>) {
     // Series for half of the angle, which is within a quarter turn of zero.
@@ -204,6 +204,11 @@ impl LaneSet {
     #[inline(always)]
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
+    }
+
+    #[inline(always)]
+    pub fn contains(self, lane: usize) -> bool {
+        self.0 >> lane & 1 == 1
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@ mod cache;
 mod denoise;
 mod detail;
 mod figures;
+mod film;
 mod lanes;
 mod lens;
 mod light;
@@ -22,6 +23,8 @@ mod scenery;
 mod settings;
 mod shape;
 mod surface;
+#[cfg(test)]
+mod tests;
 mod texture;
 mod tile;
 mod trace;

@@ -37,8 +37,7 @@ pub fn write_movie(frames: &[impl AsRef<Path>], rate: FrameRate, path: &Path) ->
     }
     let size = [width, height].map(|side| side.next_multiple_of(2).max(LEAST_SIDE));
     let config = EncoderConfig::new()
-        .rate_control_mode(RateControlMode::Quality)
-        .bitrate(encoder::BitRate::from_bps(100_000_000))
+        .rate_control_mode(RateControlMode::Bufferbased)
         .qp(QpRange::new(QUANTISER, QUANTISER))
         .skip_frames(false)
         .adaptive_quantization(false)

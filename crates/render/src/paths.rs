@@ -7,6 +7,7 @@ use walla_base::Random;
 
 use crate::RenderSettings;
 use crate::bsdf::{Basis, Bsdf};
+use crate::film;
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
 use crate::lens::Lens;
 use crate::light::{Light, balance};
@@ -41,7 +42,7 @@ pub(crate) struct Stage<'a> {
 /// Sixteen samples to take.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Requests {
-    /// The middle of each one's pixel.
+    /// The top left of each one's pixel.
     pub pixel: [Lanes; 2],
     /// Each one's number among the tile's camera rays.
     pub ray_number: [u32; LANES],
@@ -65,6 +66,8 @@ pub(crate) struct Samples {
     pub position: Lanes3,
     /// Those that can have soft light.
     pub lit: LaneSet,
+    /// The pixel filter's, across and down.
+    pub weights: [[Lanes; 3]; 2],
 }
 
 /// Sixteen paths on their way.
@@ -152,10 +155,8 @@ impl<'a> PathTracer<'a> {
     #[inline(always)]
     fn start<S: Simd>(&mut self, simd: S, batch: usize, requests: &Requests) {
         let Stage { sampler, lens, light, .. } = self.stage;
-        let [mut x, mut y, time, fade] = sampler.draw(self.tile, 0, &requests.ray_number);
-        for lane in 0..LANES {
-            (x[lane], y[lane]) = (sampler.filtered(x[lane]), sampler.filtered(y[lane]));
-        }
+        let [x, y, time, fade] = sampler.draw(self.tile, 0, &requests.ray_number);
+        let weights = [film::weights(x.load(simd)), film::weights(y.load(simd))];
         let (x, y) = (x.load(simd) + requests.pixel[0].load(simd), y.load(simd) + requests.pixel[1].load(simd));
         let (origin, direction) = lens.rays(simd, x, y, time.load(simd));
         let rays = Rays {
@@ -171,7 +172,7 @@ impl<'a> PathTracer<'a> {
         let sky = light.sky(simd, direction);
         let background = sky + light.sun(simd, direction);
         if self.hits.found.is_empty() {
-            self.samples[batch] = Samples { sharp: Lanes3::of(background), ..Samples::default() };
+            self.samples[batch] = Samples { sharp: Lanes3::of(background), weights, ..Samples::default() };
             return;
         }
         let (found, zero) = (self.hits.found, Vectors::splat(simd, Vec3::ZERO));
@@ -189,6 +190,7 @@ impl<'a> PathTracer<'a> {
             normal: Lanes3::of(Vectors::choose(lit.mask(simd), normal, zero)),
             position: Lanes3::of(Vectors::choose(lit.mask(simd), position, zero)),
             lit,
+            weights,
         };
         let mut paths = Paths {
             rays: Rays { live: LaneSet(lit.and(requests.bouncing).0 | mirrors.0), ..rays },
@@ -229,7 +231,7 @@ impl<'a> PathTracer<'a> {
         let arriving = Lanes3::of(arriving);
         for lane in lanes.iter() {
             let (samples, at) = (&mut self.samples[paths.sample[lane] as usize / LANES], paths.sample[lane] as usize);
-            let sum = if samples.lit.0 >> (at % LANES) & 1 == 1 { &mut samples.soft } else { &mut samples.sharp };
+            let sum = if samples.lit.contains(at % LANES) { &mut samples.soft } else { &mut samples.sharp };
             sum.set(at, sum.get(at) + arriving.get(lane));
         }
     }

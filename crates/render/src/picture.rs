@@ -12,9 +12,9 @@ use walla_base::{Diagnostic, Place, Random, Result};
 use walla_geom::srgb_from_linear;
 
 /// The view transform's slope through the shadows, in stops for each stop.
-const CONTRAST: f32 = 1.3;
+const CONTRAST: f32 = 1.45;
 /// Where the view transform puts middle grey, 0.18.
-const DISPLAY_GREY: f32 = 0.19;
+const DISPLAY_GREY: f32 = 0.18;
 /// The share of grey mixed into a colour before the curve, so that bright colours pale toward white as on film.
 const CROSSTALK: f32 = 0.08;
 const CURVE_STEPS: usize = 4096;

@@ -1,7 +1,6 @@
 //! Makes a frame: places the agents, traces the tiles on every thread, and denoises.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use fearless_simd::Level;
 use glam::Vec3;
@@ -11,14 +10,15 @@ use walla_scene::{Camera, Daylight, Set};
 
 use crate::agents::{Agents, Models};
 use crate::cache::Cache;
-use crate::denoise::denoise;
+use crate::denoise::soft_light;
+use crate::film::{SIDE, develop};
 use crate::lens::Lens;
 use crate::light::Light;
 use crate::paths::{PathTracer, Stage};
 use crate::sampler::Sampler;
 use crate::scenery::Scenery;
 use crate::texture::Images;
-use crate::tile::{self, Pixel, SIDE};
+use crate::tile::{self, Tile};
 use crate::trace::{Tracer, World};
 use crate::{Figures, Picture, RenderSettings};
 
@@ -66,38 +66,36 @@ impl<'a> Renderer<'a> {
         let tracer = || PathTracer::new(&stage, Tracer::new(level, world, &cache));
 
         let size = settings.size.map(|side| side as usize);
-        let mut pixels = if settings.denoise {
-            denoise(level, &trace_tiles(settings, tracer, |pixel| *pixel), size, settings.samples, lens.pixel_width())
-        } else {
-            trace_tiles(settings, tracer, |pixel| pixel.sharp + pixel.soft)
-        };
+        let tiles = trace_tiles(settings, tracer);
+        let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
+        let mut pixels: Vec<Vec3> = exposures.iter().map(|exposure| exposure.light()).collect();
+        if settings.denoise {
+            let across = size[0].div_ceil(SIDE);
+            let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
+            let soft = soft_light(level, size, sums, lens.pixel_width());
+            for ((color, exposure), soft) in pixels.iter_mut().zip(&exposures).zip(soft) {
+                *color += exposure.albedo() * soft;
+            }
+        }
         let gain = settings.exposure.exp2();
         pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
         Ok(Picture { size: settings.size, pixels, stats: cache.finish()? })
     }
 }
 
-/// What `keep` keeps of every pixel, row by row. Threads take tiles in reading order, so that they all work near
-/// each other and share the agents in the cache.
-fn trace_tiles<'a, T: Clone + Default + Send>(
-    settings: &RenderSettings,
-    tracer: impl Fn() -> PathTracer<'a> + Sync,
-    keep: impl Fn(&Pixel) -> T + Sync,
-) -> Vec<T> {
-    let [width, height] = settings.size.map(|side| side as usize);
-    let (across, down) = (width.div_ceil(SIDE), height.div_ceil(SIDE));
-    let (picture, next) = (Mutex::new(vec![T::default(); width * height]), AtomicUsize::new(0));
-    (0..rayon::current_num_threads()).into_par_iter().for_each(|_| {
+/// Every tile, in reading order. Threads take them in that order too, so that they all work near each other and share
+/// the agents in the cache.
+fn trace_tiles<'a>(settings: &RenderSettings, tracer: impl Fn() -> PathTracer<'a> + Sync) -> Vec<Tile> {
+    let [across, down] = settings.size.map(|side| (side as usize).div_ceil(SIDE));
+    let next = AtomicUsize::new(0);
+    let work = |_| {
         let mut tracer = tracer();
-        for index in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&i| i < across * down)
-        {
-            let corner @ [left, top] = [index % across * SIDE, index / across * SIDE];
-            let pixels = tile::render(&mut tracer, settings, corner);
-            let mut picture = picture.lock().unwrap_or_else(PoisonError::into_inner);
-            for (row, pixels) in picture.chunks_mut(width).skip(top).zip(pixels.chunks(SIDE)) {
-                row[left..].iter_mut().zip(pixels).for_each(|(kept, pixel)| *kept = keep(pixel));
-            }
-        }
-    });
-    picture.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let corner = move |index: usize| [index % across * SIDE, index / across * SIDE];
+        let render = move |index| (index, tile::render(&mut tracer, settings, corner(index)));
+        taken.take_while(move |&index| index < across * down).map(render)
+    };
+    let mut tiles: Vec<_> = (0..rayon::current_num_threads()).into_par_iter().flat_map_iter(work).collect();
+    tiles.sort_unstable_by_key(|&(index, _)| index);
+    tiles.into_iter().map(|(_, tile)| tile).collect()
 }

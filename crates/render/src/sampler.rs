@@ -4,8 +4,6 @@
 //! Scrambling" (2020). The pixels of a tile take consecutive runs of it along a Z curve, so neighbours fill each
 //! other's gaps and the noise is blue (Ahmed and Wonka, 2020), which a denoiser removes best.
 
-use std::f32::consts::TAU;
-
 use walla_base::Random;
 
 use crate::lanes::{LANES, Lanes};
@@ -14,15 +12,10 @@ const TABLE_BITS: u32 = 12;
 const TABLE_LEN: usize = 1 << TABLE_BITS;
 /// Draws beyond this many use the tables again, in another order.
 const TABLES: usize = 7;
-const FILTER_STEPS: usize = 1024;
-/// Half the width of the pixel filter's window. Cycles calls this one 1.5 pixels wide.
-const FILTER_RADIUS: f32 = 1.5;
 
 pub(crate) struct Sampler {
     /// Four numbers of 16 bits in each word.
     tables: Vec<[u64; TABLE_LEN]>,
-    /// The inverse of the Blackman-Harris window's integral.
-    filter: [f32; FILTER_STEPS],
 }
 
 impl Sampler {
@@ -39,7 +32,7 @@ impl Sampler {
                 })
             })
         };
-        Self { tables: (0..TABLES).map(table).collect(), filter: filter_table() }
+        Self { tables: (0..TABLES).map(table).collect() }
     }
 
     /// Four numbers between 0 and 1 for each of a tile's samples. `purpose` counts the draws along a path.
@@ -59,12 +52,6 @@ impl Sampler {
             }
         }
         numbers
-    }
-
-    /// Turns an even number into an offset from a pixel's middle, spread as the pixel filter is.
-    #[inline(always)]
-    pub fn filtered(&self, even: f32) -> f32 {
-        self.filter[(even * FILTER_STEPS as f32) as i32 as usize % FILTER_STEPS]
     }
 }
 
@@ -89,18 +76,6 @@ fn scramble(value: u32, key: Random) -> u32 {
     (0..16).fold(value, |result, depth| {
         let above = (u64::from(value) | 1 << 32) >> (32 - depth);
         result ^ ((key.with(above).bits() & 1) as u32) << (31 - depth)
-    })
-}
-
-fn filter_table() -> [f32; FILTER_STEPS] {
-    let integral = |x: f32| {
-        let wave = |cycles: f32| (cycles * TAU * x).sin() / (cycles * TAU);
-        x + (-0.48829 * wave(1.0) + 0.14128 * wave(2.0) - 0.01168 * wave(3.0)) / 0.35875
-    };
-    std::array::from_fn(|step| {
-        let wanted = (step as f32 + 0.5) / FILTER_STEPS as f32;
-        let closer = |x: f32, round: i32| x + 0.5f32.powi(round).copysign(wanted - integral(x));
-        ((2..18).fold(0.5, closer) - 0.5) * 2.0 * FILTER_RADIUS
     })
 }
 

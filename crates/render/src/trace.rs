@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x16};
-use glam::Vec3;
+use glam::Vec3A;
 
 use crate::agents::{Agents, PoseId};
 use crate::bvh::{Beam, Crossing, Leaf, ShearedRay, Stack};
@@ -134,7 +134,7 @@ impl<'a> Tracer<'a> {
     ) {
         let Self { world: World { agents, .. }, pins, stacks: [outer, inner], .. } = self;
         let (simd, rays, leader) = (search.simd, search.rays, lanes.lowest());
-        let (from, scattered) = (Object(rays.from[leader]).pose(), (rays.scattered.0 >> leader & 1) as usize);
+        let (from, scattered) = (Object(rays.from[leader]).pose(), usize::from(rays.scattered.contains(leader)));
         agents.tree.walk::<S, NEAREST>(
             simd,
             &agents.boxes,
@@ -153,7 +153,8 @@ impl<'a> Tracer<'a> {
                     }
                     entering = entering.without(alike);
                     let id = if member == from.member { from } else { PoseId { member, level } };
-                    if let Some(placed) = pins.get(id) {
+                    let far = search.far(lanes);
+                    if let Some(placed) = pins.get_if(id, |bounds| beam.enters(bounds, far)) {
                         search.through_mesh((placed, Object::agent(id)), (alike, beam), inner);
                     }
                 }
@@ -171,12 +172,12 @@ fn pace_of<S: Simd>(component: Floats<S>) -> Floats<S> {
 
 /// The least and the greatest of some lanes' vectors.
 #[inline(always)]
-fn range<S: Simd>(simd: S, vectors: &Lanes3, lanes: LaneSet) -> [Vec3; 2] {
+fn range<S: Simd>(simd: S, vectors: &Lanes3, lanes: LaneSet) -> [Vec3A; 2] {
     let leader = Vectors::splat(simd, vectors.get(lanes.lowest()));
     let Vectors { x, y, z } = Vectors::choose(lanes.mask(simd), vectors.load(simd), leader);
     [
-        Vec3::new(x.reduce_min(), y.reduce_min(), z.reduce_min()),
-        Vec3::new(x.reduce_max(), y.reduce_max(), z.reduce_max()),
+        Vec3A::new(x.reduce_min(), y.reduce_min(), z.reduce_min()),
+        Vec3A::new(x.reduce_max(), y.reduce_max(), z.reduce_max()),
     ]
 }
 
@@ -239,9 +240,10 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
         let shift = Vectors::splat(simd, anchor) + Vectors::splat(simd, drift) * rays.time.load(simd);
         let origin = rays.origin.load(simd) - shift;
         let origins = Lanes3::of(origin);
+        let leader = rays.origin.get(lanes.lowest()) - (anchor + drift * rays.time[lanes.lowest()]);
         let beam = match PACKET {
-            true => beam.about(anchor, anchor + drift),
-            false => Beam::ray(origins.get(lanes.lowest()), self.pace.get(lanes.lowest())),
+            true => beam.about(anchor.into(), (anchor + drift).into()),
+            false => Beam::ray(leader, self.pace.get(lanes.lowest())),
         };
         shape.patches.tree.walk::<S, NEAREST>(
             simd,
@@ -252,7 +254,8 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
             |leaf| {
                 for lane in self.entering(lanes, leaf, origin).iter() {
                     let (direction, pace) = (rays.direction.get(lane), self.pace.get(lane));
-                    let ray = ShearedRay::new(origins.get(lane), direction, pace, rays.time[lane]);
+                    let start = if PACKET { origins.get(lane) } else { leader };
+                    let ray = ShearedRay::new(start, direction, pace, rays.time[lane]);
                     let (patch, far) = ((&pose.patches, leaf.index), self.hits.distance[lane]);
                     if let Some(hit) = shape.patches.cross(simd, patch, (&ray, far), |at| shape.is_solid(at)) {
                         self.hits.found.0 |= 1 << lane;

@@ -30,10 +30,10 @@ impl Default for Daylight {
     fn default() -> Self {
         Self {
             to_sun: Vec3::new(0.54, 0.64, 0.54).normalize(),
-            sun: Vec3::new(4.0, 3.7, 3.2),
+            sun: Vec3::new(4.3, 3.8, 3.1),
             sun_angle: 0.02,
-            zenith: Vec3::new(0.22, 0.36, 0.68),
-            horizon: Vec3::new(0.66, 0.72, 0.8),
+            zenith: Vec3::new(0.17, 0.31, 0.62),
+            horizon: Vec3::new(0.7, 0.8, 0.92),
         }
     }
 }

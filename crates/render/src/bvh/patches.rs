@@ -192,6 +192,12 @@ impl Patches {
 }
 
 impl PosedPatches {
+    /// The box around all of it.
+    pub fn bounds(&self) -> Aabb {
+        let [low, high] = &self.boxes[0].0;
+        (0..LANES).fold(Aabb::EMPTY, |all, lane| all.union(Aabb { min: low.get(lane), max: high.get(lane) }))
+    }
+
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.boxes[..]) + size_of_val(&self.points[..])

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use super::{Boxes, LEAF, Tree};
 use crate::lanes::{Floats, LANES, LaneSet, Vectors, splat};
@@ -14,34 +14,44 @@ const SLACK: f32 = 1.000_001;
 /// the first to reach a box and its back is the last to leave.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Beam {
-    front: Vec3,
-    back: Vec3,
-    front_pace: Vec3,
-    back_pace: Vec3,
+    front: Vec3A,
+    back: Vec3A,
+    front_pace: Vec3A,
+    back_pace: Vec3A,
 }
 
 impl Beam {
     /// `pace` is one over the direction, and is finite.
     #[inline(always)]
     pub fn ray(origin: Vec3, pace: Vec3) -> Self {
+        let (origin, pace) = (origin.into(), pace.into());
         Self { front: origin, back: origin, front_pace: pace, back_pace: pace * SLACK }
     }
 
     /// The hull around rays, from the least and the greatest of their origins and paces.
     #[inline(always)]
-    pub fn hull(origins: [Vec3; 2], paces: [Vec3; 2]) -> Self {
-        let forward = paces[0].cmpgt(Vec3::ZERO);
-        let pick = |pair: [Vec3; 2], first: usize| Vec3::select(forward, pair[first], pair[1 - first]);
+    pub fn hull(origins: [Vec3A; 2], paces: [Vec3A; 2]) -> Self {
+        let forward = paces[0].cmpgt(Vec3A::ZERO);
+        let pick = |pair: [Vec3A; 2], first: usize| Vec3A::select(forward, pair[first], pair[1 - first]);
         let (front_pace, back_pace) = (pick(paces, 0), pick(paces, 1) * SLACK);
         Self { front: pick(origins, 1), back: pick(origins, 0), front_pace, back_pace }
     }
 
     /// As seen from a point that is anywhere from `from` to `to`.
     #[inline(always)]
-    pub fn about(&self, from: Vec3, to: Vec3) -> Self {
-        let (forward, low, high) = (self.front_pace.cmpgt(Vec3::ZERO), from.min(to), from.max(to));
-        let (front, back) = (Vec3::select(forward, low, high), Vec3::select(forward, high, low));
+    pub fn about(&self, from: Vec3A, to: Vec3A) -> Self {
+        let (forward, low, high) = (self.front_pace.cmpgt(Vec3A::ZERO), from.min(to), from.max(to));
+        let (front, back) = (Vec3A::select(forward, low, high), Vec3A::select(forward, high, low));
         Self { front: self.front - front, back: self.back - back, ..*self }
+    }
+
+    /// Whether it enters one box before `far`.
+    #[inline(always)]
+    pub fn enters(&self, [low, high]: [Vec3A; 2], far: f32) -> bool {
+        let forward = self.front_pace.cmpgt(Vec3A::ZERO);
+        let enters = (Vec3A::select(forward, low, high) - self.front) * self.front_pace;
+        let leaves = (Vec3A::select(forward, high, low) - self.back) * self.back_pace;
+        enters.max(Vec3A::ZERO).max_element() <= leaves.min(Vec3A::splat(far)).min_element()
     }
 
     /// Where it enters and leaves each box.
@@ -119,7 +129,7 @@ impl Tree {
                         continue;
                     }
                 }
-                let lane = if SORTED {
+                let lane = if SORTED && !left.0.is_power_of_two() {
                     left.mask(simd).select(keys, u32x16::splat(simd, u32::MAX)).reduce_min() as usize % LANES
                 } else {
                     left.lowest()

@@ -1,0 +1,115 @@
+//! The pixel filter. Each sample counts toward the nine pixels around it, which leaves less than half the variance
+//! of giving it to one pixel alone, for the same sharpness.
+
+use std::ops::{AddAssign, Mul};
+
+use fearless_simd::prelude::*;
+use glam::{Vec3, Vec4};
+
+use crate::lanes::{Floats, Lanes, on_circle};
+
+/// Pixels along a tile's side.
+pub(crate) const SIDE: usize = 16;
+/// With the ring of its neighbours' pixels that a tile's samples reach.
+const REACH: usize = SIDE + 2;
+
+/// A sample's weights for the pixel before its own, its own and the next, from its place in its own, from 0 to 1.
+/// The window is Blackman-Harris, three pixels from end to end: the one that Cycles calls 1.5 pixels wide.
+#[inline(always)]
+pub(crate) fn weights<S: Simd>(place: Floats<S>) -> [Lanes; 3] {
+    let mut weights = [Lanes::default(); 3];
+    for (pixel, weight) in weights.iter_mut().enumerate() {
+        let cos = -on_circle((place + (2 - pixel) as f32) * (1.0 / 3.0)).0;
+        *weight = Lanes::of((((cos * -0.04672 + 0.28256) * cos - 0.45325) * cos + 0.21747).max(0.0));
+    }
+    weights
+}
+
+/// Weighted sums of samples.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Exposure {
+    /// With the sum of the weights last.
+    light: Vec4,
+    albedo: Vec4,
+}
+
+impl Exposure {
+    #[inline(always)]
+    pub fn new(light: Vec3, albedo: Vec3) -> Self {
+        Self { light: light.extend(1.0), albedo: albedo.extend(0.0) }
+    }
+
+    pub fn light(self) -> Vec3 {
+        self.light.truncate() / self.light.w
+    }
+
+    pub fn albedo(self) -> Vec3 {
+        self.albedo.truncate() / self.light.w
+    }
+}
+
+impl AddAssign for Exposure {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.light += other.light;
+        self.albedo += other.albedo;
+    }
+}
+
+impl Mul<f32> for Exposure {
+    type Output = Self;
+    #[inline(always)]
+    fn mul(self, weight: f32) -> Self {
+        Self { light: self.light * weight, albedo: self.albedo * weight }
+    }
+}
+
+/// What one tile's samples give to its pixels and to the ring around them.
+pub(crate) struct Film(Box<[[Exposure; REACH]; REACH]>);
+
+impl Film {
+    pub fn new() -> Self {
+        Self(Box::default())
+    }
+
+    /// Adds a sample of the tile's pixel `[x, y]`, with its weights across and down.
+    #[inline(always)]
+    pub fn add(&mut self, [x, y]: [usize; 2], sample: Exposure, [across, down]: [[f32; 3]; 2]) {
+        let row = across.map(|weight| sample * weight);
+        for (cells, weight) in self.0[y % SIDE..][..3].iter_mut().zip(down) {
+            cells[x % SIDE..][..3].iter_mut().zip(row).for_each(|(cell, part)| *cell += part * weight);
+        }
+    }
+}
+
+/// The pixels of a picture, from its tiles in reading order. The sums are in that order too, whoever made the tiles.
+pub(crate) fn develop<'a>(films: impl Iterator<Item = &'a Film>, [width, height]: [usize; 2]) -> Vec<Exposure> {
+    let (mut pixels, across) = (vec![Exposure::default(); width * height], width.div_ceil(SIDE));
+    for (index, film) in films.enumerate() {
+        let inside = |tile: usize, size: usize| {
+            (0..REACH).filter_map(move |at| Some((at, (tile * SIDE + at).checked_sub(1).filter(|&to| to < size)?)))
+        };
+        for (row, y) in inside(index / across, height) {
+            inside(index % across, width).for_each(|(column, x)| pixels[y * width + x] += film.0[row][column]);
+        }
+    }
+    pixels
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::TAU;
+
+    use super::*;
+
+    #[test]
+    fn the_weights_are_the_blackman_harris_window() {
+        let places = Lanes(std::array::from_fn(|lane| lane as f32 / 15.0));
+        let found = fearless_simd::dispatch!(walla_base::simd::level(), simd => weights(places.load(simd)));
+        for (lane, pixel) in (0..16).flat_map(|lane| [0, 1, 2].map(|pixel| (lane, pixel))) {
+            let x = TAU * ((places[lane] - (pixel as f32 - 0.5)) / 3.0 + 0.5);
+            let wanted = 0.35875 - 0.48829 * x.cos() + 0.14128 * (2.0 * x).cos() - 0.01168 * (3.0 * x).cos();
+            assert!((found[pixel][lane] - wanted).abs() < 1e-4);
+        }
+    }
+}
