@@ -139,8 +139,10 @@ impl<S: Simd> Bsdf<S> {
         let glossy = (head_on * tinted + Vectors::grey(white)) * gain;
         let diffuse = color * (rest(metallic) * rest((tinted * COAT + white) * (lost * COAT + 1.0)));
         let albedo = glossy + diffuse;
-        let glossy_share = glossy.sum() / albedo.sum().max(1e-12);
-        Self { lobe: Lobe::new(roughness, view), diffuse, head_on, gain, glossy_share, albedo }
+        // Most of a very rough lobe's samples fall under the surface, so the cosine serves it better.
+        let lobe = Lobe::new(roughness, view);
+        let glossy_share = glossy.sum() / albedo.sum().max(1e-12) * rest(lobe.alpha * lobe.alpha);
+        Self { lobe, diffuse, head_on, gain, glossy_share, albedo }
     }
 
     /// The light reflected from a direction, with its cosine, and the density with which `sample` gives it.

@@ -26,7 +26,8 @@ fn pixels_depend_on_neither_threads_nor_the_geometry_budget() {
         let roomy = on(1, usize::MAX);
         let tenth = roomy.stats.peak_geometry_bytes / 10;
         let tight = on(1, tenth);
-        assert!(tight.stats.deformations > roomy.stats.deformations && tight.stats.peak_geometry_bytes <= tenth);
+        assert!(tight.stats.deformations > roomy.stats.deformations);
+        assert!(tight.stats.peak_geometry_bytes <= tenth, "{:?} {tenth}", tight.stats);
         for other in [tight, on(8, usize::MAX), on(8, tenth), on(2, 0)] {
             assert!(other.pixels == roomy.pixels);
         }
