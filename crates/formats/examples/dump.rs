@@ -22,7 +22,8 @@ fn main() -> ExitCode {
 fn set(path: &Path, warnings: &mut Diagnostics) -> Result<Value> {
     let set = walla_formats::read_set(path, warnings)?;
     let space = walla_formats::detect_set_space(path, &set);
-    Ok(json!({ "meshes": set.meshes, "up": space.up, "metres_per_unit": space.metres_per_unit }))
+    let colors: Vec<_> = set.materials.iter().map(|material| material.color).collect();
+    Ok(json!({ "meshes": set.meshes, "colors": colors, "up": space.up, "metres_per_unit": space.metres_per_unit }))
 }
 
 /// The skeleton, the meshes, and each clip's pose at 0.37 of its length.

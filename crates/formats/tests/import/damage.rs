@@ -1,0 +1,113 @@
+//! Damages good files at random. Each must be refused with its name, or read into something that can be used.
+
+use serde_json::{Value, json};
+use walla_base::{Random, Result};
+use walla_formats::{read_character, read_set};
+use walla_rig::Body;
+use walla_scene::Ground;
+
+use crate::figure::Figure;
+use crate::{bvh, obj, read};
+
+/// `WALLA_DAMAGE_ROUNDS` asks for a longer search.
+fn rounds() -> impl Iterator<Item = Random> {
+    (0..std::env::var("WALLA_DAMAGE_ROUNDS").map_or(500, |count| count.parse().unwrap())).map(Random::new)
+}
+
+fn damaged(bytes: &[u8], random: Random) -> Vec<u8> {
+    let words: [&[u8]; 12] =
+        [b"", b"\n", b"-", b"9e11", b"1e-44", b"nan", b"0", b"}", b"{", b"\xFF\x7F", "é".as_bytes(), b"/"];
+    let mut bytes = bytes.to_vec();
+    for random in (0..=random.index(3) as u64).map(|change| random.with(change)) {
+        let at = random.with(0).index(bytes.len() + 1);
+        let end = bytes.len().min(at + random.with(1).index(5));
+        match random.index(8) {
+            0 => bytes.truncate(at),
+            1..4 => bytes[at..end].fill(random.with(2).bits() as u8),
+            _ => _ = bytes.splice(at..end, words[random.with(2).index(words.len())].iter().copied()),
+        }
+    }
+    bytes
+}
+
+fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
+    match value {
+        Value::Array(list) => {
+            list.iter().enumerate().for_each(|(at, item)| pointers(item, format!("{here}/{at}"), all))
+        }
+        Value::Object(map) => map.iter().for_each(|(key, item)| pointers(item, format!("{here}/{key}"), all)),
+        _ => {}
+    }
+    all.extend((!here.is_empty()).then_some(here));
+}
+
+fn accepted<T>(result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| assert!(error.to_string().contains("群衆"), "no file is named: {error}")).ok()
+}
+
+/// Gives whether the files were read.
+fn survives(files: &[(&str, &[u8])]) -> bool {
+    let set = accepted(read(read_set, files).0);
+    if let Some(set) = &set {
+        assert!(set.triangles().flatten().all(|corner| corner.is_finite()));
+        Ground::new(Some(set)).under(set.bounds().max, 0.0);
+    }
+    let Some(character) = accepted(read(read_character, files).0) else { return set.is_some() };
+    for clip in &character.clips {
+        let pose = clip.model_pose(&character.skeleton, 0.4 * clip.duration);
+        assert!(pose.iter().all(|joint| joint.rotation.is_finite() && joint.translation.is_finite()), "{clip:?}");
+    }
+    character.meshes.is_empty() || Body::build(character).is_ok()
+}
+
+fn assert_both_outcomes(outcomes: impl Iterator<Item = bool>) {
+    let (read, refused): (Vec<_>, Vec<_>) = outcomes.partition(|&was_read| was_read);
+    assert!(read.len() > 10 && refused.len() > 10, "{} read, {} refused", read.len(), refused.len());
+}
+
+#[test]
+fn damaged_bvh_never_panics() {
+    assert_both_outcomes(rounds().map(|random| survives(&[("a.bvh", &damaged(bvh::TAKE.as_bytes(), random))])));
+}
+
+#[test]
+fn damaged_obj_and_mtl_never_panic() {
+    assert_both_outcomes(rounds().map(|random| {
+        let [yard, materials] = [obj::YARD, obj::MATERIALS].map(|text| damaged(text.as_bytes(), random.named(text)));
+        survives(&[("a.obj", &yard), ("matériaux.mtl", &materials)])
+    }));
+}
+
+#[test]
+fn damaged_gltf_never_panics() {
+    let numbers = [0, 1, 2, 3, 7, 5122, 65_536, u64::MAX].map(Value::from);
+    let others = [
+        json!(-1),
+        json!(1e11),
+        json!(1e300),
+        json!([]),
+        json!({}),
+        json!("VEC4"),
+        json!("CUBICSPLINE"),
+        json!("weights"),
+    ];
+    assert_both_outcomes(rounds().map(|random| {
+        let (mut figure, mut all) = (Figure::new(), Vec::new());
+        figure.add_morph();
+        figure.json["nodes"][0]["scale"] = json!([1, 1, 1]);
+        figure.json["nodes"][1]["rotation"] = json!([0, 0, 0, 1]);
+        pointers(&figure.json, String::new(), &mut all);
+        match random.index(4) {
+            0 => return survives(&[("a.glb", &damaged(&figure.glb(), random.with(9)))]),
+            1 => figure.bytes = damaged(&figure.bytes, random.with(9)),
+            changes => {
+                for random in (1..changes as u64).map(|change| random.with(change)) {
+                    let choices = if random.index(3) == 0 { &others } else { &numbers };
+                    let slot = figure.json.pointer_mut(&all[random.with(0).index(all.len())]);
+                    slot.into_iter().for_each(|slot| *slot = choices[random.with(1).index(8)].clone());
+                }
+            }
+        }
+        survives(&[("a.glb", &figure.glb())])
+    }));
+}

@@ -1,0 +1,76 @@
+use glam::{Vec3, vec3};
+use walla_base::Axis;
+use walla_formats::{dependencies, detect_set_space};
+
+use crate::{assert_near, assert_refused, saved_otherwise, set};
+
+/// An L-shaped floor, of which a fan from the first corner would cover the notch, and a wall.
+pub const YARD: &str = "# a yard
+mtllib matériaux.mtl
+o floor
+v 2 0 1
+v 2 0 0
+v 0 0 0
+v 0 0 2
+v 1 0 2
+v 1 0 1
+vt 0.25 0.5
+vn 0 0 1
+usemtl stone
+f 1 2 3 4 5 6
+o mür
+v 0 0.5 0
+usemtl brick
+f 3/1/1 2/1/1 -1/-1/-1
+";
+pub const MATERIALS: &str = "newmtl stone\nKd 0.1 0.2 0.3\nNs 250\n\nnewmtl brick\nmap_Kd -s 1 1 1 brick.png\n";
+const IMAGE: (&str, &[u8]) = ("Brick.PNG", b"\x89PNG...");
+
+#[test]
+fn polygons_objects_and_materials_are_read() {
+    let (yard, warnings) = set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", MATERIALS.as_bytes()), IMAGE]);
+    let areas: Vec<Vec3> = yard.meshes[0].corners().map(|[a, b, c]| (b - a).cross(c - a) / 2.0).collect();
+    assert!(areas.iter().all(|area| area.y >= 0.0) && areas.iter().sum::<Vec3>() == Vec3::Y * 3.0, "{areas:?}");
+    assert_near(&yard.meshes[1].corners().next().unwrap(), &[Vec3::ZERO, Vec3::X * 2.0, Vec3::Y * 0.5]);
+    assert_eq!((&*yard.meshes[1].name, yard.meshes[1].uvs[0].x, &*warnings), ("mür", 0.25, ""));
+    assert_eq!((yard.materials[0].color, yard.materials[0].roughness), (vec3(0.1, 0.2, 0.3), 0.5));
+    assert!(yard.materials[yard.meshes[1].pieces[0].material as usize].color_texture.is_some());
+}
+
+#[test]
+fn however_it_is_saved_it_reads_the_same() {
+    let clean = set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", MATERIALS.as_bytes()), IMAGE]);
+    let upper =
+        (YARD.replace("\nv", "\nV").replace("\nf", "\nF").replace("usemtl", "UseMtl"), MATERIALS.replace("Kd", "KD"));
+    let pairs = saved_otherwise(YARD).into_iter().zip(saved_otherwise(MATERIALS));
+    for (yard, materials) in pairs.chain([(upper.0.into(), upper.1.into())]) {
+        assert_eq!(set(&[("a.OBJ", &yard), ("matériaux.MTL", &materials), IMAGE]), clean);
+    }
+}
+
+#[test]
+fn missing_side_files_are_warnings() {
+    assert!(set(&[("a.obj", YARD.as_bytes())]).1.contains("library is missing"));
+    assert!(set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", MATERIALS.as_bytes())]).1.contains("left out"));
+}
+
+#[test]
+fn its_side_files_and_its_space_are_found() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("# This file uses centimeters as units\n{YARD}");
+    let files = [("a.obj", text.as_bytes()), ("matériaux.mtl", MATERIALS.as_bytes()), IMAGE];
+    let paths = files.map(|(name, _)| folder.path().join(name));
+    paths.iter().zip(files).for_each(|(path, (_, bytes))| std::fs::write(path, bytes).unwrap());
+    assert_eq!(dependencies(&paths[0]), paths);
+    let space = detect_set_space(&paths[0], &set(&files).0);
+    assert_eq!((space.up, space.metres_per_unit), (Some(Axis::Y), Some(0.01)));
+}
+
+#[test]
+fn faults_are_refused_with_their_line() {
+    assert_refused("a.obj", "", &["no faces"]);
+    assert_refused("a.obj", YARD.replace("v 2 0 0", "v 2 nan 0"), &["finite", ":5"]);
+    assert_refused("a.obj", YARD.replace("v 2 0 0", "v 2,5 0 0"), &["decimals", ":5"]);
+    assert_refused("a.obj", YARD.replace("4 5 6", "4 5 7"), &["out of range", ":13"]);
+    assert_refused("a.obj", &YARD[..YARD.find(" 3 4").unwrap()], &["three corners", ":13"]);
+}

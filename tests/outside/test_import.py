@@ -1,0 +1,139 @@
+"""Reads every BVH, glTF and OBJ file in ../shared/data, and checks the poses with numpy and Blender."""
+
+import functools
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+from gltf_reference import Gltf, matrix, skinned
+from scipy.spatial import cKDTree
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT.parent / "shared" / "data"
+Y_UP_FROM_BLENDER = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
+
+IN_BLENDER = """
+import bpy, json, sys
+answers = []
+for path, seconds, rate in json.loads(sys.argv[1]):
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    if path.endswith(".bvh"):
+        bpy.ops.import_anim.bvh(filepath=path, rotate_mode="QUATERNION", frame_start=0)
+    else:
+        bpy.context.scene.render.fps = int(rate)
+        bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True)
+    bpy.context.scene.frame_set(int(seconds * rate), subframe=seconds * rate % 1)
+    things = [thing.evaluated_get(bpy.context.evaluated_depsgraph_get()) for thing in bpy.data.objects]
+    joints = {bone.name: list(t.matrix_world @ bone.head) for t in things if t.pose for bone in t.pose.bones}
+    points = [list(t.matrix_world @ vertex.co) for t in things if t.type == "MESH" for vertex in t.data.vertices]
+    answers.append({"joints": joints, "points": points})
+json.dump(answers, open(sys.argv[2], "w"))
+"""
+
+
+@functools.cache
+def dump_program():
+    command = ["cargo", "build", "-q", "-p", "walla-formats", "--example", "dump", "--message-format=json"]
+    lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    return next(path for line in lines if (path := json.loads(line).get("executable")))
+
+
+def dump(kind, path):
+    done = subprocess.run([dump_program(), kind, path], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise ValueError(done.stderr)
+    return json.loads(done.stdout)
+
+
+def files(*patterns):
+    found = sorted(path for pattern in patterns for path in DATA.rglob(pattern))
+    assert found, f"{DATA} has no {patterns}"
+    return found
+
+
+def is_compressed(path):
+    return any(name in path.read_bytes() for name in (b"_draco_mesh_compression", b"_meshopt_compression"))
+
+
+def posed_corners(character, pose):
+    rest, now = ([matrix(j["translation"], j["rotation"]) for j in all] for all in (character["rest"], pose["joints"]))
+    parts = []
+    for part in character["meshes"]:
+        points, skin = np.array(part["mesh"]["positions"]), part["skin"]
+        for morph in part["morphs"]:
+            if morph["vertices"]:
+                points[morph["vertices"]] += dict(pose["morphs"]).get(morph["name"], 0) * np.array(morph["position_offsets"])
+        joints, weights = (np.reshape(skin[key], (len(points), -1)) for key in ("joints", "weights"))
+        parts.append(skinned(points, joints, weights, now @ np.linalg.inv(rest))[np.ravel(part["mesh"]["triangles"])])
+    return np.concatenate(parts)
+
+
+def in_blender(jobs):
+    with tempfile.TemporaryDirectory() as folder:
+        answers = Path(folder, "answers.json")
+        subprocess.run([sys.executable, "-c", IN_BLENDER, json.dumps(jobs), answers], check=True, capture_output=True)
+        return json.loads(answers.read_text())
+
+
+class SharedFiles(unittest.TestCase):
+    def assert_same_points(self, ours, theirs, share):
+        """In any order, to a share of their size."""
+        apart = max(cKDTree(a).query(b)[0].max() for a, b in ((ours, theirs), (theirs, ours)))
+        self.assertLess(apart, share * np.ptp(theirs, axis=0).max())
+
+    def test_every_gltf_poses_as_the_specification_says(self):
+        for path in files("*.gltf", "*.glb"):
+            with self.subTest(path.name):
+                if is_compressed(path):
+                    self.assertRaisesRegex(ValueError, "compressed with", dump, "character", path)
+                    continue
+                character, reference = dump("character", path), Gltf(path)
+                still = np.concatenate([mesh["positions"] for mesh in dump("set", path)["meshes"]])
+                self.assert_same_points(still, np.concatenate(reference.points(None, 0)), 1e-4)
+                poses = list(enumerate(character["poses"]))
+                for clip, pose in poses[:: len(poses) // 8 + 1]:
+                    wanted = np.concatenate(reference.points(clip, pose["seconds"]))
+                    self.assert_same_points(posed_corners(character, pose), wanted, 1e-4)
+
+    def test_skinned_poses_match_blender(self):
+        paths = files("cesium_man.gltf", "Fox.glb", "RiggedFigure.gltf", "Suit.glb")
+        characters = [dump("character", path) for path in paths]
+        jobs = []
+        for path, character in zip(paths, characters, strict=True):
+            reference = Gltf(path)
+            start = min(reference.read(keys["input"]).min() for keys in reference.json["animations"][0]["samplers"])
+            jobs.append((str(path), start + character["poses"][0]["seconds"], 24))
+        for path, character, seen in zip(paths, characters, in_blender(jobs), strict=True):
+            with self.subTest(path.name):
+                ours = posed_corners(character, character["poses"][0])
+                self.assert_same_points(ours, seen["points"] @ Y_UP_FROM_BLENDER, 1e-3)
+
+    def test_every_bvh_is_read_and_poses_as_in_blender(self):
+        takes = {path: dump("character", path) for path in files("*.bvh")}
+        # Blender is slow, and the takes of one source are all alike.
+        tried = [path for at, path in enumerate(takes) if at % 16 == 0 or "cmu" not in path.parts]
+        jobs = [(str(path), takes[path]["poses"][0]["seconds"], takes[path]["poses"][0]["rate"]) for path in tried]
+        for path, seen in zip(tried, in_blender(jobs), strict=True):
+            with self.subTest(path.name):
+                ours = np.array([joint["translation"] for joint in takes[path]["poses"][0]["joints"]])
+                theirs = [seen["joints"][joint["name"]] for joint in takes[path]["joints"]] @ Y_UP_FROM_BLENDER
+                self.assertLess(np.abs(ours - theirs).max(), 2e-3 * np.ptp(theirs, axis=0).max())
+
+    def test_every_obj_keeps_its_faces(self):
+        for path in files("*.obj"):
+            with self.subTest(path.name):
+                lines = [line.split() for line in path.read_text(errors="replace").splitlines() if line.strip()]
+                points = np.array([line[1:4] for line in lines if line[0] == "v"], float)
+                faces = [[int(corner.split("/")[0]) - 1 for corner in line[1:]] for line in lines if line[0] == "f"]
+                meshes = dump("set", path)["meshes"]
+                self.assertEqual(sum(len(mesh["triangles"]) for mesh in meshes), sum(len(face) - 2 for face in faces))
+                ours = np.concatenate([mesh["positions"] for mesh in meshes])
+                self.assert_same_points(ours, points[np.concatenate(faces)], 1e-4)
+
+
+if __name__ == "__main__":
+    unittest.main()
