@@ -36,7 +36,8 @@ pub(crate) fn measure(crowd: &Crowd, progress: &dyn Progress, quality: &mut Qual
     progress.begin("Measuring motion", agents.len() as u64);
     let all: Vec<_> = agents.par_iter().map(|&agent| follow(crowd, agent)).inspect(|_| progress.advance(1)).collect();
     let jolts = || all.iter().flat_map(|one| &one.jolts);
-    [quality.foot_slide, quality.foot_slide_p99] = quantiles(all.iter().flat_map(|one| one.slides.clone()), [0.5, 0.99]);
+    [quality.foot_slide, quality.foot_slide_p99] =
+        quantiles(all.iter().flat_map(|one| one.slides.clone()), [0.5, 0.99]);
     [quality.jolt] = quantiles(jolts().map(|jolt| jolt.0), [0.995]);
     [quality.speed] = quantiles(all.iter().flat_map(|one| one.speeds.clone()), [0.5]);
     [quality.travel] = quantiles(all.iter().filter_map(|one| one.travel), [0.5]);
@@ -61,11 +62,15 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
         let world = |point: Vec3| (pose.world_from_agent.transform_point3(point.as_dvec3()) - origin).as_vec3() / size;
         let soles = fit.legs.iter().zip(&pose.footholds).map(|(leg, hold)| {
             let reference = fit.links.iter().find(|link| link.joint == leg.foot)?.reference.conjugate();
-            let pivots = [leg.sole.heel, leg.sole.ball].map(|pivot| world(pose.joints[leg.foot.index()].point(reference * pivot)));
+            let pivots = [leg.sole.heel, leg.sole.ball]
+                .map(|pivot| world(pose.joints[leg.foot.index()].point(reference * pivot)));
             (hold.hold >= 1.0).then_some(pivots)
         });
         let trunk = [fit.hips, fit.neck.last().copied().unwrap_or(fit.hips)];
-        Some(Glimpse { trunk: trunk.map(|joint| world(pose.joints[joint.index()].translation)), soles: soles.collect() })
+        Some(Glimpse {
+            trunk: trunk.map(|joint| world(pose.joints[joint.index()].translation)),
+            soles: soles.collect(),
+        })
     };
     let seen: Vec<_> = roster.frames.iter().map(&mut glimpse).collect();
     let mut measured = Measured::default();

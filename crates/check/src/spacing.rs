@@ -22,7 +22,8 @@ struct Spacing {
 pub(crate) fn measure(crowd: &Crowd, progress: &dyn Progress, quality: &mut Quality) {
     let roster = crowd.roster();
     progress.begin("Measuring spacing", roster.frames.count());
-    let all: Vec<_> = roster.frames.iter().into_par_iter().map(|frame| at(crowd, frame)).inspect(|_| progress.advance(1)).collect();
+    let all: Vec<_> =
+        roster.frames.iter().into_par_iter().map(|frame| at(crowd, frame)).inspect(|_| progress.advance(1)).collect();
     let present: usize = all.iter().map(|one| one.present).sum();
     quality.overlap = 100.0 * all.iter().map(|one| one.overlapping).sum::<usize>() as f32 / present.max(1) as f32;
     let closest = all.iter().filter_map(|one| one.closest).min_by(|a, b| a.0.total_cmp(&b.0));
@@ -37,11 +38,16 @@ fn at(crowd: &Crowd, frame: i32) -> Spacing {
         let size = crowd.member(agent).fit.scale * roster.agents[agent.index()].scale;
         ([point.x, point.z].map(|metres| (metres / REACH).floor() as i32), point, size, agent)
     };
-    let mut all: Vec<_> = crowd.agents().filter(|&agent| crowd.is_present(agent, Interval::at(time))).map(located).collect();
+    let mut all: Vec<_> =
+        crowd.agents().filter(|&agent| crowd.is_present(agent, Interval::at(time))).map(located).collect();
     all.sort_unstable_by_key(|&(cell, .., agent)| (cell, agent));
     let mut spacing = Spacing { present: all.len(), overlapping: 0, closest: None };
     for &([x, z], point, size, agent) in &all {
-        let row = |x: i32| all[all.partition_point(|other| other.0 < [x, z - 1])..].iter().take_while(move |other| other.0 <= [x, z + 1]);
+        let row = |x: i32| {
+            all[all.partition_point(|other| other.0 < [x, z - 1])..]
+                .iter()
+                .take_while(move |other| other.0 <= [x, z + 1])
+        };
         let others = (x - 1..=x + 1).flat_map(row).filter(|other| other.3 != agent);
         let gaps = others.map(|other| (point.distance(other.1) / size.midpoint(other.2), agent, other.3, frame));
         let Some(nearest) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|gap| gap.0 < REACH) else { continue };

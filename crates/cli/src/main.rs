@@ -68,7 +68,9 @@ fn run(line: CommandLine, terminal: &Terminal, errors: &mut Vec<Diagnostic>) -> 
             run_stages(&open(&shot)?, output.as_deref(), pictures, (usd || no_usd).then_some(usd))
         }
         Command::Sim { shot, output: None } => Ok(json!({ "cache": shown(&open(&shot)?.simulate()?) })),
-        Command::Sim { shot, output: Some(to) } => open(&shot)?.simulate_to(&to).map(|()| json!({ "cache": shown(&to) })),
+        Command::Sim { shot, output: Some(to) } => {
+            open(&shot)?.simulate_to(&to).map(|()| json!({ "cache": shown(&to) }))
+        }
         Command::Render { shot, output, pictures } => {
             let shot = open(&shot)?;
             let folder = output.unwrap_or_else(|| shot.work_folder().join("frames"));

@@ -24,10 +24,14 @@ fn plain(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
         Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
-        Value::String(text) => text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect(),
+        Value::String(text) => {
+            text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+        }
         Value::Array(all) if all.iter().all(Value::is_string) => all.iter().map(plain).collect::<Vec<_>>().join(", "),
         Value::Array(all) => format!("[{}]", all.iter().map(plain).collect::<Vec<_>>().join(", ")),
-        Value::Object(all) => all.iter().map(|(key, value)| format!("{key} {}", plain(value))).collect::<Vec<_>>().join(", "),
+        Value::Object(all) => {
+            all.iter().map(|(key, value)| format!("{key} {}", plain(value))).collect::<Vec<_>>().join(", ")
+        }
         Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
     }
 }
@@ -43,7 +47,11 @@ pub fn layout(report: &Value) -> String {
 }
 
 fn object(text: &mut String, keys: &Map<String, Value>) {
-    let shown = || keys.iter().filter(|(key, value)| !JSON_ONLY.contains(&key.as_str()) && value.as_array().is_none_or(|all| !all.is_empty()));
+    let shown = || {
+        keys.iter().filter(|(key, value)| {
+            !JSON_ONLY.contains(&key.as_str()) && value.as_array().is_none_or(|all| !all.is_empty())
+        })
+    };
     let width = shown().map(|(key, _)| key.len()).max().unwrap_or_default() + 2;
     for (key, value) in shown() {
         let rows: Vec<_> = value.as_array().into_iter().flatten().filter_map(Value::as_object).collect();
@@ -53,7 +61,8 @@ fn object(text: &mut String, keys: &Map<String, Value>) {
             let _ = writeln!(text, "{key}");
             table(text, &rows);
         } else {
-            let meaning = MEANINGS.iter().find(|each| each.0 == key).map_or(String::new(), |each| format!(" {}", each.1));
+            let meaning =
+                MEANINGS.iter().find(|each| each.0 == key).map_or(String::new(), |each| format!(" {}", each.1));
             let mut line = format!("{:width$}", key.replace('_', " "));
             for piece in (plain(value) + &meaning).split_inclusive(", ") {
                 if line.len() > width && line.chars().count() + piece.chars().count() > WIDTH {
@@ -72,7 +81,8 @@ fn table(text: &mut String, rows: &[&Map<String, Value>]) {
         columns.extend((!columns.contains(&key)).then_some(key));
     }
     let heading = columns.iter().map(|key| key.replace('_', " ")).collect();
-    let cells = |row: &&Map<String, Value>| columns.iter().map(|key| plain(row.get(*key).unwrap_or(&Value::Null))).collect();
+    let cells =
+        |row: &&Map<String, Value>| columns.iter().map(|key| plain(row.get(*key).unwrap_or(&Value::Null))).collect();
     let lines: Vec<Vec<String>> = std::iter::once(heading).chain(rows.iter().map(cells)).collect();
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or_default();
     let widths: Vec<_> = (0..columns.len()).map(width).collect();

@@ -50,18 +50,30 @@ pub(crate) fn set(plan: &SetPlan, shot: Space, diagnostics: &mut Diagnostics) ->
 
 fn no_stock(name: &str, wanted: &str, source: &Source) -> Error {
     let near = nearest_name(name, STOCK).filter(|near| *near != name);
-    let hint = near.map_or(format!("the stock has stock:{}", STOCK.join(", stock:")), |near| format!("did you mean stock:{near}?"));
+    let hint = near.map_or(format!("the stock has stock:{}", STOCK.join(", stock:")), |near| {
+        format!("did you mean stock:{near}?")
+    });
     Diagnostic::error(format!("stock:{name} is not {wanted}")).at(source.place.clone()).hint(hint).into()
 }
 
 /// An error for a name that is not among `known`, which are what `holder` has.
-pub(crate) fn unknown_name<'a>(cause: String, typed: &str, holder: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+pub(crate) fn unknown_name<'a>(
+    cause: String,
+    typed: &str,
+    holder: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Diagnostic {
     const LISTED: usize = 24;
     let known: Vec<_> = known.into_iter().collect();
     let shown: Vec<_> = match nearest_name(typed, known.iter().copied()) {
         Some(near) => vec![format!("{near:?}")],
         None if known.is_empty() => vec!["none".to_owned()],
-        None => known.iter().take(LISTED).map(|name| format!("{name:?}")).chain((known.len() > LISTED).then(|| "...".into())).collect(),
+        None => known
+            .iter()
+            .take(LISTED)
+            .map(|name| format!("{name:?}"))
+            .chain((known.len() > LISTED).then(|| "...".into()))
+            .collect(),
     };
     Diagnostic::error(cause).hint(format!("{holder} has {}", shown.join(", ")))
 }

@@ -33,7 +33,13 @@ pub(crate) fn key(plan: &CastPlan) -> Result<Key> {
 }
 
 impl Prepared {
-    pub fn new(plan: &CastPlan, key: Key, store: &Store, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<Self> {
+    pub fn new(
+        plan: &CastPlan,
+        key: Key,
+        store: &Store,
+        progress: &dyn Progress,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
         let (facts_key, cast) = (key.with("catalogue"), store.load(key));
         let ((cast, block), (catalogue, warnings)) = match cast.zip(store.load(facts_key).map(|facts| facts.0)) {
             Some(known) => known,
@@ -54,10 +60,15 @@ impl Prepared {
         let mut names: Vec<_> = materials.map(|material| material.name.as_str()).collect();
         names.sort_unstable();
         names.dedup();
-        for (palette, place) in plan.palettes.iter().filter(|(palette, _)| !names.contains(&palette.material.as_str())) {
-            let (cause, holder) = (format!("no body has a material called {:?}", palette.material), format!("the cast {:?}", plan.name));
+        for (palette, place) in plan.palettes.iter().filter(|(palette, _)| !names.contains(&palette.material.as_str()))
+        {
+            let (cause, holder) =
+                (format!("no body has a material called {:?}", palette.material), format!("the cast {:?}", plan.name));
             // Only a warning, so that `--with` can give a cast other bodies.
-            let warning = Diagnostic { severity: walla_base::Severity::Warning, ..unknown_name(cause, &palette.material, &holder, names.clone()) };
+            let warning = Diagnostic {
+                severity: walla_base::Severity::Warning,
+                ..unknown_name(cause, &palette.material, &holder, names.clone())
+            };
             diagnostics.push(warning.at(place.clone()));
         }
     }
@@ -96,19 +107,35 @@ fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Ve
     let (mut all, mut labels) = (Vec::new(), Vec::new());
     for source in &plan.bodies {
         let (characters, label, before) = (&loaded[&source.asset], source.asset.label(), all.len());
-        for character in characters.iter().filter(|one| source.part.as_ref().is_none_or(|part| matches(part, &one.name))) {
-            all.push(BodySource { character: (**character).clone(), reading: Reading::default(), place: place_of(source) });
+        for character in
+            characters.iter().filter(|one| source.part.as_ref().is_none_or(|part| matches(part, &one.name)))
+        {
+            all.push(BodySource {
+                character: (**character).clone(),
+                reading: Reading::default(),
+                place: place_of(source),
+            });
             labels.push(label.clone());
         }
         if let Some(part) = source.part.as_ref().filter(|_| all.len() == before) {
-            let error = unknown_name(format!("no body is called {part:?}"), part, &label, characters.iter().map(|one| one.name.as_str()));
+            let error = unknown_name(
+                format!("no body is called {part:?}"),
+                part,
+                &label,
+                characters.iter().map(|one| one.name.as_str()),
+            );
             diagnostics.push(error.at(source.place.clone()));
         }
     }
     for rule in &plan.body_rules {
-        let fits = |(body, label): &(&mut BodySource, &String)| matches(&rule.pattern, &body.character.name) || matches(&rule.pattern, label);
-        if all.iter_mut().zip(&labels).filter(fits).map(|(body, _)| correct(&mut body.reading, &rule.reading)).count() == 0 {
-            let (cause, holder) = (format!("no body is called {:?}", rule.pattern), format!("the cast {:?}", plan.name));
+        let fits = |(body, label): &(&mut BodySource, &String)| {
+            matches(&rule.pattern, &body.character.name) || matches(&rule.pattern, label)
+        };
+        if all.iter_mut().zip(&labels).filter(fits).map(|(body, _)| correct(&mut body.reading, &rule.reading)).count()
+            == 0
+        {
+            let (cause, holder) =
+                (format!("no body is called {:?}", rule.pattern), format!("the cast {:?}", plan.name));
             let names = all.iter().map(|body| body.character.name.as_str());
             diagnostics.push(unknown_name(cause, &rule.pattern, &holder, names).at(rule.place.clone()));
         }

@@ -47,7 +47,8 @@ pub(crate) fn takes(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnost
     };
     let actions = plan.actions.iter().filter_map(|(name, source)| single(name, source));
     let actions: Vec<_> = actions.map(|take| TakeSource { is_action: true, ..take }).collect();
-    let cuts: Vec<_> = plan.clip_rules.iter().filter_map(|rule| single(&rule.rule.pattern, rule.from.as_ref()?)).collect();
+    let cuts: Vec<_> =
+        plan.clip_rules.iter().filter_map(|rule| single(&rule.rule.pattern, rule.from.as_ref()?)).collect();
     let same = |a: &TakeSource, b: &TakeSource| Arc::ptr_eq(&a.character, &b.character) && a.clip == b.clip;
     let mut all: Vec<TakeSource> = Vec::new();
     for (take, is_named) in plan.clips.iter().flat_map(|source| {
@@ -72,7 +73,10 @@ pub(crate) fn takes(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnost
         }
         if !found && rule.from.is_none() {
             let (cause, holder) = (format!("no clip is called {pattern:?}"), format!("the cast {:?}", plan.name));
-            diagnostics.push(unknown_name(cause, pattern, &holder, first_names.iter().map(String::as_str)).at(rule.rule.place.clone()));
+            diagnostics.push(
+                unknown_name(cause, pattern, &holder, first_names.iter().map(String::as_str))
+                    .at(rule.rule.place.clone()),
+            );
         }
     }
     make_names_unique(&mut all);
@@ -98,9 +102,11 @@ fn short_name(name: &str) -> &str {
 
 fn clips_of(source: &Source, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Vec<TakeSource> {
     let Some(characters) = loaded.get(&source.asset) else { return Vec::new() };
-    let every = || characters.iter().flat_map(|character| (0..character.clips.len()).map(move |clip| (character, clip)));
+    let every =
+        || characters.iter().flat_map(|character| (0..character.clips.len()).map(move |clip| (character, clip)));
     let (label, is_alone) = (source.asset.label(), every().count() == 1);
-    let is_named = |name: &str| source.part.as_ref().is_none_or(|part| matches(part, name) || matches(part, short_name(name)));
+    let is_named =
+        |name: &str| source.part.as_ref().is_none_or(|part| matches(part, name) || matches(part, short_name(name)));
     let take = |(character, clip): (&Arc<Character>, usize)| {
         let (own, by_file) = (&character.clips[clip].name, is_alone && source.part.is_none());
         is_named(own).then(|| TakeSource {

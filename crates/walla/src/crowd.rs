@@ -51,7 +51,8 @@ impl Crowd {
 
     /// Opens a cache, and loads what some frames need, or all of it.
     pub fn open(path: impl AsRef<Path>, frames: Option<RangeInclusive<i32>>) -> Result<Self> {
-        let frames = frames.map(|frames| FrameRange { first: *frames.start(), last: *frames.end().max(frames.start()) });
+        let frames =
+            frames.map(|frames| FrameRange { first: *frames.start(), last: *frames.end().max(frames.start()) });
         walla_crowd::Crowd::open(path.as_ref(), frames).map(Self).map_err(Error)
     }
 
@@ -102,14 +103,19 @@ impl Crowd {
         self.0.pose(agent.0, self.time(frame), Detail::Full, &mut pose);
         Pose {
             world_from_agent: glam::DMat4::from(pose.world_from_agent).to_cols_array_2d(),
-            agent_from_joint: pose.joints.iter().map(|joint| glam::Mat4::from(joint.matrix()).to_cols_array_2d()).collect(),
+            agent_from_joint: pose
+                .joints
+                .iter()
+                .map(|joint| glam::Mat4::from(joint.matrix()).to_cols_array_2d())
+                .collect(),
         }
     }
 
     /// An agent's meshes at a level of detail. A level beyond the last gives the last.
     pub fn deform(&self, agent: Agent, frame: f64, level: usize) -> Vec<Deformed> {
         let (mut pose, mut points, mut normals) = (walla_crowd::Pose::default(), Vec::new(), Vec::new());
-        let (level, into) = (level.min(Self::LEVELS - 1), walla_crowd::Deformed { points: &mut points, normals: Some(&mut normals) });
+        let (level, into) =
+            (level.min(Self::LEVELS - 1), walla_crowd::Deformed { points: &mut points, normals: Some(&mut normals) });
         self.0.deform(agent.0, self.time(frame), level, &mut pose, into);
         let mut first = 0;
         let mesh = |part: &walla_rig::Part| {
@@ -125,7 +131,12 @@ impl Crowd {
                 world_from_agent: glam::DMat4::from(pose.world_from_agent).to_cols_array_2d(),
                 points: order.iter().map(|at| points[own + at].into()).collect(),
                 normals: order.iter().map(|at| normals[own + at].into()).collect(),
-                triangles: part.mesh(level).triangles.iter().map(|corners| corners.map(|at| places[at as usize])).collect(),
+                triangles: part
+                    .mesh(level)
+                    .triangles
+                    .iter()
+                    .map(|corners| corners.map(|at| places[at as usize]))
+                    .collect(),
             }
         };
         self.0.member(agent.0).body.parts().iter().map(mesh).collect()
@@ -137,8 +148,14 @@ pub(crate) fn find_agent(crowd: &walla_crowd::Crowd, id: &str) -> walla_base::Re
     roster.find(id).ok_or_else(|| {
         let (cause, typed) = (format!("no agent is called {id:?}"), id.rsplit_once('_').map_or(id, |(group, _)| group));
         match roster.groups.iter().find(|group| group.name == typed) {
-            Some(group) => Diagnostic::error(cause).hint(format!("{typed:?} has {} agents, counted from {typed}_0", group.agents.len())),
-            None => unknown_name(cause, typed, "an ID is GROUP_INDEX, and the crowd", roster.groups.iter().map(|group| group.name.as_str())),
+            Some(group) => Diagnostic::error(cause)
+                .hint(format!("{typed:?} has {} agents, counted from {typed}_0", group.agents.len())),
+            None => unknown_name(
+                cause,
+                typed,
+                "an ID is GROUP_INDEX, and the crowd",
+                roster.groups.iter().map(|group| group.name.as_str()),
+            ),
         }
         .into()
     })

@@ -9,7 +9,8 @@ pub(crate) fn rounded(value: impl Into<f64>) -> f64 {
 }
 
 pub(crate) fn bytes_in_words(bytes: u64) -> String {
-    let (unit, name) = [(1e9, "GB"), (1e6, "MB")].into_iter().find(|unit| bytes as f64 >= unit.0).unwrap_or((1e3, "kB"));
+    let (unit, name) =
+        [(1e9, "GB"), (1e6, "MB")].into_iter().find(|unit| bytes as f64 >= unit.0).unwrap_or((1e3, "kB"));
     format!("{:.1} {name}", bytes as f64 / unit)
 }
 

@@ -20,7 +20,9 @@ pub fn new_shot(folder: impl AsRef<Path>, example: Option<&str>) -> Result<PathB
         files::write(&path, text.as_bytes()).map_err(Error)?;
     } else if std::fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
         let error = Diagnostic::error("there is already a shot here").at(Place::file(&path));
-        return Err(Error(error.hint(format!("run it with `walla run {}`, or choose another folder", path.display())).into()));
+        return Err(Error(
+            error.hint(format!("run it with `walla run {}`, or choose another folder", path.display())).into(),
+        ));
     }
     Ok(path)
 }

@@ -23,7 +23,12 @@ pub struct Selection {
 }
 
 /// Exports the crowd in a `.walla` file to a `.usdc` or `.usda` file. A cache has no set and no camera.
-pub fn export_cache(cache: impl AsRef<Path>, to: impl AsRef<Path>, selection: &Selection, watcher: &dyn Watcher) -> crate::Result<()> {
+pub fn export_cache(
+    cache: impl AsRef<Path>,
+    to: impl AsRef<Path>,
+    selection: &Selection,
+    watcher: &dyn Watcher,
+) -> crate::Result<()> {
     let watching = Watching(watcher);
     watching.over(|_| export(cache.as_ref(), to.as_ref(), selection, ExportOptions::default(), watching))
 }
@@ -34,12 +39,22 @@ fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions,
     let find_all = |names: &Vec<String>| names.iter().map(|name| find_agent(&crowd, name)).collect::<Result<Vec<_>>>();
     let agents = selection.agents.as_ref().map(find_all).transpose()?;
     let options = ExportOptions { frames, agents: agents.as_deref(), ..around };
-    watching.0.note(&format!("{} will take about {}", to.display(), bytes_in_words(estimate_bytes(&crowd, &options, to)?)));
+    watching.0.note(&format!(
+        "{} will take about {}",
+        to.display(),
+        bytes_in_words(estimate_bytes(&crowd, &options, to)?)
+    ));
     export_usd(&crowd, &options, to, &watching)
 }
 
 impl Shot<'_> {
-    pub(crate) fn usd(&self, cache: &Path, to: &Path, selection: &Selection, diagnostics: &mut Diagnostics) -> Result<()> {
+    pub(crate) fn usd(
+        &self,
+        cache: &Path,
+        to: &Path,
+        selection: &Selection,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
         let (look, set) = (&self.plan.look, self.set(diagnostics)?);
         let around = ExportOptions {
             set: set.as_ref(),

@@ -61,7 +61,14 @@ impl Figures for CrowdFigures<'_> {
         self.crowd.color(AgentId(agent as u32), material)
     }
 
-    fn deform(&self, agent: usize, time: Time, level: usize, points: &mut Vec<Vec3>, normals: &mut Vec<Vec3>) -> DAffine3 {
+    fn deform(
+        &self,
+        agent: usize,
+        time: Time,
+        level: usize,
+        points: &mut Vec<Vec3>,
+        normals: &mut Vec<Vec3>,
+    ) -> DAffine3 {
         POSE.with_borrow_mut(|pose| {
             self.crowd.deform(AgentId(agent as u32), time, level, pose, Deformed { points, normals: Some(normals) });
             pose.world_from_agent

@@ -23,9 +23,14 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         "obj" => set(path, diagnostics),
         "bvh" | "gltf" | "glb" => {
             let character = walla_formats::read_character(path, diagnostics)?;
-            let is_still = character.clips.is_empty() && character.meshes.iter().all(|part| part.morphs.is_empty() && part.skin.influences == 1);
+            let is_still = character.clips.is_empty()
+                && character.meshes.iter().all(|part| part.morphs.is_empty() && part.skin.influences == 1);
             let survey = Survey::new(&character, &Reading::default());
-            if survey.is_err() && is_still && !character.meshes.is_empty() { set(path, diagnostics) } else { Ok(figure(&character, survey)) }
+            if survey.is_err() && is_still && !character.meshes.is_empty() {
+                set(path, diagnostics)
+            } else {
+                Ok(figure(&character, survey))
+            }
         }
         _ => {
             let error = Diagnostic::error("Walla does not read this kind of file").at(Place::file(path));
@@ -44,7 +49,8 @@ fn figure(character: &Character, survey: Result<Survey>) -> Value {
     match &survey {
         Ok(survey) => {
             let metres = survey.space.metres_per_unit;
-            let roles = survey.anatomy.roles().into_iter().map(|(role, joint)| (role, skeleton[joint].name.clone().into()));
+            let roles =
+                survey.anatomy.roles().into_iter().map(|(role, joint)| (role, skeleton[joint].name.clone().into()));
             report["up"] = survey.space.up.to_string().into();
             report["facing"] = survey.facing.to_string().into();
             report["units"] = if survey.unit_is_known { unit(survey.space) } else { "unknown".into() };
@@ -63,7 +69,8 @@ fn figure(character: &Character, survey: Result<Survey>) -> Value {
     }
     report["joint_names"] = skeleton.joints().iter().map(|joint| joint.name.as_str()).collect();
     if !is_take {
-        let mut morphs: Vec<_> = character.meshes.iter().flat_map(|part| &part.morphs).map(|morph| morph.name.as_str()).collect();
+        let mut morphs: Vec<_> =
+            character.meshes.iter().flat_map(|part| &part.morphs).map(|morph| morph.name.as_str()).collect();
         morphs.sort_unstable();
         morphs.dedup();
         report["size"] = character.bounds().size().to_array().map(rounded).to_vec().into();
@@ -82,7 +89,9 @@ fn clip(raw: &RawClip, character: &Character, survey: Option<&Survey>) -> Value 
         "frames": (raw.duration * rate).round() as u64 + 1,
         "fps": (f64::from(rate) * 1000.0).round() / 1000.0,
     });
-    if let Some(trim) = survey.filter(|_| raw.rate.is_some()).map(|survey| Trim::find(raw, &character.skeleton, survey, rate)) {
+    if let Some(trim) =
+        survey.filter(|_| raw.rate.is_some()).map(|survey| Trim::find(raw, &character.skeleton, survey, rate))
+    {
         report["t_pose_frames"] = trim.t_pose_frames.into();
         report["glitch_frames"] = trim.glitch_frames.into();
         report["range"] = json!([trim.first, trim.last]);
@@ -119,9 +128,7 @@ fn set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
 fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
     let shot = walla_shot::Shot::open(path, &[], diagnostics)?;
     let direction = &shot.direction;
-    let cast = |cast: &walla_shot::CastPlan| {
-        json!({ "name": cast.name, "bodies": cast.bodies.len(), "clip_files": cast.clips.len(), "actions": cast.actions.len() })
-    };
+    let cast = |cast: &walla_shot::CastPlan| json!({ "name": cast.name, "bodies": cast.bodies.len(), "clip_files": cast.clips.len(), "actions": cast.actions.len() });
     let groups = direction.groups.iter().zip(&shot.castings).map(|(group, casting)| {
         json!({ "name": group.name, "cast": shot.casts[casting.cast].name, "agents": group.count, "cues": group.cues.len() })
     });

@@ -51,7 +51,9 @@ impl Shot<'_> {
         };
         let outputs: Vec<_> = frames.iter().map(named).collect();
         let is_fresh = |path: &Path, key: Key| self.store.fresh::<()>(path, key).is_some();
-        let is_stale = |(png, key): &(PathBuf, Key)| !is_fresh(png, *key) || look.exr && !is_fresh(&png.with_extension("exr"), *key);
+        let is_stale = |(png, key): &(PathBuf, Key)| {
+            !is_fresh(png, *key) || look.exr && !is_fresh(&png.with_extension("exr"), *key)
+        };
         let stale: Vec<_> = frames.iter().zip(&outputs).filter(|(_, output)| is_stale(output)).collect();
         let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(outputs) };
 

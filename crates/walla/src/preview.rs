@@ -30,14 +30,20 @@ const FOOT_COLORS: [Vec3; 2] = [Vec3::new(0.02, 0.2, 0.9), Vec3::new(0.9, 0.12, 
 const HEADING: f32 = FRAC_PI_2 - 0.5;
 
 impl Shot<'_> {
-    pub(crate) fn describe_clips(&self, pattern: &str, previews: Option<(&Path, Finish)>, diagnostics: &mut Diagnostics) -> Result<Value> {
+    pub(crate) fn describe_clips(
+        &self,
+        pattern: &str,
+        previews: Option<(&Path, Finish)>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value> {
         let (mut casts, mut names) = (Vec::new(), Vec::new());
         for plan in &self.plan.casts {
             let prepared = Prepared::new(plan, casting::key(plan)?, &self.store, &self.watching, diagnostics)?;
             let moves = prepared.moves(&prepared.catalogue.chosen(&[]), &self.store, diagnostics)?;
             let all = prepared.catalogue.clips.iter().zip((0..).map(ClipId));
             let shown: Vec<_> = all.filter(|(facts, _)| walla_shot::matches(pattern, &facts.name)).collect();
-            previews.inspect(|_| self.watching.begin(&format!("Previewing the cast {}", plan.name), shown.len() as u64));
+            previews
+                .inspect(|_| self.watching.begin(&format!("Previewing the cast {}", plan.name), shown.len() as u64));
             let mut rows = Vec::new();
             for (facts, clip) in shown {
                 let mut row = described(facts, &prepared.cast.motion[clip]);
@@ -53,7 +59,13 @@ impl Shot<'_> {
             casts.push(json!({ "name": plan.name, "transitions": moves.transition_count(), "clips": rows }));
         }
         if !names.iter().any(|name| walla_shot::matches(pattern, name)) {
-            return Err(unknown_name(format!("no clip matches {pattern:?}"), pattern, "the shot", names.iter().map(String::as_str)).into());
+            return Err(unknown_name(
+                format!("no clip matches {pattern:?}"),
+                pattern,
+                "the shot",
+                names.iter().map(String::as_str),
+            )
+            .into());
         }
         Ok(json!({ "casts": casts }))
     }
@@ -69,7 +81,8 @@ fn file_name(name: &str) -> String {
 fn described(facts: &ClipFacts, clip: &Clip) -> Value {
     let [first, last] = facts.frames;
     let frame = |seconds: f32| (first + (last - first) * seconds / clip.duration()).round() as i64;
-    let contacts = |leg: usize| clip.contacts[leg].iter().map(|run| [frame(run.start), frame(run.end)]).collect::<Vec<_>>();
+    let contacts =
+        |leg: usize| clip.contacts[leg].iter().map(|run| [frame(run.start), frame(run.end)]).collect::<Vec<_>>();
     json!({
         "name": facts.name,
         "range": [frame(0.0), frame(clip.duration())],
@@ -109,7 +122,8 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
     let (size, samples) = if finish == Finish::Draft { ([1000, 220], 1) } else { ([1500, 330], 2) };
     let settings = RenderSettings { size, samples, bounces: 1, shutter: 0.0, ..RenderSettings::default() };
     let (set, figures) = (marked_floor(&recipes, height), CrowdFigures::new(&crowd));
-    let mut picture = Renderer::new(Some(&set), &figures)?.frame(&camera, &Daylight::default(), 0.0, clock.rate, &settings)?;
+    let mut picture =
+        Renderer::new(Some(&set), &figures)?.frame(&camera, &Daylight::default(), 0.0, clock.rate, &settings)?;
     draw_timeline(&mut picture, &prepared.cast.motion[clip]);
     Ok(picture)
 }
@@ -151,7 +165,8 @@ fn marked_floor(recipes: &[Recipe], height: f32) -> Set {
     let mut meshes = vec![patch(Vec3::NEG_Y * 0.002 * height, 0.0, Vec2::splat(40.0 * height), 2)];
     for (falls, leg) in recipes.iter().flat_map(|recipe| recipe.footfalls.iter().zip(0..2)) {
         for fall in falls.iter().filter(|fall| (fall.landing..=fall.lifting).contains(&0)) {
-            let centre = fall.position + raised(direction_of(fall.heading) * 0.035, -0.0005 * (leg + 1) as f32) * height;
+            let centre =
+                fall.position + raised(direction_of(fall.heading) * 0.035, -0.0005 * (leg + 1) as f32) * height;
             meshes.push(patch(centre, fall.heading, Vec2::new(0.075, 0.13) * height, leg));
         }
     }
@@ -166,7 +181,11 @@ fn draw_timeline(picture: &mut Picture, clip: &Clip) {
     for (row, pixels) in picture.pixels.chunks_mut(width).skip(height - 2 * bar).enumerate() {
         for (column, pixel) in pixels.iter_mut().enumerate() {
             let (leg, seconds) = (row / bar, (column as f32 + 0.5) / width as f32 * clip.duration());
-            *pixel = if clip.contacts[leg].iter().any(|run| run.contains(&seconds)) { FOOT_COLORS[leg] } else { Vec3::splat(0.01) };
+            *pixel = if clip.contacts[leg].iter().any(|run| run.contains(&seconds)) {
+                FOOT_COLORS[leg]
+            } else {
+                Vec3::splat(0.01)
+            };
         }
     }
 }

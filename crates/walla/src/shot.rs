@@ -80,10 +80,19 @@ impl<'a> Shot<'a> {
     }
 
     /// Renders some frames, or all, to `folder/NAME.FRAME.png`, and gives their paths.
-    pub fn render(&self, folder: impl AsRef<Path>, frames: Option<RangeInclusive<i32>>, finish: Finish) -> Result<Vec<PathBuf>> {
+    pub fn render(
+        &self,
+        folder: impl AsRef<Path>,
+        frames: Option<RangeInclusive<i32>>,
+        finish: Finish,
+    ) -> Result<Vec<PathBuf>> {
         self.watching.over(|diagnostics| {
             let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
-            Ok(self.frames(&cache, folder.as_ref(), (frames, finish), diagnostics)?.into_iter().map(|frame| frame.0).collect())
+            Ok(self
+                .frames(&cache, folder.as_ref(), (frames, finish), diagnostics)?
+                .into_iter()
+                .map(|frame| frame.0)
+                .collect())
         })
     }
 
@@ -94,14 +103,22 @@ impl<'a> Shot<'a> {
 
     /// Puts its cache, frames, movie and USD in `folder`. `frames` limits only the pictures. With no word on `usd`,
     /// that is written below 500,000 agent-frames.
-    pub fn run(&self, folder: impl AsRef<Path>, frames: Option<RangeInclusive<i32>>, finish: Finish, usd: Option<bool>) -> Result<Outputs> {
+    pub fn run(
+        &self,
+        folder: impl AsRef<Path>,
+        frames: Option<RangeInclusive<i32>>,
+        finish: Finish,
+        usd: Option<bool>,
+    ) -> Result<Outputs> {
         let (folder, direction) = (folder.as_ref(), &self.plan.direction);
         let named = |extension: &str| folder.join(format!("{}.{extension}", self.plan.name));
         let agents: u64 = direction.groups.iter().map(|group| u64::from(group.count)).sum();
         let usd = usd.unwrap_or(agents * direction.frames.count() < USD_AGENT_FRAMES).then(|| named("usdc"));
         self.watching.over(|diagnostics| {
             let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
-            if self.store.fresh::<()>(&named("walla"), cache.key).is_none() && !is_same_file(&cache.path, &named("walla")) {
+            if self.store.fresh::<()>(&named("walla"), cache.key).is_none()
+                && !is_same_file(&cache.path, &named("walla"))
+            {
                 copy(&cache.path, &named("walla")).and_then(|()| self.store.stamp(&named("walla"), cache.key, &()))?;
             }
             let usd_key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look);
@@ -111,7 +128,12 @@ impl<'a> Shot<'a> {
             }
             let frames = self.frames(&cache, &folder.join("frames"), (frames, finish), diagnostics)?;
             self.movie(&frames, &named("mp4"))?;
-            Ok(Outputs { cache: named("walla"), frames: frames.into_iter().map(|frame| frame.0).collect(), movie: named("mp4"), usd })
+            Ok(Outputs {
+                cache: named("walla"),
+                frames: frames.into_iter().map(|frame| frame.0).collect(),
+                movie: named("mp4"),
+                usd,
+            })
         })
     }
 
@@ -124,7 +146,9 @@ impl<'a> Shot<'a> {
         let cache = self.cache(diagnostics)?;
         let crowd = walla_crowd::Crowd::open(&cache.path, None)?;
         let quality = walla_check::measure(&crowd, &self.watching);
-        let closest = quality.closest.map(|(gap, a, b, frame)| json!({ "metres": rounded(gap), "agents": [a, b], "frame": frame }));
+        let closest = quality
+            .closest
+            .map(|(gap, a, b, frame)| json!({ "metres": rounded(gap), "agents": [a, b], "frame": frame }));
         Ok(json!({
             "agents": crowd.agents().len(),
             "frames": crowd.roster().frames.count(),
@@ -156,7 +180,8 @@ fn copy(from: &Path, to: &Path) -> walla_base::Result<()> {
     if is_same_file(from, to) {
         return Ok(());
     }
-    let (mut source, mut copy) = (File::open(from).map_err(|error| Diagnostic::io("read", from, &error))?, AtomicFile::create(to)?);
+    let (mut source, mut copy) =
+        (File::open(from).map_err(|error| Diagnostic::io("read", from, &error))?, AtomicFile::create(to)?);
     std::io::copy(&mut source, &mut copy).map_err(|error| Diagnostic::io("write", to, &error))?;
     copy.commit()
 }

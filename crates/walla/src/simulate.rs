@@ -35,7 +35,11 @@ impl Shot<'_> {
         let casts = used.into_iter().map(|cast| Ok((cast, casting::key(&self.plan.casts[cast])?)));
         let casts = casts.collect::<Result<Vec<_>>>()?;
         let set_key = Key::new("set").with_shown(&self.plan.direction.space);
-        let set_key = self.plan.set.iter().try_fold(set_key, |key, set| key.with_shown(&(set.metres_per_unit, set.up)).with_asset(&set.source))?;
+        let set_key = self
+            .plan
+            .set
+            .iter()
+            .try_fold(set_key, |key, set| key.with_shown(&(set.metres_per_unit, set.up)).with_asset(&set.source))?;
         let key = set_key.with(&self.plan.direction_digest).with_shown(&casts);
 
         let path = self.work.join(format!("{}.walla", self.plan.name));
@@ -50,7 +54,13 @@ impl Shot<'_> {
         Ok(Simulated { path, key, tally })
     }
 
-    fn simulate_into(&self, path: &std::path::Path, casts: &[(usize, Key)], set_key: Key, diagnostics: &mut Diagnostics) -> Result<Tally> {
+    fn simulate_into(
+        &self,
+        path: &std::path::Path,
+        casts: &[(usize, Key)],
+        set_key: Key,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Tally> {
         let mut prepared = Vec::new();
         for &(cast, key) in casts {
             let one = Prepared::new(&self.plan.casts[cast], key, &self.store, &self.watching, diagnostics);
@@ -81,19 +91,31 @@ impl Shot<'_> {
             }
         }
         diagnostics.stop_on_errors()?;
-        let troupe = |&(cast_index, table): &(usize, usize)| Troupe { cast_index, cast: &prepared[cast_index].cast, moves: &tables[table].1 };
+        let troupe = |&(cast_index, table): &(usize, usize)| Troupe {
+            cast_index,
+            cast: &prepared[cast_index].cast,
+            moves: &tables[table].1,
+        };
         let troupes: Vec<_> = picks.iter().map(troupe).collect();
 
         let mut simulation = Simulation::new(&direction, &troupes, nav.as_ref(), diagnostics)?;
         let tally = simulation.run(&self.watching)?;
-        let blocks = casts.iter().zip(&prepared).map(|(&(cast, _), one)| (self.plan.casts[cast].name.as_str(), &one.block[..]));
+        let blocks =
+            casts.iter().zip(&prepared).map(|(&(cast, _), one)| (self.plan.casts[cast].name.as_str(), &one.block[..]));
         let ground = Ground::new(set.as_ref());
-        CacheWriter::create(path, simulation.roster(), &blocks.collect::<Vec<_>>())?.finish(|agent| simulation.recipe(agent, &ground))?;
+        CacheWriter::create(path, simulation.roster(), &blocks.collect::<Vec<_>>())?
+            .finish(|agent| simulation.recipe(agent, &ground))?;
         Ok(tally)
     }
 
     /// Finds the clips that a group's cues name, and gives those that its tags choose.
-    fn cast_group(&self, direction: &mut Direction, group: usize, prepared: &Prepared, diagnostics: &mut Diagnostics) -> Vec<bool> {
+    fn cast_group(
+        &self,
+        direction: &mut Direction,
+        group: usize,
+        prepared: &Prepared,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<bool> {
         let (casting, catalogue) = (&self.plan.castings[group], &prepared.catalogue);
         let holder = format!("the cast {:?}", self.plan.casts[casting.cast].name);
         for played in &casting.plays {
@@ -101,13 +123,16 @@ impl Shot<'_> {
                 (Some(found), Action::Play { clip, .. }) => *clip = found,
                 _ => {
                     let names = catalogue.clips.iter().rev().map(|clip| clip.name.as_str());
-                    let error = unknown_name(format!("no clip is called {:?}", played.name), &played.name, &holder, names);
+                    let error =
+                        unknown_name(format!("no clip is called {:?}", played.name), &played.name, &holder, names);
                     diagnostics.push(error.at(played.place.clone()));
                 }
             }
         }
         for (tag, place) in casting.tags.iter().filter(|(tag, _)| !catalogue.tags().contains(&tag.as_str())) {
-            diagnostics.push(unknown_name(format!("no clip has the tag {tag:?}"), tag, &holder, catalogue.tags()).at(place.clone()));
+            diagnostics.push(
+                unknown_name(format!("no clip has the tag {tag:?}"), tag, &holder, catalogue.tags()).at(place.clone()),
+            );
         }
         catalogue.chosen(&casting.tags.iter().map(|(tag, _)| tag.clone()).collect::<Vec<_>>())
     }
