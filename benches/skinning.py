@@ -1,49 +1,20 @@
-"""Skinning with unit normals: Walla beside usd-core, on the same data, in CPU time on one thread.
-
-Run alone, it takes any glTF characters to measure besides the generated meshes.
-"""
+"""Skinning with unit normals: Walla beside usd-core, on the same data, in CPU time on one thread."""
 
 import json
-import resource
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tomllib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from programs import Figure, Shot, built, run
 from pxr import Gf, UsdSkel, Vt, Work
 
-ROOT = Path(__file__).resolve().parent.parent
 VERTICES, JOINTS, INFLUENCES = 10_000, 64, 4
 # How many vertices each side skins for one figure.
 WALLA_WORK, USD_WORK = 1_500_000_000, 20_000_000
-
-
-@dataclass
-class Figure:
-    """One mesh's speeds, in vertices per CPU second."""
-
-    case: str
-    vertices: int
-    walla: float
-    usd_core: float
-
-    @property
-    def ratio(self) -> float:
-        """How many times as fast Walla is."""
-        return self.walla / self.usd_core
-
-
-def example(package: str, name: str) -> str:
-    """Builds a cargo example for release, and gives its path."""
-    command = ["cargo", "build", "-q", "--release", "-p", package, "--example", name, "--message-format=json"]
-    lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    return str(next(path for line in lines if (path := json.loads(line).get("executable"))))
 
 
 def tube(scattered: bool) -> dict[str, Any]:
@@ -76,15 +47,11 @@ def random_pose(joints: int) -> list[Gf.Matrix4f]:
 
 def run_walla(meshes: list[Any], pose: list[Gf.Matrix4f], rounds: int) -> tuple[float, NDArray[np.float64]]:
     """CPU seconds a round, and the points and normals in the source's order."""
-    program = example("walla-rig", "skin_bench")
+    program = built("walla-rig", "skin_bench")
     with tempfile.TemporaryDirectory() as folder:
         case, result = Path(folder, "case.json"), Path(folder, "result.json")
         case.write_text(json.dumps({"meshes": meshes, "matrices": np.array(pose)[:, :, :3].reshape(-1, 12).tolist()}))
-        seconds = []
-        for count in (1, 1 + rounds):
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            subprocess.run([program, str(case), str(count), str(result)], check=True)
-            seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+        seconds = [run(program, case, count, result).cpu_seconds for count in (1, 1 + rounds)]
         found = json.loads(result.read_text())
     firsts = np.cumsum([0] + [len(part) for part in found["order"]])
     order = np.concatenate([first + np.array(part) for first, part in zip(firsts, found["order"], strict=False)])
@@ -107,7 +74,7 @@ def run_usd(part: Any, pose: list[Gf.Matrix4f], rounds: int) -> tuple[float, NDA
     return seconds / rounds, np.hstack([np.array(points), np.array(normals)]).astype(np.float64)
 
 
-def compare(case: str, meshes: list[Any], joints: int) -> Figure:
+def compare(case: str, meshes: list[Any], joints: int, least: float) -> Figure:
     """Times both sides, and fails if their results differ."""
     pose, vertices = random_pose(joints), sum(len(part["mesh"]["positions"]) for part in meshes)
     our_seconds, ours = run_walla(meshes, pose, WALLA_WORK // vertices)
@@ -115,21 +82,19 @@ def compare(case: str, meshes: list[Any], joints: int) -> Figure:
     worst = np.abs(ours - np.concatenate(theirs)).max()
     if not worst < 1e-4:
         raise AssertionError(f"{case}: Walla and OpenUSD differ by {worst}")
-    return Figure(case, vertices, vertices / our_seconds, vertices / sum(their_seconds))
+    walla, usd = vertices / our_seconds / 1e6, vertices / sum(their_seconds) / 1e6
+    speeds = f"Walla {walla:.0f}, usd-core {usd:.1f} million vertices a CPU second; {vertices} vertices"
+    return Figure(f"skinning {case}, times as fast as usd-core", walla / usd, speeds, least=least)
 
 
-def measure(characters: Sequence[Path] = ()) -> list[Figure]:
-    """The figures for the two tubes, then for each character."""
+def measure(shot: Shot) -> list[Figure]:
+    """The figures for the two tubes, then for the first body of the shot's cast."""
     Work.SetConcurrencyLimit(1)
-    figures = [compare("nearby joints", [tube(False)], JOINTS), compare("random joints", [tube(True)], JOINTS)]
-    for path in characters:
-        command = [example("walla-formats", "dump"), "character", str(path)]
-        character = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        figures.append(compare(path.name, character["meshes"], len(character["joints"])))
-    return figures
-
-
-if __name__ == "__main__":
-    for figure in measure([Path(name) for name in sys.argv[1:]]):
-        speeds = f"Walla {figure.walla / 1e6:.0f}, usd-core {figure.usd_core / 1e6:.0f} million vertices/s"
-        print(f"{figure.case}: {speeds}: {figure.ratio:.1f}x")
+    casting = shot.path.parent / tomllib.loads(shot.path.read_text())["include"][0]
+    path = casting.parent / next(iter(tomllib.loads(casting.read_text())["cast"].values()))["bodies"][0]
+    character = json.loads(run(built("walla-formats", "dump"), "character", path).output)
+    return [
+        compare(path.name, character["meshes"], len(character["joints"]), least=6),
+        compare("a tube on nearby joints", [tube(False)], JOINTS, least=6),
+        compare("a tube on random joints", [tube(True)], JOINTS, least=6),
+    ]

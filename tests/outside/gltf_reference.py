@@ -112,7 +112,9 @@ class Gltf:
                 skin = self.json["skins"][node["skin"]]
                 binds = self.read(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
                 matrices = np.array([world(joint) for joint in skin["joints"]]) @ binds
-                points = skinned(points, self.read(attributes["JOINTS_0"]), self.read(attributes["WEIGHTS_0"]), matrices)
+                points = skinned(
+                    points, self.read(attributes["JOINTS_0"]), self.read(attributes["WEIGHTS_0"]), matrices
+                )
             else:
                 points = points @ world(index)[:3, :3].T + world(index)[:3, 3]
             return points[self.read(primitive["indices"])[:, 0].astype(int)] if "indices" in primitive else points

@@ -1,8 +1,6 @@
 """Reads every BVH, glTF and OBJ file in ../shared/data, and checks the poses with numpy and Blender."""
 
-import functools
 import json
-import subprocess
 import sys
 import tempfile
 import unittest
@@ -12,7 +10,9 @@ import numpy as np
 from gltf_reference import Gltf, matrix, skinned
 from scipy.spatial import cKDTree
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "benches"))
+from programs import ROOT, built, run
+
 DATA = ROOT.parent / "shared" / "data"
 Y_UP_FROM_BLENDER = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 
@@ -35,18 +35,8 @@ json.dump(answers, open(sys.argv[2], "w"))
 """
 
 
-@functools.cache
-def dump_program():
-    command = ["cargo", "build", "-q", "-p", "walla-formats", "--example", "dump", "--message-format=json"]
-    lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    return next(path for line in lines if (path := json.loads(line).get("executable")))
-
-
 def dump(kind, path):
-    done = subprocess.run([dump_program(), kind, path], capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise ValueError(done.stderr)
-    return json.loads(done.stdout)
+    return json.loads(run(built("walla-formats", "dump", "dev"), kind, path).output)
 
 
 def files(*patterns):
@@ -66,7 +56,9 @@ def posed_corners(character, pose):
         points, skin = np.array(part["mesh"]["positions"]), part["skin"]
         for morph in part["morphs"]:
             if morph["vertices"]:
-                points[morph["vertices"]] += dict(pose["morphs"]).get(morph["name"], 0) * np.array(morph["position_offsets"])
+                points[morph["vertices"]] += dict(pose["morphs"]).get(morph["name"], 0) * np.array(
+                    morph["position_offsets"]
+                )
         joints, weights = (np.reshape(skin[key], (len(points), -1)) for key in ("joints", "weights"))
         parts.append(skinned(points, joints, weights, now @ np.linalg.inv(rest))[np.ravel(part["mesh"]["triangles"])])
     return np.concatenate(parts)
@@ -75,7 +67,7 @@ def posed_corners(character, pose):
 def in_blender(jobs):
     with tempfile.TemporaryDirectory() as folder:
         answers = Path(folder, "answers.json")
-        subprocess.run([sys.executable, "-c", IN_BLENDER, json.dumps(jobs), answers], check=True, capture_output=True)
+        run(sys.executable, "-c", IN_BLENDER, json.dumps(jobs), answers)
         return json.loads(answers.read_text())
 
 
@@ -89,7 +81,7 @@ class SharedFiles(unittest.TestCase):
         for path in files("*.gltf", "*.glb"):
             with self.subTest(path.name):
                 if is_compressed(path):
-                    self.assertRaisesRegex(ValueError, "compressed with", dump, "character", path)
+                    self.assertRaisesRegex(RuntimeError, "compressed with", dump, "character", path)
                     continue
                 character, reference = dump("character", path), Gltf(path)
                 still = np.concatenate([mesh["positions"] for mesh in dump("set", path)["meshes"]])

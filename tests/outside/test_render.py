@@ -3,129 +3,86 @@
 import json
 import math
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-import bpy
 import numpy as np
-import OpenEXR
-from mathutils import Vector
 from PIL import Image
 
-ROOT = Path(__file__).resolve().parents[2]
-WIDTH, HEIGHT, BOUNCES, LENS = 192, 108, 4, 35
-VIEW = {"from": (0.0, 5.0, 8.0), "to": (0.0, 0.5, 0.0)}
-LIGHT = {"to_sun": (0.6, 0.64, 0.48), "sun": (4.3, 3.8, 3.1), "zenith": (0.2, 0.3, 0.6), "horizon": (0.7, 0.8, 0.9)}
-SUN_ANGLE = 0.03
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "benches"))
+from programs import ROOT, Shot
+from rendering import cycles, error, walla
+
+SIZE, BOUNCES = [192, 108], 4
+SHOT = f"""
+frames = [1, 30]
+set = {{ mesh = "set.obj" }}
+camera = {{ position = {{ keys = [[1, [0, 5, 8]], [30, [2, 4, 8]]] }}, look_at = [0, 0.5, 0] }}
+render = {{ size = {SIZE}, bounces = {BOUNCES}, shutter = 0 }}
+"""
 # Colour, roughness and metallic of the floor and of each ball.
 FINISHES = [
-    ((0.35, 0.33, 0.3), 0.8, 0),
-    ((0.7, 0.1, 0.08), 0.8, 0),
-    ((0.1, 0.2, 0.6), 0.4, 0),
-    ((0.9, 0.7, 0.3), 0.45, 1),
-    ((0.8, 0.8, 0.8), 1.0, 0),
+    ("0.35 0.33 0.3", 0.8, 0),
+    ("0.7 0.1 0.08", 0.8, 0),
+    ("0.1 0.2 0.6", 0.4, 0),
+    ("0.9 0.7 0.3", 0.45, 1),
+    ("0.8 0.8 0.8", 1.0, 0),
 ]
 
 
-def blender_from(point):
-    return Vector((point[0], -point[2], point[1]))
-
-
-def build_scene(folder):
-    """Makes the scene in Blender, and writes it as an OBJ set for Walla."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    scene = bpy.context.scene
-    for index, (color, roughness, metallic) in enumerate(FINISHES):
-        if index == 0:
-            bpy.ops.mesh.primitive_plane_add(size=400)
-        else:
-            place = (2.1 * (index - 2.5), 1.2 * (index % 2), 1)
-            bpy.ops.mesh.primitive_uv_sphere_add(segments=96, ring_count=48, location=place)
-            bpy.ops.object.shade_smooth()
-        material = bpy.data.materials.new(f"finish{index}")
-        inputs = material.node_tree.nodes["Principled BSDF"].inputs
-        inputs["Base Color"].default_value = (*color, 1)
-        inputs["Roughness"].default_value = roughness
-        inputs["Metallic"].default_value = metallic
-        bpy.context.object.data.materials.append(material)
-    bpy.ops.wm.obj_export(filepath=str(folder / "set.obj"), export_pbr_extensions=True)
-
-    bpy.ops.object.camera_add(location=blender_from(VIEW["from"]))
-    scene.camera = bpy.context.object
-    scene.camera.data.lens = LENS
-    scene.camera.rotation_euler = (scene.camera.location - blender_from(VIEW["to"])).to_track_quat("Z", "Y").to_euler()
-    bpy.ops.object.light_add(type="SUN", rotation=blender_from(LIGHT["to_sun"]).to_track_quat("Z", "Y").to_euler())
-    sun = bpy.context.object.data
-    sun.energy, sun.angle = max(LIGHT["sun"]), SUN_ANGLE
-    sun.color = [channel / sun.energy for channel in LIGHT["sun"]]
-
-    scene.world = bpy.data.worlds.new("sky")
-    nodes, link = scene.world.node_tree.nodes, scene.world.node_tree.links.new
-    axes, low, pale, mix = (nodes.new(f"ShaderNode{kind}") for kind in ("SeparateXYZ", "Math", "Math", "MixRGB"))
-    link(nodes.new("ShaderNodeTexCoord").outputs["Generated"], axes.inputs[0])
-    low.operation, low.use_clamp, low.inputs[0].default_value = "SUBTRACT", True, 1
-    link(axes.outputs["Z"], low.inputs[1])
-    pale.operation, pale.inputs[1].default_value = "POWER", 4
-    link(low.outputs[0], pale.inputs[0])
-    link(pale.outputs[0], mix.inputs[0])
-    mix.inputs[1].default_value, mix.inputs[2].default_value = (*LIGHT["zenith"], 1), (*LIGHT["horizon"], 1)
-    link(mix.outputs[0], nodes["Background"].inputs["Color"])
-    # Sampling so smooth a sky as a light would only add to Cycles' noise.
-    scene.world.cycles.sampling_method = "NONE"
-
-    scene.render.engine = "CYCLES"
-    scene.render.resolution_x, scene.render.resolution_y = WIDTH, HEIGHT
-    scene.render.image_settings.file_format = "OPEN_EXR"
-    scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
-    scene.cycles.max_bounces = BOUNCES
-
-
-def read_exr(path):
-    with OpenEXR.File(str(path)) as file:
-        return next(iter(file.channels().values())).pixels[..., :3].astype(float)
-
-
-def rms(difference):
-    return math.sqrt(np.mean(difference**2))
+def write_set(folder, rings=48, sides=96):
+    """Four smooth balls on a floor."""
+    materials = [f"newmtl m{at}\nKd {kd}\nPr {rough}\nPm {metal}\n" for at, (kd, rough, metal) in enumerate(FINISHES)]
+    (folder / "set.mtl").write_text("".join(materials))
+    lines = ["mtllib set.mtl", "v -200 0 -200", "v -200 0 200", "v 200 0 200", "v 200 0 -200", "usemtl m0", "f 1 2 3 4"]
+    down, around = np.meshgrid(np.linspace(0.01, 3.13, rings), np.arange(sides) * math.tau / sides, indexing="ij")
+    ball = np.stack([np.sin(down) * np.cos(around), np.cos(down), np.sin(down) * np.sin(around)], 2).reshape(-1, 3)
+    back = np.arange(-rings * sides, 0).reshape(rings, sides)
+    beside = np.roll(back, -1, axis=1)
+    quads = np.stack([back[:-1], beside[:-1], beside[1:], back[1:]], 2).reshape(-1, 4)
+    for at in range(1, len(FINISHES)):
+        lines += [f"o ball{at}", f"usemtl m{at}", "s 1"]
+        lines += [f"v {x} {y} {z}" for x, y, z in ball + (2.1 * (at - 2.5), 1, -1.2 * (at % 2))]
+        lines += [f"f {a} {b} {c} {d}" for a, b, c, d in quads]
+    (folder / "set.obj").write_text("\n".join(lines))
 
 
 class RenderTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        build_scene(cls.folder)
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        write_set(self.folder)
+        (self.folder / "balls.toml").write_text(SHOT)
+        self.shot = Shot(self.folder / "balls.toml", self.folder, profile="dev")
 
-    def walla(self, **keys):
-        points = {key: ",".join(map(str, value)) for key, value in (VIEW | LIGHT).items()}
-        usual = {"set": self.folder / "set.obj", "width": WIDTH, "bounces": BOUNCES, "lens": LENS}
-        keys = points | usual | {"sun_angle": SUN_ANGLE} | keys
-        command = ["cargo", "run", "-q", "--release", "-p", "walla-render", "--example", "walkers", "--"]
-        command += [self.folder / "walla", *(f"{key}={value}" for key, value in keys.items())]
-        return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True)
+    def both(self, shot, frame, counts, **job):
+        """Walla's frames and those of Cycles on the export, with so many samples."""
+        renders = [{"samples": count, "seed": count} for count in counts]
+        theirs = cycles(shot, {"frame": frame, "size": SIZE, "bounces": BOUNCES, "renders": renders} | job)[2]
+        return [walla(shot.changed(f"render.samples={count}"), frame, self.folder)[1] for count in counts], theirs
 
-    def both(self, samples, seed):
-        self.walla(samples=samples, seed=seed)
-        scene = bpy.context.scene
-        scene.cycles.samples, scene.cycles.seed = samples, seed
-        scene.render.filepath = str(self.folder / "cycles.exr")
-        bpy.ops.render.render(write_still=True)
-        return read_exr(self.folder / "walla.exr"), read_exr(self.folder / "cycles.exr")
+    def assert_alike(self, ours, theirs, within):
+        np.testing.assert_allclose(ours.mean(axis=(0, 1)) / theirs.mean(axis=(0, 1)), 1, atol=within / 2)
+        self.assertLess(np.abs(ours - theirs).mean() / theirs.mean(), within)
 
     def test_light_agrees_with_cycles_and_is_no_noisier(self):
-        ours, theirs = self.both(samples=512, seed=1)
-        brightness = ours.mean(axis=(0, 1)) / theirs.mean(axis=(0, 1))
-        apart = np.abs(ours - theirs).mean() / theirs.mean()
-        our_few, their_few = self.both(samples=16, seed=0)
-        noise = rms(our_few - ours) / rms(their_few - theirs)
-        print(f"beside Cycles: brightness {brightness.round(4)}, mean difference {apart:.4f}, noise {noise:.3f}")
-        np.testing.assert_allclose(brightness, 1, atol=0.01)
-        self.assertLess(apart, 0.02)
-        self.assertLess(noise, 1)
+        ours, theirs = self.both(self.shot, 10, [16, 512], shutter=0, ground=False)
+        self.assert_alike(ours[1], theirs[1], 0.02)
+        self.assertLess(error(*ours), error(*theirs))
+
+    def test_cycles_sees_the_same_blurred_crowd_in_the_export(self):
+        groups = [f"group.{name}.{key}" for name in (0, 1) for key in ("count=4", "place.box=[[-2,0,-2],[2,0,2]]")]
+        view = ["frames=[1,12]", "camera.position=[0,3,5]", "camera.look_at=[0,0.5,0]", f"render.size={SIZE}"]
+        shot = Shot(ROOT.parent / "shared/shots/crossing.toml", self.folder, [*groups, *view], "dev")
+        (ours,), (theirs,) = self.both(shot.changed("render.shutter=1"), 6, [128], shutter=1, ground=True)
+        self.assert_alike(ours, theirs, 0.02)
+        _, unblurred = walla(shot.changed("render.shutter=0", "render.samples=128"), 6, self.folder)
+        self.assertLess(error(ours, theirs), error(unblurred, theirs) / 1.5)
 
     def test_ffmpeg_sees_the_frames_that_went_into_a_movie(self):
-        self.assertNotIn("OpenH264", self.walla(width=333, samples=2, denoise=1, frames=30).stderr)
-        movie = self.folder / "walla.mp4"
+        made = json.loads(self.shot.changed("render.size=[333,187]").walla("run", "--draft").output)
+        movie = made["movie"]
         probe = ["ffprobe", "-v", "error", "-count_frames", "-show_streams", "-of", "json", movie]
         stream = json.loads(subprocess.check_output(probe))["streams"][0]
         keys = ("codec_name", "width", "height", "nb_read_frames", "r_frame_rate", "color_space")
@@ -133,10 +90,10 @@ class RenderTest(unittest.TestCase):
         decode = ["ffmpeg", "-v", "error", "-xerror", "-i", movie, "-sws_flags", "accurate_rnd+full_chroma_int"]
         raw = subprocess.check_output([*decode, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"])
         frames = np.frombuffer(raw, np.uint8).reshape(30, 188, 334, 3)[:, :187, :333]
-        for number, frame in enumerate(frames, 1):
-            wanted = np.asarray(Image.open(self.folder / f"walla.{number}.png")).astype(float)
+        for file, frame in zip(made["files"], frames, strict=True):
+            wanted = np.asarray(Image.open(file)).astype(float)
             red = wanted[..., 0] > 2 * wanted[..., 1]
-            self.assertLess(rms(frame - wanted), 3)
+            self.assertLess(error(frame, wanted), 3)
             np.testing.assert_allclose((frame - wanted)[red].mean(axis=0), 0, atol=2)
 
 

@@ -1,7 +1,6 @@
 """Checks exports with OpenUSD and Blender. Needs usd-core, numpy, bpy and, for the real shot, ../shared."""
 
 import json
-import subprocess
 import sys
 import tempfile
 import unittest
@@ -9,9 +8,13 @@ from pathlib import Path
 
 import numpy as np
 from pxr import Sdf, Usd, UsdGeom, UsdShade, UsdSkel, UsdValidation, Vt
+from scipy.spatial import cKDTree
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "benches"))
+from programs import ROOT, Shot, built, run
+
 SHARED = ROOT.parent / "shared"
+BLENDER_FROM_Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 
 # Blender carries its own OpenUSD, so it gets a process of its own.
 IN_BLENDER = """
@@ -29,21 +32,22 @@ for thing in bpy.data.objects:
             "agent": thing.parent.name,
             "points": [list(posed.matrix_world @ vertex.co) for vertex in posed.data.vertices],
             "color": colors and list(colors.data[0].color)[:3],
+            "images": [node.image.size[0] for node in nodes if node.type == "TEX_IMAGE"],
             "reads": [node.attribute_name for node in nodes if node.type == "ATTRIBUTE"],
         })
-json.dump({"meshes": meshes, "lens": bpy.data.cameras[0].lens, "film": bpy.data.cameras[0].sensor_width}, open(out, "w"))
+camera = next(thing for thing in bpy.data.objects if thing.type == "CAMERA")
+view = {"lens": camera.data.lens, "film": camera.data.sensor_width, "from": list(camera.matrix_world.translation)}
+json.dump({"meshes": meshes} | view, open(out, "w"))
 """
 
 
-def run(*command):
-    done = subprocess.run([str(word) for word in command], cwd=ROOT, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise AssertionError(f"{command} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
 def reference(*arguments):
-    return run("cargo", "run", "-q", "-p", "walla-export", "--example", "usd_reference", "--", *arguments)
+    return run(built("walla-export", "usd_reference", "dev"), *arguments).output
+
+
+def in_blender(path, frame):
+    run(sys.executable, "-c", IN_BLENDER, path, frame, path.with_name("seen.json"))
+    return json.loads(path.with_name("seen.json").read_text())
 
 
 def deformed(cache, frame, agents=99):
@@ -165,11 +169,10 @@ class AwkwardCrowd(Case):
 
     def test_blender_imports_it_animated_and_coloured(self):
         for folder, blender_from_stage in (
-            (self.metres, [[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
+            (self.metres, BLENDER_FROM_Y_UP),
             (self.centimetres, np.eye(3) / 100),
         ):
-            run(sys.executable, "-c", IN_BLENDER, folder / "crowd.usdc", 105, folder / "seen.json")
-            seen = json.loads((folder / "seen.json").read_text())
+            seen = in_blender(folder / "crowd.usdc", 105)
             self.assertEqual(len(seen["meshes"]), 5 * 3 + 1)
             self.assertAlmostEqual(seen["film"], 36, 3)
             for agent in deformed(folder / "crowd.walla", 105):
@@ -180,6 +183,50 @@ class AwkwardCrowd(Case):
                     np.testing.assert_allclose(mesh["points"], wanted, atol=1e-3)
                     np.testing.assert_allclose(mesh["color"], agent["colors"][0], atol=0.01)
                     self.assertIn("displayColor", mesh["reads"])
+
+
+class Plaza(Case):
+    """Real bodies and real capture."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.shot = Shot(SHARED / "shots/plaza.toml", cls.folder(), profile="dev")
+
+    def exported(self, shot, name, *options):
+        shot.walla("export", "-o", shot.work / name, *options)
+        return Usd.Stage.Open(str(shot.work / name))
+
+    def assert_exports(self, shot, name):
+        """All of the shot as binary, and a few of its frames as text."""
+        cache = json.loads(shot.walla("sim").output)["cache"]
+        binary = self.exported(shot, f"{name}.usdc")
+        text = self.exported(shot, f"{name}.usda", "--frames", "1130-1131")
+        for stage, frames in (binary, (1001, 1130, 1240)), (text, (1131,)):
+            self.assertEqual(len(roots(stage)), 300)
+            self.assert_valid(stage)
+            for frame in frames:
+                self.assert_skins_as_deform(stage, cache, frame, 20)
+
+    def test_the_townsfolk_are_valid_and_skin_as_deform_does(self):
+        self.assert_exports(self.shot, "townsfolk")
+
+    def test_so_do_other_bodies(self):
+        for body in "mesh2motion/human-female.glb", "quaternius_men/Suit.glb":
+            with self.subTest(body):
+                path = SHARED / "data/characters" / body
+                self.assert_exports(self.shot.changed(f"cast.folk.bodies=['{path}']"), path.stem)
+
+    def test_blender_imports_the_set_the_camera_and_the_textures(self):
+        self.exported(self.shot, "few.usdc", "--agents", "east_0,north_1,bystanders_2", "--frames", "1239-1240")
+        seen = in_blender(self.shot.work / "few.usdc", 1240)
+        np.testing.assert_allclose([seen["lens"], seen["film"], *seen["from"]], [28, 36, 18, 2, 2.6], atol=1e-3)
+        lines = (SHARED / "data/sets/plaza.obj").read_text().splitlines()
+        wanted = np.array([line.split()[1:4] for line in lines if line.startswith("v ")], float) @ BLENDER_FROM_Y_UP
+        points = np.concatenate([mesh["points"] for mesh in seen["meshes"] if mesh["agent"] == "Set"])
+        self.assertLess(cKDTree(points).query(wanted)[0].max(), 1e-4)
+        textured = [mesh for mesh in seen["meshes"] if mesh["images"]]
+        self.assertEqual(len(textured), 3)
+        self.assertTrue(all(width > 0 for mesh in textured for width in mesh["images"]))
 
 
 if __name__ == "__main__":
