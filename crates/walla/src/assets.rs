@@ -31,6 +31,8 @@ pub(crate) fn place_of(source: &Source) -> Place {
 pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
     match &source.asset {
         Asset::File(path) => Ok(vec![walla_formats::read_character(path, diagnostics)?]),
+        Asset::Stock(name) if name == "people" => Ok(walla_stock::people()),
+        Asset::Stock(name) if name == "clips" => Ok(vec![walla_stock::clips()]),
         Asset::Stock(name) => Err(no_stock(name, "bodies or clips", source)),
     }
 }
