@@ -7,6 +7,8 @@ mod color;
 mod people;
 mod skeleton;
 mod spline;
+mod square;
 
 pub use clips::clips;
 pub use people::people;
+pub use square::square;

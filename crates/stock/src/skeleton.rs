@@ -45,7 +45,7 @@ impl Frame {
         let mut at = [Vec3::ZERO; JOINTS];
         let trunk = [(0.985, 0.0), (1.09, -0.005), (1.24, -0.012), (1.46, -0.022), (1.565, -0.005)];
         at.iter_mut().zip(trunk).for_each(|(joint, (y, z))| *joint = Vec3::new(0.0, y, z));
-        let (socket, down) = (Vec3::new(shoulder, 1.395, -0.018), arm_from_hanging(1.0) * Vec3::NEG_Y);
+        let (socket, down) = (Vec3::new(shoulder, 1.385, -0.018), arm_from_hanging(1.0) * Vec3::NEG_Y);
         let arm =
             [Vec3::new(0.03, 1.42, -0.005), socket, socket + down * UPPER_ARM, socket + down * (UPPER_ARM + FOREARM)];
         let ankle = Vec3::new(hip + 0.05, ANKLE_HEIGHT, 0.0);

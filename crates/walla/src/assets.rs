@@ -41,6 +41,7 @@ pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Resu
 pub(crate) fn set(plan: &SetPlan, shot: Space, diagnostics: &mut Diagnostics) -> Result<Set> {
     let path = match &plan.source.asset {
         Asset::File(path) => path,
+        Asset::Stock(name) if name == "square" => return Ok(walla_stock::square()),
         Asset::Stock(name) => return Err(no_stock(name, "a set", &plan.source)),
     };
     let mut set = walla_formats::read_set(path, diagnostics)?;

@@ -13,8 +13,12 @@ use crate::spline::{hermite, hump, mix, sloped, through};
 
 /// Film frames in a stride of two steps, by metres a second.
 const STRIDE_FRAMES: [(f32, f32); 6] = [(0.0, 26.0), (0.55, 32.0), (0.9, 29.0), (1.3, 25.0), (1.6, 23.0), (2.6, 17.0)];
-/// The stride of the normal walk, which the angles here belong to. Metres.
-const NORMAL_STRIDE: f32 = 1.354;
+/// How far ahead of the body the normal walk's foot lands, and how far behind it lifts. The angles here are for these.
+const NORMAL_REACH: (f32, f32) = (0.3, 0.5);
+/// The share of a stride for which a foot is in the air, by metres a second.
+const AIRBORNE: [(f32, f32); 5] = [(0.0, 0.37), (0.55, 0.37), (1.3, 0.41), (1.7, 0.43), (2.6, 0.65)];
+/// When a foot that stays down lifts. Seconds.
+const FOREVER: f32 = 1000.0;
 /// A swinging ankle passes the other no nearer than this. Metres.
 const PASSING_ROOM: f32 = 0.125;
 /// The heel's rise gathers pace as this power of time.
@@ -38,7 +42,7 @@ pub struct Footprint {
     /// Under the ankle of the flat foot.
     place: Vec3,
     heading: f32,
-    /// The length of the strides to it and from it, over the normal stride.
+    /// How far from the body it lands and lifts, over the normal walk's reach.
     pub arriving: f32,
     leaving: f32,
     /// How much of a run it is.
@@ -65,11 +69,11 @@ impl FootPose {
 }
 
 impl Footprint {
-    /// Where a foot that lands at a time goes: beside where the body will be as it passes over.
-    fn new(route: &Route, side: f32, land: f32) -> Self {
+    /// Puts a foot beside where the body will be as it passes over.
+    fn new(route: &Route, side: f32, land: f32, lift: f32) -> Self {
         let speed = route.speed.at(land);
-        let (run, stride) = (running(speed), stride_frames(speed) / 24.0);
-        let passing = land + stride * mix(0.236, 0.135, run);
+        let share = through(&[(0.5, 0.41), (1.3, 0.382), (1.6, 0.368), (2.6, 0.36)], speed);
+        let passing = land + share * (lift - land).min(0.9);
         // The foot on the inside of a turn opens early and the other follows late, so that the toes never point in.
         let inside = (route.heading.rate(land) * side * 3.0).clamp(-1.0, 1.0);
         let pace = route.speed.at(passing);
@@ -78,13 +82,22 @@ impl Footprint {
         let toe_out = through(&[(0.0, 0.16), (1.3, 0.09), (2.6, 0.05)], pace);
         let offset = Vec3::new(side * out, 0.0, -0.035 * ease_between(0.6, 0.0, pace));
         let place = route.position(passing) + Quat::from_rotation_y(heading) * offset;
-        Self { land, lift: f32::INFINITY, place, heading: heading + side * toe_out, arriving: 0.0, leaving: 0.0, run }
+        let ahead = |time: f32| (place - route.position(time)).dot(Quat::from_rotation_y(heading) * Vec3::Z);
+        Self {
+            land,
+            lift,
+            place,
+            heading: heading + side * toe_out,
+            arriving: (ahead(land) / NORMAL_REACH.0).clamp(0.0, 1.1),
+            leaving: (-ahead(lift) / NORMAL_REACH.1).clamp(0.0, 1.15),
+            run: running(route.speed.at(passing)),
+        }
     }
 
     /// The foot as it rolls from heel to ball. Neither slides.
     fn pose(&self, time: f32) -> FootPose {
         let strike = mix(-0.34 * self.arriving, -0.13, self.run);
-        let push = mix(0.1 + 0.84 * self.leaving * self.leaving.min(1.0).sqrt(), 0.85, self.run);
+        let push = mix(0.08 + 0.86 * self.leaving, 0.9, self.run);
         let lowering = 1.0 - ease((time - self.land) / mix(0.14, 0.06, self.run));
         let rising = (1.0 - (self.lift - time) / mix(0.31, 0.17, self.run)).max(0.0);
         let pitch = strike * lowering + push * libm::powf(rising, RISE_POWER);
@@ -104,22 +117,23 @@ impl Footwork {
         // Steps from before the clip opens come in pairs, so that the left foot is the first to land in it.
         let early = if script.first_step.is_some() { 0 } else { 6 };
         let mut land = script.first_step.unwrap_or(-(early as f32) * step(0.0));
-        let opening = land - 2.0 * step(land);
-        let mut all = SIDES.map(|side| vec![Footprint::new(route, side, if early == 0 { -handle } else { opening })]);
-        for number in 0..script.steps.map_or(usize::MAX, |steps| steps + early) {
-            let (own, speed) = (&mut all[number % 2], route.speed.at(land - 0.2));
-            let mut next = Footprint::new(route, SIDES[number % 2], land);
-            let last = own.len() - 1;
-            next.arriving = (next.place.distance(own[last].place) / NORMAL_STRIDE).min(1.12);
-            let airborne = through(&[(0.0, 0.37), (0.55, 0.36), (1.3, 0.41), (1.7, 0.42), (2.6, 0.66)], speed);
-            (own[last].lift, own[last].leaving) = (land - airborne * stride_frames(speed) / 24.0, next.arriving);
-            own.push(next);
-            if land > script.frames as f32 / 24.0 + handle {
-                break;
-            }
+        // The first two are where the feet already stand.
+        let mut landings = if early == 0 { vec![-handle; 2] } else { vec![land - 2.0 * step(land), land - step(land)] };
+        let count = script.steps.map_or(usize::MAX, |steps| 2 + early + steps);
+        while landings.len() < count && land < script.frames as f32 / 24.0 + 2.0 * handle {
+            landings.push(land);
             land += step(land + 0.25);
         }
-        Self(all)
+        let lift = |next: &f32| {
+            let speed = route.speed.at(next - 0.25).max(route.speed.at(next - 0.7));
+            next - through(&AIRBORNE, speed) * stride_frames(speed) / 24.0
+        };
+        Self([0, 1].map(|side| {
+            let print = |at: usize| {
+                Footprint::new(route, SIDES[side], landings[at], landings.get(at + 2).map_or(FOREVER, lift))
+            };
+            (side..landings.len()).step_by(2).map(print).collect()
+        }))
     }
 
     /// The index of the footprint that a foot is on, or has last left.
@@ -141,20 +155,25 @@ impl Footwork {
     /// Leaves and lands at the speed of the roll, and in between lifts as the measured knee makes it.
     fn swing(&self, side: usize, [from, to]: [&Footprint; 2], time: f32) -> FootPose {
         const GLANCE: f32 = 0.004;
-        let (span, vigour, run) = (to.land - from.lift, to.arriving.min(1.0), from.run.midpoint(to.run));
+        let (span, vigour, run) = (to.land - from.lift, from.leaving.min(1.0), from.run.midpoint(to.run));
         let t = (time - from.lift) / span;
         let (start, before, end) = (from.pose(from.lift), from.pose(from.lift - GLANCE), to.pose(to.land));
         let leaving = (start.ankle - before.ankle) * (span / GLANCE);
-        let mut ankle = hermite((start.ankle, leaving), (end.ankle, (end.ankle - start.ankle) * 0.08), 1.0, t);
+        let stride = end.ankle - start.ankle;
+        let mut ankle = hermite((start.ankle, leaving), (end.ankle, stride * mix(0.06, 0.36, run)), 1.0, t);
+        // The foot trails while the knee folds.
+        ankle -= stride * mix(0.02, 0.05, run) * hump(t * mix(1.3, 1.0, run));
 
-        let peak = (mix(mix(0.45, 0.25, vigour), 0.36, run), mix(start.ankle.y + 0.03 + 0.022 * vigour, 0.43, run));
-        let low = (0.72, mix(0.115, 0.21, run), mix(-0.08, -0.75, run));
-        let heights = [(0.0, start.ankle.y, leaving.y), (peak.0, peak.1, 0.0), low, (1.0, end.ankle.y, -0.1)];
+        let peak = (mix(mix(0.45, 0.25, vigour), 0.36, run), mix(start.ankle.y + 0.026 + 0.028 * vigour, 0.4, run));
+        let low = (0.72, mix(0.112, 0.19, run), mix(-0.08, -0.6, run));
+        let heights = [(0.0, start.ankle.y, leaving.y), (peak.0, peak.1, 0.0), low, (1.0, end.ankle.y, -0.12 * run)];
         ankle.y = sloped(&heights, t);
 
         let spin = (start.pitch - before.pitch) * span / GLANCE;
-        let most = (mix(0.19, 0.3, run), start.pitch + spin * mix(0.08, 0.13, run), 0.0);
-        let pitch = sloped(&[(0.0, start.pitch, spin), most, (mix(0.97, 0.95, run), end.pitch, 0.0)], t);
+        let most = (mix(0.15, 0.3, run), start.pitch + spin * mix(0.06, 0.11, run), 0.0);
+        let through_swing =
+            (mix(0.55, 0.66, run), mix(most.1, end.pitch, 0.58), (end.pitch - most.1) * mix(1.7, 2.1, run));
+        let pitch = sloped(&[(0.0, start.pitch, spin), most, through_swing, (1.0, end.pitch, 0.0)], t);
         let heading = mix(start.heading, end.heading, ease(t));
 
         let outward = Quat::from_rotation_y(start.heading.midpoint(end.heading)) * Vec3::X * SIDES[side];
@@ -162,10 +181,10 @@ impl Footwork {
         let room = (start.ankle.midpoint(end.ankle) - other).dot(outward);
         ankle += outward * (PASSING_ROOM - room).clamp(0.012, 0.2) * hump(t) * (1.0 - run);
 
-        let toes = start.toes * (1.0 - ease(t / 0.45));
+        let toes = start.toes * (1.0 - ease(t / 0.7));
         let (foot, bent) = (Quat::from_rotation_x(pitch), Quat::from_rotation_x(pitch - toes));
         let lowest = ankle.y + (foot * HEEL).y.min((foot * BALL + bent * (TOE_TIP - BALL)).y);
-        ankle.y += soft_positive(0.016 * hump(t) - lowest, 0.012 * hump(t) + 1e-6);
+        ankle.y += soft_positive(0.013 * hump(t) - lowest, 0.012 * hump(t) + 1e-6);
         FootPose { ankle, heading, pitch, toes, swing: Some(t) }
     }
 }

@@ -122,7 +122,7 @@ impl<'a> Performance<'a> {
         };
         let bouncing = |time: f32| {
             let since = time - self.feet.footprint(0, time).land.max(self.feet.footprint(1, time).land);
-            HIP_HEIGHT - 0.036 - 0.034 * libm::cosf(TAU * (since - 0.105) / (17.0 / 48.0))
+            HIP_HEIGHT - 0.026 - 0.034 * libm::cosf(TAU * (since - 0.105) / (17.0 / 48.0))
         };
         let wanted = self.route.signal(|time| mix(walking(time), bouncing(time), running(self.route.speed.at(time))));
         let (most, mut height) = (self.route.signal(|time| self.headroom(time, |_| LEAST_KNEE)), wanted.blurred(0.035));

@@ -8,7 +8,7 @@ use super::head::{EYE, Head};
 use super::surface::{Paint, Stuff, Surface};
 use crate::spline::{mix, through};
 
-const IRIS: f32 = 0.0102;
+const IRIS: f32 = 0.0108;
 const PUPIL: f32 = 0.0052;
 /// How far the middle of an eye stands out of its socket.
 const BULGE: f32 = 0.0048;
@@ -32,7 +32,7 @@ fn around(turn: f32) -> Vec2 {
 /// The edge of the left eye's opening, from the middle of the iris. The upper lid rests on the iris.
 fn opening(head: &Head, turn: f32) -> Vec2 {
     let way = around(turn);
-    let (wide, high) = (if way.x > 0.0 { 0.0192 } else { 0.0162 }, if way.y > 0.0 { 0.0102 } else { 0.0108 });
+    let (wide, high) = (if way.x > 0.0 { 0.0192 } else { 0.0162 }, if way.y > 0.0 { 0.0094 } else { 0.0104 });
     let point = way / (way / Vec2::new(wide, high)).length() * mix(0.98, 1.06, head.feminine);
     point + Vec2::Y * point.x * mix(0.0, 0.1, head.feminine)
 }
@@ -54,7 +54,10 @@ fn eye(head: &Head) -> Surface {
     let rings = [ring(1.0, -0.007), ring(1.0, 0.0), ring(IRIS, 0.0), ring(0.86 * IRIS, 0.0), ring(PUPIL, 0.0)];
     let paints = [Stuff::Skin.into(), Paint(Stuff::Skin, 70), Stuff::EyeWhites.into(), Paint(Stuff::Irises, 40)];
     let paints = [&paints[..], &[Stuff::Irises.into(), Stuff::Dark.into()]].concat();
-    Surface::loft(&rings, |band| paints[band])
+    let mut all = Surface::loft(&rings, |band| paints[band]);
+    let glint = |t: f32| on_eye(head, Vec2::new(0.002 + 0.003 * t, 0.004), 0.0003);
+    all.add(stroke(&[1.2, 1.7, 1.2], 0.3, Stuff::EyeWhites.into(), glint));
+    all
 }
 
 /// A strand along `place`, which goes from 0 to 1, with its half widths in millimetres.
@@ -117,7 +120,7 @@ fn spectacles(head: &Head) -> Surface {
         let at = around(PI + TAU * t) * Vec2::new(0.027, 0.0225);
         Vec3::new(EYE + 0.001 + at.x, at.y, front - 0.16 * (at.x + 0.02))
     };
-    let mut all = stroke(&[1.9; 15], 1.0, Stuff::Dark.into(), rim);
+    let mut all = stroke(&[1.8; 19], 1.0, Stuff::Dark.into(), rim);
     let bridge = [Vec3::new(0.0, 0.008, front + 0.002), rim(0.97)];
     let arm = [rim(0.52), Vec3::new(0.083, 0.006, 0.07), Vec3::new(0.092, 0.012, 0.02), Vec3::new(0.088, 0.01, -0.01)];
     for path in [&bridge[..], &arm] {

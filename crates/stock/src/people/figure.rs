@@ -13,7 +13,7 @@ use crate::spline::{mix, through};
 
 /// From the shoulder joint. Metres.
 pub const WRIST: f32 = UPPER_ARM + FOREARM;
-const TRIANGLES: usize = 5600;
+const TRIANGLES: usize = 5700;
 /// The grid's cell on the trunk, in metres, and how many times finer it is on the head and the hands.
 const CELL: f32 = 0.0115;
 const HEAD_ZOOM: f32 = 2.7;
@@ -79,7 +79,8 @@ impl Figure {
         ];
         let (limb, thigh) = (sexed(1.0, 0.88) + 0.2 * weight, sexed(0.084, 0.088) + 0.016 * weight);
         let lower = match person.outfit.legwear {
-            Legwear::Trousers => [0.049, 0.05, 0.058, 0.06, 0.072],
+            Legwear::Trousers => [0.047, 0.052, 0.06, 0.062, 0.073],
+            Legwear::Jeans => [0.039, 0.044, 0.057, 0.057, 0.071],
             _ => [0.034, 0.037, 0.057, 0.053, 0.069],
         };
         let lower = [0.1, 0.18, 0.38, 0.5, 0.64].into_iter().zip(lower.map(|radius| radius * mix(limb, 1.0, 0.3)));
@@ -87,7 +88,7 @@ impl Figure {
             Outline::new(&lower.chain([(0.83, thigh), (0.96, thigh - 0.012)]).collect::<Vec<_>>()),
             Outline::new(&[(0.1, -0.002), (0.37, -0.012), (0.52, 0.004), (0.72, 0.006), (0.92, -0.004)]),
         ];
-        let arm = [(0.0, 0.052), (0.06, 0.053), (0.17, 0.047), (0.28, 0.04), (0.35, 0.042), (0.51, 0.027)];
+        let arm = [(0.0, 0.046), (0.08, 0.05), (0.17, 0.046), (0.28, 0.04), (0.35, 0.042), (0.51, 0.027)];
         Self {
             frame,
             head: Head::new(person),
@@ -118,11 +119,11 @@ impl Figure {
         let scaled = at / radii;
         let reach = mix(scaled.length(), (scaled * scaled).length().sqrt(), 0.3);
         let around = (reach - 1.0) * if reach > 1e-3 { at.length() / reach } else { wide };
-        let sloped = point.y - 1.478 + 0.27 * point.x;
-        let trunk = meet(meet(around, sloped, 0.05), 0.835 + 0.3 * point.x - point.y, 0.05);
-        let yoke = rod(point, (Vec3::new(0.02, 1.445, -0.032), 0.04), (Vec3::new(shoulders - 0.02, 1.4, -0.02), 0.04));
-        let bust =
-            egg(point, [0.056 + 0.012 * weight, 1.268, 0.028 + 0.04 * feminine + 0.035 * weight], [0.062, 0.06, 0.056]);
+        let sloped = point.y - 1.484 + 0.4 * point.x;
+        let trunk = meet(meet(around, sloped, 0.05), 0.815 + 0.3 * point.x - point.y, 0.05);
+        let yoke =
+            rod(point, (Vec3::new(0.02, 1.445, -0.032), 0.04), (Vec3::new(shoulders - 0.025, 1.385, -0.02), 0.038));
+        let bust = egg(point, [0.0, 1.262, 0.052 + 0.035 * weight], [0.112 + 0.02 * weight, 0.058, 0.066]);
         let trunk = join(trunk, yoke, 0.025);
         if feminine > 0.5 { join(trunk, bust, 0.045) } else { trunk }
     }
@@ -156,7 +157,7 @@ impl Figure {
         let height = point.y.clamp(0.09, HIP_HEIGHT);
         let middle = Vec3::new(self.leg_offset(height), height, self.leg[1].at(height));
         // The thighs are kept apart, or they would be meshed as one.
-        let parting = 0.008 - 0.3 * soft_positive(point.y - 0.81, 0.02) - point.x;
+        let parting = 0.008 - 0.3 * soft_positive(point.y - 0.79, 0.02) - point.x;
         let leg = meet(point.distance(middle) - self.leg[0].at(height), parting, 0.015);
         if point.y > 0.22 {
             return leg;
@@ -171,7 +172,7 @@ impl Figure {
     }
 
     pub fn neck_radius(&self) -> f32 {
-        mix(0.051, 0.042, self.build.feminine) + 0.013 * self.build.weight
+        mix(0.049, 0.04, self.build.feminine) + 0.013 * self.build.weight
     }
 
     pub fn distance(&self, point: Vec3) -> f32 {

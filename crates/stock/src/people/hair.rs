@@ -57,7 +57,7 @@ fn combed(point: Vec3, pole: Vec3, ridges: f32) -> f32 {
     let (point, axis) = (point - Vec3::Y * 0.03, (pole - Vec3::Y * 0.03).normalize());
     let (across, over) = (point.x, point.dot(axis.cross(Vec3::X)));
     let turn = libm::atan2f(across, over);
-    let wave = 0.5 + 0.5 * libm::cosf(ridges * turn + 1.3 * libm::sinf(5.0 * turn));
+    let wave = 0.5 + 0.5 * libm::cosf(ridges * turn + 0.8 * libm::sinf(3.0 * turn));
     wave * wave * ease_between(0.015, 0.06, (across * across + over * over).sqrt())
 }
 
@@ -67,7 +67,7 @@ fn curtain(point: Vec3, length: f32, fringe: impl Fn(f32) -> f32) -> f32 {
     let taper = through(&[(-0.22, 0.84), (-0.13, 0.9), (-0.05, 1.04), (0.03, 1.0)], fallen);
     let back = -0.01 - 0.26 * (-0.07 - fallen).max(0.0);
     let mass = egg(point, [0.0, fallen, back], [0.108 * taper, 0.122, 0.12 * taper]);
-    let mass = meet(mass + 0.004 * combed(point, Vec3::new(0.0, 0.14, 0.01), 17.0), -length - point.y, 0.03);
+    let mass = meet(mass + 0.005 * combed(point, Vec3::new(0.0, 0.14, 0.01), 9.0), -length - point.y, 0.03);
     let sides = point.x.abs() - 0.074 - 0.5 * (-0.07 - point.y).max(0.0);
     let opening = meet(meet(sides, point.y - fringe(point.x), 0.03), back - 0.01 - point.z, 0.02);
     carve(meet(mass, point.z - 0.075 - 0.55 * point.y.max(-0.16), 0.02), opening, 0.012)
@@ -77,8 +77,8 @@ fn style(hair: Hair) -> Box<dyn Fn(Vec3) -> f32> {
     match hair {
         Hair::Crop => Box::new(|point| {
             join(
-                cap(point, 0.013),
-                meet(egg(point, [0.0, 0.095, 0.005], [0.078, 0.055, 0.092]), scalp(point), 0.01),
+                cap(point, 0.008),
+                meet(egg(point, [0.0, 0.1, 0.005], [0.08, 0.046, 0.096]), scalp(point), 0.01),
                 0.015,
             )
         }),
@@ -148,18 +148,18 @@ fn style(hair: Hair) -> Box<dyn Fn(Vec3) -> f32> {
             let wisp = lock(&[[42.0, 98.0, 60.0, 11.0], [72.0, 62.0, 58.0, 15.0], [88.0, 8.0, 28.0, 6.0]]);
             let locks = [tail, fringe, wisp];
             Box::new(move |point| {
-                with_locks(cap(point, 0.018) + 0.003 * combed(point, locks[0][0].0, 15.0), point, &locks, 0.008)
+                with_locks(cap(point, 0.018) + 0.003 * combed(point, locks[0][0].0, 8.0), point, &locks, 0.008)
             })
         }
         Hair::Bun => Box::new(|point| {
             let knot = Vec3::new(0.0, 0.128, -0.088);
             let wings = meet(egg(left(point), [0.036, 0.068, 0.014], [0.064, 0.066, 0.084]), scalp(point), 0.016);
             join(join(cap(point, 0.016), wings, 0.008), ball(point, knot.into(), 0.047), 0.006)
-                + 0.003 * combed(point, knot, 15.0)
+                + 0.003 * combed(point, knot, 8.0)
         }),
         Hair::Tonsure => Box::new(|point| {
             let ring = meet(Head::cranium(point) - 0.013, scalp(point), 0.012);
-            meet(ring, (point.y - 0.058).max(point.z - 0.04), 0.018)
+            meet(ring, (point.y - 0.05 - 0.1 * point.z).max(point.z - 0.04), 0.018)
         }),
     }
 }
@@ -196,19 +196,14 @@ fn whiskers(head: &Head, whiskers: Whiskers) -> Surface {
 }
 
 fn flat_cap() -> Surface {
-    let mut cap = sculpted(Vec3::Y * 0.1, 620, Stuff::Accent, |point| {
+    let mut cap = sculpted(Vec3::Y * 0.1, 800, Stuff::Accent, |point| {
         let tipped = point.with_y(point.y - 0.13 * point.z);
-        let crown = join(
-            Head::cranium(point) - 0.016,
-            egg(point.with_y(point.y + 0.08 * point.z), [0.0, 0.108, 0.012], [0.106, 0.036, 0.122]),
-            0.02,
-        );
-        let peak = egg(
-            point.with_y(point.y + 2.2 * point.x * point.x + 0.12 * (point.z - 0.09)),
-            [0.0, 0.076, 0.085],
-            [0.078, 0.008, 0.07],
-        );
-        join(meet(crown, 0.054 - tipped.y, 0.008), peak, 0.006)
+        let top = egg(point.with_y(point.y + 0.16 * point.z), [0.0, 0.112, 0.016], [0.102, 0.034, 0.124]);
+        let crown = join(Head::cranium(point) - 0.014, top, 0.02);
+        let bent = point.with_y(point.y + 2.4 * point.x * point.x + 0.2 * (point.z - 0.09));
+        let peak =
+            meet(egg(point.with_y(0.0), [0.0, 0.0, 0.085], [0.08, 1.0, 0.08]), (bent.y - 0.076).abs() - 0.006, 0.005);
+        join(meet(crown, 0.056 - tipped.y, 0.008), peak, 0.006)
     });
     cap.faces.iter_mut().for_each(|face| face.paint = Paint(Stuff::Accent, 70));
     cap
@@ -217,7 +212,7 @@ fn flat_cap() -> Surface {
 pub fn hair(person: &Person, head: &Head) -> Surface {
     let field = style(person.hair);
     let is_busy = person.whiskers == Whiskers::Beard || person.outfit.cap;
-    let mut all = sculpted(Vec3::new(0.0, 0.02, -0.09), if is_busy { 900 } else { 1700 }, Stuff::Hair, &field);
+    let mut all = sculpted(Vec3::new(0.0, 0.02, -0.09), if is_busy { 800 } else { 1600 }, Stuff::Hair, &field);
     shade(&mut all, &field);
     all.add(whiskers(head, person.whiskers));
     if person.outfit.cap {

@@ -7,7 +7,7 @@ use super::roll::{Features, Person};
 use super::surface::Surface;
 use crate::spline::mix;
 
-const ORIGIN: Vec3 = Vec3::new(0.0, 1.636, 0.012);
+const ORIGIN: Vec3 = Vec3::new(0.0, 1.634, 0.012);
 /// How far each eye is from the middle.
 pub const EYE: f32 = 0.0385;
 
@@ -21,7 +21,7 @@ pub struct Head {
 
 impl Head {
     pub fn new(person: &Person) -> Self {
-        let size = 1.03 + 0.45 * (1.75 - person.build.height);
+        let size = 1.07 + 0.45 * (1.75 - person.build.height);
         Self { features: person.features, feminine: person.build.feminine, weight: person.build.weight, size }
     }
 
@@ -48,9 +48,9 @@ impl Head {
         let (point, Features { jaw, chin, .. }) = (left(point), self.features);
         let face = egg(point, [0.0, -0.032, 0.02], [0.072 + 0.008 * self.weight, 0.078, 0.075]);
         let corner = (Vec3::new(0.04 + 0.016 * jaw, -0.056 - 0.018 * jaw, 0.004), 0.018);
-        let jawline = rod(point, corner, (Vec3::new(0.005 + 0.012 * jaw, -0.096 - chin, 0.062), 0.019));
-        let cheek = ball(point, [0.041 + 0.005 * self.weight, -0.04, 0.052], 0.031 + 0.004 * self.weight);
-        join(join(join(Self::cranium(point), face, 0.02), jawline, 0.025), cheek, 0.016)
+        let jawline = rod(point, corner, (Vec3::new(0.0, -0.091 - chin, 0.056), 0.023 + 0.005 * jaw));
+        let cheek = ball(point, [0.041 + 0.005 * self.weight, -0.04, 0.052], 0.029 + 0.004 * self.weight);
+        join(join(join(Self::cranium(point), face, 0.02), jawline, 0.03), cheek, 0.02)
     }
 
     pub fn sculpt(&self, point: Vec3) -> f32 {
@@ -62,7 +62,7 @@ impl Head {
             let bridge = rod(point, (Vec3::new(0.0, 0.004, 0.085 + 0.005 * nose), 0.0065), tip);
             let wing =
                 ball(point, [0.0115 + 0.004 * nose, -0.036 - 0.005 * nose, 0.097 + 0.002 * nose], 0.008 + 0.002 * nose);
-            all = join(all, join(bridge, wing, 0.006), 0.009);
+            all = join(all, join(bridge, wing, 0.008), 0.011);
         }
         if point.x > 0.06 {
             let at = (point - Vec3::new(0.088, -0.013, -0.004)) / mix(1.05, 0.9, self.feminine);

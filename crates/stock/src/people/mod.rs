@@ -38,6 +38,7 @@ fn character(person: &Person) -> Character {
     all.points.iter_mut().for_each(|point| point.tint = head.flush(point.base));
     tailor.dress(&mut all);
     all.add(tailor.collar());
+    all.add(tailor.buttons());
     let mut weights: Vec<_> = all.points.iter().map(|point| Weights::body(&figure, point.base)).collect();
     let extras: [(_, fn(Vec3) -> Weights); 3] = [
         (tailor.skirt(), Weights::skirt),

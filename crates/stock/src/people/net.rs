@@ -109,7 +109,8 @@ impl Net<'_> {
         let vertices = VertexDataAdapter::new(bytemuck::cast_slice(&positions), size_of::<Vec3>(), 0)
             .expect("a whole number of positions");
         // Even triangles bend better at a joint than the long ones that fit a limb best.
-        let coarse = meshopt::simplify(&fine, &vertices, 3 * self.triangles, 1.0, SimplifyOptions::Regularize, None);
+        let coarse =
+            meshopt::simplify(&fine, &vertices, 3 * self.triangles, 1.0, SimplifyOptions::RegularizeLight, None);
 
         let (mut surface, mut kept) = (Surface::default(), vec![None; positions.len()]);
         let mut keep = |vertex: u32| {
@@ -119,7 +120,9 @@ impl Net<'_> {
                 let gradient = slope(&field, rough, reach);
                 let settling =
                     (gradient * field(rough) / gradient.length_squared().max(0.1)).clamp_length_max(2.0 * reach);
-                surface.points.push(Point::new(rough - settling, gradient.normalize_or(Vec3::Y)));
+                // Detail that is finer than the triangles would only blotch their shading.
+                let normal = slope(&field, rough - settling, 2.5 * reach).normalize_or(Vec3::Y);
+                surface.points.push(Point::new(rough - settling, normal));
                 surface.points.len() as u32 - 1
             })
         };

@@ -96,7 +96,7 @@ impl Person {
         let [skin, hair, top, shirt, trousers, shoes, soles, accent, irises] = self.colors;
         [
             material("skin", skin, 0.55),
-            material("hair", hair, 0.55),
+            material("hair", hair, 0.62),
             material("top", top, 0.9),
             material("shirt", shirt, 0.9),
             material("trousers", trousers, 0.9),
@@ -110,7 +110,7 @@ impl Person {
     }
 }
 
-const MAN: Build = Build { height: 1.78, feminine: 0.0, weight: 0.0, shoulders: 0.18, stoop: 0.0 };
+const MAN: Build = Build { height: 1.78, feminine: 0.0, weight: 0.0, shoulders: 0.174, stoop: 0.0 };
 const WOMAN: Build = Build { height: 1.66, feminine: 1.0, weight: 0.0, shoulders: 0.163, stoop: 0.0 };
 const HIS: Features = Features { jaw: 0.7, chin: 0.004, nose: 0.6, brows: 1.1, smile: 0.005, spectacles: false };
 const HERS: Features = Features { jaw: 0.0, chin: -0.004, nose: 0.0, brows: 0.68, smile: 0.0065, spectacles: false };
@@ -127,7 +127,7 @@ pub const ROLL: [Person; 10] = [
         hair: Hair::Bob,
         whiskers: Whiskers::None,
         outfit: Outfit { boots: true, ..outfit(Top::Coat, Legwear::Jeans) },
-        colors: [0xe9b896, 0x2a1c18, 0xc8452f, 0xefe8da, 0x2b3040, 0x4a2c1c, 0x241a14, 0xe8d9b5, 0x4f7a52],
+        colors: [0xd49c78, 0x2a1c18, 0xc8452f, 0xefe8da, 0x2b3040, 0x4a2c1c, 0x241a14, 0xe8d9b5, 0x4f7a52],
     },
     Person {
         name: "ben",
@@ -136,7 +136,7 @@ pub const ROLL: [Person; 10] = [
         hair: Hair::Quiff,
         whiskers: Whiskers::None,
         outfit: outfit(Top::Jacket, Legwear::Jeans),
-        colors: [0xdda780, 0x5a3720, 0x4e6b4a, 0xefe8da, 0x35507a, 0x8a5a34, 0xe6e0d2, 0xb5402f, 0x4a7398],
+        colors: [0xc88f68, 0x5a3720, 0x4e6b4a, 0xefe8da, 0x35507a, 0x8a5a34, 0xe6e0d2, 0xb5402f, 0x4a7398],
     },
     Person {
         name: "cleo",
@@ -149,12 +149,12 @@ pub const ROLL: [Person; 10] = [
     },
     Person {
         name: "dev",
-        build: Build { height: 1.87, weight: -0.25, shoulders: 0.175, ..MAN },
+        build: Build { height: 1.87, weight: -0.25, shoulders: 0.17, ..MAN },
         features: Features { jaw: 0.4, chin: 0.009, nose: 0.8, spectacles: true, ..HIS },
         hair: Hair::Parted,
         whiskers: Whiskers::None,
         outfit: outfit(Top::Suit, Legwear::Trousers),
-        colors: [0xb98058, 0x181416, 0x2f4468, 0xf2efe8, 0x3a3f4a, 0x3a2418, 0x1c1612, 0xb5402f, 0x4a2e1c],
+        colors: [0xa87048, 0x181416, 0x2f4468, 0xf2efe8, 0x3a3f4a, 0x3a2418, 0x1c1612, 0xb5402f, 0x4a2e1c],
     },
     Person {
         name: "edith",
@@ -163,11 +163,11 @@ pub const ROLL: [Person; 10] = [
         hair: Hair::Bun,
         whiskers: Whiskers::None,
         outfit: outfit(Top::Jumper, Legwear::Skirt),
-        colors: [0xe8b9a0, 0xc9c6c2, 0x8a5a8c, 0xefe8da, 0x55504e, 0x3a2a24, 0x1c1612, 0xe8d9b5, 0x5c7c94],
+        colors: [0xd2a084, 0xb4b1ae, 0x8a5a8c, 0xefe8da, 0x55504e, 0x3a2a24, 0x1c1612, 0xe8d9b5, 0x5c7c94],
     },
     Person {
         name: "femi",
-        build: Build { height: 1.82, weight: 0.15, shoulders: 0.195, ..MAN },
+        build: Build { height: 1.82, weight: 0.15, shoulders: 0.186, ..MAN },
         features: Features { jaw: 0.9, smile: 0.007, ..HIS },
         hair: Hair::Crop,
         whiskers: Whiskers::None,
@@ -176,12 +176,12 @@ pub const ROLL: [Person; 10] = [
     },
     Person {
         name: "gus",
-        build: Build { height: 1.76, weight: 1.0, shoulders: 0.218, ..MAN },
+        build: Build { height: 1.76, weight: 1.0, shoulders: 0.208, ..MAN },
         features: Features { jaw: 1.0, nose: 0.9, brows: 1.25, ..HIS },
         hair: Hair::Parted,
         whiskers: Whiskers::Beard,
         outfit: outfit(Top::Shirt, Legwear::Trousers),
-        colors: [0xe4a888, 0x8a4420, 0x7ca2c8, 0xefe8da, 0x4c4038, 0x4a2c1c, 0x241a14, 0xb5402f, 0x5c7048],
+        colors: [0xcf9070, 0x8a4420, 0x7ca2c8, 0xefe8da, 0x4c4038, 0x4a2c1c, 0x241a14, 0xb5402f, 0x5c7048],
     },
     Person {
         name: "hana",
@@ -189,8 +189,8 @@ pub const ROLL: [Person; 10] = [
         features: Features { smile: 0.007, ..HERS },
         hair: Hair::Ponytail,
         whiskers: Whiskers::None,
-        outfit: Outfit { striped: true, ..outfit(Top::Jumper, Legwear::Jeans) },
-        colors: [0xe6bc94, 0x30201a, 0xd9776a, 0xefe8da, 0x4a6a94, 0xe8e4dc, 0xd8d0c0, 0xb5402f, 0x40281a],
+        outfit: outfit(Top::Jumper, Legwear::Jeans),
+        colors: [0xd0a070, 0x30201a, 0xd9776a, 0xefe8da, 0x4a6a94, 0xe8e4dc, 0xd8d0c0, 0xb5402f, 0x40281a],
     },
     Person {
         name: "ivo",
@@ -199,7 +199,7 @@ pub const ROLL: [Person; 10] = [
         hair: Hair::Tonsure,
         whiskers: Whiskers::Moustache,
         outfit: Outfit { cap: true, ..outfit(Top::Jacket, Legwear::Trousers) },
-        colors: [0xd9a284, 0xd2cfca, 0x94693e, 0xb9c8d4, 0x4a4c50, 0x3a2418, 0x1c1612, 0x6c6a58, 0x5c7c94],
+        colors: [0xc48c6c, 0xbdbab5, 0x94693e, 0xb9c8d4, 0x4a4c50, 0x3a2418, 0x1c1612, 0x6c6a58, 0x5c7c94],
     },
     Person {
         name: "june",
@@ -208,6 +208,6 @@ pub const ROLL: [Person; 10] = [
         hair: Hair::Long,
         whiskers: Whiskers::None,
         outfit: outfit(Top::Shirt, Legwear::Trousers),
-        colors: [0xefc2a4, 0xc2924a, 0xe9e2d2, 0xefe8da, 0x9a5236, 0x5a3420, 0x241a14, 0xb5402f, 0x4a7398],
+        colors: [0xd8a482, 0xc2924a, 0xe9e2d2, 0xefe8da, 0x9a5236, 0x5a3420, 0x241a14, 0xb5402f, 0x4a7398],
     },
 ];

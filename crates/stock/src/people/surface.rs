@@ -8,7 +8,7 @@ use walla_geom::{Mesh, MeshPiece};
 use super::field::crossing;
 
 /// A border strays no further than this from its region's outline. Metres.
-const BORDER_SLACK: f32 = 0.0022;
+const BORDER_SLACK: f32 = 0.0028;
 /// A point this near to a border is on it, which spares a sliver. Metres.
 const SNAP: f32 = 0.0007;
 
@@ -130,7 +130,7 @@ impl Surface {
         Self::loft(&(0..path.len()).map(ring).collect::<Vec<_>>(), |_| paint)
     }
 
-    /// Splits each edge for which `share` gives a place, in both its faces. `values` gets `value` at each new point.
+    /// Splits each edge for which `share` gives a place, in both its faces, and adds its value there to `values`.
     fn split(&mut self, values: &mut Vec<f32>, share: impl Fn([Vec3; 2], [f32; 2]) -> Option<(f32, f32)>) {
         let mut made = BTreeMap::new();
         for face in std::mem::take(&mut self.faces) {
@@ -161,9 +161,18 @@ impl Surface {
         let mut values: Vec<_> = self.points.iter().map(|point| region(point.base)).collect();
         for _ in 0..2 {
             self.split(&mut values, |[a, b], [near, far]| {
-                let middle = (near.abs().min(far.abs()) < 0.5 * a.distance(b)).then(|| region(a.midpoint(b)))?;
-                let is_crossed = near * far < 0.0 || near * middle < 0.0;
-                (is_crossed && (middle - near.midpoint(far)).abs() > BORDER_SLACK).then_some((0.5, middle))
+                let length = a.distance(b);
+                if near.abs() + far.abs() > 1.2 * length || length < 4.0 * BORDER_SLACK {
+                    return None;
+                }
+                let probe = |step: u8| (f32::from(step) / 8.0, region(a.lerp(b, f32::from(step) / 8.0)));
+                if near * far < 0.0 {
+                    return Some(probe(4)).filter(|(_, middle)| (middle - near.midpoint(far)).abs() > BORDER_SLACK);
+                }
+                // A narrow band may pass between the two ends.
+                let sign = (near + far).signum();
+                let deepest = (1..8).map(probe).min_by(|a, b| (a.1 * sign).total_cmp(&(b.1 * sign)));
+                deepest.filter(|(_, value)| value * sign < -BORDER_SLACK)
             });
         }
         values.iter_mut().filter(|value| value.abs() < SNAP).for_each(|value| *value = 0.0);
@@ -181,7 +190,21 @@ impl Surface {
 
     /// Paints a region and lifts it by `height`, with a rim that keeps the surface closed.
     pub fn raise(&mut self, region: impl Fn(Vec3) -> f32, paint: impl Into<Paint>, height: impl Fn(Vec3) -> f32) {
-        let (inside, paint) = (self.cut(region), paint.into());
+        let inside = self.cut(region);
+        self.lift(inside, paint.into(), height);
+    }
+
+    /// Raises a darker trim where a region lies on the top. It shares the top's own borders exactly.
+    pub fn trim(&mut self, region: impl Fn(Vec3) -> f32, shade: u8, height: f32) {
+        let mut inside = self.cut(region);
+        inside
+            .iter_mut()
+            .zip(&self.faces)
+            .for_each(|(inside, face)| *inside &= face.paint.0 == Stuff::Top && !face.is_rim);
+        self.lift(inside, Paint(Stuff::Top, shade), |_| height);
+    }
+
+    fn lift(&mut self, inside: Vec<bool>, paint: Paint, height: impl Fn(Vec3) -> f32) {
         // For each point, whether a face outside has it, and whether one inside does.
         let mut held = vec![[false; 2]; self.points.len()];
         for (face, &inside) in self.faces.iter().zip(&inside) {

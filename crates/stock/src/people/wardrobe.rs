@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 use walla_base::math::ease_between;
 
+use super::field::crossing;
 use super::figure::{Figure, WRIST};
 use super::roll::{Legwear, Outfit, Top};
 use super::surface::{Paint, Stuff, Surface};
@@ -14,6 +15,7 @@ use crate::spline::{mix, through};
 const SKIRT_HEM: f32 = 0.56;
 const COAT_HEM: f32 = 0.66;
 const SHORTS_HEM: f32 = 0.6;
+const BOOT_TOP: f32 = 0.3;
 
 pub struct Tailor<'a> {
     pub figure: &'a Figure,
@@ -51,11 +53,6 @@ impl Tailor<'_> {
         end.max(self.below_neck(point, scoop))
     }
 
-    /// Negative in a band on each arm, between two distances from the shoulder.
-    fn armband(&self, point: Vec3, from: f32, to: f32) -> f32 {
-        between(from, to, self.figure.on_arm(point).y).max(-self.off_arms(point))
-    }
-
     /// Negative in a band round the trunk or the legs, between two heights.
     fn band(&self, point: Vec3, low: f32, high: f32) -> f32 {
         between(low, high, point.y).max(self.off_arms(point))
@@ -72,26 +69,28 @@ impl Tailor<'_> {
             Top::Suit => self.jacket(
                 body,
                 0.87,
-                &[(0.85, 0.05), (1.0, 0.001), (1.05, -0.01), (1.14, 0.0), (1.3, 0.036), (1.47, 0.058)],
+                &[(0.85, 0.05), (1.0, -0.004), (1.07, -0.03), (1.14, -0.004), (1.3, 0.036), (1.47, 0.058)],
             ),
             Top::Coat => self.jacket(body, COAT_HEM + 0.06, &[(1.1, -0.03), (1.22, 0.0), (1.36, 0.036), (1.47, 0.058)]),
         }
     }
 
     fn shoes(&self, body: &mut Surface) {
-        let top = if self.outfit.boots { 0.3 } else { 0.088 };
-        body.raise(
-            |point| point.y - top + 0.2 * point.z.max(0.0),
-            Stuff::Shoes,
-            |point| 0.004 * ease_between(0.0, 0.08, point.y),
-        );
+        let top = if self.outfit.boots { BOOT_TOP } else { 0.085 };
+        let collar = |point: Vec3| point.y - top + 0.15 * point.z.clamp(0.0, 0.06);
+        if self.outfit.legwear != Legwear::Skirt && !self.outfit.boots {
+            let socks =
+                if self.outfit.legwear == Legwear::Shorts { Stuff::Shirt.into() } else { Paint(Stuff::Trousers, 35) };
+            body.paint(|point| point.y - 0.15, socks);
+        }
+        body.raise(collar, Stuff::Shoes, |point| (0.003 + 0.02 * point.y) * ease_between(0.0, 0.08, point.y));
         body.raise(|point| point.y - 0.022, Stuff::Soles, |point| 0.003 * ease_between(0.002, 0.012, point.y));
     }
 
     fn legwear(&self, body: &mut Surface) {
         let (hem, flare) = match self.outfit.legwear {
-            Legwear::Trousers => (0.098, 0.006),
-            Legwear::Jeans => (if self.outfit.boots { 0.3 } else { 0.135 }, 0.0),
+            Legwear::Trousers => (0.095, 0.007),
+            Legwear::Jeans => (if self.outfit.boots { BOOT_TOP - 0.01 } else { 0.11 }, 0.0),
             Legwear::Shorts => (SHORTS_HEM, 0.012),
             Legwear::Skirt => return body.paint(|point| self.band(point, SKIRT_HEM + 0.05, 1.1), Stuff::Trousers),
         };
@@ -104,7 +103,7 @@ impl Tailor<'_> {
 
     /// Where a top that is not tucked in ends.
     fn hem(&self) -> f32 {
-        if self.outfit.legwear == Legwear::Skirt { 1.07 } else { 0.965 }
+        if self.outfit.legwear == Legwear::Skirt { 1.095 } else { 0.965 }
     }
 
     /// How far loose cloth stands off the body: most at its hem and its cuffs.
@@ -117,10 +116,10 @@ impl Tailor<'_> {
     fn tee(&self, body: &mut Surface) {
         let (hem, scoop) = (self.hem(), 0.035 * self.figure.head.feminine);
         body.raise(|point| self.bodice(point, hem, 0.17, scoop), Stuff::Top, |point| self.drape(point, hem, 0.17));
-        body.raise(|point| between(-0.014, 0.0, self.below_neck(point, scoop)), Paint(Stuff::Top, 65), |_| 0.002);
+        body.trim(|point| -0.016 - self.below_neck(point, scoop), 65, 0.002);
         if self.outfit.striped {
-            for low in [1.13, 1.23] {
-                body.paint(|point| between(low, low + 0.045, point.y).max(self.off_arms(point) + 0.04), Stuff::Shirt);
+            for low in [1.04, 1.13, 1.22] {
+                body.paint(|point| between(low, low + 0.035, point.y).max(self.off_arms(point) + 0.04), Stuff::Shirt);
             }
         }
     }
@@ -131,19 +130,16 @@ impl Tailor<'_> {
         let knit =
             |point: Vec3| self.bodice(point, hem + 0.04, cuff - 0.04, 0.0).max(self.below_neck(point, 0.0) + 0.02);
         body.raise(knit, Stuff::Top, |point| 0.5 * self.drape(point, hem, cuff));
-        if self.outfit.striped {
-            body.paint(|point| between(1.24, 1.3, point.y).max(self.off_arms(point) + 0.04), Stuff::Shirt);
-        }
     }
 
     /// Tucked in under a belt, with rolled sleeves.
     fn shirt(&self, body: &mut Surface) {
         let waist = self.hem().max(1.01);
         body.raise(|point| self.bodice(point, waist, 0.34, 0.0), Stuff::Top, |_| 0.004);
-        body.raise(|point| self.armband(point, 0.295, 0.34), Paint(Stuff::Top, 80), |_| 0.006);
+        body.trim(|point| (0.295 - self.figure.on_arm(point).y).max(-self.off_arms(point)), 80, 0.006);
         body.raise(|point| self.band(point, waist - 0.03, waist), Stuff::Shoes, |_| 0.004);
-        let placket = |point: Vec3| (point.x.abs() - 0.011).max(between(waist, 1.42, point.y)).max(-point.z);
-        body.raise(placket, Paint(Stuff::Top, 80), |_| 0.002);
+        let placket = |point: Vec3| (point.x.abs() - 0.011).max(between(waist - 0.01, 1.46, point.y)).max(-point.z);
+        body.trim(placket, 80, 0.002);
     }
 
     /// Worn over a shirt, and open by `gap`: half widths by height.
@@ -163,25 +159,20 @@ impl Tailor<'_> {
         let cloth = |point: Vec3| self.bodice(point, hem, cuff, 0.0).max(-opening(point));
         body.raise(cloth, Stuff::Top, |point| 0.005 + self.drape(point, hem, cuff) * 0.8);
         let width = |y: f32| through(&[(1.12, -0.004), (1.36, 0.042), (1.46, 0.03)], y);
-        let lapel = |point: Vec3| {
-            (opening(point) - width(point.y))
-                .min(-self.below_neck(point, 0.0) - 0.022)
-                .max(cloth(point))
-                .max(1.13 - point.y)
-        };
-        body.raise(lapel, Paint(Stuff::Top, 74), |_| 0.005);
+        let lapel = |point: Vec3| (opening(point) - width(point.y)).max(1.13 - point.y);
+        body.trim(|point| lapel(point).min(-self.below_neck(point, 0.0) - 0.022), 74, 0.004);
     }
 
     /// A skirt, or the tails of a coat. It hangs clear of the legs, so it is a surface of its own.
     pub fn skirt(&self) -> Surface {
         let (hem, stuff, clear, pleat) = match (self.outfit.top, self.outfit.legwear) {
             (Top::Coat, _) => (COAT_HEM, Stuff::Top, 0.02, 0.012),
-            (_, Legwear::Skirt) => (SKIRT_HEM, Stuff::Trousers, 0.008, 0.04),
+            (_, Legwear::Skirt) => (SKIRT_HEM, Stuff::Trousers, 0.011, 0.05),
             _ => return Surface::default(),
         };
         let ring = |y: f32, inset: f32| {
             let ([wide, front, back], fall) = (self.figure.section(y.max(0.95)), (0.97 - y).max(0.0));
-            let clear = clear * ease_between(1.12, 1.04, y) - inset;
+            let clear = clear * ease_between(1.16, 1.04, y) - inset;
             let (wide, front, back) =
                 (wide + clear + 0.17 * fall, front + clear + 0.13 * fall, back + clear + 0.07 * fall);
             let point = |step: usize| {
@@ -192,10 +183,31 @@ impl Tailor<'_> {
             };
             (0..32).map(point).collect::<Vec<_>>()
         };
-        let outside = [hem, hem + 0.03, mix(hem, 0.95, 0.4), mix(hem, 0.95, 0.72), 0.95, 1.01, 1.06, 1.11];
+        let outside = [hem, hem + 0.03, mix(hem, 0.95, 0.4), mix(hem, 0.95, 0.72), 0.95, 1.01, 1.05, 1.074];
         let inside = [ring(0.9, 0.06), ring(hem + 0.004, 0.008)];
-        let rings: Vec<_> = inside.into_iter().chain(outside.map(|y| ring(y, 0.0))).collect();
-        Surface::loft(&rings, |band| Paint(stuff, if band < 4 { 72 } else { 100 }))
+        let belt = [ring(1.076, -0.004), ring(1.108, -0.01), ring(1.11, 0.03)];
+        let rings: Vec<_> = inside.into_iter().chain(outside.map(|y| ring(y, 0.0))).chain(belt).collect();
+        Surface::loft(&rings, |band| Paint(stuff, if (4..10).contains(&band) { 100 } else { 62 }))
+    }
+
+    /// Buttons down the front of what is done up.
+    pub fn buttons(&self) -> Surface {
+        let (places, radius, proud): (&[(f32, f32)], f32, f32) = match self.outfit.top {
+            Top::Suit => (&[(0.0, 1.03), (0.0, 1.11)], 0.009, 0.009),
+            Top::Coat => (&[(0.04, 1.14), (-0.04, 1.14), (0.045, 1.205), (-0.045, 1.205)], 0.011, 0.008),
+            Top::Shirt => (&[(0.0, 1.08), (0.0, 1.17), (0.0, 1.26), (0.0, 1.35)], 0.0055, 0.006),
+            _ => return Surface::default(),
+        };
+        let mut all = Surface::default();
+        for &(x, y) in places {
+            let middle = crossing(|point| self.figure.trunk(point), Vec3::new(x, y, 0.0), Vec3::new(x, y, 0.3));
+            let ring = |out: f32| {
+                let point = |step: u8| middle + (Vec2::from_angle(TAU * f32::from(step) / 7.0) * radius).extend(out);
+                (0..7).map(point).collect()
+            };
+            all.add(Surface::loft(&[ring(0.0), ring(proud + 0.003)], |_| Paint(Stuff::Top, 25)));
+        }
+        all
     }
 
     /// What stands up round the neck: a shirt's collar or a scarf.
@@ -203,7 +215,7 @@ impl Tailor<'_> {
         let radius = self.figure.neck_radius();
         let (section, gap, paint): (&[(f32, f32)], f32, Paint) = match self.outfit.top {
             Top::Coat => (
-                &[(0.0, -0.03), (0.034, -0.028), (0.044, -0.005), (0.028, 0.008), (0.03, 0.026), (0.0, 0.034)],
+                &[(0.0, -0.03), (0.045, -0.034), (0.055, -0.008), (0.036, 0.008), (0.034, 0.026), (0.0, 0.034)],
                 0.0,
                 Stuff::Accent.into(),
             ),
@@ -212,7 +224,8 @@ impl Tailor<'_> {
             _ => return Surface::default(),
         };
         let ring = |step: usize| {
-            let way = Vec2::from_angle(mix(TAU - gap, gap, step as f32 / 16.0));
+            // A scarf has no gap, so its ends meet at the back.
+            let way = Vec2::from_angle(mix(TAU - gap, gap, step as f32 / 16.0)) * if gap > 0.0 { 1.0 } else { -1.0 };
             let point = |&(out, up): &(f32, f32)| {
                 let (reach, droop) =
                     (radius + out + 0.004 * way.x.max(0.0), 0.02 * way.x + 0.008 * way.x.max(0.0).powi(3));

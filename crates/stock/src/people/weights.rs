@@ -1,6 +1,6 @@
 //! Which joints move each point. Weights go by position alone, so that every layer of cloth moves with the next.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use walla_base::math::ease_between;
 
 use super::figure::{Figure, WRIST};
@@ -31,11 +31,12 @@ impl Weights {
 
     pub fn body(figure: &Figure, point: Vec3) -> Self {
         let (side, out) = (usize::from(point.x < 0.0), point.x.abs());
-        let ([clavicle, upper, lower, hand], along) = (ARMS[side], figure.on_arm(point).y);
+        let ([clavicle, upper, lower, hand], at) = (ARMS[side], figure.on_arm(point));
+        let along = at.y;
         // Under the shoulder, a point belongs to the arm as far as it is nearer to that than to the ribs.
         let nearer = ease_between(-0.035, 0.035, figure.trunk(point) - figure.arm(point));
-        let arm = ease_between(-0.055, 0.065, along) * mix(1.0, nearer, ease_between(-0.02, 0.07, along));
-        let arm = if point.y < 1.15 && out < 0.3 { 0.0 } else { arm };
+        let arm = ease_between(-0.07, 0.06, along) * mix(1.0, nearer, ease_between(-0.02, 0.07, along));
+        let arm = arm * ease_between(0.125, 0.07, Vec2::new(at.x, 0.7 * at.z).length() - 0.1 * along.max(0.0));
 
         let mut weights = Self::trunk(point);
         // The jaw hangs lower than the nape, so the neck's joints take over along a slope.
@@ -59,7 +60,7 @@ impl Weights {
         // The groin's crease rises toward the hip, and the seat stays with the pelvis lower than the lap does.
         let crease = 0.865 + 0.45 * point.x.abs().min(0.16) + 0.12 * point.z;
         let leg = ease_between(crease + 0.085, crease - 0.095, point.y);
-        let seam = mix(0.002, 0.045, ease_between(0.76, 0.88, point.y));
+        let seam = mix(0.002, 0.045, ease_between(0.74, 0.86, point.y));
         let left = ease_between(-seam, seam, point.x);
         for ([thigh, shin, foot, toes, _], share) in LEGS.into_iter().zip([left, 1.0 - left]) {
             self.0[thigh] = self.0[HIPS] * leg * share;

@@ -1,0 +1,150 @@
+//! The square's materials, and the textures that are drawn for them.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
+use walla_base::Random;
+use walla_base::math::{ease, ease_between};
+use walla_geom::{Material, Texture, Wrap};
+
+use crate::color::material;
+use crate::spline::mix;
+
+/// Pixels along a side of each texture.
+const PIXELS: usize = 512;
+
+pub const PLASTERS: [u32; 8] = [0xd9a552, 0xc4694a, 0xe2cfa6, 0x86a6a0, 0xd58d72, 0xe0bc72, 0x93a6c0, 0xb5563e];
+pub const PAINTS: [u32; 5] = [0x2c5a48, 0x2c4a70, 0x7c2a26, 0x4c7c88, 0x4a3426];
+pub const CLOTHS: [u32; 5] = [0xb8362c, 0x2a7a62, 0xe0a028, 0x2c5c9c, 0xeee6d2];
+const LEAVES: [u32; 4] = [0x35561f, 0x4c7526, 0x6a8e2c, 0x8aa43a];
+const ROOFS: [u32; 3] = [0xa85232, 0x8c4630, 0x56606e];
+
+/// A material of the square. Those with a number come in several colours.
+#[derive(Clone, Copy)]
+pub enum Finish {
+    Setts,
+    RedSetts,
+    Flags,
+    Stone,
+    Trim,
+    Glass,
+    Iron,
+    Wood,
+    Copper,
+    Gilt,
+    Water,
+    Spray,
+    Bloom,
+    Plaster(usize),
+    Paint(usize),
+    Cloth(usize),
+    Leaves(usize),
+    Roof(usize),
+}
+
+impl Finish {
+    /// The last of the cloths.
+    pub const CANVAS: Self = Self::Cloth(CLOTHS.len() - 1);
+
+    /// Its place in [`materials`]. Colours wrap round.
+    pub fn index(self) -> u32 {
+        let counts = [13, PLASTERS.len(), PAINTS.len(), CLOTHS.len(), LEAVES.len(), ROOFS.len()];
+        let (family, member) = match self {
+            Self::Setts => (0, 0),
+            Self::RedSetts => (0, 1),
+            Self::Flags => (0, 2),
+            Self::Stone => (0, 3),
+            Self::Trim => (0, 4),
+            Self::Glass => (0, 5),
+            Self::Iron => (0, 6),
+            Self::Wood => (0, 7),
+            Self::Copper => (0, 8),
+            Self::Gilt => (0, 9),
+            Self::Water => (0, 10),
+            Self::Spray => (0, 11),
+            Self::Bloom => (0, 12),
+            Self::Plaster(color) => (1, color),
+            Self::Paint(color) => (2, color),
+            Self::Cloth(color) => (3, color),
+            Self::Leaves(color) => (4, color),
+            Self::Roof(color) => (5, color),
+        };
+        (counts[..family].iter().sum::<usize>() + member % counts[family]) as u32
+    }
+
+    /// The metres that its texture covers.
+    pub fn tile(self) -> f32 {
+        if matches!(self, Self::Plaster(_)) { 7.0 } else { 4.0 }
+    }
+}
+
+/// In the order of [`Finish`].
+pub fn materials() -> Vec<Material> {
+    let setts = texture("setts", |at| courses(at, [14, 20], 0.07, 0.24));
+    let ashlar = texture("ashlar", |at| courses(at, [4, 8], 0.022, 0.13));
+    let plaster = texture("plaster", |at| Vec3::splat(0.9 + 0.07 * mottle(at, 5) + 0.03 * mottle(at, 23)));
+    let tiles = texture("tiles", |at| courses(at, [16, 12], 0.1, 0.26) * mix(1.0, 0.72, (at.y * 12.0).fract().powi(2)));
+    let laid = |plain: Material, texture: &Texture| Material { color_texture: Some(texture.clone()), ..plain };
+    let mut all = vec![
+        laid(material("setts", 0xa89c8c, 0.8), &setts),
+        laid(material("red_setts", 0xa8765e, 0.8), &setts),
+        laid(material("flags", 0xcbbc9f, 0.8), &ashlar),
+        laid(material("stone", 0xd0bc98, 0.85), &ashlar),
+        material("trim", 0xe6dcc6, 0.8),
+        material("glass", 0x2a3c4c, 0.12),
+        material("iron", 0x1f2a28, 0.45),
+        material("wood", 0x6e4a2e, 0.7),
+        material("copper", 0x4c9482, 0.55),
+        Material { metallic: 0.6, ..material("gilt", 0xe0ac40, 0.4) },
+        material("water", 0x3a8490, 0.1),
+        material("spray", 0xd8ecf2, 0.3),
+        material("bloom", 0xd83a4c, 0.8),
+    ];
+    let families: [(&str, &[u32], Option<&Texture>); 5] = [
+        ("plaster", &PLASTERS, Some(&plaster)),
+        ("paint", &PAINTS, None),
+        ("cloth", &CLOTHS, None),
+        ("leaves", &LEAVES, None),
+        ("roof", &ROOFS, Some(&tiles)),
+    ];
+    for (name, colors, texture) in families {
+        let member = |(number, &color)| material(&format!("{name}_{number}"), color, 0.85);
+        all.extend((1..).zip(colors).map(member).map(|plain| Material { color_texture: texture.cloned(), ..plain }));
+    }
+    all
+}
+
+/// Draws a tile from its sRGB colour at each point of the unit square.
+fn texture(name: &str, color: impl Fn(Vec2) -> Vec3) -> Texture {
+    let pixel = |index: usize| {
+        let at = (Vec2::new((index % PIXELS) as f32, (PIXELS - 1 - index / PIXELS) as f32) + 0.5) / PIXELS as f32;
+        color(at).to_array().map(|channel| (channel * 255.0) as u8)
+    };
+    let (pixels, mut png): (Vec<_>, _) = ((0..PIXELS * PIXELS).flat_map(pixel).collect(), Vec::new());
+    PngEncoder::new(&mut png)
+        .write_image(&pixels, PIXELS as u32, PIXELS as u32, ExtendedColorType::Rgb8)
+        .expect("the pixels fill the image, and memory takes any write");
+    Texture { name: name.to_owned(), encoded: Arc::new(png), wrap: [Wrap::Repeat; 2] }
+}
+
+/// Smooth noise from 0 to 1, which tiles with `cells` blots along each side.
+fn mottle(at: Vec2, cells: u64) -> f32 {
+    let (at, key) = (at * cells as f32, Random::new(cells));
+    let corner = |x: u64, y: u64| key.with((at.x as u64 + x) % cells * cells + (at.y as u64 + y) % cells).unit();
+    let row = |y: u64| mix(corner(0, y), corner(1, y), ease(at.x.fract()));
+    mix(row(0), row(1), ease(at.y.fract()))
+}
+
+/// Staggered rows of stones that differ in tone by `variety`, with joints that are `joint` of a row wide.
+fn courses(at: Vec2, [columns, rows]: [u64; 2], joint: f32, variety: f32) -> Vec3 {
+    let (up, key) = (at.y * rows as f32, Random::new(rows));
+    let row = key.with(up as u64);
+    let along = at.x * columns as f32 + 0.5 * (up as u64 % 2) as f32 + 0.25 * row.unit();
+    let stone = row.with(along as u64 % columns);
+    let inset = (0.5 - (Vec2::new(along, up).fract() - 0.5).abs()) * Vec2::new(rows as f32 / columns as f32, 1.0);
+    let face = mix(0.62, 1.0, ease_between(0.2 * joint, 1.5 * joint, inset.min_element()));
+    let warmth = Vec3::new(1.0, 0.985, 0.96).lerp(Vec3::new(0.96, 0.98, 1.0), stone.with(1).unit());
+    warmth * face * (1.0 - variety * stone.unit()) * (0.95 + 0.05 * mottle(at, 37))
+}
