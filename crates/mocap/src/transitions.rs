@@ -15,6 +15,8 @@ const SMOOTHEST: usize = 8;
 const MID_BLEND: f32 = 0.15;
 /// A target has to play for this long: its blend in, a moment, and its blend out. Seconds.
 const SHORTEST_STAY: f32 = 0.8;
+/// An idle is entered with this share of it to play, or people would repeat its last second for ever.
+const IDLE_STAY: f32 = 0.6;
 /// What a metre between two paths is worth against a transition's cost, in picking varied ones.
 const PATH_WORTH: f32 = 5.0;
 /// A clip has to be left this long before its end, so that it plays on through the blend. Seconds.
@@ -56,15 +58,14 @@ pub(crate) fn find(moves: &mut Moves, motion: &Motion, catalogue: &Catalogue) {
 fn candidates(moves: &Moves, features: &[Features], from: u32) -> Vec<Transition> {
     let (own, mut all, mut costs) = (&features[from as usize], Vec::new(), Vec::new());
     for reel in moves.reels.iter().filter(|reel| reel.chosen) {
-        let stay = SHORTEST_STAY.min(0.75 * reel.duration);
+        let stay = if reel.is_idle { IDLE_STAY * reel.duration } else { SHORTEST_STAY.min(0.75 * reel.duration) };
         let targets = (reel.first..reel.first + reel.steps).take_while(|&to| reel.left(reel.seconds(to)) >= stay);
         costs.clear();
         costs.extend(targets.map(|to| Transition { to, cost: own.distance(&features[to as usize]) }));
         for (at, way) in costs.iter().enumerate() {
             let near = &costs[at.saturating_sub(4)..costs.len().min(at + 5)];
             let is_itself = moves.moments[from as usize].reel == moves.moments[way.to as usize].reel
-                && way.to.abs_diff(from) < 8
-                && !reel.is_idle;
+                && way.to.abs_diff(from) < 8;
             if !is_itself && near.iter().all(|other| (other.cost, other.to) >= (way.cost, way.to)) {
                 all.push(*way);
             }

@@ -1,9 +1,10 @@
 //! Steering: scores the velocities that a walker could take up, against its neighbours and the walls.
 //!
-//! The loops run over all candidates at once and have no branches, so that they compile to SIMD. They use only
-//! exactly rounded operations, so every instruction set picks the same one.
+//! Sixteen candidates are scored at once, with no branches. Only exactly rounded operations are used, so every
+//! instruction set picks the same one.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
 use glam::Vec2;
 use walla_nav::Wall;
 
@@ -25,6 +26,12 @@ const TOUCH: f32 = 0.5;
 /// What each of those is worth against walking as wanted.
 const COMFORT_WEIGHT: f32 = 1.1;
 const TOUCH_WEIGHT: f32 = 9.0;
+/// Whatever their paths, people want this much room a moment from now: metres, seconds, and what it is worth.
+const ROOM: f32 = 0.68;
+const MOMENT: f32 = 0.7;
+const ROOM_WEIGHT: f32 = 8.0;
+/// How much more a step aside costs than a change of pace.
+const SWERVING: f32 = 0.2;
 /// Meetings are foreseen between these times. Seconds.
 const SOONEST: f32 = 0.2;
 const HORIZON: f32 = 2.6;
@@ -54,68 +61,107 @@ pub(crate) struct Steerer {
     pub walks_for: f32,
 }
 
-struct Candidates {
-    x: [f32; CANDIDATES],
-    z: [f32; CANDIDATES],
-    cost: [f32; CANDIDATES],
+/// Half of the candidates.
+struct Candidates<S: Simd> {
+    x: f32x16<S>,
+    z: f32x16<S>,
+    cost: f32x16<S>,
 }
 
 /// The best velocity.
 pub(crate) fn steer(level: Level, agent: &Steerer, near: &[Neighbour], walls: &[Wall]) -> Vec2 {
-    dispatch!(level, _simd => {
-        let mut all = Candidates::new(agent);
-        near.iter().for_each(#[inline(always)] |other| all.mind(agent, other));
-        walls.iter().for_each(#[inline(always)] |wall| all.mind_wall(agent, wall));
-        let best = (1..CANDIDATES).fold(0, |best, at| if all.cost[at] < all.cost[best] { at } else { best });
-        Vec2::new(all.x[best], all.z[best])
+    dispatch!(level, simd => {
+        let mut halves = [Candidates::new(simd, agent, 0), Candidates::new(simd, agent, 16)];
+        for other in near {
+            let meeting = Meeting::new(agent, other);
+            halves[0].mind(&meeting);
+            halves[1].mind(&meeting);
+        }
+        for wall in walls {
+            halves[0].mind_wall(agent, wall);
+            halves[1].mind_wall(agent, wall);
+        }
+        let least = halves[0].cost.min(halves[1].cost).reduce_min();
+        let ties = halves[0].cost.simd_eq(least).to_bitmask() | halves[1].cost.simd_eq(least).to_bitmask() << 16;
+        let best = ties.trailing_zeros() as usize % CANDIDATES;
+        Vec2::new(halves[best / 16].x[best % 16], halves[best / 16].z[best % 16])
     })
 }
 
-/// `f32::max` minds NaN, which costs three instructions where this takes one.
-#[inline(always)]
-fn at_least(value: f32, least: f32) -> f32 {
-    if value > least { value } else { least }
+/// How a neighbour bears on any candidate.
+struct Meeting {
+    offset: Vec2,
+    /// A candidate's velocity past the neighbour is itself times this, plus `carried`: nobody turns at once.
+    taken_up: f32,
+    carried: Vec2,
+    /// The same for where the neighbour will be in a moment.
+    soon_taken_up: f32,
+    soon_offset: Vec2,
+    /// One over the squares of the distances that matter.
+    comfort: f32,
+    touch: f32,
+    room: f32,
+    latest: f32,
 }
 
-#[inline(always)]
-fn at_most(value: f32, most: f32) -> f32 {
-    if value < most { value } else { most }
-}
-
-impl Candidates {
+impl Meeting {
     #[inline(always)]
-    fn new(agent: &Steerer) -> Self {
-        let (wanted, mut all) = (agent.wanted, Self { x: [agent.wish.x; _], z: [agent.wish.y; _], cost: [0.0; _] });
-        for (at, (share, sine)) in FAN.into_iter().enumerate() {
-            let (along, across) = (share * (1.0 - sine * sine).sqrt(), share * sine);
-            (all.x[at], all.z[at]) = (wanted.x * along + wanted.y * across, wanted.y * along - wanted.x * across);
+    fn new(agent: &Steerer, other: &Neighbour) -> Self {
+        let (offset, girth) = (other.position, 0.5 * (agent.girth + other.girth));
+        let closing = (agent.velocity - other.velocity).length().max(0.8);
+        let lag = if agent.velocity.length_squared() < 0.1 { LAG.1 } else { LAG.0 };
+        let apart = (offset.length() - 0.5 * TOUCH * girth).max(0.15);
+        let (taken_up, per_area) = (apart / (apart + lag * closing), 1.0 / (girth * girth));
+        let soon_taken_up = MOMENT * MOMENT / (MOMENT + lag);
+        Self {
+            offset,
+            taken_up,
+            carried: agent.velocity * (1.0 - taken_up) - other.velocity,
+            soon_taken_up,
+            soon_offset: offset + other.velocity * MOMENT - agent.velocity * (MOMENT - soon_taken_up),
+            comfort: per_area / (COMFORT * COMFORT),
+            touch: per_area / (TOUCH * TOUCH),
+            room: per_area / (ROOM * ROOM),
+            latest: agent.walks_for.clamp(SOONEST, HORIZON),
         }
+    }
+}
+
+impl<S: Simd> Candidates<S> {
+    #[inline(always)]
+    fn new(simd: S, agent: &Steerer, first: usize) -> Self {
+        let (wanted, wish) = (agent.wanted, agent.wish);
+        let (mut shares, mut sines) = ([0.0; 16], [0.0; 16]);
+        for (at, &(share, sine)) in FAN[first..].iter().take(16).enumerate() {
+            (shares[at], sines[at]) = (share, sine);
+        }
+        let (share, sine) = (f32x16::from_slice(simd, &shares), f32x16::from_slice(simd, &sines));
+        let (along, across) = (share * (1.0 - sine * sine).sqrt(), share * sine);
+        let (mut x, mut z) = (along * wanted.x + across * wanted.y, along * wanted.y - across * wanted.x);
+        if first + 16 == CANDIDATES {
+            (x[15], z[15]) = (wish.x, wish.y);
+        }
+        let strays = (x - wanted.x) * (x - wanted.x) + (z - wanted.y) * (z - wanted.y);
+        let wavers = (x - wish.x) * (x - wish.x) + (z - wish.y) * (z - wish.y);
+        let aside = x * wanted.y - z * wanted.x;
         let unit = 1.0 / wanted.length_squared().max(0.01);
-        for at in 0..CANDIDATES {
-            let candidate = Vec2::new(all.x[at], all.z[at]);
-            let strays = candidate.distance_squared(wanted) + STEADINESS * candidate.distance_squared(agent.wish);
-            all.cost[at] = (strays + agent.handedness * candidate.perp_dot(wanted)) * unit;
-        }
-        all
+        let cost = strays + wavers * STEADINESS + aside * agent.handedness + aside * aside * (unit * SWERVING);
+        Self { x, z, cost: cost * unit }
     }
 
     #[inline(always)]
-    fn mind(&mut self, agent: &Steerer, other: &Neighbour) {
-        let (offset, girth) = (other.position, agent.girth.midpoint(other.girth));
-        let closing = (agent.velocity - other.velocity).length().max(0.8);
-        let soon = (offset.length() - 0.5 * TOUCH * girth).max(0.15) / closing;
-        let taken_up = soon / (soon + if agent.velocity.length_squared() < 0.1 { LAG.1 } else { LAG.0 });
-        let carried = agent.velocity * (1.0 - taken_up) - other.velocity;
-        let [comfort, touch] = [COMFORT, TOUCH].map(|distance| 1.0 / (distance * distance * girth * girth));
-        let latest = agent.walks_for.clamp(SOONEST, HORIZON);
-        for at in 0..CANDIDATES {
-            let relative = Vec2::new(self.x[at], self.z[at]) * taken_up + carried;
-            let time = at_most(at_least(offset.dot(relative) / (relative.length_squared() + 1e-3), SOONEST), latest);
-            let gap = (offset - relative * time).length_squared();
-            let (crowded, touching) = (at_least(1.0 - gap * comfort, 0.0), at_least(1.0 - gap * touch, 0.0));
-            let harm = COMFORT_WEIGHT * crowded * crowded + TOUCH_WEIGHT * touching * touching;
-            self.cost[at] += harm / ((time + 0.25) * (time + 0.25) * (1.0 + time));
-        }
+    fn mind(&mut self, meeting: &Meeting) {
+        let Meeting { offset, taken_up, carried, soon_taken_up, soon_offset, .. } = *meeting;
+        let (x, z) = (self.x * taken_up + carried.x, self.z * taken_up + carried.y);
+        let time = ((x * offset.x + z * offset.y) / (x * x + z * z + 1e-3)).max(SOONEST).min(meeting.latest);
+        let (x, z) = (x * time - offset.x, z * time - offset.y);
+        let gap = x * x + z * z;
+        let (crowded, touching) = ((1.0 - gap * meeting.comfort).max(0.0), (1.0 - gap * meeting.touch).max(0.0));
+        let harm = crowded * crowded * COMFORT_WEIGHT + touching * touching * TOUCH_WEIGHT;
+        // Two who drift together side by side come nearest far in the future, and are too near long before that.
+        let (x, z) = (self.x * soon_taken_up - soon_offset.x, self.z * soon_taken_up - soon_offset.y);
+        let pressed = (1.0 - (x * x + z * z) * meeting.room).max(0.0);
+        self.cost += harm / ((time + 0.25) * (time + 0.25) * (time + 1.0)) + pressed * pressed * ROOM_WEIGHT;
     }
 
     #[inline(always)]
@@ -127,15 +173,12 @@ impl Candidates {
         if away < -0.01 {
             return;
         }
-        for at in 0..CANDIDATES {
-            let candidate = Vec2::new(self.x[at], self.z[at]);
-            let toward = at_least(-candidate.dot(side), 1e-4);
-            let time = away.max(0.0) / toward;
-            let lands = at_wall + candidate.dot(along) * at_most(time, latest);
-            let hits = (lands > -CORNER_ROOM) & (lands < length + CORNER_ROOM);
-            let harm = WALL_WEIGHT * toward * at_least(latest - time, 0.0) / (time + 0.2);
-            self.cost[at] += if hits { harm } else { 0.0 };
-        }
+        let toward = (self.x * -side.x - self.z * side.y).max(1e-4);
+        let time = away.max(0.0) / toward;
+        let lands = (self.x * along.x + self.z * along.y) * time.min(latest) + at_wall;
+        let hits = lands.simd_gt(-CORNER_ROOM) & lands.simd_lt(length + CORNER_ROOM);
+        let harm = toward * WALL_WEIGHT * (latest - time).max(0.0) / (time + 0.2);
+        self.cost = hits.select(self.cost + harm, self.cost);
     }
 }
 
@@ -160,7 +203,7 @@ mod tests {
     #[test]
     fn two_who_meet_head_on_pass_on_opposite_sides() {
         let dodge = |velocity: Vec2| {
-            let other = Neighbour { position: velocity * 2.0, velocity: -velocity, girth: 1.0, ..Neighbour::default() };
+            let other = Neighbour { position: velocity * 2.0, velocity: -velocity, girth: 1.0 };
             steer(simd::level(), &walking(velocity), &[other], &[])
         };
         let (one, other) = (dodge(Vec2::new(1.3, 0.0)), dodge(Vec2::new(-1.3, 0.0)));
@@ -176,7 +219,6 @@ mod tests {
                 position: point(at),
                 velocity: point(at + 20),
                 girth: 1.0,
-                ..Neighbour::default()
             };
             let (near, walls) = ((1..9).map(other).collect::<Vec<_>>(), [Wall { a: point(40), b: point(41) }]);
             let picks: Vec<_> =

@@ -1,5 +1,7 @@
 //! Finds who is near whom, in a grid that wraps round so that it serves a world of any size.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
 use glam::Vec2;
 
 use crate::walker::Walker;
@@ -8,20 +10,23 @@ use crate::walker::Walker;
 const REACH: f32 = 3.2;
 /// Agents that are further apart in height are on different floors. Metres.
 const FLOOR_GAP: f32 = 1.6;
-/// Nearer than this, someone matters even while moving away. Metres.
-const CLOSE: f32 = 1.1;
+/// Someone matters who would pass within this many metres, and this many more for each second until then.
+const PASSING: (f32, f32) = (1.0, 0.45);
+/// How far others can tell what someone is about to do, from 0 to 1.
+const FORESIGHT: f32 = 0.4;
 /// No agent minds more than this many.
-const MOST: usize = 12;
+const MOST: usize = 16;
+/// Agents that are looked at together.
+const LANES: usize = 16;
 
-/// An agent as others see it.
-#[derive(Clone, Copy, Debug, Default)]
+/// An agent as another sees it.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Neighbour {
+    /// From the one who looks.
     pub position: Vec2,
     /// Between how it moves and how it is about to.
     pub velocity: Vec2,
-    pub height: f32,
     pub girth: f32,
-    pub agent: u32,
 }
 
 /// Everyone, as they were after the last step.
@@ -30,9 +35,12 @@ pub(crate) struct Neighbours {
     /// Cells along a side: a power of two.
     side: u32,
     cell: f32,
-    /// Where each cell's agents begin in `all`, and then the end.
+    /// Where each cell's agents begin in the columns, and then the end.
     starts: Vec<u32>,
-    all: Vec<Neighbour>,
+    /// Each agent's place in the columns.
+    places: Vec<u32>,
+    /// The position's x, y and z, the velocity's x and z, and the girth. Each ends in a spare run of lanes.
+    columns: [Vec<f32>; 6],
 }
 
 impl Neighbours {
@@ -50,48 +58,78 @@ impl Neighbours {
     pub fn rebuild(&mut self, walkers: &[Walker]) {
         self.side = (walkers.len() as u32).isqrt().next_power_of_two().clamp(4, 4096);
         self.cell = REACH * walkers.iter().map(|walker| walker.girth).fold(1.0, f32::max);
-        let slots: Vec<_> =
-            walkers.iter().map(|walker| self.cell_of(walker.position())).map(|[x, z]| self.slot(x, z)).collect();
+        let mut places = std::mem::take(&mut self.places);
+        places.clear();
+        places.extend(walkers.iter().map(|walker| self.cell_of(walker.position())).map(|[x, z]| self.slot(x, z) as u32));
         self.starts.clear();
         self.starts.resize((self.side * self.side) as usize + 1, 0);
-        slots.iter().for_each(|&slot| self.starts[slot] += 1);
+        places.iter().for_each(|&slot| self.starts[slot as usize] += 1);
         (1..self.starts.len()).for_each(|slot| self.starts[slot] += self.starts[slot - 1]);
-        self.all.resize(walkers.len(), Neighbour::default());
-        for (agent, (walker, &slot)) in walkers.iter().zip(&slots).enumerate().rev() {
-            self.starts[slot] -= 1;
-            self.all[self.starts[slot] as usize] = Neighbour {
-                position: walker.position(),
-                velocity: walker.velocity.lerp(walker.wish, 0.4),
-                height: walker.spot.position.y,
-                girth: walker.girth,
-                agent: agent as u32,
-            };
+        self.columns.iter_mut().for_each(|column| column.resize(walkers.len() + LANES, 0.0));
+        for (walker, place) in walkers.iter().zip(&mut places) {
+            self.starts[*place as usize] -= 1;
+            *place = self.starts[*place as usize];
+            let (at, velocity) = (walker.spot.position, walker.velocity.lerp(walker.wish, FORESIGHT));
+            let values = [at.x, at.y, at.z, velocity.x, velocity.y, walker.girth];
+            self.columns.iter_mut().zip(values).for_each(|(column, value)| column[*place as usize] = value);
+        }
+        self.places = places;
+    }
+
+    /// Sets `near` to those whom an agent has to mind.
+    pub fn around(&self, level: Level, agent: u32, walker: &Walker, near: &mut Vec<Neighbour>) {
+        let ([x, z], own) = (self.cell_of(walker.position()), self.places[agent as usize] as usize);
+        near.clear();
+        dispatch!(level, simd => {
+            for row in [z.wrapping_sub(1), z, z.wrapping_add(1)] {
+                let [left, middle, right] = [x.wrapping_sub(1), x, x.wrapping_add(1)].map(|x| self.slot(x, row));
+                // The three cells are one run, but where the grid wraps.
+                let runs = match (left < middle, middle < right) {
+                    (true, true) => [left..right + 1, 0..0],
+                    (true, false) => [left..middle + 1, right..right + 1],
+                    (false, _) => [left..left + 1, middle..right + 1],
+                };
+                for run in runs {
+                    let (start, end) = (self.starts[run.start] as usize, self.starts[run.end] as usize);
+                    for first in (start..end).step_by(LANES) {
+                        let mut found = self.relevant(simd, first, walker) & ((1 << (end - first).min(LANES)) - 1);
+                        while found != 0 {
+                            let at = first + found.trailing_zeros() as usize;
+                            near.extend((at != own).then(|| self.seen(at, walker)));
+                            found &= found - 1;
+                        }
+                    }
+                }
+            }
+        });
+        if near.len() > MOST {
+            near.sort_by_key(|other| other.position.length_squared().to_bits());
+            near.truncate(MOST);
         }
     }
 
-    /// Sets `near` to those whom an agent has to mind, with their positions measured from it.
-    pub fn around(&self, agent: u32, walker: &Walker, near: &mut Vec<Neighbour>) {
-        let (here, [x, z]) = (walker.position(), self.cell_of(walker.position()));
-        let close = CLOSE * walker.girth;
-        near.clear();
-        for slot in
-            (0..9).map(|at| self.slot(x.wrapping_add(at % 3).wrapping_sub(1), z.wrapping_add(at / 3).wrapping_sub(1)))
-        {
-            for other in &self.all[self.starts[slot] as usize..self.starts[slot + 1] as usize] {
-                let (offset, closing) = (other.position - here, walker.velocity - other.velocity);
-                let squared = offset.length_squared();
-                let may_meet = (squared < close * close) | (offset.dot(closing) > -0.15 * squared);
-                let is_near =
-                    (squared < self.cell * self.cell) & ((other.height - walker.spot.position.y).abs() < FLOOR_GAP);
-                if is_near & may_meet & (other.agent != agent) {
-                    near.push(Neighbour { position: offset, ..*other });
-                }
-            }
-        }
-        if near.len() > MOST {
-            near.select_nth_unstable_by_key(MOST, |other| (other.position.length_squared().to_bits(), other.agent));
-            near.truncate(MOST);
-            near.sort_unstable_by_key(|other| other.agent);
-        }
+    /// A bit for each of the agents from `first` on who may come near a walker.
+    #[inline(always)]
+    fn relevant<S: Simd>(&self, simd: S, first: usize, walker: &Walker) -> u64 {
+        let (here, own) = (walker.spot.position, walker.velocity.lerp(walker.wish, 0.5));
+        let (x, y, z) = (self.lanes(simd, 0, first) - here.x, self.lanes(simd, 1, first) - here.y, self.lanes(simd, 2, first) - here.z);
+        let (closing_x, closing_z) = (own.x - self.lanes(simd, 3, first), own.y - self.lanes(simd, 4, first));
+        let time = ((x * closing_x + z * closing_z) / (closing_x * closing_x + closing_z * closing_z + 0.3)).max(0.0);
+        let (gap_x, gap_z) = (x - closing_x * time, z - closing_z * time);
+        let room = (self.lanes(simd, 5, first) + walker.girth) * (0.5 * PASSING.0) + time * PASSING.1;
+        let is_near = (x * x + z * z).simd_lt(self.cell * self.cell) & y.abs().simd_lt(FLOOR_GAP);
+        (is_near & (gap_x * gap_x + gap_z * gap_z).simd_lt(room * room)).to_bitmask()
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(&self, simd: S, column: usize, first: usize) -> f32x16<S> {
+        f32x16::from_slice(simd, &self.columns[column][first..first + LANES])
+    }
+
+    #[inline(always)]
+    fn seen(&self, at: usize, walker: &Walker) -> Neighbour {
+        let [x, _, z, along_x, along_z, girth] = &self.columns;
+        let position = Vec2::new(x[at], z[at]) - walker.position();
+        Neighbour { position, velocity: Vec2::new(along_x[at], along_z[at]), girth: girth[at] }
     }
 }

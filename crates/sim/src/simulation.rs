@@ -227,7 +227,7 @@ impl Surroundings<'_> {
         if (walker.random.bits() as i32 ^ step.key) & 1 == 0 {
             return;
         }
-        self.everyone.around(agent, walker, &mut self.near);
+        self.everyone.around(simd::level(), agent, walker, &mut self.near);
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let steerer = Steerer {
             position: walker.position(),
