@@ -1,6 +1,6 @@
 //! Corrects a take's reference pose from how the take really moves. A capture's T-pose is often only nominal.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use walla_anim::{JointId, Rigid};
 use walla_base::math::{heading_of, plan};
 
@@ -14,6 +14,10 @@ const LEAST_BEND: f32 = 0.12;
 const FLAT_SPEED: f32 = 0.3;
 /// A foot that seems to be further than this from flat is doing something else, such as standing on tiptoe. Radians.
 const MOST_FOOT_TILT: f32 = 0.6;
+/// People hold their heads between these pitches, where down is positive. Radians.
+const HEAD_PITCH: (f32, f32) = (-0.04, 0.14);
+/// A head that is further from that is meant to be. Radians.
+const MOST_HEAD_TILT: f32 = 0.45;
 
 impl Profile {
     /// `poses` are upright, of the standard size, and `step` seconds apart.
@@ -26,6 +30,28 @@ impl Profile {
             }
         }
         (0..2).for_each(|side| self.flatten_foot(poses, step, side));
+        self.level_head(poses, step);
+    }
+
+    /// A capture's head is only as level as its markers were put on. Someone upright who keeps it tilted one way
+    /// through a whole walk, or who stands with their chin up, is taken to be looking ahead.
+    fn level_head(&mut self, poses: &[Vec<Rigid>], step: f32) {
+        let pitch = |pose: &Vec<Rigid>, joint: JointId| {
+            let turn = self.turn(pose, joint);
+            libm::atan2f(-(turn * Vec3::Z).y, (turn * Vec3::Y).y)
+        };
+        let median = |joint: JointId| quantile(poses.iter().map(|pose| pitch(pose, joint)), 0.5).unwrap_or_default();
+        let Some(&head) = self.anatomy.neck.last() else { return };
+        let pelvis: Vec<_> = poses.iter().map(|pose| plan(self.anatomy.pelvis(pose))).collect();
+        let walks = quantile(rates(&pelvis, step).into_iter().map(Vec2::length), 0.5).is_some_and(|speed| speed > 0.5);
+        let (usual, most) = (median(head), if walks { HEAD_PITCH.1 } else { f32::INFINITY });
+        let excess = usual - usual.clamp(HEAD_PITCH.0, most);
+        if median(self.anatomy.chest()).abs() < 0.3 && excess.abs() < MOST_HEAD_TILT {
+            let neck = self.anatomy.neck.clone();
+            for (at, &joint) in neck.iter().enumerate() {
+                self.retune(joint, Quat::from_rotation_x(excess * (at + 1) as f32 / neck.len() as f32));
+            }
+        }
     }
 
     fn retune(&mut self, joint: JointId, turn: Quat) {

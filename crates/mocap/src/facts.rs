@@ -8,7 +8,7 @@ use crate::features::{Features, pace};
 use crate::moves::STANDING_SPEED;
 
 /// People break into a run at about this speed. Metres a second, for the standard leg.
-const RUNNING_SPEED: f32 = 2.1;
+pub const RUNNING_SPEED: f32 = 2.1;
 /// A clip that turns more than this is a turn. Radians.
 const TURN_ANGLE: f32 = 0.45;
 /// A stride whose ends differ by more than this is no cycle.

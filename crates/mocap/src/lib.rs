@@ -13,6 +13,7 @@ mod library;
 mod loops;
 mod moves;
 mod names;
+mod posture;
 mod profile;
 mod root;
 mod smooth;
@@ -24,7 +25,7 @@ mod transitions;
 mod trim;
 
 pub use anatomy::{Anatomy, JointMap, ROLES};
-pub use facts::{Catalogue, ClipFacts};
+pub use facts::{Catalogue, ClipFacts, RUNNING_SPEED};
 pub use library::{BodySource, TakeSource, prepare};
 pub use moves::{AHEAD_SECONDS, Moment, Moves, Reel, STANDING_SPEED};
 pub use smooth::smooth;

@@ -30,6 +30,8 @@ pub struct Reel {
     pub chosen: bool,
     /// Whether it stands throughout.
     pub is_idle: bool,
+    /// Whether it breaks into a run.
+    pub runs: bool,
     /// In seconds.
     pub duration: f32,
     /// The index of its moment at time 0.
@@ -121,6 +123,7 @@ impl Moves {
                     looped: motion[clip].looped,
                     chosen: chosen[index] && (facts.mirror || !mirrored),
                     is_idle: facts.is_idle(),
+                    runs: facts.tags.iter().any(|tag| tag == "run"),
                     duration,
                     first: moves.moments.len() as u32,
                     // An odd number of steps keeps every reel's first moment an exit.

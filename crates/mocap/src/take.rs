@@ -8,6 +8,7 @@ use walla_base::{Diagnostic, Diagnostics, Result};
 
 use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
+use crate::posture::stand_tall;
 use crate::profile::Profile;
 use crate::smooth::smooth;
 use crate::sync::sync;
@@ -139,6 +140,9 @@ pub(crate) fn make_clip(
         None => contacts::find(&poses, &roots, leg, step),
     });
     contacts::ground(&mut poses, &planted, step);
+    if take.character.meshes.is_empty() {
+        stand_tall(&mut poses, &planted, &profile, step);
+    }
 
     let kept = laps * cut.steps..(laps + 1) * cut.steps;
     let fit = sync(&profile, motion);

@@ -11,6 +11,8 @@ use crate::{Catalogue, Moment, Moves};
 const CHOICES: usize = 32;
 /// So many of them are simply the smoothest, which gives walkers a choice of styles. The rest go different ways.
 const SMOOTHEST: usize = 8;
+/// From a standing moment, up to so many lead to different idles.
+const IDLES: usize = 12;
 /// Moments are compared this far on, in the middle of the blend, where it shows most. Seconds.
 const MID_BLEND: f32 = 0.15;
 /// A target has to play for this long: its blend in, a moment, and its blend out. Seconds.
@@ -39,7 +41,9 @@ pub(crate) fn find(moves: &mut Moves, motion: &Motion, catalogue: &Catalogue) {
     });
     let features: Vec<_> = features.collect();
     let exits = (0..moves.moments.len() / 2).into_par_iter();
-    moves.exits = exits.map(|exit| pick(moves, candidates(moves, &features, exit as u32 * 2))).collect();
+    moves.exits = exits
+        .map(|exit| pick(moves, &moves.moments[exit * 2], candidates(moves, &features, exit as u32 * 2)))
+        .collect();
 
     for reel in moves.reels.iter().filter(|reel| !reel.looped) {
         let mut cheapest = f32::INFINITY;
@@ -64,8 +68,8 @@ fn candidates(moves: &Moves, features: &[Features], from: u32) -> Vec<Transition
         costs.extend(targets.map(|to| Transition { to, cost: own.distance(&features[to as usize]) }));
         for (at, way) in costs.iter().enumerate() {
             let near = &costs[at.saturating_sub(4)..costs.len().min(at + 5)];
-            let is_itself = moves.moments[from as usize].reel == moves.moments[way.to as usize].reel
-                && way.to.abs_diff(from) < 8;
+            let is_itself =
+                moves.moments[from as usize].reel == moves.moments[way.to as usize].reel && way.to.abs_diff(from) < 8;
             if !is_itself && near.iter().all(|other| (other.cost, other.to) >= (way.cost, way.to)) {
                 all.push(*way);
             }
@@ -80,7 +84,7 @@ fn path_distance(a: &Moment, b: &Moment) -> f32 {
 }
 
 /// The smoothest, the best way to stand, to stop and to go, then always the one that the others stand in for worst.
-fn pick(moves: &Moves, mut all: Vec<Transition>) -> Vec<Transition> {
+fn pick(moves: &Moves, from: &Moment, mut all: Vec<Transition>) -> Vec<Transition> {
     all.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     let target = |way: &Transition| &moves.moments[way.to as usize];
     let kinds: [&dyn Fn(&Moment) -> bool; 4] = [
@@ -90,7 +94,13 @@ fn pick(moves: &Moves, mut all: Vec<Transition>) -> Vec<Transition> {
         &|moment| moment.goes(),
     ];
     let needed = kinds.map(|kind| all.iter().position(|way| kind(target(way))));
-    let mut musts = needed.into_iter().flatten().chain(0..SMOOTHEST.min(all.len()));
+    // Idles all go the same way, so nothing else would give someone who stands a choice of them.
+    let is_new_idle = |&at: &usize| {
+        let reel = target(&all[at]).reel;
+        moves.reels[reel as usize].is_idle && all[..at].iter().all(|before| target(before).reel != reel)
+    };
+    let idles = (0..all.len()).filter(is_new_idle).take(if from.stands() { IDLES } else { 0 });
+    let mut musts = needed.into_iter().flatten().chain(idles).chain(0..SMOOTHEST.min(all.len()));
     let (mut picked, mut regrets) = (Vec::new(), vec![f32::INFINITY; all.len()]);
     while picked.len() < CHOICES.min(all.len()) {
         let worst = || (0..all.len()).max_by(|&a, &b| regrets[a].total_cmp(&regrets[b]).then(b.cmp(&a)));

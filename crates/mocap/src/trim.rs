@@ -62,14 +62,13 @@ impl Trim {
         let first = (t_pose_frames + glitch_frames.max(lowering)).min(last - 2);
         let last = ((last - frames(TAIL_SECONDS)).max(first + 2)..=last).find(jumps_into).map_or(last, |bad| bad - 1);
         let poses: Vec<_> = (first..=last).step_by((last - first) / 2000 + 1).map(pose).collect();
-        let cadence = cadence(&poses, survey, (last - first) as f32 / rate);
-        let odd_cadence = cadence.filter(|cadence| !PLAUSIBLE_CADENCE.contains(cadence));
+        let odd_cadence = odd_cadence(&poses, survey, (last - first) as f32 / rate);
         Self { t_pose_frames, glitch_frames, first, last, odd_cadence }
     }
 }
 
-/// Steps a second while striding, if there are enough full strides to tell.
-fn cadence(poses: &[Vec<Rigid>], survey: &Survey, seconds: f32) -> Option<f32> {
+/// The most plausible stride's steps a second, if there are several strides and none is plausible.
+fn odd_cadence(poses: &[Vec<Rigid>], survey: &Survey, seconds: f32) -> Option<f32> {
     let legs = survey.anatomy.legs;
     let lead = |pose: &Vec<Rigid>| {
         let across = |at: usize| pose[legs[0][at].index()].translation - pose[legs[1][at].index()].translation;
@@ -81,6 +80,8 @@ fn cadence(poses: &[Vec<Rigid>], survey: &Survey, seconds: f32) -> Option<f32> {
             strides.push((at, lead > 0.0));
         }
     }
-    let steps = strides.windows(2).skip(1).map(|pair| (pair[1].0 - pair[0].0) as f32 * seconds / poses.len() as f32);
-    crate::smooth::quantile(steps, 0.3).filter(|_| strides.len() > 3).map(|step| 1.0 / step)
+    let cadence = |three: &[(usize, bool)]| 2.0 * poses.len() as f32 / ((three[2].0 - three[0].0) as f32 * seconds);
+    let oddness = |cadence: &f32| (PLAUSIBLE_CADENCE.start / cadence).max(cadence / PLAUSIBLE_CADENCE.end);
+    let best = strides.windows(3).skip(1).map(cadence).min_by(|a, b| oddness(a).total_cmp(&oddness(b)));
+    best.filter(|best| strides.len() > 4 && !PLAUSIBLE_CADENCE.contains(best))
 }

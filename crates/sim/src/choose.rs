@@ -3,7 +3,7 @@
 use glam::Vec2;
 use walla_base::math::{direction_of, wrap_angle};
 use walla_crowd::Span;
-use walla_mocap::{AHEAD_SECONDS, Moment, Reel};
+use walla_mocap::{AHEAD_SECONDS, Moment, RUNNING_SPEED, Reel};
 
 use crate::walker::{Aim, Step, Walker, showing};
 
@@ -32,6 +32,12 @@ const DEBT: f32 = 0.6;
 const ANY_TRANSITION: f32 = 0.3;
 /// Standing in a clip that is no idle: the end of a stop, or the wait before a start.
 const LOITERING: f32 = 4.0;
+/// Someone who is about to walk into another stops however it looks.
+const URGENCY: f32 = 3.0;
+/// The share of a transition's cost that counts between two ways to stand.
+const SETTLING: f32 = 0.25;
+/// Using the slow end of a run for a walk.
+const WRONG_GAIT: f32 = 2.5;
 /// Not doing what is wanted at all.
 const WRONG_KIND: f32 = 100.0;
 
@@ -39,8 +45,8 @@ const WRONG_KIND: f32 = 100.0;
 enum Want {
     /// To follow this path, turning by these angles.
     Path([Vec2; 3], [f32; 3]),
-    /// To stand this far on, having turned this much.
-    Rest(f32, f32),
+    /// To stand this far on, having turned this much, and how much the distance matters.
+    Rest(f32, f32, f32),
 }
 
 impl Want {
@@ -72,12 +78,12 @@ impl Want {
                 let cost = PER_METRE_OF_PATH * astray + PER_RADIAN * askew + PER_STRETCH * strain;
                 (if moment.goes() { cost } else { cost + WRONG_KIND }, stretch)
             }
-            Self::Rest(distance, turn) => {
+            Self::Rest(distance, turn, urgency) => {
                 let Some(own) = moment.to_rest else { return (WRONG_KIND + moment.later_speed, 1.0) };
                 let is_turning = moment.turned[2].abs() > 0.15 || moment.turn_rate.abs() > 0.3;
                 let loiters = moment.stands() && !reel.is_idle && !is_turning;
                 let askew = (moment.turned[2] - turn).abs() * if turn == 0.0 { 1.0 } else { 2.5 };
-                let cost = PER_METRE_OF_STOP * (own - distance).abs() + PER_RADIAN * askew;
+                let cost = urgency * PER_METRE_OF_STOP * (own - distance).abs() + PER_RADIAN * askew;
                 (if loiters { cost + LOITERING } else { cost }, 1.0)
             }
         }
@@ -105,22 +111,35 @@ impl Walker {
     /// Whether steering wishes it to move.
     #[inline]
     pub fn wishes_to_go(&self) -> bool {
-        self.wish.length_squared() > (SLOWEST_WALK * self.size).powi(2)
+        self.intent().length_squared() > (SLOWEST_WALK * self.size).powi(2)
     }
 
     pub fn choose_clip(&mut self, step: &Step) {
         let (beat, moment) = (step.beat(), self.moment(step));
-        if self.aim == Aim::Act || beat < self.playing.start + self.playing.blend.max(1) {
+        // A blend is cut into only to stop for someone or to set off, and no more than three spans show at once.
+        let has_blended = |span: &Span| beat >= span.start + span.blend.max(1);
+        let must_stop = self.is_blocked && !moment.stands() && moment.to_rest.is_none_or(|left| left > 0.2);
+        let must_start = self.wishes_to_go()
+            && moment.stands()
+            && moment.to_rest.is_some()
+            && self.playing.weight(beat.into()) > 0.5;
+        if self.aim == Aim::Act || !has_blended(if must_stop || must_start { &self.fading[0] } else { &self.playing }) {
             return;
         }
         let (reel, seconds) = showing(&self.playing, step, beat.into());
-        let must_leave = reel.left(seconds) < RUN_OUT * self.playing.pace() || !reel.chosen;
+        let must_leave = reel.left(seconds) < if reel.is_idle { 2.0 * RUN_OUT } else { RUN_OUT } * self.playing.pace()
+            || !reel.chosen;
         let to_spot = match self.aim {
             Aim::Reach(_, distance) if self.wishes_to_go() => Some(distance / self.size),
             _ => None,
         };
         let to_spot = to_spot.filter(|&distance| distance < STOPPING_RANGE.0 && !moment.stands());
-        if !must_leave && to_spot.is_none() && beat < self.next_choice && self.wishes_to_go() == moment.goes() {
+        if !must_leave
+            && !must_stop
+            && to_spot.is_none()
+            && beat < self.next_choice
+            && self.wishes_to_go() == moment.goes()
+        {
             return;
         }
         self.next_choice = beat + step.clock.beats(THINKING_SECONDS);
@@ -130,7 +149,7 @@ impl Walker {
         let choice = if self.wishes_to_go() {
             let turn = self.turn_to(self.wish);
             let stop = to_spot.and_then(|distance| {
-                let stop = best(Want::Rest(distance, 0.0))?;
+                let stop = best(Want::Rest(distance, 0.0, 1.0))?;
                 let reaches = stop.moment.to_rest.is_some_and(|own| own * 1.15 + 0.08 >= distance) && turn.abs() < 0.9;
                 let is_stopping =
                     stop.roughness.is_none() && stop.moment.to_rest.is_some_and(|own| own + 0.35 >= distance);
@@ -138,12 +157,10 @@ impl Walker {
             });
             stop.or_else(|| best(Want::path(speed, self.wish.length() / self.size, turn)))
         } else {
-            let turn = if let Aim::Stand(Some(heading)) = self.aim { wrap_angle(heading - self.heading) } else { 0.0 };
+            let turn = self.standing_aim().map_or(0.0, |heading| wrap_angle(heading - self.heading));
+            let turn = if turn.abs() > FREE_TURN && moment.stands() { turn.clamp(-1.6, 1.6) } else { 0.0 };
             let hurry = if matches!(self.aim, Aim::Stand(_)) { 0.5 } else { 0.2 };
-            best(Want::Rest(
-                hurry * speed * speed,
-                if turn.abs() > FREE_TURN && moment.stands() { turn.clamp(-1.6, 1.6) } else { 0.0 },
-            ))
+            best(Want::Rest(hurry * speed * speed, turn, if self.is_blocked { URGENCY } else { 1.0 }))
         };
         if let Some(choice) = choice {
             self.take(step, choice);
@@ -152,18 +169,30 @@ impl Walker {
 
     fn best<'a>(&self, step: &Step<'a>, want: &Want, must_leave: bool) -> Option<Choice<'a>> {
         let (own, seconds) = showing(&self.playing, step, step.beat().into());
+        let walks =
+            self.wish.length_squared().max(self.velocity.length_squared()) < (0.85 * RUNNING_SPEED * self.size).powi(2);
+        let stands = self.moment(step).stands();
         let weigh = |reel: &'a Reel, moment: &'a Moment, seconds: f32, roughness: Option<f32>| {
             let (cost, stretch) = want.score(moment, reel);
+            // A slow blend hides most of a change between two ways to stand, and variety shows more.
+            let (mood, roughness) = match roughness {
+                Some(own) if reel.is_idle && stands => {
+                    (self.random.with(step.key as u64).with(moment.reel.into()).unit(), Some(own * SETTLING))
+                }
+                _ => (0.0, roughness),
+            };
             let cost = cost
+                + mood
                 + DISTASTE * self.distaste(reel)
                 + DEBT * moment.debt
+                + if walks && reel.runs { WRONG_GAIT } else { 0.0 }
                 + roughness.map_or(0.0, |own| own + ANY_TRANSITION);
             Choice { reel, seconds, moment, stretch, cost, roughness }
         };
         let mut best = (!must_leave).then(|| weigh(own, self.moment(step), seconds, None));
         let (ways, lead) = step.moves.exits(own, seconds);
         for way in ways {
-            if best.is_none_or(|best| way.cost + ANY_TRANSITION < best.cost) {
+            if stands || best.is_none_or(|best| way.cost + ANY_TRANSITION < best.cost) {
                 let moment = &step.moves.moments[way.to as usize];
                 let reel = &step.moves.reels[moment.reel as usize];
                 let choice = weigh(reel, moment, reel.inside(reel.seconds(way.to) + lead), Some(way.cost));
@@ -185,7 +214,7 @@ impl Walker {
         };
         let Some(roughness) = choice.roughness else {
             let rate = self.playing.pace() + (rate - self.playing.pace()).clamp(-2.0 * RATE_STEP, 2.0 * RATE_STEP);
-            if (rate - self.playing.pace()).abs() >= RATE_STEP {
+            if (rate - self.playing.pace()).abs() >= RATE_STEP && self.playing.weight(beat.into()) >= 1.0 {
                 let span = Span::new(beat, 0, choice.reel.playhead(choice.seconds), rate);
                 self.drift -= before.velocity * self.size * (span.pace() - self.playing.pace());
                 self.play(span);
@@ -195,8 +224,11 @@ impl Walker {
         if choice.reel.is_idle && choice.reel.looped {
             choice.seconds = self.random.named("phase").with(beat as u64).between(0.0, choice.reel.duration);
         }
-        let longest = if before.stands() && choice.moment.to_rest.is_some() { 0.8 } else { 0.5 };
-        let seconds = (0.22 + 0.11 * roughness + if before.stands() { 0.15 } else { 0.0 }).min(longest);
+        let seconds = match before.stands() {
+            true if choice.reel.is_idle => (0.45 + 0.2 * roughness / SETTLING).min(1.1),
+            true => (0.37 + 0.11 * roughness).min(0.55),
+            false => (0.22 + 0.11 * roughness).min(0.5),
+        };
         self.play(Span::new(beat, step.clock.beats(seconds).max(1), choice.reel.playhead(choice.seconds), rate));
     }
 

@@ -13,6 +13,7 @@ mod placement;
 mod routes;
 mod simulation;
 mod stride;
+mod surroundings;
 mod terrain;
 mod walker;
 

@@ -60,7 +60,8 @@ impl Neighbours {
         self.cell = REACH * walkers.iter().map(|walker| walker.girth).fold(1.0, f32::max);
         let mut places = std::mem::take(&mut self.places);
         places.clear();
-        places.extend(walkers.iter().map(|walker| self.cell_of(walker.position())).map(|[x, z]| self.slot(x, z) as u32));
+        places
+            .extend(walkers.iter().map(|walker| self.cell_of(walker.position())).map(|[x, z]| self.slot(x, z) as u32));
         self.starts.clear();
         self.starts.resize((self.side * self.side) as usize + 1, 0);
         places.iter().for_each(|&slot| self.starts[slot as usize] += 1);
@@ -69,7 +70,7 @@ impl Neighbours {
         for (walker, place) in walkers.iter().zip(&mut places) {
             self.starts[*place as usize] -= 1;
             *place = self.starts[*place as usize];
-            let (at, velocity) = (walker.spot.position, walker.velocity.lerp(walker.wish, FORESIGHT));
+            let (at, velocity) = (walker.spot.position, walker.velocity.lerp(walker.intent(), FORESIGHT));
             let values = [at.x, at.y, at.z, velocity.x, velocity.y, walker.girth];
             self.columns.iter_mut().zip(values).for_each(|(column, value)| column[*place as usize] = value);
         }
@@ -112,7 +113,11 @@ impl Neighbours {
     #[inline(always)]
     fn relevant<S: Simd>(&self, simd: S, first: usize, walker: &Walker) -> u64 {
         let (here, own) = (walker.spot.position, walker.velocity.lerp(walker.wish, 0.5));
-        let (x, y, z) = (self.lanes(simd, 0, first) - here.x, self.lanes(simd, 1, first) - here.y, self.lanes(simd, 2, first) - here.z);
+        let (x, y, z) = (
+            self.lanes(simd, 0, first) - here.x,
+            self.lanes(simd, 1, first) - here.y,
+            self.lanes(simd, 2, first) - here.z,
+        );
         let (closing_x, closing_z) = (own.x - self.lanes(simd, 3, first), own.y - self.lanes(simd, 4, first));
         let time = ((x * closing_x + z * closing_z) / (closing_x * closing_x + closing_z * closing_z + 0.3)).max(0.0);
         let (gap_x, gap_z) = (x - closing_x * time, z - closing_z * time);

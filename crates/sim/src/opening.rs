@@ -13,6 +13,8 @@ use crate::walker::{Aim, Step, Walker, showing};
 
 /// An opening clip should have played for this long, so that the head's handle has something to play. Seconds.
 const HISTORY: f32 = 1.15;
+/// The least share of its wanted speed that a walker opens at.
+const SLOWEST_OPENING: f32 = 0.55;
 /// Each agent takes the best of this many openings, drawn at random.
 const DRAWS: u64 = 20;
 
@@ -48,12 +50,25 @@ impl Openings {
 }
 
 impl Walker {
-    /// Gives it its first span, and its keys from `first_key` up to the step's.
-    pub fn open(&mut self, step: &Step, openings: &Openings, first_key: i32) {
+    /// Starts it on its cues, as if it were already doing what they want.
+    pub fn wake(&mut self, step: &Step) {
         self.follow_cues(step);
         if let Aim::Go(wanted) | Aim::Reach(wanted, _) = self.aim {
-            self.wish = wanted;
+            (self.wish, self.velocity) = (wanted, wanted);
         }
+    }
+
+    /// Takes up what steering wishes at once. Whoever is told to walk opens mid-stride, however crowded it is.
+    pub fn take_up_wish(&mut self) {
+        if let Aim::Go(wanted) | Aim::Reach(wanted, _) = self.aim {
+            let speed = self.wish.length().max(SLOWEST_OPENING * wanted.length());
+            self.wish = self.wish.normalize_or(wanted.normalize_or_zero()) * speed;
+            (self.velocity, self.is_blocked) = (self.wish, false);
+        }
+    }
+
+    /// Gives it its first span, and its keys from `first_key` up to the step's.
+    pub fn open(&mut self, step: &Step, openings: &Openings, first_key: i32) {
         let random = self.random.named("opening");
         let at = |index: u32| {
             let moment = &step.moves.moments[index as usize];
@@ -68,14 +83,14 @@ impl Walker {
             self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), rate_for(stretch(index))));
             self.velocity = self.wish.normalize() * moment.velocity.length() * self.size * self.playing.pace();
         } else {
-            self.heading = self.standing_heading(step);
+            (self.heading, self.velocity) = (self.standing_heading(step), Vec2::ZERO);
             if self.spans.is_empty() {
                 let moments = &openings.standing[random.index(openings.standing.len())];
                 let (_, reel, index) = at(moments[random.with(0).index(moments.len())]);
                 self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), self.idle_rate()));
             }
         }
-        self.fading = self.playing;
+        self.fading = [self.playing; 2];
         self.next_choice = step.beat() + step.clock.beats(random.with(1).between(0.0, 0.4));
         self.recall(step, first_key);
     }

@@ -3,25 +3,25 @@
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use walla_base::{Diagnostic, Diagnostics, Progress, Result, simd};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result};
 use walla_crowd::{Agent, AgentId, Clock, Group, Recipe, RootSpace, Roster, Span, Stretch, plant};
 use walla_mocap::smooth;
-use walla_nav::{NavMesh, Spot, Wall};
+use walla_nav::{NavMesh, Spot};
 use walla_scene::Ground;
 
-use crate::avoid::{Steerer, steer};
-use crate::neighbours::{Neighbour, Neighbours};
+use crate::neighbours::Neighbours;
 use crate::opening::Openings;
 use crate::placement::{Occupancy, place};
 use crate::routes::{Goals, plan_routes};
+use crate::surroundings::Surroundings;
 use crate::terrain::Terrain;
 use crate::walker::{Aim, Company, Step, Walker};
 use crate::{Action, Direction, GroupDirection, Troupe};
 
 /// Agents in one parallel task.
 const BATCH: usize = 256;
-/// Walls are looked for this far. Metres.
-const WALL_REACH: f32 = 2.0;
+/// Before the first step, agents think this many times about who is in their way.
+const OPENING_GLANCES: i32 = 3;
 /// The bell that takes the stairs out of the root's height. Seconds.
 const HEIGHT_SIGMA: f32 = 0.17;
 /// The height that goes with the standard leg. Metres.
@@ -76,9 +76,23 @@ impl<'a> Simulation<'a> {
             simulation.companies.push(Company { group, troupe, routes });
         }
         diagnostics.stop_on_errors()?;
-        let openings: Vec<_> = troupes.iter().map(|troupe| Openings::new(troupe.moves)).collect();
-        simulation.each_walker(|_, walker, step, _| walker.open(step, &openings[walker.group as usize], first_key));
+        simulation.open(troupes);
         Ok(simulation)
+    }
+
+    /// Those who are placed on a collision course are found already stepping round each other.
+    fn open(&mut self, troupes: &[Troupe]) {
+        self.each_walker(|_, walker, step, _| walker.wake(step));
+        for turn in 0..2 * OPENING_GLANCES {
+            self.neighbours.rebuild(&self.walkers);
+            self.each_walker(|agent, walker, step, around| {
+                around.steer(agent, walker, &Step { key: turn, ..*step });
+                walker.take_up_wish();
+            });
+        }
+        let openings: Vec<_> = troupes.iter().map(|troupe| Openings::new(troupe.moves)).collect();
+        let first_key = self.first_key;
+        self.each_walker(|_, walker, step, _| walker.open(step, &openings[walker.group as usize], first_key));
     }
 
     /// Draws each agent's body and size.
@@ -103,10 +117,11 @@ impl<'a> Simulation<'a> {
                 cue: Default::default(),
                 aim: Aim::Stand(None),
                 wish: Vec2::ZERO,
+                is_blocked: false,
                 drift: Vec2::ZERO,
                 turn_drift: 0.0,
                 playing: Span::default(),
-                fading: Span::default(),
+                fading: Default::default(),
                 next_choice: 0,
                 forced_steps: 0,
                 keys: Vec::with_capacity(keys as usize + 1),
@@ -127,7 +142,7 @@ impl<'a> Simulation<'a> {
         let (clock, terrain, key) = (&self.roster.clock, self.terrain, self.key);
         let seconds = (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
         self.walkers.par_chunks_mut(BATCH).enumerate().for_each(|(batch, walkers)| {
-            let mut around = Surroundings { everyone: &self.neighbours, near: Vec::new(), walls: Vec::new() };
+            let mut around = Surroundings::new(&self.neighbours);
             for (walker, agent) in walkers.iter_mut().zip((batch * BATCH) as u32..) {
                 let company = &self.companies[walker.group as usize];
                 work(
@@ -206,38 +221,5 @@ fn can_follow_cues(group: &GroupDirection, troupe: Troupe) -> Result<()> {
             Err(error.hint("add a walk to its cast's `clips`, or widen the group's `tags`").into())
         }
         _ => Ok(()),
-    }
-}
-
-/// Everyone, and room for what is near one of them.
-struct Surroundings<'a> {
-    everyone: &'a Neighbours,
-    near: Vec<Neighbour>,
-    walls: Vec<Wall>,
-}
-
-impl Surroundings<'_> {
-    fn steer(&mut self, agent: u32, walker: &mut Walker, step: &Step) {
-        let (wanted, distance) = match walker.aim {
-            Aim::Go(wanted) => (wanted, f32::INFINITY),
-            Aim::Reach(wanted, distance) => (wanted, distance),
-            Aim::Stand(_) | Aim::Act => return walker.wish = Vec2::ZERO,
-        };
-        // Half the agents think at each step. Two who meet then seldom dodge at once, and so seldom the same way.
-        if (walker.random.bits() as i32 ^ step.key) & 1 == 0 {
-            return;
-        }
-        self.everyone.around(simd::level(), agent, walker, &mut self.near);
-        step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
-        let steerer = Steerer {
-            position: walker.position(),
-            velocity: walker.velocity,
-            wanted,
-            wish: walker.wish,
-            girth: walker.girth,
-            handedness: walker.random.between(0.005, 0.03),
-            walks_for: distance / wanted.length().max(0.1),
-        };
-        walker.wish = steer(simd::level(), &steerer, &self.near, &self.walls);
     }
 }

@@ -18,7 +18,7 @@ const TURN_SLEW: f32 = 5.0;
 /// An error of heading is taken up over about this long. Seconds.
 const TURN_SECONDS: f32 = 0.42;
 /// The fastest corrections of the heading: on the move, and on the spot, where settling steps follow. Radians a second.
-const FASTEST_TURN: (f32, f32) = (1.7, 0.55);
+const FASTEST_TURN: (f32, f32) = (1.7, 0.8);
 /// The most sideways acceleration that a correction of the heading may cause. Metres a second squared.
 const MOST_SWERVE: f32 = 1.7;
 
@@ -33,12 +33,15 @@ impl Walker {
             let rate = if is_held { 0.0 } else { span.pace() };
             (velocity * (rate * self.size), turn_rate * rate)
         };
-        let (new, weight) = (of(&self.playing), self.playing.weight(beat));
-        if weight >= 1.0 {
-            return new;
-        }
-        let old = of(&self.fading);
-        (old.0.lerp(new.0, weight), old.1 + (new.1 - old.1) * weight)
+        let over = |span: &Span, under: &dyn Fn() -> (Vec2, f32)| {
+            let (new, weight) = (of(span), span.weight(beat));
+            if weight >= 1.0 {
+                return new;
+            }
+            let old = under();
+            (old.0.lerp(new.0, weight), old.1 + (new.1 - old.1) * weight)
+        };
+        over(&self.playing, &|| over(&self.fading[0], &|| of(&self.fading[1])))
     }
 
     pub fn move_root(&mut self, step: &Step) {
@@ -69,7 +72,7 @@ impl Walker {
             (Aim::Reach(_, distance), Some(to_rest)) if self.wishes_to_go() => {
                 to_facing(facing, self.wish.normalize()) * speed * distance / (to_rest * self.size).max(0.05)
             }
-            _ => to_facing(facing, self.wish),
+            _ => to_facing(facing, self.intent()),
         };
         let ahead = (wish.dot(along) - speed).clamp(-SHORTER * speed, LONGER * speed);
         // A wish that is far to one side is met by turning, which a sidestep would only blur.
@@ -79,13 +82,13 @@ impl Walker {
 
     fn wanted_turn_drift(&self, step: &Step, speed: f32) -> f32 {
         let moment = self.moment(step);
-        let (error, fastest) = match self.aim {
-            Aim::Stand(Some(heading)) if moment.stands() => {
+        let (error, fastest) = match (self.aim, self.standing_aim()) {
+            (_, Some(heading)) if moment.stands() || self.is_blocked => {
                 let error = wrap_angle(heading - self.heading - moment.turned[2]);
                 (if error.abs() > 0.2 || self.turn_drift.abs() > 0.1 { error } else { 0.0 }, FASTEST_TURN.1)
             }
-            Aim::Reach(_, distance) if distance < 0.35 * self.size => return 0.0,
-            Aim::Go(_) | Aim::Reach(..) if self.wishes_to_go() => {
+            (Aim::Reach(_, distance), _) if distance < 0.35 * self.size => return 0.0,
+            (Aim::Go(_) | Aim::Reach(..), _) if self.wishes_to_go() => {
                 let under_way = ease_between(0.0, 0.35, speed / self.size);
                 let fastest = if moment.goes() { FASTEST_TURN.0 * (0.45 + 0.55 * under_way) } else { under_way };
                 (

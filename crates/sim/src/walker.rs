@@ -74,12 +74,14 @@ pub(crate) struct Walker {
     pub aim: Aim,
     /// The velocity that steering chose.
     pub wish: Vec2,
+    /// Whether it has to stop and turn before it can follow that wish.
+    pub is_blocked: bool,
     /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.
     pub drift: Vec2,
     pub turn_drift: f32,
-    /// The newest span, and the one that it blends in over.
+    /// The newest span, and the two that it may be blending in over, newest first.
     pub playing: Span,
-    pub fading: Span,
+    pub fading: [Span; 2],
     /// When it next thinks about its clip, unless something is pressing.
     pub next_choice: Beat,
     /// How many steps a wall held it back.
@@ -108,6 +110,21 @@ impl Walker {
         &step.moves.moments[reel.moment(seconds) as usize]
     }
 
+    /// The velocity that it is heading for.
+    #[inline]
+    pub fn intent(&self) -> Vec2 {
+        if self.is_blocked { Vec2::ZERO } else { self.wish }
+    }
+
+    /// The heading that it wants to stand with, if it minds.
+    #[inline]
+    pub fn standing_aim(&self) -> Option<f32> {
+        match self.aim {
+            Aim::Stand(heading) => heading,
+            _ => (self.is_blocked && self.wish != Vec2::ZERO).then(|| heading_of(self.wish)),
+        }
+    }
+
     /// How far it has to turn to head along a direction.
     #[inline]
     pub fn turn_to(&self, direction: Vec2) -> f32 {
@@ -122,7 +139,7 @@ impl Walker {
 
     pub fn play(&mut self, span: Span) {
         if span.blend > 0 {
-            self.fading = self.playing;
+            self.fading = [self.playing, self.fading[0]];
         }
         self.playing = span;
         self.spans.push(span);

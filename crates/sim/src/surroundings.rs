@@ -1,0 +1,73 @@
+//! Turns what a cue wants into what an agent wishes, given who and what is near it.
+
+use glam::Vec2;
+use walla_base::math::direction_of;
+use walla_base::simd;
+use walla_nav::Wall;
+
+use crate::avoid::{Steerer, steer};
+use crate::neighbours::{Neighbour, Neighbours};
+use crate::walker::{Aim, Step, Walker};
+
+/// Walls are looked for this far. Metres.
+const WALL_REACH: f32 = 2.0;
+/// Someone is in the way within this strip ahead: its half width and its length in metres, and the seconds of
+/// closing that are added to that.
+const IN_THE_WAY: (f32, f32, f32) = (0.4, 0.62, 0.45);
+/// A walk cannot bend round someone who is in the way by more than this, as a cosine.
+const SHARPEST_DODGE: f32 = 0.8;
+/// Within this of its spot, an agent has no room left to dodge. Metres.
+const LAST_STEPS: f32 = 1.2;
+
+/// Everyone, and room for what is near one of them.
+pub(crate) struct Surroundings<'a> {
+    everyone: &'a Neighbours,
+    near: Vec<Neighbour>,
+    walls: Vec<Wall>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(everyone: &'a Neighbours) -> Self {
+        Self { everyone, near: Vec::new(), walls: Vec::new() }
+    }
+
+    pub fn steer(&mut self, agent: u32, walker: &mut Walker, step: &Step) {
+        let (wanted, distance) = match walker.aim {
+            Aim::Go(wanted) => (wanted, f32::INFINITY),
+            Aim::Reach(wanted, distance) => (wanted, distance),
+            Aim::Stand(_) | Aim::Act => return (walker.wish, walker.is_blocked) = (Vec2::ZERO, false),
+        };
+        // Half the agents think at each step. Two who meet then seldom dodge at once, and so seldom the same way.
+        if (walker.random.bits() as i32 ^ step.key) & 1 == 0 {
+            return;
+        }
+        self.everyone.around(simd::level(), agent, walker, &mut self.near);
+        step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
+        let steerer = Steerer {
+            position: walker.position(),
+            velocity: walker.velocity,
+            wanted,
+            wish: walker.wish,
+            girth: walker.girth,
+            handedness: walker.random.between(0.005, 0.03),
+            walks_for: distance / wanted.length().max(0.1),
+        };
+        walker.wish = steer(simd::level(), &steerer, &self.near, &self.walls);
+        walker.is_blocked = self.is_blocked(walker, distance);
+    }
+
+    /// Steering thinks that any velocity can be taken up, but clips go forward while they turn. Where that would
+    /// lead into someone, the agent has to stop and turn first.
+    fn is_blocked(&self, walker: &Walker, distance: f32) -> bool {
+        let speed = walker.velocity.length();
+        let facing = if speed > 0.3 { walker.velocity / speed } else { direction_of(walker.heading) };
+        let can_dodge = distance > LAST_STEPS && walker.wish.dot(facing) > SHARPEST_DODGE * walker.wish.length();
+        let is_in_the_way = |other: &Neighbour| {
+            let (girth, closing) = (walker.girth.midpoint(other.girth), speed.max(0.3) - other.velocity.dot(facing));
+            let aside = (other.position + other.velocity * IN_THE_WAY.2).perp_dot(facing).abs();
+            let length = IN_THE_WAY.1 * girth + IN_THE_WAY.2 * closing;
+            closing > 0.1 && aside < IN_THE_WAY.0 * girth && (0.0..length).contains(&other.position.dot(facing))
+        };
+        !can_dodge && self.near.iter().any(is_in_the_way)
+    }
+}
