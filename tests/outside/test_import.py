@@ -22,7 +22,8 @@ answers = []
 for path, seconds, rate in json.loads(sys.argv[1]):
     bpy.ops.wm.read_factory_settings(use_empty=True)
     if path.endswith(".bvh"):
-        bpy.ops.import_anim.bvh(filepath=path, rotate_mode="QUATERNION", frame_start=0)
+        bpy.ops.import_anim.bvh(filepath=path, rotate_mode="QUATERNION", frame_start=1)
+        seconds += 1 / rate
     else:
         bpy.context.scene.render.fps = int(rate)
         bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True)
@@ -92,7 +93,7 @@ class SharedFiles(unittest.TestCase):
                     self.assert_same_points(posed_corners(character, pose), wanted, 1e-4)
 
     def test_skinned_poses_match_blender(self):
-        paths = files("cesium_man.gltf", "Fox.glb", "RiggedFigure.gltf", "Suit.glb")
+        paths = files("cesium_man.gltf", "Fox.glb", "RiggedFigure.gltf", "Horse.glb")
         characters = [dump("character", path) for path in paths]
         jobs = []
         for path, character in zip(paths, characters, strict=True):

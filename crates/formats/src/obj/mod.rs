@@ -50,6 +50,7 @@ struct Reader<'a> {
     material: Option<u32>,
     defined: Vec<Material>,
     lacks_library: bool,
+    has_library: bool,
     smoothing: Smoothing,
 }
 
@@ -67,6 +68,7 @@ impl<'a> Reader<'a> {
             material: None,
             defined: Vec::new(),
             lacks_library: false,
+            has_library: false,
             smoothing: Smoothing::ByAngle,
         }
     }
@@ -110,6 +112,7 @@ impl<'a> Reader<'a> {
         } else if is("mtllib") {
             for library in mtl::libraries(self.source.path, rest) {
                 if library.is_file() {
+                    self.has_library = true;
                     self.defined.extend(mtl::read(&library, diagnostics)?);
                 } else {
                     self.lacks_library = true;
@@ -179,7 +182,7 @@ impl<'a> Reader<'a> {
         let mut set = Set::default();
         for &name in &self.material_names {
             let defined = self.defined.iter().rev().find(|material| material.name == name).cloned();
-            if defined.is_none() && !name.is_empty() && !self.lacks_library && !self.defined.is_empty() {
+            if defined.is_none() && !name.is_empty() && self.has_library && !self.lacks_library {
                 diagnostics.push(self.source.warning(name, "no library defines this material; its faces are grey"));
             }
             let color = if self.pools.colors.is_empty() { PLAIN_GREY } else { Vec3::ONE };

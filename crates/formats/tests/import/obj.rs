@@ -52,6 +52,7 @@ fn however_it_is_saved_it_reads_the_same() {
 fn missing_side_files_are_warnings() {
     assert!(set(&[("a.obj", YARD.as_bytes())]).1.contains("library is missing"));
     assert!(set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", MATERIALS.as_bytes())]).1.contains("left out"));
+    assert!(set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", b"")]).1.contains("no library defines"));
 }
 
 #[test]

@@ -27,7 +27,8 @@ fn pixels_depend_on_neither_threads_nor_the_geometry_budget() {
         let tenth = roomy.stats.peak_geometry_bytes / 10;
         let tight = on(1, tenth);
         assert!(tight.stats.deformations > roomy.stats.deformations);
-        assert!(tight.stats.peak_geometry_bytes <= tenth, "{:?} {tenth}", tight.stats);
+        // A thread holds the pose that it is tracing whatever the budget, and the nearest ball's is nearly a tenth.
+        assert!(tight.stats.peak_geometry_bytes <= 2 * tenth, "{:?} {tenth}", tight.stats);
         for other in [tight, on(8, usize::MAX), on(8, tenth), on(2, 0)] {
             assert!(other.pixels == roomy.pixels);
         }
