@@ -117,6 +117,14 @@ impl Fit {
         }
     }
 
+    /// How far the pelvis of a source pose has to come down on this body for one leg to reach a foothold.
+    pub fn drop_needed(&self, source: &MotionPose, leg: usize, hold: &Foothold, turns: &mut Vec<Quat>) -> f32 {
+        self.turns(&source.turns, Detail::Coarse, turns);
+        let leg = &self.legs[leg];
+        let hip = self.pelvis(source.pelvis) + turns[self.hips.index()] * leg.socket;
+        leg.shortfall(&leg.lay_foot(turns[leg.foot.index()], hold, hip), hip)
+    }
+
     /// Lays the feet, lowers the pelvis until the planted ones are in reach, and bends the legs. Gives the pelvis.
     fn solve_legs(&self, mut pelvis: Vec3, footholds: &[Foothold], turns: &mut [Quat]) -> Vec3 {
         let hips = turns[self.hips.index()];

@@ -144,13 +144,17 @@ impl Leg {
         }
     }
 
-    /// How far the hip joint has to come down for the leg to reach its foot.
-    pub(crate) fn drop_needed(&self, foot: &LaidFoot, hip: Vec3) -> f32 {
-        let (length, to_hip) = (self.length(), hip - foot.ankle);
-        let reach = PLANTED_REACH * length;
+    /// How far the hip joint is over the highest from which the leg reaches its foot.
+    pub(crate) fn shortfall(&self, foot: &LaidFoot, hip: Vec3) -> f32 {
+        let (reach, to_hip) = (PLANTED_REACH * self.length(), hip - foot.ankle);
         // A foot that is too far out is dragged instead: no crouch would reach it.
         let highest = (reach * reach - plan(to_hip).length_squared()).max(0.5 * reach * reach).sqrt();
-        soft_positive(to_hip.y - highest, 0.012 * length).min(0.3 * length)
+        (to_hip.y - highest).min(0.3 * self.length())
+    }
+
+    /// How far the hip joint comes down for that, easing in before the leg is straight.
+    pub(crate) fn drop_needed(&self, foot: &LaidFoot, hip: Vec3) -> f32 {
+        soft_positive(self.shortfall(foot, hip), 0.012 * self.length())
     }
 
     /// Turns thigh, shin, foot and toe to put the ankle in its place. The knee points where the clip had it.

@@ -27,6 +27,9 @@ pub struct Playhead {
 pub struct Motion {
     /// For each joint, its twin on the other side, or itself.
     pub twins: Vec<JointId>,
+    /// For each joint, the earlier one that it is blended relative to, if any. A hand that goes from hanging to raised
+    /// makes half a turn in the body's space, where a blend could go round either way, and much less on its wrist.
+    pub carriers: Vec<Option<JointId>>,
     /// The morphs that any clip moves.
     pub morph_names: Vec<String>,
     /// The clips.
@@ -83,8 +86,16 @@ impl Motion {
     pub fn blend(&self, at: Playhead, weight: f32, pose: &mut MotionPose) {
         let turns = self.turns(at);
         pose.pelvis = pose.pelvis.lerp(self.pelvis(at), weight);
-        for (joint, turn) in pose.turns.iter_mut().enumerate() {
-            *turn = turn.lerp(turns(joint), weight);
+        let carrier = |joint: usize| self.carriers.get(joint).copied().flatten().map(JointId::index);
+        for joint in (0..pose.turns.len()).rev() {
+            let own = pose.turns[joint];
+            pose.turns[joint] = carrier(joint).map_or_else(
+                || own.lerp(turns(joint), weight),
+                |on| (pose.turns[on].conjugate() * own).lerp(turns(on).conjugate() * turns(joint), weight),
+            );
+        }
+        for (joint, on) in (0..pose.turns.len()).filter_map(|joint| Some((joint, carrier(joint)?))) {
+            pose.turns[joint] = pose.turns[on] * pose.turns[joint];
         }
         for (leg, foot) in pose.feet.iter_mut().enumerate() {
             *foot = foot.toward(self.foot(at, leg), weight);

@@ -9,6 +9,7 @@ pub mod limits;
 pub mod math;
 mod progress;
 mod random;
+pub mod series;
 pub mod simd;
 mod time;
 mod units;

@@ -4,6 +4,7 @@ use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, Detail, Fit, Foothold, Motion, MotionPose, Playhead, Rigid};
+use walla_base::series::smooth;
 use walla_geom::Aabb;
 use walla_rig::Body;
 
@@ -11,6 +12,9 @@ use walla_rig::Body;
 const BOX_SECONDS: f32 = 0.125;
 /// Poses that each box is made from, less one. What moves between them is left to the margin in `bounds`.
 const BOX_STEPS: usize = 4;
+/// Samples a second of a dip, and the bell that it is spread under, in those samples.
+const DIP_RATE: f32 = 60.0;
+const DIP_SIGMA: f32 = 4.5;
 
 /// A body, fitted to its cast's motion skeleton.
 #[derive(Serialize, Deserialize)]
@@ -26,6 +30,8 @@ pub struct Member {
     pub(crate) joint_from_rest: Vec<Rigid>,
     /// For each clip and then its mirror image, a box for each `BOX_SECONDS`.
     boxes: Vec<Vec<Aabb>>,
+    /// For each clip, how far this body lowers its pelvis, at even steps from the clip's start to its end.
+    dips: Vec<Vec<f32>>,
 }
 
 /// Bodies, and the clips that all of them play.
@@ -53,6 +59,7 @@ impl Member {
             morphs: motion.morph_names.iter().map(same_name).collect(),
             joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),
             boxes: Vec::new(),
+            dips: (0..motion.clips.len()).map(|clip| dips(&fit, motion, ClipId(clip as u16))).collect(),
             body,
             fit,
         };
@@ -67,6 +74,7 @@ impl Member {
         let mut at_step = |step: usize| {
             let seconds = (step as f32 * BOX_SECONDS / BOX_STEPS as f32).min(duration);
             motion.sample(Playhead { clip, mirrored, seconds }, &mut source);
+            source.pelvis.y -= self.dip(motion, Playhead { clip, mirrored, seconds });
             let free = source.feet.iter().enumerate().map(|(leg, &foot)| Foothold::free(self.fit.foot(leg, foot)));
             self.fit.solve(&source, &free.collect::<Vec<_>>(), Detail::Full, &mut turns, &mut joints);
             let posed = self.agent_from_rest(&joints).zip(self.body.joint_bounds());
@@ -79,6 +87,15 @@ impl Member {
             .step_by(BOX_STEPS)
             .map(|run| run.iter().fold(Aabb::EMPTY, |a, &b| a.union(b)))
             .collect()
+    }
+
+    /// How far the body lowers the clip's pelvis at a moment, in the clip's own metres.
+    #[inline]
+    pub(crate) fn dip(&self, motion: &Motion, at: Playhead) -> f32 {
+        let dips = &self.dips[usize::from(at.clip.0)];
+        let place = at.seconds / motion[at.clip].duration() * (dips.len() - 1) as f32;
+        let step = (place as usize).min(dips.len() - 2);
+        dips[step] + (dips[step + 1] - dips[step]) * (place - step as f32)
     }
 
     /// The skinning matrices of a pose.
@@ -106,4 +123,27 @@ impl Member {
         let rest = self.body.joint_bounds().iter().fold(Aabb::EMPTY, |all, &one| all.union(one));
         rest.size().max(Vec3::ZERO).length() * 1.25
     }
+}
+
+/// A body whose feet or hips differ from the performer's cannot always reach the clip's footprints. Leg IK alone would
+/// tug it down as each heel lands, so it sinks toward those landings in good time.
+fn dips(fit: &Fit, motion: &Motion, clip: ClipId) -> Vec<f32> {
+    let (mut source, mut turns, duration) = (MotionPose::default(), Vec::new(), motion[clip].duration());
+    let (steps, margin) = ((duration * DIP_RATE) as usize + 1, (4.0 * DIP_SIGMA) as usize);
+    let mut needed = |step: usize| {
+        let seconds = motion[clip].inside((step as f64 - margin as f64) / steps as f64 * f64::from(duration));
+        motion.sample(Playhead { clip, mirrored: false, seconds }, &mut source);
+        let is_planted =
+            |&leg: &usize| motion[clip].contacts[leg].iter().any(|run| (run.start..=run.end).contains(&seconds));
+        let hold = |leg: usize| Foothold { hold: 1.0, ..Foothold::free(fit.foot(leg, source.feet[leg])) };
+        let planted = (0..source.feet.len()).filter(is_planted);
+        planted.map(|leg| fit.drop_needed(&source, leg, &hold(leg), &mut turns)).fold(0.0, f32::max) / fit.scale
+    };
+    let needed: Vec<_> = (0..=steps + 2 * margin).map(&mut needed).collect();
+    // Smoothing alone would halve each peak, so they are widened first.
+    let reach = DIP_SIGMA as usize;
+    let widened = |at: usize| {
+        needed[at.saturating_sub(reach)..needed.len().min(at + reach + 1)].iter().copied().fold(0.0, f32::max)
+    };
+    smooth(&(0..needed.len()).map(widened).collect::<Vec<_>>(), DIP_SIGMA)[margin..=margin + steps].to_vec()
 }

@@ -14,6 +14,10 @@ const EASE_SECONDS: f32 = 0.11;
 const FADE_SECONDS: f32 = 0.4;
 /// The highest arc of a step that the clips do not have, in the body's metres.
 pub(crate) const STEP_ARC: f32 = 0.05;
+/// How far the pelvis dips for each metre that a heel lands beyond where its clip has it, and at most.
+const LUNGE: (f32, f32) = (0.4, 0.035);
+/// That dip reaches this far to either side of the landing. Seconds.
+const LUNGE_SECONDS: f32 = 0.24;
 
 /// An agent's root at one moment, in the space of its stretch.
 pub(crate) struct Stand {
@@ -23,6 +27,16 @@ pub(crate) struct Stand {
 }
 
 impl Stand {
+    /// How far the pelvis comes down for a lengthened step, in the agent's space. Leg IK would do it in one frame.
+    pub fn lunge(&self, fall: &Footfall, clock: &Clock, beat: f64) -> f32 {
+        let away = ((beat - f64::from(fall.landing)) * clock.beat_seconds()).abs() as f32 / LUNGE_SECONDS;
+        if away >= 1.0 {
+            return 0.0;
+        }
+        let beyond = fall.landing_slack.dot(direction_of(fall.heading)) / self.scale;
+        (LUNGE.0 * beyond).clamp(0.0, LUNGE.1) * ease(1.0 - away)
+    }
+
     /// What is asked of a foot, in the agent's space. `near` is the footfall at `beat`, or those to either side.
     pub fn foothold(&self, foot: Foot, near: &[Footfall], clock: &Clock, beat: f64) -> Foothold {
         let facing = direction_of(self.heading);

@@ -116,9 +116,10 @@ impl Planter<'_> {
         all
     }
 
-    /// The beat whose foot gives a contact its footprint.
+    /// The beat whose foot gives a contact its footprint. It is early, since a trailing leg can rise onto its toes to
+    /// reach a footprint, and a leading one cannot.
     fn anchor(&self, contact: &Range<Beat>) -> Beat {
-        contact.start + ((contact.end - contact.start) * 9 / 20).min(self.clock.beats(SETTLE_SECONDS))
+        contact.start + ((contact.end - contact.start) * 7 / 20).min(self.clock.beats(SETTLE_SECONDS))
     }
 
     fn wanted(&self, leg: usize, beat: Beat) -> Wanted {

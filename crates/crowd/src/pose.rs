@@ -70,6 +70,8 @@ impl Crowd {
         pose.footholds.extend(pose.source.feet.iter().enumerate().map(|(leg, &foot)| {
             stand.foothold(member.fit.foot(leg, foot), recipe.footfalls_during(leg, beat, beat), clock, beat)
         }));
+        let near = (0..pose.footholds.len()).flat_map(|leg| recipe.footfalls_during(leg, beat, beat));
+        pose.source.pelvis.y -= near.map(|fall| stand.lunge(fall, clock, beat)).sum::<f32>() / member.fit.scale;
         member.fit.solve(&pose.source, &pose.footholds, detail, &mut pose.turns, &mut pose.joints);
         pose.morphs.clear();
         pose.morphs
@@ -96,10 +98,15 @@ impl Crowd {
     fn blend_clips(&self, agent: AgentId, recipe: &Recipe, beat: f64, source: &mut MotionPose) {
         let (clock, motion) = (&self.roster().clock, &self.cast(agent).motion);
         let spans = recipe.spans_during(beat, beat);
-        motion.sample(spans[0].playhead(motion, clock, beat), source);
+        let (member, first) = (self.member(agent), spans[0].playhead(motion, clock, beat));
+        motion.sample(first, source);
+        let mut dip = member.dip(motion, first);
         for span in &spans[1..] {
-            motion.blend(span.playhead(motion, clock, beat), span.weight(beat), source);
+            let (at, weight) = (span.playhead(motion, clock, beat), span.weight(beat));
+            motion.blend(at, weight, source);
+            dip += (member.dip(motion, at) - dip) * weight;
         }
+        source.pelvis.y -= dip;
         for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
             if let Effect::Play { span, mask } = &layer.effect {
                 let (turns, weight) = (motion.turns(span.playhead(motion, clock, beat)), layer.weight(beat));

@@ -3,10 +3,10 @@
 use glam::{Quat, Vec2, Vec3};
 use walla_anim::{JointId, Rigid};
 use walla_base::math::{heading_of, plan};
+use walla_base::series::{quantile, rates, smooth};
 
 use crate::anatomy::Limb;
 use crate::profile::{ARM_AXES, LEG_AXES, Profile, twist_between};
-use crate::smooth::{quantile, rates, smooth};
 
 /// A limb has to bend this much on average, as a sine, to show its hinge.
 const LEAST_BEND: f32 = 0.12;

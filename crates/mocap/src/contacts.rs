@@ -5,8 +5,7 @@ use std::ops::Range;
 use glam::Vec3;
 use walla_anim::{MotionPose, Root};
 use walla_base::math::{ease, raised};
-
-use crate::smooth::{quantile, rates, smooth};
+use walla_base::series::{quantile, rates, smooth};
 
 /// A foot is surely planted under this speed, plus a tenth of the body's. Metres a second.
 const STILL_SPEED: f32 = 0.15;

@@ -88,7 +88,7 @@ pub fn prepare(
     diagnostics.extend(notes.into_iter().flatten());
     diagnostics.stop_on_errors()?;
 
-    let mut motion = Motion { twins: skeleton.twins(), morph_names, clips: Vec::new() };
+    let mut motion = Motion { twins: skeleton.twins(), carriers: carriers(&skeleton), morph_names, clips: Vec::new() };
     let mut catalogue = Catalogue { clips: Vec::new(), levers: levers(&skeleton) };
     for (take, Made { clip, frames, on_the_spot }) in takes.iter().zip(made.into_iter().flatten()) {
         motion.clips.push(clip);
@@ -137,4 +137,15 @@ fn levers(skeleton: &Profile) -> Vec<(JointId, Vec3)> {
     let arms = skeleton.anatomy.arms.iter().flatten().zip(ARM_AXES);
     let bones = arms.flat_map(|(arm, (along, _))| [(arm.limb[0], along * 0.35), (arm.limb[1], along * 0.25)]);
     bones.chain([(skeleton.anatomy.chest(), Vec3::Y * 0.9)]).collect()
+}
+
+/// Everything that hangs from an upper arm blends relative to what it hangs from.
+fn carriers(skeleton: &Profile) -> Vec<Option<JointId>> {
+    let mut carriers = vec![None; skeleton.names.len()];
+    let is_upper_arm = |joint: JointId| skeleton.anatomy.arms.iter().flatten().any(|arm| arm.limb[0] == joint);
+    for &(joint, anchor) in &skeleton.order {
+        carriers[joint.index()] =
+            anchor.filter(|&on| on < joint && (is_upper_arm(on) || carriers[on.index()].is_some()));
+    }
+    carriers
 }

@@ -8,10 +8,10 @@ use std::ops::Range;
 use glam::{Quat, Vec3};
 use walla_anim::MotionPose;
 use walla_base::math::{ease_between, plan, raised};
+use walla_base::series::{quantile, rates, smooth};
 
 use crate::STANDARD_LEG;
 use crate::profile::Profile;
-use crate::smooth::{quantile, rates, smooth};
 
 /// The share of its length that a leg has when someone stands or walks over it: a knee bent by about 12 degrees.
 const EASY_REACH: f32 = 0.994;

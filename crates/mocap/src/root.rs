@@ -3,8 +3,7 @@
 use glam::{Vec2, Vec3};
 use walla_anim::{JointId, MotionPose, Root};
 use walla_base::math::{ease_between, heading_of, plan, raised, twist_about_y, wrap_angle};
-
-use crate::smooth::{quantile, rates, smooth};
+use walla_base::series::{quantile, rates, smooth};
 
 /// The bell that takes the sway out of the position. Wider ones begin to slide the root out from under a stop. Seconds.
 const POSITION_SIGMA: f32 = 0.25;

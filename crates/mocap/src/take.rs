@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use glam::{Quat, Vec3};
 use walla_anim::{Clip, Detail, Fit, JointId, MotionPose, RawClip, Rigid, Root};
+use walla_base::series::smooth;
 use walla_base::{Diagnostic, Diagnostics, Result};
 
 use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
 use crate::posture::stand_tall;
 use crate::profile::Profile;
-use crate::smooth::smooth;
 use crate::sync::sync;
 use crate::{STANDARD_LEG, Survey, Trim, contacts, nominal_rate, root};
 

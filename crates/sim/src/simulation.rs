@@ -3,9 +3,9 @@
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use walla_base::series::smooth;
 use walla_base::{Diagnostic, Diagnostics, Progress, Result};
 use walla_crowd::{Agent, AgentId, Clock, Group, Recipe, RootSpace, Roster, Span, Stretch, plant};
-use walla_mocap::smooth;
 use walla_nav::{NavMesh, Spot};
 use walla_scene::Ground;
 

@@ -1,4 +1,4 @@
-//! Smooths evenly spaced samples without dragging their ends.
+//! Evenly spaced samples: smoothing that does not drag their ends, rates and quantiles.
 
 use std::ops::{Add, Mul};
 
@@ -23,7 +23,7 @@ pub fn smooth<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], si
 }
 
 /// The change per second at each of two or more samples that are `step` seconds apart.
-pub(crate) fn rates<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], step: f32) -> Vec<T> {
+pub fn rates<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], step: f32) -> Vec<T> {
     let rate = |at: usize| {
         let (before, after) = (at.saturating_sub(1), (at + 1).min(values.len() - 1));
         (values[after] + values[before] * -1.0) * (1.0 / ((after - before) as f32 * step))
@@ -32,7 +32,7 @@ pub(crate) fn rates<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[
 }
 
 /// The value that `share` of the others lie under.
-pub(crate) fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
+pub fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f32::total_cmp);
     values.get((values.len().saturating_sub(1) as f32 * share) as usize).copied()
