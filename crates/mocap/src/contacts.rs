@@ -22,6 +22,29 @@ const SHORTEST_CONTACT: f32 = 0.06;
 /// The least that a swinging foot clears the ground by, per metre a second of its speed, and at most.
 const SWING_CLEARANCE: (f32, f32) = (0.008, 0.02);
 
+/// Nobody is off the ground for longer than this. Seconds.
+const LONGEST_FLIGHT: f32 = 1.0;
+/// Someone whose pelvis is less far over their lower foot may be lying, rolling or on their hands. Metres.
+const UPRIGHT: f32 = 0.5;
+
+/// Takes out a floor that rises and falls: inertial suits drift, and some takes cross uneven ground.
+pub(crate) fn level(poses: &mut [MotionPose], step: f32) {
+    let lowest = |pose: &MotionPose| pose.feet.iter().map(|foot| foot.clearance).fold(f32::INFINITY, f32::min);
+    let usual = quantile(poses.iter().map(lowest), 0.1).unwrap_or_default();
+    let shown = |pose: &MotionPose| if pose.pelvis.y - lowest(pose) > UPRIGHT { lowest(pose) } else { usual };
+    let reach = (0.5 * LONGEST_FLIGHT / step) as usize;
+    let spread = |values: Vec<f32>, pick: fn(f32, f32) -> f32| -> Vec<f32> {
+        let near = |at: usize| values[at.saturating_sub(reach)..values.len().min(at + reach + 1)].iter().copied();
+        (0..values.len()).map(|at| near(at).fold(values[at], pick)).collect()
+    };
+    // The least and then the greatest over a flight's length cuts off every jump and keeps every slope.
+    let floors = spread(spread(poses.iter().map(shown).collect(), f32::min), f32::max);
+    for (pose, floor) in poses.iter_mut().zip(smooth(&floors, 0.2 / step)) {
+        pose.pelvis.y -= floor;
+        pose.feet.iter_mut().for_each(|foot| foot.clearance -= floor);
+    }
+}
+
 /// The samples during which one foot is planted, both ends included.
 pub(crate) fn find(poses: &[MotionPose], roots: &[Root], leg: usize, step: f32) -> Vec<Range<usize>> {
     let points: Vec<Vec3> = poses.iter().map(|pose| raised(pose.feet[leg].place, pose.feet[leg].clearance)).collect();

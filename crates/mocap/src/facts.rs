@@ -4,11 +4,18 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, JointId, Motion, Playhead};
 
+use crate::STANDARD_LEG;
 use crate::features::{Features, pace};
 use crate::moves::STANDING_SPEED;
 
 /// People break into a run at about this speed. Metres a second, for the standard leg.
 pub const RUNNING_SPEED: f32 = 2.1;
+/// Short legs walk faster than that for their length, but not faster than this.
+const FASTEST_WALK: f32 = 3.0;
+/// Both feet are this far up in a jump, and as much again for each metre a second. Metres.
+const JUMP_HEIGHT: f32 = 0.06;
+/// Someone whose pelvis is under this share of their leg's length is crouching, sitting or lying.
+const LOW_PELVIS: f32 = 0.88;
 /// A clip that turns more than this is a turn. Radians.
 const TURN_ANGLE: f32 = 0.45;
 /// A stride whose ends differ by more than this is no cycle.
@@ -57,12 +64,19 @@ impl Catalogue {
         tags
     }
 
-    /// Which clips a group may choose among: those with any of its tags, or all if it has none. If that leaves it no
-    /// way to stand, it has the cast's idles too.
+    /// Which clips a group may choose among: those with any of its tags. With no tags it has them all, but for jumps
+    /// and low poses where there are plainer ways to stand or to go. If that leaves it no way to stand, it has the
+    /// cast's idles too.
     pub fn chosen(&self, tags: &[String]) -> Vec<bool> {
-        let tagged = |clip: &ClipFacts| tags.is_empty() || tags.iter().any(|tag| clip.tags.contains(tag));
-        let has_idle = self.clips.iter().any(|clip| clip.is_idle() && tagged(clip));
-        self.clips.iter().map(|clip| !clip.is_action && (tagged(clip) || !has_idle && clip.is_idle())).collect()
+        let usable = || self.clips.iter().filter(|clip| !clip.is_action);
+        let is_plain = |clip: &ClipFacts| !clip.has_tag("low") && !clip.has_tag("jump");
+        let has_plain = [false, true].map(|idle| usable().any(|clip| clip.is_idle() == idle && is_plain(clip)));
+        let is_usual = |clip: &ClipFacts| is_plain(clip) || !has_plain[usize::from(clip.is_idle())];
+        let tagged =
+            |clip: &ClipFacts| if tags.is_empty() { is_usual(clip) } else { tags.iter().any(|tag| clip.has_tag(tag)) };
+        let has_idle = usable().any(|clip| clip.is_idle() && tagged(clip));
+        let stands_in = |clip: &ClipFacts| !has_idle && clip.is_idle() && is_usual(clip);
+        self.clips.iter().map(|clip| !clip.is_action && (tagged(clip) || stands_in(clip))).collect()
     }
 
     /// Measures a clip of the motion, and adds it.
@@ -70,24 +84,36 @@ impl Catalogue {
         let id = ClipId(self.clips.len() as u16);
         let (clip, duration) = (&motion[id], motion[id].duration());
         let glances = (duration * 15.0) as usize + 2;
-        let speed = |at: usize| pace(clip, false, duration * at as f32 / (glances - 1) as f32).0.length();
+        let seconds = |at: usize| duration * at as f32 / (glances - 1) as f32;
+        let speed = |at: usize| pace(clip, false, seconds(at)).0.length();
         let speeds: Vec<_> = (0..glances).map(speed).collect();
         let fastest = speeds.iter().copied().fold(0.0, f32::max);
         facts.speed = speeds.iter().sum::<f32>() / glances as f32;
         facts.turn = clip.root(duration).heading - clip.root(0.0).heading;
         facts.cycle = if clip.looped { Some([0.0, duration]) } else { self.best_stride(motion, id) };
 
-        let (travels, turns) = (fastest > 2.0 * STANDING_SPEED, facts.turn.abs() > TURN_ANGLE);
+        let (travels, turns) = (
+            fastest > 2.0 * STANDING_SPEED || clip.looped && facts.speed > STANDING_SPEED,
+            facts.turn.abs() > TURN_ANGLE,
+        );
+        let clearance = |at: usize| clip.foot(0, seconds(at)).clearance.min(clip.foot(1, seconds(at)).clearance);
+        let runs =
+            (0..glances).any(|at| speeds[at] >= RUNNING_SPEED && (clearance(at) > 0.0 || speeds[at] > FASTEST_WALK));
+        let jumps = (0..glances).any(|at| clearance(at) > JUMP_HEIGHT + JUMP_HEIGHT * speeds[at]);
+        let is_low =
+            (0..glances).filter(|&at| clip.pelvis(seconds(at)).y < LOW_PELVIS * STANDARD_LEG).count() > glances / 8;
         let found = [
             ("idle", !travels && !turns),
-            ("walk", travels && fastest < RUNNING_SPEED),
-            ("run", fastest >= RUNNING_SPEED),
+            ("walk", travels && !runs),
+            ("run", runs),
+            ("jump", jumps),
+            ("low", is_low && !runs),
             ("turn", turns),
             ("start", travels && speeds[0] < STANDING_SPEED),
             ("stop", travels && speeds[glances - 1] < STANDING_SPEED),
         ];
         for (tag, _) in found.into_iter().filter(|&(_, holds)| holds) {
-            if !facts.tags.iter().any(|own| own == tag) {
+            if !facts.has_tag(tag) {
                 facts.tags.push(tag.to_owned());
             }
         }
@@ -107,6 +133,11 @@ impl Catalogue {
 impl ClipFacts {
     /// Whether someone can stand in it for as long as they like.
     pub fn is_idle(&self) -> bool {
-        !self.is_action && self.tags.iter().any(|tag| tag == "idle")
+        !self.is_action && self.has_tag("idle")
+    }
+
+    /// Whether it was given or found to have a tag.
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.tags.iter().any(|own| own == tag)
     }
 }

@@ -36,11 +36,16 @@ fn lap(poses: &[MotionPose], hips: JointId) -> Root {
     Root { position: plan(last.pelvis) - from_facing(direction_of(heading), plan(first.pelvis)), heading }
 }
 
-/// Whether the last pose is the first again. `watched` begins with the hips.
-pub(crate) fn closes(poses: &[MotionPose], watched: &[JointId]) -> bool {
+/// Whether the last pose is the first again. `watched` begins with the hips. A clip that calls itself a loop or a
+/// cycle often lacks its closing frame, and is given the benefit of that.
+pub(crate) fn closes(name: &str, poses: &[MotionPose], watched: &[JointId]) -> bool {
+    let is_named = ["loop", "cycle"].iter().any(|word| name.to_lowercase().contains(word));
+    let slack = if is_named { 5.0 } else { 1.0 };
     let (first, last) = (&poses[0], placed(&poses[poses.len() - 1], undone(lap(poses, watched[0]))));
-    (first.pelvis.y - last.pelvis.y).abs() < 0.02
-        && watched.iter().all(|joint| first.turns[joint.index()].angle_between(last.turns[joint.index()]) < SEAM_ANGLE)
+    (first.pelvis.y - last.pelvis.y).abs() < 0.02 * slack
+        && watched
+            .iter()
+            .all(|joint| first.turns[joint.index()].angle_between(last.turns[joint.index()]) < SEAM_ANGLE * slack)
 }
 
 /// Spreads the seam over the whole loop, then adds `laps` more before it and after it.

@@ -123,7 +123,7 @@ impl Moves {
                     looped: motion[clip].looped,
                     chosen: chosen[index] && (facts.mirror || !mirrored),
                     is_idle: facts.is_idle(),
-                    runs: facts.tags.iter().any(|tag| tag == "run"),
+                    runs: facts.has_tag("run"),
                     duration,
                     first: moves.moments.len() as u32,
                     // An odd number of steps keeps every reel's first moment an exit.

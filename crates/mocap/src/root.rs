@@ -57,7 +57,9 @@ pub(crate) fn add_travel(poses: &mut [MotionPose], step: f32, looped: bool) -> b
     let travel: Vec<_> =
         if looped { vec![median(&paces); poses.len()] } else { (0..poses.len()).map(pace_near).collect() };
     let brisk = quantile(travel.iter().map(|pace| pace.length()), 0.7).unwrap_or_default();
-    if brisk < TREADMILL_SPEED || strayed > 0.4 * brisk * step * poses.len() as f32 {
+    // Feet that slide every way are dancing.
+    let is_steady = median(&paces).length() > 0.3 * brisk;
+    if brisk < TREADMILL_SPEED || !is_steady || strayed > 0.4 * brisk * step * poses.len() as f32 {
         return false;
     }
     let mut gone = Vec2::ZERO;

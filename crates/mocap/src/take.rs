@@ -125,13 +125,14 @@ pub(crate) fn make_clip(
     let (profile, mut poses) = sample(take, &survey, &cut, morph_names);
 
     let watched: Vec<_> = [anatomy.hips, anatomy.chest()].into_iter().chain(anatomy.limbs().flatten()).collect();
-    let looped = take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes(&poses, &watched));
+    let looped = take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes(&take.name, &poses, &watched));
     let laps = if looped { (UNROLLED_SECONDS / cut.duration) as usize + 1 } else { 0 };
     if looped {
         poses = loops::unrolled(poses, anatomy.hips, laps);
     }
     if take.raw().rate.is_some() {
         denoise(&mut poses, &profile);
+        contacts::level(&mut poses, step);
     }
     let on_the_spot = root::add_travel(&mut poses, step, looped);
     let roots = root::derive(&poses, [anatomy.hips, anatomy.chest()], step);

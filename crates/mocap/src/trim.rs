@@ -83,5 +83,8 @@ fn odd_cadence(poses: &[Vec<Rigid>], survey: &Survey, seconds: f32) -> Option<f3
     let cadence = |three: &[(usize, bool)]| 2.0 * poses.len() as f32 / ((three[2].0 - three[0].0) as f32 * seconds);
     let oddness = |cadence: &f32| (PLAUSIBLE_CADENCE.start / cadence).max(cadence / PLAUSIBLE_CADENCE.end);
     let best = strides.windows(3).skip(1).map(cadence).min_by(|a, b| oddness(a).total_cmp(&oddness(b)));
-    best.filter(|best| strides.len() > 4 && !PLAUSIBLE_CADENCE.contains(best))
+    let strayed =
+        |pose: &Vec<Rigid>| survey.anatomy.pelvis(pose).distance(survey.anatomy.pelvis(&poses[0])) / survey.leg;
+    let walks = strides.len() > 4 && poses.iter().any(|pose| strayed(pose) > 3.0);
+    best.filter(|best| walks && !PLAUSIBLE_CADENCE.contains(best))
 }

@@ -37,7 +37,7 @@ const URGENCY: f32 = 3.0;
 /// The share of a transition's cost that counts between two ways to stand.
 const SETTLING: f32 = 0.25;
 /// Using the slow end of a run for a walk.
-const WRONG_GAIT: f32 = 2.5;
+const WRONG_GAIT: f32 = 6.0;
 /// Not doing what is wanted at all.
 const WRONG_KIND: f32 = 100.0;
 

@@ -74,10 +74,11 @@ impl Walker {
             }
             _ => to_facing(facing, self.intent()),
         };
-        let ahead = (wish.dot(along) - speed).clamp(-SHORTER * speed, LONGER * speed);
+        let recoil = to_facing(facing, self.recoil);
+        let ahead = ((wish + recoil).dot(along) - speed).clamp(-SHORTER * speed, LONGER * speed);
         // A wish that is far to one side is met by turning, which a sidestep would only blur.
         let aside = wish.dot(along.perp()) * ease_between(0.5, 0.85, wish.normalize_or_zero().dot(along));
-        along * ahead + along.perp() * aside.clamp(-SIDEWAYS * speed, SIDEWAYS * speed)
+        along * ahead + along.perp() * (aside.clamp(-SIDEWAYS * speed, SIDEWAYS * speed) + recoil.dot(along.perp()))
     }
 
     fn wanted_turn_drift(&self, step: &Step, speed: f32) -> f32 {

@@ -16,6 +16,10 @@ const WALL_REACH: f32 = 2.0;
 const IN_THE_WAY: (f32, f32, f32) = (0.4, 0.62, 0.45);
 /// A walk cannot bend round someone who is in the way by more than this, as a cosine.
 const SHARPEST_DODGE: f32 = 0.8;
+/// People flinch from passing nearer than this many metres, within this many seconds.
+const BRUSH: (f32, f32) = (0.55, 0.3);
+/// Someone who sets off is soon this fast. Metres a second.
+const STARTING_SPEED: f32 = 0.6;
 /// Within this of its spot, an agent has no room left to dodge. Metres.
 const LAST_STEPS: f32 = 1.2;
 
@@ -35,13 +39,23 @@ impl<'a> Surroundings<'a> {
         let (wanted, distance) = match walker.aim {
             Aim::Go(wanted) => (wanted, f32::INFINITY),
             Aim::Reach(wanted, distance) => (wanted, distance),
-            Aim::Stand(_) | Aim::Act => return (walker.wish, walker.is_blocked) = (Vec2::ZERO, false),
+            Aim::Stand(_) | Aim::Act => (Vec2::ZERO, 0.0),
         };
+        if wanted == Vec2::ZERO {
+            (walker.wish, walker.is_blocked) = (Vec2::ZERO, false);
+            if walker.velocity.length_squared() < 0.01 {
+                return walker.recoil = Vec2::ZERO;
+            }
+        }
         // Half the agents think at each step. Two who meet then seldom dodge at once, and so seldom the same way.
         if (walker.random.bits() as i32 ^ step.key) & 1 == 0 {
             return;
         }
         self.everyone.around(simd::level(), agent, walker, &mut self.near);
+        walker.recoil = self.recoil(walker);
+        if wanted == Vec2::ZERO {
+            return;
+        }
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let steerer = Steerer {
             position: walker.position(),
@@ -56,6 +70,19 @@ impl<'a> Surroundings<'a> {
         walker.is_blocked = self.is_blocked(walker, distance);
     }
 
+    /// The velocity that would keep it clear of those whom it is about to brush, whatever its clips and wishes.
+    fn recoil(&self, walker: &Walker) -> Vec2 {
+        let away = |other: &Neighbour| {
+            let soon = other.position + (other.velocity - walker.velocity) * BRUSH.1;
+            let room = BRUSH.0 * walker.girth.midpoint(other.girth);
+            if soon.length_squared() >= room * room {
+                return Vec2::ZERO;
+            }
+            -(soon + other.position).normalize_or_zero() * (room - soon.length()) / BRUSH.1
+        };
+        self.near.iter().map(away).sum()
+    }
+
     /// Steering thinks that any velocity can be taken up, but clips go forward while they turn. Where that would
     /// lead into someone, the agent has to stop and turn first.
     fn is_blocked(&self, walker: &Walker, distance: f32) -> bool {
@@ -63,11 +90,18 @@ impl<'a> Surroundings<'a> {
         let facing = if speed > 0.3 { walker.velocity / speed } else { direction_of(walker.heading) };
         let can_dodge = distance > LAST_STEPS && walker.wish.dot(facing) > SHARPEST_DODGE * walker.wish.length();
         let is_in_the_way = |other: &Neighbour| {
-            let (girth, closing) = (walker.girth.midpoint(other.girth), speed.max(0.3) - other.velocity.dot(facing));
+            let (girth, closing) =
+                (walker.girth.midpoint(other.girth), speed.max(STARTING_SPEED) - other.velocity.dot(facing));
             let aside = (other.position + other.velocity * IN_THE_WAY.2).perp_dot(facing).abs();
             let length = IN_THE_WAY.1 * girth + IN_THE_WAY.2 * closing;
             closing > 0.1 && aside < IN_THE_WAY.0 * girth && (0.0..length).contains(&other.position.dot(facing))
         };
-        !can_dodge && self.near.iter().any(is_in_the_way)
+        let is_dodged = |other: &Neighbour| {
+            let passing = walker.wish - other.velocity;
+            let room = IN_THE_WAY.0 * walker.girth.midpoint(other.girth);
+            passing.dot(other.position.normalize_or_zero()) < 0.2
+                || passing.perp_dot(other.position).abs() > room * passing.length()
+        };
+        self.near.iter().any(|other| is_in_the_way(other) && !(can_dodge && is_dodged(other)))
     }
 }

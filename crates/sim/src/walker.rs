@@ -76,6 +76,8 @@ pub(crate) struct Walker {
     pub wish: Vec2,
     /// Whether it has to stop and turn before it can follow that wish.
     pub is_blocked: bool,
+    /// A flinch from those who are too near.
+    pub recoil: Vec2,
     /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.
     pub drift: Vec2,
     pub turn_drift: f32,
