@@ -7,7 +7,11 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 1] = [("square", include_str!("../shots/square.toml"))];
+const EXAMPLES: [(&str, &str); 3] = [
+    ("square", include_str!("../shots/square.toml")),
+    ("meeting", include_str!("../shots/meeting.toml")),
+    ("crossing", include_str!("../shots/crossing.toml")),
+];
 
 /// Writes an example to `folder/shot.toml`, and gives that path. It never replaces a shot that differs.
 pub fn new_shot(folder: impl AsRef<Path>, example: Option<&str>) -> Result<PathBuf> {

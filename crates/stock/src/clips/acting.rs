@@ -167,11 +167,11 @@ pub fn waving() -> Acting {
         [(0.25, 0.0)].into_iter().chain(beats).chain([(3.0, middle), (3.7, 0.0)]).collect()
     };
     let right = Gesture {
-        forward: held(52.0),
-        out: held(50.0),
-        twist: swung(42.0, -9.0, 0.0),
-        elbow: swung(70.0, 15.0, 0.0),
-        palm: held(-32.0),
+        forward: held(82.0),
+        out: held(27.0),
+        twist: swung(22.0, -15.0, 0.0),
+        elbow: swung(64.0, 7.0, 0.0),
+        palm: held(-58.0),
         wrist: swung(0.0, 13.0, 0.07),
     };
     Acting {

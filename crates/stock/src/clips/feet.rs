@@ -80,7 +80,7 @@ impl Footprint {
         let heading = route.heading.at(passing + inside * 0.16);
         let out = through(&[(0.0, 0.105), (0.6, 0.075), (1.3, 0.06), (2.6, 0.045)], pace);
         let toe_out = through(&[(0.0, 0.16), (1.3, 0.09), (2.6, 0.05)], pace);
-        let offset = Vec3::new(side * out, 0.0, -0.035 * ease_between(0.6, 0.0, pace));
+        let offset = Vec3::new(side * out, 0.0, -0.022 * ease_between(0.6, 0.0, pace));
         let place = route.position(passing) + Quat::from_rotation_y(heading) * offset;
         let ahead = |time: f32| (place - route.position(time)).dot(Quat::from_rotation_y(heading) * Vec3::Z);
         Self {
@@ -177,14 +177,17 @@ impl Footwork {
         let heading = mix(start.heading, end.heading, ease(t));
 
         let outward = Quat::from_rotation_y(start.heading.midpoint(end.heading)) * Vec3::X * SIDES[side];
-        let other = self.footprint(1 - side, from.lift + 0.5 * span).place;
-        let room = (start.ankle.midpoint(end.ankle) - other).dot(outward);
+        let other = self.footprint(1 - side, from.lift + 0.5 * span);
+        let gap = |part: Vec3| {
+            (start.ankle.midpoint(end.ankle) - other.place - Quat::from_rotation_y(other.heading) * part).dot(outward)
+        };
+        let room = gap(HEEL).min(gap(TOE_TIP));
         ankle += outward * (PASSING_ROOM - room).clamp(0.012, 0.2) * hump(t) * (1.0 - run);
 
         let toes = start.toes * (1.0 - ease(t / 0.7));
         let (foot, bent) = (Quat::from_rotation_x(pitch), Quat::from_rotation_x(pitch - toes));
         let lowest = ankle.y + (foot * HEEL).y.min((foot * BALL + bent * (TOE_TIP - BALL)).y);
-        ankle.y += soft_positive(0.013 * hump(t) - lowest, 0.012 * hump(t) + 1e-6);
+        ankle.y += soft_positive(mix(0.036, 0.013, vigour) * hump(t) - lowest, 0.012 * hump(t) + 1e-6);
         FootPose { ankle, heading, pitch, toes, swing: Some(t) }
     }
 }

@@ -11,14 +11,14 @@ use crate::spline::hermite;
 /// Keys fall on frames and half frames: every second sample.
 const KEY_GRID: usize = 2;
 /// How far the hips may stray. Metres.
-const HIPS_SLACK: f32 = 0.0008;
+const HIPS_SLACK: f32 = 0.001;
 /// How far the pelvis may stray, and the joints down a planted leg. Each moves the sole about 2 mm. Radians.
-const PELVIS_SLACK: f32 = 0.0018;
-const PLANTED_SLACK: [f32; 5] = [0.0025, 0.0045, 0.009, 0.03, 1.0];
+const PELVIS_SLACK: f32 = 0.002;
+const PLANTED_SLACK: [f32; 5] = [0.003, 0.006, 0.012, 0.03, 1.0];
 /// A swinging leg may stray this many times further.
-const SWING_SLACK: f32 = 4.0;
+const SWING_SLACK: f32 = 3.5;
 /// How far any other joint may stray. Radians.
-const FREE_SLACK: f32 = 0.008;
+const FREE_SLACK: f32 = 0.01;
 
 /// Curves for every joint that moves. `poses` has one spare sample at each end, for the slopes there.
 pub fn curves(poses: &[Pose]) -> Vec<JointCurves> {

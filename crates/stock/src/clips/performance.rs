@@ -76,7 +76,7 @@ impl<'a> Performance<'a> {
         let lean = self.lean(time);
         let offset = Vec3::new(sway + 0.042 * weight + 0.25 * lean.x, self.height.at(time), 0.0);
         let turn = -0.085 * self.lead.at(time) + (0.12 * self.look(time - 0.15) - 0.05 * weight);
-        let list = mix(0.025, 0.065, vigour) * self.list.at(time + 0.05) + 0.065 * weight;
+        let list = mix(0.025, 0.065, vigour) * self.list.at(time + 0.05) + 0.045 * weight;
         let tilt = 0.02 * vigour + 0.09 * running(pace) + 0.4 * lean.z;
         (self.route.position(time) + facing * offset, facing * angles(turn, tilt, list - 0.6 * lean.x))
     }
@@ -178,21 +178,26 @@ impl<'a> Performance<'a> {
             forward: mix(-1.0 - 4.0 * vigour + (9.0 + 7.0 * vigour) * swing(0.02), -14.0 + 25.0 * swing(0.0), run),
             out: mix(8.0 + 3.0 * weight + 0.5 * vigour, 13.0, run),
             twist: mix(-10.0 - 4.0 * swing(0.05), -20.0 - 7.0 * swing(0.0), run),
-            elbow: mix(13.0 + 9.0 * vigour + 11.0 * swing(0.07), 86.0 + 11.0 * swing(0.02), run),
+            elbow: mix(13.0 + 9.0 * vigour + 11.0 * swing(0.07), 96.0 + 11.0 * swing(0.02), run),
             palm: -8.0,
             wrist: 5.0 * swing(0.16) * (1.0 - run),
         };
         let arm = self.script.acting.arms[side].over(gait, time);
         let [forward, out, twist, elbow, palm, wrist] =
             [arm.forward, arm.out, arm.twist, arm.elbow, arm.palm, arm.wrist].map(f32::to_radians);
-        let shrug = 0.22 * soft_positive(out - 0.4, 0.2);
+        let shrug = 0.14 * soft_positive(out - 0.4, 0.2) + 0.12 * soft_positive(forward - 0.7, 0.2);
         let upper = turns[CHEST]
             * Quat::from_rotation_x(-forward)
             * Quat::from_rotation_z(sign * out)
             * Quat::from_rotation_y(sign * twist);
         let lower = upper * Quat::from_rotation_x(-elbow) * Quat::from_rotation_y(sign * palm * 0.5);
         let hand = lower * Quat::from_rotation_y(sign * palm * 0.5) * Quat::from_rotation_x(-wrist);
-        turns[ARMS[side][0]] = turns[CHEST] * angles(-sign * 0.16 * forward, 0.0, sign * (shrug - 0.04));
+        turns[ARMS[side][0]] = turns[CHEST]
+            * angles(
+                -sign * 0.16 * libm::tanhf(1.3 * forward),
+                -0.35 * soft_positive(forward - 0.5, 0.3),
+                sign * (shrug - 0.04),
+            );
         for (&joint, turn) in ARMS[side][1..].iter().zip([upper, lower, hand]) {
             turns[joint] = turn * arm_from_hanging(sign).conjugate();
         }

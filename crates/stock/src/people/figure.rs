@@ -86,7 +86,7 @@ impl Figure {
         let lower = [0.1, 0.18, 0.38, 0.5, 0.64].into_iter().zip(lower.map(|radius| radius * mix(limb, 1.0, 0.3)));
         let leg = [
             Outline::new(&lower.chain([(0.83, thigh), (0.96, thigh - 0.012)]).collect::<Vec<_>>()),
-            Outline::new(&[(0.1, -0.002), (0.37, -0.012), (0.52, 0.004), (0.72, 0.006), (0.92, -0.004)]),
+            Outline::new(&[(0.1, -0.002), (0.37, -0.014), (0.52, -0.006), (0.72, 0.004), (0.92, -0.004)]),
         ];
         let arm = [(0.0, 0.046), (0.08, 0.05), (0.17, 0.046), (0.28, 0.04), (0.35, 0.042), (0.51, 0.027)];
         Self {
@@ -136,7 +136,7 @@ impl Figure {
         if at.y < WRIST - 0.06 || arm > 0.22 {
             return arm;
         }
-        let size = mix(1.04, 0.93, self.build.feminine) + 0.05 * self.build.weight;
+        let size = mix(1.0, 0.9, self.build.feminine) + 0.05 * self.build.weight;
         join(arm, self.hand((at - Vec3::Y * WRIST) / size) * size, 0.016)
     }
 
@@ -222,7 +222,7 @@ fn digits() -> [[(Vec3, f32); 4]; 5] {
         [(0.45, 0.0108), (0.32, 0.0104), (0.23, 0.0096), (0.0, 0.0086)].map(|(share, radius)| {
             let joint = (at, radius);
             bone += curl;
-            at += Vec3::new(-libm::sinf(bone), libm::cosf(bone), across * 3.2) * length * share;
+            at += Vec3::new(-libm::sinf(bone), libm::cosf(bone), across * 1.8) * length * share;
             joint
         })
     };

@@ -119,7 +119,10 @@ impl Tailor<'_> {
         body.trim(|point| -0.016 - self.below_neck(point, scoop), 65, 0.002);
         if self.outfit.striped {
             for low in [1.04, 1.13, 1.22] {
-                body.paint(|point| between(low, low + 0.035, point.y).max(self.off_arms(point) + 0.04), Stuff::Shirt);
+                body.paint(
+                    |point| between(low, low + 0.035, point.y).max(self.off_arms(point) + 0.04),
+                    Paint(Stuff::Top, 55),
+                );
             }
         }
     }
@@ -137,7 +140,7 @@ impl Tailor<'_> {
         let waist = self.hem().max(1.01);
         body.raise(|point| self.bodice(point, waist, 0.34, 0.0), Stuff::Top, |_| 0.004);
         body.trim(|point| (0.295 - self.figure.on_arm(point).y).max(-self.off_arms(point)), 80, 0.006);
-        body.raise(|point| self.band(point, waist - 0.03, waist), Stuff::Shoes, |_| 0.004);
+        body.raise(|point| self.band(point, waist - 0.03, waist), Paint(Stuff::Trousers, 25), |_| 0.004);
         let placket = |point: Vec3| (point.x.abs() - 0.011).max(between(waist - 0.01, 1.46, point.y)).max(-point.z);
         body.trim(placket, 80, 0.002);
     }

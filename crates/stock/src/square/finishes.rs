@@ -15,11 +15,11 @@ use crate::spline::mix;
 /// Pixels along a side of each texture.
 const PIXELS: usize = 512;
 
-pub const PLASTERS: [u32; 8] = [0xd9a552, 0xc4694a, 0xe2cfa6, 0x86a6a0, 0xd58d72, 0xe0bc72, 0x93a6c0, 0xb5563e];
-pub const PAINTS: [u32; 5] = [0x2c5a48, 0x2c4a70, 0x7c2a26, 0x4c7c88, 0x4a3426];
+pub const PLASTERS: [u32; 8] = [0xd6ae6c, 0xc4866a, 0xe2d2b0, 0x94aca4, 0xd6a088, 0xe0c688, 0x9eacc0, 0xb4745a];
+pub const PAINTS: [u32; 5] = [0x44745c, 0x44648c, 0x94443a, 0x6494a0, 0xc8bca0];
 pub const CLOTHS: [u32; 5] = [0xb8362c, 0x2a7a62, 0xe0a028, 0x2c5c9c, 0xeee6d2];
-const LEAVES: [u32; 4] = [0x35561f, 0x4c7526, 0x6a8e2c, 0x8aa43a];
-const ROOFS: [u32; 3] = [0xa85232, 0x8c4630, 0x56606e];
+const LEAVES: [u32; 4] = [0x3a5628, 0x4e7030, 0x688638, 0x869c44];
+const ROOFS: [u32; 3] = [0xb86e4a, 0x9e6248, 0x6c7684];
 
 /// A material of the square. Those with a number come in several colours.
 #[derive(Clone, Copy)]
@@ -82,21 +82,21 @@ impl Finish {
 
 /// In the order of [`Finish`].
 pub fn materials() -> Vec<Material> {
-    let setts = texture("setts", |at| courses(at, [14, 20], 0.07, 0.24));
+    let setts = texture("setts", |at| courses(at, [18, 26], 0.07, 0.17));
     let ashlar = texture("ashlar", |at| courses(at, [4, 8], 0.022, 0.13));
     let plaster = texture("plaster", |at| Vec3::splat(0.9 + 0.07 * mottle(at, 5) + 0.03 * mottle(at, 23)));
     let tiles = texture("tiles", |at| courses(at, [16, 12], 0.1, 0.26) * mix(1.0, 0.72, (at.y * 12.0).fract().powi(2)));
     let laid = |plain: Material, texture: &Texture| Material { color_texture: Some(texture.clone()), ..plain };
     let mut all = vec![
-        laid(material("setts", 0xa89c8c, 0.8), &setts),
-        laid(material("red_setts", 0xa8765e, 0.8), &setts),
-        laid(material("flags", 0xcbbc9f, 0.8), &ashlar),
+        laid(material("setts", 0xb8a890, 0.8), &setts),
+        laid(material("red_setts", 0xb88a6e, 0.8), &setts),
+        laid(material("flags", 0xd6c6a6, 0.8), &ashlar),
         laid(material("stone", 0xd0bc98, 0.85), &ashlar),
         material("trim", 0xe6dcc6, 0.8),
-        material("glass", 0x2a3c4c, 0.12),
+        material("glass", 0x425a6c, 0.12),
         material("iron", 0x1f2a28, 0.45),
         material("wood", 0x6e4a2e, 0.7),
-        material("copper", 0x4c9482, 0.55),
+        material("copper", 0x5c8c7e, 0.55),
         Material { metallic: 0.6, ..material("gilt", 0xe0ac40, 0.4) },
         material("water", 0x3a8490, 0.1),
         material("spray", 0xd8ecf2, 0.3),
@@ -144,7 +144,7 @@ fn courses(at: Vec2, [columns, rows]: [u64; 2], joint: f32, variety: f32) -> Vec
     let along = at.x * columns as f32 + 0.5 * (up as u64 % 2) as f32 + 0.25 * row.unit();
     let stone = row.with(along as u64 % columns);
     let inset = (0.5 - (Vec2::new(along, up).fract() - 0.5).abs()) * Vec2::new(rows as f32 / columns as f32, 1.0);
-    let face = mix(0.62, 1.0, ease_between(0.2 * joint, 1.5 * joint, inset.min_element()));
+    let face = mix(0.7, 1.0, ease_between(0.2 * joint, 1.5 * joint, inset.min_element()));
     let warmth = Vec3::new(1.0, 0.985, 0.96).lerp(Vec3::new(0.96, 0.98, 1.0), stone.with(1).unit());
     warmth * face * (1.0 - variety * stone.unit()) * (0.95 + 0.05 * mottle(at, 37))
 }

@@ -44,9 +44,9 @@ pub fn fountain(mason: &mut Mason) {
         (0.22, 4.75),
         (0.07, 5.05),
     ];
-    mason.turned(Finish::Trim, 24, &foot);
+    mason.turned(Finish::Copper, 24, &foot);
     mason.turned(Finish::Water, 24, &[(1.7, 2.7), (0.0, 2.7)]);
-    mason.turned(Finish::Trim, 20, &stem);
+    mason.turned(Finish::Copper, 20, &stem);
     mason.ball(Finish::Gilt, Vec3::Y * 5.22, 0.22);
     for (jets, from, to) in
         [(12, Vec2::new(1.8, 2.72), Vec2::new(2.55, 0.6)), (8, Vec2::new(0.95, 4.22), Vec2::new(1.42, 2.68))]

@@ -10,7 +10,7 @@ use super::mason::Mason;
 
 const EAVES: f32 = 9.6;
 /// Half the tower's width, and the height of its walls.
-const TOWER: (f32, f32) = (2.4, 18.4);
+const TOWER: (f32, f32) = (2.4, 17.8);
 
 /// A round-headed opening's outline, drawn on the wall at `z`.
 fn arch(mason: &mut Mason, finish: Finish, x: [f32; 2], [low, spring]: [f32; 2], z: f32) {
@@ -58,7 +58,7 @@ fn tower(mason: &mut Mason) {
     let (half, top) = TOWER;
     let square = |outline: &[(f32, f32)]| outline.iter().map(|&(out, up)| (out * SQRT_2, up)).collect::<Vec<_>>();
     mason.block(Finish::Stone, span(0.0, half), [0.0, top], span(0.0, half));
-    for height in [4.6, EAVES, 14.6, top] {
+    for height in [4.6, EAVES, 14.4, top] {
         let (near, far) = (half, half + 0.28);
         let cornice = [(near, height - 0.35), (far, height - 0.1), (far, height + 0.1), (near - 0.5, height + 0.2)];
         mason.turned(Finish::Trim, 4, &square(&cornice));
@@ -68,14 +68,14 @@ fn tower(mason: &mut Mason) {
         mason.at(Quat::from_rotation_y(heading) * Vec3::Z * half, heading, |mason| {
             clock(mason, 12.1);
             for x in [-0.95, 0.95] {
-                arch(mason, Finish::Trim, span(x, 0.72), [15.1, 16.9], 0.02);
-                arch(mason, Finish::Iron, span(x, 0.52), [15.3, 16.9], 0.04);
+                arch(mason, Finish::Trim, span(x, 0.72), [14.9, 16.5], 0.02);
+                arch(mason, Finish::Iron, span(x, 0.52), [15.1, 16.5], 0.04);
             }
         });
     }
-    let spire = [(2.5, 0.15), (1.7, 0.9), (1.1, 2.0), (0.55, 3.6), (0.0, 6.0)].map(|(out, up)| (out, top + up));
+    let spire = [(2.5, 0.15), (1.7, 0.8), (1.05, 1.7), (0.5, 2.9), (0.0, 4.5)].map(|(out, up)| (out, top + up));
     mason.turned(Finish::Copper, 4, &square(&spire));
-    mason.ball(Finish::Gilt, Vec3::Y * (top + 6.0), 0.3);
+    mason.ball(Finish::Gilt, Vec3::Y * (top + 4.5), 0.3);
     mason.at(Vec3::Z * half, 0.0, |mason| {
         arch(mason, Finish::Trim, span(0.0, 1.55), [0.0, 2.6], 0.03);
         arch(mason, Finish::Wood, span(0.0, 1.25), [0.0, 2.6], 0.05);

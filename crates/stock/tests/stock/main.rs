@@ -1,0 +1,11 @@
+//! The stock, checked through the data that it hands out.
+
+mod clips;
+mod people;
+mod square;
+
+use walla_anim::Skeleton;
+
+fn joint(skeleton: &Skeleton, name: &str) -> usize {
+    skeleton.joints().iter().position(|joint| joint.name == name).unwrap_or_else(|| panic!("no joint is called {name}"))
+}
