@@ -19,6 +19,8 @@ const PEEL_HEIGHT: f32 = 0.022;
 /// Shorter gaps and shorter contacts are flicker. Seconds.
 const SHORTEST_SWING: f32 = 0.1;
 const SHORTEST_CONTACT: f32 = 0.06;
+/// A still foot over the floor is at the top of a jump, unless it stays for this long. Seconds.
+const RAISED_CONTACT: f32 = 0.3;
 /// The least that a swinging foot clears the ground by, per metre a second of its speed, and at most.
 const SWING_CLEARANCE: (f32, f32) = (0.008, 0.02);
 
@@ -52,8 +54,21 @@ pub(crate) fn find(poses: &[MotionPose], roots: &[Root], leg: usize, step: f32) 
     let paces = rates(&roots.iter().map(|root| root.position).collect::<Vec<_>>(), step);
     let lowest = poses.iter().map(|pose| pose.feet.iter().map(|foot| foot.clearance).fold(f32::INFINITY, f32::min));
     let floor = quantile(lowest, 0.1).unwrap_or_default();
-    let held =
-        |at: usize| speeds[at] < HELD_SPEED + HELD_SHARE * paces[at].length() && points[at].y < floor + HIGHEST_CONTACT;
+    let is_slow = |at: usize| speeds[at] < HELD_SPEED + HELD_SHARE * paces[at].length();
+    // A foot on a step or a rock bears weight too: it is long still, and for a while it is the lower of the two.
+    let bears =
+        |at: usize| points[at].y <= poses[at].feet[leg ^ 1].clearance && poses[at].pelvis.y - points[at].y > UPRIGHT;
+    let mut floors = vec![floor; poses.len()];
+    for run in
+        (0..poses.len()).collect::<Vec<_>>().chunk_by(|&a, &b| is_slow(a) == is_slow(b)).filter(|run| is_slow(run[0]))
+    {
+        let own = quantile(run.iter().filter(|&&at| bears(at)).map(|&at| points[at].y), 0.5);
+        if let Some(own) = own.filter(|&own| own > floor + HIGHEST_CONTACT && run.len() as f32 * step > RAISED_CONTACT)
+        {
+            run.iter().for_each(|&at| floors[at] = own);
+        }
+    }
+    let held = |at: usize| is_slow(at) && points[at].y < floors[at] + HIGHEST_CONTACT;
     let mut all: Vec<Range<usize>> = Vec::new();
     for run in (0..poses.len()).collect::<Vec<_>>().chunk_by(|&a, &b| held(a) == held(b)).filter(|run| held(run[0])) {
         let own_floor = quantile(run.iter().map(|&at| points[at].y), 0.5).unwrap_or_default();
