@@ -160,7 +160,8 @@ impl Footwork {
         let (start, before, end) = (from.pose(from.lift), from.pose(from.lift - GLANCE), to.pose(to.land));
         let leaving = (start.ankle - before.ankle) * (span / GLANCE);
         let stride = end.ankle - start.ankle;
-        let mut ankle = hermite((start.ankle, leaving), (end.ankle, stride * mix(0.06, 0.36, run)), 1.0, t);
+        let mut ankle =
+            hermite((start.ankle, leaving), (end.ankle, stride * mix(0.06 * to.arriving, 0.36, run)), 1.0, t);
         // The foot trails while the knee folds.
         ankle -= stride * mix(0.02, 0.05, run) * hump(t * mix(1.3, 1.0, run));
 
@@ -174,7 +175,7 @@ impl Footwork {
         let through_swing =
             (mix(0.55, 0.66, run), mix(most.1, end.pitch, 0.58), (end.pitch - most.1) * mix(1.7, 2.1, run));
         let pitch = sloped(&[(0.0, start.pitch, spin), most, through_swing, (1.0, end.pitch, 0.0)], t);
-        let heading = mix(start.heading, end.heading, ease(t));
+        let heading = mix(start.heading, end.heading, ease_between(0.06, 0.96, t));
 
         let outward = Quat::from_rotation_y(start.heading.midpoint(end.heading)) * Vec3::X * SIDES[side];
         let other = self.footprint(1 - side, from.lift + 0.5 * span);
@@ -182,12 +183,15 @@ impl Footwork {
             (start.ankle.midpoint(end.ankle) - other.place - Quat::from_rotation_y(other.heading) * part).dot(outward)
         };
         let room = gap(HEEL).min(gap(TOE_TIP));
-        ankle += outward * (PASSING_ROOM - room).clamp(0.012, 0.2) * hump(t) * (1.0 - run);
+        ankle += outward * (PASSING_ROOM - room).clamp(0.012, 0.2) * hump(t) * hump(t) * (1.0 - run);
 
         let toes = start.toes * (1.0 - ease(t / 0.7));
         let (foot, bent) = (Quat::from_rotation_x(pitch), Quat::from_rotation_x(pitch - toes));
         let lowest = ankle.y + (foot * HEEL).y.min((foot * BALL + bent * (TOE_TIP - BALL)).y);
-        ankle.y += soft_positive(mix(0.036, 0.013, vigour) * hump(t) - lowest, 0.012 * hump(t) + 1e-6);
+        // A short step has no push to lift it and no heel to land on, so it is carried higher, or it would scuff.
+        let rolling = mix(vigour, to.arriving.min(1.0), ease(t));
+        let clearance = mix(0.034 * libm::powf(hump(t), 0.75), 0.013 * hump(t), rolling);
+        ankle.y += soft_positive(clearance - lowest, 0.012 * hump(t) + 1e-6);
         FootPose { ankle, heading, pitch, toes, swing: Some(t) }
     }
 }

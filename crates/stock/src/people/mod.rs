@@ -40,8 +40,8 @@ fn character(person: &Person) -> Character {
     all.add(tailor.collar());
     all.add(tailor.buttons());
     let mut weights: Vec<_> = all.points.iter().map(|point| Weights::body(&figure, point.base)).collect();
-    let extras: [(_, fn(Vec3) -> Weights); 3] = [
-        (tailor.skirt(), Weights::skirt),
+    let extras = [
+        (tailor.skirt(), Weights::skirt as fn(Vec3) -> Weights),
         (head.worn(face::face(head)), Weights::headgear),
         (head.worn(hair::hair(person, head)), Weights::headgear),
     ];

@@ -57,7 +57,8 @@ impl Street {
 /// A paved square, 64 m across and level at y = 0, with a fountain at the origin and a town hall toward -Z. Streets
 /// 30 m long leave it along +X, -X and +Z, and along -Z at x = 16 and x = -16.
 pub fn square() -> Set {
-    let objects: [(&str, fn(&mut Mason)); 6] = [
+    type Object = (&'static str, fn(&mut Mason));
+    let objects: [Object; 6] = [
         ("paving", paving::paving),
         ("houses", houses),
         ("town_hall", |mason| on_side(mason, 0, |mason| hall::hall(mason, HALL_WIDTH))),
@@ -65,7 +66,7 @@ pub fn square() -> Set {
         ("trees", trees),
         ("furniture", street_furniture),
     ];
-    let build = |(name, build): (&str, fn(&mut Mason))| -> Mesh {
+    let build = |(name, build): Object| -> Mesh {
         let mut mason = Mason::default();
         build(&mut mason);
         mason.finish(name)

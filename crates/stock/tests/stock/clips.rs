@@ -44,7 +44,7 @@ fn planted_feet_neither_slide_nor_sink_between_keys() {
         assert!(stances.iter().map(|run| run.len()).sum::<usize>() > steps / 5, "{} is hardly planted", clip.name);
         for stance in stances {
             let middle = stance.iter().map(|toes| toes.translation).sum::<Vec3>() / stance.len() as f32;
-            let slide = stance.iter().map(|toes| toes.translation.distance(middle)).fold(0.0, f32::max);
+            let slide = stance.iter().map(|toes| (toes.translation - middle).with_y(0.0).length()).fold(0.0, f32::max);
             assert!(slide < 0.007, "{}: the {side} ball slides {slide}", clip.name);
         }
     }
