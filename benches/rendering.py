@@ -41,13 +41,13 @@ def walla(shot: Shot, frame: int, folder: Path) -> tuple[Cost, NDArray[np.float6
 
 
 def cycles(shot: Shot, job: dict[str, Any]) -> tuple[list[float], int, list[NDArray[np.float64]]]:
-    """For a job of cycles.py without its paths: the CPU seconds of each render, the peak bytes, and the pixels."""
+    """For a job of in_blender.py without its paths: the CPU seconds of each render, the peak bytes, and the pixels."""
     usd, file = shot.work / "for_cycles.usdc", shot.work / "for_cycles.json"
     shot.walla("export", "-o", usd, "--frames", job["frame"])
     outputs = [shot.work / f"cycles_{index}.exr" for index in range(len(job["renders"]))]
     renders = [task | {"output": str(output)} for task, output in zip(job["renders"], outputs, strict=True)]
     file.write_text(json.dumps(job | {"usd": str(usd), "renders": renders}))
-    cost = run(sys.executable, Path(__file__).with_name("cycles.py"), file)
+    cost = run(sys.executable, Path(__file__).with_name("in_blender.py"), file)
     seconds = json.loads(cost.output.rpartition("seconds: ")[2].splitlines()[0])
     return seconds, cost.peak_bytes, [read_exr(output) for output in outputs]
 

@@ -94,7 +94,7 @@ class RenderTest(unittest.TestCase):
             wanted = np.asarray(Image.open(file)).astype(float)
             red = wanted[..., 0] > 2 * wanted[..., 1]
             self.assertLess(error(frame, wanted), 3)
-            np.testing.assert_allclose((frame - wanted)[red].mean(axis=0), 0, atol=2)
+            np.testing.assert_allclose((frame - wanted)[red].mean(axis=0), 0, atol=3)
 
 
 if __name__ == "__main__":

@@ -222,7 +222,7 @@ class Plaza(Case):
         np.testing.assert_allclose([seen["lens"], seen["film"], *seen["from"]], [28, 36, 18, 2, 2.6], atol=1e-3)
         lines = (SHARED / "data/sets/plaza.obj").read_text().splitlines()
         wanted = np.array([line.split()[1:4] for line in lines if line.startswith("v ")], float) @ BLENDER_FROM_Y_UP
-        points = np.concatenate([mesh["points"] for mesh in seen["meshes"] if mesh["agent"] == "Set"])
+        points = np.concatenate([mesh["points"] for mesh in seen["meshes"] if mesh["agent"].startswith("Set")])
         self.assertLess(cKDTree(points).query(wanted)[0].max(), 1e-4)
         textured = [mesh for mesh in seen["meshes"] if mesh["images"]]
         self.assertEqual(len(textured), 3)

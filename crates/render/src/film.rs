@@ -30,13 +30,23 @@ pub(crate) fn weights<S: Simd>(place: Floats<S>) -> [Lanes; 3] {
 pub(crate) struct Exposure {
     /// With the sum of the weights last.
     light: Vec4,
+    /// With the blocked sunlight over the width of its shadow's edge.
     albedo: Vec4,
+    /// With the blocked sunlight.
+    sun: Vec4,
 }
 
 impl Exposure {
     #[inline(always)]
-    pub fn new(light: Vec3, albedo: Vec3) -> Self {
-        Self { light: light.extend(1.0), albedo: albedo.extend(0.0) }
+    pub fn new(light: Vec3) -> Self {
+        Self { light: light.extend(1.0), ..Self::default() }
+    }
+
+    /// With what the denoiser needs. `shadow` is one over the width of its edge, or zero in the sun.
+    #[inline(always)]
+    pub fn guided(self, albedo: Vec3, sun: Vec3, shadow: f32) -> Self {
+        let blocked = if shadow > 0.0 { sun.element_sum() } else { 0.0 };
+        Self { albedo: albedo.extend(blocked * shadow), sun: sun.extend(blocked), ..self }
     }
 
     pub fn light(self) -> Vec3 {
@@ -46,6 +56,16 @@ impl Exposure {
     pub fn albedo(self) -> Vec3 {
         self.albedo.truncate() / self.light.w
     }
+
+    /// The sunlight if there were no shadows.
+    pub fn sun(self) -> Vec3 {
+        self.sun.truncate() / self.light.w
+    }
+
+    /// The share of it that is blocked, and that over the width of the shadow's edge.
+    pub fn shade(self) -> [f32; 2] {
+        [self.sun.w, self.albedo.w].map(|part| part / self.sun.truncate().element_sum().max(1e-20))
+    }
 }
 
 impl AddAssign for Exposure {
@@ -53,6 +73,7 @@ impl AddAssign for Exposure {
     fn add_assign(&mut self, other: Self) {
         self.light += other.light;
         self.albedo += other.albedo;
+        self.sun += other.sun;
     }
 }
 
@@ -60,7 +81,7 @@ impl Mul<f32> for Exposure {
     type Output = Self;
     #[inline(always)]
     fn mul(self, weight: f32) -> Self {
-        Self { light: self.light * weight, albedo: self.albedo * weight }
+        Self { light: self.light * weight, albedo: self.albedo * weight, sun: self.sun * weight }
     }
 }
 

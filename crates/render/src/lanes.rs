@@ -216,6 +216,11 @@ impl LaneSet {
         self.0 == 0
     }
 
+    #[inline(always)]
+    pub fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
     /// The lowest lane of a set that has one.
     #[inline(always)]
     pub fn lowest(self) -> usize {

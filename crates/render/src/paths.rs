@@ -26,6 +26,8 @@ const SCATTERED_ROUGHNESS: f32 = 0.35;
 const SCATTERED_WIDTH: f32 = 0.05;
 /// A metal smoother than this shows an image, which the denoiser must leave alone.
 const MIRROR_ROUGHNESS: f32 = 0.25;
+/// No shadow's edge counts as narrower than this many metres.
+const LEAST_EDGE: f32 = 1e-4;
 /// The endless ground fades into the sky over this sine of the angle under the horizon.
 const HAZE: f32 = 0.025;
 
@@ -64,6 +66,10 @@ pub(crate) struct Samples {
     pub albedo: Lanes3,
     pub normal: Lanes3,
     pub position: Lanes3,
+    /// The sunlight that would be in `sharp` if nothing cast a shadow.
+    pub sun: Lanes3,
+    /// In a shadow, one over the width in metres of its soft edge. Elsewhere zero.
+    pub shadow: Lanes,
     /// Those that can have soft light.
     pub lit: LaneSet,
     /// The pixel filter's, across and down.
@@ -181,7 +187,8 @@ impl<'a> PathTracer<'a> {
         let mirrors = LaneSet::of(metallic.simd_gt(0.5) & roughness.simd_lt(MIRROR_ROUGHNESS)).and(found);
         let low = rest(direction.y.abs() * (1.0 / HAZE)).max(0.0);
         let clear = on_ground.mask(simd).select(rest(low * low), splat(simd, 1.0));
-        let sunlight = self.sunlight(simd, &rays, &shading, (0, &requests.ray_number));
+        let Sunlight { unshadowed, seen: sunlight } = self.sunlight(simd, &rays, &shading, (0, &requests.ray_number));
+        let edge = (self.shadows.crossings.distance.load(simd) * light.daylight.sun_angle).max(LEAST_EDGE);
         let lit = found.without(mirrors);
         self.samples[batch] = Samples {
             sharp: Lanes3::of(Vectors::choose(found.mask(simd), sky.lerp(emission + sunlight, clear), background)),
@@ -189,6 +196,8 @@ impl<'a> PathTracer<'a> {
             albedo: Lanes3::of(Vectors::choose(lit.mask(simd), shading.bsdf.albedo * clear, zero)),
             normal: Lanes3::of(Vectors::choose(lit.mask(simd), normal, zero)),
             position: Lanes3::of(Vectors::choose(lit.mask(simd), position, zero)),
+            sun: Lanes3::of(Vectors::choose(lit.mask(simd), unshadowed * clear, zero)),
+            shadow: Lanes::of(self.shadows.found.mask(simd).select(edge.recip(), splat(simd, 0.0))),
             lit,
             weights,
         };
@@ -223,7 +232,7 @@ impl<'a> PathTracer<'a> {
         } else {
             let shading = self.shade(simd, &paths.rays);
             let leaving =
-                shading.surfaces.emission + self.sunlight(simd, &paths.rays, &shading, (depth, &paths.number));
+                shading.surfaces.emission + self.sunlight(simd, &paths.rays, &shading, (depth, &paths.number)).seen;
             arriving = Vectors::choose(found.mask(simd), dimmed(leaving * throughput), arriving);
             paths.rays.live = found;
             self.scatter(simd, paths, &shading, depth);
@@ -241,7 +250,7 @@ impl<'a> PathTracer<'a> {
     fn shade<S: Simd>(&mut self, simd: S, rays: &Rays) -> Shading<S> {
         let scattered = rays.scattered.mask(simd);
         // Half a pixel, since the pixel filter blurs too.
-        let focused = self.hits.distance.load(simd) * (0.5 * self.stage.lens.pixel_width());
+        let focused = self.hits.crossings.distance.load(simd) * (0.5 * self.stage.lens.pixel_width());
         let width = Lanes::of(scattered.select(splat(simd, SCATTERED_WIDTH), focused));
         let surfaces = self.gathered.surfaces(simd, (&mut self.tracer, &self.stage.ground), (rays, &self.hits), &width);
         let basis = Basis::about(simd, surfaces.normal);
@@ -259,7 +268,7 @@ impl<'a> PathTracer<'a> {
         rays: &Rays,
         shading: &Shading<S>,
         (depth, numbers): (u32, &[u32; LANES]),
-    ) -> Vectors<S> {
+    ) -> Sunlight<S> {
         let Stage { sampler, light, .. } = self.stage;
         let [height, turn, ..] = sampler.draw(self.tile, 1 + 2 * depth, numbers);
         let direction = light.toward_sun(simd, height.load(simd), turn.load(simd));
@@ -269,13 +278,13 @@ impl<'a> PathTracer<'a> {
         let shadow_rays = Rays {
             origin: Lanes3::of(shading.surfaces.position),
             direction: Lanes3::of(direction),
-            from: self.hits.object.map(|object| object.0),
+            from: self.hits.object,
             live: self.hits.found.and(LaneSet::of(reflected.largest().simd_gt(0.0))),
             ..*rays
         };
         self.tracer.any(&shadow_rays, depth == 0, &mut self.shadows);
-        let sunlit = shadow_rays.live.without(self.shadows.found);
-        Vectors::choose(sunlit.mask(simd), reflected, Vectors::splat(simd, Vec3::ZERO))
+        let (sunlit, zero) = (shadow_rays.live.without(self.shadows.found), Vectors::splat(simd, Vec3::ZERO));
+        Sunlight { unshadowed: reflected, seen: Vectors::choose(sunlit.mask(simd), reflected, zero) }
     }
 
     /// Sends the live paths on from the last hits, and queues those that survive.
@@ -295,11 +304,16 @@ impl<'a> PathTracer<'a> {
         let rays = &mut paths.rays;
         rays.origin = Lanes3::of(shading.surfaces.position);
         rays.direction = Lanes3::of(shading.basis.to_world(local).normalized());
-        rays.from = self.hits.object.map(|object| object.0);
+        rays.from = self.hits.object;
         rays.scattered.0 |= LaneSet::of(density.simd_lt(SCATTERED_DENSITY)).0;
         rays.live = rays.live.and(LaneSet::of(survives));
         self.next.add(paths);
     }
+}
+
+struct Sunlight<S: Simd> {
+    unshadowed: Vectors<S>,
+    seen: Vectors<S>,
 }
 
 struct Shading<S: Simd> {

@@ -10,7 +10,7 @@ use walla_scene::{Camera, Daylight, Set};
 
 use crate::agents::{Agents, Models};
 use crate::cache::Cache;
-use crate::denoise::soft_light;
+use crate::denoise::denoise;
 use crate::film::{SIDE, develop};
 use crate::lens::Lens;
 use crate::light::Light;
@@ -68,15 +68,12 @@ impl<'a> Renderer<'a> {
         let size = settings.size.map(|side| side as usize);
         let tiles = trace_tiles(settings, tracer);
         let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
-        let mut pixels: Vec<Vec3> = exposures.iter().map(|exposure| exposure.light()).collect();
-        if settings.denoise {
-            let across = size[0].div_ceil(SIDE);
-            let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
-            let soft = soft_light(level, size, sums, lens.pixel_width());
-            for ((color, exposure), soft) in pixels.iter_mut().zip(&exposures).zip(soft) {
-                *color += exposure.albedo() * soft;
-            }
-        }
+        let across = size[0].div_ceil(SIDE);
+        let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
+        let mut pixels = match settings.denoise {
+            true => denoise(level, size, &exposures, sums, lens.pixel_width()),
+            false => exposures.iter().map(|exposure| exposure.light()).collect(),
+        };
         let gain = settings.exposure.exp2();
         pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
         Ok(Picture { size: settings.size, pixels, stats: cache.finish()? })

@@ -91,10 +91,10 @@ impl Shape {
         Self { patches, faces, finishes, vertex_count: points.len(), uvs, colors, has_cutouts }
     }
 
-    /// Whether the surface is there at a crossing, and not cut away.
+    /// Tells whether the surface is there at a crossing, if any of it is cut away.
     #[inline(always)]
-    pub fn is_solid(&self, crossing: Crossing) -> bool {
-        !self.has_cutouts || !self.is_cut(crossing)
+    pub fn solidity(&self) -> Option<impl Fn(Crossing) -> bool + Copy> {
+        self.has_cutouts.then_some(|crossing| !self.is_cut(crossing))
     }
 
     #[inline(never)]

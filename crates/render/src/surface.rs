@@ -53,10 +53,10 @@ impl Gathered {
         width: &Lanes,
     ) -> Surfaces<S> {
         let (origin, direction) = (rays.origin.load(simd), rays.direction.load(simd));
-        let objects = fearless_simd::u32x16::load_array(simd, hits.object.map(|object| object.0));
+        let objects = fearless_simd::u32x16::load_array(simd, hits.object);
         let flat = objects.simd_eq(Object::GROUND.0);
         let height = tracer.world.ground_height;
-        let mut position = origin + direction * hits.distance.load(simd);
+        let mut position = origin + direction * hits.crossings.distance.load(simd);
         position.y = splat(simd, height + CLEARANCE * height.abs().max(1.0));
         let plane = Surfaces {
             position,
@@ -72,10 +72,10 @@ impl Gathered {
             return plane;
         }
         for lane in on_meshes.iter() {
-            let object = hits.object[lane];
+            let object = Object(hits.object[lane]);
             if let Some(placed) = if object == Object::SET { tracer.world.set } else { tracer.pins.get(object.pose()) }
             {
-                self.gather(lane, placed, hits.crossing[lane], rays.time[lane], width[lane]);
+                self.gather(lane, placed, hits.crossings.get(lane), rays.time[lane], width[lane]);
             }
         }
         let (position, normal) = self.locate(simd, direction, LaneSet::of(objects.simd_lt(Object::SET.0)));

@@ -1,6 +1,5 @@
 //! Takes the samples of a square of the picture. A tile's bits depend on nothing outside it.
 
-use glam::Vec3;
 use walla_base::Random;
 
 use crate::RenderSettings;
@@ -11,7 +10,7 @@ use crate::paths::{PathTracer, Requests};
 
 /// Batches that are followed together. More fill the later bounces' batches better; these fit in the second cache.
 const WAVE: usize = 64;
-/// The denoiser leaves edges, textures and sun shadows as they are, so they get this many camera rays for each sample,
+/// The denoiser leaves edges, textures and sharp shadows as they are, so they get this many camera rays for each sample,
 /// within the range below. The extra rays end at their first hit, and each costs about a third of a path.
 const DENOISED_RAYS: u32 = 4;
 const DENOISED_RAYS_RANGE: [u32; 2] = [8, 16];
@@ -72,10 +71,11 @@ impl Wave {
             for lane in requests.live.iter() {
                 let pixel = usize::from(pixels[lane]);
                 let exposure = match tile.sums.get_mut(pixel) {
-                    None => Exposure::new(samples.sharp.get(lane) + samples.soft.get(lane), Vec3::ZERO),
+                    None => Exposure::new(samples.sharp.get(lane) + samples.soft.get(lane)),
                     Some(sums) => {
                         sums.add(samples, lane, requests.bouncing.contains(lane));
-                        Exposure::new(samples.sharp.get(lane), samples.albedo.get(lane))
+                        let (albedo, sun) = (samples.albedo.get(lane), samples.sun.get(lane));
+                        Exposure::new(samples.sharp.get(lane)).guided(albedo, sun, samples.shadow[lane])
                     }
                 };
                 let weights = samples.weights.each_ref().map(|axis| axis.each_ref().map(|lanes| lanes[lane]));

@@ -5,13 +5,15 @@ use fearless_simd::{Level, dispatch, u32x16};
 use glam::Vec3A;
 
 use crate::agents::{Agents, PoseId};
-use crate::bvh::{Beam, Crossing, Leaf, ShearedRay, Stack};
+use crate::bvh::{Beam, Crossings, Leaf, Passage, ShearedPacket, ShearedRay, Stack};
 use crate::cache::{Cache, Pins};
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, splat};
 use crate::shape::Placed;
 
 /// Nothing is hit beyond this many metres.
 const HORIZON: f32 = 1e6;
+/// The least cosine between a packet's rays and its first.
+const PACKET_COSINE: f32 = 0.98;
 
 /// What a ray hit or left: a constant below, or a member in the upper 24 bits and its level in the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,9 +56,9 @@ pub(crate) struct Rays {
 /// What sixteen rays hit.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Hits {
-    pub distance: Lanes,
-    pub object: [Object; LANES],
-    pub crossing: [Crossing; LANES],
+    pub crossings: Crossings,
+    /// The bits of each [`Object`].
+    pub object: [u32; LANES],
     /// The rays that hit something.
     pub found: LaneSet,
 }
@@ -92,7 +94,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Sets only which rays hit anything.
+    /// Sets only which rays hit anything, and how far away one such thing is.
     #[inline(never)]
     pub fn any(&mut self, rays: &Rays, coherent: bool, hits: &mut Hits) {
         match coherent {
@@ -108,8 +110,8 @@ impl<'a> Tracer<'a> {
         // The ground has only an upper side, so a camera under it still sees.
         let to_ground = (splat(simd, self.world.ground_height) - origin.y) * pace.y;
         let grounded = to_ground.simd_gt(0.0) & to_ground.simd_lt(HORIZON) & pace.y.simd_lt(0.0);
-        hits.distance = Lanes::of(grounded.select(to_ground, splat(simd, HORIZON)));
-        hits.object = [Object::GROUND; LANES];
+        hits.crossings.distance = Lanes::of(grounded.select(to_ground, splat(simd, HORIZON)));
+        hits.object = [Object::GROUND.0; LANES];
         hits.found = LaneSet::of(grounded).and(rays.live);
         let mut waiting = if NEAREST { rays.live } else { rays.live.without(hits.found) };
         let mut search = Search::<S, PACKET, NEAREST> { simd, rays, pace: Lanes3::of(pace), hits };
@@ -143,7 +145,7 @@ impl<'a> Tracer<'a> {
             #[inline(always)]
             |leaf| {
                 let (member, choice) = (leaf.index as u32, agents.members[leaf.index].choices[scattered]);
-                let mut entering = search.entering(lanes, leaf, rays.origin.load(simd));
+                let mut entering = if PACKET { search.passage(lanes, leaf, &rays.origin).lanes } else { lanes };
                 while !entering.is_empty() {
                     let level = choice.level(rays.fade[entering.lowest()]);
                     let mut alike = entering;
@@ -190,7 +192,7 @@ struct Search<'a, S: Simd, const PACKET: bool, const NEAREST: bool> {
 }
 
 impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEAREST> {
-    /// The first waiting ray and, in a packet, all that leave the same object toward the same octant.
+    /// The first waiting ray and, in a packet, all that leave the same object the same way.
     #[inline(always)]
     fn next_beam(&self, waiting: LaneSet) -> (LaneSet, Beam) {
         let (simd, rays, leader) = (self.simd, self.rays, waiting.lowest());
@@ -198,6 +200,7 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
             return (LaneSet(1 << leader), Beam::ray(rays.origin.get(leader), self.pace.get(leader)));
         }
         let mut alike = u32x16::load_array_ref(simd, &rays.from).simd_eq(rays.from[leader]);
+        alike &= rays.direction.load(simd).dot(Vectors::splat(simd, rays.direction.get(leader))).simd_gt(PACKET_COSINE);
         for pace in &self.pace.0 {
             alike &= (pace.load(simd) * pace[leader].signum()).simd_gt(0.0);
         }
@@ -217,59 +220,86 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
         match (NEAREST, PACKET) {
             (false, _) if self.open(lanes).is_empty() => -1.0,
             (false, _) => HORIZON,
-            (true, false) => self.hits.distance[lanes.lowest()],
-            (true, true) => {
-                lanes.mask(self.simd).select(self.hits.distance.load(self.simd), splat(self.simd, 0.0)).reduce_max()
-            }
+            (true, false) => self.hits.crossings.distance[lanes.lowest()],
+            (true, true) => lanes
+                .mask(self.simd)
+                .select(self.hits.crossings.distance.load(self.simd), splat(self.simd, 0.0))
+                .reduce_max(),
         }
     }
 
-    /// Those of a beam's rays that enter a leaf which the beam enters.
+    /// Those of a packet's rays that enter a leaf which its hull enters.
     #[inline(always)]
-    fn entering(&self, lanes: LaneSet, leaf: Leaf, origin: Vectors<S>) -> LaneSet {
-        if !PACKET {
-            return lanes;
-        }
-        leaf.entered_by(self.simd, origin, self.pace.load(self.simd), self.hits.distance.load(self.simd))
-            .and(self.open(lanes))
+    fn passage(&self, lanes: LaneSet, leaf: Leaf, origin: &Lanes3) -> Passage<S> {
+        let (simd, far) = (self.simd, &self.hits.crossings.distance);
+        let all = leaf.entered_by(simd, origin.load(simd), self.pace.load(simd), far.load(simd));
+        Passage { lanes: all.lanes.and(self.open(lanes)), ..all }
     }
 
     #[inline(always)]
     fn through_mesh(&mut self, (placed, object): (Placed, Object), (lanes, beam): (LaneSet, &Beam), stack: &mut Stack) {
-        let (simd, rays, Placed { shape, pose, anchor, drift }) = (self.simd, self.rays, placed);
-        let shift = Vectors::splat(simd, anchor) + Vectors::splat(simd, drift) * rays.time.load(simd);
-        let origin = rays.origin.load(simd) - shift;
-        let origins = Lanes3::of(origin);
-        let leader = rays.origin.get(lanes.lowest()) - (anchor + drift * rays.time[lanes.lowest()]);
-        let beam = match PACKET {
-            true => beam.about(anchor.into(), (anchor + drift).into()),
-            false => Beam::ray(leader, self.pace.get(lanes.lowest())),
+        let crossed = match PACKET {
+            true => self.packet_through_mesh(placed, (lanes, beam), stack),
+            false => self.ray_through_mesh(placed, lanes.lowest(), stack),
         };
+        if NEAREST && !crossed.is_empty() {
+            let objects = u32x16::load_array(self.simd, self.hits.object);
+            self.hits.object = crossed.mask(self.simd).select(u32x16::splat(self.simd, object.0), objects).to_array();
+        }
+    }
+
+    #[inline(always)]
+    fn ray_through_mesh(&mut self, placed: Placed, lane: usize, stack: &mut Stack) -> LaneSet {
+        let (simd, rays, Placed { shape, pose, anchor, drift }) = (self.simd, self.rays, placed);
+        let (origin, pace) = (rays.origin.get(lane) - (anchor + drift * rays.time[lane]), self.pace.get(lane));
+        let (mut far, mut crossed) = (self.hits.crossings.distance[lane], LaneSet(0));
         shape.patches.tree.walk::<S, NEAREST>(
             simd,
             &pose.patches.boxes,
-            (&beam, self.far(lanes)),
+            (&Beam::ray(origin, pace), far),
             stack,
             #[inline(always)]
             |leaf| {
-                for lane in self.entering(lanes, leaf, origin).iter() {
-                    let (direction, pace) = (rays.direction.get(lane), self.pace.get(lane));
-                    let start = if PACKET { origins.get(lane) } else { leader };
-                    let ray = ShearedRay::new(start, direction, pace, rays.time[lane]);
-                    let (patch, far) = ((&pose.patches, leaf.index), self.hits.distance[lane]);
-                    if let Some(hit) = shape.patches.cross(simd, patch, (&ray, far), |at| shape.is_solid(at)) {
-                        self.hits.found.0 |= 1 << lane;
-                        if NEAREST {
-                            (self.hits.distance[lane], self.hits.crossing[lane]) = hit;
-                            self.hits.object[lane] = object;
-                        }
-                    }
-                    if !PACKET {
-                        break;
-                    }
+                let ray = ShearedRay::new(origin, rays.direction.get(lane), pace, rays.time[lane]);
+                if let Some(hit) = shape.patches.cross(simd, (&pose.patches, leaf.index), (&ray, far), shape.solidity())
+                {
+                    self.hits.crossings.set(lane, hit);
+                    (crossed, far) = (LaneSet(1 << lane), if NEAREST { hit.0 } else { -1.0 });
                 }
-                self.far(lanes)
+                far
             },
         );
+        self.hits.found.0 |= crossed.0;
+        crossed
+    }
+
+    #[inline(always)]
+    fn packet_through_mesh(&mut self, placed: Placed, (lanes, beam): (LaneSet, &Beam), stack: &mut Stack) -> LaneSet {
+        let (simd, rays, Placed { shape, pose, anchor, drift }) = (self.simd, self.rays, placed);
+        let shift = Vectors::splat(simd, anchor) + Vectors::splat(simd, drift) * rays.time.load(simd);
+        let origin = Lanes3::of(rays.origin.load(simd) - shift);
+        let packet = ShearedPacket::new(simd, [&origin, &rays.direction, &self.pace], &rays.time, lanes.lowest());
+        let (mut far, mut crossed) = (self.far(lanes), LaneSet(0));
+        shape.patches.tree.walk::<S, NEAREST>(
+            simd,
+            &pose.patches.boxes,
+            (&beam.about(anchor.into(), (anchor + drift).into()), far),
+            stack,
+            #[inline(always)]
+            |leaf| {
+                let (passage, patch) = (self.passage(lanes, leaf, &origin), (&pose.patches, leaf.index));
+                if passage.lanes.is_empty() {
+                    return far;
+                }
+                let (rays, found) = ((&packet, passage), &mut self.hits.crossings);
+                let now = shape.patches.cross_packet::<S, NEAREST>(simd, patch, rays, found, shape.solidity());
+                if !now.is_empty() {
+                    (crossed.0, self.hits.found.0) = (crossed.0 | now.0, self.hits.found.0 | now.0);
+                    far = self.far(lanes);
+                }
+                far
+            },
+        );
+        crossed
     }
 }

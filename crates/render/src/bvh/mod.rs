@@ -1,6 +1,7 @@
 //! Bounding volume hierarchies, sixteen wide. A tree's shape is built once, and its boxes are fitted to each pose.
 
 mod build;
+mod packet;
 mod patches;
 mod walk;
 
@@ -8,8 +9,9 @@ use walla_geom::Aabb;
 
 use crate::lanes::{LANES, Lanes3};
 
-pub(crate) use patches::{Crossing, Patches, PosedPatches, ShearedRay};
-pub(crate) use walk::{Beam, Leaf, Stack};
+pub(crate) use packet::ShearedPacket;
+pub(crate) use patches::{Crossing, Crossings, Patches, PosedPatches, ShearedRay};
+pub(crate) use walk::{Beam, Leaf, Passage, Stack};
 
 /// Marks a child that is a leaf. The other bits number it.
 const LEAF: u32 = 1 << 31;

@@ -5,12 +5,12 @@
 //! no ray slips between them (Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection", 2013).
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+use fearless_simd::{mask32x16, u8x64};
 use glam::Vec3;
 use walla_geom::Aabb;
 
 use super::{Boxes, Tree};
-use crate::lanes::{LANES, LaneSet, Lanes3};
+use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3};
 
 /// Triangles in a patch of a typical closed mesh, whose vertices run out first.
 const TYPICAL_FILL: usize = 12;
@@ -25,6 +25,8 @@ struct Corners([[u8; 4 * LANES]; 3]);
 pub(crate) struct Patches {
     pub tree: Tree,
     corners: Vec<Corners>,
+    /// For each triangle, a bit for each of its vertices among the patch's.
+    corner_sets: Vec<[u16; LANES]>,
     /// Unused lanes repeat the first.
     vertices: Vec<[u32; LANES]>,
     triangles: Vec<[u32; LANES]>,
@@ -44,19 +46,26 @@ pub(crate) struct PosedPatches {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShearedRay {
     /// Two axes across the ray, then the one that it mostly runs along.
-    axes: [usize; 3],
-    origin: [f32; 3],
-    shear: [f32; 3],
-    time: f32,
+    pub(super) axes: [usize; 3],
+    pub(super) origin: [f32; 3],
+    pub(super) shear: [f32; 3],
+    pub(super) time: f32,
+}
+
+/// Two axes across a direction, then the one that it mostly runs along.
+#[inline(always)]
+pub(super) fn axes_along(direction: Vec3) -> [usize; 3] {
+    let size = direction.abs();
+    let along = usize::from(size.y > size.x).max(usize::from(size.z > size.x.max(size.y)) * 2);
+    // The minimums change nothing, but spare every use of an axis its range check.
+    [(0b001001 >> (2 * along) & 3).min(2), (0b010010 >> (2 * along) & 3).min(2), along]
 }
 
 impl ShearedRay {
     /// `pace` is one over `direction`, and `time` goes from 0 to 1 over the shutter.
     #[inline(always)]
     pub fn new(origin: Vec3, direction: Vec3, pace: Vec3, time: f32) -> Self {
-        let size = direction.abs();
-        let along = usize::from(size.y > size.x) | usize::from(size.z > size.x.max(size.y)) << 1;
-        let axes = [[1, 2, 0], [2, 0, 1], [0, 1, 2], [0, 1, 2]][along];
+        let axes = axes_along(direction);
         let (origin, direction, pace) = (origin.to_array(), direction.to_array(), pace.to_array()[axes[2]]);
         let shear = [-direction[axes[0]] * pace, -direction[axes[1]] * pace, pace];
         Self { axes, origin: [origin[axes[0]], origin[axes[1]], origin[axes[2]]], shear, time }
@@ -71,6 +80,70 @@ pub(crate) struct Crossing {
     /// Of the second and third corners.
     pub weights: [f32; 2],
 }
+
+/// Where sixteen rays meet triangles.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Crossings {
+    pub distance: Lanes,
+    pub(super) weights: [Lanes; 2],
+    pub(super) slot: [u32; LANES],
+}
+
+impl Crossings {
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> Crossing {
+        Crossing { slot: self.slot[lane], weights: [self.weights[0][lane], self.weights[1][lane]] }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, (distance, Crossing { slot, weights: [v, w] }): (f32, Crossing)) {
+        (self.distance[lane], self.slot[lane], self.weights[0][lane], self.weights[1][lane]) = (distance, slot, v, w);
+    }
+}
+
+/// From triangles' corners about a ray that runs along Z: each corner's weight, not yet scaled, and which it pierces.
+#[inline(always)]
+pub(super) fn edges<S: Simd>(x: [Floats<S>; 3], y: [Floats<S>; 3]) -> ([Floats<S>; 3], mask32x16<S>) {
+    let ([ax, bx, cx], [ay, by, cy]) = (x, y);
+    // Not fused: the two sides of an edge must get exactly opposite numbers.
+    let (u, v, w) = (cx * by - cy * bx, ax * cy - ay * cx, bx * ay - by * ax);
+    ([u, v, w], u.min(v).min(w).simd_ge(0.0) ^ u.max(v).max(w).simd_le(0.0))
+}
+
+impl Corners {
+    /// The vertices' values at each corner of each triangle.
+    #[inline(always)]
+    fn pick<S: Simd>(&self, simd: S, values: Floats<S>) -> [Floats<S>; 3] {
+        let [a, b, c] = &self.0;
+        [shuffled(simd, values, a), shuffled(simd, values, b), shuffled(simd, values, c)]
+    }
+}
+
+#[inline(always)]
+fn shuffled<S: Simd>(simd: S, values: Floats<S>, bytes: &[u8; 4 * LANES]) -> Floats<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(avx2) = simd.level() {
+        return Floats::load_array(simd, shuffled_with_avx2(avx2, values.to_array(), bytes));
+    }
+    values.swizzle_dyn(u8x64::load_array_ref(simd, bytes))
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// AVX2 moves whole numbers across a register in a quarter of the instructions that it needs for bytes.
+    #[inline(always)]
+    fn shuffled_with_avx2(avx2: Avx2, values: [f32; LANES], bytes: &[u8; 4 * LANES]) -> [f32; LANES] {
+        use std::arch::x86_64::{_mm256_blendv_ps, _mm256_castsi256_ps, _mm256_permutevar8x32_ps};
+        let (low, high) = Floats::load_array(avx2, values).split();
+        let (first, second) = u8x64::load_array_ref(avx2, bytes).bitcast::<fearless_simd::u32x16<_>>().split();
+        let half = |bytes: fearless_simd::u32x8<_>| -> fearless_simd::f32x8<_> {
+            let (lane, is_high) = ((bytes >> 2).into(), _mm256_castsi256_ps((bytes << 26).into()));
+            let (low, high) = (_mm256_permutevar8x32_ps(low.into(), lane), _mm256_permutevar8x32_ps(high.into(), lane));
+            _mm256_blendv_ps(low, high, is_high).simd_into(avx2)
+        };
+        half(first).combine(half(second)).to_array()
+    }
+);
 
 /// The distinct vertices of some triangles, if a patch has room for them.
 fn vertices_of(items: &[u32], triangles: &[[u32; 3]]) -> Option<[u32; LANES]> {
@@ -91,17 +164,21 @@ impl Patches {
         let bounds: Vec<Aabb> = triangles.iter().map(|ids| Aabb::around(ids.map(|id| points[id as usize]))).collect();
         let fits = |items: &[u32]| items.len() <= LANES && vertices_of(items, triangles).is_some();
         let (tree, leaves) = Tree::build(&bounds, TYPICAL_FILL, fits);
-        let mut patches = Self { tree, corners: Vec::new(), vertices: Vec::new(), triangles: Vec::new() };
+        let (corners, corner_sets, vertices, slots) = Default::default();
+        let mut patches = Self { tree, corners, corner_sets, vertices, triangles: slots };
         for items in leaves {
             let vertices = vertices_of(&items, triangles).expect("a leaf fits in a patch");
             let mut corners = Corners([std::array::from_fn(|byte| byte as u8 % 4); 3]);
+            let mut sets = [0; LANES];
             for (lane, &item) in items.iter().enumerate() {
                 for (bytes, vertex) in corners.0.iter_mut().zip(triangles[item as usize]) {
                     let at = vertices.iter().take_while(|&&other| other != vertex).count() as u8;
                     bytes[4 * lane..][..4].iter_mut().for_each(|byte| *byte += 4 * at);
+                    sets[lane] |= 1 << at;
                 }
             }
             patches.corners.push(corners);
+            patches.corner_sets.push(sets);
             patches.vertices.push(vertices);
             patches.triangles.push(std::array::from_fn(|lane| *items.get(lane).unwrap_or(&items[0])));
         }
@@ -140,49 +217,51 @@ impl Patches {
     /// The corners of the triangle at a crossing.
     #[inline(always)]
     pub fn corners(&self, pose: &PosedPatches, slot: u32, time: f32) -> [Vec3; 3] {
-        let (patch, lane) = (slot as usize / LANES, slot as usize % LANES);
-        let (start, travel, time) = pose.keys(patch, time);
-        let corner = |corner: usize| {
-            let at = usize::from(self.corners[patch].0[corner][4 * lane] / 4);
-            start.get(at) + travel.get(at) * time
-        };
-        [corner(0), corner(1), corner(2)]
+        let ((start, travel), [a, b, c]) = (pose.keys(slot as usize / LANES), self.corner_lanes(slot));
+        let corner = |at: usize| start.get(at) + travel.get(at) * time;
+        [corner(a), corner(b), corner(c)]
     }
 
-    /// The nearest crossing of one patch before `far` that is `solid`, and its distance.
+    /// Which of its patch's vertices a triangle has.
+    #[inline(always)]
+    pub(super) fn corner_lanes(&self, slot: u32) -> [usize; 3] {
+        let ([a, b, c], byte) = (&self.corners[slot as usize / LANES].0, slot as usize % LANES * 4);
+        [usize::from(a[byte] / 4), usize::from(b[byte] / 4), usize::from(c[byte] / 4)]
+    }
+
+    #[inline(always)]
+    pub(super) fn corner_sets(&self, patch: usize) -> &[u16; LANES] {
+        &self.corner_sets[patch]
+    }
+
+    /// The nearest crossing of one patch before `far` that is `solid`, if some are not, and its distance.
     #[inline(always)]
     pub fn cross<S: Simd>(
         &self,
         simd: S,
         (pose, patch): (&PosedPatches, usize),
         (ray, mut far): (&ShearedRay, f32),
-        solid: impl Fn(Crossing) -> bool,
+        solid: Option<impl Fn(Crossing) -> bool + Copy>,
     ) -> Option<(f32, Crossing)> {
-        let (start, travel, time) = pose.keys(patch, ray.time);
+        let ((start, travel), time) = (pose.keys(patch), ray.time);
         let [across, up, along] = ray.axes;
         let x = travel.0[across].load(simd).mul_add(time, start.0[across].load(simd)) - ray.origin[0];
         let y = travel.0[up].load(simd).mul_add(time, start.0[up].load(simd)) - ray.origin[1];
         let z = travel.0[along].load(simd).mul_add(time, start.0[along].load(simd)) - ray.origin[2];
         let (x, y) = (z.mul_add(ray.shear[0], x), z.mul_add(ray.shear[1], y));
-        let [a, b, c] = &self.corners[patch].0;
-        let (a, b, c) =
-            (u8x64::load_array_ref(simd, a), u8x64::load_array_ref(simd, b), u8x64::load_array_ref(simd, c));
-        let (ax, bx, cx) = (x.swizzle_dyn(a), x.swizzle_dyn(b), x.swizzle_dyn(c));
-        let (ay, by, cy) = (y.swizzle_dyn(a), y.swizzle_dyn(b), y.swizzle_dyn(c));
-        // Not fused: the two sides of an edge must get exactly opposite numbers.
-        let (u, v, w) = (cx * by - cy * bx, ax * cy - ay * cx, bx * ay - by * ax);
-        let inside = u.min(v).min(w).simd_ge(0.0) ^ u.max(v).max(w).simd_le(0.0);
+        let corners = &self.corners[patch];
+        let ([u, v, w], inside) = edges(corners.pick(simd, x), corners.pick(simd, y));
         if !inside.any_true() {
             return None;
         }
         let scale = (u + v + w).recip();
-        let depth = u.mul_add(z.swizzle_dyn(a), v.mul_add(z.swizzle_dyn(b), w * z.swizzle_dyn(c)));
-        let distances = depth * ray.shear[2] * scale;
+        let [a, b, c] = corners.pick(simd, z);
+        let distances = u.mul_add(a, v.mul_add(b, w * c)) * ray.shear[2] * scale;
         let (v, w) = (v * scale, w * scale);
         let mut nearest = None;
         for lane in LaneSet::of(inside & distances.simd_gt(0.0) & distances.simd_lt(far)).iter() {
             let crossing = Crossing { slot: (patch * LANES + lane) as u32, weights: [v[lane], w[lane]] };
-            if distances[lane] < far && solid(crossing) {
+            if distances[lane] < far && solid.is_none_or(|solid| solid(crossing)) {
                 far = distances[lane];
                 nearest = Some((far, crossing));
             }
@@ -203,10 +282,16 @@ impl PosedPatches {
         size_of_val(&self.boxes[..]) + size_of_val(&self.points[..])
     }
 
-    /// A patch's points, their travel, and how much of it is done at `time`.
+    /// A patch's points, and their travel.
     #[inline(always)]
-    fn keys(&self, patch: usize, time: f32) -> (&Lanes3, &Lanes3, f32) {
-        let moves = usize::from(self.moves);
-        (&self.points[patch << moves], &self.points[(patch << moves) + moves], if self.moves { time } else { 0.0 })
+    pub(super) fn keys(&self, patch: usize) -> (&Lanes3, &Lanes3) {
+        static STILL: Lanes3 = Lanes3([Lanes([0.0; LANES]); 3]);
+        match self.moves {
+            true => {
+                let [start, travel] = &self.points.as_chunks().0[patch];
+                (start, travel)
+            }
+            false => (&self.points[patch], &STILL),
+        }
     }
 }

@@ -9,6 +9,8 @@ use crate::lanes::{Floats, LANES, LaneSet, Vectors, splat};
 
 /// Stretches where a ray leaves a box by more than rounding can take off, so that no box is missed by a hair.
 const SLACK: f32 = 1.000_001;
+/// The share of a product that a few roundings can change.
+const ROUNDING: f32 = 3e-7;
 
 /// One ray, or a hull around rays whose directions have the same signs. Along each axis, the front of the hull is
 /// the first to reach a box and its back is the last to leave.
@@ -53,17 +55,41 @@ impl Beam {
         let leaves = (Vec3A::select(forward, high, low) - self.back) * self.back_pace;
         enters.max(Vec3A::ZERO).max_element() <= leaves.min(Vec3A::splat(far)).min_element()
     }
+}
 
-    /// Where it enters and leaves each box.
+/// A beam in the form that nodes are tested against: along each axis, a distance is a box's side times a pace, plus
+/// an offset. The offsets err on the safe side.
+struct Slabs {
+    paces: [[f32; 3]; 2],
+    offsets: [[f32; 3]; 2],
+    /// Which corner of a box is reached first.
+    sides: [usize; 3],
+}
+
+impl Slabs {
     #[inline(always)]
-    fn span<S: Simd>(&self, simd: S, boxes: &Boxes) -> (Floats<S>, Floats<S>) {
-        let (mut enters, mut leaves) = (splat(simd, 0.0), splat(simd, f32::MAX));
-        for axis in 0..3 {
-            let side = usize::from(self.front_pace[axis].is_sign_negative());
-            enters = enters.max((boxes.0[side].0[axis].load(simd) - self.front[axis]) * self.front_pace[axis]);
-            leaves = leaves.min((boxes.0[1 - side].0[axis].load(simd) - self.back[axis]) * self.back_pace[axis]);
+    fn new(beam: &Beam) -> Self {
+        let (front, back) = (beam.front * beam.front_pace, beam.back * beam.back_pace);
+        let offsets = [-front - front.abs() * ROUNDING, back.abs() * ROUNDING - back];
+        let signs = beam.front_pace.is_negative_bitmask() as usize;
+        Self {
+            paces: [beam.front_pace.to_array(), beam.back_pace.to_array()],
+            offsets: [offsets[0].to_array(), offsets[1].to_array()],
+            sides: [signs & 1, signs >> 1 & 1, signs >> 2 & 1],
         }
-        (enters, leaves)
+    }
+
+    /// Where the beam enters each box, and which it enters before `far`.
+    #[inline(always)]
+    fn span<S: Simd>(&self, simd: S, boxes: &Boxes, far: f32) -> (Floats<S>, LaneSet) {
+        let mut at = [[splat(simd, 0.0); 3]; 2];
+        for (end, axis) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)] {
+            let side = boxes.0[self.sides[axis] ^ end].0[axis].load(simd);
+            at[end][axis] = side.mul_add(self.paces[end][axis], self.offsets[end][axis]);
+        }
+        let [[a, b, c], [d, e, f]] = at;
+        let enters = a.max(b).max(c.max(0.0));
+        (enters, LaneSet::of(enters.simd_le(d.min(e).min(f.min(far)))))
     }
 }
 
@@ -75,15 +101,23 @@ pub(crate) struct Leaf<'a> {
     lane: usize,
 }
 
+/// The rays of a packet that pass through a box, and how far along them they enter and leave it.
+#[derive(Clone, Copy)]
+pub(crate) struct Passage<S: Simd> {
+    pub lanes: LaneSet,
+    pub enters: Floats<S>,
+    pub leaves: Floats<S>,
+}
+
 impl Leaf<'_> {
     /// Which of sixteen rays enter it before `far`.
     #[inline(always)]
-    pub fn entered_by<S: Simd>(&self, simd: S, origin: Vectors<S>, pace: Vectors<S>, far: Floats<S>) -> LaneSet {
+    pub fn entered_by<S: Simd>(&self, simd: S, origin: Vectors<S>, pace: Vectors<S>, far: Floats<S>) -> Passage<S> {
         let low = (Vectors::splat(simd, self.boxes.0[0].get(self.lane)) - origin) * pace;
         let high = (Vectors::splat(simd, self.boxes.0[1].get(self.lane)) - origin) * pace;
         let enters = low.x.min(high.x).max(low.y.min(high.y)).max(low.z.min(high.z).max(0.0));
         let leaves = low.x.max(high.x).min(low.y.max(high.y)).min(low.z.max(high.z).min(far));
-        LaneSet::of(enters.simd_le(leaves * SLACK))
+        Passage { lanes: LaneSet::of(enters.simd_le(leaves * SLACK)), enters, leaves }
     }
 }
 
@@ -114,10 +148,9 @@ impl Tree {
     ) {
         stack.clear();
         let lanes = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
-        let mut node = 0;
+        let (slabs, mut node) = (Slabs::new(beam), 0);
         loop {
-            let (enters, leaves) = beam.span(simd, &boxes[node]);
-            let mut left = LaneSet::of(enters.simd_le(leaves.min(far)));
+            let (enters, mut left) = slabs.span(simd, &boxes[node], far);
             let mut keys = (enters.to_bits() & 0x7FFF_FFF0) | lanes;
             loop {
                 if left.is_empty() {

@@ -78,7 +78,10 @@ fn packets_and_single_rays_agree_with_the_plain_twin_at_every_simd_level() {
                 assert_eq!(blocked, hits.found);
                 for (lane, wanted) in wanted.iter().enumerate() {
                     assert_eq!(hits.found.contains(lane), wanted.is_some(), "{name}");
-                    assert!(wanted.is_none_or(|t| (t - f64::from(hits.distance[lane])).abs() < 1e-3), "{name}");
+                    assert!(
+                        wanted.is_none_or(|t| (t - f64::from(hits.crossings.distance[lane])).abs() < 1e-3),
+                        "{name}"
+                    );
                 }
             });
         }

@@ -1,24 +1,21 @@
-//! Smooths sky light and bounce light, and nothing else.
+//! Smooths sky light and bounce light.
 //!
 //! Soft light is divided by the albedo, blurred by an edge-avoiding wavelet (Dammertz and others, 2010) whose edges
-//! come from normals, positions and the light's own variance (Schied and others, 2017), and multiplied back. Textures,
-//! outlines and sun shadows never pass through the blur, so a figure a few pixels tall stays as sharp as it was traced.
+//! come from normals, positions and the light's own variance (Schied and others, 2017), and multiplied back.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use glam::Vec3;
 use rayon::prelude::*;
 
-use crate::lanes::{Floats, LANES, Lanes, Lanes3, Vectors, rest, splat};
+use super::planes::{BORDER, Planes, falloff, taps};
+use crate::lanes::{Floats, Lanes, Lanes3, Vectors, splat};
 use crate::paths::Samples;
 
 /// Pixels between taps, pass by pass.
 const STRIDES: [usize; 4] = [1, 2, 4, 8];
-const TAPS: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
 /// The pixel filter's mean weights for a neighbour's samples and for a pixel's own.
 const PIXEL_FILTER: [f32; 3] = [0.13, 0.74, 0.13];
-/// Empty pixels on either side of the picture, as far as a tap reaches.
-const BORDER: usize = LANES;
 /// A tap's weight falls by e at this squared distance between normals.
 const NORMAL_TOLERANCE: f32 = 0.25;
 /// And at this many pixels off the plane of the surface.
@@ -27,6 +24,9 @@ const PLANE_TOLERANCE: f32 = 3.0;
 const BRIGHTNESS_TOLERANCE: f32 = 40.0;
 /// A pixel on an edge is like none of its neighbours, so its tolerances widen by this many times its own variance.
 const EDGE_TOLERANCE: f32 = 2.0;
+/// A few paths may all find the same sky, and a neighbour whose paths were all blocked would then stay as a speck. So
+/// a path's variance is at least this share of the square of their mean.
+const LEAST_SPREAD: f32 = 0.05;
 /// Keeps a channel that a surface hardly reflects from dividing by nothing.
 const LEAST_ALBEDO: f32 = 1e-4;
 
@@ -67,9 +67,14 @@ impl Sums {
         }
     }
 
+    /// The mean of its samples' positions, or zero.
+    pub(super) fn position(&self) -> Vec3 {
+        self.position / self.rays.max(1.0)
+    }
+
     fn guides(&self, pixel_width: f32) -> [f32; GUIDES] {
         let share = self.rays.max(1.0).recip();
-        let (normal, position) = (self.normal * share, self.position * share);
+        let (normal, position) = (self.normal * share, self.position());
         let scatter = (self.position_square * share - position.length_squared()).max(0.0);
         let turn = NORMAL_TOLERANCE + EDGE_TOLERANCE * (1.0 - normal.length_squared()).max(0.0);
         let rise = position.length_squared() * (pixel_width * PLANE_TOLERANCE).powi(2) + EDGE_TOLERANCE * scatter;
@@ -85,7 +90,8 @@ impl Sums {
             true => (self.brightness_square * self.paths - self.soft.element_sum().powi(2)) / (self.paths - 1.0),
             false => self.brightness_square,
         };
-        [light.x, light.y, light.z, spread.max(0.0) / (albedo * albedo).max(1e-12), (albedo * 20.0).min(self.paths)]
+        let spread = spread.max(LEAST_SPREAD * self.soft.element_sum().powi(2) / self.paths.max(1.0));
+        [light.x, light.y, light.z, spread / (albedo * albedo).max(1e-12), (albedo * 20.0).min(self.paths)]
     }
 }
 
@@ -101,44 +107,8 @@ const VARIANCE: usize = 3;
 const TRUST: usize = 4;
 const LIGHT: usize = 5;
 
-/// Rows of numbers with a border, `N` to a pixel, each row holding one plane's run after another.
-#[derive(Clone)]
-struct Planes<const N: usize> {
-    values: Vec<f32>,
-    pitch: usize,
-}
-
-impl<const N: usize> Planes<N> {
-    fn new([width, height]: [usize; 2], pixel: impl Fn([usize; 2]) -> [f32; N] + Sync) -> Self {
-        let pitch = width.next_multiple_of(LANES) + 2 * BORDER;
-        let mut values = vec![0.0; N * pitch * height];
-        values.par_chunks_mut(N * pitch).enumerate().for_each(|(y, row)| {
-            for x in 0..width {
-                pixel([x, y]).iter().enumerate().for_each(|(n, &value)| row[n * pitch + BORDER + x] = value);
-            }
-        });
-        Self { values, pitch }
-    }
-
-    /// One plane from a pixel on. `x` counts the border.
-    #[inline(always)]
-    fn from(&self, plane: usize, [x, y]: [usize; 2]) -> &[f32] {
-        &self.values[(y * N + plane) * self.pitch + x..]
-    }
-
-    #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, plane: usize, at: [usize; 2]) -> Floats<S> {
-        Floats::from_slice(simd, &self.from(plane, at)[..LANES])
-    }
-
-    #[inline(always)]
-    fn vectors<S: Simd>(&self, simd: S, first: usize, at: [usize; 2]) -> Vectors<S> {
-        Vectors { x: self.run(simd, first, at), y: self.run(simd, first + 1, at), z: self.run(simd, first + 2, at) }
-    }
-}
-
 /// Each pixel's soft light over its albedo, row by row. A pixel is `pixel_width` wide at one metre.
-pub(crate) fn soft_light(
+pub(super) fn soft_light(
     level: Level,
     size @ [width, height]: [usize; 2],
     sums: impl Fn([usize; 2]) -> Sums + Sync,
@@ -146,12 +116,9 @@ pub(crate) fn soft_light(
 ) -> Vec<Vec3> {
     let guides = Planes::new(size, |at| sums(at).guides(pixel_width));
     let mut light = Planes::new(size, |at| sums(at).light());
-    let mut next = light.clone();
     for stride in STRIDES {
-        let pass = Pass { guides: &guides, light: &light, height, stride };
-        let rows = next.values.par_chunks_mut(LIGHT * light.pitch).enumerate();
-        rows.for_each(|(y, row)| dispatch!(level, simd => pass.row(simd, y, row)));
-        std::mem::swap(&mut light, &mut next);
+        let pass = Pass { guides: &guides, light: &light, stride };
+        light = light.filtered(|at| dispatch!(level, simd => pass.filter(simd, at)));
     }
     // The albedo that this multiplies has been through the pixel filter, so the light is mixed as that was.
     let mixed = |index: usize| {
@@ -172,26 +139,15 @@ pub(crate) fn soft_light(
 struct Pass<'a> {
     guides: &'a Planes<GUIDES>,
     light: &'a Planes<LIGHT>,
-    height: usize,
     stride: usize,
 }
 
 impl Pass<'_> {
-    #[inline(always)]
-    fn row<S: Simd>(&self, simd: S, y: usize, row: &mut [f32]) {
-        let pitch = self.light.pitch;
-        for x in (BORDER..pitch - BORDER).step_by(LANES) {
-            for (plane, lanes) in self.filter(simd, [x, y]).iter().enumerate() {
-                row[plane * pitch + x..][..LANES].copy_from_slice(&lanes.0);
-            }
-        }
-    }
-
     /// The mean variance of the nine pixels around each, which is steadier than its own.
     #[inline(always)]
     fn variance_around<S: Simd>(&self, simd: S, [x, y]: [usize; 2]) -> Floats<S> {
         let (mut variance, mut total) = (splat(simd, 0.0), splat(simd, 1e-12));
-        for y in y.saturating_sub(1)..(y + 2).min(self.height) {
+        for y in y.saturating_sub(1)..(y + 2).min(self.light.height) {
             for x in x - 1..x + 2 {
                 let trust = self.light.run(simd, TRUST, [x, y]);
                 variance += self.light.run(simd, VARIANCE, [x, y]) * trust;
@@ -202,26 +158,22 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn filter<S: Simd>(&self, simd: S, at @ [x, y]: [usize; 2]) -> [Lanes; LIGHT] {
-        let Self { guides, light, stride, .. } = *self;
+    fn filter<S: Simd>(&self, simd: S, at: [usize; 2]) -> [Lanes; LIGHT] {
+        let Self { guides, light, stride } = *self;
         let (normal, position) = (guides.vectors(simd, NORMAL, at), guides.vectors(simd, POSITION, at));
         let (per_turn, per_rise) = (guides.run(simd, PER_TURN, at), guides.run(simd, PER_RISE, at));
         let (own, own_trust) = (light.vectors(simd, 0, at).sum(), light.run(simd, TRUST, at));
         let tolerance = self.variance_around(simd, at) * BRIGHTNESS_TOLERANCE + own * own * 1e-4 + 1e-12;
         let per_change = own_trust.min(1.0) / tolerance;
         let (mut sum, mut variance, mut total) = (Vectors::splat(simd, Vec3::ZERO), splat(simd, 0.0), splat(simd, 0.0));
-        for (down, row_weight) in TAPS.into_iter().enumerate() {
-            let Some(y) = (y + down * stride).checked_sub(2 * stride).filter(|&y| y < self.height) else { continue };
-            for (across, column_weight) in TAPS.into_iter().enumerate() {
-                let tap = [x + across * stride - 2 * stride, y];
-                let (turn, color) = (guides.vectors(simd, NORMAL, tap) - normal, light.vectors(simd, 0, tap));
-                let (rise, change) = ((guides.vectors(simd, POSITION, tap) - position).dot(normal), color.sum() - own);
-                let apart = turn.dot(turn) * per_turn + rise * rise * per_rise + change * change * per_change;
-                let weight = (falloff(apart) + 1e-5) * light.run(simd, TRUST, tap) * (row_weight * column_weight);
-                sum = sum + color * weight;
-                variance += light.run(simd, VARIANCE, tap) * weight * weight;
-                total += weight;
-            }
+        for (tap, weight) in taps(at, stride, light.height) {
+            let (turn, color) = (guides.vectors(simd, NORMAL, tap) - normal, light.vectors(simd, 0, tap));
+            let (rise, change) = ((guides.vectors(simd, POSITION, tap) - position).dot(normal), color.sum() - own);
+            let apart = turn.dot(turn) * per_turn + rise * rise * per_rise + change * change * per_change;
+            let weight = (falloff(apart) + 1e-5) * light.run(simd, TRUST, tap) * weight;
+            sum = sum + color * weight;
+            variance += light.run(simd, VARIANCE, tap) * weight * weight;
+            total += weight;
         }
         let scale = total.max(1e-15).recip();
         // A pixel that no path informed has its neighbours' light now, and passes it on only if it is a surface.
@@ -229,12 +181,4 @@ impl Pass<'_> {
         let [red, green, blue] = Lanes3::of(sum * scale).0;
         [red, green, blue, Lanes::of(variance * scale * scale), Lanes::of(trust)]
     }
-}
-
-/// Nearly `exp(-x)`, and zero from 8 on.
-#[inline(always)]
-fn falloff<S: Simd>(x: Floats<S>) -> Floats<S> {
-    let base = rest(x * 0.125).max(0.0);
-    let fourth = (base * base) * (base * base);
-    fourth * fourth
 }

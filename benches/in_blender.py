@@ -1,4 +1,4 @@
-"""Renders an exported stage with Cycles: `cycles.py JOB.json`. Blender has its own OpenUSD, so it runs alone.
+"""Renders an exported stage with Cycles: `in_blender.py JOB.json`. Blender has its own OpenUSD, so it runs alone.
 
 The job has `usd`, `frame`, `size`, `bounces`, `shutter`, `ground` and `renders`. Each render has `output`, `samples`,
 `seed` and perhaps `crop`, a size about the middle. The CPU seconds of each, without the import, are printed last.
@@ -46,6 +46,8 @@ def set_up(job: dict[str, Any]) -> Any:
     bpy.ops.wm.usd_import(filepath=job["usd"])
     scene = bpy.context.scene
     scene.camera = next(thing for thing in scene.objects if thing.type == "CAMERA")
+    # Blender reads a distant light as four times as bright as UsdLux defines it.
+    next(light for light in bpy.data.lights if light.type == "SUN").energy /= 4
     add_sky(scene)
     if job["ground"]:
         add_ground()
