@@ -16,6 +16,8 @@ const FASTEST_WALK: f32 = 3.0;
 const JUMP_HEIGHT: f32 = 0.06;
 /// Someone whose pelvis is under this share of their leg's length is crouching, sitting or lying.
 const LOW_PELVIS: f32 = 0.88;
+/// A wrist that is this many forearms over its shoulder is making a gesture. A cup at the lips is lower.
+const RAISED_ARM: f32 = 0.55;
 /// A clip that turns more than this is a turn. Radians.
 const TURN_ANGLE: f32 = 0.45;
 /// A stride whose ends differ by more than this is no cycle.
@@ -51,7 +53,7 @@ pub struct ClipFacts {
 pub struct Catalogue {
     /// Beside the motion's clips.
     pub clips: Vec<ClipFacts>,
-    /// The bones of the upper body that poses are compared by.
+    /// The bones of the upper body that poses are compared by: each upper arm and forearm, then the chest.
     pub(crate) levers: Vec<(JointId, Vec3)>,
 }
 
@@ -64,12 +66,12 @@ impl Catalogue {
         tags
     }
 
-    /// Which clips a group may choose among: those with any of its tags. With no tags it has them all, but for jumps
-    /// and low poses where there are plainer ways to stand or to go. If that leaves it no way to stand, it has the
+    /// Which clips a group may choose among: those with any of its tags. With no tags it has them all, but for jumps,
+    /// gestures and low poses where there are plainer ways to stand or to go. If that leaves it no way to stand, it has the
     /// cast's idles too.
     pub fn chosen(&self, tags: &[String]) -> Vec<bool> {
         let usable = || self.clips.iter().filter(|clip| !clip.is_action);
-        let is_plain = |clip: &ClipFacts| !clip.has_tag("low") && !clip.has_tag("jump");
+        let is_plain = |clip: &ClipFacts| !["low", "jump", "gesture"].iter().any(|tag| clip.has_tag(tag));
         let has_plain = [false, true].map(|idle| usable().any(|clip| clip.is_idle() == idle && is_plain(clip)));
         let is_usual = |clip: &ClipFacts| is_plain(clip) || !has_plain[usize::from(clip.is_idle())];
         let tagged =
@@ -102,7 +104,13 @@ impl Catalogue {
         let jumps = (0..glances).any(|at| clearance(at) > JUMP_HEIGHT + JUMP_HEIGHT * speeds[at]);
         let is_low =
             (0..glances).filter(|&at| clip.pelvis(seconds(at)).y < LOW_PELVIS * STANDARD_LEG).count() > glances / 8;
+        let raises_an_arm = |at: usize| {
+            let turns = clip.turns(seconds(at));
+            let rise = |&(joint, bone): &(JointId, Vec3)| (turns(joint.index()) * bone.normalize()).y;
+            self.levers.chunks_exact(2).any(|arm| rise(&arm[0]) + rise(&arm[1]) > RAISED_ARM)
+        };
         let found = [
+            ("gesture", !travels && (0..glances).filter(|&at| raises_an_arm(at)).count() > glances / 8),
             ("idle", !travels && !turns),
             ("walk", travels && !runs),
             ("run", runs),

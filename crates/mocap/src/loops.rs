@@ -41,8 +41,11 @@ fn lap(poses: &[MotionPose], hips: JointId) -> Root {
 pub(crate) fn closes(name: &str, poses: &[MotionPose], watched: &[JointId]) -> bool {
     let is_named = ["loop", "cycle"].iter().any(|word| name.to_lowercase().contains(word));
     let slack = if is_named { 5.0 } else { 1.0 };
-    let (first, last) = (&poses[0], placed(&poses[poses.len() - 1], undone(lap(poses, watched[0]))));
-    (first.pelvis.y - last.pelvis.y).abs() < 0.02 * slack
+    let (first, last, lap) = (&poses[0], &poses[poses.len() - 1], lap(poses, watched[0]));
+    // A turn on the spot ends as it began, but nobody spins for ever.
+    let spins = lap.heading != 0.0 && first.pelvis.distance(last.pelvis) < 0.3 && !is_named;
+    let last = placed(last, undone(lap));
+    !spins && (first.pelvis.y - last.pelvis.y).abs() < 0.02 * slack
         && watched
             .iter()
             .all(|joint| first.turns[joint.index()].angle_between(last.turns[joint.index()]) < SEAM_ANGLE * slack)
