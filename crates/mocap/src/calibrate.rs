@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec2, Vec3};
 use walla_anim::{JointId, Rigid};
-use walla_base::math::{heading_of, plan};
+use walla_base::math::{heading_of, plan, twist_about_y};
 use walla_base::series::{quantile, rates, smooth};
 
 use crate::anatomy::Limb;
@@ -31,6 +31,17 @@ impl Profile {
         }
         (0..2).for_each(|side| self.flatten_foot(poses, step, side));
         self.level_head(poses, step);
+    }
+
+    /// A reference pose that was picked from the take may have been caught looking round. Over the whole take, the
+    /// trunk and the head are taken to face as the hips do.
+    pub(crate) fn square_trunk(&mut self, poses: &[Vec<Rigid>]) {
+        for joint in [self.anatomy.spine.clone(), self.anatomy.neck.clone()].concat() {
+            let twist = |pose: &Vec<Rigid>| {
+                twist_about_y(self.turn(pose, self.anatomy.hips).conjugate() * self.turn(pose, joint))
+            };
+            self.retune(joint, Quat::from_rotation_y(quantile(poses.iter().map(twist), 0.5).unwrap_or_default()));
+        }
     }
 
     /// A capture's head is only as level as its markers were put on. Someone upright who keeps it tilted one way

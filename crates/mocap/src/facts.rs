@@ -16,8 +16,8 @@ const FASTEST_WALK: f32 = 3.0;
 const JUMP_HEIGHT: f32 = 0.06;
 /// Someone whose pelvis is under this share of their leg's length is crouching, sitting or lying.
 const LOW_PELVIS: f32 = 0.88;
-/// A wrist that is this many forearms over its shoulder is making a gesture. A cup at the lips is lower.
-const RAISED_ARM: f32 = 0.55;
+/// A wrist that is this many forearms over its shoulder is making a gesture, unless it is in at the face.
+const RAISED_ARM: f32 = 0.3;
 /// A clip that turns more than this is a turn. Radians.
 const TURN_ANGLE: f32 = 0.45;
 /// A stride whose ends differ by more than this is no cycle.
@@ -106,8 +106,11 @@ impl Catalogue {
             (0..glances).filter(|&at| clip.pelvis(seconds(at)).y < LOW_PELVIS * STANDARD_LEG).count() > glances / 8;
         let raises_an_arm = |at: usize| {
             let turns = clip.turns(seconds(at));
-            let rise = |&(joint, bone): &(JointId, Vec3)| (turns(joint.index()) * bone.normalize()).y;
-            self.levers.chunks_exact(2).any(|arm| rise(&arm[0]) + rise(&arm[1]) > RAISED_ARM)
+            let pointing = |&(joint, bone): &(JointId, Vec3)| {
+                turns(joint.index()) * bone.normalize() * Vec3::new(bone.x.signum(), 1.0, 1.0)
+            };
+            let mut wrists = self.levers.chunks_exact(2).map(|arm| pointing(&arm[0]) + pointing(&arm[1]));
+            wrists.any(|wrist| wrist.y > RAISED_ARM && wrist.x > -0.1)
         };
         let found = [
             ("gesture", !travels && (0..glances).filter(|&at| raises_an_arm(at)).count() > glances / 8),

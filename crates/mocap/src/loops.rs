@@ -45,7 +45,8 @@ pub(crate) fn closes(name: &str, poses: &[MotionPose], watched: &[JointId]) -> b
     // A turn on the spot ends as it began, but nobody spins for ever.
     let spins = lap.heading != 0.0 && first.pelvis.distance(last.pelvis) < 0.3 && !is_named;
     let last = placed(last, undone(lap));
-    !spins && (first.pelvis.y - last.pelvis.y).abs() < 0.02 * slack
+    !spins
+        && (first.pelvis.y - last.pelvis.y).abs() < 0.02 * slack
         && watched
             .iter()
             .all(|joint| first.turns[joint.index()].angle_between(last.turns[joint.index()]) < SEAM_ANGLE * slack)

@@ -12,7 +12,7 @@ use crate::loops::{self, placed, undone};
 use crate::posture::stand_tall;
 use crate::profile::Profile;
 use crate::sync::sync;
-use crate::{STANDARD_LEG, Survey, Trim, contacts, nominal_rate, root};
+use crate::{BasePose, STANDARD_LEG, Survey, Trim, contacts, nominal_rate, root};
 
 /// Samples a second in a prepared clip.
 pub(crate) const SAMPLE_RATE: f32 = 60.0;
@@ -168,6 +168,9 @@ fn sample(take: &TakeSource, survey: &Survey, cut: &Cut, morph_names: &[String])
     let posed = |seconds: f32| raw.model_pose(skeleton, seconds).into_iter().map(stood).collect::<Vec<_>>();
     let poses: Vec<_> = cut.times(raw).map(posed).collect();
     let mut profile = Profile::new(&take.character, survey, scale);
+    if survey.base_pose == BasePose::Upright {
+        profile.square_trunk(&poses);
+    }
     if take.character.meshes.is_empty() {
         profile.calibrate(&poses, cut.step());
     }

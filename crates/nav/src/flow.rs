@@ -69,6 +69,11 @@ impl NavMesh {
 impl Flow {
     /// The shortest way from a spot, swung wide of corners where there is room. There is none from another island.
     pub fn way(&self, mesh: &NavMesh, spot: Spot) -> Option<Way> {
+        self.way_in_lane(mesh, spot, 0.0)
+    }
+
+    /// The same in a lane round the next corner, from the innermost at 0 to the outermost at 1.
+    pub fn way_in_lane(&self, mesh: &NavMesh, spot: Spot, lane: f32) -> Option<Way> {
         let at = plan(spot.position);
         let (window, distance) = self.window_at(spot.poly.0 as usize, at, mesh.skin)?;
         let (vertex, onward) = self.sources[window.source as usize];
@@ -96,7 +101,11 @@ impl Flow {
                 *swerve = (sine.min(1.0), ahead);
             }
         };
-        mesh.nearby.corners.get(vertex as usize).into_iter().for_each(&mut heed);
+        if let Some(&next) = mesh.nearby.corners.get(vertex as usize) {
+            // Someone who is already inside their lane keeps their distance, and does not turn outward to reach it.
+            let wide = (next.clearance + (next.widest - next.clearance) * lane).min(0.9 * reach);
+            heed(&Corner { clearance: next.clearance.max(wide), ..next });
+        }
         for &wall in mesh.nearby.walls(spot) {
             heed(&mesh.nearby.corners[mesh.edges[wall as usize].ends[0] as usize]);
         }

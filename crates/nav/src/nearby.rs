@@ -12,6 +12,8 @@ use crate::{NONE, NavMesh, Spot, Wall};
 pub const WALL_REACH: f32 = 2.5;
 /// Metres by which a way clears a corner where there is room.
 const CLEARANCE: f32 = 0.4;
+/// A stream that rounds a corner spreads over no more than this many metres.
+const WIDEST_GAP: f32 = 3.5;
 /// The share of a gap that the clearance of a corner on one side of it may take.
 const SHARE_OF_GAP: f32 = 0.35;
 
@@ -42,6 +44,8 @@ pub(crate) struct Corner {
     /// Halves the open angle.
     pub outward: Vec2,
     pub clearance: f32,
+    /// The clearance of the outermost lane round it.
+    pub widest: f32,
 }
 
 impl Nearby {
@@ -79,14 +83,15 @@ impl Nearby {
         let mut corner = |[leaving, arriving]: [u32; 2]| {
             let (leaving, arriving) = (&mesh.edges[leaving as usize], &mesh.edges[arriving as usize]);
             let (at, outward) = (leaving.line.a, (leaving.inward + arriving.inward).normalize_or(leaving.inward));
-            let mut clearance = CLEARANCE;
-            flood(mesh, leaving.poly, at, CLEARANCE / SHARE_OF_GAP, &mut seen, |wall| {
+            let mut gap = WIDEST_GAP;
+            flood(mesh, leaving.poly, at, WIDEST_GAP, &mut seen, |wall| {
                 let across = mesh.edges[wall as usize].line.nearest(at) - at;
                 if across.dot(outward) > mesh.skin.max(0.2 * across.length()) {
-                    clearance = clearance.min(across.length() * SHARE_OF_GAP);
+                    gap = gap.min(across.length());
                 }
             });
-            Corner { at, outward, clearance }
+            let clearance = CLEARANCE.min(gap * SHARE_OF_GAP);
+            Corner { at, outward, clearance, widest: clearance.max(gap - CLEARANCE) }
         };
         nearby.corners =
             mesh.vertices.iter().map(|vertex| vertex.corner.map(&mut corner).unwrap_or_default()).collect();

@@ -128,7 +128,7 @@ impl Walker {
         }
         let (left, way) = (
             (plan(route.end.position) - self.position()).dot(direction),
-            step.terrain.way(route.flow.as_ref(), self.spot),
+            step.terrain.way(route.flow.as_ref(), self.spot, self.lane()),
         );
         match way {
             _ if left < 1.5 => Aim::Stand(None),
@@ -166,11 +166,11 @@ impl Walker {
         if step.terrain.is_in_sight(self.spot, own) {
             return Some((offset.normalize_or_zero(), offset.length()));
         }
-        let shared = step.terrain.way(route.flow.as_ref(), self.spot)?;
+        let shared = step.terrain.way(route.flow.as_ref(), self.spot, self.lane())?;
         if self.cue.own_flow.is_none() && shared.distance < 1.0 {
             self.cue.own_flow = step.terrain.flow_to(own, 0.0).map(Box::new);
         }
-        let way = step.terrain.way(self.cue.own_flow.as_deref(), self.spot).unwrap_or(shared);
+        let way = step.terrain.way(self.cue.own_flow.as_deref(), self.spot, self.lane()).unwrap_or(shared);
         Some((way.direction, way.distance.max(offset.length()).max(2.0 * PASSED * self.size)))
     }
 

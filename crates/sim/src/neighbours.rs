@@ -77,8 +77,9 @@ impl Neighbours {
         self.places = places;
     }
 
-    /// Sets `near` to those whom an agent has to mind.
-    pub fn around(&self, level: Level, agent: u32, walker: &Walker, near: &mut Vec<Neighbour>) {
+    /// Sets `near` to those whom an agent has to mind, and gives how many are in the nine cells around it.
+    pub fn around(&self, level: Level, agent: u32, walker: &Walker, near: &mut Vec<Neighbour>) -> usize {
+        let mut count = 0;
         let ([x, z], own) = (self.cell_of(walker.position()), self.places[agent as usize] as usize);
         near.clear();
         dispatch!(level, simd => {
@@ -92,6 +93,7 @@ impl Neighbours {
                 };
                 for run in runs {
                     let (start, end) = (self.starts[run.start] as usize, self.starts[run.end] as usize);
+                    count += end - start;
                     for first in (start..end).step_by(LANES) {
                         let mut found = self.relevant(simd, first, walker) & ((1 << (end - first).min(LANES)) - 1);
                         while found != 0 {
@@ -107,6 +109,7 @@ impl Neighbours {
             near.sort_by_key(|other| other.position.length_squared().to_bits());
             near.truncate(MOST);
         }
+        count
     }
 
     /// A bit for each of the agents from `first` on who may come near a walker.

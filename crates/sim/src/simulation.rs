@@ -118,6 +118,7 @@ impl<'a> Simulation<'a> {
                 aim: Aim::Stand(None),
                 wish: Vec2::ZERO,
                 is_blocked: false,
+                crowding: 0.0,
                 recoil: Vec2::ZERO,
                 drift: Vec2::ZERO,
                 turn_drift: 0.0,

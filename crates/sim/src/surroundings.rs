@@ -18,6 +18,8 @@ const IN_THE_WAY: (f32, f32, f32) = (0.4, 0.62, 0.45);
 const SHARPEST_DODGE: f32 = 0.8;
 /// People flinch from passing nearer than this many metres, within this many seconds.
 const BRUSH: (f32, f32) = (0.55, 0.3);
+/// The sense of a crowd comes and goes over a couple of seconds, so that lanes do not waver.
+const CROWDING_GAIN: f32 = 0.08;
 /// Someone who sets off is soon this fast. Metres a second.
 const STARTING_SPEED: f32 = 0.6;
 /// Within this of its spot, an agent has no room left to dodge. Metres.
@@ -51,8 +53,9 @@ impl<'a> Surroundings<'a> {
         if (walker.random.bits() as i32 ^ step.key) & 1 == 0 {
             return;
         }
-        self.everyone.around(simd::level(), agent, walker, &mut self.near);
+        let around = self.everyone.around(simd::level(), agent, walker, &mut self.near);
         walker.recoil = self.recoil(walker);
+        walker.crowding += (around as f32 - walker.crowding) * if walker.crowding == 0.0 { 1.0 } else { CROWDING_GAIN };
         if wanted == Vec2::ZERO {
             return;
         }

@@ -60,7 +60,7 @@ impl Terrain<'_> {
     }
 
     #[inline]
-    pub fn way(self, flow: Option<&Flow>, spot: Spot) -> Option<Way> {
-        flow?.way(self.0?, spot)
+    pub fn way(self, flow: Option<&Flow>, spot: Spot, lane: f32) -> Option<Way> {
+        flow?.way_in_lane(self.0?, spot, lane)
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use walla_base::Random;
-use walla_base::math::{heading_of, plan, wrap_angle};
+use walla_base::math::{ease_between, heading_of, plan, wrap_angle};
 use walla_crowd::{Beat, Clock, RootKey, Span};
 use walla_mocap::{Moment, Moves, Reel};
 use walla_nav::Spot;
@@ -76,6 +76,8 @@ pub(crate) struct Walker {
     pub wish: Vec2,
     /// Whether it has to stop and turn before it can follow that wish.
     pub is_blocked: bool,
+    /// How many have been within a few metres of it of late.
+    pub crowding: f32,
     /// A flinch from those who are too near.
     pub recoil: Vec2,
     /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.
@@ -112,6 +114,12 @@ impl Walker {
         &step.moves.moments[reel.moment(seconds) as usize]
     }
 
+    /// How wide it takes corners, from 0 to 1. Someone alone cuts them, and a stream spreads over the room there is.
+    #[inline]
+    pub fn lane(&self) -> f32 {
+        self.random.with(2 << 32).unit() * ease_between(4.0, 16.0, self.crowding)
+    }
+
     /// The velocity that it is heading for.
     #[inline]
     pub fn intent(&self) -> Vec2 {
@@ -133,10 +141,12 @@ impl Walker {
         wrap_angle(heading_of(direction) - self.heading)
     }
 
-    /// How much it dislikes a clip, from 0 to 1. This is what gives each agent a manner of its own.
+    /// How much it dislikes a clip, up to 1. This is what gives each agent a manner of its own. A loop is
+    /// liked better than the same strides at the end of a start or a turn.
     #[inline]
     pub fn distaste(&self, reel: &Reel) -> f32 {
-        self.random.with(u64::from(reel.clip.0) + (1 << 32)).unit()
+        let taste = self.random.with(u64::from(reel.clip.0) + (1 << 32)).unit();
+        if reel.looped && !reel.is_idle { 0.5 * taste - 0.4 } else { taste }
     }
 
     pub fn play(&mut self, span: Span) {

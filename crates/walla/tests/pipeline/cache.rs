@@ -28,7 +28,8 @@ cue = [{ go_to = [0, 0, -12], within = 9 }]
 #[test]
 fn the_cache_is_the_same_on_any_number_of_threads_and_is_small() {
     let bytes = [1, 2, 8].map(|threads| {
-        let (path, pool) = (shot("threads", BUSY), rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+        let (path, pool) =
+            (shot("threads", BUSY), rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
         let _ = fs::remove_file(folder().join("out/threads.walla"));
         fs::read(pool.install(|| open(&path, &[]).unwrap().simulate().unwrap())).unwrap()
     });
@@ -41,7 +42,8 @@ fn the_cache_is_the_same_on_any_number_of_threads_and_is_small() {
 fn a_reader_of_one_frame_gets_what_a_reader_of_all_does() {
     let whole = simulate("chunks", BUSY);
     for frame in [-20, 1, 294, 295, 296, 420] {
-        let part = Crowd::open(&folder().join("out/chunks.walla"), Some(FrameRange { first: frame, last: frame })).unwrap();
+        let part =
+            Crowd::open(&folder().join("out/chunks.walla"), Some(FrameRange { first: frame, last: frame })).unwrap();
         for (agent, late) in whole.agents().step_by(7).zip([-0.5, 0.0, 0.3].into_iter().cycle()) {
             let [all, one] = [&whole, &part].map(|crowd| pose(crowd, agent, f64::from(frame) + late));
             assert_eq!((all.joints, all.world_from_agent), (one.joints, one.world_from_agent));
@@ -61,7 +63,10 @@ fn assert_bounded(crowd: &Crowd, agent: AgentId, frame: f64, level: usize) -> f3
     for moment in [frame - 0.25, frame, frame + 0.25] {
         crowd.deform(agent, time(moment), level, &mut pose, Deformed { points: &mut points, normals: None });
         for point in points.iter().map(|point| pose.world_from_agent.transform_point3(point.as_dvec3()).as_vec3()) {
-            assert!(point.clamp(bounds.min, bounds.max) == point, "{agent:?} at {moment}: {point} is outside {bounds:?}");
+            assert!(
+                point.clamp(bounds.min, bounds.max) == point,
+                "{agent:?} at {moment}: {point} is outside {bounds:?}"
+            );
         }
     }
     bounds.size().element_product()
@@ -70,7 +75,9 @@ fn assert_bounded(crowd: &Crowd, agent: AgentId, frame: f64, level: usize) -> f3
 #[test]
 fn bounds_hold_every_point_at_every_level_and_are_tight() {
     let crowd = simulate("bounds", BUSY);
-    let volumes = crowd.agents().map(|agent| assert_bounded(&crowd, agent, f64::from(agent.0 * 37 % 400) + 0.6, agent.index() % walla::Crowd::LEVELS));
+    let volumes = crowd.agents().map(|agent| {
+        assert_bounded(&crowd, agent, f64::from(agent.0 * 37 % 400) + 0.6, agent.index() % walla::Crowd::LEVELS)
+    });
     assert!(volumes.sum::<f32>() / 300.0 < 3.5);
 }
 
@@ -84,7 +91,8 @@ fn a_cache_that_is_damaged_or_cut_short_says_so() {
         flipped[at] ^= 0x10;
         for damaged in [&flipped[..], &bytes[..at]] {
             fs::write(&path, damaged).unwrap();
-            let error = walla::Crowd::open(&path, None).err().unwrap_or_else(|| panic!("byte {at} went unnoticed")).to_string();
+            let error =
+                walla::Crowd::open(&path, None).err().unwrap_or_else(|| panic!("byte {at} went unnoticed")).to_string();
             assert!(error.contains("damaged.walla") && error.contains("cache"), "{error}");
         }
     }
@@ -94,7 +102,8 @@ fn a_cache_that_is_damaged_or_cut_short_says_so() {
 fn edited(name: &str, change: impl FnOnce(&mut Roster, &mut [Recipe])) -> [Crowd; 2] {
     let plain = simulate(name, "frames = [1, 48]\n[[group]]\ncount = 2\nfacing = [0, 0, 900]");
     let mut roster = plain.roster().clone();
-    let mut recipes: Vec<_> = plain.agents().map(|agent| plain.recipe(agent, roster.clock.rate.time(1.0)).clone()).collect();
+    let mut recipes: Vec<_> =
+        plain.agents().map(|agent| plain.recipe(agent, roster.clock.rate.time(1.0)).clone()).collect();
     change(&mut roster, &mut recipes);
     let (path, cast) = (folder().join(format!("{name}_edited.walla")), seal_value(&plain.casts()[0].1));
     CacheWriter::create(&path, &roster, &[("town", &cast)]).unwrap().finish(|agent| recipes[agent].clone()).unwrap();
@@ -110,7 +119,11 @@ fn linear<T>(times: Vec<f32>, values: Vec<T>) -> Curve<T> {
 }
 
 fn track(from: Vec3, to: Vec3) -> Track {
-    Track { name: "prop".into(), position: linear(vec![0.0, 2.0], vec![from, to]), rotation: linear(vec![0.0], vec![Quat::IDENTITY]) }
+    Track {
+        name: "prop".into(),
+        position: linear(vec![0.0, 2.0], vec![from, to]),
+        rotation: linear(vec![0.0], vec![Quat::IDENTITY]),
+    }
 }
 
 #[test]
@@ -129,7 +142,8 @@ fn a_root_can_ride_a_prop_or_another_agents_joint() {
 fn layers_act_only_on_their_agents_and_frames() {
     let [plain, layered] = edited("layers", |roster, recipes| {
         roster.tracks.push(track(Vec3::new(500.0, 1.6, 500.0), Vec3::new(500.0, 1.6, 500.0)));
-        let lift = JointCurves { joint: JointId(0), translation: Some(linear(vec![0.0], vec![Vec3::Y])), rotation: None };
+        let lift =
+            JointCurves { joint: JointId(0), translation: Some(linear(vec![0.0], vec![Vec3::Y])), rotation: None };
         let layer = |effect: Effect| Layer { start: 80, end: 280, fade: 40, effect };
         recipes[0].layers.push(layer(Effect::LookAt { target: 0 }));
         recipes[1].layers.push(layer(Effect::Add(vec![lift])));
@@ -147,7 +161,8 @@ fn layers_act_only_on_their_agents_and_frames() {
 
 #[test]
 fn agents_are_absent_before_birth_and_after_death() {
-    let [_, brief] = edited("lives", |roster, _| (roster.agents[1].birth, roster.agents[1].death) = (Some(80), Some(240)));
+    let [_, brief] =
+        edited("lives", |roster, _| (roster.agents[1].birth, roster.agents[1].death) = (Some(80), Some(240)));
     let time = |frame: f64| brief.roster().clock.rate.time(frame);
     let is_there = |frame: f64| !brief.bounds(AgentId(1), Interval { start: time(frame), end: time(frame) }).is_empty();
     assert_eq!([10.0, 11.0, 30.0, 31.0].map(is_there), [false, true, true, false]);

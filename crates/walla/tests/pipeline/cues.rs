@@ -24,15 +24,22 @@ fn a_walker_is_mid_stride_on_the_first_frame_and_keeps_its_speed() {
 
 #[test]
 fn an_agent_starts_turns_and_stops_on_its_spot_with_one_foot_always_still() {
-    let crowd = alone("errand", 330, "{ idle = true }, { when = { frame = 24 }, go_to = [4, 0, 0] }, { go_to = [4, 0, -4] }");
+    let crowd =
+        alone("errand", 330, "{ idle = true }, { when = { frame = 24 }, go_to = [4, 0, 0] }, { go_to = [4, 0, -4] }");
     let track = &tracks(&crowd)[0];
     assert!(track[22].length() < 0.1, "it waits for its cue");
     assert!(track.iter().any(|point| point.distance(Vec2::new(4.0, 0.0)) < 0.9), "it passes the waypoint");
-    assert!(end(track).distance(Vec2::new(4.0, -4.0)) < 0.25 && end(track).distance(track[300]) < 0.08, "{}", end(track));
+    assert!(
+        end(track).distance(Vec2::new(4.0, -4.0)) < 0.25 && end(track).distance(track[300]) < 0.08,
+        "{}",
+        end(track)
+    );
 
     // A heel strike rolls every joint of one foot while the other leaves, so each quarter second is judged whole.
     let slide = |frame: u32| {
-        let moved = |name: &str| joint(&crowd, ONE, name, frame.into()).distance(joint(&crowd, ONE, name, f64::from(frame + 1)));
+        let moved = |name: &str| {
+            joint(&crowd, ONE, name, frame.into()).distance(joint(&crowd, ONE, name, f64::from(frame + 1)))
+        };
         ["LeftToes", "RightToes"].map(moved).into_iter().fold(f32::INFINITY, f32::min) * 24.0
     };
     let slides: Vec<_> = (1..330).map(slide).collect();
@@ -56,17 +63,27 @@ fn an_action_plays_once_from_its_start_and_unmirrored() {
     let waves: Vec<_> = spans.iter().filter(|span| span.clip == wave).collect();
     assert_eq!(waves.len(), 1);
     assert_eq!((waves[0].start, waves[0].source, waves[0].mirrored, waves[0].pace()), (29 * 8, 0, false, 1.0));
-    let hand = |frame: f64| ["LeftHand", "RightHand"].map(|name| joint(&crowd, ONE, name, frame).y).into_iter().fold(0.0, f32::max);
+    let hand = |frame: f64| {
+        ["LeftHand", "RightHand"].map(|name| joint(&crowd, ONE, name, frame).y).into_iter().fold(0.0, f32::max)
+    };
     assert!(hand(20.0) < 1.3 && hand(78.0) > 1.45 && hand(190.0) < 1.3);
 }
 
 #[test]
 fn placement_keeps_its_box_and_its_spacing_and_a_new_group_moves_nobody() {
     let group = "frames = [1, 2]\n[[group]]\nname = \"a\"\ncount = 120\nplace = { box = [[0, 0, 0], [10, 0, 8]] }\n";
-    let starts = |name: &str, text: &str| tracks(&simulate(name, text)).into_iter().map(|track| vec![track[0]]).collect::<Vec<_>>();
+    let starts = |name: &str, text: &str| {
+        tracks(&simulate(name, text)).into_iter().map(|track| vec![track[0]]).collect::<Vec<_>>()
+    };
     let before = starts("placed", group);
-    assert!(closest(&before) > 0.548 && before.iter().all(|start| start[0].clamp(Vec2::ZERO, Vec2::new(10.0, 8.0)) == start[0]));
-    let after = starts("placed_more", &format!("{group}[[group]]\nname = \"b\"\ncount = 9\nplace = {{ box = [[5, 0, 0], [15, 0, 8]] }}"));
+    assert!(
+        closest(&before) > 0.548
+            && before.iter().all(|start| start[0].clamp(Vec2::ZERO, Vec2::new(10.0, 8.0)) == start[0])
+    );
+    let after = starts(
+        "placed_more",
+        &format!("{group}[[group]]\nname = \"b\"\ncount = 9\nplace = {{ box = [[5, 0, 0], [15, 0, 8]] }}"),
+    );
     assert_eq!(before, after[..120]);
     assert!(closest(&after) > 0.548);
 }
@@ -84,7 +101,10 @@ fn a_group_uses_only_the_clips_with_its_tags() {
 
 #[test]
 fn a_shot_in_centimetres_with_z_up_is_the_same_crowd() {
-    let metres = simulate("in_metres", "frames = [1, 48]\n[[group]]\nplace = { box = [[1, 0, 2], [1, 0, 2]] }\ncue = [{ go_to = [4, 0, -6], speed = 1.25 }]");
+    let metres = simulate(
+        "in_metres",
+        "frames = [1, 48]\n[[group]]\nplace = { box = [[1, 0, 2], [1, 0, 2]] }\ncue = [{ go_to = [4, 0, -6], speed = 1.25 }]",
+    );
     let text = "frames = [1, 48]\nunits = \"cm\"\nup = \"Z\"\n[[group]]\nplace = { box = [[100, -200, 0], [100, -200, 0]] }\ncue = [{ go_to = [400, 600, 0], speed = 125 }]";
     assert!(end(&tracks(&metres)[0]).distance(end(&tracks(&simulate("in_cm", text))[0])) < 0.01);
 }

@@ -16,7 +16,11 @@ fn an_unknown_key_shows_its_line_and_the_near_miss() {
 #[test]
 fn unknown_names_say_what_there_is() {
     let group = "frames = [1, 9]\n[[group]]\n";
-    fails("no_clip", &format!("{group}cue = [{{ play = \"wav\" }}]"), &["no clip is called \"wav\"", "no_clip.toml:3:17", "\"wave\""]);
+    fails(
+        "no_clip",
+        &format!("{group}cue = [{{ play = \"wav\" }}]"),
+        &["no clip is called \"wav\"", "no_clip.toml:3:17", "\"wave\""],
+    );
     fails("no_cast", &format!("{group}cast = \"twon\""), &["no_cast.toml:3:8", "\"town\""]);
     fails("no_tag", &format!("{group}tags = [\"wlak\"]"), &["no_tag.toml:3:9", "\"walk\""]);
 }
@@ -27,7 +31,11 @@ fn bad_values_are_placed() {
     fails("not_toml", "frames = [1, 9\n", &["not_toml.toml:"]);
     fails("no_rate", "frames = [1, 9]\nfps = 0", &["no_rate.toml:2:7"]);
     fails("not_a_number", "frames = [1, 9]\n[[group]]\ncue = [{ go_to = [nan, 0, 0] }]", &["not_a_number.toml:3:"]);
-    fails("two_actions", "frames = [1, 9]\n[[group]]\ncue = [{ idle = true, go_to = [1, 0, 0] }]", &["two_actions.toml:3:"]);
+    fails(
+        "two_actions",
+        "frames = [1, 9]\n[[group]]\ncue = [{ idle = true, go_to = [1, 0, 0] }]",
+        &["two_actions.toml:3:"],
+    );
     fails("no_frames", "[[group]]", &["frames"]);
     fails("newer", "format = 99\nframes = [1, 9]", &["newer.toml:1:10", "99"]);
 }
@@ -41,7 +49,11 @@ fn limits_are_checked_before_memory_is_taken() {
 
 #[test]
 fn a_box_that_is_too_small_says_how_many_fit() {
-    fails("packed", "frames = [1, 9]\n[[group]]\ncount = 90\nplace = { box = [[0, 0, 0], [2, 0, 2]] }", &["packed.toml:4:", "room for only"]);
+    fails(
+        "packed",
+        "frames = [1, 9]\n[[group]]\ncount = 90\nplace = { box = [[0, 0, 0], [2, 0, 2]] }",
+        &["packed.toml:4:", "room for only"],
+    );
 }
 
 #[test]
@@ -71,6 +83,7 @@ fn includes_merge_and_overrides_win() {
 fn a_shot_saved_on_windows_is_the_same_shot() {
     let clean = format!("frames = [1, 9]\n\n[[group]]\nname = \"été\"\ncount = 2\n{CAST}");
     let saved = format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n").replace(" = ", "\t=\t"));
-    let caches = [write("clean.toml", &clean), write("Zürich.TOML", &saved)].map(|path| open(&path, &[]).unwrap().simulate().unwrap());
+    let caches = [write("clean.toml", &clean), write("Zürich.TOML", &saved)]
+        .map(|path| open(&path, &[]).unwrap().simulate().unwrap());
     assert!(std::fs::read(&caches[0]).unwrap() == std::fs::read(&caches[1]).unwrap());
 }

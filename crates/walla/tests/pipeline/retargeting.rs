@@ -49,7 +49,11 @@ fn assert_matches(cast: &Cast, catalogue: &Catalogue, frames: usize) {
         for (index, joint) in member.body.skeleton.joints().iter().enumerate() {
             let wanted = level(&truth.frames[frame]) * truth.frames[frame][truth.index(&joint.name)].rotation;
             let error = wanted.angle_between(level(&joints) * joints[index].rotation).to_degrees();
-            assert!(error < 10.0 || joint.name.contains("Toes"), "{} is {error} degrees off at frame {frame}", joint.name);
+            assert!(
+                error < 10.0 || joint.name.contains("Toes"),
+                "{} is {error} degrees off at frame {frame}",
+                joint.name
+            );
         }
     }
     assert!((catalogue.clips[0].turn.to_degrees() - 88.0).abs() < 10.0);
@@ -153,7 +157,8 @@ fn a_wrong_frame_time_is_doubted_and_can_be_corrected() {
     let take = Take { frame_time: 4.0 / RATE, ..Take::of(WALK) };
     let (_, _, warnings) = prepare("slowed", &take, ClipSettings::default(), Reading::default());
     assert!(warnings.contains("steps a second"), "{warnings}");
-    let (cast, catalogue, warnings) = prepare("slowed", &take, ClipSettings { fps: Some(RATE), ..ClipSettings::default() }, Reading::default());
+    let (cast, catalogue, warnings) =
+        prepare("slowed", &take, ClipSettings { fps: Some(RATE), ..ClipSettings::default() }, Reading::default());
     assert_eq!(warnings, "");
     assert_matches(&cast, &catalogue, take.frames.len());
 }
@@ -176,11 +181,21 @@ fn contacts_are_found_through_a_drifting_floor_and_can_be_stated() {
     for (at, pose) in drifting.frames.iter_mut().enumerate() {
         pose.iter_mut().for_each(|joint| joint.translation.y += 0.1 * at as f32 / RATE);
     }
-    let contacts = |name: &str, take: &Take, settings| prepare(name, take, settings, Reading::default()).0.motion.clips[0].contacts.clone();
-    let (wanted, found) = (contacts("level", &level, ClipSettings::default()), contacts("drifting", &drifting, ClipSettings::default()));
+    let contacts = |name: &str, take: &Take, settings| {
+        prepare(name, take, settings, Reading::default()).0.motion.clips[0].contacts.clone()
+    };
+    let (wanted, found) =
+        (contacts("level", &level, ClipSettings::default()), contacts("drifting", &drifting, ClipSettings::default()));
     assert!(wanted[0].len() >= 4 && wanted[0].len() == found[0].len(), "{wanted:?} {found:?}");
-    assert!(wanted[0].iter().zip(&found[0]).all(|(a, b)| (a.start - b.start).abs() < 0.06 && (a.end - b.end).abs() < 0.06), "{wanted:?} {found:?}");
+    assert!(
+        wanted[0].iter().zip(&found[0]).all(|(a, b)| (a.start - b.start).abs() < 0.06 && (a.end - b.end).abs() < 0.06),
+        "{wanted:?} {found:?}"
+    );
 
-    let stated = contacts("level", &level, ClipSettings { contacts: [Some(vec![[30.0, 60.0]]), None], ..ClipSettings::default() });
+    let stated = contacts(
+        "level",
+        &level,
+        ClipSettings { contacts: [Some(vec![[30.0, 60.0]]), None], ..ClipSettings::default() },
+    );
     assert!(stated[0].len() == 1 && (stated[0][0].start - 0.5).abs() < 0.01 && stated[1] == wanted[1]);
 }

@@ -56,7 +56,8 @@ pub fn set(name: &str, blocks: &[Block]) -> String {
     let mut text = "v -30 0 -30\nv -30 0 30\nv 30 0 30\nv 30 0 -30\nf 1 2 3 4\n".to_owned();
     for [left, back, right, front] in blocks {
         for y in [0, 3] {
-            writeln!(text, "v {left} {y} {back}\nv {left} {y} {front}\nv {right} {y} {front}\nv {right} {y} {back}").unwrap();
+            writeln!(text, "v {left} {y} {back}\nv {left} {y} {front}\nv {right} {y} {front}\nv {right} {y} {back}")
+                .unwrap();
         }
         text += "f -4 -3 -2 -1\nf -8 -7 -3 -4\nf -7 -6 -2 -3\nf -6 -5 -1 -2\nf -5 -8 -4 -1\n";
     }
@@ -66,7 +67,9 @@ pub fn set(name: &str, blocks: &[Block]) -> String {
 
 /// How far a point is from the nearest block.
 pub fn clearance(point: Vec2, blocks: &[Block]) -> f32 {
-    let from = |&[left, back, right, front]: &Block| point.distance(point.clamp(Vec2::new(left, back), Vec2::new(right, front)));
+    let from = |&[left, back, right, front]: &Block| {
+        point.distance(point.clamp(Vec2::new(left, back), Vec2::new(right, front)))
+    };
     blocks.iter().map(from).fold(f32::INFINITY, f32::min)
 }
 

@@ -3,7 +3,9 @@ use glam::Vec2;
 use crate::stage::{Block, clearance, closest, end, set, simulate, tracks};
 
 fn group(name: &str, count: u32, [left, back, right, front]: Block, cues: &str) -> String {
-    format!("[[group]]\nname = \"{name}\"\ncount = {count}\nplace = {{ box = [[{left}, 0, {back}], [{right}, 0, {front}]] }}\ncue = [{cues}]\n")
+    format!(
+        "[[group]]\nname = \"{name}\"\ncount = {count}\nplace = {{ box = [[{left}, 0, {back}], [{right}, 0, {front}]] }}\ncue = [{cues}]\n"
+    )
 }
 
 /// Runs groups among blocks, and checks that nobody is ever in one.
@@ -71,7 +73,8 @@ fn late_arrivals_at_a_full_goal_leave_the_others_still() {
 #[test]
 fn a_crowd_gets_through_a_door() {
     let blocks = [[-0.2, -30.0, 0.2, -0.8], [-0.2, 0.8, 0.2, 30.0]];
-    let tracks = walk("door", 900, &blocks, &[group("all", 40, [-8.0, -5.0, -2.0, 5.0], "{ go_to = [12, 0, 0], within = 5 }")]);
+    let tracks =
+        walk("door", 900, &blocks, &[group("all", 40, [-8.0, -5.0, -2.0, 5.0], "{ go_to = [12, 0, 0], within = 5 }")]);
     assert_eq!(tracks.iter().filter(|track| end(track).x < 1.0).count(), 0);
     assert!(closest(&tracks) > 0.3, "{}", closest(&tracks));
 }

@@ -29,7 +29,8 @@ pub struct Take {
 impl Take {
     pub fn of(clip: &str) -> Self {
         let (skeleton, clip) = (&STOCK.skeleton, STOCK.clips.iter().find(|each| each.name == clip).unwrap());
-        let named = |joint: &walla_anim::Joint| (joint.name.clone(), joint.parent.map(|parent| skeleton[parent].name.clone()));
+        let named =
+            |joint: &walla_anim::Joint| (joint.name.clone(), joint.parent.map(|parent| skeleton[parent].name.clone()));
         Self {
             joints: skeleton.joints().iter().map(named).collect(),
             zero: skeleton.rest_model(),
@@ -84,12 +85,21 @@ impl Take {
     }
 
     fn hierarchy(&self, joint: usize, text: &mut String, order: &mut Vec<usize>) {
-        let offset = self.parent(joint).map_or(Vec3::ZERO, |parent| self.zero[joint].translation - self.zero[parent].translation);
+        let offset = self
+            .parent(joint)
+            .map_or(Vec3::ZERO, |parent| self.zero[joint].translation - self.zero[parent].translation);
         let Vec3 { x, y, z } = self.file_from_walla * offset * self.units_per_metre;
         let (keyword, moves) = if joint == 0 { ("ROOT", "6 Xposition Yposition Zposition") } else { ("JOINT", "3") };
-        writeln!(text, "{keyword} {}\n{{\nOFFSET {x} {y} {z}\nCHANNELS {moves} Zrotation Xrotation Yrotation", self.joints[joint].0).unwrap();
+        writeln!(
+            text,
+            "{keyword} {}\n{{\nOFFSET {x} {y} {z}\nCHANNELS {moves} Zrotation Xrotation Yrotation",
+            self.joints[joint].0
+        )
+        .unwrap();
         order.push(joint);
-        (0..self.joints.len()).filter(|&child| self.parent(child) == Some(joint)).for_each(|child| self.hierarchy(child, text, order));
+        (0..self.joints.len())
+            .filter(|&child| self.parent(child) == Some(joint))
+            .for_each(|child| self.hierarchy(child, text, order));
         *text += if order.last() == Some(&joint) { "End Site\n{\nOFFSET 0 0 0\n}\n}\n" } else { "}\n" };
     }
 
@@ -98,11 +108,16 @@ impl Take {
         self.hierarchy(0, &mut text, &mut order);
         writeln!(text, "MOTION\nFrames: {}\nFrame Time: {}", self.frames.len(), self.frame_time).unwrap();
         for pose in &self.frames {
-            let turn = |joint: usize| self.file_from_walla * pose[joint].rotation * (self.file_from_walla * self.zero[joint].rotation).conjugate();
+            let turn = |joint: usize| {
+                self.file_from_walla
+                    * pose[joint].rotation
+                    * (self.file_from_walla * self.zero[joint].rotation).conjugate()
+            };
             let Vec3 { x, y, z } = self.file_from_walla * pose[0].translation * self.units_per_metre;
             write!(text, "{x} {y} {z}").unwrap();
             for &joint in &order {
-                let (z, x, y) = (self.parent(joint).map_or(Quat::IDENTITY, turn).conjugate() * turn(joint)).to_euler(EulerRot::ZXY);
+                let (z, x, y) =
+                    (self.parent(joint).map_or(Quat::IDENTITY, turn).conjugate() * turn(joint)).to_euler(EulerRot::ZXY);
                 write!(text, " {} {} {}", z.to_degrees(), x.to_degrees(), y.to_degrees()).unwrap();
             }
             text.push('\n');
