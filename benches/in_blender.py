@@ -43,7 +43,8 @@ def add_ground() -> None:
 
 def set_up(job: dict[str, Any]) -> Any:
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    bpy.ops.wm.usd_import(filepath=job["usd"])
+    # No agent moves its blend shapes, and Blender would keep a copy of every one for each agent.
+    bpy.ops.wm.usd_import(filepath=job["usd"], import_blendshapes=False)
     scene = bpy.context.scene
     scene.camera = next(thing for thing in scene.objects if thing.type == "CAMERA")
     # Blender reads a distant light as four times as bright as UsdLux defines it.
@@ -56,8 +57,6 @@ def set_up(job: dict[str, Any]) -> Any:
     render.engine, render.image_settings.file_format = "CYCLES", "OPEN_EXR"
     render.resolution_x, render.resolution_y = job["size"]
     render.use_motion_blur, render.motion_blur_shutter = job["shutter"] > 0, job["shutter"]
-    # The later renders of a job then cost only their rays.
-    render.use_persistent_data = True
     cycles.use_denoising = cycles.use_adaptive_sampling = False
     cycles.max_bounces = cycles.diffuse_bounces = cycles.glossy_bounces = job["bounces"]
     return scene

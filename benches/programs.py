@@ -52,9 +52,9 @@ def run(*command: object) -> Cost:
     """Runs a program to its end. The CPU time is that of all its threads, in the program and in the kernel."""
     words = [str(word) for word in command]
     done = subprocess.run([sys.executable, "-S", "-c", METER, *words], capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise RuntimeError(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
     output, _, usage = done.stdout.rstrip().rpartition("\n")
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(words)} gave exit {done.returncode}:\n{output}{done.stderr}")
     seconds, peak = usage.split()
     return Cost(float(seconds), int(peak), output)
 

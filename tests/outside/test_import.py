@@ -1,6 +1,8 @@
-"""Reads every BVH, glTF and OBJ file in ../shared/data, and checks the poses with numpy and Blender."""
+"""Reads every BVH, glTF and OBJ file in ../shared/data, checks the poses with numpy and Blender, and checks
+what is detected in takes."""
 
 import json
+import re
 import sys
 import tempfile
 import unittest
@@ -11,7 +13,7 @@ from gltf_reference import Gltf, matrix, skinned
 from scipy.spatial import cKDTree
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "benches"))
-from programs import ROOT, built, run
+from programs import ROOT, Shot, built, run
 
 DATA = ROOT.parent / "shared" / "data"
 Y_UP_FROM_BLENDER = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -126,6 +128,77 @@ class SharedFiles(unittest.TestCase):
                 self.assertEqual(sum(len(mesh["triangles"]) for mesh in meshes), sum(len(face) - 2 for face in faces))
                 ours = np.concatenate([mesh["positions"] for mesh in meshes])
                 self.assert_same_points(ours, points[np.concatenate(faces)], 1e-4)
+
+
+class Takes(unittest.TestCase):
+    """What a BVH file cannot state. The answers are from SOURCES.md and index.tsv, which come with the data."""
+
+    WALK, METRES_PER_UNIT = DATA / "mocap/cmu/locomotion/16_21.bvh", 0.056444
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def inspect(self, *paths):
+        return json.loads(run(built("walla-cli", profile="dev"), "inspect", "--json", *paths).output)
+
+    def rewritten(self, scale=1, z_up=False, frame_time=1 / 120, first_row=0):
+        """The walk as another program would have saved it. For Z up, each axis takes the next one's name."""
+        header, motion = self.WALK.read_text().split("MOTION")
+        rows = np.loadtxt(motion.strip().splitlines()[2 + first_row :])
+        rows[:, :3] *= scale
+
+        def offset(found):
+            return "OFFSET {} {} {}".format(*np.roll(np.array(found[1].split(), float) * scale, int(z_up)))
+
+        header = re.sub("OFFSET(.*)", offset, header)
+        header = re.sub("[XYZ](?=position|rotation)", lambda axis: "XYZX"["XYZ".index(axis[0]) + z_up], header)
+        header += f"MOTION\nFrames: {len(rows)}\nFrame Time: {frame_time}"
+        np.savetxt(self.folder / "walk.bvh", rows, header=header, comments="")
+        return self.folder / "walk.bvh"
+
+    def prepared(self, take, *overrides):
+        shot, body = self.folder / "shot.toml", DATA / "characters/quaternius_men/Suit.glb"
+        shot.write_text(f"frames = [1, 2]\ncast.folk = {{ bodies = ['{body}'], clips = ['{take}'] }}\n")
+        overrides = [f"cast.folk.clip.walk.{override}" for override in overrides]
+        listed = json.loads(Shot(shot, self.folder, overrides, "dev").walla("clips", "--list").output)
+        return next(clip for clip in listed["casts"][0]["clips"] if clip["name"] == "walk")
+
+    def test_the_up_axis_and_the_unit_are_detected(self):
+        for units, metres in ("m", 1), ("cm", 0.01), ("in", 0.0254), ("unknown", self.METRES_PER_UNIT):
+            for z_up in False, True:
+                seen = self.inspect(self.rewritten(self.METRES_PER_UNIT / metres, z_up))
+                axes = ["+Z", "+X"] if z_up else ["+Y", "+Z"]
+                self.assertEqual([seen["units"], seen["up"], seen["facing"]], [units, *axes])
+                self.assertAlmostEqual(seen["metres_per_unit"] / metres, 1, delta=0.05)
+
+    def test_a_t_pose_and_a_glitch_are_cut_from_the_start(self):
+        (clip,) = self.inspect(self.WALK.with_name("16_15.bvh"))["clips"]
+        self.assertEqual([clip["t_pose_frames"], clip["glitch_frames"], clip["range"]], [1, 2, [3, 471]])
+
+    def test_neither_a_t_pose_nor_another_space_changes_the_walk(self):
+        wanted = self.prepared(self.rewritten())["speed"]
+        self.assertAlmostEqual(wanted, 1.7, delta=0.2)
+        self.assertEqual(self.inspect(self.rewritten(first_row=1))["clips"][0]["t_pose_frames"], 0)
+        for changes in {"first_row": 1}, {"scale": 5.6444, "z_up": True}:
+            self.assertAlmostEqual(self.prepared(self.rewritten(**changes))["speed"], wanted, delta=0.05)
+
+    def test_what_was_detected_can_be_overridden(self):
+        slow = self.rewritten(z_up=True, frame_time=1 / 30)
+        self.assertIn("doubtful_fps", self.inspect(slow)["clips"][0])
+        clip = self.prepared(slow, "fps=120", "range=[60,300]", "up='Z'", "units=0.056444")
+        self.assertAlmostEqual(clip["seconds"], 2, delta=0.05)
+        self.assertAlmostEqual(clip["speed"], 1.7, delta=0.2)
+
+    def test_every_bad_file_of_a_batch_is_reported(self):
+        bad = [self.folder / name for name in ("one.bvh", "two.glb", "three.obj")]
+        for path in bad:
+            path.write_text("v 1 2")
+        with self.assertRaisesRegex(RuntimeError, "exit 1") as caught:
+            self.inspect(bad[0], self.WALK, *bad[1:])
+        report = json.loads(str(caught.exception).partition("\n")[2])
+        self.assertEqual(
+            [path.name in str(error) for path, error in zip(bad, report["errors"], strict=True)], [True] * 3
+        )
 
 
 if __name__ == "__main__":

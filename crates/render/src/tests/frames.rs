@@ -129,6 +129,32 @@ fn the_denoiser_halves_the_error_and_keeps_the_brightness() {
 }
 
 #[test]
+fn the_denoiser_smooths_a_wide_shadow_edge_and_leaves_a_sharp_one() {
+    // A roof shades the floor where x < 0, and an overhead sun gives the edge a width of a fiftieth of its height.
+    let errors = |height: f32| {
+        let cards = [(Vec3::ZERO, 50.0), (Vec3::new(-20.0, height, 0.0), 20.0)];
+        let meshes = cards.map(|(middle, half)| card(middle, Vec3::X * half, Vec3::NEG_Z * half, 0)).into();
+        let (set, view) =
+            (Set { meshes, materials: vec![grey(0.5)] }, camera(Vec3::new(1.0, 2.0, 0.0), Vec3::ZERO, 1.0));
+        let light = Daylight { to_sun: Vec3::Y, sun: Vec3::ONE, sun_angle: 0.02, ..even_sky(0.0) };
+        let with = |samples, denoise| {
+            render(
+                Some(&set),
+                &Balls::none(),
+                &view,
+                &light,
+                &RenderSettings { bounces: 0, denoise, ..raw(48, samples) },
+            )
+        };
+        let converged = with(512, false);
+        [false, true].map(|denoise| difference(&with(16, denoise), &converged))
+    };
+    let ([wide_before, wide_after], [sharp_before, sharp_after]) = (errors(30.0), errors(0.05));
+    assert!(wide_after < 0.5 * wide_before, "{wide_before} to {wide_after}");
+    assert!(sharp_after < 1.05 * sharp_before, "{sharp_before} to {sharp_after}");
+}
+
+#[test]
 fn what_stands_still_is_the_same_on_every_frame() {
     let (balls, view) = field(Vec3::ZERO);
     let balls = Balls { velocity: Vec3::ZERO, stretch: 0.0, ..balls };

@@ -59,7 +59,7 @@ fn packets_and_single_rays_agree_with_the_plain_twin_at_every_simd_level() {
     (balls.levels[0], balls.velocity, balls.stretch) = (sphere(9), Vec3::new(0.3, -0.2, 0.5), 0.6);
     let (mut hits, mut hit_count) = (Hits::default(), 0);
     for key in (100..160).map(Random::new) {
-        let spread = [0.01, 0.2, 3.0][key.index(3)];
+        let spread = [0.002, 0.01, 0.05, 0.2, 3.0][key.index(5)];
         let rays = batch(|lane| {
             let near = |name| in_cube(key.named(name)) + in_cube(key.named(name).with(lane as u64)) * spread;
             let along_axis = Vec3::AXES[lane % 3];
@@ -100,6 +100,8 @@ fn no_ray_escapes_through_an_edge_or_a_vertex_of_a_moving_mesh() {
                 let rays = batch(|lane| {
                     let key = Random::new(index as u64).with(lane as u64);
                     let (time, along) = ([0.0, 1.0, key.unit()][lane % 3], [0.0, key.with(9).unit()][lane % 2]);
+                    // Rays that start together and aim at one vertex make the tightest packet.
+                    let (time, along, lane) = if index % 4 == 0 { (0.5, along * 1e-3, 0) } else { (time, along, lane) };
                     let origin = balls.centres[0] + balls.velocity * time + in_cube(key) * 0.1 * (lane / 8) as f32;
                     (origin, point_at(&balls, 0, a, time).lerp(point_at(&balls, 0, b, time), along) - origin, time)
                 });
