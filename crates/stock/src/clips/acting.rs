@@ -168,8 +168,8 @@ pub fn waving() -> Acting {
     };
     let right = Gesture {
         forward: held(82.0),
-        out: held(27.0),
-        twist: swung(22.0, -15.0, 0.0),
+        out: held(33.0),
+        twist: swung(21.0, -13.0, 0.0),
         elbow: swung(64.0, 7.0, 0.0),
         palm: held(-58.0),
         wrist: swung(0.0, 13.0, 0.07),

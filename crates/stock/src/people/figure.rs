@@ -157,7 +157,7 @@ impl Figure {
         let height = point.y.clamp(0.09, HIP_HEIGHT);
         let middle = Vec3::new(self.leg_offset(height), height, self.leg[1].at(height));
         // The thighs are kept apart, or they would be meshed as one.
-        let parting = 0.008 - 0.3 * soft_positive(point.y - 0.79, 0.02) - point.x;
+        let parting = 0.008 - 0.5 * soft_positive(point.y - 0.79, 0.03) - point.x;
         let leg = meet(point.distance(middle) - self.leg[0].at(height), parting, 0.015);
         if point.y > 0.22 {
             return leg;
@@ -182,7 +182,11 @@ impl Figure {
         }
         let mut all = self.trunk(point);
         if point.y < 1.15 {
-            all = join(all, self.leg(point), 0.022);
+            all = join(
+                all,
+                self.leg(point),
+                mix(0.022, 0.05, ease_between(0.13, 0.03, point.x) * ease_between(0.78, 0.86, point.y)),
+            );
         }
         all = join(all, self.arm(point), 0.02);
         if point.y > 1.33 && point.x < 0.2 {
