@@ -1,0 +1,116 @@
+//! Runs the real binary.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+const SHOT: &str = r#"
+frames = [1, 3]
+[cast.town]
+bodies = ["stock:people#ada"]
+clips = ["stock:clips#walk", "stock:clips#idle", "stock:clips#st*"]
+[[group]]
+name = "east"
+count = 30
+cue = [{ go_to = [9, 0, 0], within = 3 }]
+[render]
+size = [64, 36]
+samples = 1
+"#;
+
+fn command(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_walla"));
+    command.current_dir(folder).args(line.split(' '));
+    command
+}
+
+fn walla(folder: &Path, line: &str) -> Output {
+    command(folder, line).output().unwrap()
+}
+
+#[track_caller]
+fn json(folder: &Path, line: &str) -> Value {
+    let output = walla(folder, &format!("{line} --json"));
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[track_caller]
+fn fails(folder: &Path, line: &str, code: i32, part: &str) {
+    let output = walla(folder, line);
+    assert!(output.status.code() == Some(code) && String::from_utf8_lossy(&output.stderr).contains(part), "{output:?}");
+}
+
+fn with_shot() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("tiny.toml"), SHOT).unwrap();
+    folder
+}
+
+#[test]
+fn each_command_makes_what_it_says() {
+    let folder = with_shot();
+    let here = folder.path();
+    json(here, "run tiny.toml --with render.exr=true");
+    json(here, "render tiny.toml -o some --frames 2 --draft");
+    json(here, "sim tiny.toml -o kept.walla");
+    json(here, "export kept.walla -o two.usda --agents east_3,east_7 --frames 1-2");
+    json(here, "clips tiny.toml --clip walk --draft");
+    let made = "out/tiny.walla out/tiny.usdc out/tiny.mp4 out/frames/tiny.0003.png out/frames/tiny.0003.exr \
+                some/tiny.0002.png out/clips/town.walk.png";
+    for file in made.split_whitespace() {
+        assert!(fs::metadata(here.join(file)).is_ok_and(|found| found.len() > 200), "{file}");
+    }
+    assert_eq!(fs::read_dir(here.join("some")).unwrap().count(), 1);
+    let layer = fs::read_to_string(here.join("two.usda")).unwrap();
+    assert!(layer.contains("\"east_7\"") && !layer.contains("\"east_4\""));
+    assert_eq!(json(here, "inspect kept.walla")["agents"], 30);
+    let quality = json(here, "check tiny.toml --with frames=[1,48]");
+    assert!(quality["travel"].as_f64().unwrap() > 1.5 && quality["foot_slide"].as_f64().unwrap() < 1.0, "{quality}");
+}
+
+#[test]
+fn the_cache_is_the_same_at_every_simd_level() {
+    let folder = with_shot();
+    let cache = |level: &str| {
+        let line = format!("sim tiny.toml --work {level} --with frames=[1,96]");
+        assert!(command(folder.path(), &line).env("WALLA_SIMD", level).output().unwrap().status.success());
+        fs::read(folder.path().join(level).join("tiny.walla")).unwrap()
+    };
+    let caches: Vec<_> = walla_base::simd::levels().iter().map(|level| cache(level.0)).collect();
+    assert!(caches.iter().all(|cache| *cache == caches[0]));
+}
+
+#[test]
+fn every_example_is_a_valid_shot_and_none_replaces_an_edit() {
+    let folder = tempfile::tempdir().unwrap();
+    let listed = String::from_utf8(walla(folder.path(), "new none --example ?").stderr).unwrap();
+    let names: Vec<_> = listed.split_once("the examples are ").unwrap().1.trim().split(", ").collect();
+    assert!(names.len() > 1 && !folder.path().join("none").exists());
+    for name in &names {
+        json(folder.path(), &format!("new {name} --example {name}"));
+        assert!(json(folder.path(), &format!("inspect {name}/shot.toml"))["agents"].as_u64().unwrap() > 0);
+    }
+    fails(folder.path(), &format!("new {} --example {}", names[0], names[1]), 1, "already a shot");
+}
+
+#[test]
+fn bad_input_exits_with_1_and_bad_usage_with_2() {
+    let folder = with_shot();
+    let here = folder.path();
+    fails(here, "sim gone.toml", 1, "gone.toml");
+    fails(here, "sim tiny.toml --with render.sample=2", 1, "samples");
+    fails(here, "render tiny.toml --frames 900", 1, "it has frames 1-3");
+    fails(here, "export tiny.toml -o half.usdc --agents east_99", 1, "30 agents");
+    fails(here, "export tiny.toml -o half.abc", 1, ".usdc");
+    assert!(fs::read_dir(here).unwrap().all(|entry| !entry.unwrap().file_name().to_string_lossy().contains("half")));
+    fails(here, "render tiny.toml --frames 5-2", 2, "before the first");
+    fails(here, "export tiny.toml", 2, "--output");
+
+    let output = walla(here, "inspect tiny.toml gone.bvh gone.glb --json");
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((output.status.code(), report["errors"].as_array().unwrap().len()), (Some(1), 2));
+    assert_eq!(report["files"][0]["kind"], "shot");
+}
