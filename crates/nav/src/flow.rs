@@ -46,7 +46,7 @@ impl NavMesh {
         let side = f64::from(self.cell_side);
         let in_columns = (plan(goal.position) - self.origin).as_dvec2() / side;
         let Sight { sources, mut beams, .. } = Sight::new(self, goal.poly.0, in_columns);
-        beams.sort_by(|a, b| (a.poly, a.least.to_bits()).cmp(&(b.poly, b.least.to_bits())));
+        beams.sort_by_key(|beam| (beam.poly, beam.least.to_bits()));
         let unit = |direction: DVec2| direction.normalize_or_zero().as_vec2();
         let window = |beam: &Beam| Window {
             at: self.origin + sources[beam.source as usize].at.as_vec2() * self.cell_side,

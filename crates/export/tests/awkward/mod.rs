@@ -109,8 +109,12 @@ fn cast() -> Cast {
     };
     let mut clip = Clip::new("sway".into(), 1.0, &(0..=16).map(sample).collect::<Vec<_>>());
     clip.looped = true;
-    let motion =
-        Motion { twins: body.skeleton.ids().collect(), carriers: Vec::new(), morph_names: vec!["jaw open".into()], clips: vec![clip] };
+    let motion = Motion {
+        twins: body.skeleton.ids().collect(),
+        carriers: Vec::new(),
+        morph_names: vec!["jaw open".into()],
+        clips: vec![clip],
+    };
     Cast::new(motion, vec![(body, fit)])
 }
 

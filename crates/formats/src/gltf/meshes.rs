@@ -94,11 +94,11 @@ fn triangles(file: &Document, at: Item, primitive: &json::Primitive, vertices: u
     if let Some(index) = indices.iter().find(|&&index| index as usize >= vertices) {
         return Err(file.error(at, format!("the index {index} is out of range: there are {vertices} vertices")));
     }
-    let threes = indices.windows(3).enumerate();
+    let threes = indices.windows(3);
     Ok(match primitive.mode.unwrap_or(4) {
         4 => indices.as_chunks().0.to_vec(),
-        5 => threes.map(|(at, v)| [v[0], v[1 + at % 2], v[2 - at % 2]]).collect(),
-        6 => threes.map(|(_, v)| [v[1], v[2], indices[0]]).collect(),
+        5 => threes.enumerate().map(|(at, v)| [v[0], v[1 + at % 2], v[2 - at % 2]]).collect(),
+        6 => threes.map(|v| [v[1], v[2], indices[0]]).collect(),
         mode => return Err(file.error(at, format!("{mode} is no primitive mode"))),
     })
 }
