@@ -11,14 +11,16 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 sys.path.insert(0, str(ROOT / "benches"))
 
-from programs import Shot  # noqa: E402
+from programs import Shot
 
 
 class SharedShots(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.work = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        cls.plaza, cls.crossing = (Shot(SHARED / f"shots/{name}.toml", cls.work, profile="dev") for name in ("plaza", "crossing"))
+        cls.plaza, cls.crossing = (
+            Shot(SHARED / f"shots/{name}.toml", cls.work, profile="dev") for name in ("plaza", "crossing")
+        )
 
     def assert_judged(self, usd, *arguments):
         command = [sys.executable, SHARED / "judge/crowd.py", usd, *arguments]
@@ -26,7 +28,9 @@ class SharedShots(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
     def assert_natural_on_the_plaza(self, usd):
-        self.assert_judged(usd, "--set", SHARED / "data/sets/plaza.obj", "--want", "natural", "agents==300", "travel>=8")
+        self.assert_judged(
+            usd, "--set", SHARED / "data/sets/plaza.obj", "--want", "natural", "agents==300", "travel>=8"
+        )
 
     def test_the_plaza_runs_as_written(self):
         made = json.loads(self.plaza.walla("run", "--draft", "--frames", "1100-1101").output)
@@ -51,10 +55,19 @@ class SharedShots(unittest.TestCase):
 
     def test_every_two_legged_character_walks_on_planted_feet(self):
         beasts = ("quaternius_animals", "horse", "Fox")
-        bodies = [file for file in sorted(SHARED.glob("data/characters/*/*.gl*")) if not any(word in str(file) for word in beasts)]
+        bodies = [
+            file
+            for file in sorted(SHARED.glob("data/characters/*/*.gl*"))
+            if not any(word in str(file) for word in beasts)
+        ]
         self.assertGreater(len(bodies), 15)
         shot = self.work / "everyone.toml"
-        lines = ["frames = [1, 72]", "[cast.all]", f"bodies = {json.dumps([str(body) for body in bodies])}", "height = 1.7"]
+        lines = [
+            "frames = [1, 72]",
+            "[cast.all]",
+            f"bodies = {json.dumps([str(body) for body in bodies])}",
+            "height = 1.7",
+        ]
         lines += [f"clips = {json.dumps([str(SHARED / 'data/mocap/cmu/locomotion/16_[13]*.bvh')])}"]
         shot.write_text("\n".join([*lines, "[[group]]", "count = 120", "cue = [{ go_along = [1, 0, 0] }]"]))
         quality = json.loads(Shot(shot, self.work, profile="dev").walla("check").output)

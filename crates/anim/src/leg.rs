@@ -17,9 +17,9 @@ const TOE_BEND: f32 = 1.0;
 /// A trailing heel is raised at most this much to spare the pelvis a drop. Radians.
 const HEEL_RAISE: f32 = 0.45;
 /// The share of its length beyond which a planted leg pulls the pelvis down. Straighter than this, the knee pops.
-const PLANTED_REACH: f32 = 0.994;
+const PLANTED_REACH: f32 = 0.9975;
 /// The share of its length that no leg passes.
-const FULL_REACH: f32 = 0.997;
+const FULL_REACH: f32 = 0.999;
 
 /// The underside of a foot, measured from its ankle in the reference pose, where it is flat and points along +Z.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,7 +132,7 @@ impl Leg {
         // A trailing leg that cannot reach rises onto its ball, as a person's does.
         let (length, to_hip) = (self.length(), hip - ankle_for(turn));
         let trailing = ease(to_hip.dot(footprint * Vec3::Z) / (0.25 * length));
-        let short = soft_positive(to_hip.length() - PLANTED_REACH * length, 0.015 * length);
+        let short = soft_positive(to_hip.length() - PLANTED_REACH * length, 0.01 * length);
         let raise = (short / self.sole.ball.length().max(0.05 * length)).min(HEEL_RAISE) * trailing * hold.hold;
         let turn = turn * Quat::from_rotation_x(raise);
         LaidFoot {
@@ -154,7 +154,7 @@ impl Leg {
 
     /// How far the hip joint comes down for that, easing in before the leg is straight.
     pub(crate) fn drop_needed(&self, foot: &LaidFoot, hip: Vec3) -> f32 {
-        soft_positive(self.shortfall(foot, hip), 0.012 * self.length())
+        soft_positive(self.shortfall(foot, hip), 0.007 * self.length())
     }
 
     /// Turns thigh, shin, foot and toe to put the ankle in its place. The knee points where the clip had it.
@@ -162,7 +162,7 @@ impl Leg {
         let (length, to_ankle) = (self.length(), foot.ankle - hip);
         let (down, asked) = (to_ankle.normalize_or(Vec3::NEG_Y), to_ankle.length());
         let least = (self.upper - self.lower).abs() + 0.05 * length;
-        let distance = (asked - soft_positive(asked - FULL_REACH * length, 0.003 * length)).max(least);
+        let distance = (asked - soft_positive(asked - FULL_REACH * length, 0.002 * length)).max(least);
         let along = (self.upper * self.upper - self.lower * self.lower + distance * distance) / (2.0 * distance);
         let out = (self.upper * self.upper - along * along).max(0.0).sqrt();
 

@@ -13,8 +13,8 @@ use walla_base::series::{quantile, rates, smooth};
 use crate::STANDARD_LEG;
 use crate::profile::Profile;
 
-/// The share of its length that a leg has when someone stands or walks over it: a knee bent by about 12 degrees.
-const EASY_REACH: f32 = 0.994;
+/// The share of its length that a leg has when someone stands or walks over it: a knee bent by about 11 degrees.
+const EASY_REACH: f32 = 0.995;
 /// Hips that are lower than that by up to the first are raised. By the second, they are meant to be low. Metres.
 const CROUCH: (f32, f32) = (0.035, 0.06);
 /// Between these speeds a walk becomes a run, whose knees are rightly bent. Metres a second.

@@ -1,8 +1,7 @@
 //! The footprints along a route, and how each foot rolls over one and swings to the next.
 //!
-//! Timings and angles follow the adult means in Winter's "Biomechanics and Motor Control of Human Gait" and Perry's
-//! "Gait Analysis": the heel strikes with the sole at 20 degrees, is flat by 12% of the stride, rises from 30%, and
-//! the ball leaves at 59%.
+//! Timings and angles are the usual adult means of clinical gait analysis: the heel strikes with the sole at 20
+//! degrees, is flat by 12% of the stride, rises from 30%, and the ball leaves at 59%.
 
 use glam::{Quat, Vec3};
 use walla_base::math::{ease, ease_between, soft_positive};

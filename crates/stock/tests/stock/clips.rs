@@ -57,7 +57,7 @@ fn the_walk_has_the_measured_joint_angles() {
         let bone = to.translation - from.translation;
         bone.z.atan2(-bone.y).to_degrees()
     };
-    // Winter's means at a natural cadence, by percent of the stride. People differ from them by about 6 degrees.
+    // Adult means at a natural cadence, by percent of the stride. People differ from them by about 6 degrees.
     let knees = [(0, 4.0), (15, 21.0), (30, 12.0), (40, 8.0), (50, 14.0), (72, 64.0), (80, 54.0), (90, 18.0)];
     for (at, measured) in knees {
         let bend = swing(&hip[at], &knee[at]) - swing(&knee[at], &ankle[at]);
