@@ -16,7 +16,7 @@ use crate::outline::Sheet;
 use crate::{NONE, NavSettings};
 
 /// One of a mesh's polygons.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PolyId(pub u32);
 
 /// A part of a mesh that cannot be left on foot. Island 0 is the largest, and the rest follow by area. A roof is one,
@@ -25,7 +25,7 @@ pub struct PolyId(pub u32);
 pub struct IslandId(pub u32);
 
 /// A place on a mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spot {
     /// The polygon that holds it.
     pub poly: PolyId,

@@ -211,6 +211,23 @@ mod tests {
         assert_eq!(steer(simd::level(), &walking(Vec2::X), &[], &[]), Vec2::X);
     }
 
+    /// One candidate's cost, with no walls.
+    fn plain_cost(agent: &Steerer, near: &[Neighbour], candidate: Vec2) -> f32 {
+        let (unit, aside) = (1.0 / agent.wanted.length_squared().max(0.01), candidate.perp_dot(agent.wanted));
+        let strays = candidate.distance_squared(agent.wanted) + STEADINESS * candidate.distance_squared(agent.wish);
+        let harm = |meeting: Meeting| {
+            let passing = candidate * meeting.taken_up + meeting.carried;
+            let time = (passing.dot(meeting.offset) / (passing.length_squared() + 1e-3)).clamp(SOONEST, meeting.latest);
+            let within = |gap: Vec2, per_area: f32| (1.0 - gap.length_squared() * per_area).max(0.0).powi(2);
+            let gap = meeting.offset - passing * time;
+            let harm = COMFORT_WEIGHT * within(gap, meeting.comfort) + TOUCH_WEIGHT * within(gap, meeting.touch);
+            let soon = within(meeting.soon_offset - candidate * meeting.soon_taken_up, meeting.room);
+            harm / ((time + 0.25).powi(2) * (time + 1.0)) + ROOM_WEIGHT * soon
+        };
+        let harms: f32 = near.iter().map(|other| harm(Meeting::new(agent, other))).sum();
+        (strays + agent.handedness * aside + SWERVING * unit * aside * aside) * unit + harms
+    }
+
     #[test]
     fn every_instruction_set_picks_what_the_plain_one_does() {
         for scene in (0..300).map(Random::new) {
@@ -220,6 +237,16 @@ mod tests {
             let picks: Vec<_> =
                 simd::levels().iter().map(|level| steer(level.1, &walking(point(0)), &near, &walls)).collect();
             assert!(picks.iter().all(|pick| *pick == picks[0]), "{picks:?}");
+
+            let agent = walking(point(0));
+            let fan =
+                FAN.map(|(share, sine)| Vec2::new((1.0 - sine * sine).sqrt(), -sine).rotate(agent.wanted) * share);
+            let least =
+                fan.map(|candidate| plain_cost(&agent, &near, candidate)).into_iter().fold(f32::INFINITY, f32::min);
+            assert!(
+                (plain_cost(&agent, &near, steer(simd::level(), &agent, &near, &[])) - least).abs()
+                    < 1e-3 * (1.0 + least)
+            );
         }
     }
 }

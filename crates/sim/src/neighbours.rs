@@ -141,3 +141,46 @@ impl Neighbours {
         Neighbour { position, velocity: Vec2::new(along_x[at], along_z[at]), girth: girth[at] }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+    use walla_base::{Random, simd};
+
+    use super::*;
+
+    #[test]
+    fn the_grid_finds_whom_a_look_at_everyone_does() {
+        // Few agents make a small grid, which these spread over several times.
+        let walker = |random: Random| {
+            let mut walker = Walker { girth: 1.0, ..Walker::default() };
+            let draw = |at: u64, most: f32| random.with(at).between(-most, most);
+            walker.spot.position = Vec3::new(draw(0, 30.0), draw(1, 1.0), draw(2, 4.0));
+            walker.velocity = Vec2::new(draw(3, 1.5), draw(4, 1.5));
+            walker.wish = walker.velocity;
+            walker
+        };
+        let (walkers, mut grid): (Vec<_>, _) = ((0..200).map(Random::new).map(walker).collect(), Neighbours::default());
+        grid.rebuild(&walkers);
+        let mut total = 0;
+        for ((agent, own), (_, level)) in walkers.iter().enumerate().zip(simd::levels().into_iter().cycle()) {
+            let matters = |other: &&Walker| {
+                let (offset, closing) = (other.position() - own.position(), own.velocity - other.velocity);
+                let time = (offset.dot(closing) / (closing.length_squared() + 0.3)).max(0.0);
+                (1e-6..REACH).contains(&offset.length())
+                    && (other.spot.position.y - own.spot.position.y).abs() < FLOOR_GAP
+                    && (offset - closing * time).length() < PASSING.0 + PASSING.1 * time
+            };
+            let mut wanted: Vec<_> =
+                walkers.iter().filter(matters).map(|other| (other.position() - own.position()).x.to_bits()).collect();
+            let mut near = Vec::new();
+            grid.around(level, agent as u32, own, &mut near);
+            let mut found: Vec<_> = near.iter().map(|other| other.position.x.to_bits()).collect();
+            wanted.sort_unstable();
+            found.sort_unstable();
+            assert_eq!(found, wanted);
+            total += found.len();
+        }
+        assert!(total > 300);
+    }
+}

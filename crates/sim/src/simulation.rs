@@ -1,11 +1,11 @@
 //! Runs a crowd from its placement to its recipes.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walla_base::series::smooth;
 use walla_base::{Diagnostic, Diagnostics, Progress, Result};
-use walla_crowd::{Agent, AgentId, Clock, Group, Recipe, RootSpace, Roster, Span, Stretch, plant};
+use walla_crowd::{Agent, AgentId, Clock, Group, Recipe, RootSpace, Roster, Stretch, plant};
 use walla_nav::{NavMesh, Spot};
 use walla_scene::Ground;
 
@@ -15,7 +15,7 @@ use crate::placement::{Occupancy, place};
 use crate::routes::{Goals, plan_routes};
 use crate::surroundings::Surroundings;
 use crate::terrain::Terrain;
-use crate::walker::{Aim, Company, Step, Walker};
+use crate::walker::{Company, Step, Walker};
 use crate::{Action, Direction, GroupDirection, Troupe};
 
 /// Agents in one parallel task.
@@ -112,22 +112,8 @@ impl<'a> Simulation<'a> {
                 size: fit.scale * scale,
                 girth: fit.scale.max(height / STANDARD_HEIGHT) * scale,
                 spot,
-                heading: 0.0,
-                velocity: Vec2::ZERO,
-                cue: Default::default(),
-                aim: Aim::Stand(None),
-                wish: Vec2::ZERO,
-                is_blocked: false,
-                crowding: 0.0,
-                recoil: Vec2::ZERO,
-                drift: Vec2::ZERO,
-                turn_drift: 0.0,
-                playing: Span::default(),
-                fading: Default::default(),
-                next_choice: 0,
-                forced_steps: 0,
                 keys: Vec::with_capacity(keys as usize + 1),
-                spans: Vec::new(),
+                ..Walker::default()
             });
         }
         self.roster.groups.push(Group {

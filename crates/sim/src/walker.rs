@@ -25,6 +25,12 @@ pub(crate) enum Aim {
     Act,
 }
 
+impl Default for Aim {
+    fn default() -> Self {
+        Self::Stand(None)
+    }
+}
+
 /// What a group's agents share.
 pub(crate) struct Company<'a> {
     pub group: &'a GroupDirection,
@@ -58,6 +64,7 @@ impl Step<'_> {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Walker {
     pub group: u32,
     pub index_in_group: u32,
