@@ -75,7 +75,9 @@ def measure(shot: Shot, agents: int) -> list[Figure]:
     (their_seconds, _), their_peak, (theirs, their_best) = cycles(shot, job)
     second, _ = walla(shot, FRAME, shot.work / "after")
     middle = shot.changed(f"render.size={crop}", f"camera.film_width={FILM_WIDTH / CROP}")
-    _, our_best = walla(middle.changed(f"render.samples={many}", "render.detail=0"), FRAME, shot.work / "converged")
+    # The budget changes no pixel. This one holds every agent, which saves time.
+    converged = middle.changed(f"render.samples={many}", "render.detail=0", f"render.geometry_budget={2 * agents}")
+    _, our_best = walla(converged, FRAME, shot.work / "converged")
 
     seconds, peak = (first.cpu_seconds + second.cpu_seconds) / 2, max(first.peak_bytes, second.peak_bytes)
     our_error, their_error = error(ours, our_best), error(theirs, their_best)

@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{Affine3A, DVec3, Vec3, Vec3A};
+use glam::{DVec3, Mat3A, Vec3, Vec3A};
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Interval, Result};
 use walla_geom::Aabb;
 
 use crate::bvh::{Boxes, Tree};
 use crate::detail::Choice;
+use crate::lanes::LANES;
 use crate::lens::Lens;
 use crate::shape::{Finish, Placed, Pose, Shape};
 use crate::texture::Images;
@@ -60,14 +61,30 @@ pub(crate) struct Deformed<'a> {
     pose: Pose,
     anchor: Vec3,
     drift: Vec3,
-    /// About the camera, over the whole shutter.
-    pub bounds: [Vec3A; 2],
 }
+
+/// The least and the greatest corners of a box about the camera.
+pub(crate) type Bounds = [Vec3A; 2];
 
 impl Deformed<'_> {
     #[inline(always)]
     pub fn placed(&self) -> Placed<'_> {
         Placed { shape: self.shape, pose: &self.pose, anchor: self.anchor, drift: self.drift }
+    }
+
+    /// A few boxes that between them hold it over the whole shutter. Some may be empty.
+    pub fn outline(&self) -> [Bounds; LANES] {
+        let (anchor, end) = (self.anchor, self.anchor + self.drift);
+        let margin = anchor.abs().max_element() * 1e-6 + 1e-5;
+        let placed = |own: Aabb| [own.min + anchor.min(end) - margin, own.max + anchor.max(end) + margin];
+        self.pose.patches.outline().map(|own| placed(own).map(Vec3A::from))
+    }
+
+    /// The box around its outline.
+    pub fn bounds(&self) -> Bounds {
+        self.outline()
+            .into_iter()
+            .fold([Vec3A::INFINITY, Vec3A::NEG_INFINITY], |all, [low, high]| [all[0].min(low), all[1].max(high)])
     }
 
     /// The memory that it holds.
@@ -77,9 +94,15 @@ impl Deformed<'_> {
     }
 }
 
-/// Lists to deform into, kept between agents: points and normals at each end of the shutter.
+/// Lists to deform into, kept between agents.
 #[derive(Default)]
-pub(crate) struct Scratch([(Vec<Vec3>, Vec<Vec3>); 2]);
+pub(crate) struct Scratch {
+    points: Vec<Vec3>,
+    /// At each end of the shutter, as are the next.
+    normals: [Vec<Vec3>; 2],
+    /// Along the world's axes, about their mean.
+    turned: [Vec<Vec3A>; 2],
+}
 
 pub(crate) struct Agents<'a> {
     models: &'a Models<'a>,
@@ -118,40 +141,45 @@ impl<'a> Agents<'a> {
 
     /// Deforms a member at both ends of the shutter. Its mean travel is taken out of the points and given to the rays,
     /// so that a walker's boxes are hardly larger than a still figure's.
-    pub fn deform(&self, id: PoseId, Scratch(keys): &mut Scratch) -> Result<Deformed<'a>> {
+    pub fn deform(&self, id: PoseId, scratch: &mut Scratch) -> Result<Deformed<'a>> {
         let Member { agent, model, .. } = self.members[id.member as usize];
         let (figures, agent, level) = (self.models.figures, agent as usize, usize::from(id.level));
         let shape = self.models.shape(model as usize, level);
         let moves = self.shutter.start != self.shutter.end;
-        let mut centres = [Vec3::ZERO; 2];
-        let mut normals = vec![Vec3::ZERO; shape.vertex_count];
-        let times = [self.shutter.start, self.shutter.end].into_iter().take(1 + usize::from(moves));
-        for ((time, (points, key_normals)), centre) in times.zip(keys.iter_mut()).zip(&mut centres) {
-            let world_from_agent = figures.deform(agent, time, level, points, key_normals);
-            if points.len() != shape.vertex_count || key_normals.len() != shape.vertex_count {
+        let Scratch { points, normals, turned } = scratch;
+        let (last, mut centres, mut for_normals) = (usize::from(moves), [Vec3::ZERO; 2], Mat3A::ZERO);
+        for (key, &time) in [self.shutter.start, self.shutter.end][..=last].iter().enumerate() {
+            let world_from_agent = figures.deform(agent, time, level, points, &mut normals[key]);
+            if points.len() != shape.vertex_count || normals[key].len() != shape.vertex_count {
                 return Err(fault(agent, "its points do not match its model's").into());
             }
             let mean = points.iter().sum::<Vec3>() / points.len().max(1) as f32;
-            *centre = (world_from_agent.transform_point3(mean.as_dvec3()) - self.camera).as_vec3();
-            let turn = Affine3A::from_mat3(world_from_agent.matrix3.as_mat3()).matrix3;
-            if !centre.is_finite() || !turn.is_finite() {
+            centres[key] = (world_from_agent.transform_point3(mean.as_dvec3()) - self.camera).as_vec3();
+            let turn = Mat3A::from(world_from_agent.matrix3.as_mat3());
+            if !centres[key].is_finite() || !turn.is_finite() {
                 return Err(fault(agent, "its points are not finite").into());
             }
-            points.iter_mut().for_each(|point| *point = turn * (*point - mean));
-            let for_normals = turn.inverse().transpose();
-            normals.iter_mut().zip(key_normals).for_each(|(sum, normal)| *sum += for_normals * *normal);
+            let shift = -(turn * Vec3A::from(mean));
+            turned[key].clear();
+            turned[key].extend(points.iter().map(|&point| applied(turn, point) + shift));
+            for_normals += turn.inverse().transpose();
         }
+        let pairs = normals[0].iter().zip(&normals[last]);
+        let normals = pairs.map(|(&open, &close)| applied(for_normals, open + close).into()).collect();
         let materials = shape.finishes.len() - 1;
         let color = |(index, finish): (usize, &Finish)| {
             (index < materials).then(|| figures.color(agent, index)).flatten().unwrap_or(finish.color)
         };
         let colors = shape.finishes.iter().enumerate().map(color).collect();
-        let pose = Pose { patches: shape.patches.pose(&keys[0].0, moves.then_some(&keys[1].0)), normals, colors };
-        let (anchor, end, own) = (centres[0], centres[usize::from(moves)], pose.patches.bounds());
-        let margin = anchor.abs().max_element() * 1e-6 + 1e-5;
-        let bounds = [own.min + anchor.min(end) - margin, own.max + anchor.max(end) + margin].map(Vec3A::from);
-        Ok(Deformed { shape, pose, anchor, drift: end - anchor, bounds })
+        let pose = Pose { patches: shape.patches.pose(&turned[0], moves.then_some(&turned[1])), normals, colors };
+        Ok(Deformed { shape, pose, anchor: centres[0], drift: centres[last] - centres[0] })
     }
+}
+
+/// A matrix times a vector, without first gathering the vector into a register.
+#[inline(always)]
+fn applied(matrix: Mat3A, vector: Vec3) -> Vec3A {
+    matrix.x_axis * vector.x + matrix.y_axis * vector.y + matrix.z_axis * vector.z
 }
 
 fn fault(agent: usize, why: &str) -> Diagnostic {

@@ -4,15 +4,17 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use glam::Vec3A;
 use walla_base::{Error, Result};
 
 use crate::Stats;
-use crate::agents::{Agents, Deformed, PoseId, Scratch};
+use crate::agents::{Agents, Bounds, Deformed, PoseId, Scratch};
+use crate::lanes::LANES;
 use crate::shape::Placed;
 
 /// Poses that one thread can hold at once.
 const PINS: usize = 2048;
+/// A dropped pose of this many bytes leaves its outline, which is under a hundredth of that.
+const WORTH_AN_OUTLINE: usize = 64 << 10;
 
 /// The poses of one frame, shared by all threads.
 pub(crate) struct Cache<'a> {
@@ -27,6 +29,8 @@ struct Held<'a> {
     poses: HashMap<PoseId, (Arc<Deformed<'a>>, bool)>,
     /// The order in which the hand passes them.
     clock: VecDeque<PoseId>,
+    /// Of poses that were dropped. Most rays that enter a figure's bounds miss these, and so need no pose.
+    outlines: HashMap<PoseId, Box<[Bounds; LANES]>>,
     bytes: usize,
     ever_deformed: Vec<bool>,
     stats: Stats,
@@ -52,14 +56,15 @@ impl<'a> Cache<'a> {
     }
 
     /// Deforms outside the lock. Two threads may race to make the same pose, and then the first is kept.
-    fn get(&self, id: PoseId, scratch: &mut Scratch) -> Option<Arc<Deformed<'a>>> {
+    fn get(&self, id: PoseId, wanted: &dyn Fn(Bounds) -> bool, scratch: &mut Scratch) -> Option<Arc<Deformed<'a>>> {
         {
             let mut held = self.lock();
             if let Some((pose, asked)) = held.poses.get_mut(&id) {
                 *asked = true;
                 return Some(pose.clone());
             }
-            if held.fault.is_some() {
+            let is_missed = held.outlines.get(&id).is_some_and(|outline| !outline.iter().copied().any(wanted));
+            if is_missed || held.fault.is_some() {
                 return None;
             }
         }
@@ -90,7 +95,11 @@ impl Held<'_> {
             if std::mem::take(&mut entry.get_mut().1) || Arc::strong_count(&entry.get().0) > 1 {
                 self.clock.push_back(id);
             } else {
-                self.bytes -= entry.remove().0.bytes();
+                let (pose, _) = entry.remove();
+                self.bytes -= pose.bytes();
+                if pose.bytes() >= WORTH_AN_OUTLINE {
+                    self.outlines.entry(id).or_insert_with(|| Box::new(pose.outline()));
+                }
             }
         }
     }
@@ -99,7 +108,7 @@ impl Held<'_> {
 struct Pin<'a> {
     id: PoseId,
     /// Kept beside the name, so that a ray which misses them touches no more memory.
-    bounds: [Vec3A; 2],
+    bounds: Bounds,
     pose: Arc<Deformed<'a>>,
 }
 
@@ -127,23 +136,25 @@ impl<'a> Pins<'a> {
 
     /// A pose, if its own bounds, which are tighter than its figure's, are `wanted`.
     #[inline(always)]
-    pub fn get_if(&mut self, id: PoseId, wanted: impl Fn([Vec3A; 2]) -> bool) -> Option<Placed<'_>> {
+    pub fn get_if(&mut self, id: PoseId, wanted: impl Fn(Bounds) -> bool + Copy) -> Option<Placed<'_>> {
         let at = (id.member as usize + usize::from(id.level) * 397) % PINS;
         if !matches!(&self.pins[at], Some(pin) if pin.id == id) {
-            self.pin(at, id);
+            self.pin(at, id, wanted);
         }
         let pin = self.pins[at].as_ref()?;
         if wanted(pin.bounds) { Some(pin.pose.placed()) } else { None }
     }
 
     #[cold]
-    fn pin(&mut self, at: usize, id: PoseId) {
+    #[inline(never)]
+    fn pin(&mut self, at: usize, id: PoseId, wanted: impl Fn(Bounds) -> bool) {
         self.bytes -= self.pins[at].take().map_or(0, |pin| pin.pose.bytes());
         if self.bytes > self.allowance {
             self.pins.fill_with(|| None);
             self.bytes = 0;
         }
-        self.pins[at] = self.cache.get(id, &mut self.scratch).map(|pose| Pin { id, bounds: pose.bounds, pose });
+        self.pins[at] =
+            self.cache.get(id, &wanted, &mut self.scratch).map(|pose| Pin { id, bounds: pose.bounds(), pose });
         self.bytes += self.pins[at].as_ref().map_or(0, |pin| pin.pose.bytes());
     }
 }

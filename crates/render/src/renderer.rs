@@ -80,17 +80,19 @@ impl<'a> Renderer<'a> {
     }
 }
 
-/// Every tile, in reading order. Threads take them in that order too, so that they all work near each other and share
-/// the agents in the cache.
+/// Every tile, in reading order. Threads take them along a Z curve, so that they all work in one part of the picture
+/// and share the agents in the cache.
 fn trace_tiles<'a>(settings: &RenderSettings, tracer: impl Fn() -> PathTracer<'a> + Sync) -> Vec<Tile> {
     let [across, down] = settings.size.map(|side| (side as usize).div_ceil(SIDE));
-    let next = AtomicUsize::new(0);
+    let (next, mut order) = (AtomicUsize::new(0), Vec::from_iter(0..across * down));
+    let spread = |at: usize| (0..16).fold(0u64, |sum, bit| sum | (at as u64 >> bit & 1) << (2 * bit));
+    order.sort_by_cached_key(|index| spread(index % across) | spread(index / across) << 1);
     let work = |_| {
         let mut tracer = tracer();
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let taken = std::iter::from_fn(|| order.get(next.fetch_add(1, Ordering::Relaxed)).copied());
         let corner = move |index: usize| [index % across * SIDE, index / across * SIDE];
         let render = move |index| (index, tile::render(&mut tracer, settings, corner(index)));
-        taken.take_while(move |&index| index < across * down).map(render)
+        taken.map(render)
     };
     let mut tiles: Vec<_> = (0..rayon::current_num_threads()).into_par_iter().flat_map_iter(work).collect();
     tiles.sort_unstable_by_key(|&(index, _)| index);

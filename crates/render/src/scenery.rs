@@ -44,7 +44,7 @@ impl Scenery {
             given.take(part.positions.len())
         };
         let pose = Pose {
-            patches: shape.patches.pose(&points, None),
+            patches: shape.patches.pose(&points.iter().map(|&point| point.into()).collect::<Vec<_>>(), None),
             normals: set.meshes.iter().flat_map(normals).collect(),
             colors: shape.finishes.iter().map(|finish| finish.color).collect(),
         };

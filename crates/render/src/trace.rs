@@ -156,7 +156,7 @@ impl<'a> Tracer<'a> {
                     entering = entering.without(alike);
                     let id = if member == from.member { from } else { PoseId { member, level } };
                     let far = search.far(lanes);
-                    if let Some(placed) = pins.get_if(id, |bounds| beam.enters(bounds, far)) {
+                    if let Some(placed) = pins.get_if(id, move |bounds| beam.enters(bounds, far)) {
                         search.through_mesh((placed, Object::agent(id)), (alike, beam), inner);
                     }
                 }

@@ -14,6 +14,7 @@ use crate::Skin;
 
 /// Vertices in a block: the widest vector's lanes.
 pub(crate) const LANES: usize = 16;
+const HALF: usize = LANES / 2;
 
 /// One number for each vertex of a block.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,8 +31,9 @@ pub(crate) struct Output<'a> {
 pub(crate) struct Blocks {
     positions: Vec<[Lanes; 3]>,
     normals: Vec<[Lanes; 3]>,
-    /// Where each block's run of `joints` and `weights` ends.
-    ends: Vec<u32>,
+    /// Each block's run of `joints` and `weights` has those that only its first half uses, then those that both do,
+    /// then the rest, so a narrower vector skips joints that it has no use for. These are where the three end.
+    ends: Vec<[u32; 3]>,
     joints: Vec<JointId>,
     weights: Vec<Lanes>,
 }
@@ -60,19 +62,24 @@ impl Blocks {
             ..Self::default()
         };
         for vertices in source_vertices.chunks(LANES) {
-            let first = blocks.joints.len();
+            let mut run: Vec<(JointId, Lanes)> = Vec::new();
             for (lane, &vertex) in vertices.iter().enumerate() {
                 for (joint, weight) in skin.of(vertex as usize) {
-                    let known = blocks.joints[first..].iter().position(|&known| known == joint);
-                    let at = known.map_or(blocks.joints.len(), |at| first + at);
-                    if known.is_none() {
-                        blocks.joints.push(joint);
-                        blocks.weights.push(Lanes::default());
+                    let at = run.iter().position(|known| known.0 == joint).unwrap_or(run.len());
+                    if at == run.len() {
+                        run.push((joint, Lanes::default()));
                     }
-                    blocks.weights[at].0[lane] = weight;
+                    run[at].1.0[lane] = weight;
                 }
             }
-            blocks.ends.push(blocks.joints.len() as u32);
+            let halves = |Lanes(all): &Lanes| [0, HALF].map(|first| all[first..][..HALF].iter().any(|&one| one != 0.0));
+            blocks.ends.push([[true, false], [true, true], [false, true]].map(|wanted| {
+                for &(joint, weights) in run.iter().filter(|(_, weights)| halves(weights) == wanted) {
+                    blocks.joints.push(joint);
+                    blocks.weights.push(weights);
+                }
+                blocks.joints.len() as u32
+            }));
         }
         blocks
     }
@@ -99,11 +106,11 @@ impl Blocks {
     ) {
         let width = S::f32s::LEN;
         let mut start = 0;
-        for (block, &end) in self.ends.iter().enumerate() {
-            let (joints, weights) = (&self.joints[start..end as usize], &self.weights[start..end as usize]);
-            start = end as usize;
+        for (block, ends) in self.ends.iter().enumerate() {
+            let [first_only, both, end] = ends.map(|end| end as usize);
             for lane in (0..LANES / width).map(|part| part * width) {
-                let matrix = blend(simd, matrices, joints, weights, lane);
+                let used = if lane < HALF { start } else { first_only }..if lane + width > HALF { end } else { both };
+                let matrix = blend(simd, matrices, &self.joints[used.clone()], &self.weights[used], lane);
                 let first = block * LANES + lane;
                 let output = &mut points[first..first + width];
                 let point = if in_place { gather(simd, output) } else { load(simd, &self.positions[block], lane) };
@@ -118,6 +125,7 @@ impl Blocks {
                     scatter::<S>([x * scale, y * scale, z * scale], output);
                 }
             }
+            start = end;
         }
     }
 }

@@ -6,7 +6,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x16, u8x64};
-use glam::Vec3;
+use glam::{Mat4, Vec3, Vec3A, Vec4};
 use walla_geom::Aabb;
 
 use super::{Boxes, Tree};
@@ -192,21 +192,28 @@ impl Patches {
     }
 
     /// Fits it to points as the shutter opens and, if they move, as it closes.
-    pub fn pose(&self, open: &[Vec3], close: Option<&[Vec3]>) -> PosedPatches {
-        let mut points = Vec::with_capacity(self.vertices.len() << usize::from(close.is_some()));
+    pub fn pose(&self, open: &[Vec3A], close: Option<&[Vec3A]>) -> PosedPatches {
+        let (keys, later) = (1 + usize::from(close.is_some()), close.unwrap_or(open));
+        let mut points = Vec::with_capacity(self.vertices.len() * keys);
         let mut bounds = Vec::with_capacity(self.vertices.len());
+        let mut patch = [Lanes3::default(); 2];
         for vertices in &self.vertices {
-            let (mut start, mut travel) = (Lanes3::default(), Lanes3::default());
-            let (mut low, mut high) = (glam::Vec3A::INFINITY, glam::Vec3A::NEG_INFINITY);
-            for (lane, &vertex) in vertices.iter().enumerate() {
-                let from = open[vertex as usize];
-                let to = close.map_or(from, |close| close[vertex as usize]);
-                start.set(lane, from);
-                travel.set(lane, to - from);
-                (low, high) = (low.min(from.into()).min(to.into()), high.max(from.into()).max(to.into()));
+            let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+            for (quarter, vertices) in vertices.as_chunks::<4>().0.iter().enumerate() {
+                let mut rows = [[Vec4::ZERO; 4]; 2];
+                for (row, &vertex) in vertices.iter().enumerate() {
+                    let (from, to) = (open[vertex as usize], later[vertex as usize]);
+                    (rows[0][row], rows[1][row]) = (from.extend(0.0), (to - from).extend(0.0));
+                    (low, high) = (low.min(from.min(to)), high.max(from.max(to)));
+                }
+                for (Lanes3(axes), [a, b, c, d]) in patch.iter_mut().zip(rows) {
+                    let Mat4 { x_axis, y_axis, z_axis, .. } = Mat4::from_cols(a, b, c, d).transpose();
+                    for (lanes, four) in axes.iter_mut().zip([x_axis, y_axis, z_axis]) {
+                        four.write_to_slice(&mut lanes.0[4 * quarter..]);
+                    }
+                }
             }
-            points.push(start);
-            points.extend(close.map(|_| travel));
+            points.extend_from_slice(&patch[..keys]);
             // A point between the two keys is rounded.
             let margin = low.abs().max(high.abs()) * 1e-6;
             bounds.push(Aabb { min: (low - margin).into(), max: (high + margin).into() });
@@ -271,10 +278,10 @@ impl Patches {
 }
 
 impl PosedPatches {
-    /// The box around all of it.
-    pub fn bounds(&self) -> Aabb {
+    /// A few boxes that between them hold all of it. Some may be empty.
+    pub fn outline(&self) -> [Aabb; LANES] {
         let [low, high] = &self.boxes[0].0;
-        (0..LANES).fold(Aabb::EMPTY, |all, lane| all.union(Aabb { min: low.get(lane), max: high.get(lane) }))
+        std::array::from_fn(|lane| Aabb { min: low.get(lane), max: high.get(lane) })
     }
 
     /// The memory that it holds.
