@@ -22,6 +22,13 @@ pub fn smooth<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], si
     (0..values.len()).map(fitted).collect()
 }
 
+/// A smooth curve that lies about on the peaks. Smoothing alone would halve them, so they are widened first.
+pub fn envelope(values: &[f32], sigma: f32) -> Vec<f32> {
+    let reach = sigma as usize;
+    let widened = |at: usize| values[at.saturating_sub(reach)..values.len().min(at + reach + 1)].iter().copied().fold(values[at], f32::max);
+    smooth(&(0..values.len()).map(widened).collect::<Vec<_>>(), sigma)
+}
+
 /// The change per second at each of two or more samples that are `step` seconds apart.
 pub fn rates<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], step: f32) -> Vec<T> {
     let rate = |at: usize| {

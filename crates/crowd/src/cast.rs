@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, Detail, Fit, Foothold, Motion, MotionPose, Playhead, Rigid};
-use walla_base::series::smooth;
+use walla_base::series::envelope;
 use walla_geom::Aabb;
 use walla_rig::Body;
 
@@ -140,10 +140,5 @@ fn dips(fit: &Fit, motion: &Motion, clip: ClipId) -> Vec<f32> {
         planted.map(|leg| fit.drop_needed(&source, leg, &hold(leg), &mut turns)).fold(0.0, f32::max) / fit.scale
     };
     let needed: Vec<_> = (0..=steps + 2 * margin).map(&mut needed).collect();
-    // Smoothing alone would halve each peak, so they are widened first.
-    let reach = DIP_SIGMA as usize;
-    let widened = |at: usize| {
-        needed[at.saturating_sub(reach)..needed.len().min(at + reach + 1)].iter().copied().fold(0.0, f32::max)
-    };
-    smooth(&(0..needed.len()).map(widened).collect::<Vec<_>>(), DIP_SIGMA)[margin..=margin + steps].to_vec()
+    envelope(&needed, DIP_SIGMA)[margin..=margin + steps].to_vec()
 }

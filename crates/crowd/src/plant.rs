@@ -5,8 +5,10 @@ use std::ops::Range;
 use glam::{Vec2, Vec3};
 use walla_anim::{Fit, Motion};
 use walla_base::math::{direction_of, from_facing, plan, raised, wrap_angle};
+use walla_base::series::envelope;
 use walla_scene::Ground;
 
+use crate::recipe::nearest;
 use crate::{Beat, Clock, Footfall, Recipe, RootSpace};
 
 /// No real swing is shorter, so contacts that blending left this close together are one. Seconds.
@@ -25,8 +27,19 @@ const STEP_SECONDS: f32 = 0.36;
 const REST_SECONDS: f32 = 0.5;
 /// A foot finds ground up to this far above the root. Metres.
 const HIGHEST_STEP: f32 = 0.45;
+/// A sole is flat on ground that is this near its plane. Metres.
+const LEVEL_SOLE: f32 = 0.025;
+/// The skin ends this far beyond the heel and the ball, and the toes no nearer than this to the ankle. Metres.
+const SOLE_MARGIN: f32 = 0.02;
+const TOE_TIP: f32 = 0.2;
+/// A footprint that straddles an edge is moved along the foot in steps of this. Metres.
+const SHIFT: f32 = 0.035;
+/// A leg reaches this many metres under the root, and this much more for each metre that it trails, on tiptoe.
+const SPARE_REACH: (f32, f32) = (0.008, 0.15);
+/// The bell that the root sinks under, which spans a step. Seconds.
+const SINKING_SIGMA: f32 = 0.18;
 
-/// Replaces the recipe's footfalls with those of a body of this fit and scale.
+/// Replaces the recipe's footfalls with those of a body of this fit and scale, and lowers its root to them.
 pub fn plant(recipe: &mut Recipe, motion: &Motion, (fit, scale): (&Fit, f32), clock: &Clock, ground: &Ground) {
     let planter = Planter { recipe, motion, fit, scale, clock, ground };
     let mut contacts: Vec<_> = (0..fit.legs.len()).map(|leg| planter.contacts(leg)).collect();
@@ -35,6 +48,30 @@ pub fn plant(recipe: &mut Recipe, motion: &Motion, (fit, scale): (&Fit, f32), cl
     }
     let falls = |(leg, all): (usize, &Vec<Range<Beat>>)| all.iter().map(|one| planter.footfall(leg, one)).collect();
     recipe.footfalls = contacts.iter().enumerate().map(falls).collect();
+    lower_root(recipe, clock, fit.scale * scale);
+}
+
+/// On slopes and stairs the root sinks until the lower foot is in reach. Leg IK alone would drop it in one frame.
+fn lower_root(recipe: &mut Recipe, clock: &Clock, size: f32) {
+    let key_seconds = (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
+    for stretch in recipe.stretches.iter_mut().filter(|stretch| stretch.space == RootSpace::World) {
+        let mut excess = vec![0.0f32; stretch.keys.len()];
+        let index = |beat: Beat| ((beat + clock.key_beats / 2).div_euclid(clock.key_beats) - stretch.first_key).max(0) as usize;
+        for fall in recipe.footfalls.iter().flatten() {
+            for at in index(fall.landing)..excess.len().min(index(fall.lifting) + 1) {
+                let root = Vec3::from_array(stretch.keys[at].position.map(|millimetres| millimetres as f32 * 0.001));
+                let over = root.y - fall.position.y - SPARE_REACH.0 * size;
+                if over > 0.0 {
+                    let behind = plan(root - fall.position).dot(direction_of(fall.heading));
+                    excess[at] = excess[at].max(over - SPARE_REACH.1 * behind.max(0.0));
+                }
+            }
+        }
+        if excess.iter().any(|&excess| excess > 0.0) {
+            let drops = envelope(&excess, SINKING_SIGMA / key_seconds);
+            stretch.keys.iter_mut().zip(drops).for_each(|(key, drop)| key.position[1] -= nearest(f64::from(drop) * 1000.0));
+        }
+    }
 }
 
 struct Planter<'a> {
@@ -133,14 +170,33 @@ impl Planter<'_> {
         Wanted { position: root.as_vec3() + raised(offset, 0.0), heading: wrap_angle(heading + foot.heading) }
     }
 
+    /// The ground near a wanted place that holds the whole foot, and its slope: on stairs, one tread.
+    fn footprint(&self, leg: usize, wanted: Vec3, heading: f32) -> Option<(Vec3, Vec2)> {
+        let (sole, ahead) = (&self.fit.legs[leg].sole, raised(direction_of(heading), 0.0) * self.scale);
+        let under = |point: Vec3| self.ground.under(point, HIGHEST_STEP).filter(|hit| point.y - hit.height < HIGHEST_STEP);
+        let tried = |shift: f32| {
+            let place = wanted + ahead * shift;
+            let hit = under(place)?;
+            // How far the ground at a point of the sole is over the plane under the ankle.
+            let rise = |along: f32| {
+                let level = hit.height - hit.normal.dot(ahead) * along / hit.normal.y;
+                under(place + ahead * along).map_or(-HIGHEST_STEP, |there| there.height - level)
+            };
+            let (heel, toe) = (rise(sole.heel.z - SOLE_MARGIN), rise((sole.ball.z + SOLE_MARGIN).max(TOE_TIP * self.fit.scale)));
+            let is_buried = heel.max(toe) > LEVEL_SOLE;
+            let overhangs = toe < -LEVEL_SOLE && rise(0.6 * sole.ball.z) < -LEVEL_SOLE;
+            Some((place.with_y(hit.height), plan(hit.normal), !is_buried && !overhangs))
+        };
+        let first = tried(0.0);
+        let moved = || (2..=11).filter_map(|at| tried((at / 2) as f32 * if at % 2 == 0 { -SHIFT } else { SHIFT })).find(|each| each.2);
+        first.filter(|first| first.2).or_else(moved).or(first).map(|(place, slope, _)| (place, slope))
+    }
+
     fn footfall(&self, leg: usize, contact: &Range<Beat>) -> Footfall {
         let Wanted { mut position, heading } = self.wanted(leg, self.anchor(contact));
         let mut slope = Vec2::ZERO;
-        if self.recipe.stretch(self.clock, contact.start.into()).space == RootSpace::World
-            && let Some(hit) = self.ground.under(position, HIGHEST_STEP)
-            && position.y - hit.height < HIGHEST_STEP
-        {
-            (position.y, slope) = (hit.height, plan(hit.normal));
+        if self.recipe.stretch(self.clock, contact.start.into()).space == RootSpace::World {
+            (position, slope) = self.footprint(leg, position, heading).unwrap_or((position, slope));
         }
         let slack = |beat: Beat| plan(position - self.wanted(leg, beat).position);
         let (landing, lifting) = (contact.start, contact.end);

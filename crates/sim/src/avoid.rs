@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn two_who_meet_head_on_pass_on_opposite_sides() {
         let dodge = |velocity: Vec2| {
-            let other = Neighbour { position: velocity * 2.0, velocity: -velocity, girth: 1.0 };
+            let other = Neighbour { position: velocity * 2.0, velocity: -velocity, girth: 1.0, place: 0 };
             steer(simd::level(), &walking(velocity), &[other], &[])
         };
         let (one, other) = (dodge(Vec2::new(1.3, 0.0)), dodge(Vec2::new(-1.3, 0.0)));
@@ -232,7 +232,7 @@ mod tests {
     fn every_instruction_set_picks_what_the_plain_one_does() {
         for scene in (0..300).map(Random::new) {
             let point = |at: u64| Vec2::new(scene.with(at).between(-2.0, 2.0), scene.with(at + 99).between(-2.0, 2.0));
-            let other = |at: u64| Neighbour { position: point(at), velocity: point(at + 20), girth: 1.0 };
+            let other = |at: u64| Neighbour { position: point(at), velocity: point(at + 20), girth: 1.0, place: 0 };
             let (near, walls) = ((1..9).map(other).collect::<Vec<_>>(), [Wall { a: point(40), b: point(41) }]);
             let picks: Vec<_> =
                 simd::levels().iter().map(|level| steer(level.1, &walking(point(0)), &near, &walls)).collect();

@@ -9,6 +9,8 @@ use crate::walker::{Aim, Step, Walker, showing};
 
 /// A wish for less than this is a wish to stand. Metres a second, for the standard leg.
 pub(crate) const SLOWEST_WALK: f32 = 0.28;
+/// A cue that asks for a crawl gets this.
+pub(crate) const SLOWEST_PACE: f32 = 0.34;
 /// An agent thinks about its clip this often, unless something is pressing. Seconds.
 const THINKING_SECONDS: f32 = 0.33;
 /// A clip is left when it has no longer than this to play. Seconds.
@@ -16,7 +18,7 @@ const RUN_OUT: f32 = 0.42;
 /// Stops are looked for within this distance of the spot, and any is taken within the second. Metres.
 const STOPPING_RANGE: (f32, f32) = (1.5, 0.5);
 /// The rates that a clip is played at.
-const RATES: (f32, f32) = (0.8, 1.14);
+pub(crate) const RATES: (f32, f32) = (0.8, 1.14);
 /// A smaller change of rate is not worth a span.
 const RATE_STEP: f32 = 0.06;
 /// Turns up to this are left to the correction of the heading, which nobody sees. Radians.

@@ -7,6 +7,7 @@ use walla_base::{Random, Spread};
 use walla_crowd::{Beat, Clock, Span};
 use walla_nav::{Flow, Spot};
 
+use crate::choose::SLOWEST_PACE;
 use crate::routes::Route;
 use crate::walker::{Aim, Step, Walker};
 use crate::{Action, Amount, Cue};
@@ -45,7 +46,11 @@ pub(crate) struct Progress {
 /// An agent's speed on a cue.
 pub(crate) fn pace(speed: Option<&Amount>, walker: &Walker, frame: f64) -> f32 {
     let random = walker.random.named("speed");
-    speed.map_or_else(|| random.between(EASY_PACE.0, EASY_PACE.1) * walker.size.sqrt(), |speed| speed.at(random, frame))
+    let Some(speed) = speed else { return random.between(EASY_PACE.0, EASY_PACE.1) * walker.size.sqrt() };
+    match speed {
+        Amount::Drawn(_) => speed.at(random, frame).max(SLOWEST_PACE * walker.size),
+        Amount::Keyed(_) => speed.at(random, frame),
+    }
 }
 
 fn whole_frames(spread: Spread, random: Random) -> f64 {

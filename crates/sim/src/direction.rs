@@ -4,6 +4,7 @@ use glam::Vec3;
 use walla_anim::ClipId;
 use walla_base::{FrameRange, FrameRate, Keyed, Place, Random, Space, Spread};
 use walla_crowd::{Cast, Palette};
+use walla_geom::Aabb;
 use walla_mocap::Moves;
 
 /// A number that each agent draws, or that changes over time.
@@ -22,6 +23,17 @@ impl Amount {
         match self {
             Self::Drawn(spread) => spread.draw(random) as f32,
             Self::Keyed(keyed) => keyed.at(frame),
+        }
+    }
+
+    /// The least and the most that it is for anyone, during some frames.
+    pub fn extremes(&self, frames: FrameRange) -> (f32, f32) {
+        match self {
+            Self::Drawn(spread) => (spread.low as f32, spread.high as f32),
+            Self::Keyed(keyed) => {
+                let values = frames.iter().step_by(frames.count() as usize / 500 + 1).map(|frame| keyed.at(frame.into()));
+                values.fold((f32::INFINITY, 0.0), |(least, most), value| (least.min(value), most.max(value)))
+            }
         }
     }
 }
@@ -59,6 +71,18 @@ pub enum Action {
         /// Source seconds per second.
         rate: Spread,
     },
+}
+
+impl Action {
+    /// Whether it takes agents anywhere.
+    pub fn travels(&self) -> bool {
+        matches!(self, Self::GoTo { .. } | Self::GoAlong { .. })
+    }
+
+    /// The speed that it states.
+    pub fn speed(&self) -> Option<&Amount> {
+        if let Self::GoTo { speed, .. } | Self::GoAlong { speed, .. } = self { speed.as_ref() } else { None }
+    }
 }
 
 /// One step of a group's directions.
@@ -123,4 +147,27 @@ pub struct Direction {
     pub space: Space,
     /// The groups.
     pub groups: Vec<GroupDirection>,
+}
+
+impl Direction {
+    /// The part of a set that the crowd may walk on: around all its boxes and goals, and as far as it can go along a
+    /// direction. It moves in steps, so that most changes to a shot keep it.
+    pub fn area(&self) -> Aabb {
+        /// Room for the way round what is between a box and a goal, and the size of those steps. Metres.
+        const DETOUR: f32 = 32.0;
+        let seconds = (self.frames.count() + u64::from(self.preroll)) as f32 / self.rate.fps() as f32 + 1.0;
+        let of_group = |group: &GroupDirection| {
+            let around = |point: Vec3| Aabb { min: point, max: point };
+            group.cues.iter().fold(around(group.area[0]).union(around(group.area[1])), |all, cue| match cue.action {
+                Action::GoTo { goal, within, .. } => all.union(around(goal).grown(within)),
+                Action::GoAlong { direction, ref speed } => {
+                    let gone = direction * seconds * speed.as_ref().map_or(1.6, |speed| speed.extremes(self.frames).1);
+                    all.union(Aabb { min: all.min + gone, max: all.max + gone })
+                }
+                Action::Idle { .. } | Action::Play { .. } => all,
+            })
+        };
+        let all = self.groups.iter().map(of_group).reduce(Aabb::union).unwrap_or(Aabb { min: Vec3::ZERO, max: Vec3::ZERO });
+        Aabb { min: (all.min / DETOUR - 1.0).floor() * DETOUR, max: (all.max / DETOUR + 1.0).ceil() * DETOUR }
+    }
 }

@@ -28,8 +28,11 @@ pub(crate) fn scatter(
 ) -> Vec<Spot> {
     let mut radius = (within - RIM).max(0.0);
     let on_this_floor = |offset: Vec2| {
+        if terrain.is_clear(centre, offset) {
+            return Some(terrain.slide(centre, offset));
+        }
         let spot = terrain.locate(centre.position + raised(offset, 0.0))?;
-        let level = (spot.position.y - centre.position.y).abs() < 1.0 + 0.5 * offset.length();
+        let level = (spot.position.y - centre.position.y).abs() < 0.5 + 0.15 * offset.length();
         (terrain.island(spot) == terrain.island(centre) && level).then_some(spot)
     };
     let mut is_full = false;

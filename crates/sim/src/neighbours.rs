@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 use glam::Vec2;
 
+use crate::impasse::Bearing;
 use crate::walker::Walker;
 
 /// Agents look this far for each other. Metres.
@@ -27,6 +28,8 @@ pub(crate) struct Neighbour {
     /// Between how it moves and how it is about to.
     pub velocity: Vec2,
     pub girth: f32,
+    /// Where it is among everyone.
+    pub place: u32,
 }
 
 /// Everyone, as they were after the last step.
@@ -41,6 +44,8 @@ pub(crate) struct Neighbours {
     places: Vec<u32>,
     /// The position's x, y and z, the velocity's x and z, and the girth. Each ends in a spare run of lanes.
     columns: [Vec<f32>; 6],
+    /// Beside the columns.
+    bearings: Vec<Bearing>,
 }
 
 impl Neighbours {
@@ -67,14 +72,20 @@ impl Neighbours {
         places.iter().for_each(|&slot| self.starts[slot as usize] += 1);
         (1..self.starts.len()).for_each(|slot| self.starts[slot] += self.starts[slot - 1]);
         self.columns.iter_mut().for_each(|column| column.resize(walkers.len() + LANES, 0.0));
+        self.bearings.resize(walkers.len(), Bearing::default());
         for (walker, place) in walkers.iter().zip(&mut places) {
             self.starts[*place as usize] -= 1;
             *place = self.starts[*place as usize];
             let (at, velocity) = (walker.spot.position, walker.velocity.lerp(walker.intent(), FORESIGHT));
+            self.bearings[*place as usize] = walker.impasse.bearing;
             let values = [at.x, at.y, at.z, velocity.x, velocity.y, walker.girth];
             self.columns.iter_mut().zip(values).for_each(|(column, value)| column[*place as usize] = value);
         }
         self.places = places;
+    }
+
+    pub fn bearing(&self, of: &Neighbour) -> Bearing {
+        self.bearings[of.place as usize]
     }
 
     /// Sets `near` to those whom an agent has to mind, and gives how many are in the nine cells around it.
@@ -138,7 +149,7 @@ impl Neighbours {
     fn seen(&self, at: usize, walker: &Walker) -> Neighbour {
         let [x, _, z, along_x, along_z, girth] = &self.columns;
         let position = Vec2::new(x[at], z[at]) - walker.position();
-        Neighbour { position, velocity: Vec2::new(along_x[at], along_z[at]), girth: girth[at] }
+        Neighbour { position, velocity: Vec2::new(along_x[at], along_z[at]), girth: girth[at], place: at as u32 }
     }
 }
 

@@ -61,8 +61,7 @@ pub(crate) fn plan_routes(
                 format!("{:?} cannot reach this goal, and goes to [{x:.1}, {y:.1}, {z:.1}] instead", group.name);
             diagnostics.push(Diagnostic::warning(cause).at(cue.place.clone()));
         }
-        let leads_on = |next: &crate::Cue| matches!(next.action, Action::GoTo { .. } | Action::GoAlong { .. });
-        let is_waypoint = group.cues.get(index + 1).is_some_and(|next| next.when.is_none() && leads_on(next));
+        let is_waypoint = group.cues.get(index + 1).is_some_and(|next| next.when.is_none() && next.action.travels());
         let centre = plan(end.position);
         for ((from, due), walker) in comers.iter_mut().zip(walkers) {
             *due += from.distance(centre) / pace(speed.as_ref(), walker, direction.frames.first.into()).max(0.1);

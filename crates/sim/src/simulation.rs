@@ -13,10 +13,11 @@ use crate::neighbours::Neighbours;
 use crate::opening::Openings;
 use crate::placement::{Occupancy, place};
 use crate::routes::{Goals, plan_routes};
+use crate::speeds::check_speeds;
 use crate::surroundings::Surroundings;
 use crate::terrain::Terrain;
 use crate::walker::{Company, Step, Walker};
-use crate::{Action, Direction, GroupDirection, Troupe};
+use crate::{Direction, GroupDirection, Troupe};
 
 /// Agents in one parallel task.
 const BATCH: usize = 256;
@@ -53,10 +54,10 @@ impl<'a> Simulation<'a> {
     pub fn new(
         direction: &'a Direction,
         troupes: &[Troupe<'a>],
-        nav: Option<&'a NavMesh>,
+        (nav, ground): (Option<&'a NavMesh>, &'a Ground),
         diagnostics: &mut Diagnostics,
     ) -> Result<Self> {
-        let (clock, terrain) = (Clock::new(direction.rate, direction.frames.first), Terrain(nav));
+        let (clock, terrain) = (Clock::new(direction.rate, direction.frames.first), Terrain(nav, ground));
         let Direction { frames, space, seed, .. } = *direction;
         let roster = Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), tracks: Vec::new() };
         let key = -((direction.preroll * Clock::FRAME_BEATS as u32).div_ceil(clock.key_beats as u32) as i32);
@@ -65,12 +66,20 @@ impl<'a> Simulation<'a> {
         let mut simulation = Self { roster, companies, terrain, walkers, neighbours, first_key, key };
 
         let mut taken = Occupancy::new(direction.groups.iter().map(|group| group.spacing).fold(0.0, f32::max));
+        // Those with exact spots cannot stand anywhere else, so they go first.
+        let mut spots = vec![Vec::new(); troupes.len()];
+        for is_exact in [true, false] {
+            let groups = direction.groups.iter().zip(&mut spots);
+            for (group, spots) in groups.filter(|(group, _)| (group.area[0] == group.area[1]) == is_exact) {
+                let placed = place(group, seed, terrain, &mut taken, diagnostics);
+                *spots = diagnostics.keep(placed).unwrap_or_default();
+            }
+        }
         let mut goals = Goals::new();
-        for (group, &troupe) in direction.groups.iter().zip(troupes) {
-            let spots =
-                can_follow_cues(group, troupe).and_then(|()| place(group, seed, terrain, &mut taken, diagnostics));
+        for ((group, &troupe), spots) in direction.groups.iter().zip(troupes).zip(spots) {
             let first = simulation.walkers.len();
-            simulation.enlist(group, troupe, &diagnostics.keep(spots).unwrap_or_default());
+            simulation.enlist(group, troupe, &spots);
+            check_speeds((direction, group), troupe, &simulation.walkers[first..], diagnostics);
             let routes =
                 plan_routes((direction, group), &simulation.walkers[first..], terrain, &mut goals, diagnostics);
             simulation.companies.push(Company { group, troupe, routes });
@@ -156,7 +165,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Runs to the end of the tail's handle.
-    pub fn run(&mut self, progress: &dyn Progress) -> Result<Tally> {
+    pub fn run(&mut self, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<Tally> {
         let steps = (Roster::keys(&self.roster.clock, self.roster.frames).1 - self.key) as u64;
         progress.begin("Simulating", steps);
         for _ in 0..steps {
@@ -170,8 +179,21 @@ impl<'a> Simulation<'a> {
                 .at(self.companies[self.walkers[lost].group as usize].group.place.clone())
                 .into());
         }
+        self.report_stuck(diagnostics);
         let forced_steps = self.walkers.iter().map(|walker| u64::from(walker.forced_steps)).sum();
         Ok(Tally { steps: steps * self.walkers.len() as u64, forced_steps })
+    }
+
+    fn report_stuck(&self, diagnostics: &mut Diagnostics) {
+        for (group, company) in self.roster.groups.iter().zip(&self.companies) {
+            let mut stuck = group.agents.clone().filter(|&agent| self.walkers[agent as usize].impasse.is_hopeless());
+            if let Some(first) = stuck.next() {
+                let (first, others) = (self.roster.name(AgentId(first)), stuck.count());
+                let who = if others == 0 { format!("{first} is") } else { format!("{first} and {others} more are") };
+                let warning = Diagnostic::warning(format!("{who} stuck as the shot ends")).at(company.group.place.clone());
+                diagnostics.push(warning.hint("there may be too many for the way that they have to go"));
+            }
+        }
     }
 
     /// Who is in the crowd.
@@ -180,7 +202,8 @@ impl<'a> Simulation<'a> {
     }
 
     /// One agent's performance so far, on the ground and with its feet planted.
-    pub fn recipe(&self, agent: usize, ground: &Ground) -> Recipe {
+    pub fn recipe(&self, agent: usize) -> Recipe {
+        let ground = self.terrain.1;
         let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
         let mut keys = walker.keys.clone();
         if self.terrain.0.is_some() {
@@ -202,12 +225,3 @@ impl<'a> Simulation<'a> {
     }
 }
 
-fn can_follow_cues(group: &GroupDirection, troupe: Troupe) -> Result<()> {
-    match group.cues.iter().find(|cue| matches!(cue.action, Action::GoTo { .. } | Action::GoAlong { .. })) {
-        Some(cue) if !troupe.moves.can_travel() => {
-            let error = Diagnostic::error(format!("{:?} has no clip that travels", group.name)).at(cue.place.clone());
-            Err(error.hint("add a walk to its cast's `clips`, or widen the group's `tags`").into())
-        }
-        _ => Ok(()),
-    }
-}

@@ -7,8 +7,8 @@ use walla_crowd::{RootKey, Span};
 use crate::walker::{Aim, Step, Walker, showing};
 
 /// The shares of the clips' speed that a correction may take away, add, and move sideways.
-const SHORTER: f32 = 0.45;
-const LONGER: f32 = 0.16;
+pub(crate) const SHORTER: f32 = 0.45;
+pub(crate) const LONGER: f32 = 0.16;
 const SIDEWAYS: f32 = 0.28;
 /// All together, it stays under this share, so someone who stands is never dragged.
 const MOST_DRIFT: f32 = 0.49;

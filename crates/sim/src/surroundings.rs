@@ -6,6 +6,7 @@ use walla_base::simd;
 use walla_nav::Wall;
 
 use crate::avoid::{Steerer, steer};
+use crate::impasse::{Impasse, Outlook};
 use crate::neighbours::{Neighbour, Neighbours};
 use crate::walker::{Aim, Step, Walker};
 
@@ -44,7 +45,7 @@ impl<'a> Surroundings<'a> {
             Aim::Stand(_) | Aim::Act => (Vec2::ZERO, 0.0),
         };
         if wanted == Vec2::ZERO {
-            (walker.wish, walker.is_blocked) = (Vec2::ZERO, false);
+            (walker.wish, walker.is_blocked, walker.impasse) = (Vec2::ZERO, false, Impasse::default());
             if walker.velocity.length_squared() < 0.01 {
                 return walker.recoil = Vec2::ZERO;
             }
@@ -59,6 +60,9 @@ impl<'a> Surroundings<'a> {
         if wanted == Vec2::ZERO {
             return;
         }
+        let now = f64::from(step.beat()) * step.clock.beat_seconds();
+        let outlook = Outlook { wanted, velocity: walker.velocity, near: &self.near, elapsed: 2.0 * step.seconds, now };
+        let wanted = walker.impasse.resolve(&outlook, |other| self.everyone.bearing(other));
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let steerer = Steerer {
             position: walker.position(),

@@ -3,12 +3,13 @@
 use glam::{Vec2, Vec3};
 use walla_base::math::{plan, raised};
 use walla_nav::{Flow, IslandId, NavMesh, PolyId, Spot, Wall, Way};
+use walla_scene::Ground;
 
 /// Two spots at one place in plan are on one floor if their heights are this near. Metres.
 const SAME_FLOOR: f32 = 1.0;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Terrain<'a>(pub Option<&'a NavMesh>);
+pub(crate) struct Terrain<'a>(pub Option<&'a NavMesh>, pub &'a Ground);
 
 fn on_plane(point: Vec2) -> Spot {
     Spot { poly: PolyId(0), position: raised(point, 0.0) }
@@ -25,6 +26,12 @@ impl Terrain<'_> {
         self.0.map_or(Some(on_plane(plan(point))), |nav| {
             island.map_or_else(|| nav.nearest(point), |on| nav.nearest_on(on, point))
         })
+    }
+
+    /// Whether a spot has a roof over it and no way to the set's largest floor, as the ground inside a solid block has.
+    pub fn is_shut_in(self, spot: Spot) -> bool {
+        let is_roofed = || self.1.under(spot.position, f32::MAX).is_some_and(|top| top.height > spot.position.y + SAME_FLOOR);
+        self.0.is_some_and(|nav| nav.islands().next() != Some(nav.island(spot)) && is_roofed())
     }
 
     pub fn island(self, spot: Spot) -> IslandId {

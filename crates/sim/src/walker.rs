@@ -8,6 +8,7 @@ use walla_mocap::{Moment, Moves, Reel};
 use walla_nav::Spot;
 
 use crate::cues::Progress;
+use crate::impasse::Impasse;
 use crate::routes::Route;
 use crate::terrain::Terrain;
 use crate::{GroupDirection, Troupe};
@@ -85,6 +86,7 @@ pub(crate) struct Walker {
     pub is_blocked: bool,
     /// How many have been within a few metres of it of late.
     pub crowding: f32,
+    pub impasse: Impasse,
     /// A flinch from those who are too near.
     pub recoil: Vec2,
     /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.

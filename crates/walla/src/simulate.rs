@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use walla_base::{Diagnostics, Progress, Result};
+use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result};
 use walla_crowd::CacheWriter;
 use walla_mocap::Moves;
 use walla_nav::{NavMesh, NavSettings};
@@ -13,6 +13,11 @@ use crate::Shot;
 use crate::assets::{self, place_of, unknown_name};
 use crate::casting::{self, Prepared};
 use crate::store::{Key, with_warnings};
+
+/// Up to this many square metres, a set's navigation mesh has its finest cells.
+const WHOLE_SET_AREA: f32 = 170.0 * 170.0;
+/// With larger cells than this, doors begin to close. Metres.
+const COARSE_CELL: f32 = 0.25;
 
 /// A cache that is up to date.
 pub(crate) struct Simulated {
@@ -69,13 +74,8 @@ impl Shot<'_> {
         let set = self.set(diagnostics);
         let set = diagnostics.keep(set).flatten();
         diagnostics.stop_on_errors()?;
-        let nav = set.as_ref().zip(self.plan.set.as_ref()).map(|(set, plan)| {
-            self.store.remember(set_key, diagnostics, |_| {
-                self.watching.begin("Finding the floors", 1);
-                NavMesh::build(set, &NavSettings::default()).map_err(|error| error.or_at(&place_of(&plan.source)))
-            })
-        });
-        let nav = nav.transpose()?;
+        let nav = set.as_ref().zip(self.plan.set.as_ref());
+        let nav = nav.map(|(set, plan)| self.floors((set, set_key), &place_of(&plan.source), diagnostics)).transpose()?;
 
         let index_of = |cast: usize| casts.partition_point(|used| used.0 < cast);
         let mut direction = self.plan.direction.clone();
@@ -98,14 +98,29 @@ impl Shot<'_> {
         };
         let troupes: Vec<_> = picks.iter().map(troupe).collect();
 
-        let mut simulation = Simulation::new(&direction, &troupes, nav.as_ref(), diagnostics)?;
-        let tally = simulation.run(&self.watching)?;
+        let ground = Ground::new(set.as_ref());
+        let mut simulation = Simulation::new(&direction, &troupes, (nav.as_ref(), &ground), diagnostics)?;
+        let tally = simulation.run(&self.watching, diagnostics)?;
         let blocks =
             casts.iter().zip(&prepared).map(|(&(cast, _), one)| (self.plan.casts[cast].name.as_str(), &one.block[..]));
-        let ground = Ground::new(set.as_ref());
         CacheWriter::create(path, simulation.roster(), &blocks.collect::<Vec<_>>())?
-            .finish(|agent| simulation.recipe(agent, &ground))?;
+            .finish(|agent| simulation.recipe(agent))?;
         Ok(tally)
+    }
+
+    /// The navigation mesh of a whole set or, of a large one, the part that the crowd may walk on.
+    fn floors(&self, (set, key): (&Set, Key), place: &Place, diagnostics: &mut Diagnostics) -> Result<NavMesh> {
+        let size = set.bounds().size();
+        let area = (size.x * size.z > WHOLE_SET_AREA).then(|| self.plan.direction.area());
+        self.store.remember(key.with_shown(&area), diagnostics, |own| {
+            self.watching.begin("Finding the floors", 1);
+            let nav = NavMesh::build(set, &NavSettings { area, ..NavSettings::default() }).map_err(|error| error.or_at(place))?;
+            if nav.cell_size() > COARSE_CELL {
+                let cause = format!("the crowd ranges so far that passages under {:.1} m wide may be closed", 5.0 * nav.cell_size());
+                own.push(Diagnostic::warning(cause).at(place.clone()).hint("bring its boxes and goals nearer together"));
+            }
+            Ok(nav)
+        })
     }
 
     /// Finds the clips that a group's cues name, and gives those that its tags choose.

@@ -87,3 +87,33 @@ fn opposed_streams_pass_through_each_other() {
     assert!(tracks.iter().all(|track| (end(track).x - track[0].x).abs() > 9.0));
     assert!(closest(&tracks) > 0.33, "{}", closest(&tracks));
 }
+
+#[test]
+fn two_crowds_take_turns_at_a_door() {
+    let blocks = [[-0.3, -30.0, 0.3, -0.8], [-0.3, 0.8, 0.3, 30.0]];
+    let east = group("east", 20, [-9.0, -4.0, -2.0, 4.0], "{ go_to = [14, 0, 0], within = 4 }");
+    let west = group("west", 20, [2.0, -4.0, 9.0, 4.0], "{ go_to = [-14, 0, 0], within = 4 }");
+    let tracks = walk("turns", 2400, &blocks, &[east, west]);
+    assert_eq!(tracks.iter().filter(|track| end(track).x * track[0].x > 0.0).count(), 0);
+}
+
+#[test]
+fn a_walker_goes_round_a_standing_crowd() {
+    let standing = group("standing", 80, [-4.0, -4.0, 4.0, 4.0], "{ idle = true }");
+    let tracks = walk("round", 900, &[], &[standing, group("one", 1, [-8.0, 0.0, -8.0, 0.0], "{ go_to = [8, 0, 0] }")]);
+    assert!(end(&tracks[80]).distance(Vec2::new(8.0, 0.0)) < 0.5, "{}", end(&tracks[80]));
+}
+
+#[test]
+fn nobody_is_placed_inside_a_building_and_exact_spots_come_first() {
+    let crowd = group("crowd", 60, [-6.0, -6.0, 6.0, 6.0], "{ idle = true }");
+    let tracks = walk("inside", 2, &[[-4.0, -7.0, 4.0, 7.0]], &[crowd, group("hero", 1, [5.0, 0.0, 5.0, 0.0], "")]);
+    assert_eq!(tracks[60][0], Vec2::new(5.0, 0.0));
+}
+
+#[test]
+fn a_vast_ground_plane_closes_no_door_and_opens_no_wall() {
+    let blocks = [[-0.2, -200.0, 0.2, 4.0], [-0.2, 5.6, 0.2, 200.0], [5000.0, 5000.0, 5001.0, 5001.0]];
+    let track = &walk("vast", 400, &blocks, &[group("one", 1, [-4.0, 0.0, -4.0, 0.0], "{ go_to = [4, 0, 0] }")])[0];
+    assert!(end(track).distance(Vec2::new(4.0, 0.0)) < 0.5, "{}", end(track));
+}
