@@ -15,9 +15,12 @@ const SWIVEL_PITCH: f32 = 0.6;
 /// Toes bend up no further than this. Radians.
 const TOE_BEND: f32 = 1.0;
 /// A trailing heel is raised at most this much to spare the pelvis a drop. Radians.
-const HEEL_RAISE: f32 = 0.45;
+const HEEL_RAISE: f32 = 0.55;
 /// The share of its length beyond which a planted leg pulls the pelvis down. Straighter than this, the knee pops.
 const PLANTED_REACH: f32 = 0.9975;
+/// A trailing foot pulls the pelvis down by no more than this share of the leg. It leaves the ground early instead,
+/// which shows far less than the pelvis springing up as it lets go.
+const TRAILING_PULL: f32 = 0.015;
 /// The share of its length that no leg passes.
 const FULL_REACH: f32 = 0.999;
 
@@ -103,6 +106,8 @@ pub(crate) struct LaidFoot {
     grounded: f32,
     /// How far the footprint has turned the foot from the clip's heading.
     swivel: f32,
+    /// How far behind its hip it is, from 0 to 1.
+    trailing: f32,
 }
 
 impl Leg {
@@ -141,6 +146,7 @@ impl Leg {
             toe_bend: soft_positive(held_pitch + raise - 0.02, 0.02).min(TOE_BEND),
             grounded: 1.0 - ease(hold.clearance / (0.12 * length)),
             swivel,
+            trailing: trailing.max(ease(to_hip.z / (0.25 * length))),
         }
     }
 
@@ -154,7 +160,8 @@ impl Leg {
 
     /// How far the hip joint comes down for that, easing in before the leg is straight.
     pub(crate) fn drop_needed(&self, foot: &LaidFoot, hip: Vec3) -> f32 {
-        soft_positive(self.shortfall(foot, hip), 0.007 * self.length())
+        let drop = soft_positive(self.shortfall(foot, hip), 0.007 * self.length());
+        drop / (1.0 + drop * foot.trailing / (TRAILING_PULL * self.length()))
     }
 
     /// Turns thigh, shin, foot and toe to put the ankle in its place. The knee points where the clip had it.

@@ -25,7 +25,9 @@ pub fn smooth<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], si
 /// A smooth curve that lies about on the peaks. Smoothing alone would halve them, so they are widened first.
 pub fn envelope(values: &[f32], sigma: f32) -> Vec<f32> {
     let reach = sigma as usize;
-    let widened = |at: usize| values[at.saturating_sub(reach)..values.len().min(at + reach + 1)].iter().copied().fold(values[at], f32::max);
+    let widened = |at: usize| {
+        values[at.saturating_sub(reach)..values.len().min(at + reach + 1)].iter().copied().fold(values[at], f32::max)
+    };
     smooth(&(0..values.len()).map(widened).collect::<Vec<_>>(), sigma)
 }
 

@@ -35,7 +35,7 @@ const TOE_TIP: f32 = 0.2;
 /// A footprint that straddles an edge is moved along the foot in steps of this. Metres.
 const SHIFT: f32 = 0.035;
 /// A leg reaches this many metres under the root, and this much more for each metre that it trails, on tiptoe.
-const SPARE_REACH: (f32, f32) = (0.008, 0.15);
+const SPARE_REACH: (f32, f32) = (0.008, 0.08);
 /// The bell that the root sinks under, which spans a step. Seconds.
 const SINKING_SIGMA: f32 = 0.18;
 
@@ -56,9 +56,10 @@ fn lower_root(recipe: &mut Recipe, clock: &Clock, size: f32) {
     let key_seconds = (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
     for stretch in recipe.stretches.iter_mut().filter(|stretch| stretch.space == RootSpace::World) {
         let mut excess = vec![0.0f32; stretch.keys.len()];
-        let index = |beat: Beat| ((beat + clock.key_beats / 2).div_euclid(clock.key_beats) - stretch.first_key).max(0) as usize;
+        let index =
+            |beat: Beat| ((beat + clock.key_beats / 2).div_euclid(clock.key_beats) - stretch.first_key).max(0) as usize;
         for fall in recipe.footfalls.iter().flatten() {
-            for at in index(fall.landing)..excess.len().min(index(fall.lifting) + 1) {
+            for at in index(fall.landing - clock.key_beats / 2)..excess.len().min(index(fall.lifting) + 1) {
                 let root = Vec3::from_array(stretch.keys[at].position.map(|millimetres| millimetres as f32 * 0.001));
                 let over = root.y - fall.position.y - SPARE_REACH.0 * size;
                 if over > 0.0 {
@@ -68,8 +69,16 @@ fn lower_root(recipe: &mut Recipe, clock: &Clock, size: f32) {
             }
         }
         if excess.iter().any(|&excess| excess > 0.0) {
-            let drops = envelope(&excess, SINKING_SIGMA / key_seconds);
-            stretch.keys.iter_mut().zip(drops).for_each(|(key, drop)| key.position[1] -= nearest(f64::from(drop) * 1000.0));
+            // A second round takes up what the first left of the sharpest peaks.
+            let first = envelope(&excess, SINKING_SIGMA / key_seconds);
+            let left: Vec<_> = excess.iter().zip(&first).map(|(excess, drop)| (excess - drop).max(0.0)).collect();
+            let drops =
+                envelope(&left, SINKING_SIGMA / key_seconds).into_iter().zip(first).map(|(more, drop)| more + drop);
+            stretch
+                .keys
+                .iter_mut()
+                .zip(drops)
+                .for_each(|(key, drop)| key.position[1] -= nearest(f64::from(drop) * 1000.0));
         }
     }
 }
@@ -173,7 +182,8 @@ impl Planter<'_> {
     /// The ground near a wanted place that holds the whole foot, and its slope: on stairs, one tread.
     fn footprint(&self, leg: usize, wanted: Vec3, heading: f32) -> Option<(Vec3, Vec2)> {
         let (sole, ahead) = (&self.fit.legs[leg].sole, raised(direction_of(heading), 0.0) * self.scale);
-        let under = |point: Vec3| self.ground.under(point, HIGHEST_STEP).filter(|hit| point.y - hit.height < HIGHEST_STEP);
+        let under =
+            |point: Vec3| self.ground.under(point, HIGHEST_STEP).filter(|hit| point.y - hit.height < HIGHEST_STEP);
         let tried = |shift: f32| {
             let place = wanted + ahead * shift;
             let hit = under(place)?;
@@ -182,13 +192,18 @@ impl Planter<'_> {
                 let level = hit.height - hit.normal.dot(ahead) * along / hit.normal.y;
                 under(place + ahead * along).map_or(-HIGHEST_STEP, |there| there.height - level)
             };
-            let (heel, toe) = (rise(sole.heel.z - SOLE_MARGIN), rise((sole.ball.z + SOLE_MARGIN).max(TOE_TIP * self.fit.scale)));
+            let (heel, toe) =
+                (rise(sole.heel.z - SOLE_MARGIN), rise((sole.ball.z + SOLE_MARGIN).max(TOE_TIP * self.fit.scale)));
             let is_buried = heel.max(toe) > LEVEL_SOLE;
             let overhangs = toe < -LEVEL_SOLE && rise(0.6 * sole.ball.z) < -LEVEL_SOLE;
             Some((place.with_y(hit.height), plan(hit.normal), !is_buried && !overhangs))
         };
         let first = tried(0.0);
-        let moved = || (2..=11).filter_map(|at| tried((at / 2) as f32 * if at % 2 == 0 { -SHIFT } else { SHIFT })).find(|each| each.2);
+        let moved = || {
+            (2..=11)
+                .filter_map(|at| tried((at / 2) as f32 * if at % 2 == 0 { -SHIFT } else { SHIFT }))
+                .find(|each| each.2)
+        };
         first.filter(|first| first.2).or_else(moved).or(first).map(|(place, slope, _)| (place, slope))
     }
 

@@ -106,6 +106,8 @@ impl Walker {
     }
 
     fn pursue(&mut self, step: &Step, cue: &Cue, route: Option<&Route>) -> Aim {
+        self.impasse.bearing.errand =
+            route.map_or(Vec2::ZERO, |route| (plan(route.end.position) - self.position()).normalize_or_zero());
         match (&cue.action, route) {
             (Action::GoTo { within, speed, .. }, Some(route)) => {
                 self.go_to(step, route, *within, pace(speed.as_ref(), self, step.frame()))

@@ -31,7 +31,8 @@ impl Amount {
         match self {
             Self::Drawn(spread) => (spread.low as f32, spread.high as f32),
             Self::Keyed(keyed) => {
-                let values = frames.iter().step_by(frames.count() as usize / 500 + 1).map(|frame| keyed.at(frame.into()));
+                let values =
+                    frames.iter().step_by(frames.count() as usize / 500 + 1).map(|frame| keyed.at(frame.into()));
                 values.fold((f32::INFINITY, 0.0), |(least, most), value| (least.min(value), most.max(value)))
             }
         }
@@ -167,7 +168,8 @@ impl Direction {
                 Action::Idle { .. } | Action::Play { .. } => all,
             })
         };
-        let all = self.groups.iter().map(of_group).reduce(Aabb::union).unwrap_or(Aabb { min: Vec3::ZERO, max: Vec3::ZERO });
+        let all =
+            self.groups.iter().map(of_group).reduce(Aabb::union).unwrap_or(Aabb { min: Vec3::ZERO, max: Vec3::ZERO });
         Aabb { min: (all.min / DETOUR - 1.0).floor() * DETOUR, max: (all.max / DETOUR + 1.0).ceil() * DETOUR }
     }
 }

@@ -19,14 +19,18 @@ const WIDEST_DETOUR: f32 = 1.9;
 const SWING: (f32, f32) = (1.0, 0.3);
 /// Someone who gives way goes back and aside for this many seconds, at this many metres a second.
 const RETREAT: (f32, f32) = (3.0, 0.9);
+/// They then wait until nobody has come the other way for this long. Seconds.
+const WAIT: f32 = 7.0;
 /// The direction that has the right of way goes round once in this long, so each side of a door gets its turn. Seconds.
-const TURN_AND_TURN_ABOUT: f64 = 50.0;
+const TURN_AND_TURN_ABOUT: f64 = 120.0;
 
 /// What others can tell of an agent's purpose.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Bearing {
     /// The way that its cue leads: a unit vector, or zero if it means to stand.
     pub onward: Vec2,
+    /// The same as the crow flies, which people who press toward one door from both its sides have in common.
+    pub errand: Vec2,
     /// Whether it is giving way.
     pub retreats: bool,
 }
@@ -40,6 +44,8 @@ pub(crate) struct Impasse {
     detour: f32,
     /// The velocity with which it gives way, and for how much longer.
     retreat: (Vec2, f32),
+    /// How much longer it waits, having done so.
+    waits: f32,
 }
 
 /// What an agent sees as it thinks.
@@ -61,10 +67,17 @@ impl Impasse {
     #[inline]
     pub fn resolve(&mut self, outlook: &Outlook, bearing_of: impl Fn(&Neighbour) -> Bearing) -> Vec2 {
         let Outlook { wanted, velocity, elapsed, .. } = *outlook;
-        self.bearing = Bearing { onward: wanted.normalize_or_zero(), retreats: self.retreat.1 > 0.0 };
+        self.bearing = Bearing { onward: wanted.normalize_or_zero(), retreats: self.retreat.1 > 0.0, ..self.bearing };
         if self.bearing.retreats {
             self.retreat.1 -= elapsed;
             return self.retreat.0;
+        }
+        if self.waits > 0.0 {
+            let mut coming = outlook.near.iter().filter(|other| self.defers_to(bearing_of(other), outlook.now));
+            self.waits = if coming.next().is_some() { WAIT } else { self.waits - elapsed };
+            self.held = 0.0;
+            self.give_way(outlook, &bearing_of);
+            return Vec2::ZERO;
         }
         let is_held = velocity.length_squared() < HELD_UP * HELD_UP * wanted.length_squared();
         self.held = if is_held { self.held + elapsed } else { 0.0 };
@@ -76,20 +89,39 @@ impl Impasse {
         if self.detour == 0.0 { wanted } else { from_facing(wanted, direction_of(self.detour)) }
     }
 
+    /// Whether someone is coming the other way, and has the right of way.
+    fn defers_to(&self, other: Bearing, now: f64) -> bool {
+        let favoured = || direction_of(0.4 + TAU * (now / TURN_AND_TURN_ABOUT).fract() as f32);
+        let errand = self.bearing.errand;
+        !other.retreats && other.errand.dot(errand) < -0.2 && (other.errand - errand).dot(favoured()) > 0.0
+    }
+
+    /// Starts to go back and aside if it stands before someone who has the right of way, or who is backing out.
+    fn give_way(&mut self, outlook: &Outlook, bearing_of: &impl Fn(&Neighbour) -> Bearing) -> bool {
+        let onward = self.bearing.onward;
+        let is_hindered = |other: &&Neighbour| {
+            let bearing = bearing_of(other);
+            let way = if bearing.retreats { -bearing.onward } else { bearing.onward };
+            let backs_out = bearing.retreats && bearing.errand.dot(self.bearing.errand) > 0.2;
+            let is_in_line = other.position.dot(way) < 0.0 && other.position.perp_dot(way).abs() < 0.6 * other.girth;
+            is_in_line
+                && other.position.length() < AHEAD * other.girth
+                && (backs_out || self.defers_to(bearing, outlook.now))
+        };
+        let Some(other) = outlook.near.iter().find(is_hindered) else { return false };
+        let aside = onward.perp() * -other.position.dot(onward.perp()).signum();
+        (self.retreat, self.waits) = (((aside * 0.7 - onward * 0.7) * RETREAT.1, RETREAT.0), WAIT);
+        true
+    }
+
     fn try_something(&mut self, outlook: &Outlook, bearing_of: impl Fn(&Neighbour) -> Bearing) {
         let onward = self.bearing.onward;
-        let is_ahead = |other: &&Neighbour| other.position.dot(onward) > 0.0 && other.position.length() < AHEAD * other.girth;
-        let ahead = || outlook.near.iter().filter(is_ahead).map(|other| (other, bearing_of(other)));
-        let favoured = direction_of(0.4 + TAU * (outlook.now / TURN_AND_TURN_ABOUT).fract() as f32);
-        // Whoever is behind someone who gives way has to make room for that.
-        let has_the_way = |bearing: Bearing| {
-            let opposes = bearing.onward.dot(onward) < -0.2;
-            if bearing.retreats { !opposes } else { opposes && (bearing.onward - onward).dot(favoured) > 0.0 }
+        let stands_ahead = |other: &Neighbour| {
+            other.position.dot(onward) > 0.0
+                && other.position.length() < AHEAD * other.girth
+                && bearing_of(other).onward == Vec2::ZERO
         };
-        if let Some((other, _)) = ahead().find(|&(_, bearing)| has_the_way(bearing)) {
-            let aside = onward.perp() * -other.position.dot(onward.perp()).signum();
-            self.retreat = ((aside * 0.6 - onward * 0.8) * RETREAT.1, RETREAT.0);
-        } else if self.detour != 0.0 || ahead().any(|(_, bearing)| bearing.onward == Vec2::ZERO) {
+        if !self.give_way(outlook, &bearing_of) && (self.detour != 0.0 || outlook.near.iter().any(stands_ahead)) {
             let crowded_side: f32 = outlook.near.iter().map(|other| other.position.perp_dot(onward)).sum();
             let side = if self.detour == 0.0 { -crowded_side.signum() } else { self.detour.signum() };
             self.detour = (self.detour + side * SWING.0 * outlook.elapsed).clamp(-WIDEST_DETOUR, WIDEST_DETOUR);

@@ -82,7 +82,9 @@ impl<'a> Floors<'a> {
             _ => None,
         });
         let runs = islands.chunk_by(PartialEq::eq).rev();
-        floors.main = runs.max_by_key(|run| (Some(run[0]) == goal && 10 * run.len() > islands.len(), run.len())).map(|run| run[0]);
+        floors.main = runs
+            .max_by_key(|run| (Some(run[0]) == goal && 10 * run.len() > islands.len(), run.len()))
+            .map(|run| run[0]);
         floors
     }
 
@@ -91,7 +93,8 @@ impl<'a> Floors<'a> {
         let meant = || self.terrain.1.under(spot.position.with_y(*self.heights.end()), 0.0);
         let has_missed = self.is_level
             && !self.heights.contains(&spot.position.y)
-            && meant().is_some_and(|hit| self.heights.contains(&hit.height) && (hit.height - spot.position.y).abs() > 0.5);
+            && meant()
+                .is_some_and(|hit| self.heights.contains(&hit.height) && (hit.height - spot.position.y).abs() > 0.5);
         !(has_missed || self.avoids_shut_in && self.terrain.is_shut_in(spot))
     }
 

@@ -190,7 +190,8 @@ impl<'a> Simulation<'a> {
             if let Some(first) = stuck.next() {
                 let (first, others) = (self.roster.name(AgentId(first)), stuck.count());
                 let who = if others == 0 { format!("{first} is") } else { format!("{first} and {others} more are") };
-                let warning = Diagnostic::warning(format!("{who} stuck as the shot ends")).at(company.group.place.clone());
+                let warning =
+                    Diagnostic::warning(format!("{who} stuck as the shot ends")).at(company.group.place.clone());
                 diagnostics.push(warning.hint("there may be too many for the way that they have to go"));
             }
         }
@@ -224,4 +225,3 @@ impl<'a> Simulation<'a> {
         recipe
     }
 }
-

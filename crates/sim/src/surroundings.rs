@@ -63,6 +63,9 @@ impl<'a> Surroundings<'a> {
         let now = f64::from(step.beat()) * step.clock.beat_seconds();
         let outlook = Outlook { wanted, velocity: walker.velocity, near: &self.near, elapsed: 2.0 * step.seconds, now };
         let wanted = walker.impasse.resolve(&outlook, |other| self.everyone.bearing(other));
+        if wanted == Vec2::ZERO {
+            return (walker.wish, walker.is_blocked) = (wanted, false);
+        }
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let steerer = Steerer {
             position: walker.position(),

@@ -75,7 +75,8 @@ impl Shot<'_> {
         let set = diagnostics.keep(set).flatten();
         diagnostics.stop_on_errors()?;
         let nav = set.as_ref().zip(self.plan.set.as_ref());
-        let nav = nav.map(|(set, plan)| self.floors((set, set_key), &place_of(&plan.source), diagnostics)).transpose()?;
+        let nav =
+            nav.map(|(set, plan)| self.floors((set, set_key), &place_of(&plan.source), diagnostics)).transpose()?;
 
         let index_of = |cast: usize| casts.partition_point(|used| used.0 < cast);
         let mut direction = self.plan.direction.clone();
@@ -114,10 +115,16 @@ impl Shot<'_> {
         let area = (size.x * size.z > WHOLE_SET_AREA).then(|| self.plan.direction.area());
         self.store.remember(key.with_shown(&area), diagnostics, |own| {
             self.watching.begin("Finding the floors", 1);
-            let nav = NavMesh::build(set, &NavSettings { area, ..NavSettings::default() }).map_err(|error| error.or_at(place))?;
+            let nav = NavMesh::build(set, &NavSettings { area, ..NavSettings::default() })
+                .map_err(|error| error.or_at(place))?;
             if nav.cell_size() > COARSE_CELL {
-                let cause = format!("the crowd ranges so far that passages under {:.1} m wide may be closed", 5.0 * nav.cell_size());
-                own.push(Diagnostic::warning(cause).at(place.clone()).hint("bring its boxes and goals nearer together"));
+                let cause = format!(
+                    "the crowd ranges so far that passages under {:.1} m wide may be closed",
+                    5.0 * nav.cell_size()
+                );
+                own.push(
+                    Diagnostic::warning(cause).at(place.clone()).hint("bring its boxes and goals nearer together"),
+                );
             }
             Ok(nav)
         })

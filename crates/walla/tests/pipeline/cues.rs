@@ -4,7 +4,7 @@ use glam::Vec2;
 use walla_base::math::wrap_angle;
 use walla_crowd::{AgentId, Crowd};
 
-use crate::stage::{closest, end, heading, joint, simulate, tracks};
+use crate::stage::{closest, end, heading, joint, simulate, tracks, write};
 
 const ONE: AgentId = AgentId(0);
 
@@ -107,4 +107,28 @@ fn a_shot_in_centimetres_with_z_up_is_the_same_crowd() {
     );
     let text = "frames = [1, 48]\nunits = \"cm\"\nup = \"Z\"\n[[group]]\nplace = { box = [[100, -200, 0], [100, -200, 0]] }\ncue = [{ go_to = [400, 600, 0], speed = 125 }]";
     assert!(end(&tracks(&metres)[0]).distance(end(&tracks(&simulate("in_cm", text))[0])) < 0.01);
+}
+
+#[test]
+fn stairs_are_climbed_and_descended_with_whole_feet_on_the_treads_and_no_jolt() {
+    let tread = |x: f32| ((4.0 - x.abs()) / 0.3).ceil().clamp(0.0, 8.0) * 0.17;
+    let edges = (0..8).map(|at| 0.3 * at as f32 - 4.0).chain((0..8).rev().map(|at| 4.0 - 0.3 * at as f32));
+    let corners =
+        [-12.0].into_iter().chain(edges).chain([12.0]).flat_map(|x| [(x, tread(x - 0.01)), (x, tread(x + 0.01))]);
+    let strips = corners.map(|(x, y)| format!("v {x} {y} -3\nv {x} {y} 3\n")).enumerate();
+    write(
+        "stairs.obj",
+        &strips.map(|(at, pair)| pair + if at > 0 { "f -4 -3 -1 -2\n" } else { "" }).collect::<String>(),
+    );
+    let group = "[[group]]\ncount = 4\nplace = { box = [[-7, 0, -2], [-5, 0, 2]] }\ncue = [{ go_to = [9, 0, 0], within = 2, speed = 1 }]";
+    let crowd = simulate("stairs", &format!("frames = [1, 400]\nset.mesh = \"stairs.obj\"\n{group}"));
+    for agent in crowd.agents() {
+        let hips: Vec<_> = (1..400).map(|frame| joint(&crowd, agent, "Hips", frame.into())).collect();
+        let jolt = hips.windows(3).map(|run| (run[0] + run[2] - 2.0 * run[1]).length() * 576.0).fold(0.0, f32::max);
+        assert!(hips[398].x > 5.0 && hips.iter().any(|hips| hips.y > 2.2) && jolt < 25.0, "{jolt}");
+        for fall in crowd.recipe(agent, crowd.roster().clock.rate.time(100.0)).footfalls.iter().flatten() {
+            let under = [-0.04, 0.19].map(|along| tread(fall.position.x + along * fall.heading.sin()));
+            assert!(under.iter().all(|&height| height < fall.position.y + 0.01), "{fall:?}");
+        }
+    }
 }
