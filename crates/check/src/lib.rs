@@ -16,6 +16,8 @@ pub struct Quality {
     pub foot_slide: f32,
     /// The same at the 99th percentile.
     pub foot_slide_p99: f32,
+    /// The least speed of any foot, planted or not, in each third of a second, in cm/s, at the 90th percentile.
+    pub skate: f32,
     /// The acceleration of hips and head below running speed, in m/s², at the 99.5th percentile.
     pub jolt: f32,
     /// The agent that has the largest, and its frame.

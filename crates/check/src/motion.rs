@@ -13,18 +13,21 @@ use crate::Quality;
 const POSES: u64 = 250_000;
 /// Faster than this is running, which jolts by nature. Metres a second.
 const RUNNING: f32 = 2.0;
+/// Even a runner has a foot down once in this long. Seconds.
+const STEP_SECONDS: f32 = 1.0 / 3.0;
 
 /// One agent at one frame, in the world, divided by its size.
 struct Glimpse {
     /// Hips and head.
     trunk: [Vec3; 2],
-    /// Heel and ball of each foot, if it is planted.
-    soles: Vec<Option<[Vec3; 2]>>,
+    /// Heel and ball of each foot, and whether it is planted.
+    soles: Vec<([Vec3; 2], bool)>,
 }
 
 #[derive(Default)]
 struct Measured {
     slides: Vec<f32>,
+    skates: Vec<f32>,
     jolts: Vec<(f32, AgentId, i32)>,
     speeds: Vec<f32>,
     travel: Option<f32>,
@@ -38,6 +41,7 @@ pub(crate) fn measure(crowd: &Crowd, progress: &dyn Progress, quality: &mut Qual
     let jolts = || all.iter().flat_map(|one| &one.jolts);
     [quality.foot_slide, quality.foot_slide_p99] =
         quantiles(all.iter().flat_map(|one| one.slides.clone()), [0.5, 0.99]);
+    [quality.skate] = quantiles(all.iter().flat_map(|one| one.skates.clone()), [0.9]);
     [quality.jolt] = quantiles(jolts().map(|jolt| jolt.0), [0.995]);
     [quality.speed] = quantiles(all.iter().flat_map(|one| one.speeds.clone()), [0.5]);
     [quality.travel] = quantiles(all.iter().filter_map(|one| one.travel), [0.5]);
@@ -60,11 +64,11 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
         crowd.is_present(agent, Interval::at(time)).then(|| crowd.pose(agent, time, Detail::Coarse, &mut pose))?;
         let origin = *origin.get_or_insert(pose.world_from_agent.translation);
         let world = |point: Vec3| (pose.world_from_agent.transform_point3(point.as_dvec3()) - origin).as_vec3() / size;
-        let soles = fit.legs.iter().zip(&pose.footholds).map(|(leg, hold)| {
+        let soles = fit.legs.iter().zip(&pose.footholds).filter_map(|(leg, hold)| {
             let reference = fit.links.iter().find(|link| link.joint == leg.foot)?.reference.conjugate();
             let pivots = [leg.sole.heel, leg.sole.ball]
                 .map(|pivot| world(pose.joints[leg.foot.index()].point(reference * pivot)));
-            (hold.hold >= 1.0).then_some(pivots)
+            Some((pivots, hold.hold >= 1.0))
         });
         let trunk = [fit.hips, fit.neck.last().copied().unwrap_or(fit.hips)];
         Some(Glimpse {
@@ -73,17 +77,21 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
         })
     };
     let seen: Vec<_> = roster.frames.iter().map(&mut glimpse).collect();
-    let mut measured = Measured::default();
+    let (mut measured, mut stillest) = (Measured::default(), Vec::new());
     for (three, frame) in seen.windows(3).zip(roster.frames.first + 1..) {
         let [Some(before), Some(now), Some(after)] = three else { continue };
         let speed = plan(after.trunk[0] - now.trunk[0]).length() * fps;
         let bend = |at: usize| (after.trunk[at] - 2.0 * now.trunk[at] + before.trunk[at]).length() * fps * fps;
-        let held = now.soles.iter().zip(&after.soles).filter_map(|(now, after)| now.zip(*after));
-        let slides = held.map(|(now, after)| now[0].distance(after[0]).min(now[1].distance(after[1])) * fps * 100.0);
-        measured.slides.extend(slides.reduce(f32::min));
+        let slides = now.soles.iter().zip(&after.soles).map(|((now, held), (after, still_held))| {
+            (now[0].distance(after[0]).min(now[1].distance(after[1])) * fps * 100.0, *held && *still_held)
+        });
+        measured.slides.extend(slides.clone().filter(|slide| slide.1).map(|slide| slide.0).reduce(f32::min));
+        stillest.extend(slides.map(|slide| slide.0).reduce(f32::min));
         measured.speeds.push(speed * size);
         measured.jolts.extend((speed < RUNNING).then(|| (bend(0).max(bend(1)), agent, frame)));
     }
+    let steps = stillest.chunks_exact((STEP_SECONDS * fps).ceil() as usize);
+    measured.skates = steps.filter_map(|step| step.iter().copied().reduce(f32::min)).collect();
     measured.travel = seen.iter().flatten().next_back().map(|last| plan(last.trunk[0]).length() * size);
     measured
 }

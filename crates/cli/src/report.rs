@@ -9,11 +9,12 @@ const WIDTH: usize = 110;
 /// What only scripts want.
 const JSON_ONLY: [&str; 5] = ["contacts", "preview", "source", "joint_names", "files"];
 /// What the figures of `walla check` mean.
-const MEANINGS: [(&str, &str); 7] = [
+const MEANINGS: [(&str, &str); 8] = [
     ("speed", "m/s, median"),
     ("travel", "m from the first frame to the last, median"),
     ("foot_slide", "cm/s while planted, median"),
     ("foot_slide_p99", "cm/s, 99th percentile"),
+    ("skate", "cm/s of the stillest foot, planted or not, 90th percentile"),
     ("jolt", "m/s² of hips and head, 99.5th percentile; raw capture has about 9.5"),
     ("overlap", "% of agent-frames within 0.35 m of another agent"),
     ("forced", "% of steps held back by a wall, for want of a clip that turns or stops in time"),

@@ -68,7 +68,44 @@ fn each_command_makes_what_it_says() {
     assert!(layer.contains("\"east_7\"") && !layer.contains("\"east_4\""));
     assert_eq!(json(here, "inspect kept.walla")["agents"], 30);
     let quality = json(here, "check tiny.toml --with frames=[1,48]");
+    assert!(quality["skate"].as_f64().unwrap() < 5.0, "{quality}");
     assert!(quality["travel"].as_f64().unwrap() > 1.5 && quality["foot_slide"].as_f64().unwrap() < 1.0, "{quality}");
+}
+
+#[test]
+fn a_draft_or_a_part_never_replaces_finished_pictures() {
+    let folder = with_shot();
+    let here = folder.path();
+    let run = |flags: &str| {
+        let result =
+            json(here, &format!("run tiny.toml --no-usd --with render.exr=true --with render.samples=3{flags}"));
+        [&result["files"][0], &result["movie"]].map(|path| path.as_str().unwrap().replace('\\', "/"))
+    };
+    assert_eq!(run(" --draft"), ["out/frames/tiny.0001.png", "out/tiny.mp4"]);
+    assert_eq!(run(" --draft --frames 2"), ["out/frames/tiny.0002.png", "out/tiny.draft.2-2.mp4"]);
+    assert_eq!(run(""), ["out/frames/tiny.0001.png", "out/tiny.mp4"]);
+    let finished = || {
+        ["tiny.mp4", "frames/tiny.0001.png", "frames/tiny.0001.exr"]
+            .map(|file| fs::read(here.join("out").join(file)).unwrap())
+    };
+    let before = finished();
+    assert_eq!(run(" --draft"), ["out/frames/tiny.draft.0001.png", "out/tiny.draft.mp4"]);
+    assert_eq!(run(" --frames 1-2"), ["out/frames/tiny.0001.png", "out/tiny.1-2.mp4"]);
+    assert!(finished() == before);
+}
+
+#[test]
+fn a_run_brings_back_the_textures_of_its_usd() {
+    let folder = with_shot();
+    let here = folder.path();
+    json(here, "render tiny.toml -o . --frames 1");
+    fs::write(here.join("floor.mtl"), "newmtl tiles\nmap_Kd tiny.0001.png").unwrap();
+    let floor = "v -30 0 -30\nv -30 0 30\nv 30 0 30\nv 30 0 -30\nvt 0 0\nf 1/1 2/1 3/1 4/1";
+    fs::write(here.join("floor.obj"), format!("mtllib floor.mtl\nusemtl tiles\n{floor}")).unwrap();
+    for _ in 0..2 {
+        json(here, "run tiny.toml --with set.mesh=\"floor.obj\"");
+        fs::remove_dir_all(here.join("out/tiny_textures")).unwrap();
+    }
 }
 
 #[test]
@@ -91,7 +128,8 @@ fn every_example_is_a_valid_shot_and_none_replaces_an_edit() {
     assert!(names.len() > 1 && !folder.path().join("none").exists());
     for name in &names {
         json(folder.path(), &format!("new {name} --example {name}"));
-        assert!(json(folder.path(), &format!("inspect {name}/shot.toml"))["agents"].as_u64().unwrap() > 0);
+        let report = json(folder.path(), &format!("inspect {name}/shot.toml"));
+        assert!(report["agents"].as_u64().unwrap() > 0 && report["warnings"][0].is_null(), "{report}");
     }
     fails(folder.path(), &format!("new {} --example {}", names[0], names[1]), 1, "already a shot");
 }
@@ -106,6 +144,11 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
     fails(here, "export tiny.toml -o half.usdc --agents east_99", 1, "30 agents");
     fails(here, "export tiny.toml -o half.abc", 1, ".usdc");
     assert!(fs::read_dir(here).unwrap().all(|entry| !entry.unwrap().file_name().to_string_lossy().contains("half")));
+    fails(here, "sim tiny.toml -o tiny.toml", 1, "end in .walla");
+    assert_eq!(fs::read_to_string(here.join("tiny.toml")).unwrap(), SHOT);
+    fails(here, "check out/tiny.walla", 1, "this is a cache");
+    fails(here, "run tiny.toml --with render.size=[5000,16]", 1, "at most 3840");
+    assert!(!here.join("out/frames").exists());
     fails(here, "render tiny.toml --frames 5-2", 2, "before the first");
     fails(here, "export tiny.toml", 2, "--output");
 

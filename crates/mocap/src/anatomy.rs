@@ -187,6 +187,14 @@ impl Anatomy {
         pose[self.legs[0][0].index()].translation.midpoint(pose[self.legs[1][0].index()].translation)
     }
 
+    /// For each joint, whether it belongs to this person: it is, or is under, the joint that holds all their parts.
+    pub(crate) fn own_joints(&self, skeleton: &Skeleton) -> Vec<bool> {
+        let mut tops: Vec<_> = self.roles().into_iter().map(|role| role.1).collect();
+        let holds_all = |top: &JointId| tops.iter().all(|&part| skeleton.lineage(part).any(|above| above == *top));
+        tops.extend(skeleton.lineage(self.hips).find(holds_all));
+        skeleton.ids().map(|joint| skeleton.lineage(joint).any(|above| tops.contains(&above))).collect()
+    }
+
     /// Every joint that has a part to play, with the part's name.
     pub fn roles(&self) -> Vec<(String, JointId)> {
         let mut roles = vec![("hips".to_owned(), self.hips)];

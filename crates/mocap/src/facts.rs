@@ -4,20 +4,11 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, JointId, Motion, Playhead};
 
-use crate::STANDARD_LEG;
-use crate::features::{Features, pace};
-use crate::moves::STANDING_SPEED;
+use crate::features::Features;
+use crate::manner::Manner;
 
-/// People break into a run at about this speed. Metres a second, for the standard leg.
-pub const RUNNING_SPEED: f32 = 2.1;
-/// Short legs walk faster than that for their length, but not faster than this.
-const FASTEST_WALK: f32 = 3.0;
-/// Both feet are this far up in a jump, and as much again for each metre a second. Metres.
-const JUMP_HEIGHT: f32 = 0.06;
-/// Someone whose pelvis is under this share of their leg's length is crouching, sitting or lying.
-const LOW_PELVIS: f32 = 0.88;
-/// A wrist that is this many forearms over its shoulder is making a gesture, unless it is in at the face.
-const RAISED_ARM: f32 = 0.3;
+/// The strikes against travelling without steps, which is worse than all else together.
+const NO_STEPS: u8 = 8;
 /// A clip that turns more than this is a turn. Radians.
 const TURN_ANGLE: f32 = 0.45;
 /// A stride whose ends differ by more than this is no cycle.
@@ -46,6 +37,14 @@ pub struct ClipFacts {
     pub turn: f32,
     /// The seconds from and to which it repeats best, if it does.
     pub cycle: Option<[f32; 2]>,
+    /// How many of the tags, from the first, the user gave it.
+    pub(crate) stated_tags: usize,
+    /// How many things about it are not plain standing or going.
+    pub(crate) strikes: u8,
+    /// Whether its root moves.
+    pub(crate) travels: bool,
+    /// The least speed of its feet, if they slide whenever it travels.
+    pub(crate) skate: Option<f32>,
 }
 
 /// What is known of a cast's clips, beside the clips themselves.
@@ -66,64 +65,75 @@ impl Catalogue {
         tags
     }
 
-    /// Which clips a group may choose among: those with any of its tags. With no tags it has them all, but for jumps,
-    /// gestures and low poses where there are plainer ways to stand or to go. If that leaves it no way to stand, it has the
-    /// cast's idles too.
+    /// Which clips a group may choose among: for each of its tags, those that were given it and the plainest that were
+    /// found to have it. With no tags it has the plainest of all. If that leaves it no way to stand, it has the cast's
+    /// plainest idles too.
     pub fn chosen(&self, tags: &[String]) -> Vec<bool> {
-        let usable = || self.clips.iter().filter(|clip| !clip.is_action);
-        let is_plain = |clip: &ClipFacts| !["low", "jump", "gesture"].iter().any(|tag| clip.has_tag(tag));
-        let has_plain = [false, true].map(|idle| usable().any(|clip| clip.is_idle() == idle && is_plain(clip)));
-        let is_usual = |clip: &ClipFacts| is_plain(clip) || !has_plain[usize::from(clip.is_idle())];
-        let tagged =
-            |clip: &ClipFacts| if tags.is_empty() { is_usual(clip) } else { tags.iter().any(|tag| clip.has_tag(tag)) };
-        let has_idle = usable().any(|clip| clip.is_idle() && tagged(clip));
-        let stands_in = |clip: &ClipFacts| !has_idle && clip.is_idle() && is_usual(clip);
-        self.clips.iter().map(|clip| !clip.is_action && (tagged(clip) || stands_in(clip))).collect()
+        let usual = self.plainest(|clip| clip.is_idle() || !clip.has_tag("pose"));
+        if tags.is_empty() {
+            return usual;
+        }
+        let mut chosen = vec![false; self.clips.len()];
+        for tag in tags {
+            // Whoever asks for odd clips wants them all.
+            let wants_all = ["special", "low", "jump", "gesture"].contains(&tag.as_str());
+            let plainest = self.plainest(|clip| clip.has_tag(tag));
+            for ((chosen, clip), is_plainest) in chosen.iter_mut().zip(&self.clips).zip(plainest) {
+                let counted = if wants_all { &clip.tags[..] } else { &clip.tags[..clip.stated_tags] };
+                *chosen |= is_plainest || !clip.is_action && counted.contains(tag);
+            }
+        }
+        let has_idle = self.clips.iter().zip(&chosen).any(|(clip, &chosen)| chosen && clip.is_idle());
+        self.clips.iter().enumerate().map(|(at, clip)| chosen[at] || !has_idle && clip.is_idle() && usual[at]).collect()
     }
 
-    /// Measures a clip of the motion, and adds it.
-    pub(crate) fn add(&mut self, motion: &Motion, mut facts: ClipFacts) {
+    /// Of some clips, the idles with the fewest strikes, and the others that have no more than the best way to travel.
+    fn plainest(&self, among: impl Fn(&ClipFacts) -> bool) -> Vec<bool> {
+        let is_open = |clip: &ClipFacts| !clip.is_action && among(clip);
+        let fewest = |kind: fn(&ClipFacts) -> bool| {
+            self.clips.iter().filter(|clip| is_open(clip) && kind(clip)).map(|clip| clip.strikes).min()
+        };
+        let going = fewest(|clip| clip.travels && !clip.is_idle()).or(fewest(|clip| !clip.is_idle()));
+        let standing = fewest(ClipFacts::is_idle);
+        let is_plainest = |clip: &ClipFacts| Some(clip.strikes) <= if clip.is_idle() { standing } else { going };
+        self.clips.iter().map(|clip| is_open(clip) && is_plainest(clip)).collect()
+    }
+
+    /// Measures a clip of the motion, and adds it. `facts` has the user's tags, and the strikes against its name.
+    /// Nothing but a jump, a crouch or a gesture counts against a clip that the user `picked` by name.
+    pub(crate) fn add(&mut self, motion: &Motion, mut facts: ClipFacts, picked: bool) {
         let id = ClipId(self.clips.len() as u16);
         let (clip, duration) = (&motion[id], motion[id].duration());
-        let glances = (duration * 15.0) as usize + 2;
-        let seconds = |at: usize| duration * at as f32 / (glances - 1) as f32;
-        let speed = |at: usize| pace(clip, false, seconds(at)).0.length();
-        let speeds: Vec<_> = (0..glances).map(speed).collect();
-        let fastest = speeds.iter().copied().fold(0.0, f32::max);
-        facts.speed = speeds.iter().sum::<f32>() / glances as f32;
+        let manner = Manner::new(clip, &self.levers, facts.on_the_spot);
+        facts.speed = manner.mean_speed();
         facts.turn = clip.root(duration).heading - clip.root(0.0).heading;
         facts.cycle = if clip.looped { Some([0.0, duration]) } else { self.best_stride(motion, id) };
+        (facts.travels, facts.stated_tags) = (manner.travels(), facts.tags.len());
+        facts.skate = manner.skate().filter(|_| facts.travels);
 
-        let (travels, turns) = (
-            fastest > 2.0 * STANDING_SPEED || clip.looped && facts.speed > STANDING_SPEED,
-            facts.turn.abs() > TURN_ANGLE,
-        );
-        let clearance = |at: usize| clip.foot(0, seconds(at)).clearance.min(clip.foot(1, seconds(at)).clearance);
-        let runs =
-            (0..glances).any(|at| speeds[at] >= RUNNING_SPEED && (clearance(at) > 0.0 || speeds[at] > FASTEST_WALK));
-        let jumps = (0..glances).any(|at| clearance(at) > JUMP_HEIGHT + JUMP_HEIGHT * speeds[at]);
-        let is_low =
-            (0..glances).filter(|&at| clip.pelvis(seconds(at)).y < LOW_PELVIS * STANDARD_LEG).count() > glances / 8;
-        let raises_an_arm = |at: usize| {
-            let turns = clip.turns(seconds(at));
-            let pointing = |&(joint, bone): &(JointId, Vec3)| {
-                turns(joint.index()) * bone.normalize() * Vec3::new(bone.x.signum(), 1.0, 1.0)
-            };
-            let mut wrists = self.levers.chunks_exact(2).map(|arm| pointing(&arm[0]) + pointing(&arm[1]));
-            wrists.any(|wrist| wrist.y > RAISED_ARM && wrist.x > -0.1)
-        };
-        let found = [
-            ("gesture", !travels && (0..glances).filter(|&at| raises_an_arm(at)).count() > glances / 8),
-            ("idle", !travels && !turns),
-            ("walk", travels && !runs),
-            ("run", runs),
-            ("jump", jumps),
-            ("low", is_low && !runs),
-            ("turn", turns),
-            ("start", travels && speeds[0] < STANDING_SPEED),
-            ("stop", travels && speeds[glances - 1] < STANDING_SPEED),
+        let (travels, turns, [starts, stops]) = (facts.travels, facts.turn.abs() > TURN_ANGLE, manner.stands_at_ends());
+        let (steps, runs, is_pose) = (travels && manner.steps(), manner.runs(), !travels && !turns && manner.is_pose());
+        let is_odd = if travels { !manner.strides_forward() } else { !manner.is_quiet() };
+        let doubts = facts.strikes + u8::from(is_odd) + if travels && !steps { NO_STEPS } else { 0 };
+        let doubts = if picked { 0 } else { doubts };
+        let feats = [
+            ("gesture", !travels && manner.raises_an_arm()),
+            ("jump", manner.jumps()),
+            ("low", manner.is_low() && !runs),
         ];
-        for (tag, _) in found.into_iter().filter(|&(_, holds)| holds) {
+        let is_vouched_for = ["idle", "walk", "run", "turn"].iter().any(|tag| facts.has_tag(tag));
+        facts.strikes = if is_vouched_for { 0 } else { doubts + u8::from(feats.iter().any(|feat| feat.1)) };
+        let found = [
+            ("idle", !travels && !turns && !is_pose),
+            ("pose", is_pose),
+            ("walk", steps && !runs),
+            ("run", steps && runs),
+            ("turn", turns),
+            ("start", steps && starts),
+            ("stop", steps && stops),
+            ("special", doubts > 0 && !is_vouched_for && !is_pose),
+        ];
+        for (tag, _) in found.into_iter().chain(feats).filter(|&(_, holds)| holds) {
             if !facts.has_tag(tag) {
                 facts.tags.push(tag.to_owned());
             }

@@ -7,13 +7,16 @@ use rayon::prelude::*;
 use walla_anim::{JointId, Motion, RawClip, Rigid};
 use walla_base::{Diagnostic, Diagnostics, Place, Result};
 use walla_crowd::Cast;
-use walla_rig::{Body, Character};
+use walla_rig::{Body, Character, SkinnedMesh};
 
 use crate::profile::{ARM_AXES, Profile};
 use crate::stand::stand;
 use crate::sync::sync;
 use crate::take::{Made, make_clip};
-use crate::{Catalogue, ClipFacts, ClipSettings, Reading, STANDARD_LEG, Survey};
+use crate::{Catalogue, ClipFacts, ClipSettings, Reading, STANDARD_LEG, Survey, titles};
+
+/// A body of another height is more likely in the wrong unit than a doll or a giant. Metres.
+const LIKELY_HEIGHTS: std::ops::Range<f32> = 0.5..3.0;
 
 /// A character that is to be a body of the cast.
 pub struct BodySource {
@@ -64,10 +67,14 @@ pub fn prepare(
     takes: &[TakeSource],
     diagnostics: &mut Diagnostics,
 ) -> Result<(Cast, Catalogue)> {
-    let prepared = bodies
-        .into_par_iter()
-        .map(|source| prepare_body(source.character, &source.reading).map_err(|error| error.or_at(&source.place)));
-    let bodies: Vec<_> = prepared.collect::<Vec<_>>().into_iter().filter_map(|body| diagnostics.keep(body)).collect();
+    let prepared = bodies.into_par_iter().map(|source| {
+        let mut own = Diagnostics::default();
+        let body = prepare_body(source.character, &source.reading, &mut own);
+        (own.keep(body), own.or_at(&source.place))
+    });
+    let (bodies, notes): (Vec<_>, Vec<_>) = prepared.unzip();
+    let bodies: Vec<_> = bodies.into_iter().flatten().collect();
+    diagnostics.extend(notes.into_iter().flatten());
     diagnostics.stop_on_errors()?;
     // The body with the most parts loses the least of any take.
     let richest = bodies.iter().rev().max_by_key(|body| body.profile.anatomy.roles().len());
@@ -98,35 +105,70 @@ pub fn prepare(
             is_action: take.is_action,
             mirror: take.settings.mirror.unwrap_or(true),
             tags: take.settings.tags.clone(),
+            strikes: titles::strikes(&take.name, take.character.clips.iter().map(|raw| raw.name.as_str())),
             ..ClipFacts { frames, on_the_spot, ..ClipFacts::default() }
         };
-        catalogue.add(&motion, facts);
+        catalogue.add(&motion, facts, take.settings.picked);
     }
+    diagnostics.extend(skaters(&catalogue, takes));
     if !catalogue.clips.iter().any(ClipFacts::is_idle) {
         let mut names = (0..).map(|count| format!("stand{}", "_".repeat(count)));
         let name = names.find(|name| motion.find(name).is_none()).unwrap_or_default();
         motion.clips.push(stand(name.clone(), &skeleton, motion.morph_names.len()));
-        catalogue.add(&motion, ClipFacts { name, mirror: true, ..ClipFacts::default() });
+        catalogue.add(&motion, ClipFacts { name, mirror: true, ..ClipFacts::default() }, true);
     }
     let fitted = bodies.into_iter().map(|each| (each.body, sync(&skeleton, &each.profile))).collect();
     Ok((Cast::new(motion, fitted), catalogue))
 }
 
+/// A warning for each clip that is likely to be wanted, and whose feet never hold still.
+fn skaters(catalogue: &Catalogue, takes: &[TakeSource]) -> impl Iterator<Item = Diagnostic> {
+    catalogue.clips.iter().zip(catalogue.chosen(&[])).zip(takes).filter_map(|((facts, chosen), take)| {
+        let (name, speed) = (&facts.name, facts.speed);
+        let is_wanted = chosen || facts.stated_tags > 0 || take.character.clips.len() == 1;
+        let skate = facts.skate.filter(|_| is_wanted && !facts.is_action)?;
+        let cause =
+            format!("the feet of {name:?} never hold still: they slide at {skate:.1} m/s as it travels at {speed:.1}");
+        let hint = if facts.on_the_spot {
+            "if it does take steps, give the clip its `contacts`"
+        } else {
+            "its root's travel disagrees with its steps: see that both were exported in the same unit"
+        };
+        Some(Diagnostic::warning(cause).at(take.place.clone()).hint(hint))
+    })
+}
+
+/// Leaves out the meshes that none of the person's joints move.
+fn drop_strays(character: &mut Character, survey: &Survey, diagnostics: &mut Diagnostics) {
+    let own = survey.anatomy.own_joints(&character.skeleton);
+    let is_moved = |part: &SkinnedMesh| {
+        part.skin.joints.iter().zip(&part.skin.weights).any(|(joint, &weight)| weight > 0.0 && own[joint.index()])
+    };
+    if character.meshes.iter().any(is_moved) {
+        diagnostics.extend(character.meshes.extract_if(.., |part| !is_moved(part)).map(|stray| {
+            let cause = format!("the mesh {:?} is left out, as no joint of the person moves it", stray.mesh.name);
+            Diagnostic::warning(cause).hint("to keep it, parent it to one of their bones")
+        }));
+    }
+}
+
 /// Stands a character on the origin in metres, facing +Z.
-fn prepare_body(mut character: Character, reading: &Reading) -> Result<Prepared> {
+fn prepare_body(mut character: Character, reading: &Reading, diagnostics: &mut Diagnostics) -> Result<Prepared> {
     if character.meshes.is_empty() {
         return Err(Diagnostic::error("this file has no mesh, so it cannot be a body").into());
     }
     let mut survey = Survey::new(&character, reading)?;
-    if !survey.stands_upright() {
-        let cause = "this character does not stand upright on two legs";
-        return Err(Diagnostic::error(cause).hint("if it should, give the body its `up` axis or a `map`").into());
-    }
+    drop_strays(&mut character, &survey, diagnostics);
     character.clips.clear();
     let scale = survey.space.metres_per_unit as f32;
     character.transform(scale, Rigid { rotation: survey.upright_from_base, translation: Vec3::ZERO });
     let pelvis = survey.anatomy.pelvis(&character.skeleton.rest_model());
     character.transform(1.0, Rigid::from_translation(-pelvis.with_y(character.bounds().min.y)));
+    let height = character.bounds().size().y;
+    if reading.metres_per_unit.is_none() && !LIKELY_HEIGHTS.contains(&height) {
+        let hint = format!("give it its `units` in [cast.NAME.body.{:?}]; \"m\" says that it is meant", character.name);
+        diagnostics.push(Diagnostic::warning(format!("this body is {height:.2} m tall")).hint(hint));
+    }
     survey.base = character.skeleton.rest_model();
     (survey.leg, survey.upright_from_base) = (survey.leg * scale, glam::Quat::IDENTITY);
     let [profile, standard] = [1.0, STANDARD_LEG / survey.leg].map(|scale| Profile::new(&character, &survey, scale));

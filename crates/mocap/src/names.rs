@@ -71,7 +71,7 @@ impl Name {
 }
 
 /// Splits at marks, at changes of case, and between letters and digits.
-fn split(text: &str) -> Vec<String> {
+pub(crate) fn split(text: &str) -> Vec<String> {
     let letters: Vec<char> = text.chars().collect();
     let mut words = vec![String::new()];
     for (at, &letter) in letters.iter().enumerate() {

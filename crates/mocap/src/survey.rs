@@ -98,7 +98,7 @@ impl Survey {
         let leg = anatomy.leg_length(&base);
         let unit = reading.metres_per_unit.or_else(|| unit_for(leg, !character.meshes.is_empty()));
         let axes = Mat3::from_cols(up.vector().cross(forward), up.vector(), forward);
-        Ok(Self {
+        let survey = Self {
             anatomy,
             space: Space { metres_per_unit: unit.unwrap_or(f64::from(STANDARD_LEG / leg)), up: file_up },
             unit_is_known: unit.is_some(),
@@ -107,13 +107,39 @@ impl Survey {
             leg,
             base,
             upright_from_base: Quat::from_mat3(&axes.transpose()).normalize(),
-        })
+        };
+        // A map says that the limbs are meant, whatever else the creature has.
+        let is_biped = || survey.trunk_is_upright() && (!reading.map.is_empty() || survey.is_on_two_legs(character));
+        if !character.meshes.is_empty() && !is_biped() {
+            let error = Diagnostic::error("this body is not two-legged, or does not stand upright at rest");
+            return Err(error.hint("Walla moves people only; if this is one, give it its `up` axis or a `map`").into());
+        }
+        Ok(survey)
     }
 
-    /// Whether the trunk is upright in the base pose, as an animal's on four legs is not.
-    pub fn stands_upright(&self) -> bool {
-        let trunk = self.base[self.anatomy.chest().index()].translation - self.anatomy.pelvis(&self.base);
-        self.anatomy.spine.is_empty() || (self.upright_from_base * trunk).normalize_or(Vec3::Y).y > 0.6
+    /// A joint in the base pose, stood up, from the pelvis, in lengths of a leg.
+    fn stood(&self, joint: JointId) -> Vec3 {
+        self.upright_from_base * (self.base[joint.index()].translation - self.anatomy.pelvis(&self.base)) / self.leg
+    }
+
+    fn trunk_is_upright(&self) -> bool {
+        self.anatomy.spine.is_empty() || self.stood(self.anatomy.chest()).normalize_or(Vec3::Y).y > 0.6
+    }
+
+    /// An animal can pass for upright in two ways: stood on its tail, so that its legs stick out, or with its forelegs
+    /// and neck taken for a person, so that two more feet are on the ground far behind.
+    fn is_on_two_legs(&self, character: &Character) -> bool {
+        let mut carries_skin = vec![false; character.skeleton.len()];
+        for skin in character.meshes.iter().map(|part| &part.skin) {
+            skin.joints.iter().zip(&skin.weights).for_each(|(id, &weight)| carries_skin[id.index()] |= weight > 0.5);
+        }
+        let own = self.anatomy.own_joints(&character.skeleton);
+        let has_spare_foot = |side: f32| {
+            let joints = character.skeleton.ids().filter(|id| own[id.index()] && carries_skin[id.index()]);
+            joints.map(|id| self.stood(id)).any(|at| at.y < -0.8 && at.z.abs() > 0.9 && at.x * side > 0.05)
+        };
+        self.anatomy.legs.iter().all(|leg| self.stood(leg[2]).y < -0.65)
+            && !(has_spare_foot(1.0) && has_spare_foot(-1.0))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{Quat, Vec3};
 use walla_anim::{Clip, Detail, Fit, JointId, MotionPose, RawClip, Rigid, Root};
 use walla_base::series::smooth;
-use walla_base::{Diagnostic, Diagnostics, Result};
+use walla_base::{Diagnostic, Diagnostics, Place, Result};
 
 use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
@@ -31,6 +31,10 @@ const LONGEST_SECONDS: f32 = 3600.0;
 pub struct ClipSettings {
     /// The first and last frames that are used.
     pub range: Option<[f32; 2]>,
+    /// Where those were written.
+    pub range_place: Option<Place>,
+    /// Whether it was asked for by its own name, and did not just come with a file or a pattern.
+    pub picked: bool,
     /// Whether it loops.
     pub looped: Option<bool>,
     /// Its tags, beside those that are found.
@@ -56,6 +60,7 @@ struct Cut {
     duration: f32,
     /// Steps from the first sample to the last.
     steps: usize,
+    trim: Trim,
 }
 
 impl Cut {
@@ -70,8 +75,11 @@ impl Cut {
         let found = if raw.rate.is_some() { [trim.first as f32, trim.last as f32] } else { [0.0, end] };
         let frames = settings.range.unwrap_or(found);
         if settings.range.is_some() && !(0.0 <= frames[0] && frames[0] < frames[1] && frames[1] <= end + 0.5) {
-            let cause = format!("the range {frames:?} of {:?} is not within its frames, 0 to {end:.0}", take.name);
-            return Err(Diagnostic::error(cause).into());
+            let ([from, to], name) = (frames, &take.name);
+            let cause = format!("the range [{from}, {to}] of {name:?} is not within its frames, 0 to {end:.0}");
+            return Err(Diagnostic::error(cause)
+                .at(settings.range_place.as_ref().unwrap_or(&take.place).clone())
+                .into());
         }
         let duration = (frames[1] - frames[0]) / rate;
         if duration > LONGEST_SECONDS {
@@ -80,7 +88,7 @@ impl Cut {
             return Err(Diagnostic::error(cause).hint("give it a `range`, or its true `fps`").into());
         }
         let duration = if duration < 0.1 { HELD_SECONDS } else { duration };
-        Ok(Self { frames, duration, steps: libm::roundf(duration * SAMPLE_RATE) as usize })
+        Ok(Self { frames, duration, steps: libm::roundf(duration * SAMPLE_RATE) as usize, trim })
     }
 
     fn step(&self) -> f32 {
@@ -165,7 +173,7 @@ fn sample(take: &TakeSource, survey: &Survey, cut: &Cut, morph_names: &[String])
     let (scale, upright) = (STANDARD_LEG / survey.leg, survey.space.rotation());
     let stood =
         |joint: Rigid| Rigid { rotation: upright * joint.rotation, translation: upright * joint.translation * scale };
-    let posed = |seconds: f32| raw.model_pose(skeleton, seconds).into_iter().map(stood).collect::<Vec<_>>();
+    let posed = |seconds: f32| cut.trim.model_pose(raw, skeleton, seconds).into_iter().map(stood).collect::<Vec<_>>();
     let poses: Vec<_> = cut.times(raw).map(posed).collect();
     let mut profile = Profile::new(&take.character, survey, scale);
     if survey.base_pose == BasePose::Upright {

@@ -1,4 +1,4 @@
-//! Finds what a raw take has that is no performance: a T-pose at its head, glitches at its ends, a wrong rate.
+//! Finds what a raw take has that is no performance: a T-pose at its head, glitches, a wrong rate.
 
 use glam::Vec3;
 use walla_anim::{RawClip, Rigid, Skeleton};
@@ -11,6 +11,8 @@ const GLITCH_RATE: f32 = 28.0;
 const HEAD_SECONDS: f32 = 0.6;
 /// The same from its end.
 const TAIL_SECONDS: f32 = 0.1;
+/// A longer glitch is not mended. Seconds.
+const LONGEST_GAP: f32 = 0.25;
 /// Arms that come down from a held T-pose take about this long. Seconds.
 const LOWERING_SECONDS: f32 = 0.6;
 /// Nobody strides slower or faster than this. Steps a second.
@@ -22,7 +24,7 @@ pub fn nominal_rate(clip: &RawClip) -> f32 {
 }
 
 /// The part of a take that is performance. Frames count from 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Trim {
     /// How many frames of T-pose open it.
     pub t_pose_frames: usize,
@@ -32,6 +34,8 @@ pub struct Trim {
     pub first: usize,
     /// The last.
     pub last: usize,
+    /// The first and last frames of each glitch between those, which the good frames either side stand in for.
+    pub mended: Vec<[usize; 2]>,
     /// Its steps a second, if no person could take them: the file's frame rate is probably wrong.
     pub odd_cadence: Option<f32>,
 }
@@ -41,18 +45,18 @@ impl Trim {
     pub fn find(clip: &RawClip, skeleton: &Skeleton, survey: &Survey, rate: f32) -> Self {
         let (anatomy, own_rate) = (&survey.anatomy, nominal_rate(clip));
         let last = libm::roundf(clip.duration * own_rate) as usize;
-        let whole = Self { t_pose_frames: 0, glitch_frames: 0, first: 0, last, odd_cadence: None };
+        let whole = Self { t_pose_frames: 0, glitch_frames: 0, first: 0, last, mended: Vec::new(), odd_cadence: None };
         if clip.rate.is_none() || last < 4 {
             return whole;
         }
         let pose = |frame: usize| clip.model_pose(skeleton, frame as f32 / own_rate);
         let watched: Vec<_> = anatomy.limbs().map(|limb| limb[0]).chain([anatomy.hips, anatomy.chest()]).collect();
-        let jumps_into = |frame: &usize| {
-            let (a, b) = (pose(frame - 1), pose(*frame));
+        let change = |a: &[Rigid], b: &[Rigid]| {
             let turned = watched.iter().map(|joint| a[joint.index()].rotation.angle_between(b[joint.index()].rotation));
-            let moved = anatomy.pelvis(&a).distance(anatomy.pelvis(&b)) / survey.leg;
-            turned.fold(moved * 1.5, f32::max) > (GLITCH_RATE / rate).clamp(0.3, 0.9)
+            turned.fold(1.5 * anatomy.pelvis(a).distance(anatomy.pelvis(b)) / survey.leg, f32::max)
         };
+        let jump = (GLITCH_RATE / rate).clamp(0.3, 0.9);
+        let jumps_into = |frame: &usize| change(&pose(frame - 1), &pose(*frame)) > jump;
         let frames = |seconds: f32| ((seconds * rate) as usize).min(last / 3);
         let held = (0..last).take_while(|&frame| anatomy.is_t_pose(&pose(frame), survey.space.up.vector())).count();
         let t_pose_frames = if held + 3 > last { 0 } else { held };
@@ -61,9 +65,39 @@ impl Trim {
         let glitch_frames = clean.map_or(0, |clean| clean - t_pose_frames);
         let first = (t_pose_frames + glitch_frames.max(lowering)).min(last - 2);
         let last = ((last - frames(TAIL_SECONDS)).max(first + 2)..=last).find(jumps_into).map_or(last, |bad| bad - 1);
+        let (mut mended, mut good, mut frame) = (Vec::new(), pose(first), first + 1);
+        while frame < last {
+            let now = pose(frame);
+            // A glitch jumps away, and soon jumps back to about where the take had got to.
+            let comes_back =
+                |back: &usize| jumps_into(back) && change(&good, &pose(*back)) < 0.7 * change(&good, &pose(back - 1));
+            let mut soon = frame + 1..=last.min(frame + (LONGEST_GAP * rate) as usize);
+            let back = if change(&good, &now) > jump { soon.find(comes_back) } else { None };
+            mended.extend(back.map(|back| [frame, back - 1]));
+            (good, frame) = (back.map_or(now, pose), back.unwrap_or(frame) + 1);
+        }
         let poses: Vec<_> = (first..=last).step_by((last - first) / 2000 + 1).map(pose).collect();
         let odd_cadence = odd_cadence(&poses, survey, (last - first) as f32 / rate);
-        Self { t_pose_frames, glitch_frames, first, last, odd_cadence }
+        Self { t_pose_frames, glitch_frames, first, last, mended, odd_cadence }
+    }
+
+    /// model_from_joint at a time of the clip, with its glitches mended.
+    pub(crate) fn model_pose(&self, clip: &RawClip, skeleton: &Skeleton, seconds: f32) -> Vec<Rigid> {
+        let rate = nominal_rate(clip);
+        let mut gaps = self.mended.iter().map(|&[first, last]| [first - 1, last + 1].map(|good| good as f32 / rate));
+        let Some(gap) = gaps.find(|gap| gap[0] < seconds && seconds < gap[1]) else {
+            return clip.model_pose(skeleton, seconds);
+        };
+        let [mut pose, mut after] = gap.map(|seconds| clip.model_pose(skeleton, seconds));
+        skeleton.to_local(&mut pose);
+        skeleton.to_local(&mut after);
+        let share = (seconds - gap[0]) / (gap[1] - gap[0]);
+        for (joint, after) in pose.iter_mut().zip(after) {
+            joint.rotation = joint.rotation.lerp(after.rotation, share);
+            joint.translation = joint.translation.lerp(after.translation, share);
+        }
+        skeleton.to_model(&mut pose);
+        pose
     }
 }
 

@@ -127,6 +127,8 @@ impl Resolver<'_> {
             name: table.name.as_ref().map(|name| name.value.clone()),
             settings: ClipSettings {
                 range,
+                range_place: table.range.as_ref().map(|range| self.sources.place(&range.span)),
+                picked: table.from.is_some(),
                 looped: table.r#loop,
                 tags: table.tags.clone(),
                 mirror: table.mirror,

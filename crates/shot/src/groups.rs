@@ -3,7 +3,7 @@
 use glam::Vec3;
 use walla_anim::ClipId;
 use walla_base::{Diagnostic, Place, Spread, limits, nearest_name};
-use walla_sim::{Action, Amount, Cue, GroupDirection};
+use walla_sim::{Action, Amount, Cue, Direction, GroupDirection};
 
 use crate::CastPlan;
 use crate::casts::HEIGHTS;
@@ -15,6 +15,8 @@ use crate::values::{At, Drawn, DrawnOrKeyed, Point, Share};
 const SPACING: f32 = 0.55;
 /// Each agent's room in a group that has no box. Square metres.
 const EASY_AREA: f32 = 2.0;
+/// A cue this long before the simulation starts was counted from some other frame. Seconds.
+const LONG_BEFORE: f64 = 5.0;
 /// What a speed can be. Anything slower is most likely in metres, in a shot that is not. Metres a second.
 const SPEEDS: std::ops::RangeInclusive<f64> = 0.05..=50.0;
 
@@ -71,6 +73,23 @@ impl Resolver<'_> {
         (groups, castings)
     }
 
+    /// Warns of cues that are timed outside the shot.
+    pub fn check_cue_frames(&mut self, direction: &Direction) {
+        let (first, last) = (direction.frames.first, direction.frames.last);
+        let earliest = f64::from(first) - f64::from(direction.preroll) - LONG_BEFORE * direction.rate.fps();
+        for cue in direction.groups.iter().flat_map(|group| &group.cues) {
+            let cause = match cue.when {
+                Some(when) if when.high < earliest => "this cue is timed long before the first frame, so starts there",
+                Some(when) if when.low > f64::from(last) => {
+                    "this cue never starts, as it is timed after the last frame"
+                }
+                _ => continue,
+            };
+            let hint = format!("`when` counts as `frames` does, which is from {first} to {last}");
+            self.diagnostics.push(Diagnostic::warning(cause).at(cue.place.clone()).hint(hint));
+        }
+    }
+
     fn cast_of(&mut self, table: &At<GroupTable>, casts: &[CastPlan]) -> Option<usize> {
         let names: Vec<_> = casts.iter().map(|cast| cast.name.as_str()).collect();
         let fault = match &table.cast {
@@ -102,6 +121,12 @@ impl Resolver<'_> {
                 self.diagnostics
                     .push(warning.at(pair[1].place.clone()).hint("give it a `when`, or that one a `duration`"));
             }
+        }
+        let timed: Vec<_> = cues.iter().filter_map(|cue| Some((cue.when?, &cue.place))).collect();
+        for pair in timed.windows(2).filter(|pair| pair[1].0.high <= pair[0].0.low) {
+            let cause = format!("this cue is lost, as a later one in the list is due by frame {}", pair[1].0.high);
+            let warning = Diagnostic::warning(cause).at(pair[0].1.clone());
+            self.diagnostics.push(warning.hint("list cues in the order of their frames"));
         }
         GroupDirection {
             name: name.to_owned(),

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use glam::Vec3;
-use walla_base::Keyed;
 use walla_base::math::{direction_of, heading_of, plan, raised};
+use walla_base::{Keyed, Place};
 use walla_geom::Aabb;
 use walla_render::RenderSettings;
 use walla_scene::{Camera, Daylight};
@@ -23,6 +23,8 @@ pub struct Look {
     pub render: RenderSettings,
     /// Whether an EXR goes beside each PNG.
     pub exr: bool,
+    /// Where the light is keyed to change, if it is.
+    pub keyed_light: Option<Place>,
     /// The light before its keyed changes.
     daylight: Daylight,
     /// In degrees.
@@ -59,7 +61,10 @@ impl Resolver<'_> {
             sun_angle: self.number(&sun.size, "size", 0.0..=90.0).map_or(usual.sun_angle, f32::to_radians),
             ..usual
         };
+        let changes = |typed: &&At<KeyedNumber>| matches!(&typed.value, KeyedNumber::Keyed(all) if all.keys.windows(2).any(|pair| pair[0].1 != pair[1].1));
+        let keyed = [&sun.elevation, &sun.azimuth, &sun.strength, &sky.strength].into_iter().flatten().find(changes);
         Look {
+            keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
             camera: self.camera(&file.camera.clone().unwrap_or_default(), direction),
             render: file.render.as_ref().map_or_else(RenderSettings::default, |table| self.render(table)),
             exr: file.render.as_ref().and_then(|table| table.exr).unwrap_or(false),
@@ -108,12 +113,18 @@ impl Resolver<'_> {
     fn camera(&mut self, table: &CameraTable, direction: &Direction) -> Camera {
         let start = Aabb::around(direction.groups.iter().flat_map(|group| group.area));
         let (middle, span) = if start.is_empty() { (Vec3::ZERO, 0.0) } else { (start.centre(), start.size().length()) };
-        Camera {
+        let camera = Camera {
             position: self.moving(&table.position, middle + Vec3::new(0.0, 1.6 + 0.3 * span, 5.0 + span)),
             look_at: self.moving(&table.look_at, middle + Vec3::Y),
             focal_length: self.changing(&table.focal_length, "focal_length", 1.0..=10_000.0, 35.0),
             film_width: self.number(&table.film_width, "film_width", 1.0..=1000.0).unwrap_or(36.0),
+        };
+        let mut keyed = camera.position.keys().iter().chain(camera.look_at.keys()).map(|key| key.0);
+        let has_aim = keyed.all(|frame| camera.position.at(frame).distance(camera.look_at.at(frame)) > 1e-5);
+        if let Some(typed) = table.look_at.as_ref().or(table.position.as_ref()) {
+            self.require(has_aim, &typed.span, "the camera's `position` and `look_at` are the same point");
         }
+        camera
     }
 
     fn render(&mut self, table: &RenderTable) -> RenderSettings {

@@ -22,6 +22,8 @@ use crate::{CastPlan, Casting, Look, Source, overrides};
 
 /// The version of the shot format that this build reads.
 const FORMAT: u32 = 1;
+/// What messages call the text of an override.
+const OVERRIDES: &str = "--with";
 /// Frames are numbered within this of 0, which leaves room to count eighths of them in 32 bits.
 pub(crate) const FURTHEST_FRAME: f64 = 1e8;
 /// Roots are stored in 32 bits of millimetres, and simulated in single precision. Metres.
@@ -66,7 +68,7 @@ impl Shot {
         includer.read(path)?;
         let Includer { mut sources, order, .. } = includer;
         let folders = vec![path.parent().unwrap_or(path).to_owned(), PathBuf::new()];
-        let add = |typed: &String| sources.add(Path::new("--with"), folders.clone(), &overrides::as_toml(typed));
+        let add = |typed: &String| sources.add(Path::new(OVERRIDES), folders.clone(), &overrides::as_toml(typed));
         let overrides: Vec<_> = overrides.iter().map(add).collect();
 
         let mut merged = DeTable::new();
@@ -108,6 +110,10 @@ impl Resolver<'_> {
         let (groups, castings) = self.groups(file, &casts);
         let seed = file.seed.unwrap_or(0) as u64;
         let direction = Direction { rate, frames, preroll, seed, space: self.space, groups };
+        // Frames that were cut short for one run leave cues outside them on purpose.
+        if file.frames.as_ref().is_some_and(|typed| self.sources.place(&typed.span).file != OVERRIDES) {
+            self.check_cue_frames(&direction);
+        }
         let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.colors)).collect();
         let digest = (rate, frames, preroll, seed, self.space, &file.group, looks);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");

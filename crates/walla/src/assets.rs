@@ -1,10 +1,12 @@
 //! Reads what a shot names, whether it is a file or built in.
 
+use walla_base::series::quantile;
 use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, Space, files, nearest_name};
 use walla_rig::Character;
 use walla_scene::Set;
 use walla_shot::{Asset, SetPlan, Source};
 
+use crate::describe::rounded;
 use crate::store::Key;
 
 /// What can follow `stock:`.
@@ -48,7 +50,23 @@ pub(crate) fn set(plan: &SetPlan, shot: Space, diagnostics: &mut Diagnostics) ->
     let found = walla_formats::detect_set_space(path, &set);
     let metres_per_unit = plan.metres_per_unit.or(found.metres_per_unit).unwrap_or(shot.metres_per_unit);
     set.convert_from(Space { metres_per_unit, up: plan.up.or(found.up).unwrap_or(shot.up) });
+    if plan.metres_per_unit.is_none() && has_unlikely_size(&set) {
+        let [x, y, z] = set.bounds().size().to_array().map(rounded);
+        let warning = Diagnostic::warning(format!("this set is {x} by {z} m, and {y} m high"));
+        let hint = "give [set] its `units`, such as \"cm\"; \"m\" says that the size is meant";
+        diagnostics.push(warning.at(plan.source.place.clone()).hint(hint));
+    }
     Ok(set)
+}
+
+/// Whether a set has no room for people, or towers over them with nothing of their size on its walls. Wide ground and
+/// coarse hills have no walls, and a real city has doors and steps.
+fn has_unlikely_size(set: &Set) -> bool {
+    let (size, is_wall) = (set.bounds().size(), |normal: glam::Vec3| normal.y.abs() < 0.1 * normal.length());
+    let walls = set.triangles().filter(|&[a, b, c]| is_wall((b - a).cross(c - a)));
+    let shortest_sides = walls.map(|[a, b, c]| a.distance(b).min(b.distance(c)).min(c.distance(a)));
+    (0.0..1.5).contains(&size.max_element())
+        || size.y > 100.0 && quantile(shortest_sides, 0.25).is_some_and(|side| side > 3.0)
 }
 
 fn no_stock(name: &str, wanted: &str, source: &Source) -> Error {

@@ -27,6 +27,8 @@ fn apply(take: &mut TakeSource, rule: &ClipRule) {
     let ([old_left, old_right], [left, right]) = (old.contacts, new.contacts);
     take.settings = ClipSettings {
         range: new.range.or(old.range),
+        range_place: new.range_place.or(old.range_place),
+        picked: new.picked || old.picked,
         looped: new.looped.or(old.looped),
         tags: [old.tags, new.tags].concat(),
         mirror: new.mirror.or(old.mirror),
@@ -56,8 +58,10 @@ pub(crate) fn takes(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnost
         clips_of(source, loaded, diagnostics).into_iter().map(move |take| (take, is_named))
     }) {
         // A clip that came with a whole file or folder, and is also an action, is only that.
-        if !all.iter().chain(actions.iter().filter(|_| !is_named)).any(|other| same(other, &take)) {
-            all.push(take);
+        if let Some(listed) = all.iter_mut().find(|other| same(other, &take)) {
+            listed.settings.picked |= is_named;
+        } else if is_named || !actions.iter().any(|action| same(action, &take)) {
+            all.push(TakeSource { settings: ClipSettings { picked: is_named, ..ClipSettings::default() }, ..take });
         }
     }
     all.extend(cuts.into_iter().chain(actions));

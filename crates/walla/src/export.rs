@@ -1,14 +1,15 @@
 //! The stage that hands a crowd on as USD.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use walla_base::{Diagnostics, FrameRange, Result};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Result};
 use walla_crowd::Crowd;
 use walla_export::{ExportOptions, estimate_bytes, export_usd};
 
 use crate::crowd::find_agent;
 use crate::describe::bytes_in_words;
+use crate::simulate::Simulated;
 use crate::watcher::Watching;
 use crate::{Shot, Watcher};
 
@@ -47,7 +48,25 @@ fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions,
     export_usd(&crowd, &options, to, &watching)
 }
 
+/// The images in the folders that exports keep beside a layer.
+fn textures_beside(layer: &Path) -> Vec<PathBuf> {
+    let within = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let beside = within(std::path::absolute(layer).unwrap_or_default().with_file_name("."));
+    let folders = beside.filter(|folder| folder.to_string_lossy().ends_with("_textures"));
+    folders.flat_map(within).filter(|file| file.to_str().is_some()).collect()
+}
+
 impl Shot<'_> {
+    /// Exports the whole shot, unless that layer and its textures are up to date.
+    pub(crate) fn refresh_usd(&self, cache: &Simulated, to: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
+        let key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look);
+        if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
+            return Ok(());
+        }
+        self.usd(&cache.path, to, &Selection::default(), diagnostics)?;
+        self.store.stamp(to, key, &textures_beside(to))
+    }
+
     pub(crate) fn usd(
         &self,
         cache: &Path,
@@ -55,7 +74,12 @@ impl Shot<'_> {
         selection: &Selection,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
-        let (look, set) = (&self.plan.look, self.set(diagnostics)?);
+        let (look, set) = (&self.plan.look, self.set_again()?);
+        if let Some(place) = &look.keyed_light {
+            let first = self.plan.direction.frames.first;
+            let cause = format!("the light is keyed, but the USD holds it as it is at frame {first}");
+            diagnostics.push(Diagnostic::warning(cause).at(place.clone()));
+        }
         let around = ExportOptions {
             set: set.as_ref(),
             camera: Some(&look.camera),

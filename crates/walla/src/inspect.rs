@@ -94,6 +94,7 @@ fn clip(raw: &RawClip, character: &Character, survey: Option<&Survey>) -> Value 
     {
         report["t_pose_frames"] = trim.t_pose_frames.into();
         report["glitch_frames"] = trim.glitch_frames.into();
+        report["mended"] = (!trim.mended.is_empty()).then(|| json!(trim.mended)).into();
         report["range"] = json!([trim.first, trim.last]);
         if let Some(cadence) = trim.odd_cadence {
             report["doubtful_fps"] = format!("{cadence:.1} steps a second").into();

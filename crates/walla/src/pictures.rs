@@ -3,14 +3,17 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
+use walla_base::{Diagnostic, FrameRange, Progress, Result};
 use walla_crowd::Crowd;
-use walla_render::{Renderer, write_movie};
+use walla_render::{RenderSettings, Renderer, write_movie};
 
 use crate::Shot;
 use crate::figures::CrowdFigures;
 use crate::simulate::Simulated;
 use crate::store::Key;
+
+/// The encoder takes no larger picture, either way up.
+const LARGEST_MOVIE: [u32; 2] = [3840, 2160];
 
 /// How carefully frames are rendered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,30 +37,50 @@ impl Shot<'_> {
         Ok(FrameRange { first, last })
     }
 
-    /// Renders the frames that are out of date, and gives each frame's PNG with what it stands for.
+    fn settings(&self, finish: Finish) -> RenderSettings {
+        if finish == Finish::Draft { self.plan.look.render.draft() } else { self.plan.look.render }
+    }
+
+    /// What each frame's pictures stand for.
+    fn frame_keys(&self, cache: &Simulated, (frames, finish): (FrameRange, Finish)) -> impl Iterator<Item = Key> {
+        let look = &self.plan.look;
+        let shot_key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&(&look.camera, self.settings(finish)));
+        frames.iter().map(move |frame| shot_key.with_shown(&(frame, look.daylight(frame.into()))))
+    }
+
+    /// Whether a finish gives worse pictures than the shot asks for.
+    fn is_rough(&self, finish: Finish) -> bool {
+        self.settings(finish) != self.plan.look.render
+    }
+
+    /// Renders the frames that are out of date, and gives each frame's PNG. No draft replaces a finished frame.
     pub(crate) fn frames(
         &self,
         cache: &Simulated,
         folder: &Path,
         (frames, finish): (FrameRange, Finish),
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Vec<(PathBuf, Key)>> {
-        let (look, rate) = (&self.plan.look, self.plan.direction.rate);
-        let settings = if finish == Finish::Draft { look.render.draft() } else { look.render };
-        let shot_key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&(&look.camera, settings));
-        let named = |frame: i32| {
-            let key = shot_key.with_shown(&(frame, look.daylight(frame.into())));
-            (folder.join(format!("{}.{frame:04}.png", self.plan.name)), key)
-        };
-        let outputs: Vec<_> = frames.iter().map(named).collect();
+    ) -> Result<Vec<PathBuf>> {
+        let (look, rate, settings) = (&self.plan.look, self.plan.direction.rate, self.settings(finish));
+        let named = |mark: &str, frame: i32| folder.join(format!("{}{mark}.{frame:04}.png", self.plan.name));
         let is_fresh = |path: &Path, key: Key| self.store.fresh::<()>(path, key).is_some();
+        let is_finished = |(frame, key): (i32, Key)| {
+            ["png", "exr"].iter().any(|kind| is_fresh(&named("", frame).with_extension(kind), key))
+        };
+        let mut finals = frames.iter().zip(self.frame_keys(cache, (frames, Finish::Final)));
+        let mark = if self.is_rough(finish) && finals.any(is_finished) { ".draft" } else { "" };
+        if !mark.is_empty() {
+            let (folder, name) = (folder.display(), &self.plan.name);
+            self.watching.0.note(&format!("{folder} has finished frames, so the drafts are {name}.draft.FRAME.png"));
+        }
+        let pngs: Vec<_> = frames.iter().map(|frame| named(mark, frame)).collect();
+        let outputs: Vec<_> = pngs.iter().cloned().zip(self.frame_keys(cache, (frames, finish))).collect();
         let is_stale = |(png, key): &(PathBuf, Key)| {
             !is_fresh(png, *key) || look.exr && !is_fresh(&png.with_extension("exr"), *key)
         };
         let stale: Vec<_> = frames.iter().zip(&outputs).filter(|(_, output)| is_stale(output)).collect();
-        let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(outputs) };
+        let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(pngs) };
 
-        let (crowd, set) = (Crowd::open(&cache.path, Some(FrameRange { first, last }))?, self.set(diagnostics)?);
+        let (crowd, set) = (Crowd::open(&cache.path, Some(FrameRange { first, last }))?, self.set_again()?);
         let figures = CrowdFigures::new(&crowd);
         let renderer = Renderer::new(set.as_ref(), &figures)?;
         self.watching.begin("Rendering", stale.len() as u64);
@@ -71,17 +94,47 @@ impl Shot<'_> {
             }
             self.watching.advance(1);
         }
-        Ok(outputs)
+        Ok(pngs)
     }
 
-    pub(crate) fn movie(&self, frames: &[(PathBuf, Key)], path: &Path) -> Result<()> {
-        let key = frames.iter().fold(Key::new("movie"), |all, (_, key)| all.with_shown(key));
-        if self.store.fresh::<()>(path, key).is_some() {
-            return Ok(());
+    /// Fails if the frames would be too large for a movie.
+    pub(crate) fn check_movie_size(&self, finish: Finish) -> Result<()> {
+        let ([width, height], [long, short]) = (self.settings(finish).size, LARGEST_MOVIE);
+        if width.max(height) > long || width.min(height) > short {
+            let error = Diagnostic::error(format!("a movie can be at most {long}×{short}, not {width}×{height}"));
+            return Err(error.hint("lower `size` in [render], or use `walla render` for the frames alone").into());
         }
-        self.watching.begin("Encoding the movie", 1);
-        write_movie(&frames.iter().map(|(png, _)| png).collect::<Vec<_>>(), self.plan.direction.rate, path)?;
-        self.watching.advance(1);
-        self.store.stamp(path, key, &())
+        Ok(())
+    }
+
+    /// Brings a movie of some frames up to date, and gives its path. A draft or a part that would replace a better
+    /// movie of the whole shot goes beside it.
+    pub(crate) fn movie(
+        &self,
+        cache: &Simulated,
+        pngs: &[PathBuf],
+        folder: &Path,
+        (frames, finish): (FrameRange, Finish),
+    ) -> Result<PathBuf> {
+        let key_of = |what| self.frame_keys(cache, what).fold(Key::new("movie"), |all, key| all.with_shown(&key));
+        let is_fresh = |path: &Path, key: Key| self.store.fresh::<()>(path, key).is_some();
+        let named = |mark: &str| folder.join(format!("{}{mark}.mp4", self.plan.name));
+        let (all, key, mut path) = (self.plan.direction.frames, key_of((frames, finish)), named(""));
+        let holds_whole = |finish: Finish| path.exists() && is_fresh(&path, key_of((all, finish)));
+        let draft = if self.is_rough(finish) { ".draft" } else { "" };
+        let part = if frames == all { String::new() } else { format!(".{}-{}", frames.first, frames.last) };
+        if (!draft.is_empty() || frames != all) && holds_whole(Finish::Final)
+            || frames != all && holds_whole(Finish::Draft)
+        {
+            let kept = std::mem::replace(&mut path, named(&format!("{draft}{part}")));
+            self.watching.0.note(&format!("{} is up to date, so this movie is {}", kept.display(), path.display()));
+        }
+        if !is_fresh(&path, key) {
+            self.watching.begin("Encoding the movie", 1);
+            write_movie(pngs, self.plan.direction.rate, &path)?;
+            self.watching.advance(1);
+            self.store.stamp(&path, key, &())?;
+        }
+        Ok(path)
     }
 }

@@ -39,7 +39,8 @@ impl Shot<'_> {
         let (mut casts, mut names) = (Vec::new(), Vec::new());
         for plan in &self.plan.casts {
             let prepared = Prepared::new(plan, casting::key(plan)?, &self.store, &self.watching, diagnostics)?;
-            let moves = prepared.moves(&prepared.catalogue.chosen(&[]), &self.store, diagnostics)?;
+            let usual = prepared.catalogue.chosen(&[]);
+            let moves = prepared.moves(&usual, &self.store, diagnostics)?;
             let all = prepared.catalogue.clips.iter().zip((0..).map(ClipId));
             let shown: Vec<_> = all.filter(|(facts, _)| walla_shot::matches(pattern, &facts.name)).collect();
             previews
@@ -47,6 +48,7 @@ impl Shot<'_> {
             let mut rows = Vec::new();
             for (facts, clip) in shown {
                 let mut row = described(facts, &prepared.cast.motion[clip]);
+                row["used"] = usual[usize::from(clip.0)].into();
                 if let Some((folder, finish)) = previews {
                     let path = folder.join(format!("{}.{}.png", file_name(&plan.name), file_name(&facts.name)));
                     strip(&prepared, clip, finish, &self.store.0)?.write_png(&path)?;

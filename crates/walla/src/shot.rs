@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use walla_base::files::AtomicFile;
-use walla_base::{Diagnostic, Diagnostics};
+use walla_base::files::{self, AtomicFile};
+use walla_base::{Diagnostic, Diagnostics, Place};
 
 use crate::describe::{self, rounded};
 use crate::store::Store;
@@ -15,6 +15,8 @@ use crate::{Finish, Result, Selection, Watcher};
 
 /// A run writes USD by itself only for fewer agent-frames than this.
 const USD_AGENT_FRAMES: u64 = 500_000;
+/// A crowd whose `skate` figure is over this is seen to slide. Centimetres a second.
+const SKATING: f32 = 20.0;
 
 /// How a shot is opened.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +54,15 @@ impl<'a> Shot<'a> {
     /// Reads a shot and its includes, and finds its files. Nothing is written yet.
     pub fn open(path: impl AsRef<Path>, options: &Options, watcher: &'a dyn Watcher) -> Result<Self> {
         let (path, watching) = (path.as_ref(), Watching(watcher));
-        let plan = watching.over(|diagnostics| walla_shot::Shot::open(path, &options.with, diagnostics))?;
+        let plan = watching.over(|diagnostics| {
+            if files::extension(path) == "walla" {
+                let error = Diagnostic::error("this is a cache, and a shot is needed").at(Place::file(path));
+                return Err(error
+                    .hint("name the .toml that it was made from; `export` and `inspect` take caches")
+                    .into());
+            }
+            walla_shot::Shot::open(path, &options.with, diagnostics)
+        })?;
         let work = options.work.clone().unwrap_or_else(|| {
             let (folder, beside) = (path.with_file_name("."), path.with_file_name("out"));
             if tempfile::tempfile_in(if beside.is_dir() { &beside } else { &folder }).is_ok() {
@@ -69,17 +79,30 @@ impl<'a> Shot<'a> {
         &self.work
     }
 
+    /// The set, for a stage after the cache, which has already given its warnings.
+    pub(crate) fn set_again(&self) -> walla_base::Result<Option<walla_scene::Set>> {
+        self.set(&mut Diagnostics::default())
+    }
+
     /// Brings its cache up to date, and gives the cache's path.
     pub fn simulate(&self) -> Result<PathBuf> {
         self.watching.over(|diagnostics| Ok(self.cache(diagnostics)?.path))
     }
 
-    /// Brings its cache up to date, and puts a copy at `to`.
+    /// Brings its cache up to date, and puts a copy at `to`, which has to end in `.walla`.
     pub fn simulate_to(&self, to: impl AsRef<Path>) -> Result<()> {
-        self.watching.over(|diagnostics| copy(&self.cache(diagnostics)?.path, to.as_ref()))
+        let to = to.as_ref();
+        self.watching.over(|diagnostics| {
+            if files::extension(to) != "walla" {
+                let error = Diagnostic::error("a cache's name has to end in .walla").at(Place::file(to));
+                return Err(error.hint(format!("name a file such as {}.walla", self.plan.name)).into());
+            }
+            copy(&self.cache(diagnostics)?.path, to)
+        })
     }
 
-    /// Renders some frames, or all, to `folder/NAME.FRAME.png`, and gives their paths.
+    /// Renders some frames, or all, to `folder/NAME.FRAME.png`, and gives their paths. Drafts that would replace
+    /// finished frames go to `NAME.draft.FRAME.png`.
     pub fn render(
         &self,
         folder: impl AsRef<Path>,
@@ -88,11 +111,7 @@ impl<'a> Shot<'a> {
     ) -> Result<Vec<PathBuf>> {
         self.watching.over(|diagnostics| {
             let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
-            Ok(self
-                .frames(&cache, folder.as_ref(), (frames, finish), diagnostics)?
-                .into_iter()
-                .map(|frame| frame.0)
-                .collect())
+            self.frames(&cache, folder.as_ref(), (frames, finish))
         })
     }
 
@@ -115,25 +134,17 @@ impl<'a> Shot<'a> {
         let agents: u64 = direction.groups.iter().map(|group| u64::from(group.count)).sum();
         let usd = usd.unwrap_or(agents * direction.frames.count() < USD_AGENT_FRAMES).then(|| named("usdc"));
         self.watching.over(|diagnostics| {
+            self.check_movie_size(finish)?;
             let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
             if self.store.fresh::<()>(&named("walla"), cache.key).is_none()
                 && !is_same_file(&cache.path, &named("walla"))
             {
                 copy(&cache.path, &named("walla")).and_then(|()| self.store.stamp(&named("walla"), cache.key, &()))?;
             }
-            let usd_key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look);
-            if let Some(usd) = usd.as_ref().filter(|usd| self.store.fresh::<()>(usd, usd_key).is_none()) {
-                self.usd(&cache.path, usd, &Selection::default(), diagnostics)?;
-                self.store.stamp(usd, usd_key, &())?;
-            }
-            let frames = self.frames(&cache, &folder.join("frames"), (frames, finish), diagnostics)?;
-            self.movie(&frames, &named("mp4"))?;
-            Ok(Outputs {
-                cache: named("walla"),
-                frames: frames.into_iter().map(|frame| frame.0).collect(),
-                movie: named("mp4"),
-                usd,
-            })
+            usd.iter().try_for_each(|usd| self.refresh_usd(&cache, usd, diagnostics))?;
+            let pictures = self.frames(&cache, &folder.join("frames"), (frames, finish))?;
+            let movie = self.movie(&cache, &pictures, folder, (frames, finish))?;
+            Ok(Outputs { cache: named("walla"), frames: pictures, movie, usd })
         })
     }
 
@@ -146,6 +157,10 @@ impl<'a> Shot<'a> {
         let cache = self.cache(diagnostics)?;
         let crowd = walla_crowd::Crowd::open(&cache.path, None)?;
         let quality = walla_check::measure(&crowd, &self.watching);
+        if quality.skate > SKATING {
+            let warning = Diagnostic::warning(format!("feet skate at {:.0} cm/s or more", quality.skate));
+            diagnostics.push(warning.hint("`walla clips` shows which clips are used, and when their feet are planted"));
+        }
         let closest = quality
             .closest
             .map(|(gap, a, b, frame)| json!({ "metres": rounded(gap), "agents": [a, b], "frame": frame }));
@@ -156,6 +171,7 @@ impl<'a> Shot<'a> {
             "travel": rounded(quality.travel),
             "foot_slide": rounded(quality.foot_slide),
             "foot_slide_p99": rounded(quality.foot_slide_p99),
+            "skate": rounded(quality.skate),
             "jolt": rounded(quality.jolt),
             "worst_jolt": quality.worst_jolt.map(|(agent, frame)| json!({ "agent": agent, "frame": frame })),
             "overlap": rounded(quality.overlap),

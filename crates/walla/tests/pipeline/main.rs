@@ -2,6 +2,7 @@
 
 mod cache;
 mod cues;
+mod libraries;
 mod messages;
 mod retargeting;
 mod stage;

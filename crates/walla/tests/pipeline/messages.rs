@@ -1,3 +1,5 @@
+use std::sync::Mutex;
+
 use crate::stage::{CAST, folder, open, shot, write};
 
 /// The shot fails, with a message that has each of `parts`, and leaves no cache.
@@ -6,6 +8,67 @@ fn fails(name: &str, text: &str, parts: &[&str]) {
     let error = open(&shot(name, text), &[]).and_then(|shot| shot.simulate()).expect_err("it should fail").to_string();
     assert!(parts.iter().all(|part| error.contains(part)), "{error}");
     assert!(!folder().join(format!("out/{name}.walla")).exists());
+}
+
+/// Keeps every warning, as it would be printed.
+#[derive(Default)]
+pub struct Heard(pub Mutex<String>);
+
+impl walla::Watcher for Heard {
+    fn warn(&self, warning: &walla::Diagnostic) {
+        *self.0.lock().unwrap() += &warning.to_string();
+    }
+}
+
+/// What is said in opening a shot and then working on it.
+fn warnings(name: &str, text: &str, with: &[&str], work: impl Fn(&walla::Shot)) -> String {
+    let (heard, mut options) = (Heard::default(), walla::Options::default());
+    options.with = with.iter().map(|&each| each.to_owned()).collect();
+    work(&walla::Shot::open(shot(name, text), &options, &heard).unwrap());
+    heard.0.into_inner().unwrap()
+}
+
+#[test]
+fn cue_frames_that_cannot_be_meant_are_doubted_at_their_line() {
+    let said = |[first, second]: [&str; 2], with: &[&str]| {
+        let cue = |frame: &str| format!("{{ when = {{ frame = {frame} }}, idle = true }},");
+        let text = format!("frames = [1001, 1100]\n[[group]]\ncue = [\n{}\n{}\n]", cue(first), cue(second));
+        warnings("timed", &text, with, |_| ())
+    };
+    for (frames, cause, line) in
+        [(["40", "1050"], "long before", 4), (["1010", "5000"], "after the last", 5), (["1060", "1020"], "is lost", 4)]
+    {
+        let said = said(frames, &[]);
+        assert!(said.contains(cause) && said.contains(&format!("timed.toml:{line}:")), "{said}");
+    }
+    assert_eq!(said(["990", "[1050, 1200]"], &[]), "");
+    assert_eq!(said(["1010", "1090"], &["frames=[1001,1002]"]), "");
+}
+
+#[test]
+fn a_set_in_the_wrong_unit_is_doubted_unless_its_unit_is_stated() {
+    let floor = "v -400 0 -400\nv -400 0 400\nv 400 0 400\nv 400 0 -400\nf 1 2 3 4\n";
+    write("centimetres.obj", &format!("{floor}v 400 250 400\nv 400 250 -400\nf 3 5 6 4"));
+    let text = "frames = [1, 2]\n[set]\nmesh = \"centimetres.obj\"\n[[group]]";
+    let said = |with: &[&str]| warnings("vast", text, with, |shot| drop(shot.simulate().unwrap()));
+    assert!(said(&[]).contains("250 m high") && said(&[]).contains("`units`"));
+    assert_eq!(said(&["set.units=\"cm\""]), "");
+}
+
+#[test]
+fn an_export_says_that_it_holds_a_keyed_light_still() {
+    let text = "frames = [1, 2]\n[sun]\nelevation = { keys = [[1, 10], [2, 50]] }\n[[group]]";
+    let export = |shot: &walla::Shot| shot.export(folder().join("dawn.usdc"), &walla::Selection::default()).unwrap();
+    assert!(warnings("dawn", text, &[], export).contains("dawn.toml:3:"));
+    assert_eq!(warnings("dawn", text, &["sun.elevation=10"], export), "");
+}
+
+#[test]
+fn a_camera_with_no_aim_and_a_range_beyond_its_take_are_placed() {
+    fails("aimless", "frames = [1, 9]\n[camera]\nposition = [0, 5, 0]\nlook_at = [0, 5, 0]", &["aimless.toml:4:"]);
+    let cast = "[cast.cut]\nbodies = [\"stock:people#ben\"]\nclips = [\"stock:clips#walk\"]";
+    let text = format!("frames = [1, 9]\n[[group]]\ncast = \"cut\"\n{cast}\nclip.walk.range = [5, 900]");
+    fails("overlong", &text, &["overlong.toml:7:", "the range [5, 900]"]);
 }
 
 #[test]

@@ -145,6 +145,14 @@ fn an_opening_t_pose_and_a_glitch_are_dropped_unless_the_range_says_otherwise() 
 }
 
 #[test]
+fn a_dropout_in_the_middle_is_mended_and_reported() {
+    let mut take = Take::of(WALK);
+    take.frames[98..103].fill(take.zero.clone());
+    assert_eq!(inspect("dropout", &take)["clips"][0]["mended"], json!([[98, 102]]));
+    assert_plays_as_stock("dropout", &take);
+}
+
+#[test]
 fn a_zero_pose_that_is_no_pose_at_all_is_not_assumed_to_be_one() {
     // Some exporters lay every bone along one axis, so that the zero pose is a heap.
     let mut take = Take::of(WALK);
