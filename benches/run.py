@@ -3,7 +3,7 @@
     pip install -r benches/requirements.txt
     python benches/run.py [sim] [skin] [render]
 
-With no name it runs all three. Cycles, the peer of `render`, needs 13 GB for 1,000 agents.
+With no name it runs all three. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
 
 import argparse

@@ -15,7 +15,7 @@ use crate::text::{Source, first_word};
 use polygons::{Corner, Face, Object, Pools, Smoothing};
 
 /// The colour of faces that have no material: that of concrete. A paler one washes out in sunlight.
-const PLAIN_GREY: Vec3 = Vec3::splat(0.3);
+const PLAIN_GREY: Vec3 = Vec3::splat(0.4);
 
 pub(crate) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
     let text = files::read_text(path)?;
