@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, FloatExt, Vec2, Vec3};
 use walla_anim::{Foot, Foothold};
 use walla_base::math::{direction_of, ease, plan, raised, to_facing};
 
@@ -14,6 +14,8 @@ const EASE_SECONDS: f32 = 0.11;
 const FADE_SECONDS: f32 = 0.4;
 /// The highest arc of a step that the clips do not have, in the body's metres.
 pub(crate) const STEP_ARC: f32 = 0.05;
+/// The highest arc over the edge of a step.
+const EDGE_ARC: f32 = 0.11;
 /// How far the pelvis dips for each metre that a heel lands beyond where its clip has it, and at most.
 const LUNGE: (f32, f32) = (0.4, 0.035);
 /// That dip reaches this far to either side of the landing. Seconds.
@@ -75,11 +77,15 @@ impl Stand {
                 let slack = local(left.lifting_slack).lerp(local(next.landing_slack), ease(along));
                 let detour = local(next.landing_slack - left.lifting_slack).length();
                 let hold = 1.0 - ease(gone.min(to_go) / EASE_SECONDS.min(0.5 * (gone + to_go)));
-                // Going up, the foot rises first and then travels; going down, it travels first.
-                let climb = if to.place.y > from.place.y { ease(along * 1.6) } else { ease(along * 1.6 - 0.6) };
+                let (stride, rise) = (plan(to.place - from.place), to.place.y - from.place.y);
+                let reached = (foot.place + slack - plan(from.place)).dot(stride) / (stride.length_squared() + 1e-6);
+                let climb = ease(along).lerp(reached.clamp(0.0, 1.0), ease(stride.length() / 0.5) * (1.0 - hold));
+                // A rise that the footprints' slopes do not explain is a step, whose edge has to be cleared.
+                let edge = (rise + plan(from.normal + to.normal).dot(stride) / (from.normal + to.normal).y).abs();
+                let over = (0.6 * edge).min(EDGE_ARC) * libm::sinf(PI * along) * (1.0 - hold * hold);
                 let arc = (0.3 * detour).min(STEP_ARC) * libm::sinf(PI * along);
                 Foothold {
-                    place: raised(foot.place + slack, from.place.y + (to.place.y - from.place.y) * climb),
+                    place: raised(foot.place + slack, from.place.y + rise * climb + over),
                     clearance: Vec2::new(foot.clearance, arc).length() * (1.0 - hold * hold),
                     normal: from.normal.lerp(to.normal, ease(along)).normalize(),
                     heading: if along < 0.5 { from.heading } else { to.heading },

@@ -27,6 +27,33 @@ pub struct Way {
     pub direction: Vec2,
     /// Metres in plan along the shortest way to the goal's rim: 0 within it.
     pub distance: f32,
+    /// The next corner, as wide as the lane takes it.
+    pub berth: Option<Berth>,
+}
+
+/// A circle round a corner, to be kept outside of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Berth {
+    centre: Vec2,
+    radius: f32,
+    /// 1 if the way swerves toward the `perp` of its direction, and -1 if away.
+    side: f32,
+}
+
+impl Berth {
+    /// The sine of the angle from `straight` to the circle's tangent. Someone inside the circle keeps their distance.
+    fn swerve(&self, at: Vec2, straight: Vec2) -> f32 {
+        let offset = self.centre - at;
+        let (radius, spare) = (self.radius.min(offset.length()), -straight.perp_dot(offset) * self.side);
+        let tangent = (offset.length_squared() - radius * radius).max(0.0).sqrt();
+        ((radius * offset.dot(straight) - tangent * spare) / offset.length_squared().max(1e-6)).min(1.0)
+    }
+
+    /// The way round it for someone who would go `straight`, unless they are past it.
+    pub fn round(&self, at: Vec2, straight: Vec2) -> Option<Vec2> {
+        let sine = self.swerve(at, straight);
+        (sine > 0.0).then(|| straight * (1.0 - sine * sine).sqrt() + straight.perp() * sine * self.side)
+    }
 }
 
 /// The part of a polygon from which a source is in sight.
@@ -79,7 +106,7 @@ impl Flow {
         let (vertex, onward) = self.sources[window.source as usize];
         let (reach, distance) = (window.at.distance(at), (distance - self.within).max(0.0));
         if reach < mesh.skin {
-            return Some(Way { direction: onward.normalize_or(Vec2::Y), distance });
+            return Some(Way { direction: onward.normalize_or(Vec2::Y), distance, berth: None });
         }
         let straight = (window.at - at) / reach;
 
@@ -92,26 +119,30 @@ impl Flow {
             if ahead <= 0.0 || ahead > reach + mesh.skin || spare >= corner.clearance || spare < -2.0 * mesh.skin {
                 return;
             }
-            // The tangent to the circle round the corner, which must leave the goal outside.
-            let radius = corner.clearance.min(corner.at.distance(self.goal) * 0.9).min(offset.length());
-            let tangent = (offset.length_squared() - radius * radius).max(0.0).sqrt();
-            let sine = (radius * ahead - tangent * spare) / offset.length_squared();
+            // The circle must leave the goal outside.
+            let radius = corner.clearance.min(corner.at.distance(self.goal) * 0.9);
+            let sine = Berth { centre: corner.at, radius, side: lean.signum() }.swerve(at, straight);
             let swerve = &mut swerves[usize::from(lean.is_sign_negative())];
             if sine > swerve.0 {
-                *swerve = (sine.min(1.0), ahead);
+                *swerve = (sine, ahead);
             }
         };
-        if let Some(&next) = mesh.nearby.corners.get(vertex as usize) {
-            // Someone who is already inside their lane keeps their distance, and does not turn outward to reach it.
-            let wide = (next.clearance + (next.widest - next.clearance) * lane).min(0.9 * reach);
-            heed(&Corner { clearance: next.clearance.max(wide), ..next });
-        }
+        let next = mesh.nearby.corners.get(vertex as usize).map(|&next| {
+            let wide = (next.clearance + (next.widest - next.clearance) * lane).min(0.97 * reach);
+            Corner { clearance: next.clearance.max(wide), ..next }
+        });
+        next.iter().for_each(&mut heed);
         for &wall in mesh.nearby.walls(spot) {
             heed(&mesh.nearby.corners[mesh.edges[wall as usize].ends[0] as usize]);
         }
         let [left, right] = swerves;
         let sine = if left.1 <= right.1 { left.0 } else { -right.0 };
-        Some(Way { direction: straight * (1.0 - sine * sine).sqrt() + straight.perp() * sine, distance })
+        let berth = next.map(|next| Berth {
+            centre: next.at,
+            radius: next.clearance.min(next.at.distance(self.goal) * 0.5),
+            side: straight.perp_dot(next.outward).signum(),
+        });
+        Some(Way { direction: straight * (1.0 - sine * sine).sqrt() + straight.perp() * sine, distance, berth })
     }
 
     /// The window with the shortest way from a point, and that way's length.

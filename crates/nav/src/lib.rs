@@ -20,7 +20,7 @@ mod sight;
 #[cfg(test)]
 mod tests;
 
-pub use flow::{Flow, Way};
+pub use flow::{Berth, Flow, Way};
 pub use mesh::{IslandId, NavMesh, PolyId, Spot, Wall};
 pub use nearby::WALL_REACH;
 pub use settings::NavSettings;

@@ -5,7 +5,7 @@ use walla_anim::{ClipId, Playhead};
 use walla_base::math::{heading_of, plan};
 use walla_base::{Random, Spread};
 use walla_crowd::{Beat, Clock, Span};
-use walla_nav::{Flow, Spot};
+use walla_nav::{Berth, Flow, Spot};
 
 use crate::choose::SLOWEST_PACE;
 use crate::routes::Route;
@@ -20,7 +20,7 @@ const ARRIVED: f32 = 0.4;
 const PASSED: f32 = 0.9;
 /// Someone near their goal who gets no nearer for this long stays where they are. Seconds.
 const PATIENCE: f32 = 3.0;
-/// `go_along` looks this far ahead for something to go round. Metres.
+/// `go_along` looks this far ahead for something to go round, and nearer to its spot an agent cuts corners. Metres.
 const LOOK_AHEAD: f32 = 5.0;
 /// The blends into and out of an action. Seconds.
 const ACTION_BLEND: f32 = 0.45;
@@ -41,6 +41,8 @@ pub(crate) struct Progress {
     nearest: Option<(f32, Beat)>,
     /// The way to a spot that is round a corner from the rest of its goal.
     own_flow: Option<Box<Flow>>,
+    /// The corner that it was rounding when its spot came into sight.
+    berth: Option<Berth>,
 }
 
 /// An agent's speed on a cue.
@@ -171,13 +173,21 @@ impl Walker {
     fn way_to(&mut self, step: &Step, route: &Route, own: Spot) -> Option<(Vec2, f32)> {
         let offset = plan(own.position) - self.position();
         if step.terrain.is_in_sight(self.spot, own) {
-            return Some((offset.normalize_or_zero(), offset.length()));
+            let straight = offset.normalize_or_zero();
+            let round = self
+                .cue
+                .berth
+                .and_then(|berth| berth.round(self.position(), straight))
+                .filter(|_| offset.length() > LOOK_AHEAD);
+            self.cue.berth = self.cue.berth.filter(|_| round.is_some());
+            return Some((round.unwrap_or(straight), offset.length()));
         }
         let shared = step.terrain.way(route.flow.as_ref(), self.spot, self.lane())?;
         if self.cue.own_flow.is_none() && shared.distance < 1.0 {
             self.cue.own_flow = step.terrain.flow_to(own, 0.0).map(Box::new);
         }
         let way = step.terrain.way(self.cue.own_flow.as_deref(), self.spot, self.lane()).unwrap_or(shared);
+        self.cue.berth = way.berth;
         Some((way.direction, way.distance.max(offset.length()).max(2.0 * PASSED * self.size)))
     }
 

@@ -12,6 +12,8 @@ const HELD_UP: f32 = 0.25;
 /// They try something else after this long, and are reported after that long. Seconds.
 const PATIENCE: f32 = 1.0;
 const HOPELESS: f32 = 10.0;
+/// In the open, a knot of people mostly undoes itself, so nobody gives way until this late. Seconds.
+const OPEN_PATIENCE: f32 = 5.0;
 /// Those ahead within this many metres are what holds them up.
 const AHEAD: f32 = 1.3;
 /// How far a way round may lead from the wanted direction, and how fast it swings out and back. Radians, and a second.
@@ -19,7 +21,7 @@ const WIDEST_DETOUR: f32 = 1.9;
 const SWING: (f32, f32) = (1.0, 0.3);
 /// Someone who gives way goes back and aside for this many seconds, at this many metres a second.
 const RETREAT: (f32, f32) = (3.0, 0.9);
-/// They then wait until nobody has come the other way for this long. Seconds.
+/// At a narrow way they then wait until nobody has come the other way for this long. Seconds.
 const WAIT: f32 = 7.0;
 /// The direction that has the right of way goes round once in this long, so each side of a door gets its turn. Seconds.
 const TURN_AND_TURN_ABOUT: f64 = 120.0;
@@ -33,6 +35,8 @@ pub(crate) struct Bearing {
     pub errand: Vec2,
     /// Whether it is giving way.
     pub retreats: bool,
+    /// Whether it will then wait its turn.
+    pub waits: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +57,7 @@ pub(crate) struct Outlook<'a> {
     pub wanted: Vec2,
     pub velocity: Vec2,
     pub near: &'a [Neighbour],
+    pub is_near_a_wall: bool,
     /// Seconds since it last thought, and since the first frame.
     pub elapsed: f32,
     pub now: f64,
@@ -67,7 +72,12 @@ impl Impasse {
     #[inline]
     pub fn resolve(&mut self, outlook: &Outlook, bearing_of: impl Fn(&Neighbour) -> Bearing) -> Vec2 {
         let Outlook { wanted, velocity, elapsed, .. } = *outlook;
-        self.bearing = Bearing { onward: wanted.normalize_or_zero(), retreats: self.retreat.1 > 0.0, ..self.bearing };
+        self.bearing = Bearing {
+            onward: wanted.normalize_or_zero(),
+            retreats: self.retreat.1 > 0.0,
+            waits: self.waits > 0.0,
+            ..self.bearing
+        };
         if self.bearing.retreats {
             self.retreat.1 -= elapsed;
             return self.retreat.0;
@@ -99,6 +109,7 @@ impl Impasse {
     /// Starts to go back and aside if it stands before someone who has the right of way, or who is backing out.
     fn give_way(&mut self, outlook: &Outlook, bearing_of: &impl Fn(&Neighbour) -> Bearing) -> bool {
         let onward = self.bearing.onward;
+        let is_narrow = outlook.is_near_a_wall || self.waits > 0.0 || self.held > OPEN_PATIENCE;
         let is_hindered = |other: &&Neighbour| {
             let bearing = bearing_of(other);
             let way = if bearing.retreats { -bearing.onward } else { bearing.onward };
@@ -106,11 +117,12 @@ impl Impasse {
             let is_in_line = other.position.dot(way) < 0.0 && other.position.perp_dot(way).abs() < 0.6 * other.girth;
             is_in_line
                 && other.position.length() < AHEAD * other.girth
-                && (backs_out || self.defers_to(bearing, outlook.now))
+                && (backs_out || is_narrow && self.defers_to(bearing, outlook.now))
         };
         let Some(other) = outlook.near.iter().find(is_hindered) else { return false };
+        let wait = if outlook.is_near_a_wall || self.waits > 0.0 || bearing_of(other).waits { WAIT } else { 0.0 };
         let aside = onward.perp() * -other.position.dot(onward.perp()).signum();
-        (self.retreat, self.waits) = (((aside * 0.7 - onward * 0.7) * RETREAT.1, RETREAT.0), WAIT);
+        (self.retreat, self.waits) = (((aside * 0.7 - onward * 0.7) * RETREAT.1, RETREAT.0), wait);
         true
     }
 

@@ -60,13 +60,21 @@ impl<'a> Surroundings<'a> {
         if wanted == Vec2::ZERO {
             return;
         }
+        step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let now = f64::from(step.beat()) * step.clock.beat_seconds();
-        let outlook = Outlook { wanted, velocity: walker.velocity, near: &self.near, elapsed: 2.0 * step.seconds, now };
+        let outlook = Outlook {
+            wanted,
+            velocity: walker.velocity,
+            near: &self.near,
+            is_near_a_wall: !self.walls.is_empty(),
+            elapsed: 2.0 * step.seconds,
+            now,
+        };
         let wanted = walker.impasse.resolve(&outlook, |other| self.everyone.bearing(other));
         if wanted == Vec2::ZERO {
-            return (walker.wish, walker.is_blocked) = (wanted, false);
+            // It waits its turn, facing the way that it will go.
+            return (walker.wish, walker.is_blocked) = (walker.impasse.bearing.onward, true);
         }
-        step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let steerer = Steerer {
             position: walker.position(),
             velocity: walker.velocity,
