@@ -104,7 +104,7 @@ impl Catalogue {
     pub(crate) fn add(&mut self, motion: &Motion, mut facts: ClipFacts, picked: bool) {
         let id = ClipId(self.clips.len() as u16);
         let (clip, duration) = (&motion[id], motion[id].duration());
-        let manner = Manner::new(clip, &self.levers, facts.on_the_spot);
+        let manner = Manner::new(clip, &self.levers);
         facts.speed = manner.mean_speed();
         facts.turn = clip.root(duration).heading - clip.root(0.0).heading;
         facts.cycle = if clip.looped { Some([0.0, duration]) } else { self.best_stride(motion, id) };

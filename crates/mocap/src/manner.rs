@@ -78,15 +78,13 @@ pub(crate) struct Manner<'a> {
     glances: Vec<Glance>,
     /// Seconds from one to the next.
     step: f32,
-    /// Whether its travel came from its feet.
-    on_the_spot: bool,
 }
 
 impl<'a> Manner<'a> {
-    pub fn new(clip: &'a Clip, levers: &[(JointId, Vec3)], on_the_spot: bool) -> Self {
+    pub fn new(clip: &'a Clip, levers: &[(JointId, Vec3)]) -> Self {
         let steps = (clip.duration() * GLANCE_RATE) as usize + 1;
         let glance = |at: usize| Glance::new(clip, levers, clip.duration() * (at as f32 / steps as f32));
-        Self { clip, glances: (0..=steps).map(glance).collect(), step: clip.duration() / steps as f32, on_the_spot }
+        Self { clip, glances: (0..=steps).map(glance).collect(), step: clip.duration() / steps as f32 }
     }
 
     fn share(&self, holds: impl Fn(&Glance) -> bool) -> f32 {
@@ -112,12 +110,16 @@ impl<'a> Manner<'a> {
             || self.clip.looped && self.mean_speed() > STANDING_SPEED
     }
 
-    /// How fast the stiller foot moves when it is at its stillest, if that is too fast for a foot on the ground.
-    pub fn skate(&self) -> Option<f32> {
+    /// How fast the stiller foot moves at its stillest, while the clip travels.
+    fn stillest_foot(&self) -> Option<f32> {
         let feet = [0, 1].map(|leg| rates(&self.glances.iter().map(|at| at.feet[leg]).collect::<Vec<_>>(), self.step));
         let moving = self.glances.iter().enumerate().filter(|(_, glance)| glance.speed() > STANDING_SPEED);
-        let stillest = quantile(moving.map(|(at, _)| feet[0][at].length().min(feet[1][at].length())), 0.1)?;
-        (stillest > 0.1 + 0.25 * self.mean_speed()).then_some(stillest)
+        quantile(moving.map(|(at, _)| feet[0][at].length().min(feet[1][at].length())), 0.1)
+    }
+
+    /// The same, if it is too fast for a foot on the ground.
+    pub fn skate(&self) -> Option<f32> {
+        self.stillest_foot().filter(|&speed| speed > 0.1 + 0.25 * self.mean_speed())
     }
 
     /// Whether it gets somewhere by standing on each foot in turn.
@@ -138,10 +140,11 @@ impl<'a> Manner<'a> {
 
     /// Whether it leaves the ground between steps. Speed alone would not tell: short legs walk fast for their length.
     pub fn runs(&self) -> bool {
-        // Captured runners skim the ground, so any time with no foot planted is flight. Feet that were keyed on the
-        // spot often slip out of their contacts, and have to be seen to rise.
-        let least = if self.on_the_spot { FLIGHT_HEIGHT } else { 0.0 };
-        self.share(|glance| glance.speed() >= RUNNING_SPEED && glance.clearance > least) > 0.0
+        // Captured runners skim the ground, so where feet plant firmly, any time with none planted is flight. Feet
+        // that were keyed loosely slip out of their contacts, and have to be seen to rise.
+        let plants_firmly = self.stillest_foot().is_some_and(|speed| speed < 0.08 * self.mean_speed());
+        let (height, share) = if plants_firmly { (0.0, 0.0) } else { (FLIGHT_HEIGHT, 0.04) };
+        self.share(|glance| glance.speed() >= RUNNING_SPEED && glance.clearance > height) > share
     }
 
     pub fn jumps(&self) -> bool {

@@ -83,10 +83,12 @@ fn a_crowd_keeps_to_the_plain_clips_of_a_library() {
 }
 
 #[test]
-fn a_fast_walk_with_no_flight_is_no_run() {
-    let take = Take { frame_time: 0.6 / RATE, ..Take::of("walk_brisk") };
-    let facts = &prepare(BODY.clone(), Reading::default(), &[source("hurry", &take)]).1.clips[0];
-    assert!(facts.speed > 2.4 && facts.tags == ["walk"], "{facts:?}");
+fn flight_and_not_speed_tells_a_run_from_a_walk() {
+    for (clip, travel, tag) in [("walk_brisk", 1.0, "walk"), ("walk_brisk", 0.0, "walk"), ("run", 0.0, "run")] {
+        let take = Take { frame_time: if tag == "walk" { 0.6 } else { 1.0 } / RATE, ..with_travel(clip, travel) };
+        let facts = &prepare(BODY.clone(), Reading::default(), &[source("hurry", &take)]).1.clips[0];
+        assert!(facts.speed > 2.4 && facts.tags == [tag], "{facts:?}");
+    }
 }
 
 #[test]
