@@ -17,6 +17,9 @@ const GLANCE_RATE: f32 = 30.0;
 const JUMP_HEIGHT: f32 = 0.06;
 /// A foot that is lower than this may be on the ground, though it slides too much to be planted. Metres.
 const FLIGHT_HEIGHT: f32 = 0.025;
+/// A firmly planted foot moves at under this share of the body's speed. Captured runs have up to 0.09, and a toy's
+/// keyed walks 0.23.
+const FIRM_FOOT: f32 = 0.14;
 /// Someone whose pelvis is under this share of their leg's length is crouching, sitting or lying.
 const LOW_PELVIS: f32 = 0.88;
 /// A wrist that is this many forearms over its shoulder is making a gesture, unless it is in at the face.
@@ -110,16 +113,16 @@ impl<'a> Manner<'a> {
             || self.clip.looped && self.mean_speed() > STANDING_SPEED
     }
 
-    /// How fast the stiller foot moves at its stillest, while the clip travels.
-    fn stillest_foot(&self) -> Option<f32> {
+    /// How fast the stiller foot moves, at a quantile of the time that the clip travels.
+    fn stillest_foot(&self, share: f32) -> Option<f32> {
         let feet = [0, 1].map(|leg| rates(&self.glances.iter().map(|at| at.feet[leg]).collect::<Vec<_>>(), self.step));
         let moving = self.glances.iter().enumerate().filter(|(_, glance)| glance.speed() > STANDING_SPEED);
-        quantile(moving.map(|(at, _)| feet[0][at].length().min(feet[1][at].length())), 0.1)
+        quantile(moving.map(|(at, _)| feet[0][at].length().min(feet[1][at].length())), share)
     }
 
-    /// The same, if it is too fast for a foot on the ground.
+    /// Its speed at its stillest, if that is too fast for a foot on the ground.
     pub fn skate(&self) -> Option<f32> {
-        self.stillest_foot().filter(|&speed| speed > 0.1 + 0.25 * self.mean_speed())
+        self.stillest_foot(0.1).filter(|&speed| speed > 0.1 + 0.25 * self.mean_speed())
     }
 
     /// Whether it gets somewhere by standing on each foot in turn.
@@ -142,7 +145,7 @@ impl<'a> Manner<'a> {
     pub fn runs(&self) -> bool {
         // Captured runners skim the ground, so where feet plant firmly, any time with none planted is flight. Feet
         // that were keyed loosely slip out of their contacts, and have to be seen to rise.
-        let plants_firmly = self.stillest_foot().is_some_and(|speed| speed < 0.08 * self.mean_speed());
+        let plants_firmly = self.stillest_foot(0.2).is_some_and(|speed| speed < FIRM_FOOT * self.mean_speed());
         let (height, share) = if plants_firmly { (0.0, 0.0) } else { (FLIGHT_HEIGHT, 0.04) };
         self.share(|glance| glance.speed() >= RUNNING_SPEED && glance.clearance > height) > share
     }
