@@ -115,7 +115,7 @@ tables! {
         /// Whether its end joins its start. Default: whether the two poses match.
         pub r#loop: Option<bool>,
         /// Tags that groups choose it by, beside those that are found: `idle`, `walk`, `run`, `turn`, `start`, `stop`,
-        /// `gesture`, `jump`, `low`.
+        /// `gesture`, `jump`, `low`, `pose`, `special`.
         #[serde(default)]
         pub tags: Vec<String>,
         /// Whether its mirror image is used too. Default true.
@@ -154,7 +154,7 @@ tables! {
         /// A point that those who stand are turned toward. Default: their first goal, or any way.
         pub facing: Option<Point>,
         /// Its agents use only the clips with one of these tags, and the cast's idles if those have none. Default:
-        /// every clip, but for those tagged `gesture`, `jump` or `low` where there are others.
+        /// every clip but a `pose`, and those tagged `gesture`, `jump`, `low` or `special` only if none is plainer.
         #[serde(default)]
         pub tags: Vec<At<String>>,
         /// How tall its agents are. Default: as the cast says.
