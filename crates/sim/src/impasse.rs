@@ -13,7 +13,7 @@ const HELD_UP: f32 = 0.25;
 const PATIENCE: f32 = 1.0;
 const HOPELESS: f32 = 10.0;
 /// In the open, a knot of people mostly undoes itself, so nobody gives way until this late. Seconds.
-const OPEN_PATIENCE: f32 = 5.0;
+const OPEN_PATIENCE: f32 = 8.0;
 /// Those ahead within this many metres are what holds them up.
 const AHEAD: f32 = 1.3;
 /// How far a way round may lead from the wanted direction, and how fast it swings out and back. Radians, and a second.
@@ -128,12 +128,15 @@ impl Impasse {
 
     fn try_something(&mut self, outlook: &Outlook, bearing_of: impl Fn(&Neighbour) -> Bearing) {
         let onward = self.bearing.onward;
-        let stands_ahead = |other: &Neighbour| {
+        let errand = self.bearing.errand;
+        let is_no_queue =
+            |other: Bearing| other.onward == Vec2::ZERO || !outlook.is_near_a_wall && other.errand.dot(errand) < -0.2;
+        let is_in_the_way = |other: &Neighbour| {
             other.position.dot(onward) > 0.0
                 && other.position.length() < AHEAD * other.girth
-                && bearing_of(other).onward == Vec2::ZERO
+                && is_no_queue(bearing_of(other))
         };
-        if !self.give_way(outlook, &bearing_of) && (self.detour != 0.0 || outlook.near.iter().any(stands_ahead)) {
+        if !self.give_way(outlook, &bearing_of) && (self.detour != 0.0 || outlook.near.iter().any(is_in_the_way)) {
             let crowded_side: f32 = outlook.near.iter().map(|other| other.position.perp_dot(onward)).sum();
             let side = if self.detour == 0.0 { -crowded_side.signum() } else { self.detour.signum() };
             self.detour = (self.detour + side * SWING.0 * outlook.elapsed).clamp(-WIDEST_DETOUR, WIDEST_DETOUR);

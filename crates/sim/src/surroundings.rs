@@ -6,6 +6,7 @@ use walla_base::simd;
 use walla_nav::Wall;
 
 use crate::avoid::{Steerer, steer};
+use crate::choose::SLOWEST_PACE;
 use crate::impasse::{Impasse, Outlook};
 use crate::neighbours::{Neighbour, Neighbours};
 use crate::walker::{Aim, Step, Walker};
@@ -61,6 +62,8 @@ impl<'a> Surroundings<'a> {
             return;
         }
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
+        let wanted = wanted
+            * step.terrain.going(walker.spot, wanted).max((SLOWEST_PACE * walker.size / wanted.length()).min(1.0));
         let now = f64::from(step.beat()) * step.clock.beat_seconds();
         let outlook = Outlook {
             wanted,

@@ -1,12 +1,14 @@
 //! Where agents can walk: a navigation mesh or, with no set, the endless plane y = 0.
 
 use glam::{Vec2, Vec3};
-use walla_base::math::{plan, raised};
+use walla_base::math::{ease_between, plan, raised};
 use walla_nav::{Flow, IslandId, NavMesh, PolyId, Spot, Wall, Way};
 use walla_scene::Ground;
 
 /// Two spots at one place in plan are on one floor if their heights are this near. Metres.
 const SAME_FLOOR: f32 = 1.0;
+/// The slope is judged over this many metres.
+const STRIDE_AHEAD: f32 = 1.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Terrain<'a>(pub Option<&'a NavMesh>, pub &'a Ground);
@@ -42,6 +44,14 @@ impl Terrain<'_> {
     #[inline]
     pub fn slide(self, spot: Spot, offset: Vec2) -> Spot {
         self.0.map_or_else(|| on_plane(plan(spot.position) + offset), |nav| nav.slide(spot, offset))
+    }
+
+    /// The share of their speed that people keep on the ground ahead: on stairs, one tread to a step is about half.
+    #[inline]
+    pub fn going(self, spot: Spot, wanted: Vec2) -> f32 {
+        let Some(nav) = self.0 else { return 1.0 };
+        let rise = nav.slide(spot, wanted.normalize_or_zero() * STRIDE_AHEAD).position.y - spot.position.y;
+        1.0 - 0.53 * ease_between(0.1, 0.55, rise.abs() / STRIDE_AHEAD)
     }
 
     /// Whether a straight line in plan can be walked.

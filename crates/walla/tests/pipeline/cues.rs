@@ -121,11 +121,11 @@ fn stairs_are_climbed_and_descended_with_whole_feet_on_the_treads_and_no_jolt() 
         &strips.map(|(at, pair)| pair + if at > 0 { "f -4 -3 -1 -2\n" } else { "" }).collect::<String>(),
     );
     let group = "[[group]]\ncount = 4\nplace = { box = [[-7, 0, -2], [-5, 0, 2]] }\ncue = [{ go_to = [9, 0, 0], within = 2, speed = 1 }]";
-    let crowd = simulate("stairs", &format!("frames = [1, 400]\nset.mesh = \"stairs.obj\"\n{group}"));
+    let crowd = simulate("stairs", &format!("frames = [1, 560]\nset.mesh = \"stairs.obj\"\n{group}"));
     for agent in crowd.agents() {
-        let hips: Vec<_> = (1..400).map(|frame| joint(&crowd, agent, "Hips", frame.into())).collect();
+        let hips: Vec<_> = (1..560).map(|frame| joint(&crowd, agent, "Hips", frame.into())).collect();
         let jolt = hips.windows(3).map(|run| (run[0] + run[2] - 2.0 * run[1]).length() * 576.0).fold(0.0, f32::max);
-        assert!(hips[398].x > 5.0 && hips.iter().any(|hips| hips.y > 2.2) && jolt < 25.0, "{jolt}");
+        assert!(hips[558].x > 5.0 && hips.iter().any(|hips| hips.y > 2.2) && jolt < 25.0, "{jolt}");
         for fall in crowd.recipe(agent, crowd.roster().clock.rate.time(100.0)).footfalls.iter().flatten() {
             let under = [-0.04, 0.19].map(|along| tread(fall.position.x + along * fall.heading.sin()));
             assert!(under.iter().all(|&height| height < fall.position.y + 0.01), "{fall:?}");
