@@ -16,7 +16,8 @@ const HOPELESS: f32 = 10.0;
 const OPEN_PATIENCE: f32 = 8.0;
 /// Those ahead within this many metres are what holds them up.
 const AHEAD: f32 = 1.3;
-/// How far a way round may lead from the wanted direction, and how fast it swings out and back. Radians, and a second.
+/// How far a way round may lead from the wanted direction, and how fast it swings: freely, and back while people
+/// stand beside it. Radians, and a second.
 const WIDEST_DETOUR: f32 = 1.9;
 const SWING: (f32, f32) = (1.0, 0.3);
 /// Someone who gives way goes back and aside for this many seconds, at this many metres a second.
@@ -94,7 +95,10 @@ impl Impasse {
         if self.held > PATIENCE {
             self.try_something(outlook, bearing_of);
         } else if !is_held {
-            self.detour -= self.detour.clamp(-SWING.1 * elapsed, SWING.1 * elapsed);
+            let is_flanked =
+                self.detour != 0.0 && outlook.near.iter().any(|other| bearing_of(other).onward == Vec2::ZERO);
+            let swing = elapsed * if is_flanked { SWING.1 } else { SWING.0 };
+            self.detour -= self.detour.clamp(-swing, swing);
         }
         if self.detour == 0.0 { wanted } else { from_facing(wanted, direction_of(self.detour)) }
     }
@@ -128,13 +132,10 @@ impl Impasse {
 
     fn try_something(&mut self, outlook: &Outlook, bearing_of: impl Fn(&Neighbour) -> Bearing) {
         let onward = self.bearing.onward;
-        let errand = self.bearing.errand;
-        let is_no_queue =
-            |other: Bearing| other.onward == Vec2::ZERO || !outlook.is_near_a_wall && other.errand.dot(errand) < -0.2;
         let is_in_the_way = |other: &Neighbour| {
             other.position.dot(onward) > 0.0
                 && other.position.length() < AHEAD * other.girth
-                && is_no_queue(bearing_of(other))
+                && bearing_of(other).onward == Vec2::ZERO
         };
         if !self.give_way(outlook, &bearing_of) && (self.detour != 0.0 || outlook.near.iter().any(is_in_the_way)) {
             let crowded_side: f32 = outlook.near.iter().map(|other| other.position.perp_dot(onward)).sum();

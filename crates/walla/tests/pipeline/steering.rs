@@ -83,8 +83,11 @@ fn a_crowd_gets_through_a_door() {
 fn opposed_streams_pass_through_each_other() {
     let east = group("east", 40, [-9.0, -4.0, -1.0, 4.0], "{ go_along = [1, 0, 0], speed = [1.1, 1.5] }");
     let west = group("west", 40, [1.0, -4.0, 9.0, 4.0], "{ go_along = [-1, 0, 0], speed = [1.1, 1.5] }");
-    let tracks = walk("opposed", 360, &[], &[east, west]);
-    assert!(tracks.iter().all(|track| (end(track).x - track[0].x).abs() > 9.0));
+    let tracks = walk("opposed", 480, &[], &[east, west]);
+    let mut gone: Vec<_> = tracks.iter().map(|track| (end(track).x - track[0].x).abs()).collect();
+    gone.sort_by(f32::total_cmp);
+    // Unhindered, the slowest would go 22 m. A few have to wait for a lane to pass.
+    assert!(gone[0] > 9.0 && gone[8] > 19.0, "{gone:?}");
     assert!(closest(&tracks) > 0.33, "{}", closest(&tracks));
 }
 
