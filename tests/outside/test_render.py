@@ -74,10 +74,10 @@ class RenderTest(unittest.TestCase):
     def test_cycles_sees_the_same_blurred_crowd_in_the_export(self):
         groups = [f"group.{name}.{key}" for name in (0, 1) for key in ("count=4", "place.box=[[-2,0,-2],[2,0,2]]")]
         view = ["frames=[1,12]", "camera.position=[0,3,5]", "camera.look_at=[0,0.5,0]", f"render.size={SIZE}"]
-        shot = Shot(ROOT.parent / "shared/shots/crossing.toml", self.folder, [*groups, *view], "dev")
-        (ours,), (theirs,) = self.both(shot.changed("render.shutter=1"), 6, [128], shutter=1, ground=True)
+        shot = Shot(ROOT.parent / "shared/shots/crossing.toml", self.folder, [*groups, *view, "render.detail=0"], "dev")
+        (ours,), (theirs,) = self.both(shot.changed("render.shutter=1"), 6, [384], shutter=1, ground=True)
         self.assert_alike(ours, theirs, 0.02)
-        _, unblurred = walla(shot.changed("render.shutter=0", "render.samples=128"), 6, self.folder)
+        _, unblurred = walla(shot.changed("render.shutter=0", "render.samples=384"), 6, self.folder)
         self.assertLess(error(ours, theirs), error(unblurred, theirs) / 1.5)
 
     def test_ffmpeg_sees_the_frames_that_went_into_a_movie(self):
