@@ -13,5 +13,6 @@ mod stage;
 mod usd;
 mod view;
 
+pub use materials::texture_folder;
 pub use options::ExportOptions;
 pub use stage::{estimate_bytes, export_usd};

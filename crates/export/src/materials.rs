@@ -22,10 +22,18 @@ pub struct Textures {
     files: BTreeMap<String, Arc<Vec<u8>>>,
 }
 
+fn folder_name(layer: &Path) -> String {
+    identifier(&format!("{}_textures", files::stem(layer)))
+}
+
+/// Where a layer's images go, if it has any.
+pub fn texture_folder(layer: &Path) -> PathBuf {
+    layer.with_file_name(folder_name(layer))
+}
+
 impl Textures {
     pub fn beside(layer: &Path) -> Self {
-        let folder = identifier(&format!("{}_textures", files::stem(layer)));
-        Self { beside: layer.with_file_name(&folder), folder, files: BTreeMap::new() }
+        Self { beside: texture_folder(layer), folder: folder_name(layer), files: BTreeMap::new() }
     }
 
     fn asset(&mut self, texture: &Texture) -> Value {

@@ -188,13 +188,18 @@ impl Anatomy {
 
     /// Whether the legs are straight down and the arms straight out.
     pub(crate) fn is_t_pose(&self, pose: &[Rigid], up: Vec3) -> bool {
+        self.holds_arms_out(pose, up, 0.3)
+    }
+
+    /// The same with arms that sag or rise by up to this sine.
+    pub(crate) fn holds_arms_out(&self, pose: &[Rigid], up: Vec3, sag: f32) -> bool {
         let Some([left, right]) = self.arms.as_ref().map(|arms| [0, 1].map(|side| along(pose, arms[side].limb))) else {
             return false;
         };
         let (left, right, leg) = (left.normalize_or_zero(), right.normalize_or_zero(), self.leg_length(pose));
         self.legs.iter().all(|&limb| -along(pose, limb).dot(up) > 0.95 * leg)
-            && left.dot(right) < -0.85
-            && left.dot(up).abs().max(right.dot(up).abs()) < 0.3
+            && left.dot(right) < 1.7 * sag * sag - 1.0
+            && left.dot(up).abs().max(right.dot(up).abs()) < sag
     }
 
     /// Whether a zero pose is a standing person, of the size that `sample` shows.

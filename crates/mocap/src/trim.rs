@@ -15,6 +15,9 @@ const TAIL_SECONDS: f32 = 0.1;
 const LONGEST_GAP: f32 = 0.25;
 /// Arms that come down from a held T-pose take about this long. Seconds.
 const LOWERING_SECONDS: f32 = 0.6;
+/// Arms that sag by this sine still make a T-pose, if it is held for this many seconds.
+const TIRED_SAG: f32 = 0.6;
+const TIRED_SECONDS: f32 = 1.0;
 /// Nobody strides slower or faster than this. Steps a second.
 const PLAUSIBLE_CADENCE: std::ops::Range<f32> = 0.75..5.5;
 
@@ -59,6 +62,10 @@ impl Trim {
         let jumps_into = |frame: &usize| change(&pose(frame - 1), &pose(*frame)) > jump;
         let frames = |seconds: f32| ((seconds * rate) as usize).min(last / 3);
         let held = (0..last).take_while(|&frame| anatomy.is_t_pose(&pose(frame), survey.space.up.vector())).count();
+        let tired = (held..last)
+            .take_while(|&frame| anatomy.holds_arms_out(&pose(frame), survey.space.up.vector(), TIRED_SAG))
+            .count();
+        let held = if tired as f32 > TIRED_SECONDS * rate { held + tired } else { held };
         let t_pose_frames = if held + 3 > last { 0 } else { held };
         let lowering = if t_pose_frames > 1 && !jumps_into(&held) { frames(LOWERING_SECONDS) } else { 0 };
         let clean = (t_pose_frames + 1..=(t_pose_frames + frames(HEAD_SECONDS)).min(last - 2)).rfind(jumps_into);

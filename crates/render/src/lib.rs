@@ -30,7 +30,7 @@ mod tile;
 mod trace;
 
 pub use figures::{Figure, Figures, Model};
-pub use movie::write_movie;
+pub use movie::{check_movie_size, write_movie};
 pub use picture::{Picture, Stats};
 pub use renderer::Renderer;
 pub use settings::RenderSettings;

@@ -25,6 +25,15 @@ const LARGEST: [u32; 2] = [3840, 2160];
 /// Rec. 709's shares of red, green and blue in luma.
 const LUMA: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
 
+/// Whether the encoder takes frames of a size.
+pub fn check_movie_size([width, height]: [u32; 2]) -> std::result::Result<(), Diagnostic> {
+    let [long, short] = LARGEST;
+    if width.max(height) > long || width.min(height) > short {
+        return Err(Diagnostic::error(format!("a movie can be at most {long}×{short}, not {width}×{height}")));
+    }
+    Ok(())
+}
+
 /// Writes PNG frames of one size as an MP4. H.264 needs even sides, so an odd one has its last row or column doubled.
 pub fn write_movie(frames: &[impl AsRef<Path>], rate: FrameRate, path: &Path) -> Result<()> {
     let fail = |cause: String| Error::from(Diagnostic::error(cause).at(Place::file(path)));
@@ -32,9 +41,7 @@ pub fn write_movie(frames: &[impl AsRef<Path>], rate: FrameRate, path: &Path) ->
     let writing = |error: std::io::Error| Error::from(Diagnostic::io("write", path, &error));
     let first = read_frame(frames.first().ok_or_else(|| fail("a movie needs at least one frame".into()))?.as_ref())?;
     let (width, height) = first.dimensions();
-    if width.max(height) > LARGEST[0] || width.min(height) > LARGEST[1] {
-        return Err(fail(format!("a movie can be at most {}×{}, not {width}×{height}", LARGEST[0], LARGEST[1])));
-    }
+    check_movie_size([width, height]).map_err(|error| error.at(Place::file(path)))?;
     let size = [width, height].map(|side| side.next_multiple_of(2).max(LEAST_SIDE));
     let config = EncoderConfig::new()
         .rate_control_mode(RateControlMode::Bufferbased)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Result};
 use walla_crowd::Crowd;
-use walla_export::{ExportOptions, estimate_bytes, export_usd};
+use walla_export::{ExportOptions, estimate_bytes, export_usd, texture_folder};
 
 use crate::crowd::find_agent;
 use crate::describe::bytes_in_words;
@@ -48,12 +48,10 @@ fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions,
     export_usd(&crowd, &options, to, &watching)
 }
 
-/// The images in the folders that exports keep beside a layer.
+/// The images that an export keeps beside its layer.
 fn textures_beside(layer: &Path) -> Vec<PathBuf> {
-    let within = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let beside = within(std::path::absolute(layer).unwrap_or_default().with_file_name("."));
-    let folders = beside.filter(|folder| folder.to_string_lossy().ends_with("_textures"));
-    folders.flat_map(within).filter(|file| file.to_str().is_some()).collect()
+    let entries = texture_folder(&std::path::absolute(layer).unwrap_or_default()).read_dir().into_iter().flatten();
+    entries.flatten().map(|entry| entry.path()).filter(|file| file.to_str().is_some()).collect()
 }
 
 impl Shot<'_> {

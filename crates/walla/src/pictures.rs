@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, FrameRange, Progress, Result};
 use walla_crowd::Crowd;
-use walla_render::{RenderSettings, Renderer, write_movie};
+use walla_render::{RenderSettings, Renderer, check_movie_size, write_movie};
 
 use crate::Shot;
 use crate::figures::CrowdFigures;
 use crate::simulate::Simulated;
 use crate::store::Key;
 
-/// The encoder takes no larger picture, either way up.
-const LARGEST_MOVIE: [u32; 2] = [3840, 2160];
+/// With more poses than this for each agent, the geometry budget is costing much time.
+const THRASHING: usize = 10;
 
 /// How carefully frames are rendered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +86,9 @@ impl Shot<'_> {
         self.watching.begin("Rendering", stale.len() as u64);
         for (frame, (png, key)) in stale {
             let picture = renderer.frame(&look.camera, &look.daylight(frame.into()), frame.into(), rate, &settings)?;
+            if frame == first && picture.stats.deformations > THRASHING * picture.stats.agents_deformed {
+                self.watching.0.note("agents are deformed many times over: a larger `geometry_budget` would be faster");
+            }
             picture.write_png(png)?;
             self.store.stamp(png, *key, &())?;
             if look.exr {
@@ -99,12 +102,8 @@ impl Shot<'_> {
 
     /// Fails if the frames would be too large for a movie.
     pub(crate) fn check_movie_size(&self, finish: Finish) -> Result<()> {
-        let ([width, height], [long, short]) = (self.settings(finish).size, LARGEST_MOVIE);
-        if width.max(height) > long || width.min(height) > short {
-            let error = Diagnostic::error(format!("a movie can be at most {long}×{short}, not {width}×{height}"));
-            return Err(error.hint("lower `size` in [render], or use `walla render` for the frames alone").into());
-        }
-        Ok(())
+        let hint = "lower `size` in [render], or use `walla render` for the frames alone";
+        check_movie_size(self.settings(finish).size).map_err(|error| error.hint(hint).into())
     }
 
     /// Brings a movie of some frames up to date, and gives its path. A draft or a part that would replace a better
