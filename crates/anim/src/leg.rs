@@ -18,6 +18,8 @@ const TOE_BEND: f32 = 1.0;
 const HEEL_RAISE: f32 = 0.55;
 /// The share of its length beyond which a planted leg pulls the pelvis down. Straighter than this, the knee pops.
 const PLANTED_REACH: f32 = 0.9975;
+/// A leg that pushes off keeps this share of its length in hand. Straight, its knee would snap forward as it lifts.
+const PUSH_OFF_BEND: f32 = 0.035;
 /// A trailing foot pulls the pelvis down by no more than this share of the leg. It leaves the ground early instead,
 /// which shows far less than the pelvis springing up as it lets go.
 const TRAILING_PULL: f32 = 0.015;
@@ -137,7 +139,7 @@ impl Leg {
         // A trailing leg that cannot reach rises onto its ball, as a person's does.
         let (length, to_hip) = (self.length(), hip - ankle_for(turn));
         let trailing = ease(to_hip.dot(footprint * Vec3::Z) / (0.25 * length));
-        let short = soft_positive(to_hip.length() - PLANTED_REACH * length, 0.01 * length);
+        let short = soft_positive(to_hip.length() - (PLANTED_REACH - PUSH_OFF_BEND * on_point) * length, 0.01 * length);
         let raise = (short / self.sole.ball.length().max(0.05 * length)).min(HEEL_RAISE) * trailing * hold.hold;
         let turn = turn * Quat::from_rotation_x(raise);
         LaidFoot {
