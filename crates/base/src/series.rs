@@ -24,11 +24,13 @@ pub fn smooth<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], si
 
 /// A smooth curve that lies about on the peaks. Smoothing alone would halve them, so they are widened first.
 pub fn envelope(values: &[f32], sigma: f32) -> Vec<f32> {
-    let reach = sigma as usize;
-    let widened = |at: usize| {
-        values[at.saturating_sub(reach)..values.len().min(at + reach + 1)].iter().copied().fold(values[at], f32::max)
-    };
-    smooth(&(0..values.len()).map(widened).collect::<Vec<_>>(), sigma)
+    smooth(&widened(values, sigma as usize, f32::max), sigma)
+}
+
+/// For each sample, the one that `pick` prefers among those within `reach` of it.
+pub fn widened(values: &[f32], reach: usize, pick: fn(f32, f32) -> f32) -> Vec<f32> {
+    let near = |at: usize| values[at.saturating_sub(reach)..values.len().min(at + reach + 1)].iter().copied();
+    (0..values.len()).map(|at| near(at).fold(values[at], pick)).collect()
 }
 
 /// The change per second at each of two or more samples that are `step` seconds apart.

@@ -53,14 +53,14 @@ pub fn plant(recipe: &mut Recipe, motion: &Motion, (fit, scale): (&Fit, f32), cl
 
 /// On slopes and stairs the root sinks until the lower foot is in reach. Leg IK alone would drop it in one frame.
 fn lower_root(recipe: &mut Recipe, clock: &Clock, size: f32) {
-    let key_seconds = (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
+    let key_seconds = clock.key_seconds();
     for stretch in recipe.stretches.iter_mut().filter(|stretch| stretch.space == RootSpace::World) {
         let mut excess = vec![0.0f32; stretch.keys.len()];
         let index =
             |beat: Beat| ((beat + clock.key_beats / 2).div_euclid(clock.key_beats) - stretch.first_key).max(0) as usize;
         for fall in recipe.footfalls.iter().flatten() {
             for at in index(fall.landing - clock.key_beats / 2)..excess.len().min(index(fall.lifting) + 1) {
-                let root = Vec3::from_array(stretch.keys[at].position.map(|millimetres| millimetres as f32 * 0.001));
+                let root = stretch.keys[at].point();
                 let over = root.y - fall.position.y - SPARE_REACH.0 * size;
                 if over > 0.0 {
                     let behind = plan(root - fall.position).dot(direction_of(fall.heading));

@@ -51,6 +51,12 @@ impl Clock {
         1.0 / (self.rate.fps() * f64::from(Self::FRAME_BEATS))
     }
 
+    /// Seconds from one root key to the next.
+    #[inline]
+    pub fn key_seconds(&self) -> f32 {
+        (f64::from(self.key_beats) * self.beat_seconds()) as f32
+    }
+
     /// The nearest whole number of beats to a duration.
     #[inline]
     pub fn beats(&self, seconds: f32) -> Beat {
@@ -77,6 +83,12 @@ impl RootKey {
             position: position.to_array().map(|metres| nearest(f64::from(metres) * 1000.0)),
             heading: nearest(f64::from(heading) / Self::HEADING_UNIT),
         }
+    }
+
+    /// Its position in metres.
+    #[inline]
+    pub fn point(self) -> Vec3 {
+        Vec3::from_array(self.position.map(|millimetres| millimetres as f32 * 0.001))
     }
 
     #[inline]

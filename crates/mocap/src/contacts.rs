@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::Vec3;
 use walla_anim::{MotionPose, Root};
 use walla_base::math::{ease, raised};
-use walla_base::series::{quantile, rates, smooth};
+use walla_base::series::{quantile, rates, smooth, widened};
 
 /// A foot is surely planted under this speed, plus a tenth of the body's. Metres a second.
 const STILL_SPEED: f32 = 0.15;
@@ -29,18 +29,22 @@ const LONGEST_FLIGHT: f32 = 1.0;
 /// Someone whose pelvis is less far over their lower foot may be lying, rolling or on their hands. Metres.
 const UPRIGHT: f32 = 0.5;
 
+fn lowest(pose: &MotionPose) -> f32 {
+    pose.feet.iter().map(|foot| foot.clearance).fold(f32::INFINITY, f32::min)
+}
+
+/// The height that a take's lower foot keeps coming down to.
+pub(crate) fn usual_floor(poses: &[MotionPose]) -> f32 {
+    quantile(poses.iter().map(lowest), 0.1).unwrap_or_default()
+}
+
 /// Takes out a floor that rises and falls: inertial suits drift, and some takes cross uneven ground.
 pub(crate) fn level(poses: &mut [MotionPose], step: f32) {
-    let lowest = |pose: &MotionPose| pose.feet.iter().map(|foot| foot.clearance).fold(f32::INFINITY, f32::min);
-    let usual = quantile(poses.iter().map(lowest), 0.1).unwrap_or_default();
+    let usual = usual_floor(poses);
     let shown = |pose: &MotionPose| if pose.pelvis.y - lowest(pose) > UPRIGHT { lowest(pose) } else { usual };
     let reach = (0.5 * LONGEST_FLIGHT / step) as usize;
-    let spread = |values: Vec<f32>, pick: fn(f32, f32) -> f32| -> Vec<f32> {
-        let near = |at: usize| values[at.saturating_sub(reach)..values.len().min(at + reach + 1)].iter().copied();
-        (0..values.len()).map(|at| near(at).fold(values[at], pick)).collect()
-    };
     // The least and then the greatest over a flight's length cuts off every jump and keeps every slope.
-    let floors = spread(spread(poses.iter().map(shown).collect(), f32::min), f32::max);
+    let floors = widened(&widened(&poses.iter().map(shown).collect::<Vec<_>>(), reach, f32::min), reach, f32::max);
     for (pose, floor) in poses.iter_mut().zip(smooth(&floors, 0.2 / step)) {
         pose.pelvis.y -= floor;
         pose.feet.iter_mut().for_each(|foot| foot.clearance -= floor);
@@ -52,8 +56,7 @@ pub(crate) fn find(poses: &[MotionPose], roots: &[Root], leg: usize, step: f32) 
     let points: Vec<Vec3> = poses.iter().map(|pose| raised(pose.feet[leg].place, pose.feet[leg].clearance)).collect();
     let speeds: Vec<_> = rates(&points, step).into_iter().map(Vec3::length).collect();
     let paces = rates(&roots.iter().map(|root| root.position).collect::<Vec<_>>(), step);
-    let lowest = poses.iter().map(|pose| pose.feet.iter().map(|foot| foot.clearance).fold(f32::INFINITY, f32::min));
-    let floor = quantile(lowest, 0.1).unwrap_or_default();
+    let floor = usual_floor(poses);
     let is_slow = |at: usize| speeds[at] < HELD_SPEED + HELD_SHARE * paces[at].length();
     // A foot on a step or a rock bears weight too: it is long still, and for a while it is the lower of the two.
     let bears =

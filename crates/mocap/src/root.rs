@@ -5,6 +5,8 @@ use walla_anim::{JointId, MotionPose, Root};
 use walla_base::math::{ease_between, heading_of, plan, raised, twist_about_y, wrap_angle};
 use walla_base::series::{quantile, rates, smooth};
 
+use crate::contacts::usual_floor;
+
 /// The bell that takes the sway out of the position. Wider ones begin to slide the root out from under a stop. Seconds.
 const POSITION_SIGMA: f32 = 0.25;
 /// The same for the heading.
@@ -39,8 +41,7 @@ pub(crate) fn derive(poses: &[MotionPose], trunk: [JointId; 2], step: f32) -> Ve
 /// If the clip plays on the spot, moves it so that its bearing feet stand still, and says so. A loop gets one pace.
 pub(crate) fn add_travel(poses: &mut [MotionPose], step: f32, looped: bool) -> bool {
     let strayed = poses.iter().map(|pose| plan(pose.pelvis - poses[0].pelvis).length()).fold(0.0, f32::max);
-    let lowest = |pose: &MotionPose| pose.feet.iter().map(|foot| foot.clearance).fold(f32::INFINITY, f32::min);
-    let floor = quantile(poses.iter().map(lowest), 0.1).unwrap_or_default();
+    let floor = usual_floor(poses);
     let slides = [0, 1].map(|leg| rates(&poses.iter().map(|pose| pose.feet[leg].place).collect::<Vec<_>>(), step));
     let bearing = |at: usize| {
         let leg = usize::from(poses[at].feet[1].clearance < poses[at].feet[0].clearance);

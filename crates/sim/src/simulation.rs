@@ -137,7 +137,7 @@ impl<'a> Simulation<'a> {
     /// Each call reads the last step's neighbours and writes its own walker, so the order does not matter.
     fn each_walker(&mut self, work: impl Fn(u32, &mut Walker, &Step, &mut Surroundings) + Sync) {
         let (clock, terrain, key) = (&self.roster.clock, self.terrain, self.key);
-        let seconds = (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
+        let seconds = clock.key_seconds();
         self.walkers.par_chunks_mut(BATCH).enumerate().for_each(|(batch, walkers)| {
             let mut around = Surroundings::new(&self.neighbours);
             for (walker, agent) in walkers.iter_mut().zip((batch * BATCH) as u32..) {
@@ -208,12 +208,11 @@ impl<'a> Simulation<'a> {
         let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
         let mut keys = walker.keys.clone();
         if self.terrain.0.is_some() {
-            let points =
-                keys.iter().map(|key| Vec3::from_array(key.position.map(|millimetres| millimetres as f32 * 0.001)));
+            let points = keys.iter().map(|key| key.point());
             let floor =
                 |point: Vec3| ground.under(point, 0.3).map(|hit| hit.height).filter(|height| point.y - height < 0.5);
             let heights: Vec<_> = points.map(|point| floor(point).unwrap_or(point.y)).collect();
-            let sigma = HEIGHT_SIGMA / (f64::from(clock.key_beats) * clock.beat_seconds()) as f32;
+            let sigma = HEIGHT_SIGMA / clock.key_seconds();
             keys.iter_mut()
                 .zip(smooth(&heights, sigma))
                 .for_each(|(key, y)| key.position[1] = libm::roundf(y * 1000.0) as i32);
