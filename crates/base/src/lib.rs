@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod diagnostic;
+mod expression;
 pub mod files;
 mod keyed;
 pub mod limits;
@@ -15,6 +16,7 @@ mod time;
 mod units;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Error, Excerpt, Place, Result, Severity, nearest_name};
+pub use expression::{Expression, Value, Word};
 pub use keyed::{Keyed, Spread};
 pub use progress::{Progress, Silent};
 pub use random::Random;

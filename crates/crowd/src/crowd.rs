@@ -74,13 +74,15 @@ impl Crowd {
 
     fn roster_is_sound(&self) -> bool {
         let mut next = 0;
-        let groups_fit = self.roster.groups.iter().all(|group| {
-            let agents = self.roster.agents.get(group.agents.start as usize..group.agents.end as usize);
-            let members = self.casts.get(group.cast).map_or(0, |(_, cast)| cast.members.len());
-            std::mem::replace(&mut next, group.agents.end) == group.agents.start
-                && agents.is_some_and(|all| all.iter().all(|agent| usize::from(agent.member) < members))
-        });
-        groups_fit && next as usize == self.roster.agents.len()
+        let follows = |group: &crate::Group| {
+            std::mem::replace(&mut next, group.agents.end) == group.agents.start && next >= group.agents.start
+        };
+        let has_body = |agent: &crate::Agent| {
+            self.casts.get(usize::from(agent.cast)).is_some_and(|cast| usize::from(agent.member) < cast.1.members.len())
+        };
+        self.roster.groups.iter().all(follows)
+            && next as usize == self.roster.agents.len()
+            && self.roster.agents.iter().all(has_body)
     }
 
     /// Whether everything that a recipe names is there, so that posing needs no checks.
@@ -129,7 +131,7 @@ impl Crowd {
     /// An agent's cast.
     #[inline]
     pub fn cast(&self, agent: AgentId) -> &Cast {
-        &self.casts[self.roster.group(agent).cast].1
+        &self.casts[usize::from(self.roster.agents[agent.index()].cast)].1
     }
 
     /// An agent's body.
@@ -141,8 +143,12 @@ impl Crowd {
     /// The colour that an agent drew for one of its body's materials. It replaces that material's own.
     pub fn color(&self, agent: AgentId, material: usize) -> Option<Vec3> {
         let (group, name) = (self.roster.group(agent), &self.member(agent).body.materials.get(material)?.name);
-        let palette = group.palettes.iter().find(|palette| palette.material == *name)?;
-        Some(palette.draw(Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start)))
+        let index = agent.0 - group.agents.start;
+        let is_own = |palette: &&crate::Palette| {
+            palette.only.as_ref().is_none_or(|only| only.get(index as usize) == Some(&true))
+        };
+        let palette = group.palettes.iter().filter(is_own).rfind(|palette| palette.material == *name)?;
+        Some(palette.draw(Roster::random(self.roster.seed, &group.name, index)))
     }
 
     /// Whether an agent is there at any moment of an interval.

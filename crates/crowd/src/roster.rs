@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{DAffine3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use walla_anim::Curve;
-use walla_base::{FrameRange, Random, Space};
+use walla_base::{FrameRange, Random, Space, Value};
 
 use crate::{Beat, Clock};
 
@@ -24,6 +24,8 @@ impl AgentId {
 /// What is drawn for an agent before it is simulated.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Agent {
+    /// Its cast's index in the crowd. Those who are frozen keep the cast that they were approved with.
+    pub cast: u16,
     /// Its body's index in its cast.
     pub member: u16,
     /// Its size over that body's.
@@ -34,13 +36,26 @@ pub struct Agent {
     pub death: Option<Beat>,
 }
 
-/// A named number for each agent of a group.
+/// A named number or text for each agent of a group.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
     /// Its name, also as a primvar.
     pub name: String,
-    /// In the order of the group's agents.
+    /// In the order of the group's agents. NaN where an agent has none.
     pub values: Vec<f32>,
+    /// If it is a text, what its values are indices into.
+    pub texts: Vec<String>,
+}
+
+impl Attribute {
+    /// One agent's value, by its index in its group.
+    pub fn value(&self, index: usize) -> Value<'_> {
+        match self.values.get(index) {
+            Some(&number) if self.texts.is_empty() => Value::Number(number),
+            Some(&at) if at >= 0.0 => self.texts.get(at as usize).map_or(Value::MISSING, |text| Value::Text(text)),
+            _ => Value::MISSING,
+        }
+    }
 }
 
 /// The colours that agents draw for one material.
@@ -52,6 +67,8 @@ pub struct Palette {
     pub colors: Vec<Vec3>,
     /// Whether anything along the way through the colours is drawn, rather than one of them.
     pub continuous: bool,
+    /// For each agent of the group, whether it draws from this, unless all do. The last palette that it has wins.
+    pub only: Option<Vec<bool>>,
 }
 
 impl Palette {
@@ -74,14 +91,23 @@ impl Palette {
 pub struct Group {
     /// The first part of its agents' IDs.
     pub name: String,
-    /// Its cast's index in the crowd.
-    pub cast: usize,
     /// Its agents' indices in the crowd.
     pub agents: Range<u32>,
-    /// Its agents' named numbers.
+    /// Its agents' named numbers and texts.
     pub attributes: Vec<Attribute>,
     /// Its agents' colours. The simulation never sees them.
     pub palettes: Vec<Palette>,
+}
+
+impl Group {
+    /// What a name in an expression stands for, for the agent with an index in this group: an attribute, or `index`.
+    pub fn value(&self, name: &str, index: usize) -> Value<'_> {
+        match self.attributes.iter().find(|attribute| attribute.name == name) {
+            Some(attribute) => attribute.value(index),
+            None if name == "index" => Value::Number(index as f32),
+            None => Value::MISSING,
+        }
+    }
 }
 
 /// The path of a moving prop or of a look-at target, over seconds from the first frame.

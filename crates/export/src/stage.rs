@@ -77,7 +77,7 @@ struct Stage<'a> {
 }
 
 fn rig_key(crowd: &Crowd, agent: AgentId) -> (usize, u16) {
-    (crowd.roster().group(agent).cast, crowd.roster().agents[agent.index()].member)
+    (crowd.roster().agents[agent.index()].cast.into(), crowd.roster().agents[agent.index()].member)
 }
 
 impl<'a> Stage<'a> {
@@ -92,7 +92,12 @@ impl<'a> Stage<'a> {
         bodies.extend(agents.iter().map(|&id| (rig_key(crowd, id), &crowd.member(id).body)));
         let names = identifiers(bodies.values().map(|body| body.name.as_str()), &[SET]);
         let rigs = bodies.into_iter().zip(names).map(|((key, body), name)| {
-            let palettes = || groups.iter().filter(|group| group.cast == key.0).flat_map(|group| &group.palettes);
+            let palettes = || {
+                let plays = |group: &&walla_crowd::Group| {
+                    group.agents.clone().any(|agent| usize::from(crowd.roster().agents[agent as usize].cast) == key.0)
+                };
+                groups.iter().filter(plays).flat_map(|group| &group.palettes)
+            };
             let is_drawn = body.materials.iter().map(|own| palettes().any(|palette| palette.material == own.name));
             (key, Rig::new(body, name, is_drawn.collect()))
         });

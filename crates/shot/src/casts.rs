@@ -146,6 +146,9 @@ impl Resolver<'_> {
         };
         self.require(!all.is_empty(), &typed.span, "this list has no colours");
         let colors = all.iter().filter_map(|color| self.color(color, &typed.span)).collect();
-        (Palette { material: material.value.clone(), colors, continuous }, self.sources.place(&material.span))
+        (
+            Palette { material: material.value.clone(), colors, continuous, only: None },
+            self.sources.place(&material.span),
+        )
     }
 }

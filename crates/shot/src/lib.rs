@@ -10,6 +10,7 @@ mod look;
 mod merge;
 mod overrides;
 mod reference;
+mod regions;
 mod shot;
 mod sources;
 mod values;

@@ -14,7 +14,7 @@ pub fn schema() -> Value {
 /// Every key of a shot file, in Markdown.
 pub fn reference_page() -> String {
     let schema = schema();
-    let mut page = "# Shot file reference\n\nMade from the types in `crates/shot/src/file.rs` by \
+    let mut page = "# Shot file reference\n\nMade from the types in `crates/shot/src/file` by \
         `cargo run -p walla-shot --example reference`, as is [shot.schema.json](shot.schema.json). \
         [shots.md](shots.md) shows the keys at work.\n"
         .to_owned();

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use walla_base::{
-    Axis, Diagnostic, Diagnostics, FrameRange, FrameRate, Keyed, Place, Result, Space, Spread, files, limits,
+    Axis, Diagnostic, Diagnostics, Expression, FrameRange, FrameRate, Keyed, Place, Result, Space, Spread, Word, files,
+    limits,
 };
-use walla_geom::linear_from_srgb;
+use walla_geom::{Region, linear_from_srgb};
 use walla_sim::Direction;
 
 use crate::assets::resolve_one;
@@ -83,7 +84,14 @@ impl Shot {
         }
         let file = ShotFile::deserialize(ValueDeserializer::from(Spanned::new(0..0, merged)));
         let file = file.map_err(|error| sources.misread(&error, 0))?;
-        let shot = Resolver { sources: &sources, space: Space::default(), diagnostics }.shot(path, &file);
+        let shot = Resolver {
+            sources: &sources,
+            space: Space::default(),
+            regions: Vec::new(),
+            words: Vec::new(),
+            diagnostics,
+        }
+        .shot(path, &file);
         diagnostics.stop_on_errors().map(|()| shot)
     }
 }
@@ -92,6 +100,9 @@ impl Shot {
 pub(crate) struct Resolver<'a> {
     pub sources: &'a Sources,
     pub space: Space,
+    pub regions: Vec<Region>,
+    /// The groups' attributes, once the groups have been read.
+    pub words: Vec<Word>,
     pub diagnostics: &'a mut Diagnostics,
 }
 
@@ -106,6 +117,7 @@ impl Resolver<'_> {
         let frames =
             file.frames.as_ref().and_then(|typed| self.frames(typed)).unwrap_or(FrameRange { first: 1, last: 1 });
         let preroll = self.number(&file.preroll, "preroll", 0..=limits::FRAMES.most as u32).unwrap_or(0);
+        self.read_regions(file);
         let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table)).collect();
         let (groups, castings) = self.groups(file, &casts);
         let seed = file.seed.unwrap_or(0) as u64;
@@ -115,7 +127,7 @@ impl Resolver<'_> {
             self.check_cue_frames(&direction);
         }
         let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.colors)).collect();
-        let digest = (rate, frames, preroll, seed, self.space, &file.group, looks);
+        let digest = (rate, frames, preroll, seed, self.space, &file.region, &file.group, looks);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),
@@ -205,6 +217,13 @@ impl Resolver<'_> {
         let point = self.space.to_walla(typed.into());
         let cause = format!("the point {typed:?} is over {} km from the origin", FURTHEST_POINT / 1000.0);
         self.require(point.abs().max_element() <= FURTHEST_POINT, span, cause).map_or(Vec3::ZERO, |()| point)
+    }
+
+    /// An expression over the groups' attributes, and the numbers that `own` names.
+    pub fn expression(&mut self, typed: &At<String>, own: &[&str]) -> Option<Expression> {
+        let own = own.iter().map(|&name| (name.to_owned(), Vec::new()));
+        let words: Vec<_> = self.words.iter().cloned().chain(own).collect();
+        self.keep(Expression::parse(typed, &words).map_err(Into::into), &typed.span)
     }
 
     pub fn unit(&mut self, typed: &Maybe<Unit>) -> Option<f64> {

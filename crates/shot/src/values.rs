@@ -151,3 +151,11 @@ pub enum Colors {
 /// A list of paths, relative to the file that holds them. They may have `*`, `?` and `**`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct Paths(pub Vec<At<String>>);
+
+/// A point, `{ keys = [[frame, [x, y, z]], ...] }`, or a name: `"camera"`, a prop's, a group's or an agent's ID.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected [x, y, z], { keys = [[frame, [x, y, z]], ...] }, or a name")]
+pub enum Target {
+    Point(KeyedPoint),
+    Named(String),
+}

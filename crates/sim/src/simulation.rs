@@ -113,7 +113,13 @@ impl<'a> Simulation<'a> {
             let member = random.named("body").index(troupe.cast.members.len());
             let (fit, height) = (&troupe.cast.members[member].fit, troupe.cast.members[member].height);
             let scale = group.height.map_or(1.0, |wanted| wanted.draw(random.named("height")) as f32 / height);
-            self.roster.agents.push(Agent { member: member as u16, scale, birth: None, death: None });
+            self.roster.agents.push(Agent {
+                cast: troupe.cast_index as u16,
+                member: member as u16,
+                scale,
+                birth: None,
+                death: None,
+            });
             self.walkers.push(Walker {
                 group: self.roster.groups.len() as u32,
                 index_in_group,
@@ -127,7 +133,6 @@ impl<'a> Simulation<'a> {
         }
         self.roster.groups.push(Group {
             name: group.name.clone(),
-            cast: troupe.cast_index,
             agents: first..self.walkers.len() as u32,
             attributes: Vec::new(),
             palettes: group.palettes.clone(),

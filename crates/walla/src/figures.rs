@@ -53,7 +53,7 @@ impl Figures for CrowdFigures<'_> {
     fn figure(&self, agent: usize, interval: Interval) -> Option<Figure> {
         let (roster, id) = (self.crowd.roster(), AgentId(agent as u32));
         let (bounds, drawn) = (self.crowd.bounds(id, interval), &roster.agents[agent]);
-        let model = self.firsts[roster.group(id).cast] + usize::from(drawn.member);
+        let model = self.firsts[usize::from(drawn.cast)] + usize::from(drawn.member);
         (!bounds.is_empty()).then_some(Figure { model, bounds, scale: drawn.scale })
     }
 

@@ -153,7 +153,14 @@ fn cache(path: &Path) -> Result<Value> {
         let bodies: Vec<_> = cast.members.iter().map(|member| &member.body.name).collect();
         json!({ "name": name, "clips": cast.motion.clips.len(), "bodies": bodies })
     });
-    let group = |group: &walla_crowd::Group| json!({ "name": group.name, "cast": crowd.casts()[group.cast].0, "agents": group.agents.len() });
+    let group = |group: &walla_crowd::Group| {
+        let cast = group
+            .agents
+            .clone()
+            .next()
+            .map(|first| &crowd.casts()[usize::from(crowd.roster().agents[first as usize].cast)].0);
+        json!({ "name": group.name, "cast": cast, "agents": group.agents.len() })
+    };
     Ok(json!({
         "kind": "cache",
         "format": walla_crowd::FORMAT_VERSION,

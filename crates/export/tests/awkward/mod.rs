@@ -122,18 +122,23 @@ fn cast() -> Cast {
 pub fn crowd(folder: &Path, space: Space, agents: u32, frames: i32) -> Crowd {
     let (clock, frames) = (Clock::new(FrameRate::FILM, 101), FrameRange { first: 101, last: 100 + frames });
     let palette = |material: &str| Palette {
+        only: None,
         material: material.into(),
         colors: vec![Vec3::X, Vec3::Y, Vec3::Z],
         continuous: true,
     };
     let dressed = Group {
         name: "east-side".into(),
-        cast: 0,
         agents: 0..agents - 1,
-        attributes: vec![Attribute { name: "st".into(), values: (1..agents).map(|at| at as f32).collect() }],
+        attributes: vec![Attribute {
+            name: "st".into(),
+            values: (1..agents).map(|at| at as f32).collect(),
+            texts: Vec::new(),
+        }],
         palettes: vec![palette("shirt"), palette("flag/1")],
     };
     let agent = |at: u32| Agent {
+        cast: 0,
         member: 0,
         scale: 0.9 + (at % 5) as f32 * 0.07,
         birth: (at == 1).then_some(24),

@@ -1,0 +1,59 @@
+//! The camera, the light and the render settings as they were typed.
+
+use crate::values::{KeyedNumber, KeyedPoint, Maybe};
+
+tables! {
+    pub struct CameraTable {
+        /// Where it is.
+        pub position: Maybe<KeyedPoint>,
+        /// What it aims at. It stays level.
+        pub look_at: Maybe<KeyedPoint>,
+        /// Millimetres. Default 35.
+        pub focal_length: Maybe<KeyedNumber>,
+        /// The film back's width in millimetres. Default 36.
+        pub film_width: Maybe<f32>,
+    }
+
+    pub struct SunTable {
+        /// Degrees above the horizon. Default 40.
+        pub elevation: Maybe<KeyedNumber>,
+        /// Degrees round from the front (+Z; with Z up, -Y) toward +X. Default 45.
+        pub azimuth: Maybe<KeyedNumber>,
+        /// Multiplies its light. Default 1.
+        pub strength: Maybe<KeyedNumber>,
+        /// Tints it: `"#rrggbb"`.
+        pub color: Maybe<String>,
+        /// Its width in degrees, which sets how soft shadows are. Default about 1.
+        pub size: Maybe<f32>,
+    }
+
+    pub struct SkyTable {
+        /// Multiplies its light. Default 1.
+        pub strength: Maybe<KeyedNumber>,
+        /// Its colour overhead: `"#rrggbb"`.
+        pub color: Maybe<String>,
+        /// Its colour at the horizon.
+        pub horizon: Maybe<String>,
+    }
+
+    pub struct RenderTable {
+        /// Width and height in pixels. Default `[1280, 720]`.
+        pub size: Maybe<[u32; 2]>,
+        /// Light paths for each pixel. Default 16.
+        pub samples: Maybe<u32>,
+        /// How often light may bounce. Default 4.
+        pub bounces: Maybe<u32>,
+        /// Whether to smooth the noise. Default true.
+        pub denoise: Option<bool>,
+        /// How long the shutter is open, centred on the frame: in frames up to 2, in degrees above that. Default 0.5.
+        pub shutter: Maybe<f32>,
+        /// Stops by which the picture is brightened. Default 0.
+        pub exposure: Maybe<f32>,
+        /// How far a level of detail may stray, in pixels. At 0 every agent has full detail.
+        pub detail: Maybe<f32>,
+        /// Megabytes of deformed geometry to keep. Less costs time, and never changes a pixel. Default 256.
+        pub geometry_budget: Maybe<f64>,
+        /// Whether to write a linear `.exr` beside each `.png`. Default false.
+        pub exr: Option<bool>,
+    }
+}

@@ -1,0 +1,73 @@
+//! A shot as it was typed. The comments here are the reference page and the schema's descriptions.
+
+use std::collections::BTreeMap;
+
+use crate::values::{At, Maybe, Paths, Unit};
+
+macro_rules! tables {
+    ($($table:item)*) => {$(
+        #[derive(Clone, Debug, Default, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields, expecting = "a table")]
+        $table
+    )*};
+}
+
+mod cast;
+mod cue;
+mod group;
+mod look;
+mod region;
+mod set;
+
+pub use cast::*;
+pub use cue::*;
+pub use group::*;
+pub use look::*;
+pub use region::*;
+pub use set::*;
+
+/// Tables that the user names.
+pub type Named<T> = BTreeMap<At<String>, T>;
+
+tables! {
+    /// A Walla shot.
+    pub struct ShotFile {
+        /// The version of the shot format: 1.
+        pub format: Maybe<u32>,
+        /// Files that are merged in first. Tables merge, this file wins on a value, and `[[...]]` entries add up.
+        pub include: Option<Paths>,
+        /// The first and the last frame. Every shot has them.
+        pub frames: Maybe<[i32; 2]>,
+        /// Frames a second. Default 24.
+        pub fps: Maybe<f64>,
+        /// How many frames before the first the simulation starts, with everyone in their places. Default 0.
+        pub preroll: Maybe<u32>,
+        /// Another seed gives another take of the same shot. Default 0.
+        pub seed: Option<i64>,
+        /// The unit of every length and speed in the shot, and of its exports. Default metres.
+        pub units: Maybe<Unit>,
+        /// The way up in the shot and its exports: `"Y"` or `"Z"`. Default Y.
+        pub up: Maybe<String>,
+        /// What the crowd walks on and around. With none, the ground is an endless plane at height 0.
+        pub set: Option<SetTable>,
+        /// Named parts of the ground, which placements, attributes, cues and edits refer to.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, RegionTable>")]
+        pub region: Named<RegionTable>,
+        /// Bodies and the clips that they share.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, CastTable>")]
+        pub cast: Named<CastTable>,
+        /// Agents that are placed and cued together.
+        #[serde(default)]
+        pub group: Vec<At<GroupTable>>,
+        /// The camera. With none, one is placed to see where the groups start.
+        pub camera: Option<CameraTable>,
+        /// The sun.
+        pub sun: Option<SunTable>,
+        /// The sky.
+        pub sky: Option<SkyTable>,
+        /// How frames are rendered.
+        pub render: Maybe<RenderTable>,
+    }
+}

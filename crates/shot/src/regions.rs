@@ -1,0 +1,101 @@
+//! A shot's regions, and the shapes that they and placements are written with.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use walla_base::nearest_name;
+use walla_geom::{Path, Region, Shape};
+
+use crate::file::{RegionTable, ShotFile};
+use crate::shot::Resolver;
+use crate::values::{At, Maybe, Point};
+
+/// The keys that give a shape.
+pub(crate) struct ShapeKeys<'a> {
+    pub corners: &'a Maybe<[Point; 2]>,
+    pub disc: &'a Maybe<Point>,
+    pub radius: &'a Maybe<f32>,
+    pub polygon: &'a Maybe<Vec<Point>>,
+    pub curve: &'a Maybe<Vec<Point>>,
+    pub width: &'a Maybe<f32>,
+}
+
+impl Resolver<'_> {
+    /// Reads the regions, which the rest of the shot can then name.
+    pub fn read_regions(&mut self, file: &ShotFile) {
+        self.regions = file.region.iter().map(|(name, table)| self.region(name, table)).collect();
+    }
+
+    fn region(&mut self, name: &At<String>, table: &RegionTable) -> Region {
+        let RegionTable { r#box: corners, disc, radius, polygon, curve, width, .. } = table;
+        let shape = self.shape(&ShapeKeys { corners, disc, radius, polygon, curve, width }, &name.span);
+        let has_one = corners.is_some() || disc.is_some() || polygon.is_some() || curve.is_some();
+        self.require(has_one, &name.span, "a region has one of `box`, `disc`, `polygon` and `curve`");
+        if let Some(curve) = curve {
+            self.require(width.is_some(), &curve.span, "a region along a `curve` needs its `width`");
+        }
+        let heights = table.heights.as_ref().and_then(|typed| {
+            self.require(typed[0] <= typed[1], &typed.span, "a range is written [low, high]")?;
+            Some(typed.map(|height| height * self.space.metres_per_unit as f32))
+        });
+        Region {
+            name: name.value.clone(),
+            shape: shape.unwrap_or(Shape::Box([Vec3::ZERO; 2])),
+            heights: heights.unwrap_or([f32::MIN, f32::MAX]),
+        }
+    }
+
+    /// None if no shape is given, or a bad one.
+    pub fn shape(&mut self, keys: &ShapeKeys, span: &Range<usize>) -> Option<Shape> {
+        let given = [keys.corners.is_some(), keys.disc.is_some(), keys.polygon.is_some(), keys.curve.is_some()];
+        let cause = "only one of `box`, `disc`, `polygon` and `curve` can be given";
+        self.require(given.iter().filter(|&&given| given).count() <= 1, span, cause)?;
+        if let Some(radius) = keys.radius {
+            self.require(keys.disc.is_some(), &radius.span, "`radius` goes with `disc`");
+        }
+        if let Some(width) = keys.width {
+            self.require(keys.curve.is_some(), &width.span, "`width` goes with `curve`");
+        }
+        if let Some(corners) = keys.corners {
+            Some(Shape::Box(corners.map(|corner| self.point(corner, &corners.span))))
+        } else if let Some(centre) = keys.disc {
+            self.require(keys.radius.is_some(), &centre.span, "a `disc` needs its `radius`")?;
+            let radius = self.length(keys.radius, "radius", 0.0..=10_000.0)?;
+            Some(Shape::Disc(self.point(centre.value, &centre.span), radius))
+        } else if let Some(corners) = keys.polygon {
+            self.require(corners.len() >= 3, &corners.span, "a polygon has three corners or more")?;
+            Some(Shape::Polygon(corners.iter().map(|&corner| self.point(corner, &corners.span)).collect()))
+        } else {
+            let path = self.path(keys.curve.as_ref()?)?;
+            Some(Shape::Strip(path, self.length(keys.width, "width", 0.0..=10_000.0).unwrap_or(0.0)))
+        }
+    }
+
+    /// The smooth curve through some points.
+    pub fn path(&mut self, typed: &At<Vec<Point>>) -> Option<Path> {
+        let path = Path::through(&typed.iter().map(|&point| self.point(point, &typed.span)).collect::<Vec<_>>());
+        self.require(path.is_some(), &typed.span, "a path needs two points or more, in different places").and(path)
+    }
+
+    /// The region with a name.
+    pub fn named_region(&mut self, name: &At<String>) -> Option<Region> {
+        let names: Vec<_> = self.regions.iter().map(|region| region.name.clone()).collect();
+        let index = self.one_of(name, "region", &names)?;
+        Some(self.regions[index].clone())
+    }
+
+    /// The index of a name among those of the shot's regions, groups or the like.
+    pub fn one_of(&mut self, name: &At<String>, kind: &str, names: &[String]) -> Option<usize> {
+        let found = names.iter().position(|each| *each == name.value);
+        if found.is_none() {
+            let hint = match nearest_name(name, names.iter().map(String::as_str)) {
+                Some(near) => format!("did you mean {near:?}?"),
+                None if names.is_empty() => format!("there is no {kind} to name"),
+                None => format!("there are {names:?}"),
+            };
+            let fault = self.sources.fault(&name.span, format!("no {kind} is called {:?}", name.value));
+            self.diagnostics.push(fault.hint(hint));
+        }
+        found
+    }
+}
