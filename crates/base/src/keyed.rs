@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::Random;
 
 /// A value keyed on frames. It holds before the first key and after the last. Two keys give a straight line at an
-/// even pace; more give a smooth curve through them all.
+/// even pace; more give a smooth curve through them all, which rests between two keys that are the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Keyed<T>(Vec<(f64, T)>);
 
-impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>> Keyed<T> {
+impl<T: Copy + PartialEq + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>> Keyed<T> {
     /// A value that never changes.
     pub fn constant(value: T) -> Self {
         Self(vec![(0.0, value)])
@@ -43,7 +43,8 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>> Keyed<T
         let ((from, a), (to, b)) = (keys[next - 1], keys[next]);
         let tangent = |at: usize| {
             let (before, after) = (keys[at.saturating_sub(1)], keys[(at + 1).min(keys.len() - 1)]);
-            (after.1 - before.1) * ((to - from) / (after.0 - before.0)) as f32
+            let rests = keys[at.saturating_sub(1)..keys.len().min(at + 2)].windows(2).any(|two| two[0].1 == two[1].1);
+            (after.1 - before.1) * if rests { 0.0 } else { ((to - from) / (after.0 - before.0)) as f32 }
         };
         let t = ((frame - from) / (to - from)) as f32;
         a + (b - a) * (t * t * (3.0 - 2.0 * t)) + (tangent(next - 1) * (1.0 - t) - tangent(next) * t) * (t * (1.0 - t))

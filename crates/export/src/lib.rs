@@ -8,6 +8,7 @@ mod meshes;
 mod names;
 mod options;
 mod rigs;
+mod scenery;
 mod space;
 mod stage;
 mod usd;

@@ -2,7 +2,7 @@
 
 use walla_base::{Diagnostic, FrameRange, Result};
 use walla_crowd::{AgentId, Crowd};
-use walla_scene::{Camera, Daylight, Set};
+use walla_scene::{Camera, Daylight, Prop, Set};
 
 /// What goes into an export. The default is the whole crowd and nothing else. Everything is given in metres with Y up.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +13,8 @@ pub struct ExportOptions<'a> {
     pub agents: Option<&'a [AgentId]>,
     /// The set.
     pub set: Option<&'a Set>,
+    /// The props.
+    pub props: &'a [Prop],
     /// The camera.
     pub camera: Option<&'a Camera>,
     /// The sun and the sky.
@@ -25,7 +27,16 @@ pub struct ExportOptions<'a> {
 
 impl Default for ExportOptions<'_> {
     fn default() -> Self {
-        Self { frames: None, agents: None, set: None, camera: None, daylight: None, size: [1920, 1080], shutter: 0.5 }
+        Self {
+            frames: None,
+            agents: None,
+            set: None,
+            props: &[],
+            camera: None,
+            daylight: None,
+            size: [1920, 1080],
+            shutter: 0.5,
+        }
     }
 }
 

@@ -8,13 +8,12 @@ use rayon::prelude::*;
 use walla_base::files::{self, AtomicFile};
 use walla_base::{Axis, Diagnostic, FrameRange, Place, Progress, Result};
 use walla_crowd::{AgentId, Crowd};
-use walla_scene::Set;
 
 use crate::agents::Performer;
-use crate::materials::{self, Textures};
-use crate::meshes::{self, Bindings, Swatches};
+use crate::materials::Textures;
 use crate::names::identifiers;
 use crate::rigs::Rig;
+use crate::scenery::{self, PROPS, SET};
 use crate::space::StageSpace;
 use crate::usd::{BinaryWriter, LayerWriter, Prim, TextWriter, Value};
 use crate::{ExportOptions, view};
@@ -24,7 +23,6 @@ const BATCH_SAMPLES: u64 = 1 << 19;
 /// An estimate writes a few frames of this many agents.
 const TRIAL_AGENTS: usize = 16;
 const TRIAL_FRAMES: i32 = 24;
-const SET: &str = "Set";
 
 /// Writes a `.usda`, `.usdc` or `.usd` file, whole or not at all, and its textures in a folder beside it.
 pub fn export_usd(crowd: &Crowd, options: &ExportOptions, path: &Path, progress: &dyn Progress) -> Result<()> {
@@ -90,7 +88,7 @@ impl<'a> Stage<'a> {
         let (frames, agents, groups) = (options.frames_of(crowd)?, options.agents_of(crowd)?, &crowd.roster().groups);
         let mut bodies = BTreeMap::new();
         bodies.extend(agents.iter().map(|&id| (rig_key(crowd, id), &crowd.member(id).body)));
-        let names = identifiers(bodies.values().map(|body| body.name.as_str()), &[SET]);
+        let names = identifiers(bodies.values().map(|body| body.name.as_str()), &[SET, PROPS]);
         let rigs = bodies.into_iter().zip(names).map(|((key, body), name)| {
             let palettes = || {
                 let plays = |group: &&walla_crowd::Group| {
@@ -166,29 +164,16 @@ impl<'a> Stage<'a> {
         let (rigs, mut materials): (Vec<_>, Vec<_>) =
             self.rigs.values().map(|rig| rig.prims(self.space, textures)).unzip();
         let mut prims = vec![Prim::class("Rigs").holding(rigs)];
-        if let Some(set) = self.options.set {
-            let (set, own) = self.set(set, textures);
-            prims.push(set);
+        let ExportOptions { set, props, .. } = *self.options;
+        let set = set.map(|set| scenery::objects(set, SET, "/World/Materials", self.space, textures));
+        let props = (!props.is_empty()).then(|| scenery::props(props, self.frames, self.space, textures));
+        for (objects, own) in set.into_iter().chain(props) {
+            prims.push(objects);
             materials.push(own);
         }
         prims.push(Prim::def("Scope", "Materials").holding(materials));
         prims.extend(self.options.camera.map(|camera| view::camera(camera, self.options, self.frames, self.space)));
         prims.extend(self.options.daylight.iter().flat_map(|daylight| view::lights(daylight, self.space)));
         prims
-    }
-
-    /// The set, and its materials.
-    fn set(&self, set: &Set, textures: &mut Textures) -> (Prim, Prim) {
-        let names = identifiers(set.materials.iter().map(|material| material.name.as_str()), &[]);
-        let paths = names.iter().map(|name| format!("/World/Materials/{SET}/{name}")).collect();
-        let bindings = Bindings { materials: &set.materials, paths };
-        let materials = set.materials.iter().zip(&bindings.paths).enumerate().map(|(id, (material, path))| {
-            materials::material(material, path, meshes::is_painted(set.meshes.iter(), id), textures)
-        });
-        let names = identifiers(set.meshes.iter().map(|mesh| mesh.name.as_str()), &[]);
-        let objects = set.meshes.iter().zip(names).filter(|(mesh, _)| !mesh.triangles.is_empty());
-        let objects =
-            objects.map(|(mesh, name)| meshes::mesh(&name, mesh, &Swatches::new(mesh), &bindings, self.space));
-        (Prim::def("Xform", SET).holding(objects), Prim::def("Scope", SET).holding(materials))
     }
 }

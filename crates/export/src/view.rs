@@ -1,6 +1,6 @@
 //! The camera and the lights.
 
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use walla_base::FrameRange;
 use walla_scene::{Camera, Daylight};
 
@@ -18,20 +18,33 @@ pub fn placed<const N: usize>(operations: [(&str, Vec<(f64, Value)>); N]) -> Vec
     all
 }
 
+/// Each frame, and one either side for the shutter.
+fn samples(frames: FrameRange) -> impl Iterator<Item = f64> {
+    (i64::from(frames.first) - 1..=i64::from(frames.last) + 1).map(|frame| frame as f64)
+}
+
+/// The transform of something rigid, from its place in the stage at each frame.
+pub fn moved(frames: FrameRange, place: impl Fn(f64) -> (DVec3, Quat)) -> Vec<Attribute> {
+    let (mut translate, mut orient, mut last) = (Vec::new(), Vec::new(), Quat::IDENTITY);
+    for frame in samples(frames) {
+        let (position, rotation) = place(frame);
+        last = if last.dot(rotation) < 0.0 { -rotation } else { rotation };
+        translate.push((frame, position.into()));
+        orient.push((frame, last.into()));
+    }
+    placed([("translate", translate), ("orient", orient)])
+}
+
 pub fn camera(camera: &Camera, options: &ExportOptions, frames: FrameRange, space: StageSpace) -> Prim {
     // USD measures lenses in tenths of the stage's unit.
     let lens = |millimetres: f32| Value::from((f64::from(millimetres) * 0.01 * space.units_per_metre) as f32);
-    let (mut translate, mut orient, mut focal_length, mut last) = (Vec::new(), Vec::new(), Vec::new(), Quat::IDENTITY);
-    for frame in (i64::from(frames.first) - 1..=i64::from(frames.last) + 1).map(|frame| frame as f64) {
+    let focal_length = samples(frames).map(|frame| (frame, lens(camera.view(frame).focal_length))).collect();
+    let place = |frame: f64| {
         let view = camera.view(frame);
-        let rotation = space.rotation * view.rotation;
-        last = if last.dot(rotation) < 0.0 { -rotation } else { rotation };
-        translate.push((frame, space.far_point(view.position).into()));
-        orient.push((frame, last.into()));
-        focal_length.push((frame, lens(view.focal_length)));
-    }
+        (space.far_point(view.position), space.rotation * view.rotation)
+    };
     let [width, height] = options.size.map(|side| side.max(1) as f32);
-    Prim::def("Camera", "Camera").with(placed([("translate", translate), ("orient", orient)])).with([
+    Prim::def("Camera", "Camera").with(moved(frames, place)).with([
         Attribute::changing("focalLength", focal_length),
         Attribute::new("horizontalAperture", lens(camera.film_width)),
         Attribute::new("verticalAperture", lens(camera.film_width * height / width)),

@@ -4,6 +4,7 @@
 
 mod bvh;
 mod gltf;
+mod grey;
 mod obj;
 mod set_space;
 mod text;
@@ -15,7 +16,9 @@ use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files};
 use walla_rig::Character;
 use walla_scene::Set;
 
+pub use grey::{GreyImage, read_grey};
 pub use set_space::{SetSpace, detect_set_space};
+pub use texture::read_texture;
 
 /// Reads a skeleton with its meshes and clips from a `.bvh`, `.gltf` or `.glb` file.
 pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use walla_base::{Diagnostic, Result};
+use walla_base::{Diagnostic, Place, Result, files};
+use walla_geom::{Texture, Wrap};
 
 /// The file that `named` means in the file at `from`. Exporters write Windows separators, other letter case and
 /// folders of another machine, so a file of that name beside `from` is the last resort.
@@ -28,6 +29,12 @@ pub(crate) fn checked_image(bytes: Vec<u8>) -> Result<Arc<Vec<u8>>> {
         return Ok(Arc::new(bytes));
     }
     Err(Diagnostic::error("it is neither a PNG nor a JPEG").into())
+}
+
+/// Reads a PNG or a JPEG that is laid once over a surface.
+pub fn read_texture(path: &Path) -> Result<Texture> {
+    let encoded = checked_image(files::read(path)?).map_err(|error| error.or_at(&Place::file(path)))?;
+    Ok(Texture { name: files::stem(path), encoded, wrap: [Wrap::Clamp; 2] })
 }
 
 /// The warning for a texture that is left out.

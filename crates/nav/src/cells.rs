@@ -4,13 +4,15 @@ use std::collections::VecDeque;
 
 use glam::{IVec2, Vec2, Vec3};
 use walla_base::math::{plan, raised};
-use walla_scene::Set;
+use walla_scene::{Set, SetRole};
 
 use crate::{NONE, NavSettings};
 
 /// About a second and 250 MB.
 const MOST_COLUMNS: f32 = 4e6;
 const MOST_ALONG_A_SIDE: f32 = 30_000.0;
+/// An obstacle bars the floor that it is no more than this under, as a pond that is drawn on it does. Metres.
+const FLUSH: f32 = 0.01;
 
 /// The way to each of a cell's neighbours. Each is a left turn from the one before.
 pub const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
@@ -53,6 +55,8 @@ struct Solid {
     high: f32,
     /// The highest face in it that is level enough to stand on.
     floor: f32,
+    /// The highest point of an obstacle in it.
+    barred: f32,
     above: u32,
 }
 
@@ -66,7 +70,7 @@ struct Columns {
 impl Cells {
     /// There are none for a set with no extent.
     pub fn new(set: &Set, settings: &NavSettings) -> Option<Self> {
-        let bounds = set.bounds();
+        let bounds = set.ground_bounds();
         let area = settings.area.unwrap_or(bounds);
         let origin = plan(bounds.min.max(area.min));
         let extent = plan(bounds.max.min(area.max)) - origin;
@@ -86,7 +90,10 @@ impl Cells {
         let solids = Vec::with_capacity(count);
         let mut columns = Columns { size, headroom: settings.height, lowest: vec![NONE; count], solids };
         let in_columns = |point: Vec3| raised((plan(point) - origin) / side, point.y);
-        set.triangles().for_each(|corners| columns.add_triangle(corners.map(in_columns), steepest * side + 1e-6));
+        for (mesh, role) in set.solids() {
+            mesh.corners()
+                .for_each(|corners| columns.add_triangle(corners.map(in_columns), steepest * side + 1e-6, role));
+        }
 
         let mut cells = Self { origin, side, size, climb, all: columns.into_cells(climb) };
         cells.erode(settings.radius / side);
@@ -115,11 +122,11 @@ impl Cells {
 
 impl Columns {
     /// The corners' x and z count columns, and `steepest` is the rise per column.
-    fn add_triangle(&mut self, corners: [Vec3; 3], steepest: f32) {
+    fn add_triangle(&mut self, corners: [Vec3; 3], steepest: f32, role: SetRole) {
         let [a, b, c] = corners;
         let normal = (b - a).as_dvec3().cross((c - a).as_dvec3());
         let gradient = Vec2::new((-normal.x / normal.y) as f32, (-normal.z / normal.y) as f32);
-        let is_floor = gradient.length() <= steepest;
+        let is_floor = gradient.length() <= steepest && role == SetRole::Ground;
         let spread = gradient.abs().element_sum() * 0.5;
         let whole = Patch::new(corners);
         for z in columns_between(whole.min.z, whole.max.z, self.size.y) {
@@ -133,7 +140,8 @@ impl Columns {
                     (piece.min.y, piece.max.y, f32::NEG_INFINITY)
                 };
                 if low <= high {
-                    self.add_solid((z * self.size.x + x) as usize, Solid { low, high, floor, above: NONE });
+                    let barred = if role == SetRole::Obstacle { high } else { f32::NEG_INFINITY };
+                    self.add_solid((z * self.size.x + x) as usize, Solid { low, high, floor, barred, above: NONE });
                 }
             }
         }
@@ -147,6 +155,7 @@ impl Columns {
             } else {
                 (new.low, new.high, new.floor) =
                     (new.low.min(old.low), new.high.max(old.high), new.floor.max(old.floor));
+                new.barred = new.barred.max(old.barred);
                 reused = Some(at);
             }
             at = old.above;
@@ -171,7 +180,7 @@ impl Columns {
             let (first, mut at) = (cells.len(), lowest);
             while let Some(solid) = self.solids.get(at as usize) {
                 at = solid.above;
-                if solid.high - solid.floor > climb {
+                if solid.high - solid.floor > climb || solid.barred > solid.floor - FLUSH {
                     continue;
                 }
                 let (height, ceiling) = (solid.floor, self.solids.get(at as usize).map_or(f32::INFINITY, |up| up.low));

@@ -19,7 +19,7 @@ fn floor(half: f32) -> Mesh {
 }
 
 fn set_of(meshes: impl IntoIterator<Item = Mesh>) -> Set {
-    Set { meshes: meshes.into_iter().collect(), materials: Vec::new() }
+    Set::new(meshes.into_iter().collect(), Vec::new())
 }
 
 fn mesh_of(meshes: impl IntoIterator<Item = Mesh>) -> NavMesh {

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use walla_base::math::plan;
 
-use crate::Set;
+use crate::{Set, SetRole};
 
 /// A face whose unit normal rises less than this is a wall: about 84 degrees from level.
 const LEAST_RISE: f32 = 0.1;
@@ -44,6 +44,8 @@ struct Face {
     gradient: Vec2,
     heights: [f32; 2],
     normal: Vec3,
+    /// An obstacle's faces are only roofs.
+    is_ground: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +67,9 @@ impl Ground {
     pub fn new(set: Option<&Set>) -> Self {
         let mut ground = Self { faces: Vec::new(), grids: Vec::new(), cells: Vec::new(), listed: Vec::new() };
         let Some(set) = set else { return ground };
-        ground.faces = set.triangles().filter_map(Face::new).collect();
+        for (mesh, role) in set.solids() {
+            ground.faces.extend(mesh.corners().filter_map(|corners| Face::new(corners, role == SetRole::Ground)));
+        }
         ground.faces.sort_by(|a, b| b.heights[1].total_cmp(&a.heights[1]));
         let min = ground.faces.iter().map(|face| face.min).reduce(Vec2::min).unwrap_or(Vec2::ZERO);
         let max = ground.faces.iter().map(|face| face.max).reduce(Vec2::max).unwrap_or(Vec2::ONE);
@@ -77,6 +81,16 @@ impl Ground {
     /// The highest surface at the point's x and z that is no more than `step` above it.
     #[inline]
     pub fn under(&self, point: Vec3, step: f32) -> Option<GroundHit> {
+        self.highest(point, step, |face| face.is_ground)
+    }
+
+    /// Whether ground or an obstacle lies more than `headroom` over a point.
+    pub fn is_roofed(&self, point: Vec3, headroom: f32) -> bool {
+        self.highest(point, f32::MAX, |_| true).is_some_and(|top| top.height > point.y + headroom)
+    }
+
+    #[inline]
+    fn highest(&self, point: Vec3, step: f32, counts: impl Fn(&Face) -> bool) -> Option<GroundHit> {
         let (at, ceiling) = (plan(point), point.y + step);
         let Some(mut grid) = self.grids.first() else {
             return (ceiling >= 0.0).then_some(GroundHit { height: 0.0, normal: Vec3::Y });
@@ -89,7 +103,7 @@ impl Ground {
             }
         };
         let mut best = GroundHit { height: f32::NEG_INFINITY, normal: Vec3::Y };
-        for face in listed.iter().map(|&face| &self.faces[face as usize]) {
+        for face in listed.iter().map(|&face| &self.faces[face as usize]).filter(|face| counts(face)) {
             if face.heights[1] <= best.height {
                 break;
             }
@@ -152,7 +166,7 @@ impl Grid {
 }
 
 impl Face {
-    fn new([a, b, c]: [Vec3; 3]) -> Option<Self> {
+    fn new([a, b, c]: [Vec3; 3], is_ground: bool) -> Option<Self> {
         let normal = (b - a).as_dvec3().cross((c - a).as_dvec3()).try_normalize()?.as_vec3();
         let (normal, ring) = if normal.y > 0.0 { (normal, [a, c, b]) } else { (-normal, [a, b, c]) };
         let (min, max) = (a.min(b).min(c), a.max(b).max(c));
@@ -169,6 +183,7 @@ impl Face {
             gradient: -plan(normal) / normal.y,
             heights: [min.y, max.y],
             normal,
+            is_ground,
         })
     }
 
@@ -203,7 +218,7 @@ mod tests {
         // The two halves of each quad wind opposite ways.
         let triangles = (0..positions.len() as u32).step_by(4).flat_map(|v| [[v, v + 1, v + 2], [v, v + 3, v + 2]]);
         let mesh = Mesh { triangles: triangles.collect(), positions, ..Mesh::default() };
-        Ground::new(Some(&Set { meshes: vec![mesh], materials: Vec::new() }))
+        Ground::new(Some(&Set::new(vec![mesh], Vec::new())))
     }
 
     fn square(corner: Vec2, side: f32, height: impl Fn(Vec2) -> f32) -> [Vec3; 4] {

@@ -81,7 +81,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn changing(
+    pub fn changing(
         &mut self,
         typed: &Maybe<KeyedNumber>,
         key: &str,
@@ -101,7 +101,7 @@ impl Resolver<'_> {
         keyed.unwrap_or(Keyed::constant(usual))
     }
 
-    fn moving(&mut self, typed: &Maybe<KeyedPoint>, usual: Vec3) -> Keyed<Vec3> {
+    pub fn moving(&mut self, typed: &Maybe<KeyedPoint>, usual: Vec3) -> Keyed<Vec3> {
         let space = self.space;
         let keyed = typed.as_ref().and_then(|typed| match &typed.value {
             KeyedPoint::Constant(point) => Some(Keyed::constant(self.point(Point::Plain(*point), &typed.span))),

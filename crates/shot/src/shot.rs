@@ -14,12 +14,11 @@ use walla_base::{
 use walla_geom::{Region, linear_from_srgb};
 use walla_sim::Direction;
 
-use crate::assets::resolve_one;
-use crate::file::{SetTable, ShotFile};
+use crate::file::ShotFile;
 use crate::merge::{Includer, merge, parse};
 use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
-use crate::{CastPlan, Casting, Look, Source, overrides};
+use crate::{CastPlan, Casting, Look, PropPlan, SetPlan, overrides};
 
 /// The version of the shot format that this build reads.
 const FORMAT: u32 = 1;
@@ -29,17 +28,6 @@ const OVERRIDES: &str = "--with";
 pub(crate) const FURTHEST_FRAME: f64 = 1e8;
 /// Roots are stored in 32 bits of millimetres, and simulated in single precision. Metres.
 const FURTHEST_POINT: f32 = 20_000.0;
-
-/// A shot's set.
-#[derive(Clone, Debug)]
-pub struct SetPlan {
-    /// Its file.
-    pub source: Source,
-    /// The file's unit, if the shot states it.
-    pub metres_per_unit: Option<f64>,
-    /// The same for its up axis.
-    pub up: Option<Axis>,
-}
 
 /// A shot that is ready to be worked on.
 #[derive(Clone, Debug)]
@@ -54,6 +42,8 @@ pub struct Shot {
     pub casts: Vec<CastPlan>,
     /// Its set.
     pub set: Option<SetPlan>,
+    /// Its props.
+    pub props: Vec<PropPlan>,
     /// Its camera, its light and its render settings.
     pub look: Look,
     /// All that it says to the simulation, whatever its layout and comments.
@@ -118,6 +108,7 @@ impl Resolver<'_> {
             file.frames.as_ref().and_then(|typed| self.frames(typed)).unwrap_or(FrameRange { first: 1, last: 1 });
         let preroll = self.number(&file.preroll, "preroll", 0..=limits::FRAMES.most as u32).unwrap_or(0);
         self.read_regions(file);
+        let props = self.props(file);
         let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table)).collect();
         let (groups, castings) = self.groups(file, &casts);
         let seed = file.seed.unwrap_or(0) as u64;
@@ -134,6 +125,7 @@ impl Resolver<'_> {
             castings,
             casts,
             set: file.set.as_ref().and_then(|set| self.set(set)),
+            props,
             look: self.look(file, &direction),
             direction,
             direction_digest: serde_json::to_string(&digest).unwrap_or_default(),
@@ -147,12 +139,6 @@ impl Resolver<'_> {
         self.require(range.first <= range.last, &typed.span, "the last frame comes before the first")?;
         self.keep(limits::FRAMES.check(range.count()), &typed.span)?;
         self.require(in_reach, &typed.span, format!("frames are numbered within ±{FURTHEST_FRAME}")).map(|()| range)
-    }
-
-    fn set(&mut self, table: &SetTable) -> Option<SetPlan> {
-        let (metres_per_unit, up) = (self.unit(&table.units), self.axis(&table.up));
-        let source = self.diagnostics.keep(resolve_one(self.sources, table.mesh.as_ref()?))?;
-        Some(SetPlan { source, metres_per_unit, up })
     }
 
     pub fn fault(&mut self, span: &Range<usize>, cause: impl Into<String>) {
@@ -207,7 +193,7 @@ impl Resolver<'_> {
         convert: impl Fn(T) -> U,
     ) -> Option<Keyed<U>>
     where
-        U: Copy + std::ops::Add<Output = U> + std::ops::Sub<Output = U> + std::ops::Mul<f32, Output = U>,
+        U: Copy + PartialEq + std::ops::Add<Output = U> + std::ops::Sub<Output = U> + std::ops::Mul<f32, Output = U>,
     {
         let keyed = Keyed::new(keys.keys.iter().map(|&(frame, value)| (frame, convert(value))).collect());
         self.require(keyed.is_some(), span, "there has to be a key, and their frames have to rise").and(keyed)

@@ -32,8 +32,7 @@ impl Terrain<'_> {
 
     /// Whether a spot has a roof over it and no way to the set's largest floor, as the ground inside a solid block has.
     pub fn is_shut_in(self, spot: Spot) -> bool {
-        let is_roofed =
-            || self.1.under(spot.position, f32::MAX).is_some_and(|top| top.height > spot.position.y + SAME_FLOOR);
+        let is_roofed = || self.1.is_roofed(spot.position, SAME_FLOOR);
         self.0.is_some_and(|nav| nav.islands().next() != Some(nav.island(spot)) && is_roofed())
     }
 

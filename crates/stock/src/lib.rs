@@ -4,11 +4,15 @@
 
 mod clips;
 mod color;
+mod hills;
 mod people;
 mod skeleton;
 mod spline;
 mod square;
+mod truck;
 
 pub use clips::clips;
+pub use hills::hills;
 pub use people::people;
 pub use square::square;
+pub use truck::truck;

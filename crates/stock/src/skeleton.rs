@@ -60,6 +60,11 @@ impl Frame {
         Self(at)
     }
 
+    /// The frame that the clips are made on.
+    pub fn performer() -> Self {
+        Self::new(0.18, 0.088)
+    }
+
     pub fn skeleton(&self) -> Skeleton {
         let sided =
             |parts: &'static [&str]| ["Left", "Right"].map(|side| parts.iter().map(move |part| side.to_owned() + part));

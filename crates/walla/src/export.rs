@@ -78,7 +78,9 @@ impl Shot<'_> {
             let cause = format!("the light is keyed, but the USD holds it as it is at frame {first}");
             diagnostics.push(Diagnostic::warning(cause).at(place.clone()));
         }
+        let props = self.props(&mut Diagnostics::default())?;
         let around = ExportOptions {
+            props: &props,
             set: set.as_ref(),
             camera: Some(&look.camera),
             daylight: Some(look.daylight(self.plan.direction.frames.first.into())),

@@ -139,7 +139,7 @@ fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
         "fps": direction.rate.fps(),
         "units": unit(direction.space),
         "up": direction.space.up.to_string(),
-        "set": shot.set.as_ref().map(|set| set.source.asset.label()),
+        "set": shot.set.as_ref().and_then(|set| Some(set.mesh.as_ref()?.source.asset.label())),
         "agents": direction.groups.iter().map(|group| group.count).sum::<u32>(),
         "casts": shot.casts.iter().map(cast).collect::<Value>(),
         "groups": groups.collect::<Value>(),

@@ -22,6 +22,7 @@ mod figures;
 mod inspect;
 mod pictures;
 mod preview;
+mod sets;
 mod shot;
 mod simulate;
 mod store;

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use walla_base::{Diagnostic, FrameRange, Progress, Result};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
 use walla_crowd::Crowd;
-use walla_render::{RenderSettings, Renderer, check_movie_size, write_movie};
+use walla_render::{RenderSettings, Renderer, WithProps, check_movie_size, write_movie};
 
 use crate::Shot;
 use crate::figures::CrowdFigures;
@@ -81,7 +81,8 @@ impl Shot<'_> {
         let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(pngs) };
 
         let (crowd, set) = (Crowd::open(&cache.path, Some(FrameRange { first, last }))?, self.set_again()?);
-        let figures = CrowdFigures::new(&crowd);
+        let (agents, props) = (CrowdFigures::new(&crowd), self.props(&mut Diagnostics::default())?);
+        let figures = WithProps::new(&agents, &props, rate);
         let renderer = Renderer::new(set.as_ref(), &figures)?;
         self.watching.begin("Rendering", stale.len() as u64);
         for (frame, (png, key)) in stale {

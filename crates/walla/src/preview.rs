@@ -173,7 +173,7 @@ fn marked_floor(recipes: &[Recipe], height: f32) -> Set {
         }
     }
     let colors = [FOOT_COLORS[0], FOOT_COLORS[1], Vec3::splat(0.35)];
-    Set { meshes, materials: colors.map(|color| Material::plain("mark", color)).into() }
+    Set::new(meshes, colors.map(|color| Material::plain("mark", color)).into())
 }
 
 /// Along the bottom, a bar for each foot that is lit while it is planted. Each pose stands over its own time.

@@ -79,11 +79,6 @@ impl<'a> Shot<'a> {
         &self.work
     }
 
-    /// The set, for a stage after the cache, which has already given its warnings.
-    pub(crate) fn set_again(&self) -> walla_base::Result<Option<walla_scene::Set>> {
-        self.set(&mut Diagnostics::default())
-    }
-
     /// Brings its cache up to date, and gives the cache's path.
     pub fn simulate(&self) -> Result<PathBuf> {
         self.watching.over(|diagnostics| Ok(self.cache(diagnostics)?.path))

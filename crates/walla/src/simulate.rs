@@ -10,7 +10,7 @@ use walla_scene::{Ground, Set};
 use walla_sim::{Action, Direction, Simulation, Tally, Troupe};
 
 use crate::Shot;
-use crate::assets::{self, place_of, unknown_name};
+use crate::assets::unknown_name;
 use crate::casting::{self, Prepared};
 use crate::store::{Key, with_warnings};
 
@@ -28,10 +28,6 @@ pub(crate) struct Simulated {
 }
 
 impl Shot<'_> {
-    pub(crate) fn set(&self, diagnostics: &mut Diagnostics) -> Result<Option<Set>> {
-        self.plan.set.as_ref().map(|plan| assets::set(plan, self.plan.direction.space, diagnostics)).transpose()
-    }
-
     pub(crate) fn cache(&self, diagnostics: &mut Diagnostics) -> Result<Simulated> {
         self.plan.no_frames.clone().map_or(Ok(()), Err)?;
         let mut used: Vec<_> = self.plan.castings.iter().map(|casting| casting.cast).collect();
@@ -39,13 +35,8 @@ impl Shot<'_> {
         used.dedup();
         let casts = used.into_iter().map(|cast| Ok((cast, casting::key(&self.plan.casts[cast])?)));
         let casts = casts.collect::<Result<Vec<_>>>()?;
-        let set_key = Key::new("set").with_shown(&self.plan.direction.space);
-        let set_key = self
-            .plan
-            .set
-            .iter()
-            .try_fold(set_key, |key, set| key.with_shown(&(set.metres_per_unit, set.up)).with_asset(&set.source))?;
-        let key = set_key.with(&self.plan.direction_digest).with_shown(&casts);
+        let set_key = self.set_key()?;
+        let key = self.with_props(set_key)?.with(&self.plan.direction_digest).with_shown(&casts);
 
         let path = self.work.join(format!("{}.walla", self.plan.name));
         let (tally, warnings) = match self.store.fresh(&path, key) {
@@ -56,7 +47,7 @@ impl Shot<'_> {
             }
         };
         diagnostics.extend::<Diagnostics>(warnings);
-        Ok(Simulated { path, key, tally })
+        Ok(Simulated { path, key: self.with_scenery(key)?, tally })
     }
 
     fn simulate_into(
@@ -75,8 +66,7 @@ impl Shot<'_> {
         let set = diagnostics.keep(set).flatten();
         diagnostics.stop_on_errors()?;
         let nav = set.as_ref().zip(self.plan.set.as_ref());
-        let nav =
-            nav.map(|(set, plan)| self.floors((set, set_key), &place_of(&plan.source), diagnostics)).transpose()?;
+        let nav = nav.map(|(set, plan)| self.floors((set, set_key), &plan.place, diagnostics)).transpose()?;
 
         let index_of = |cast: usize| casts.partition_point(|used| used.0 < cast);
         let mut direction = self.plan.direction.clone();
@@ -111,7 +101,7 @@ impl Shot<'_> {
 
     /// The navigation mesh of a whole set or, of a large one, the part that the crowd may walk on.
     fn floors(&self, (set, key): (&Set, Key), place: &Place, diagnostics: &mut Diagnostics) -> Result<NavMesh> {
-        let size = set.bounds().size();
+        let size = set.ground_bounds().size();
         let area = (size.x * size.z > WHOLE_SET_AREA).then(|| self.plan.direction.area());
         self.store.remember(key.with_shown(&area), diagnostics, |own| {
             self.watching.begin("Finding the floors", 1);

@@ -179,5 +179,5 @@ pub fn scene() -> (Set, Camera) {
         focal_length: Keyed::new(vec![(101.0, 28.0), (110.0, 35.0)]).unwrap(),
         film_width: 36.0,
     };
-    (Set { meshes: vec![column("a post", 5.5, &[0, 1])], materials }, camera)
+    (Set::new(vec![column("a post", 5.5, &[0, 1])], materials), camera)
 }

@@ -64,7 +64,7 @@ pub(crate) fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set
         meshes::bake(&file, node, &mut part, &placed.collect::<Vec<_>>())?;
         meshes.push(part.mesh);
     }
-    Ok(Set { meshes, materials: materials.list })
+    Ok(Set::new(meshes, materials.list))
 }
 
 /// Each shown node that has triangles, with them.

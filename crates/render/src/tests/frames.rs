@@ -53,7 +53,7 @@ fn every_simd_level_makes_the_same_picture_to_within_rounding() {
 fn a_scene_far_from_the_origin_looks_the_same() {
     let [near, far] = [Vec3::ZERO, Vec3::new(40_000.0, 0.0, -30_000.0)].map(|offset| {
         let (balls, view) = field(offset);
-        let set = Set { meshes: vec![card(offset, Vec3::X * 60.0, Vec3::NEG_Z * 60.0, 0)], materials: vec![grey(0.3)] };
+        let set = Set::new(vec![card(offset, Vec3::X * 60.0, Vec3::NEG_Z * 60.0, 0)], vec![grey(0.3)]);
         render(Some(&set), &balls, &view, &Daylight::default(), &raw(48, 16))
     });
     assert!(difference(&near, &far) < 5e-3, "{}", difference(&near, &far));
@@ -99,7 +99,7 @@ fn textures_are_upright_linear_tinted_and_cut_away() {
     let mut front = card(Vec3::Y * 50.0, Vec3::X, Vec3::NEG_Z, 0);
     front.colors = vec![Vec3::new(0.5, 1.0, 1.0); 4];
     let meshes = vec![front, card(Vec3::Y * 49.0, Vec3::X * 2.0, Vec3::NEG_Z * 2.0, 1)];
-    let set = Set { meshes, materials: vec![cutout, glowing(Vec3::Z * 3.0)] };
+    let set = Set::new(meshes, vec![cutout, glowing(Vec3::Z * 3.0)]);
     let picture =
         render(Some(&set), &Balls::none(), &camera(Vec3::Y * 90.0, Vec3::Y * 50.0, 2.0), &even_sky(1.0), &raw(32, 16));
     for (x, y, wanted) in
@@ -134,8 +134,7 @@ fn the_denoiser_smooths_a_wide_shadow_edge_and_leaves_a_sharp_one() {
     let errors = |height: f32| {
         let cards = [(Vec3::ZERO, 50.0), (Vec3::new(-20.0, height, 0.0), 20.0)];
         let meshes = cards.map(|(middle, half)| card(middle, Vec3::X * half, Vec3::NEG_Z * half, 0)).into();
-        let (set, view) =
-            (Set { meshes, materials: vec![grey(0.5)] }, camera(Vec3::new(1.0, 2.0, 0.0), Vec3::ZERO, 1.0));
+        let (set, view) = (Set::new(meshes, vec![grey(0.5)]), camera(Vec3::new(1.0, 2.0, 0.0), Vec3::ZERO, 1.0));
         let light = Daylight { to_sun: Vec3::Y, sun: Vec3::ONE, sun_angle: 0.02, ..even_sky(0.0) };
         let with = |samples, denoise| {
             render(
@@ -170,7 +169,7 @@ fn odd_scenes_give_finite_pixels() {
     sliver.normals.clear();
     let bare =
         Mesh { normals: vec![Vec3::ZERO; 4], pieces: Vec::new(), ..card(Vec3::ZERO, Vec3::X * 9.0, Vec3::Y * 9.0, 0) };
-    let set = Set { meshes: vec![sliver, Mesh::default(), bare], materials: Vec::new() };
+    let set = Set::new(vec![sliver, Mesh::default(), bare], Vec::new());
     let mut balls = Balls::new(grey(0.0), [Vec3::Y; 40]);
     balls.levels[2] = Mesh::default();
     for (set, size) in [(&set, [1, 1]), (&set, [33, 17]), (&Set::default(), [1, 40])] {

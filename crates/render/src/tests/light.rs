@@ -10,7 +10,7 @@ use crate::lanes::{LANES, Lanes, Lanes3, Vectors, splat};
 
 /// A floor too wide to see past.
 fn floor(material: Material) -> Set {
-    Set { meshes: vec![card(Vec3::ZERO, Vec3::X * 500.0, Vec3::NEG_Z * 500.0, 0)], materials: vec![material] }
+    Set::new(vec![card(Vec3::ZERO, Vec3::X * 500.0, Vec3::NEG_Z * 500.0, 0)], vec![material])
 }
 
 #[test]

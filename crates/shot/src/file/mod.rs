@@ -50,6 +50,9 @@ tables! {
         pub up: Maybe<String>,
         /// What the crowd walks on and around. With none, the ground is an endless plane at height 0.
         pub set: Option<SetTable>,
+        /// Things that move on keys.
+        #[serde(default)]
+        pub prop: Vec<At<PropTable>>,
         /// Named parts of the ground, which placements, attributes, cues and edits refer to.
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, RegionTable>")]

@@ -33,6 +33,12 @@ pub fn running(speed: f32) -> f32 {
     ease_between(1.7, 2.5, speed)
 }
 
+/// The ankle of a foot that has rolled onto its heel or its ball, from the point under it when it is flat.
+pub fn rolled_ankle(place: Vec3, heading: f32, pitch: f32) -> Vec3 {
+    let pivot = if pitch < 0.0 { HEEL } else { BALL };
+    place + Vec3::Y * ANKLE_HEIGHT + Quat::from_rotation_y(heading) * (pivot - Quat::from_rotation_x(pitch) * pivot)
+}
+
 /// One foot's stay on the ground.
 #[derive(Clone, Copy)]
 pub struct Footprint {
@@ -100,9 +106,7 @@ impl Footprint {
         let lowering = 1.0 - ease((time - self.land) / mix(0.14, 0.06, self.run));
         let rising = (1.0 - (self.lift - time) / mix(0.31, 0.17, self.run)).max(0.0);
         let pitch = strike * lowering + push * libm::powf(rising, RISE_POWER);
-        let pivot = if pitch < 0.0 { HEEL } else { BALL };
-        let rolled = pivot - Quat::from_rotation_x(pitch) * pivot;
-        let ankle = self.place + Vec3::Y * ANKLE_HEIGHT + Quat::from_rotation_y(self.heading) * rolled;
+        let ankle = rolled_ankle(self.place, self.heading, pitch);
         FootPose { ankle, heading: self.heading, pitch, toes: pitch.max(0.0), swing: None }
     }
 }

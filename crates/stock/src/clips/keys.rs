@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use walla_anim::{Curve, Interpolation, JointCurves, JointId, Key};
 
-use super::performance::Pose;
+use super::limbs::Pose;
 use super::route::RATE;
 use crate::skeleton::{HIPS, JOINTS, LEGS};
 use crate::spline::hermite;

@@ -1,10 +1,16 @@
-//! The stock clips. Each is a script, which becomes footwork, then a dense performance, then a few keys.
+//! The stock clips. A gait is a script, which becomes footwork and then a dense performance; an act goes from posture
+//! to posture. Both end as a few keys.
 
 mod acting;
+mod cheers;
 mod feet;
 mod keys;
+mod limbs;
 mod performance;
+mod posture;
 mod route;
+mod seats;
+mod tumbles;
 
 use rayon::prelude::*;
 use walla_anim::RawClip;
@@ -12,8 +18,10 @@ use walla_rig::Character;
 
 use crate::skeleton::Frame;
 use acting::Acting;
+use limbs::Pose;
 use performance::Performance;
-use route::{HANDLE, Script};
+use posture::Act;
+use route::{HANDLE, Script, seconds};
 
 /// Metres a second.
 const AMBLE: f32 = 0.55;
@@ -24,15 +32,25 @@ const RUN: f32 = 2.9;
 
 /// A skeleton with sparsely keyed clips that travel. Turns go left, since a library mirrors its clips.
 pub fn clips() -> Character {
-    let frame = Frame::new(0.18, 0.088);
-    let keyed = |script: &Script| {
-        let performance = Performance::new(script, &frame);
-        let poses: Vec<_> = (HANDLE - 1..=HANDLE + 4 * script.frames + 1).map(|at| performance.pose(at)).collect();
-        let (name, duration) = (script.name.to_owned(), script.frames as f32 / 24.0);
-        RawClip { name, duration, joints: keys::curves(&poses), ..RawClip::default() }
+    let frame = Frame::performer();
+    let walked = |script: Script| {
+        let performance = Performance::new(&script, &frame);
+        keyed(script.name, script.frames, |sample| performance.pose(sample))
     };
-    let clips = scripts().par_iter().map(keyed).collect();
+    let acted = |act: Act| keyed(act.name, act.frames, |sample| (act.posture)(seconds(sample)).pose(&frame));
+    let acts: Vec<_> = seats::acts().into_iter().chain(cheers::acts()).chain(tumbles::acts()).collect();
+    let clips = scripts().into_par_iter().map(walked).chain(acts.into_par_iter().map(acted)).collect();
     Character { name: "clips".to_owned(), skeleton: frame.skeleton(), clips, ..Character::default() }
+}
+
+fn keyed(name: &str, frames: usize, pose: impl Fn(usize) -> Pose) -> RawClip {
+    let poses: Vec<_> = (HANDLE - 1..=HANDLE + 4 * frames + 1).map(pose).collect();
+    RawClip {
+        name: name.to_owned(),
+        duration: frames as f32 / 24.0,
+        joints: keys::curves(&poses),
+        ..RawClip::default()
+    }
 }
 
 fn scripts() -> Vec<Script> {

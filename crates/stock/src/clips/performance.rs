@@ -6,13 +6,13 @@
 use std::f32::consts::TAU;
 
 use glam::{Quat, Vec3};
-use walla_base::math::{ease_between, plan, soft_positive};
+use walla_base::math::{ease_between, plan};
 
 use super::acting::ArmPose;
-use super::feet::{FootPose, Footwork, running};
+use super::feet::{Footwork, running};
+use super::limbs::{Pose, angles, swing_arm};
 use super::route::{Route, Script, Signal, seconds};
-use crate::skeleton::{ARMS, CHEST, Frame, HEAD, HIP_HEIGHT, HIPS, JOINTS, LEGS, NECK, SIDES, SPINE};
-use crate::skeleton::{arm_from_hanging, parent};
+use crate::skeleton::{CHEST, Frame, HEAD, HIP_HEIGHT, HIPS, JOINTS, LEGS, NECK, SIDES, SPINE};
 use crate::spline::{hump, mix, through};
 
 /// The knee's bend in degrees, by the share of its stance that has passed: it gives as it takes the weight.
@@ -21,16 +21,6 @@ const STANCE_KNEE: [(f32, f32); 4] = [(0.0, 6.0), (0.23, 17.0), (0.62, 7.0), (1.
 const LEAST_KNEE: f32 = 5.0;
 /// The knees of someone who stands. Degrees.
 const STANDING_KNEE: f32 = 7.0;
-
-/// One moment of a clip.
-pub struct Pose {
-    /// Where the root joint is.
-    pub hips: Vec3,
-    /// parent_from_joint.
-    pub rotations: [Quat; JOINTS],
-    /// Whether each foot is on the ground, or about to be.
-    pub planted: [bool; 2],
-}
 
 pub struct Performance<'a> {
     script: &'a Script,
@@ -96,13 +86,9 @@ impl<'a> Performance<'a> {
         pelvis + turn * self.frame.0[LEGS[side][0]].with_y(0.0)
     }
 
-    fn bones(&self) -> [f32; 2] {
-        [0, 1].map(|bone| self.frame.0[LEGS[0][bone]].distance(self.frame.0[LEGS[0][bone + 1]]))
-    }
-
     /// How far the pelvis can rise before a knee is straighter than `knee` says for its side.
     fn headroom(&self, time: f32, knee: impl Fn(usize) -> f32) -> f32 {
-        let ([upper, lower], pelvis) = (self.bones(), self.pelvis(time));
+        let ([upper, lower], pelvis) = (self.frame.leg_bones(), self.pelvis(time));
         let room = |side: usize| {
             let to_hip = self.socket(side, pelvis) - self.feet.pose(side, time).ankle;
             let reach = upper * upper + lower * lower + 2.0 * upper * lower * libm::cosf(knee(side).to_radians());
@@ -141,14 +127,10 @@ impl<'a> Performance<'a> {
         self.trunk(time, &mut turns);
         for side in 0..2 {
             self.arm(side, time, &mut turns);
-            self.leg(side, self.socket(side, pelvis), self.feet.pose(side, time), &mut turns);
+            self.frame.bend_leg(side, self.socket(side, pelvis), (self.feet.pose(side, time), 0.0), &mut turns);
         }
-        let local = |joint: usize| parent(joint).map_or(turns[joint], |above| turns[above].conjugate() * turns[joint]);
-        Pose {
-            hips: pelvis.0 + pelvis.1 * (self.frame.0[HIPS] - Vec3::Y * HIP_HEIGHT),
-            rotations: std::array::from_fn(|joint| local(joint).normalize()),
-            planted: [0, 1].map(|side| self.feet.pose(side, time).swing.is_none_or(|t| !(0.1..0.9).contains(&t))),
-        }
+        let planted = [0, 1].map(|side| self.feet.pose(side, time).swing.is_none_or(|t| !(0.1..0.9).contains(&t)));
+        Pose::new(self.frame, pelvis.0, &turns, planted)
     }
 
     fn trunk(&self, time: f32, turns: &mut [Quat; JOINTS]) {
@@ -182,48 +164,6 @@ impl<'a> Performance<'a> {
             palm: -8.0,
             wrist: 5.0 * swing(0.16) * (1.0 - run),
         };
-        let arm = self.script.acting.arms[side].over(gait, time);
-        let [forward, out, twist, elbow, palm, wrist] =
-            [arm.forward, arm.out, arm.twist, arm.elbow, arm.palm, arm.wrist].map(f32::to_radians);
-        let shrug = 0.14 * soft_positive(out - 0.4, 0.2) + 0.12 * soft_positive(forward - 0.7, 0.2);
-        let upper = turns[CHEST]
-            * Quat::from_rotation_x(-forward)
-            * Quat::from_rotation_z(sign * out)
-            * Quat::from_rotation_y(sign * twist);
-        let lower = upper * Quat::from_rotation_x(-elbow) * Quat::from_rotation_y(sign * palm * 0.5);
-        let hand = lower * Quat::from_rotation_y(sign * palm * 0.5) * Quat::from_rotation_x(-wrist);
-        turns[ARMS[side][0]] = turns[CHEST]
-            * angles(
-                -sign * 0.16 * libm::tanhf(1.3 * forward),
-                -0.35 * soft_positive(forward - 0.5, 0.3),
-                sign * (shrug - 0.04),
-            );
-        for (&joint, turn) in ARMS[side][1..].iter().zip([upper, lower, hand]) {
-            turns[joint] = turn * arm_from_hanging(sign).conjugate();
-        }
+        swing_arm(side, self.script.acting.arms[side].over(gait, time), turns);
     }
-
-    /// Bends the knee to reach the ankle, pointing it between the foot's way and the pelvis's.
-    fn leg(&self, side: usize, hip: Vec3, foot: FootPose, turns: &mut [Quat; JOINTS]) {
-        let ([thigh, shin, ankle, toes, tip], [upper, lower]) = (LEGS[side], self.bones());
-        let (down, distance) = ((foot.ankle - hip).normalize(), foot.ankle.distance(hip).min(upper + lower));
-        let along = (upper * upper - lower * lower + distance * distance) / (2.0 * distance);
-        let across = Quat::from_rotation_y(foot.heading) * Vec3::X * 2.0 + turns[HIPS] * Vec3::X;
-        let hinge = across.reject_from_normalized(down).normalize();
-        let knee = down * along + down.cross(hinge) * (upper * upper - along * along).max(0.0).sqrt();
-        let rest = (self.frame.0[shin] - self.frame.0[thigh]).normalize();
-        let aimed = |bone: Vec3| {
-            let up = -bone.normalize();
-            Quat::from_rotation_axes(hinge, up, hinge.cross(up)) * Quat::from_rotation_arc(rest, Vec3::NEG_Y)
-        };
-        (turns[thigh], turns[shin]) = (aimed(knee), aimed(down * distance - knee));
-        turns[ankle] = foot.rotation();
-        turns[toes] = turns[ankle] * Quat::from_rotation_x(-foot.toes);
-        turns[tip] = turns[toes];
-    }
-}
-
-/// A turn to the left, then a bow, then a roll that lifts the left side. Radians.
-fn angles(turn: f32, bow: f32, roll: f32) -> Quat {
-    Quat::from_rotation_y(turn) * Quat::from_rotation_x(bow) * Quat::from_rotation_z(roll)
 }

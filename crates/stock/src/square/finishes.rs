@@ -37,6 +37,7 @@ pub enum Finish {
     Water,
     Spray,
     Bloom,
+    Steel,
     Plaster(usize),
     Paint(usize),
     Cloth(usize),
@@ -50,7 +51,7 @@ impl Finish {
 
     /// Its place in [`materials`]. Colours wrap round.
     pub fn index(self) -> u32 {
-        let counts = [13, PLASTERS.len(), PAINTS.len(), CLOTHS.len(), LEAVES.len(), ROOFS.len()];
+        let counts = [14, PLASTERS.len(), PAINTS.len(), CLOTHS.len(), LEAVES.len(), ROOFS.len()];
         let (family, member) = match self {
             Self::Setts => (0, 0),
             Self::RedSetts => (0, 1),
@@ -65,6 +66,7 @@ impl Finish {
             Self::Water => (0, 10),
             Self::Spray => (0, 11),
             Self::Bloom => (0, 12),
+            Self::Steel => (0, 13),
             Self::Plaster(color) => (1, color),
             Self::Paint(color) => (2, color),
             Self::Cloth(color) => (3, color),
@@ -101,6 +103,7 @@ pub fn materials() -> Vec<Material> {
         material("water", 0x3a8490, 0.1),
         material("spray", 0xd8ecf2, 0.3),
         material("bloom", 0xd83a4c, 0.8),
+        Material { metallic: 0.6, ..material("steel", 0xa4a8ac, 0.4) },
     ];
     let families: [(&str, &[u32], Option<&Texture>); 5] = [
         ("plaster", &PLASTERS, Some(&plaster)),
@@ -117,7 +120,7 @@ pub fn materials() -> Vec<Material> {
 }
 
 /// Draws a tile from its sRGB colour at each point of the unit square.
-fn texture(name: &str, color: impl Fn(Vec2) -> Vec3) -> Texture {
+pub fn texture(name: &str, color: impl Fn(Vec2) -> Vec3) -> Texture {
     let pixel = |index: usize| {
         let at = (Vec2::new((index % PIXELS) as f32, (PIXELS - 1 - index / PIXELS) as f32) + 0.5) / PIXELS as f32;
         color(at).to_array().map(|channel| (channel * 255.0) as u8)
@@ -130,7 +133,7 @@ fn texture(name: &str, color: impl Fn(Vec2) -> Vec3) -> Texture {
 }
 
 /// Smooth noise from 0 to 1, which tiles with `cells` blots along each side.
-fn mottle(at: Vec2, cells: u64) -> f32 {
+pub fn mottle(at: Vec2, cells: u64) -> f32 {
     let (at, key) = (at * cells as f32, Random::new(cells));
     let corner = |x: u64, y: u64| key.with((at.x as u64 + x) % cells * cells + (at.y as u64 + y) % cells).unit();
     let row = |y: u64| mix(corner(0, y), corner(1, y), ease(at.x.fract()));

@@ -76,12 +76,12 @@ pub fn tree(mason: &mut Mason, key: Random) {
         let around = Quat::from_rotation_y(2.4 * clump as f32 + key.unit() * 0.5);
         let centre = around * Vec3::new(0.0, up + key.with(1).between(-0.3, 0.3), out);
         mason.bar(Finish::Wood, (Vec3::Y * 2.7, 0.1), (centre, 0.04));
-        foliage(mason, centre, key.with(2).between(1.0, 1.3), key.with(3));
+        foliage(mason, (centre, key.with(2).between(1.0, 1.3)), 1.0, key.with(3));
     }
 }
 
 /// A dark heart under a shell of leaves, which are lighter toward the top.
-fn foliage(mason: &mut Mason, centre: Vec3, radius: f32, key: Random) {
+pub fn foliage(mason: &mut Mason, (centre, radius): (Vec3, f32), leaf_size: f32, key: Random) {
     const LEAVES: usize = 230;
     mason.ball(Finish::Leaves(0), centre, 0.8 * radius);
     for leaf in 0..LEAVES {
@@ -92,7 +92,7 @@ fn foliage(mason: &mut Mason, centre: Vec3, radius: f32, key: Random) {
             Quat::from_rotation_arc(Vec3::Z, (out + jitter).normalize()) * Quat::from_rotation_z(TAU * key.unit());
         let middle = centre + out * radius * key.with(3).between(0.82, 1.1);
         let corner = |(x, y): (f32, f32)| Corner {
-            position: middle + turn * Vec3::new(x, y, 0.0),
+            position: middle + turn * Vec3::new(x, y, 0.0) * leaf_size,
             normal: out + turn * Vec3::Z,
             uv: Vec2::ZERO,
         };

@@ -1,0 +1,77 @@
+//! Props, which are traced as figures that do not bend.
+
+use glam::{DAffine3, Vec3};
+use walla_base::{FrameRate, Interval, Time};
+use walla_geom::Mesh;
+use walla_scene::Prop;
+
+use crate::{Figure, Figures, Model};
+
+/// Some figures, and after them some props.
+pub struct WithProps<'a> {
+    figures: &'a dyn Figures,
+    props: &'a [Prop],
+    rate: FrameRate,
+    /// The figures', then one for each prop.
+    models: Vec<Model>,
+}
+
+impl<'a> WithProps<'a> {
+    /// The props' keys are frames at `rate`.
+    pub fn new(figures: &'a dyn Figures, props: &'a [Prop], rate: FrameRate) -> Self {
+        let model = |prop: &Prop| Model { materials: prop.set.materials.clone(), level_errors: vec![0.0] };
+        Self { figures, props, rate, models: figures.models().iter().cloned().chain(props.iter().map(model)).collect() }
+    }
+
+    fn prop(&self, agent: usize) -> Option<&Prop> {
+        self.props.get(agent.checked_sub(self.figures.count())?)
+    }
+}
+
+impl Figures for WithProps<'_> {
+    fn models(&self) -> &[Model] {
+        &self.models
+    }
+
+    fn parts(&self, model: usize, level: usize) -> Vec<&Mesh> {
+        match model.checked_sub(self.figures.models().len()) {
+            Some(prop) => self.props[prop].set.meshes.iter().collect(),
+            None => self.figures.parts(model, level),
+        }
+    }
+
+    fn count(&self) -> usize {
+        self.figures.count() + self.props.len()
+    }
+
+    fn figure(&self, agent: usize, interval: Interval) -> Option<Figure> {
+        let Some(prop) = self.prop(agent) else { return self.figures.figure(agent, interval) };
+        let [open, close] = [interval.start, interval.end]
+            .map(|time| prop.bounds.transformed(&prop.world_from_prop(self.rate.frame(time))));
+        let model = self.figures.models().len() + agent - self.figures.count();
+        Some(Figure { model, bounds: open.union(close).grown(1e-3), scale: 1.0 })
+    }
+
+    fn color(&self, agent: usize, material: usize) -> Option<Vec3> {
+        self.prop(agent).is_none().then(|| self.figures.color(agent, material)).flatten()
+    }
+
+    fn deform(
+        &self,
+        agent: usize,
+        time: Time,
+        level: usize,
+        points: &mut Vec<Vec3>,
+        normals: &mut Vec<Vec3>,
+    ) -> DAffine3 {
+        let Some(prop) = self.prop(agent) else { return self.figures.deform(agent, time, level, points, normals) };
+        points.clear();
+        normals.clear();
+        for mesh in &prop.set.meshes {
+            points.extend(&mesh.positions);
+            normals.extend(&mesh.normals);
+            normals.resize(points.len(), Vec3::ZERO);
+        }
+        prop.world_from_prop(self.rate.frame(time)).as_daffine3()
+    }
+}
