@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::leg::LaidFoot;
-use crate::{Foot, Foothold, JointId, Leg, MotionPose, Rigid};
+use crate::{Creature, Foot, Foothold, JointId, Lean, Leg, MotionPose, Rigid};
 
 /// How much of a pose is needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub struct Fit {
     pub hips: JointId,
     /// The neck's joints, then the head.
     pub neck: Vec<JointId>,
-    /// Left, then right.
+    /// Left, then right. An animal's are in such pairs from front to back.
     pub legs: Vec<Leg>,
     /// The body's leg length over the source's. All travel is scaled by it.
     pub scale: f32,
@@ -60,6 +60,8 @@ pub struct Fit {
     pub lift: f32,
     /// How much further out each foot stands than scaling alone would put it, for wider hips.
     pub straddle: f32,
+    /// What it has if it is no person.
+    pub creature: Option<Creature>,
 }
 
 impl Fit {
@@ -71,6 +73,9 @@ impl Fit {
     pub fn foot(&self, leg: usize, foot: Foot) -> Foot {
         let mut place = foot.place * self.scale;
         place.x += if leg.is_multiple_of(2) { self.straddle } else { -self.straddle };
+        if let Some(creature) = &self.creature {
+            place += creature.limbs[leg].shift;
+        }
         Foot { place, clearance: foot.clearance * self.scale, ..foot }
     }
 
@@ -91,6 +96,14 @@ impl Fit {
         }
     }
 
+    /// One joint's turn, if it has a driver of its own.
+    pub(crate) fn own_turn(&self, source: &[Quat], joint: JointId) -> Quat {
+        match self.links.iter().find(|link| link.joint == joint).map(|link| link.driver) {
+            Some(Driver::Copy(from)) => source[from.index()],
+            _ => Quat::IDENTITY,
+        }
+    }
+
     /// Sets `joints` to agent_from_joint, with each foot on its foothold. `turns` is left as the turns that gave it.
     pub fn solve(
         &self,
@@ -100,8 +113,28 @@ impl Fit {
         turns: &mut Vec<Quat>,
         joints: &mut Vec<Rigid>,
     ) {
+        self.solve_leaning((source, Lean::default()), footholds, detail, turns, joints);
+    }
+
+    /// The same with a lean, which only an animal takes.
+    pub fn solve_leaning(
+        &self,
+        (source, lean): (&MotionPose, Lean),
+        footholds: &[Foothold],
+        detail: Detail,
+        turns: &mut Vec<Quat>,
+        joints: &mut Vec<Rigid>,
+    ) {
+        if let Some(creature) = &self.creature {
+            return creature.solve(self, (source, lean), footholds, turns, joints);
+        }
         self.turns(&source.turns, detail, turns);
         let pelvis = self.solve_legs(self.pelvis(source.pelvis), footholds, turns);
+        self.place_joints(pelvis, detail, turns, joints);
+    }
+
+    /// Sets `joints` to agent_from_joint, from the body's own pelvis and turns.
+    pub fn place_joints(&self, pelvis: Vec3, detail: Detail, turns: &mut [Quat], joints: &mut Vec<Rigid>) {
         joints.resize(self.links.len(), Rigid::IDENTITY);
         for link in &self.links {
             let joint = link.joint.index();
@@ -119,6 +152,9 @@ impl Fit {
 
     /// How far the pelvis of a source pose has to come down on this body for one leg to reach a foothold.
     pub fn drop_needed(&self, source: &MotionPose, leg: usize, hold: &Foothold, turns: &mut Vec<Quat>) -> f32 {
+        if let Some(creature) = &self.creature {
+            return creature.drop_needed(self, source, leg, hold);
+        }
         self.turns(&source.turns, Detail::Coarse, turns);
         let leg = &self.legs[leg];
         let hip = self.pelvis(source.pelvis) + turns[self.hips.index()] * leg.socket;

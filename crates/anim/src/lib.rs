@@ -3,17 +3,21 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod clip;
+mod creature;
 mod curve;
 mod fit;
 mod leg;
+mod limb;
 mod motion;
 mod skeleton;
 mod take;
 
 pub use clip::{Clip, Foot, MotionPose, Root};
+pub use creature::{Creature, Lean};
 pub use curve::{Curve, Interpolation, Key};
 pub use fit::{Detail, Driver, Fit, Link};
 pub use leg::{Foothold, Leg, Sole};
+pub use limb::Limb;
 pub use motion::{ClipId, Motion, Playhead};
 pub use skeleton::{Joint, JointId, Rigid, Skeleton};
 pub use take::{JointCurves, MorphCurve, RawClip};

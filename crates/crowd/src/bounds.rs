@@ -1,10 +1,11 @@
 //! `bounds`: a box around an agent, from its root and the boxes of its clips, without posing it.
 
 use glam::{Affine3A, DAffine3, Vec3};
+use walla_anim::Lean;
 use walla_base::Interval;
 use walla_geom::Aabb;
 
-use crate::feet::{STEP_ARC, Stand};
+use crate::feet::Stand;
 use crate::{AgentId, Crowd, Effect, Recipe, RootSpace};
 
 /// Covers motion between the poses that were measured, and the roll of a planted foot. A share of the body's height.
@@ -13,6 +14,14 @@ const MARGIN: f32 = 0.03;
 const BLEND_MARGIN: f32 = 0.12;
 /// The root is followed in steps of no more beats than this.
 const STEP_BEATS: f64 = 4.0;
+
+/// Room for a trunk that leans. No part of it turns by more than these angles, about a point inside it.
+fn leaned(room: Aabb, Lean { pitch, bank, curve, arch }: Lean) -> Aabb {
+    let (far, tipped) = (room.min.abs().max(room.max.abs()), pitch.abs() + 0.5 * arch.abs());
+    let aside = bank.abs() * far.y + curve.abs() * far.z;
+    let growth = Vec3::new(aside, tipped * far.z + bank.abs() * far.x, tipped * far.y + curve.abs() * far.x);
+    Aabb { min: room.min - growth, max: room.max + growth }
+}
 
 impl Crowd {
     /// A box in the world that holds the agent throughout an interval, at every level of detail. It is empty if the
@@ -32,9 +41,8 @@ impl Crowd {
         [from, to].into_iter().fold(Aabb::EMPTY, |all, beat| {
             let recipe = self.recipe_at(agent, beat);
             let stretch = recipe.stretch(&roster.clock, beat);
-            let (position, heading) = stretch.root(&roster.clock, beat);
-            let stand = Stand { position, heading, scale };
-            let room = self.room(agent, recipe, &stand, (from, to));
+            let (stand, lean) = Stand::new(recipe, (&self.member(agent).fit, scale), &roster.clock, beat);
+            let room = leaned(self.room(agent, recipe, &stand, (from, to)), lean);
             let placed = |world_from_space: DAffine3| {
                 let matrix = (world_from_space * stand.space_from_agent()).to_cols_array();
                 room.transformed(&Affine3A::from_cols_array(&matrix.map(|value| value as f32)))
@@ -68,7 +76,7 @@ impl Crowd {
             (lowest, highest) = (lowest.min(height - tilt), highest.max(height + tilt));
         }
         // A raised foot also pushes its knee out.
-        let sideways = (slack + highest) / stand.scale + STEP_ARC.min(slack);
+        let sideways = (slack + highest) / stand.scale + stand.step_arc.min(slack);
         room.min += Vec3::new(-sideways, lowest / stand.scale, -sideways);
         room.max += Vec3::new(sideways, 0.0, sideways);
 

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use walla_anim::{ClipId, Detail, Fit, Foothold, Motion, MotionPose, Playhead, Rigid};
+use walla_anim::{ClipId, Detail, Fit, Foothold, JointId, Motion, MotionPose, Playhead, Rigid};
 use walla_base::series::envelope;
 use walla_geom::Aabb;
 use walla_rig::Body;
@@ -25,6 +25,8 @@ pub struct Member {
     pub fit: Fit,
     /// From the ground to its top, at rest.
     pub height: f32,
+    /// The box of the standing body in its own space: an animal without its tail, a person without their arms.
+    pub footprint: Aabb,
     /// For each of the motion's morphs, the body's morph of that name.
     pub(crate) morphs: Vec<Option<usize>>,
     pub(crate) joint_from_rest: Vec<Rigid>,
@@ -56,6 +58,7 @@ impl Member {
         let same_name = |name: &String| body.morph_names().iter().position(|own| own == name);
         let mut member = Self {
             height: body.joint_bounds().iter().fold(0.0, |top, bounds| bounds.max.y.max(top)),
+            footprint: footprint(&body, &fit),
             morphs: motion.morph_names.iter().map(same_name).collect(),
             joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),
             boxes: Vec::new(),
@@ -123,6 +126,17 @@ impl Member {
         let rest = self.body.joint_bounds().iter().fold(Aabb::EMPTY, |all, &one| all.union(one));
         rest.size().max(Vec3::ZERO).length() * 1.25
     }
+}
+
+fn footprint(body: &Body, fit: &Fit) -> Aabb {
+    let counts = |joint: &JointId| match &fit.creature {
+        Some(creature) => !creature.tail.contains(joint),
+        None => {
+            let in_leg = fit.legs.iter().any(|leg| [leg.thigh, leg.shin, leg.foot].contains(joint));
+            in_leg || *joint == fit.hips || fit.neck.contains(joint)
+        }
+    };
+    body.skeleton.ids().filter(counts).fold(Aabb::EMPTY, |all, joint| all.union(body.joint_bounds()[joint.index()]))
 }
 
 /// A body whose feet or hips differ from the performer's cannot always reach the clip's footprints. Leg IK alone would

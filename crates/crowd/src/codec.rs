@@ -12,7 +12,7 @@ use walla_anim::ClipId;
 
 use crate::recipe::nearest;
 use crate::sealed::{seal, unseal};
-use crate::{Clock, Footfall, Recipe, RootKey, RootSpace, Span, Stretch};
+use crate::{Carriage, Clock, Footfall, Recipe, RootKey, RootSpace, Span, Stretch};
 
 const MILLIMETRE: f64 = 0.001;
 const FOOT_HEADING_UNIT: f64 = TAU / 512.0;
@@ -113,6 +113,15 @@ impl Writer {
         self.put_count(recipe.footfalls.len());
         (0..recipe.footfalls.len()).for_each(|leg| self.put_footfalls(recipe.footfalls_during(leg, from, to)));
         self.put_value(&recipe.layers.iter().filter(|layer| layer.touches(from, to)).collect::<Vec<_>>());
+        let (first_key, leans) = recipe.carriage.between(first, last);
+        self.put_count(leans.len());
+        let mut trends = [Trend::default(); 4];
+        for (axis, &angle) in leans.iter().flat_map(|lean| lean.iter().enumerate()) {
+            self.put_next(Column::Heading, &mut trends[axis], angle.into());
+        }
+        if !leans.is_empty() {
+            self.put_value(&(recipe.carriage.flies, first_key));
+        }
     }
 
     fn put_footfalls(&mut self, falls: &[Footfall]) {
@@ -185,7 +194,18 @@ impl Reader<'_> {
             before = Span { start, blend, clip, mirrored, source: next()?, rate: before.rate.checked_add(next()?)? };
             Some(before)
         })?;
-        Some(Recipe { stretches, spans, footfalls: self.get_list(Self::get_footfalls)?, layers: self.get_value()? })
+        let (footfalls, layers) = (self.get_list(Self::get_footfalls)?, self.get_value()?);
+        Some(Recipe { stretches, spans, footfalls, layers, carriage: self.get_carriage()? })
+    }
+
+    fn get_carriage(&mut self) -> Option<Carriage> {
+        let mut trends = [Trend::default(); 4];
+        let leans = self.get_list(|reader| {
+            let mut next = |axis: usize| reader.get_next(Column::Heading, &mut trends[axis])?.try_into().ok();
+            Some([next(0)?, next(1)?, next(2)?, next(3)?])
+        })?;
+        let (flies, first_key) = if leans.is_empty() { (false, 0) } else { self.get_value()? };
+        Some(Carriage { flies, first_key, leans })
     }
 
     fn get_footfalls(&mut self) -> Option<Vec<Footfall>> {

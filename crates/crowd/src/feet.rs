@@ -2,18 +2,19 @@
 
 use std::f32::consts::PI;
 
-use glam::{DVec3, FloatExt, Vec2, Vec3};
-use walla_anim::{Foot, Foothold};
+use glam::{DVec3, FloatExt, Quat, Vec2, Vec3};
+use walla_anim::{Fit, Foot, Foothold, Lean};
 use walla_base::math::{direction_of, ease, plan, raised, to_facing};
 
-use crate::{Clock, Footfall};
+use crate::{Clock, Footfall, Recipe};
 
 /// A foot is eased onto its footprint over this long before it lands, and off it after it lifts. Seconds.
 const EASE_SECONDS: f32 = 0.11;
 /// Beyond the first and last footfalls, their slack fades over this long. Seconds.
 const FADE_SECONDS: f32 = 0.4;
-/// The highest arc of a step that the clips do not have, in the body's metres.
-pub(crate) const STEP_ARC: f32 = 0.05;
+/// The highest arc of a step that the clips do not have: a person's, and an animal's with the standard leg. Metres.
+const STEP_ARC: f32 = 0.05;
+const ANIMAL_ARC: f32 = 0.045;
 /// The highest arc over the edge of a step.
 const EDGE_ARC: f32 = 0.11;
 /// How far the pelvis dips for each metre that a heel lands beyond where its clip has it, and at most.
@@ -26,9 +27,23 @@ pub(crate) struct Stand {
     pub position: DVec3,
     pub heading: f32,
     pub scale: f32,
+    /// The pitch and bank of a flyer, whose whole space takes them.
+    pub tilt: Option<Quat>,
+    /// The highest arc of a step that the clips do not have, in the body's metres.
+    pub step_arc: f32,
 }
 
 impl Stand {
+    /// Where an agent with this recipe, body and scale stands. Gives the lean that is left to its trunk too.
+    #[inline]
+    pub fn new(recipe: &Recipe, (fit, scale): (&Fit, f32), clock: &Clock, beat: f64) -> (Self, Lean) {
+        let (position, heading) = recipe.stretch(clock, beat).root(clock, beat);
+        let (lean, flies) = (recipe.carriage.lean(clock, beat), recipe.carriage.flies);
+        let tilt = flies.then(|| Quat::from_rotation_x(-lean.pitch) * Quat::from_rotation_z(-lean.bank));
+        let step_arc = if fit.creature.is_some() { ANIMAL_ARC * fit.scale } else { STEP_ARC };
+        (Self { position, heading, scale, tilt, step_arc }, if flies { Lean::default() } else { lean })
+    }
+
     /// How far the pelvis comes down for a lengthened step, in the agent's space. Leg IK would do it in one frame.
     pub fn lunge(&self, fall: &Footfall, clock: &Clock, beat: f64) -> f32 {
         let away = ((beat - f64::from(fall.landing)) * clock.beat_seconds()).abs() as f32 / LUNGE_SECONDS;
@@ -83,7 +98,7 @@ impl Stand {
                 // A rise that the footprints' slopes do not explain is a step, whose edge has to be cleared.
                 let edge = (rise + plan(from.normal + to.normal).dot(stride) / (from.normal + to.normal).y).abs();
                 let over = (0.6 * edge).min(EDGE_ARC) * libm::sinf(PI * along) * (1.0 - hold * hold);
-                let arc = (0.3 * detour).min(STEP_ARC) * libm::sinf(PI * along);
+                let arc = (0.3 * detour).min(self.step_arc) * libm::sinf(PI * along);
                 Foothold {
                     place: raised(foot.place + slack, from.place.y + rise * climb + over),
                     clearance: Vec2::new(foot.clearance, arc).length() * (1.0 - hold * hold),

@@ -4,6 +4,7 @@
 
 mod bounds;
 mod cache;
+mod carriage;
 mod cast;
 mod codec;
 mod crowd;
@@ -16,6 +17,7 @@ mod roster;
 pub mod sealed;
 
 pub use cache::{CacheWriter, FORMAT_VERSION};
+pub use carriage::Carriage;
 pub use cast::{Cast, Member};
 pub use crowd::Crowd;
 pub use layers::{Effect, Layer};

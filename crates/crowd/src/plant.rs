@@ -9,7 +9,7 @@ use walla_base::series::envelope;
 use walla_scene::Ground;
 
 use crate::recipe::nearest;
-use crate::{Beat, Clock, Footfall, Recipe, RootSpace};
+use crate::{Beat, Carriage, Clock, Footfall, Recipe, RootSpace, carriage};
 
 /// No real swing is shorter, so contacts that blending left this close together are one. Seconds.
 const SHORTEST_SWING: f32 = 0.14;
@@ -38,17 +38,33 @@ const SHIFT: f32 = 0.035;
 const SPARE_REACH: (f32, f32) = (0.008, 0.08);
 /// The bell that the root sinks under, which spans a step. Seconds.
 const SINKING_SIGMA: f32 = 0.18;
+/// An animal with the standard leg that turns on the spot steps with each foot once in this long. Seconds.
+const SHUFFLE_SECONDS: f32 = 0.75;
 
-/// Replaces the recipe's footfalls with those of a body of this fit and scale, and lowers its root to them.
+/// Replaces the recipe's footfalls with those of a body of this fit and scale, and lowers its root to them. An animal
+/// gets its lean too, and a flyer only that.
 pub fn plant(recipe: &mut Recipe, motion: &Motion, (fit, scale): (&Fit, f32), clock: &Clock, ground: &Ground) {
+    if recipe.carriage.flies {
+        recipe.footfalls.clear();
+        return carriage::fly(recipe, clock);
+    }
+    match &fit.creature {
+        Some(creature) => carriage::walk(recipe, creature, (scale, fit.scale * scale), clock, ground),
+        None => recipe.carriage = Carriage::default(),
+    }
     let planter = Planter { recipe, motion, fit, scale, clock, ground };
     let mut contacts: Vec<_> = (0..fit.legs.len()).map(|leg| planter.contacts(leg)).collect();
     for leg in 0..contacts.len() {
-        contacts[leg] = planter.with_settling_steps(leg, &contacts[leg], &contacts[leg ^ 1]);
+        contacts[leg] = match fit.creature {
+            Some(_) => planter.with_shuffles(leg, &contacts[leg]),
+            None => planter.with_settling_steps(leg, &contacts[leg], &contacts[leg ^ 1]),
+        };
     }
     let falls = |(leg, all): (usize, &Vec<Range<Beat>>)| all.iter().map(|one| planter.footfall(leg, one)).collect();
     recipe.footfalls = contacts.iter().enumerate().map(falls).collect();
-    lower_root(recipe, clock, fit.scale * scale);
+    if fit.creature.is_none() {
+        lower_root(recipe, clock, fit.scale * scale);
+    }
 }
 
 /// On slopes and stairs the root sinks until the lower foot is in reach. Leg IK alone would drop it in one frame.
@@ -162,10 +178,38 @@ impl Planter<'_> {
         all
     }
 
+    /// Splits an animal's long contacts wherever a foot would be left behind. Each leg has its turn to step, in the
+    /// order of a walk, so that the others always bear the body.
+    fn with_shuffles(&self, leg: usize, contacts: &[Range<Beat>]) -> Vec<Range<Beat>> {
+        let round = self.clock.beats(SHUFFLE_SECONDS * (self.fit.scale * self.scale).sqrt()).max(8);
+        let (step, most_stretch) = (round * 3 / 8, 0.7 * MOST_STRETCH * self.fit.legs[leg].length() * self.scale);
+        // No two animals keep the same time.
+        let turn = round * (2 * (leg % 2) as Beat - (leg / 2) as Beat) / 4 + self.recipe.spans[0].source;
+        let mut all = Vec::with_capacity(contacts.len());
+        for mut contact in contacts.iter().cloned() {
+            while contact.end - contact.start > round + step {
+                let print = self.wanted(leg, self.anchor(&contact));
+                let strained = |&beat: &Beat| {
+                    let now = self.wanted(leg, (beat + round / 2).min(contact.end));
+                    plan(now.position - print.position).length() > most_stretch
+                };
+                let first = contact.start + round / 2 + (turn - contact.start - round / 2).rem_euclid(round);
+                let Some(lifting) = (first..contact.end - 2 * step).step_by(round as usize).find(strained) else {
+                    break;
+                };
+                all.push(contact.start..lifting);
+                contact.start = lifting + step;
+            }
+            all.push(contact);
+        }
+        all
+    }
+
     /// The beat whose foot gives a contact its footprint. It is early, since a trailing leg can rise onto its toes to
     /// reach a footprint, and a leading one cannot.
     fn anchor(&self, contact: &Range<Beat>) -> Beat {
-        contact.start + ((contact.end - contact.start) * 7 / 20).min(self.clock.beats(SETTLE_SECONDS))
+        let twentieths = if self.fit.creature.is_some() { 10 } else { 7 };
+        contact.start + ((contact.end - contact.start) * twentieths / 20).min(self.clock.beats(SETTLE_SECONDS))
     }
 
     fn wanted(&self, leg: usize, beat: Beat) -> Wanted {
@@ -182,8 +226,11 @@ impl Planter<'_> {
     /// The ground near a wanted place that holds the whole foot, and its slope: on stairs, one tread.
     fn footprint(&self, leg: usize, wanted: Vec3, heading: f32) -> Option<(Vec3, Vec2)> {
         let (sole, ahead) = (&self.fit.legs[leg].sole, raised(direction_of(heading), 0.0) * self.scale);
-        let under =
-            |point: Vec3| self.ground.under(point, HIGHEST_STEP).filter(|hit| point.y - hit.height < HIGHEST_STEP);
+        // On a slope, the ground under the ends of a long body is far from the root's height.
+        let span = self.fit.creature.as_ref().map(|creature| creature.span * self.scale);
+        let (step, toe_tip) =
+            span.map_or((HIGHEST_STEP, TOE_TIP * self.fit.scale), |span| (HIGHEST_STEP + 0.5 * span, 0.0));
+        let under = |point: Vec3| self.ground.under(point, step).filter(|hit| point.y - hit.height < step);
         let tried = |shift: f32| {
             let place = wanted + ahead * shift;
             let hit = under(place)?;
@@ -192,8 +239,7 @@ impl Planter<'_> {
                 let level = hit.height - hit.normal.dot(ahead) * along / hit.normal.y;
                 under(place + ahead * along).map_or(-HIGHEST_STEP, |there| there.height - level)
             };
-            let (heel, toe) =
-                (rise(sole.heel.z - SOLE_MARGIN), rise((sole.ball.z + SOLE_MARGIN).max(TOE_TIP * self.fit.scale)));
+            let (heel, toe) = (rise(sole.heel.z - SOLE_MARGIN), rise((sole.ball.z + SOLE_MARGIN).max(toe_tip)));
             let is_buried = heel.max(toe) > LEVEL_SOLE;
             let overhangs = toe < -LEVEL_SOLE && rise(0.6 * sole.ball.z) < -LEVEL_SOLE;
             Some((place.with_y(hit.height), plan(hit.normal), !is_buried && !overhangs))

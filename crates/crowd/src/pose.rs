@@ -61,8 +61,7 @@ impl Crowd {
         let (clock, member, recipe) = (&self.roster().clock, self.member(agent), self.recipe_at(agent, beat));
         let stretch = recipe.stretch(clock, beat);
         let world_from_space = self.world_from_space(stretch.space, beat, pose);
-        let (position, heading) = stretch.root(clock, beat);
-        let stand = Stand { position, heading, scale: self.roster().agents[agent.index()].scale };
+        let (stand, lean) = Stand::new(recipe, (&member.fit, self.roster().agents[agent.index()].scale), clock, beat);
         pose.world_from_agent = world_from_space * stand.space_from_agent();
 
         self.blend_clips(agent, recipe, beat, &mut pose.source);
@@ -70,9 +69,11 @@ impl Crowd {
         pose.footholds.extend(pose.source.feet.iter().enumerate().map(|(leg, &foot)| {
             stand.foothold(member.fit.foot(leg, foot), recipe.footfalls_during(leg, beat, beat), clock, beat)
         }));
-        let near = (0..pose.footholds.len()).flat_map(|leg| recipe.footfalls_during(leg, beat, beat));
-        pose.source.pelvis.y -= near.map(|fall| stand.lunge(fall, clock, beat)).sum::<f32>() / member.fit.scale;
-        member.fit.solve(&pose.source, &pose.footholds, detail, &mut pose.turns, &mut pose.joints);
+        if member.fit.creature.is_none() {
+            let near = (0..pose.footholds.len()).flat_map(|leg| recipe.footfalls_during(leg, beat, beat));
+            pose.source.pelvis.y -= near.map(|fall| stand.lunge(fall, clock, beat)).sum::<f32>() / member.fit.scale;
+        }
+        member.fit.solve_leaning((&pose.source, lean), &pose.footholds, detail, &mut pose.turns, &mut pose.joints);
         pose.morphs.clear();
         pose.morphs
             .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
@@ -143,6 +144,7 @@ impl Crowd {
 impl Stand {
     pub(crate) fn space_from_agent(&self) -> DAffine3 {
         let (scale, rotation) = (DVec3::splat(self.scale.into()), DQuat::from_rotation_y(self.heading.into()));
+        let rotation = self.tilt.map_or(rotation, |tilt| rotation * tilt.as_dquat());
         DAffine3::from_scale_rotation_translation(scale, rotation, self.position)
     }
 }

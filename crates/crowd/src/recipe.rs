@@ -8,7 +8,7 @@ use walla_anim::{ClipId, JointId, Motion, Playhead};
 use walla_base::math::ease;
 use walla_base::{FrameRate, Time};
 
-use crate::{AgentId, Layer};
+use crate::{AgentId, Carriage, Layer};
 
 /// A recipe's unit of time: an eighth of a frame, counted from the shot's first frame.
 pub type Beat = i32;
@@ -223,6 +223,8 @@ pub struct Recipe {
     pub footfalls: Vec<Vec<Footfall>>,
     /// What goes on top, in order.
     pub layers: Vec<Layer>,
+    /// How an animal or a flyer leans. Like the footfalls, `plant` derives it.
+    pub carriage: Carriage,
 }
 
 impl Recipe {

@@ -54,6 +54,8 @@ pub struct Catalogue {
     pub clips: Vec<ClipFacts>,
     /// The bones of the upper body that poses are compared by: each upper arm and forearm, then the chest.
     pub(crate) levers: Vec<(JointId, Vec3)>,
+    /// Whether the cast is of anything but people.
+    pub is_animal: bool,
 }
 
 impl Catalogue {

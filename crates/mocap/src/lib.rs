@@ -7,6 +7,7 @@ mod by_name;
 mod by_shape;
 mod calibrate;
 mod contacts;
+mod creature;
 mod facts;
 mod features;
 mod library;
@@ -26,6 +27,7 @@ mod transitions;
 mod trim;
 
 pub use anatomy::{Anatomy, JointMap, ROLES};
+pub use creature::{Build, leg_name};
 pub use facts::{Catalogue, ClipFacts};
 pub use library::{BodySource, TakeSource, prepare};
 pub use manner::RUNNING_SPEED;

@@ -13,7 +13,7 @@ use crate::profile::{ARM_AXES, Profile};
 use crate::stand::stand;
 use crate::sync::sync;
 use crate::take::{Made, make_clip};
-use crate::{Catalogue, ClipFacts, ClipSettings, Reading, STANDARD_LEG, Survey, titles};
+use crate::{Catalogue, ClipFacts, ClipSettings, Reading, STANDARD_LEG, Survey, creature, titles};
 
 /// A body of another height is more likely in the wrong unit than a doll or a giant. Metres.
 const LIKELY_HEIGHTS: std::ops::Range<f32> = 0.5..3.0;
@@ -52,6 +52,21 @@ impl TakeSource {
     pub(crate) fn raw(&self) -> &RawClip {
         &self.character.clips[self.clip]
     }
+
+    /// What is known of its clip before that is measured.
+    pub(crate) fn facts(&self, made: &Made, is_animal: bool) -> ClipFacts {
+        ClipFacts {
+            name: self.name.clone(),
+            source: self.source.clone(),
+            is_action: self.is_action,
+            mirror: self.settings.mirror.unwrap_or(true),
+            tags: self.settings.tags.clone(),
+            strikes: titles::strikes(&self.name, self.character.clips.iter().map(|raw| raw.name.as_str()), is_animal),
+            frames: made.frames,
+            on_the_spot: made.on_the_spot,
+            ..ClipFacts::default()
+        }
+    }
 }
 
 /// A body with its profile at its own size, and at the standard size.
@@ -67,58 +82,86 @@ pub fn prepare(
     takes: &[TakeSource],
     diagnostics: &mut Diagnostics,
 ) -> Result<(Cast, Catalogue)> {
-    let prepared = bodies.into_par_iter().map(|source| {
-        let mut own = Diagnostics::default();
-        let body = prepare_body(source.character, &source.reading, &mut own);
-        (own.keep(body), own.or_at(&source.place))
-    });
-    let (bodies, notes): (Vec<_>, Vec<_>) = prepared.unzip();
-    let bodies: Vec<_> = bodies.into_iter().flatten().collect();
-    diagnostics.extend(notes.into_iter().flatten());
-    diagnostics.stop_on_errors()?;
+    if is_animal(&bodies)? {
+        return creature::prepare(bodies, takes, diagnostics);
+    }
+    let prepared = |source: BodySource, own: &mut Diagnostics| prepare_body(source.character, &source.reading, own);
+    let bodies = each_reported(bodies, |source| source.place.clone(), prepared, diagnostics)?;
     // The body with the most parts loses the least of any take.
     let richest = bodies.iter().rev().max_by_key(|body| body.profile.anatomy.roles().len());
     let skeleton = richest.ok_or_else(|| Diagnostic::error("a cast needs a body"))?.standard.clone();
-    if takes.len() >= usize::from(u16::MAX) {
-        return Err(Diagnostic::error(format!("{} clips is over the limit of 65534 in a cast", takes.len())).into());
-    }
-
-    let mut morph_names: Vec<_> = takes.iter().flat_map(|take| &take.raw().morphs).map(|m| m.morph.clone()).collect();
-    morph_names.sort();
-    morph_names.dedup();
-    let made = takes.par_iter().map(|take| {
-        let mut own = Diagnostics::default();
-        let made = make_clip(take, (&skeleton, &morph_names), &mut own);
-        (own.keep(made), own.or_at(&take.place))
-    });
-    let (made, notes): (Vec<_>, Vec<_>) = made.unzip();
-    diagnostics.extend(notes.into_iter().flatten());
-    diagnostics.stop_on_errors()?;
+    let morph_names = morph_names(takes)?;
+    let made = |take: &TakeSource, own: &mut Diagnostics| make_clip(take, (&skeleton, &morph_names), own);
+    let made = each_reported(takes.iter().collect(), |take| take.place.clone(), made, diagnostics)?;
 
     let mut motion = Motion { twins: skeleton.twins(), carriers: carriers(&skeleton), morph_names, clips: Vec::new() };
-    let mut catalogue = Catalogue { clips: Vec::new(), levers: levers(&skeleton) };
-    for (take, Made { clip, frames, on_the_spot }) in takes.iter().zip(made.into_iter().flatten()) {
-        motion.clips.push(clip);
-        let facts = ClipFacts {
-            name: take.name.clone(),
-            source: take.source.clone(),
-            is_action: take.is_action,
-            mirror: take.settings.mirror.unwrap_or(true),
-            tags: take.settings.tags.clone(),
-            strikes: titles::strikes(&take.name, take.character.clips.iter().map(|raw| raw.name.as_str())),
-            ..ClipFacts { frames, on_the_spot, ..ClipFacts::default() }
-        };
+    let mut catalogue = Catalogue { clips: Vec::new(), levers: levers(&skeleton), is_animal: false };
+    for (take, made) in takes.iter().zip(made) {
+        let facts = take.facts(&made, false);
+        motion.clips.push(made.clip);
         catalogue.add(&motion, facts, take.settings.picked);
     }
     diagnostics.extend(skaters(&catalogue, takes));
     if !catalogue.clips.iter().any(ClipFacts::is_idle) {
-        let mut names = (0..).map(|count| format!("stand{}", "_".repeat(count)));
-        let name = names.find(|name| motion.find(name).is_none()).unwrap_or_default();
+        let name = stand_name(&motion);
         motion.clips.push(stand(name.clone(), &skeleton, motion.morph_names.len()));
         catalogue.add(&motion, ClipFacts { name, mirror: true, ..ClipFacts::default() }, true);
     }
     let fitted = bodies.into_iter().map(|each| (each.body, sync(&skeleton, &each.profile))).collect();
     Ok((Cast::new(motion, fitted), catalogue))
+}
+
+/// Whether no body is a person. One that has a `map` is meant as a person, whatever it looks like.
+fn is_animal(bodies: &[BodySource]) -> Result<bool> {
+    let doubt = |source: &BodySource| {
+        let is_open = source.reading.map.is_empty() && !source.character.meshes.is_empty();
+        Survey::new(&source.character, &source.reading).err().filter(|_| is_open)
+    };
+    let doubts: Vec<_> = bodies.par_iter().map(doubt).collect();
+    let Some((at, doubt)) = doubts.iter().enumerate().find_map(|(at, doubt)| Some((at, doubt.as_ref()?))) else {
+        return Ok(false);
+    };
+    if doubts.iter().all(Option::is_some) {
+        return Ok(true);
+    }
+    let mut error = doubt.diagnostics()[0].clone().at(bodies[at].place.clone());
+    error.cause += ", and its cast has people";
+    Err(error.hint("an animal needs a cast of its own; if it is a person, give it its `up` axis or a `map`").into())
+}
+
+/// Does something with each of some files' contents, and reports every one that goes wrong.
+pub(crate) fn each_reported<S: Send, T: Send>(
+    sources: Vec<S>,
+    place: impl Fn(&S) -> Place + Sync,
+    work: impl Fn(S, &mut Diagnostics) -> Result<T> + Sync,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<T>> {
+    let done = sources.into_par_iter().map(|source| {
+        let (mut own, place) = (Diagnostics::default(), place(&source));
+        let result = work(source, &mut own);
+        (own.keep(result), own.or_at(&place))
+    });
+    let (done, notes): (Vec<_>, Vec<_>) = done.unzip();
+    diagnostics.extend(notes.into_iter().flatten());
+    diagnostics.stop_on_errors()?;
+    Ok(done.into_iter().flatten().collect())
+}
+
+/// The morphs that any take moves, if there are not too many takes.
+pub(crate) fn morph_names(takes: &[TakeSource]) -> Result<Vec<String>> {
+    if takes.len() >= usize::from(u16::MAX) {
+        return Err(Diagnostic::error(format!("{} clips is over the limit of 65534 in a cast", takes.len())).into());
+    }
+    let mut names: Vec<_> = takes.iter().flat_map(|take| &take.raw().morphs).map(|m| m.morph.clone()).collect();
+    names.sort();
+    names.dedup();
+    Ok(names)
+}
+
+/// A name for the stand that a cast is given, which none of its clips has.
+pub(crate) fn stand_name(motion: &Motion) -> String {
+    let mut names = (0..).map(|count| format!("stand{}", "_".repeat(count)));
+    names.find(|name| motion.find(name).is_none()).unwrap_or_default()
 }
 
 /// A warning for each clip that is likely to be wanted, and whose feet never hold still.

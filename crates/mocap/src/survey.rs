@@ -112,7 +112,7 @@ impl Survey {
         let is_biped = || survey.trunk_is_upright() && (!reading.map.is_empty() || survey.is_on_two_legs(character));
         if !character.meshes.is_empty() && !is_biped() {
             let error = Diagnostic::error("this body is not two-legged, or does not stand upright at rest");
-            return Err(error.hint("Walla moves people only; if this is one, give it its `up` axis or a `map`").into());
+            return Err(error.hint("if it is a person, give it its `up` axis or a `map`").into());
         }
         Ok(survey)
     }

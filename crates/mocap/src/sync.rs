@@ -48,6 +48,7 @@ pub(crate) fn sync(source: &Profile, target: &Profile) -> Fit {
         scale,
         lift: target.ankle_height() - source.ankle_height() * scale,
         straddle: (half_width(target) - half_width(source) * scale) * STRADDLE,
+        creature: None,
     }
 }
 

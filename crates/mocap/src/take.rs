@@ -17,7 +17,7 @@ use crate::{BasePose, STANDARD_LEG, Survey, Trim, contacts, nominal_rate, root};
 /// Samples a second in a prepared clip.
 pub(crate) const SAMPLE_RATE: f32 = 60.0;
 /// A loop is unrolled this far either way, which is beyond the reach of any smoothing. Seconds.
-const UNROLLED_SECONDS: f32 = 1.8;
+pub(crate) const UNROLLED_SECONDS: f32 = 1.8;
 /// The bells that take the noise out of capture: for the trunk, which jitter shows on most, and for the rest. Samples.
 const TRUNK_SIGMA: f32 = 2.0;
 const LIMB_SIGMA: f32 = 1.2;
@@ -55,23 +55,30 @@ pub(crate) struct Made {
 }
 
 /// The frames of a take that are used, and how they are sampled.
-struct Cut {
-    frames: [f32; 2],
-    duration: f32,
+pub(crate) struct Cut {
+    pub frames: [f32; 2],
+    pub duration: f32,
     /// Steps from the first sample to the last.
-    steps: usize,
+    pub steps: usize,
     trim: Trim,
 }
 
 impl Cut {
     fn new(take: &TakeSource, survey: &Survey, diagnostics: &mut Diagnostics) -> Result<Self> {
         let (raw, settings) = (take.raw(), &take.settings);
-        let (rate, end) = (settings.fps.unwrap_or(nominal_rate(raw)), raw.duration * nominal_rate(raw));
+        let rate = settings.fps.unwrap_or(nominal_rate(raw));
         let trim = Trim::find(raw, &take.character.skeleton, survey, rate);
         if let Some(cadence) = trim.odd_cadence.filter(|_| settings.fps.is_none()) {
             let cause = format!("at {rate:.4} frames a second, this take has {cadence:.1} steps a second");
             diagnostics.push(Diagnostic::warning(cause).hint("if the file's rate is wrong, give the clip its `fps`"));
         }
+        Self::within(take, trim)
+    }
+
+    /// The frames that the user asks for, or else those that a trim keeps.
+    pub fn within(take: &TakeSource, trim: Trim) -> Result<Self> {
+        let (raw, settings) = (take.raw(), &take.settings);
+        let (rate, end) = (settings.fps.unwrap_or(nominal_rate(raw)), raw.duration * nominal_rate(raw));
         let found = if raw.rate.is_some() { [trim.first as f32, trim.last as f32] } else { [0.0, end] };
         let frames = settings.range.unwrap_or(found);
         if settings.range.is_some() && !(0.0 <= frames[0] && frames[0] < frames[1] && frames[1] <= end + 0.5) {
@@ -91,18 +98,25 @@ impl Cut {
         Ok(Self { frames, duration, steps: libm::roundf(duration * SAMPLE_RATE) as usize, trim })
     }
 
-    fn step(&self) -> f32 {
+    pub fn step(&self) -> f32 {
         self.duration / self.steps as f32
     }
 
     /// The raw clip's time at each sample.
-    fn times(&self, raw: &RawClip) -> impl Iterator<Item = f32> {
+    pub fn times(&self, raw: &RawClip) -> impl Iterator<Item = f32> {
         let ([first, last], rate) = (self.frames, nominal_rate(raw));
         (0..=self.steps).map(move |at| (first + (last - first) * at as f32 / self.steps as f32) / rate)
     }
 
+    /// Runs of samples as seconds of the clip that is `kept` of them.
+    pub fn in_seconds(&self, runs: Vec<Range<usize>>, kept: &Range<usize>) -> Vec<Range<f32>> {
+        let seconds =
+            |at: usize| (at.clamp(kept.start, kept.end) - kept.start) as f32 / self.steps as f32 * self.duration;
+        runs.into_iter().map(|run| seconds(run.start)..seconds(run.end)).filter(|run| !run.is_empty()).collect()
+    }
+
     /// The user's contacts as samples of a clip with `laps` more either side of it.
-    fn samples(&self, contacts: &[[f32; 2]], laps: usize) -> Vec<Range<usize>> {
+    pub fn samples(&self, contacts: &[[f32; 2]], laps: usize) -> Vec<Range<usize>> {
         let share =
             |frame: f32| ((frame - self.frames[0]) / (self.frames[1] - self.frames[0]).max(1e-6)).clamp(0.0, 1.0);
         let sample =
@@ -159,11 +173,7 @@ pub(crate) fn make_clip(
         |at: usize| (roots[kept.start].to(roots[at]), retarget(&placed(&poses[at], undone(roots[at])), &fit));
     let samples: Vec<(Root, MotionPose)> = (kept.start..=kept.end).map(retargeted).collect();
     let mut clip = Clip::new(take.name.clone(), cut.duration, &samples);
-    let seconds = |at: usize| (at.clamp(kept.start, kept.end) - kept.start) as f32 / cut.steps as f32 * cut.duration;
-    let in_seconds = |runs: Vec<Range<usize>>| {
-        runs.into_iter().map(|run| seconds(run.start)..seconds(run.end)).filter(|run| !run.is_empty()).collect()
-    };
-    (clip.looped, clip.contacts) = (looped, planted.map(in_seconds).into());
+    (clip.looped, clip.contacts) = (looped, planted.map(|runs| cut.in_seconds(runs, &kept)).into());
     Ok(Made { clip, frames: cut.frames, on_the_spot })
 }
 
@@ -236,7 +246,7 @@ fn denoise(poses: &mut [MotionPose], profile: &Profile) {
     }
 }
 
-fn retarget(pose: &MotionPose, fit: &Fit) -> MotionPose {
+pub(crate) fn retarget(pose: &MotionPose, fit: &Fit) -> MotionPose {
     let mut turns = Vec::new();
     fit.turns(&pose.turns, Detail::Full, &mut turns);
     let feet = pose.feet.iter().enumerate().map(|(leg, &foot)| fit.foot(leg, foot)).collect();

@@ -44,11 +44,17 @@ pub struct Trim {
 }
 
 impl Trim {
+    /// All of a clip.
+    pub(crate) fn whole(clip: &RawClip) -> Self {
+        let last = libm::roundf(clip.duration * nominal_rate(clip)) as usize;
+        Self { t_pose_frames: 0, glitch_frames: 0, first: 0, last, mended: Vec::new(), odd_cadence: None }
+    }
+
     /// Looks over a clip whose frames come at `rate` a second. Keyed clips are kept whole.
     pub fn find(clip: &RawClip, skeleton: &Skeleton, survey: &Survey, rate: f32) -> Self {
         let (anatomy, own_rate) = (&survey.anatomy, nominal_rate(clip));
-        let last = libm::roundf(clip.duration * own_rate) as usize;
-        let whole = Self { t_pose_frames: 0, glitch_frames: 0, first: 0, last, mended: Vec::new(), odd_cadence: None };
+        let whole = Self::whole(clip);
+        let last = whole.last;
         if clip.rate.is_none() || last < 4 {
             return whole;
         }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use walla_anim::RawClip;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, Space, files};
 use walla_geom::{Material, Mesh};
-use walla_mocap::{BasePose, Reading, Survey, Trim, nominal_rate};
+use walla_mocap::{BasePose, Build, Reading, Survey, Trim, nominal_rate};
 use walla_rig::Character;
 use walla_scene::Set;
 
@@ -65,7 +65,18 @@ fn figure(character: &Character, survey: Result<Survey>) -> Value {
             report["found_by"] = if survey.anatomy.by_shape { "shape" } else { "names" }.into();
             report["parts"] = roles.collect::<Map<_, _>>().into();
         }
-        Err(error) => report["not_a_person"] = error.diagnostics()[0].cause.clone().into(),
+        Err(error) => {
+            report["not_a_person"] = error.diagnostics()[0].cause.clone().into();
+            if let Ok(build) = Build::new(character, &Reading::default()) {
+                let roles = build.roles().into_iter().map(|(role, joint)| (role, skeleton[joint].name.clone().into()));
+                report["up"] = build.space.up.to_string().into();
+                report["facing"] = build.facing.to_string().into();
+                report["units"] = unit(build.space);
+                report["legs"] = build.leg_count().into();
+                report["leg_metres"] = rounded(build.leg).into();
+                report["parts"] = roles.collect::<Map<_, _>>().into();
+            }
+        }
     }
     report["joint_names"] = skeleton.joints().iter().map(|joint| joint.name.as_str()).collect();
     if !is_take {

@@ -4,13 +4,13 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use std::path::Path;
 
 use glam::{Vec2, Vec3};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use walla_anim::{Clip, ClipId, Playhead, Root};
 use walla_base::math::{direction_of, from_facing, raised};
 use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Space, Time};
-use walla_crowd::{Agent, CacheWriter, Clock, Crowd, Group, Recipe, RootKey, Roster, Span, Stretch, plant};
+use walla_crowd::{Agent, CacheWriter, Clock, Crowd, Group, Member, Recipe, RootKey, Roster, Span, Stretch, plant};
 use walla_geom::{Material, Mesh, MeshPiece};
-use walla_mocap::ClipFacts;
+use walla_mocap::{ClipFacts, leg_name};
 use walla_render::{Picture, RenderSettings, Renderer};
 use walla_scene::{Camera, Daylight, Ground, Set};
 
@@ -81,7 +81,7 @@ fn file_name(name: &str) -> String {
 
 /// Times are given as the source's frames, which is what a clip's table takes.
 fn described(facts: &ClipFacts, clip: &Clip) -> Value {
-    let [first, last] = facts.frames;
+    let ([first, last], legs) = (facts.frames, clip.contacts.len());
     let frame = |seconds: f32| (first + (last - first) * seconds / clip.duration()).round() as i64;
     let contacts =
         |leg: usize| clip.contacts[leg].iter().map(|run| [frame(run.start), frame(run.end)]).collect::<Vec<_>>();
@@ -98,7 +98,7 @@ fn described(facts: &ClipFacts, clip: &Clip) -> Value {
         "mirror": facts.mirror,
         "on_the_spot": facts.on_the_spot,
         "source": facts.source,
-        "contacts": { "left": contacts(0), "right": contacts(1) },
+        "contacts": (0..legs).map(|leg| (leg_name(leg, legs), contacts(leg).into())).collect::<Map<_, _>>(),
     })
 }
 
@@ -114,7 +114,7 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
     CacheWriter::create(&path, &roster, &[("", &prepared.block)])?.finish(|pose| recipes[pose].clone())?;
 
     let (crowd, height) = (Crowd::open(&path, None)?, prepared.cast.members[0].height);
-    let (width, distance) = (POSES as f32 * PITCH * height, 30.0 * height);
+    let (width, distance) = (POSES as f32 * pitch(&prepared.cast.members[0]), 30.0 * height);
     let camera = Camera {
         position: Keyed::constant(Vec3::new(0.0, 0.2 * distance, distance)),
         look_at: Keyed::constant(Vec3::Y * 0.44 * height),
@@ -130,12 +130,18 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
     Ok(picture)
 }
 
+/// From one pose of a strip to the next.
+fn pitch(member: &Member) -> f32 {
+    (PITCH * member.height).max(1.15 * member.footprint.size().z)
+}
+
 /// One pose of the strip: the clip plays so that at frame 0 it is at that pose's time and in that pose's place.
 fn recipe(prepared: &Prepared, id: ClipId, pose: usize, roster: &Roster) -> Recipe {
     let (motion, member, clock) = (&prepared.cast.motion, &prepared.cast.members[0], &roster.clock);
     let (clip, along) = (&motion[id], (pose as f32 + 0.5) / POSES as f32);
     let (seconds, (first_key, last_key)) = (along * clip.duration(), Roster::keys(clock, roster.frames));
-    let here = Root { position: Vec2::X * (along - 0.5) * POSES as f32 * PITCH * member.height, heading: HEADING };
+    let heading = if member.fit.creature.is_some() { FRAC_PI_2 } else { HEADING };
+    let here = Root { position: Vec2::X * (along - 0.5) * POSES as f32 * pitch(member), heading };
     let key = |key: i32| {
         let later = seconds + (f64::from(key * clock.key_beats) * clock.beat_seconds()) as f32;
         let step = clip.root(seconds).to(clip.root(if clip.looped { later } else { clip.inside(later.into()) }));
@@ -165,7 +171,7 @@ fn marked_floor(recipes: &[Recipe], height: f32) -> Set {
         }
     };
     let mut meshes = vec![patch(Vec3::NEG_Y * 0.002 * height, 0.0, Vec2::splat(40.0 * height), 2)];
-    for (falls, leg) in recipes.iter().flat_map(|recipe| recipe.footfalls.iter().zip(0..2)) {
+    for (falls, leg) in recipes.iter().flat_map(|recipe| recipe.footfalls.iter().zip([0, 1].into_iter().cycle())) {
         for fall in falls.iter().filter(|fall| (fall.landing..=fall.lifting).contains(&0)) {
             let centre =
                 fall.position + raised(direction_of(fall.heading) * 0.035, -0.0005 * (leg + 1) as f32) * height;
@@ -180,11 +186,11 @@ fn marked_floor(recipes: &[Recipe], height: f32) -> Set {
 fn draw_timeline(picture: &mut Picture, clip: &Clip) {
     let [width, height] = picture.size.map(|side| side as usize);
     let bar = height / 40;
-    for (row, pixels) in picture.pixels.chunks_mut(width).skip(height - 2 * bar).enumerate() {
+    for (row, pixels) in picture.pixels.chunks_mut(width).skip(height - clip.contacts.len() * bar).enumerate() {
         for (column, pixel) in pixels.iter_mut().enumerate() {
             let (leg, seconds) = (row / bar, (column as f32 + 0.5) / width as f32 * clip.duration());
             *pixel = if clip.contacts[leg].iter().any(|run| run.contains(&seconds)) {
-                FOOT_COLORS[leg]
+                FOOT_COLORS[leg % 2]
             } else {
                 Vec3::splat(0.01)
             };

@@ -101,7 +101,16 @@ fn cast() -> Cast {
         Link { joint, anchor, offset, reference: own.rotation, driver: Driver::Copy(joint), coarse: None }
     };
     let links = body.skeleton.ids().map(link).collect();
-    let fit = Fit { links, hips: JointId(0), neck: vec![], legs: vec![], scale: 1.0, lift: 0.0, straddle: 0.0 };
+    let fit = Fit {
+        links,
+        hips: JointId(0),
+        neck: vec![],
+        legs: vec![],
+        scale: 1.0,
+        lift: 0.0,
+        straddle: 0.0,
+        creature: None,
+    };
     let sample = |step: u8| {
         let sway = (f32::from(step) / 16.0 * std::f32::consts::TAU).sin();
         let turns = (0..JOINTS.len()).map(|joint| Quat::from_rotation_x(0.2 * sway * joint as f32)).collect();
