@@ -11,10 +11,13 @@ use walla_base::series::{quantile, rates};
 const BEARING: (f32, f32) = (0.015, 0.035);
 /// A foot whose lowest is higher than this never reaches the ground.
 const HIGHEST_FLOOR: f32 = 0.1;
-/// A planted foot skates at no more than this many metres a second, and this share of the body's speed.
-const SKATE: (f32, f32) = (0.15, 0.65);
+/// A foot that is planted firmly, and one that is planted at all, skate at no more than these shares of the body's
+/// speed, and at this many metres a second.
+const SKATE: (f32, f32, f32) = (0.12, 0.88, 0.1);
 /// A clip plays on the spot if its bearing feet slide faster than this. Metres a second.
-const TREADMILL_SPEED: f32 = 0.12;
+const TREADMILL_SPEED: f32 = 0.2;
+/// The least that a foot is lifted in the middle of a long swing. Metres.
+const LEAST_LIFT: f32 = 0.04;
 /// Shorter gaps and shorter contacts are flicker. Seconds.
 const SHORTEST_SWING: f32 = 0.08;
 const SHORTEST_CONTACT: f32 = 0.03;
@@ -42,9 +45,15 @@ impl Trace {
     }
 
     fn contacts(&self, pace: Vec2, speed: f32, stands: &[bool], step: f32) -> Vec<Range<usize>> {
+        let is_low = |at: usize| stands[at] && self.heights[at] < BEARING.1 + 0.004 * speed;
+        let skate = |at: usize| (self.velocities[at] + pace).length();
+        let still = |share: f32| move |&at: &usize| is_low(at) && skate(at) < SKATE.2 + share * speed;
+        let count = |share: f32| (0..stands.len()).filter(still(share)).count();
+        // Feet that swing like pendulums are right at no moment, and are down whenever they are low and going back.
+        let is_firm = 3 * count(SKATE.0) >= 2 * count(SKATE.1);
         let is_down = |at: usize| {
-            let skate = (self.velocities[at] + pace).length();
-            stands[at] && self.heights[at] < BEARING.1 + 0.004 * speed && skate < SKATE.0 + SKATE.1 * speed
+            let goes_back = is_low(at) && self.velocities[at].dot(pace) < -(1.0 - SKATE.1) * pace.length_squared();
+            if is_firm { still(SKATE.0)(&at) } else { goes_back || pace == Vec2::ZERO && still(SKATE.1)(&at) }
         };
         let (samples, mut all) = ((0..stands.len()).collect::<Vec<_>>(), Vec::<Range<usize>>::new());
         for run in samples.chunk_by(|&a, &b| is_down(a) == is_down(b)).filter(|run| is_down(run[0])) {
@@ -113,15 +122,16 @@ pub(super) fn lock(poses: &mut [MotionPose], contacts: &Contacts) {
         for (at, pose) in poses.iter_mut().enumerate() {
             let within = at.clamp(all[0].start, all[all.len() - 1].end);
             let next = all.partition_point(|run| run.end < within);
-            let change = if all[next].start <= within {
-                prints[next] - points[within]
+            let (change, least) = if all[next].start <= within {
+                (prints[next] - points[within], 0.0)
             } else {
                 let (from, to) = (all[next - 1].end, all[next].start);
-                let along = ease((within - from) as f32 / (to - from) as f32);
-                (prints[next - 1] - points[from]).lerp(prints[next] - points[to], along)
+                let (along, stride) = ((within - from) as f32 / (to - from) as f32, prints[next] - prints[next - 1]);
+                let least = LEAST_LIFT.min(0.1 * stride.length()) * 4.0 * along * (1.0 - along);
+                ((prints[next - 1] - points[from]).lerp(prints[next] - points[to], ease(along)), least)
             };
             let point = points[at] + change;
-            (pose.feet[leg].place, pose.feet[leg].clearance) = (plan(point), point.y.max(0.0));
+            (pose.feet[leg].place, pose.feet[leg].clearance) = (plan(point), point.y.max(least));
         }
     }
 }

@@ -12,8 +12,8 @@ use crate::{ClipFacts, STANDING_SPEED};
 const GAIT_CHANGES: (f32, f32) = (1.55, 3.6);
 /// In a trot, each foot lands half a stride after its twin, to within this share of the stride.
 const EVEN_BEAT: f32 = 0.1;
-/// A head that is under this share of the legs' height is at the grass.
-const GRAZING: f32 = 0.6;
+/// A head that is under this share of its height at rest is at the grass.
+const GRAZING: f32 = 0.55;
 const GLANCES: usize = 48;
 
 /// Fills in the facts of the motion's last clip. They have the user's tags, and the strikes against its name.
@@ -31,13 +31,12 @@ pub(super) fn describe(motion: &Motion, build: &Build, mut facts: ClipFacts, pic
 
     let planted =
         |seconds: f32| clip.contacts.iter().filter(|all| all.iter().any(|run| run.contains(&seconds))).count();
-    let steps = facts.travels && clip.contacts.iter().all(|all| !all.is_empty());
     let standing = build.pelvis().y * build.to_standard();
     let is_low = legs > 0 && share(&|seconds| clip.pelvis(seconds).y < 0.75 * standing) > 0.125;
+    let steps = facts.travels && (clip.looped || !is_low) && clip.contacts.iter().all(|all| !all.is_empty());
     let stands = legs > 0 && !facts.travels && !is_low && share(&|seconds| planted(seconds) + 1 >= legs) > 0.9;
-    let grazes = stands
-        && share(&|seconds| head_height(clip, build, seconds) < GRAZING * build.leg) > 0.3
-        && build.neck.last().is_some_and(|&head| build.at(head).y > 1.3 * GRAZING * build.leg);
+    let is_head_down = |head: f32| share(&|seconds| head_height(clip, build, seconds) < GRAZING * head) > 0.3;
+    let grazes = stands && build.neck.last().is_some_and(|&head| is_head_down(build.at(head).y));
     let flies = !facts.travels && clip.looped && share(&|seconds| planted(seconds) == 0) > 0.9 && !is_low;
     let is_pose = !facts.travels && duration < 0.5 && !flies;
     let gait = if steps { gait(&facts.name, clip, facts.speed) } else { "" };

@@ -6,8 +6,9 @@ use walla_anim::{Fit, JointId, Limb, Skeleton, Sole};
 /// Skin this near to the ground may be a foot's, and this near to a foot's own lowest is its sole. Shares of the height.
 const LOW: f32 = 0.07;
 const SOLE: f32 = 0.012;
-/// A foot is the last joint that still carries this share of its sole.
-const SOLE_SHARE: f32 = 0.75;
+/// A foot is the last joint that carries most of the skin that is this near to its lowest.
+const HOOF: f32 = 0.035;
+const MOST: f32 = 0.8;
 /// A bone that is shorter than this share of the height has no direction to speak of.
 const TINY: f32 = 0.01;
 
@@ -120,9 +121,10 @@ impl Stood<'_> {
         let skin = || self.skin.iter().filter(|(_, joint)| mine[joint.index()]);
         let ground = skin().map(|(at, _)| at.y).reduce(f32::min)?;
         let tread: Vec<_> = skin().filter(|(at, _)| at.y < ground + SOLE * self.height).collect();
+        let hoof: Vec<_> = skin().filter(|(at, _)| at.y < ground + HOOF * self.height).collect();
         let bears = |&joint: &JointId| {
-            let carried = tread.iter().filter(|(_, own)| self.carries(joint, *own)).count();
-            mine[joint.index()] && carried as f32 >= SOLE_SHARE * tread.len() as f32
+            let carried = hoof.iter().filter(|(_, own)| self.carries(joint, *own)).count();
+            mine[joint.index()] && carried as f32 >= MOST * hoof.len() as f32
         };
         let foot = self.skeleton.ids().filter(bears).max_by_key(|&joint| self.lineage(joint).count())?;
         let mut joints: Vec<_> = self.lineage(foot).take_while(|joint| mine[joint.index()]).collect();

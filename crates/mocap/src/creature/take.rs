@@ -16,9 +16,13 @@ use crate::{Trim, root};
 /// Prepares a take. The caller adds the place to what goes wrong.
 pub(super) fn make_clip(take: &TakeSource, (motion, morph_names): (&Build, &[String])) -> Result<Made> {
     let own = (!take.character.meshes.is_empty()).then(|| Build::new(&take.character, &take.reading)).transpose()?;
-    let (build, cut) = (own.as_ref().unwrap_or(motion), Cut::within(take, Trim::whole(take.raw()))?);
+    let build = own.as_ref().unwrap_or(motion);
+    let may_loop = take.settings.range.is_none() && take.settings.looped.unwrap_or(!take.is_action);
+    let closed = may_loop.then(|| loops::with_closing_key(take.raw(), &take.character.skeleton)).flatten();
+    let raw = closed.as_ref().unwrap_or(take.raw());
+    let cut = Cut::within(take, raw, Trim::whole(raw))?;
     let fit = sync(build, motion, motion.to_standard())?;
-    let (step, mut poses) = (cut.step(), sample(take, (build, own.is_some()), &cut, morph_names)?);
+    let (step, mut poses) = (cut.step(), sample((take, raw), (build, own.is_some()), &cut, morph_names)?);
 
     let legs = build.legs.iter().flat_map(|leg| &leg.joints[..2]);
     let watched: Vec<_> = [&build.hips].into_iter().chain(legs).chain(&build.neck).copied().collect();
