@@ -1,7 +1,7 @@
 //! Loops: tells whether a clip is one, closes its seam, and unrolls it so that it can be analysed like any other.
 
 use glam::{Quat, Vec3};
-use walla_anim::{Foot, JointId, MotionPose, Root};
+use walla_anim::{Curve, Foot, Interpolation, JointId, Key, MotionPose, RawClip, Rigid, Root, Skeleton};
 use walla_base::math::{direction_of, from_facing, plan, raised, twist_about_y, wrap_angle};
 
 /// A clip loops if no joint ends further than this from where it began. Radians.
@@ -50,6 +50,32 @@ pub(crate) fn closes(name: &str, poses: &[MotionPose], watched: &[JointId]) -> b
         && watched
             .iter()
             .all(|joint| first.turns[joint.index()].angle_between(last.turns[joint.index()]) < SEAM_ANGLE * slack)
+}
+
+/// A cycle on the spot that ends one frame before its first pose comes round again, with that frame added.
+pub(crate) fn with_closing_key(raw: &RawClip, skeleton: &Skeleton) -> Option<RawClip> {
+    fn close<T: Key>(curve: &mut Curve<T>, end: f32) {
+        curve.times.push(end);
+        curve.values.push(curve.values[0]);
+        if let Interpolation::Cubic(slopes) = &mut curve.interpolation {
+            slopes.push(slopes[0]);
+        }
+    }
+    let times = raw.joints.iter().filter_map(|curves| Some(&curves.rotation.as_ref()?.times));
+    let frame = times.flat_map(|all| all.windows(2)).map(|pair| pair[1] - pair[0]).reduce(f32::min)?;
+    let [first, before, last] = [0.0, raw.duration - frame, raw.duration].map(|at| raw.model_pose(skeleton, at));
+    let apart =
+        |a: &[Rigid], b: &[Rigid]| a.iter().zip(b).map(|(a, b)| a.translation.distance(b.translation)).sum::<f32>();
+    let (step, seam) = (apart(&before, &last), apart(&last, &first));
+    ((0.4 * step..2.0 * step).contains(&seam) && apart(&before, &first) > 1.2 * seam && frame < 0.1).then(|| {
+        let mut closed = RawClip { duration: raw.duration + frame, ..raw.clone() };
+        for curves in &mut closed.joints {
+            curves.translation.iter_mut().for_each(|curve| close(curve, closed.duration));
+            curves.rotation.iter_mut().for_each(|curve| close(curve, closed.duration));
+        }
+        closed.morphs.iter_mut().for_each(|morph| close(&mut morph.weight, closed.duration));
+        closed
+    })
 }
 
 /// Spreads the seam over the whole loop, then adds `laps` more before it and after it.

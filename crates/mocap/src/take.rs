@@ -72,12 +72,12 @@ impl Cut {
             let cause = format!("at {rate:.4} frames a second, this take has {cadence:.1} steps a second");
             diagnostics.push(Diagnostic::warning(cause).hint("if the file's rate is wrong, give the clip its `fps`"));
         }
-        Self::within(take, trim)
+        Self::within(take, raw, trim)
     }
 
     /// The frames that the user asks for, or else those that a trim keeps.
-    pub fn within(take: &TakeSource, trim: Trim) -> Result<Self> {
-        let (raw, settings) = (take.raw(), &take.settings);
+    pub fn within(take: &TakeSource, raw: &RawClip, trim: Trim) -> Result<Self> {
+        let settings = &take.settings;
         let (rate, end) = (settings.fps.unwrap_or(nominal_rate(raw)), raw.duration * nominal_rate(raw));
         let found = if raw.rate.is_some() { [trim.first as f32, trim.last as f32] } else { [0.0, end] };
         let frames = settings.range.unwrap_or(found);

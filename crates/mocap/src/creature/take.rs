@@ -1,7 +1,7 @@
 //! Turns one of an animal's keyed clips into a clip on the cast's motion skeleton.
 
 use glam::{Quat, Vec2, Vec3};
-use walla_anim::{Clip, Foot, JointId, MotionPose, Rigid, Root};
+use walla_anim::{Clip, Foot, JointId, MotionPose, RawClip, Rigid, Root};
 use walla_base::math::{plan, twist_about_y};
 use walla_base::{Diagnostic, Result};
 
@@ -61,8 +61,13 @@ pub(super) fn make_clip(take: &TakeSource, (motion, morph_names): (&Build, &[Str
 
 /// The take's poses in its own world: upright, at the standard size. A take with no skin has no build of its own, and
 /// poses the joints of the cast's that have the same names.
-fn sample(take: &TakeSource, (build, is_own): (&Build, bool), cut: &Cut, morphs: &[String]) -> Result<Vec<MotionPose>> {
-    let (raw, skeleton) = (take.raw(), &take.character.skeleton);
+fn sample(
+    (take, raw): (&TakeSource, &RawClip),
+    (build, is_own): (&Build, bool),
+    cut: &Cut,
+    morphs: &[String],
+) -> Result<Vec<MotionPose>> {
+    let skeleton = &take.character.skeleton;
     let names: Vec<_> = skeleton.joints().iter().map(|joint| Name::new(&joint.name)).collect();
     if !build.shares_joints(&names) {
         let error = Diagnostic::error("this take has no skin, and it lacks joints that the cast's animal has");
