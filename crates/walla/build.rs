@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-const MAKES_CACHES: [&str; 13] =
-    ["anim", "base", "crowd", "formats", "geom", "mocap", "nav", "rig", "scene", "shot", "sim", "stock", "walla"];
+const MAKES_CACHES: [&str; 14] = [
+    "anim", "base", "crowd", "edit", "formats", "geom", "mocap", "nav", "rig", "scene", "shot", "sim", "stock", "walla",
+];
 const MAKES_PICTURES: [&str; 2] = ["export", "render"];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {

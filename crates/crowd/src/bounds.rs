@@ -81,7 +81,7 @@ impl Crowd {
         room.max += Vec3::new(sideways, 0.0, sideways);
 
         recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
-            Effect::LookAt { .. } => room.grown(BLEND_MARGIN * member.height),
+            Effect::LookAt { .. } => room.grown(0.25 * member.height),
             Effect::Play { .. } => room.grown(0.5 * member.girth()),
             Effect::Add(all) | Effect::Replace(all) => {
                 let moves = all.iter().filter_map(|curves| curves.translation.as_ref());

@@ -116,6 +116,12 @@ impl CacheFile {
     }
 }
 
+/// Each of a cache's casts as [`CacheWriter::create`] takes it: its name, and its sealed block.
+pub fn cast_blocks(path: &Path) -> Result<Vec<(String, Vec<u8>)>> {
+    let file = CacheFile::open(path)?;
+    Ok(file.index.casts.iter().map(|(name, block)| (name.clone(), file.block(block).to_vec())).collect())
+}
+
 pub(crate) fn damaged(path: &Path, part: &str) -> Error {
     let diagnostic = Diagnostic::error("the cache is damaged or cut short").at(Place::within(path, part));
     diagnostic.hint("copy it again, or simulate the shot again").into()

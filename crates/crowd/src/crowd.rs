@@ -8,7 +8,7 @@ use walla_base::{FrameRange, Interval, Result, Time};
 
 use crate::cache::{CHUNK_AGENTS, CHUNK_KEYS, CacheFile, damaged};
 use crate::sealed::unseal_value;
-use crate::{AgentId, Cast, Effect, Member, Recipe, RootSpace, Roster, codec};
+use crate::{AgentId, Cast, Effect, Member, Recipe, RootSpace, Roster, Sight, codec};
 
 /// Frames either side of those asked for that are loaded too, for shutters and exported handles.
 const LOADED_MARGIN: f64 = 2.0;
@@ -103,7 +103,8 @@ impl Crowd {
                 Effect::Play { span, mask } => {
                     has_clip(span) && mask.iter().all(|joint| joint.index() < motion.twins.len())
                 }
-                Effect::LookAt { target } => has_track(*target),
+                Effect::LookAt { target: Sight::Track(track) } => has_track(*track),
+                Effect::LookAt { target: Sight::Agent(other) } => other.index() < self.roster.agents.len(),
                 Effect::Add(_) | Effect::Replace(_) => true,
             })
     }
@@ -161,6 +162,13 @@ impl Crowd {
     /// The part of an agent's recipe around a time.
     pub fn recipe(&self, agent: AgentId, time: Time) -> &Recipe {
         self.recipe_at(agent, self.beat(time))
+    }
+
+    /// All that is loaded of an agent's recipe. Written to another cache, it gives the same poses to the bit.
+    pub fn whole_recipe(&self, agent: AgentId) -> Recipe {
+        let mut whole = self.recipes[0][agent.index()].clone();
+        self.recipes[1..].iter().for_each(|chunk| whole.join(&chunk[agent.index()]));
+        whole
     }
 
     /// The beat at a time, held within what is loaded.

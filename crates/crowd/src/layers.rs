@@ -1,14 +1,10 @@
 //! What goes on top of the clips, on the few agents and frames that need it.
 
-use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use walla_anim::{JointCurves, JointId, Rigid, Skeleton};
+use walla_anim::{JointCurves, JointId, Rigid};
 use walla_base::math::ease;
 
-use crate::{Beat, Span};
-
-/// A head turns no further than this from where its clip has it. Radians.
-const MOST_LOOK: f32 = 1.3;
+use crate::{Beat, Sight, Span};
 
 /// What a layer does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,10 +16,10 @@ pub enum Effect {
         /// The joints that it turns.
         mask: Vec<JointId>,
     },
-    /// Turns the neck and head toward one of the roster's tracks.
+    /// Turns the eyes, head, neck and spine.
     LookAt {
-        /// The track's index.
-        target: u32,
+        /// Toward what.
+        target: Sight,
     },
     /// Adds to the body's parent_from_joint. The curves' time runs from the layer's start.
     Add(Vec<JointCurves>),
@@ -65,27 +61,6 @@ pub(crate) fn apply_curves(all: &[JointCurves], additive: bool, seconds: f32, we
         if let Some(value) = curves.translation.as_ref().map(|curve| curve.at(seconds)) {
             local.translation =
                 local.translation.lerp(if additive { local.translation + value } else { value }, weight);
-        }
-    }
-}
-
-/// Shares the turn of a head that looks along `gaze` toward `target` among the joints of the neck.
-pub(crate) fn look_at(
-    skeleton: &Skeleton,
-    neck: &[JointId],
-    (gaze, target): (Vec3, Vec3),
-    weight: f32,
-    joints: &mut [Rigid],
-) {
-    let Some(head) = neck.last() else { return };
-    let wanted = (target - joints[head.index()].translation).normalize_or(gaze);
-    let (axis, angle) = Quat::from_rotation_arc(gaze.normalize(), wanted).to_axis_angle();
-    let share = Quat::from_axis_angle(axis, angle.min(MOST_LOOK) * weight / neck.len() as f32);
-    for &pivot in neck {
-        let centre = joints[pivot.index()].translation;
-        let about = Rigid { rotation: share, translation: centre - share * centre };
-        for joint in skeleton.ids().filter(|&joint| skeleton.lineage(joint).any(|above| above == pivot)) {
-            joints[joint.index()] = about * joints[joint.index()];
         }
     }
 }

@@ -5,7 +5,7 @@ use walla_anim::{Detail, Foothold, MotionPose, Rigid};
 use walla_base::Time;
 
 use crate::feet::Stand;
-use crate::layers::{apply_curves, look_at};
+use crate::layers::apply_curves;
 use crate::{AgentId, Crowd, Effect, Member, Recipe, RootSpace};
 
 /// From this level of detail on, fingers are too small to pose.
@@ -77,6 +77,7 @@ impl Crowd {
         pose.morphs.clear();
         pose.morphs
             .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
+        self.look(member, recipe, beat, pose);
         self.apply_layers(member, recipe, beat, pose);
     }
 
@@ -119,17 +120,11 @@ impl Crowd {
     }
 
     fn apply_layers(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) {
-        let (clock, skeleton, neck) = (&self.roster().clock, &member.body.skeleton, &member.fit.neck);
+        let (clock, skeleton) = (&self.roster().clock, &member.body.skeleton);
         for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
             let weight = layer.weight(beat);
             match &layer.effect {
-                Effect::Play { .. } => {}
-                Effect::LookAt { target } => {
-                    let target = self.roster().tracks[*target as usize].world_from_track(clock, beat).translation;
-                    let target = pose.world_from_agent.inverse().transform_point3(target).as_vec3();
-                    let gaze = neck.last().map_or(Vec3::Z, |head| pose.turns[head.index()] * Vec3::Z);
-                    look_at(skeleton, neck, (gaze, target), weight, &mut pose.joints);
-                }
+                Effect::Play { .. } | Effect::LookAt { .. } => {}
                 Effect::Add(curves) | Effect::Replace(curves) => {
                     let seconds = ((beat - f64::from(layer.start)) * clock.beat_seconds()) as f32;
                     skeleton.to_local(&mut pose.joints);

@@ -122,7 +122,8 @@ pub struct Track {
 }
 
 impl Track {
-    pub(crate) fn world_from_track(&self, clock: &Clock, beat: f64) -> DAffine3 {
+    /// Its place at a beat.
+    pub fn world_from_track(&self, clock: &Clock, beat: f64) -> DAffine3 {
         let seconds = (beat * clock.beat_seconds()) as f32;
         DAffine3::from_rotation_translation(self.rotation.at(seconds).as_dquat(), self.position.at(seconds).as_dvec3())
     }

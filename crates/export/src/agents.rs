@@ -71,7 +71,11 @@ impl Performer<'_> {
         }
         let names = identifiers(group.attributes.iter().map(|attribute| attribute.name.as_str()), &KNOWN_PRIMVARS);
         let primvars = group.attributes.iter().zip(names).filter_map(|(attribute, name)| {
-            Some(Attribute::primvar(&format!("primvars:{name}"), "constant", *attribute.values.get(index as usize)?))
+            let value = match attribute.value(index as usize) {
+                walla_base::Value::Number(number) => Value::from(Some(number).filter(|number| !number.is_nan())?),
+                walla_base::Value::Text(text) => Value::word(Kind::STRING, text),
+            };
+            Some(Attribute::primvar(&format!("primvars:{name}"), "constant", value))
         });
         let root =
             Prim { reference: Some(self.rig.path()), ..Prim::def("SkelRoot", &format!("{}_{index}", self.prefix)) };

@@ -4,6 +4,7 @@
 
 mod assets;
 mod casts;
+mod edits;
 mod file;
 mod groups;
 mod look;

@@ -26,7 +26,7 @@ impl Resolver<'_> {
         self.regions = file.region.iter().map(|(name, table)| self.region(name, table)).collect();
     }
 
-    fn region(&mut self, name: &At<String>, table: &RegionTable) -> Region {
+    pub fn region(&mut self, name: &At<String>, table: &RegionTable) -> Region {
         let RegionTable { r#box: corners, disc, radius, polygon, curve, width, .. } = table;
         let shape = self.shape(&ShapeKeys { corners, disc, radius, polygon, curve, width }, &name.span);
         let has_one = corners.is_some() || disc.is_some() || polygon.is_some() || curve.is_some();

@@ -142,6 +142,7 @@ impl Resolver<'_> {
             self.require(all.iter().all(|other| other.name != *name), span, format!("two props are called {name:?}"));
             all.extend(self.prop(name, table));
         }
+        self.prop_paths = all.iter().map(|prop| (prop.name.clone(), prop.path.clone())).collect();
         all
     }
 

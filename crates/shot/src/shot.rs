@@ -11,7 +11,9 @@ use walla_base::{
     Axis, Diagnostic, Diagnostics, Expression, FrameRange, FrameRate, Keyed, Place, Result, Space, Spread, Word, files,
     limits,
 };
+use walla_edit::Edit;
 use walla_geom::{Region, linear_from_srgb};
+use walla_scene::PropPath;
 use walla_sim::Direction;
 
 use crate::file::ShotFile;
@@ -48,6 +50,10 @@ pub struct Shot {
     pub look: Look,
     /// All that it says to the simulation, whatever its layout and comments.
     pub direction_digest: String,
+    /// Its edits, in order.
+    pub edits: Vec<Edit>,
+    /// All that they say, whatever their layout and comments.
+    pub edits_digest: String,
     /// The fault of a file that has no `frames`: it can be included or have its clips shown, but not be simulated.
     pub no_frames: Option<Diagnostic>,
 }
@@ -78,6 +84,7 @@ impl Shot {
             sources: &sources,
             space: Space::default(),
             regions: Vec::new(),
+            prop_paths: Vec::new(),
             words: Vec::new(),
             diagnostics,
         }
@@ -91,6 +98,7 @@ pub(crate) struct Resolver<'a> {
     pub sources: &'a Sources,
     pub space: Space,
     pub regions: Vec<Region>,
+    pub prop_paths: Vec<(String, PropPath)>,
     /// The groups' attributes, once the groups have been read.
     pub words: Vec<Word>,
     pub diagnostics: &'a mut Diagnostics,
@@ -119,6 +127,9 @@ impl Resolver<'_> {
         }
         let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.colors)).collect();
         let digest = (rate, frames, preroll, seed, self.space, &file.region, &file.group, looks);
+        let edits = self.edits(file, rate, frames);
+        let targets: Vec<_> = edits.iter().map(|edit| edit.gaze.as_ref().map(|gaze| &gaze.target)).collect();
+        let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),
@@ -129,6 +140,8 @@ impl Resolver<'_> {
             look: self.look(file, &direction),
             direction,
             direction_digest: serde_json::to_string(&digest).unwrap_or_default(),
+            edits,
+            edits_digest,
             no_frames: file.frames.is_none().then(|| no_frames.at(Place::file(path))),
         }
     }

@@ -4,11 +4,10 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use walla_anim::Detail;
-use walla_base::{Diagnostic, FrameRange, Interval, Time};
+use walla_base::{FrameRange, Interval, Time};
 use walla_crowd::AgentId;
 use walla_rig::Body;
 
-use crate::assets::unknown_name;
 use crate::{Error, Result};
 
 /// One agent of one crowd. Using it with another crowd may panic.
@@ -73,7 +72,7 @@ impl Crowd {
 
     /// The agent with an ID such as `east_12`.
     pub fn agent(&self, id: &str) -> Result<Agent> {
-        find_agent(&self.0, id).map(Agent).map_err(Error)
+        self.0.roster().agent(id).map(Agent).map_err(Error)
     }
 
     /// An agent's ID.
@@ -141,22 +140,4 @@ impl Crowd {
         };
         self.0.member(agent.0).body.parts().iter().map(mesh).collect()
     }
-}
-
-pub(crate) fn find_agent(crowd: &walla_crowd::Crowd, id: &str) -> walla_base::Result<AgentId> {
-    let roster = crowd.roster();
-    roster.find(id).ok_or_else(|| {
-        let (cause, typed) = (format!("no agent is called {id:?}"), id.rsplit_once('_').map_or(id, |(group, _)| group));
-        match roster.groups.iter().find(|group| group.name == typed) {
-            Some(group) => Diagnostic::error(cause)
-                .hint(format!("{typed:?} has {} agents, counted from {typed}_0", group.agents.len())),
-            None => unknown_name(
-                cause,
-                typed,
-                "an ID is GROUP_INDEX, and the crowd",
-                roster.groups.iter().map(|group| group.name.as_str()),
-            ),
-        }
-        .into()
-    })
 }

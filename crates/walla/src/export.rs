@@ -7,7 +7,6 @@ use walla_base::{Diagnostic, Diagnostics, FrameRange, Result};
 use walla_crowd::Crowd;
 use walla_export::{ExportOptions, estimate_bytes, export_usd, texture_folder};
 
-use crate::crowd::find_agent;
 use crate::describe::bytes_in_words;
 use crate::simulate::Simulated;
 use crate::watcher::Watching;
@@ -37,7 +36,8 @@ pub fn export_cache(
 fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions, watching: Watching) -> Result<()> {
     let frames = selection.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() });
     let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
-    let find_all = |names: &Vec<String>| names.iter().map(|name| find_agent(&crowd, name)).collect::<Result<Vec<_>>>();
+    let find_all =
+        |names: &Vec<String>| names.iter().map(|name| crowd.roster().agent(name)).collect::<Result<Vec<_>>>();
     let agents = selection.agents.as_ref().map(find_all).transpose()?;
     let options = ExportOptions { frames, agents: agents.as_deref(), ..around };
     watching.0.note(&format!(

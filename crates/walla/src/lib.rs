@@ -16,6 +16,7 @@ mod casting;
 mod clip_list;
 mod crowd;
 mod describe;
+mod edits;
 mod examples;
 mod export;
 mod figures;

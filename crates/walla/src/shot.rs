@@ -81,7 +81,7 @@ impl<'a> Shot<'a> {
 
     /// Brings its cache up to date, and gives the cache's path.
     pub fn simulate(&self) -> Result<PathBuf> {
-        self.watching.over(|diagnostics| Ok(self.cache(diagnostics)?.path))
+        self.watching.over(|diagnostics| Ok(self.edited(diagnostics)?.path))
     }
 
     /// Brings its cache up to date, and puts a copy at `to`, which has to end in `.walla`.
@@ -92,7 +92,7 @@ impl<'a> Shot<'a> {
                 let error = Diagnostic::error("a cache's name has to end in .walla").at(Place::file(to));
                 return Err(error.hint(format!("name a file such as {}.walla", self.plan.name)).into());
             }
-            copy(&self.cache(diagnostics)?.path, to)
+            copy(&self.edited(diagnostics)?.path, to)
         })
     }
 
@@ -105,14 +105,14 @@ impl<'a> Shot<'a> {
         finish: Finish,
     ) -> Result<Vec<PathBuf>> {
         self.watching.over(|diagnostics| {
-            let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
+            let (cache, frames) = (self.edited(diagnostics)?, self.frames_or_all(frames)?);
             self.frames(&cache, folder.as_ref(), (frames, finish))
         })
     }
 
     /// Writes its crowd, set, camera and light to a `.usdc` or `.usda` file.
     pub fn export(&self, to: impl AsRef<Path>, selection: &Selection) -> Result<()> {
-        self.watching.over(|diagnostics| self.usd(&self.cache(diagnostics)?.path, to.as_ref(), selection, diagnostics))
+        self.watching.over(|diagnostics| self.usd(&self.edited(diagnostics)?.path, to.as_ref(), selection, diagnostics))
     }
 
     /// Puts its cache, frames, movie and USD in `folder`. `frames` limits only the pictures. With no word on `usd`,
@@ -130,7 +130,7 @@ impl<'a> Shot<'a> {
         let usd = usd.unwrap_or(agents * direction.frames.count() < USD_AGENT_FRAMES).then(|| named("usdc"));
         self.watching.over(|diagnostics| {
             self.check_movie_size(finish)?;
-            let (cache, frames) = (self.cache(diagnostics)?, self.frames_or_all(frames)?);
+            let (cache, frames) = (self.edited(diagnostics)?, self.frames_or_all(frames)?);
             if self.store.fresh::<()>(&named("walla"), cache.key).is_none()
                 && !is_same_file(&cache.path, &named("walla"))
             {
@@ -149,7 +149,7 @@ impl<'a> Shot<'a> {
     }
 
     fn quality(&self, diagnostics: &mut Diagnostics) -> walla_base::Result<Value> {
-        let cache = self.cache(diagnostics)?;
+        let cache = self.edited(diagnostics)?;
         let crowd = walla_crowd::Crowd::open(&cache.path, None)?;
         let quality = walla_check::measure(&crowd, &self.watching);
         if quality.skate > SKATING {
@@ -187,7 +187,7 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
-fn copy(from: &Path, to: &Path) -> walla_base::Result<()> {
+pub(crate) fn copy(from: &Path, to: &Path) -> walla_base::Result<()> {
     if is_same_file(from, to) {
         return Ok(());
     }

@@ -38,8 +38,8 @@ impl Shot<'_> {
         let set_key = self.set_key()?;
         let key = self.with_props(set_key)?.with(&self.plan.direction_digest).with_shown(&casts);
 
-        let path = self.work.join(format!("{}.walla", self.plan.name));
-        let (tally, warnings) = match self.store.fresh(&path, key) {
+        let path = self.simulated_path();
+        let (tally, warnings) = match self.fresh_or_borrowed(&path, key) {
             Some(known) => known,
             None => {
                 let made = with_warnings(diagnostics, |own| self.simulate_into(&path, &casts, set_key, own))?;

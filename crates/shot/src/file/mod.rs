@@ -14,6 +14,7 @@ macro_rules! tables {
 
 mod cast;
 mod cue;
+mod edit;
 mod group;
 mod look;
 mod region;
@@ -21,6 +22,7 @@ mod set;
 
 pub use cast::*;
 pub use cue::*;
+pub use edit::*;
 pub use group::*;
 pub use look::*;
 pub use region::*;
@@ -64,6 +66,9 @@ tables! {
         /// Agents that are placed and cued together.
         #[serde(default)]
         pub group: Vec<At<GroupTable>>,
+        /// Changes to the simulated crowd, in order. They simulate nothing again.
+        #[serde(default)]
+        pub edit: Vec<At<EditTable>>,
         /// The camera. With none, one is placed to see where the groups start.
         pub camera: Option<CameraTable>,
         /// The sun.

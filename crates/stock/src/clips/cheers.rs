@@ -54,7 +54,7 @@ fn punching_the_air(wave: Wave) -> Posture {
     let bows = [3.0 - 2.0 * punch(-0.05), 5.0 - 6.0 * punch(0.0), -6.0 - 6.0 * punch(0.1)];
     let body = Posture::standing().body((0.905 + 0.016 * punch(-0.08), 0.0), bows);
     let body = body.swayed(-0.02, 5.0 + 8.0 * punch(0.0), -2.0 - 4.0 * punch(0.0));
-    let right = arm(106.0 + 46.0 * punch(0.04), 20.0 - 6.0 * punch(0.04), 0.0, 68.0 - 52.0 * punch(0.06));
+    let right = arm(106.0 + 46.0 * punch(0.04), 30.0 - 10.0 * punch(0.04), 14.0, 68.0 - 52.0 * punch(0.06));
     body.arm(0, arm(2.0 - 12.0 * punch(0.1), 18.0, -14.0, 104.0 + 8.0 * punch(0.16))).arm(1, right)
 }
 

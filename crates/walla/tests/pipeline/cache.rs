@@ -145,7 +145,7 @@ fn layers_act_only_on_their_agents_and_frames() {
         let lift =
             JointCurves { joint: JointId(0), translation: Some(linear(vec![0.0], vec![Vec3::Y])), rotation: None };
         let layer = |effect: Effect| Layer { start: 80, end: 280, fade: 40, effect };
-        recipes[0].layers.push(layer(Effect::LookAt { target: 0 }));
+        recipes[0].layers.push(layer(Effect::LookAt { target: walla_crowd::Sight::Track(0) }));
         recipes[1].layers.push(layer(Effect::Add(vec![lift])));
     });
     for agent in plain.agents() {

@@ -1,0 +1,252 @@
+//! Look-ats: what is looked at, and how the turn toward it is shared among eyes, head, neck and spine.
+
+use std::f32::consts::PI;
+
+use glam::{DVec3, Quat, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use walla_anim::{Curve, Interpolation, JointId, Rigid};
+use walla_base::math::{ease_between, heading_of, plan, soft_positive};
+use walla_base::{Diagnostic, Keyed, Place, Random, Result, Spread};
+use walla_scene::{Prop, PropPath};
+
+use crate::{AgentId, Beat, Clock, Crowd, Effect, Layer, Member, Pose, Recipe, RootSpace, Roster, Track};
+
+/// How far the eyes, the head on the chest, and the chest on the hips turn to a side. Radians.
+const MOST_EYES: f32 = 0.45;
+const MOST_HEAD: f32 = 1.15;
+const MOST_SPINE: f32 = 0.6;
+/// How far the head tilts down and up. Radians.
+const MOST_PITCH: [f32; 2] = [0.7, 0.8];
+/// A target is let go as it passes from this far round to straight behind, so the head never flips. Radians.
+const LETTING_GO: f32 = 2.0;
+/// The same as it comes from this near in plan to straight overhead. Metres.
+const TOO_NEAR: f32 = 0.35;
+/// The head follows a moving target's mean over this long either side of the moment, in this many looks each way.
+const STEADYING: (f64, i32) = (0.3, 4);
+/// The eyes of an adult are this share of their height over the pelvis.
+const EYES_OVER_PELVIS: f32 = 0.41;
+/// How long a head takes to come round, and to go back. Seconds.
+const TURNING: Spread = Spread { low: 0.55, high: 0.85 };
+/// Longer spines and necks than this have only their joints nearest the head turned.
+const MOST_PIVOTS: usize = 16;
+
+/// What a layer looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sight {
+    /// One of the roster's tracks.
+    Track(u32),
+    /// Another agent's face.
+    Agent(AgentId),
+}
+
+/// What a shot says to look at.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    /// A point, such as the camera's.
+    Point(Keyed<Vec3>),
+    /// The middle of a prop, by its index in the shot, and its path.
+    Prop(usize, PropPath),
+    /// An agent, by its ID.
+    Agent(String),
+}
+
+/// A look-at as a cue or an edit directs it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gaze {
+    /// What is looked at.
+    pub target: Target,
+    /// Frames by which each agent is late in turning to it, and in turning away.
+    pub delay: Spread,
+    /// Where the target was written.
+    pub place: Place,
+}
+
+impl Gaze {
+    /// Finds the target in a roster, or adds a track for it. `props` are all of the shot's.
+    pub fn sight(&self, roster: &mut Roster, props: &[Prop]) -> Result<Sight> {
+        let track = match &self.target {
+            Target::Point(point) => track(roster, |frame| point.at(frame)),
+            Target::Prop(index, path) => {
+                let middle = props.get(*index).map_or(Vec3::ZERO, |prop| prop.bounds.centre());
+                track(roster, |frame| path.position.at(frame) + path.rotation(frame) * middle)
+            }
+            Target::Agent(id) => {
+                let error = Diagnostic::error(format!("there is no {id:?} to look at")).at(self.place.clone());
+                let hint = "name \"camera\", a prop, or an agent by an ID such as east_12";
+                return roster.find(id).map(Sight::Agent).ok_or_else(|| error.hint(hint).into());
+            }
+        };
+        let index = roster.tracks.iter().position(|other| *other == track).unwrap_or(roster.tracks.len());
+        roster.tracks.extend((index == roster.tracks.len()).then_some(track));
+        Ok(Sight::Track(index as u32))
+    }
+
+    /// The layer of an agent who is told to look from one beat until another. `random` is the agent's.
+    pub fn layer(&self, target: Sight, clock: &Clock, (from, until): (Beat, Beat), random: Random) -> Layer {
+        let random = random.named("look").with(from as u64);
+        let late = |draw: u64| (self.delay.draw(random.with(draw)) * f64::from(Clock::FRAME_BEATS)) as Beat;
+        let (start, fade) = (from.saturating_add(late(0)), clock.beats(TURNING.draw(random.with(2)) as f32));
+        let end = until.saturating_add(late(1)).max(start).saturating_add(fade);
+        Layer { start, end, fade, effect: Effect::LookAt { target } }
+    }
+}
+
+/// A point at each frame and its handles, less the frames between which it rests.
+fn track(roster: &Roster, point: impl Fn(f64) -> Vec3) -> Track {
+    let (fps, first) = (roster.clock.rate.fps(), roster.clock.first_frame);
+    let handle = 2 * fps as i32;
+    let moves = |frame: &i32| [-1, 1].iter().any(|side| point((frame + side).into()) != point((*frame).into()));
+    let frames = (roster.frames.first - handle..=roster.frames.last + handle).filter(|at| *at == first || moves(at));
+    let (times, values) = frames.map(|frame| ((f64::from(frame - first) / fps) as f32, point(frame.into()))).unzip();
+    Track {
+        name: "look_at".to_owned(),
+        position: Curve { times, values, interpolation: Interpolation::Linear },
+        rotation: Curve { times: vec![0.0], values: vec![Quat::IDENTITY], interpolation: Interpolation::Step },
+    }
+}
+
+/// A turn to the left and a tilt upward.
+fn angles_of(way: Vec3) -> Vec2 {
+    Vec2::new(heading_of(plan(way)), libm::atan2f(way.y, plan(way).length()))
+}
+
+fn turned_by(angles: Vec2) -> Quat {
+    Quat::from_rotation_y(angles.x) * Quat::from_rotation_x(-angles.y)
+}
+
+/// Held between two limits, with rounded corners.
+fn limited(angle: f32, [least, most]: [f32; 2]) -> f32 {
+    angle - soft_positive(angle - most, 0.25) + soft_positive(least - angle, 0.25)
+}
+
+/// The angles toward something, and how firmly it is looked at.
+#[derive(Clone, Copy, Default)]
+struct Aim {
+    /// Multiplied by `weight`, so that aims can be added up.
+    angles: Vec2,
+    weight: f32,
+}
+
+impl Aim {
+    fn along(way: Vec3) -> Self {
+        let (angles, reach) = (angles_of(way), MOST_EYES + MOST_HEAD + MOST_SPINE);
+        let weight = ease_between(PI, LETTING_GO, angles.x.abs()) * ease_between(0.0, TOO_NEAR, plan(way).length());
+        Self { angles: angles.with_x(limited(angles.x, [-reach, reach])) * weight, weight }
+    }
+
+    fn toward(self, other: Self, share: f32) -> Self {
+        Self {
+            angles: self.angles.lerp(other.angles, share),
+            weight: self.weight + (other.weight - self.weight) * share,
+        }
+    }
+}
+
+impl Crowd {
+    /// Applies all of a recipe's look-ats to a pose, each blended over those before it.
+    pub(crate) fn look(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) {
+        let mut looks = recipe.layers.iter().filter(|layer| layer.touches(beat, beat)).filter_map(|layer| {
+            let Effect::LookAt { target } = layer.effect else { return None };
+            Some((target, layer.weight(beat)))
+        });
+        let (Some(first), Some(head)) = (looks.next(), member.fit.neck.last()) else { return };
+        let (agent_from_world, origin) = (pose.world_from_agent.inverse(), pose.joints[head.index()].translation);
+        let aim_at = |point: DVec3| Aim::along(agent_from_world.transform_point3(point).as_vec3() - origin);
+        let (mut steady, mut quick) = (Aim::default(), Aim::default());
+        for (target, weight) in std::iter::once(first).chain(looks) {
+            let now = aim_at(self.sighted(target, beat));
+            let (mut mean, mut total, (seconds, each_way)) = (now, 1.0, STEADYING);
+            for look in (-each_way..=each_way).filter(|&look| look != 0 && matches!(target, Sight::Track(_))) {
+                let off = f64::from(look) / f64::from(each_way + 1);
+                let (share, then) = (1.0 - off.abs() as f32, beat + off * seconds / self.roster().clock.beat_seconds());
+                total += share;
+                mean = mean.toward(aim_at(self.sighted(target, then)), share / total);
+            }
+            (steady, quick) = (steady.toward(mean, weight), quick.toward(now, weight.sqrt()));
+        }
+        turn_toward(member, (steady, quick), &mut pose.joints);
+    }
+
+    /// Where a target is in the world. Nobody is posed for it, so two agents can look at each other.
+    fn sighted(&self, target: Sight, beat: f64) -> DVec3 {
+        let roster = self.roster();
+        let agent = match target {
+            Sight::Track(track) => {
+                return roster.tracks[track as usize].world_from_track(&roster.clock, beat).translation;
+            }
+            Sight::Agent(agent) => agent,
+        };
+        let (recipe, member, motion) = (self.recipe_at(agent, beat), self.member(agent), &self.cast(agent).motion);
+        let pelvis = |span: &crate::Span| motion[span.clip].pelvis(span.playhead(motion, &roster.clock, beat).seconds);
+        let spans = recipe.spans_during(beat, beat);
+        let pelvis =
+            spans[1..].iter().fold(pelvis(&spans[0]), |so_far, span| so_far.lerp(pelvis(span), span.weight(beat)));
+        let eyes =
+            (member.fit.pelvis(pelvis).y + EYES_OVER_PELVIS * member.height) * roster.agents[agent.index()].scale;
+        let stretch = recipe.stretch(&roster.clock, beat);
+        let face = stretch.root(&roster.clock, beat).0 + DVec3::Y * f64::from(eyes);
+        match stretch.space {
+            RootSpace::World => face,
+            RootSpace::Prop(track) => {
+                roster.tracks[track as usize].world_from_track(&roster.clock, beat).transform_point3(face)
+            }
+            RootSpace::Joint(carrier, _) => {
+                self.sighted(Sight::Agent(carrier), beat) + DVec3::Y * f64::from(0.4 * eyes)
+            }
+        }
+    }
+}
+
+fn is_eye(name: &str) -> bool {
+    let has = |word: &str| name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()));
+    has("eye") && !["brow", "lid", "lash", "end", "socket", "corner", "glass", "eyes"].into_iter().any(has)
+}
+
+/// The head goes by the steady aim, and the eyes make up the rest of the quick one.
+fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid]) {
+    let (skeleton, fit) = (&member.body.skeleton, &member.fit);
+    let turn_of = |joint: JointId| {
+        let reference = fit.links.iter().find(|link| link.joint == joint).map_or(Quat::IDENTITY, |link| link.reference);
+        joints[joint.index()].rotation * reference.conjugate()
+    };
+    let (neck, head) = (&fit.neck[fit.neck.len().saturating_sub(MOST_PIVOTS / 2)..], fit.neck[fit.neck.len() - 1]);
+    // A spine that carries forelegs stays as it is, or they would slide.
+    let is_free = fit.legs.len() <= 2 && skeleton.lineage(head).any(|joint| joint == fit.hips);
+    let below = || skeleton.lineage(neck[0]).skip(1).take_while(|&joint| is_free && joint != fit.hips);
+    let spine = || below().take(MOST_PIVOTS / 2);
+    let upright = spine().next().map_or(1.0, |chest| ease_between(0.2, 0.6, (turn_of(chest) * Vec3::Y).y));
+    let eyes = || {
+        skeleton.ids().skip(head.index() + 1).filter(|&joint| {
+            let named = |joint: JointId| is_eye(&skeleton.joints()[joint.index()].name);
+            let above = || skeleton.lineage(joint).skip(1);
+            above().any(|joint| joint == head) && named(joint) && !above().any(named)
+        })
+    };
+
+    let (own, weight) = (angles_of(turn_of(head) * Vec3::Z), steady.weight * upright);
+    let wanted = steady.angles / steady.weight.max(1e-6) * if eyes().next().is_some() { 0.85 } else { 1.0 };
+    let twist = if is_free { limited(0.32 * wanted.x, [-MOST_SPINE, MOST_SPINE]) } else { 0.0 };
+    let wanted = Vec2::new(
+        twist + limited(wanted.x - twist, [-MOST_HEAD, MOST_HEAD]),
+        limited(wanted.y, [-MOST_PITCH[0], MOST_PITCH[1]]),
+    );
+    let facing = own.lerp(wanted, weight);
+    let of_spine = turned_by(Vec2::new(twist, if is_free { 0.15 * wanted.y } else { 0.0 }) * weight);
+    let of_spine = if spine().next().is_some() { of_spine } else { Quat::IDENTITY };
+    let of_head = turned_by(facing) * turned_by(own).conjugate();
+    let rest = (quick.angles / quick.weight.max(1e-6) - facing).clamp_length_max(MOST_EYES) * quick.weight * upright;
+    let of_eyes = of_head.conjugate() * turned_by(facing + rest) * turned_by(own).conjugate();
+
+    // Each share is a turn in the agent's space, which the joints above then carry on round.
+    let share = |whole: Quat, among: usize| Quat::IDENTITY.slerp(whole, 1.0 / among.max(1) as f32);
+    let (of_vertebra, of_neck) = (share(of_spine, spine().count()), share(of_spine.conjugate() * of_head, neck.len()));
+    let shares = spine().map(|joint| (joint, of_vertebra)).chain(neck.iter().map(|&joint| (joint, of_neck)));
+    let mut pivots = [(JointId(0), Quat::IDENTITY); MOST_PIVOTS + 4];
+    for (pivot, (joint, turn)) in pivots.iter_mut().zip(shares.chain(eyes().map(|eye| (eye, of_eyes)))) {
+        let rotation = joints[joint.index()].rotation;
+        *pivot = (joint, rotation.conjugate() * turn * rotation);
+    }
+    skeleton.to_local(joints);
+    pivots.into_iter().for_each(|(joint, turn)| joints[joint.index()].rotation *= turn);
+    skeleton.to_model(joints);
+}

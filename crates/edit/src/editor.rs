@@ -1,0 +1,234 @@
+//! Applies edits to a crowd, one after another.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::Vec3;
+use rayon::prelude::*;
+use walla_anim::Playhead;
+use walla_base::{Diagnostic, Diagnostics, Random, Result, nearest_name};
+use walla_crowd::{Agent, AgentId, Beat, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, plant};
+use walla_scene::{Camera, Ground, Prop};
+
+use crate::performance::Performance;
+use crate::{Edit, Selections, Swap};
+
+/// A beat that is long before any shot, and its negative long after.
+const LONG_AGO: Beat = -(1 << 29);
+
+/// What is around a crowd.
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    /// What feet are planted on.
+    pub ground: &'a Ground,
+    /// All of the shot's props.
+    pub props: &'a [Prop],
+    /// The camera.
+    pub camera: &'a Camera,
+    /// The picture's width and height.
+    pub size: [u32; 2],
+}
+
+/// A crowd, all of whose frames are loaded, and what edits have changed of it.
+pub struct Editor<'a> {
+    pub(crate) crowd: &'a Crowd,
+    pub(crate) stage: Stage<'a>,
+    pub(crate) roster: Roster,
+    pub(crate) changed: BTreeMap<AgentId, Recipe>,
+    /// Those whose footfalls are out of date.
+    pub(crate) unplanted: BTreeSet<AgentId>,
+}
+
+/// What one edit is to all of its agents.
+struct Job<'a> {
+    edit: &'a Edit,
+    /// Those whom it selects. The rest of its agents are carried by them.
+    selected: &'a [AgentId],
+    sight: Option<Sight>,
+    /// The mean of their places as it starts.
+    middle: Vec3,
+}
+
+impl<'a> Editor<'a> {
+    /// Nothing is changed yet.
+    pub fn new(crowd: &'a Crowd, stage: Stage<'a>) -> Self {
+        Self { crowd, stage, roster: crowd.roster().clone(), changed: BTreeMap::new(), unplanted: BTreeSet::new() }
+    }
+
+    /// Who is in the edited crowd.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// An agent's whole recipe. Call [`plant`](Self::plant) after the last edit.
+    pub fn recipe(&self, agent: AgentId) -> Recipe {
+        self.changed.get(&agent).cloned().unwrap_or_else(|| self.crowd.whole_recipe(agent))
+    }
+
+    fn cast(&self, agent: AgentId) -> &'a Cast {
+        &self.crowd.casts()[usize::from(self.roster.agents[agent.index()].cast)].1
+    }
+
+    pub(crate) fn member(&self, agent: AgentId) -> &'a Member {
+        &self.cast(agent).members[usize::from(self.roster.agents[agent.index()].member)]
+    }
+
+    fn beat(&self, frame: f64) -> Beat {
+        (self.roster.clock.beat_of_frame(frame).round() as Beat).clamp(LONG_AGO, -LONG_AGO)
+    }
+
+    /// Makes one edit, and gives the agents that it touched. Its faults go to `diagnostics`.
+    pub fn apply(&mut self, edit: &Edit, remembered: &mut Selections, diagnostics: &mut Diagnostics) -> Vec<AgentId> {
+        let mut selected = self.select(edit, remembered, diagnostics);
+        let mut agents = self.with_the_carried(&selected, edit);
+        if let Some(name) = edit.duplicate.as_ref().filter(|_| !agents.is_empty()) {
+            let copies = self.duplicate(name, &agents).map_err(|error| error.or_at(&edit.place));
+            let Some(copies) = diagnostics.keep(copies) else { return Vec::new() };
+            selected = selected.iter().filter_map(|agent| Some(copies[agents.binary_search(agent).ok()?])).collect();
+            agents = copies;
+        }
+        let sight =
+            edit.gaze.as_ref().and_then(|gaze| diagnostics.keep(gaze.sight(&mut self.roster, self.stage.props)));
+        let start = edit.start().unwrap_or(self.roster.frames.first.into());
+        let middle = selected.iter().map(|&agent| self.root(agent, start)).sum::<Vec3>() / selected.len().max(1) as f32;
+        let job = Job { edit, selected: &selected, sight, middle };
+        let results: Vec<_> = agents.par_iter().map(|&agent| self.edited(agent, &job)).collect();
+        // Each fault is told once, of the first agent that has it.
+        let mut told = BTreeSet::new();
+        for (&agent, result) in agents.iter().zip(results) {
+            let Some((recipe, own, warning)) = diagnostics.keep(result) else { break };
+            diagnostics.extend(warning.filter(|warning| told.insert(warning.hint.clone())));
+            self.roster.agents[agent.index()] = own;
+            self.changed.insert(agent, recipe);
+            if edit.changes_time() || edit.changes_place() || edit.play.is_some() {
+                self.unplanted.insert(agent);
+            }
+        }
+        agents
+    }
+
+    /// Riders are copied, removed and retimed with their mounts.
+    fn with_the_carried(&self, selected: &[AgentId], edit: &Edit) -> Vec<AgentId> {
+        let mut all: BTreeSet<_> = selected.iter().copied().collect();
+        if edit.duplicate.is_some() || edit.remove || edit.changes_time() {
+            for agent in (0..self.roster.agents.len() as u32).map(AgentId) {
+                if self.carrier(agent).is_some_and(|carrier| all.contains(&carrier)) {
+                    all.insert(agent);
+                }
+            }
+        }
+        all.into_iter().collect()
+    }
+
+    fn carrier(&self, agent: AgentId) -> Option<AgentId> {
+        let opening = self.roster.clock.rate.time(self.roster.frames.first.into());
+        match self.changed.get(&agent).unwrap_or_else(|| self.crowd.recipe(agent, opening)).stretches[0].space {
+            RootSpace::Joint(carrier, _) => Some(carrier),
+            RootSpace::World | RootSpace::Prop(_) => None,
+        }
+    }
+
+    /// The root of an agent's draws. One who is carried draws as its carrier does, and so stays in step.
+    fn random(&self, agent: AgentId) -> Random {
+        let group = self.roster.group(agent);
+        let own = || Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start).named("edit");
+        self.carrier(agent).map_or_else(own, |carrier| self.random(carrier))
+    }
+
+    /// One agent after an edit, and perhaps a warning.
+    fn edited(&self, agent: AgentId, job: &Job) -> Result<(Recipe, Agent, Option<Diagnostic>)> {
+        let (edit, mut recipe, mut own) = (job.edit, self.recipe(agent), self.roster.agents[agent.index()]);
+        let mut warning = None;
+        if edit.remove {
+            let gone = edit.start().map_or(LONG_AGO, |frame| self.beat(frame));
+            own.death = Some(own.death.map_or(gone, |death| death.min(gone)));
+        }
+        if edit.changes_time() || edit.changes_place() || edit.play.is_some() {
+            if recipe.stretches.len() > 1 {
+                let cause =
+                    format!("{} gets on or off something, so its motion cannot be edited", self.roster.name(agent));
+                let hint = "it can be removed, duplicated, or given a `look_at`";
+                return Err(Diagnostic::error(cause).at(edit.place.clone()).hint(hint).into());
+            }
+            let mut performance = Performance {
+                size: self.member(agent).fit.scale * own.scale,
+                recipe: &mut recipe,
+                agent: &mut own,
+                motion: &self.cast(agent).motion,
+                clock: self.roster.clock,
+                held: Roster::keys(&self.roster.clock, self.roster.frames),
+            };
+            warning = self.perform(agent, job, &mut performance)?.map(|warning| warning.at(edit.place.clone()));
+        }
+        let is_selected = job.selected.binary_search(&agent).is_ok();
+        if let Some((gaze, sight)) =
+            edit.gaze.as_ref().zip(job.sight.filter(|&it| it != Sight::Agent(agent) && is_selected))
+        {
+            let from = edit.start().map_or(LONG_AGO, |frame| self.beat(frame));
+            let until = edit.frames.map_or(-LONG_AGO, |[_, last]| self.beat(last));
+            recipe.layers.push(gaze.layer(sight, &self.roster.clock, (from, until), self.random(agent)));
+        }
+        Ok((recipe, own, warning))
+    }
+
+    /// Changes an agent's track and its clips.
+    fn perform(&self, agent: AgentId, job: &Job, performance: &mut Performance) -> Result<Option<Diagnostic>> {
+        let (edit, random, name) = (job.edit, self.random(agent), || self.roster.name(agent));
+        let (from, span) = (edit.start().map(|at| self.beat(at)), edit.frames.map(|all| all.map(|at| self.beat(at))));
+        let until = span.map(|[_, until]| until);
+        let is_in_world = performance.recipe.stretches[0].space == RootSpace::World;
+        let clearance = is_in_world.then(|| performance.clearance(self.stage.ground)).flatten();
+        let mut anchor = from.unwrap_or(0);
+        if let Some(delay) = edit.delay {
+            let beats = (delay.draw(random.named("delay")) * f64::from(Clock::FRAME_BEATS)).round() as Beat;
+            performance.delay(beats);
+            anchor = anchor.max(beats);
+        }
+        edit.retime.iter().for_each(|rate| performance.retime(rate.draw(random.named("retime")), from, until));
+        let is_selected = job.selected.binary_search(&agent).is_ok();
+        if let Some(swap) = edit.play.as_ref().filter(|_| is_selected) {
+            let (clip, rate) =
+                (self.clip(agent, swap, random)?, swap.rate.map(|it| it.draw(random.named("rate")) as f32));
+            performance.swap(clip, rate, from.unwrap_or(0), until);
+        }
+        if let Some(carrier) = self.carrier(agent) {
+            let is_left = edit.changes_place() && is_selected && job.selected.binary_search(&carrier).is_err();
+            let warning = || Diagnostic::warning(format!("{} is carried, so it stays where it is", name()));
+            return Ok(is_left.then(|| warning().hint("edit the agent that carries it")));
+        }
+        if let Some(points) = &edit.path {
+            let own = self.root(agent, edit.start().unwrap_or(self.roster.frames.first.into())) - job.middle;
+            performance.reroute(&points.iter().map(|point| point + own).collect::<Vec<_>>(), from);
+        }
+        edit.turn
+            .iter()
+            .for_each(|turn| performance.turn(turn.draw(random.named("turn")) as f32, from.unwrap_or(0), span));
+        edit.offset.iter().for_each(|&offset| performance.shift(offset, span));
+        let lost = clearance.and_then(|clearance| performance.lay_on(self.stage.ground, clearance, anchor));
+        let frame = lost.map(|beat| self.roster.frames.first + beat / Clock::FRAME_BEATS);
+        Ok(frame.filter(|frame| self.roster.frames.iter().contains(frame)).map(|frame| {
+            Diagnostic::warning(format!("{} has no ground under it at frame {frame}", name()))
+                .hint("an edit does not steer, so keep it clear of edges and walls")
+        }))
+    }
+
+    fn clip(&self, agent: AgentId, swap: &Swap, random: Random) -> Result<Playhead> {
+        let motion = &self.cast(agent).motion;
+        let clip = motion.find(&swap.clip).ok_or_else(|| {
+            let near = nearest_name(&swap.clip, motion.clips.iter().map(|clip| clip.name.as_str()));
+            let hint =
+                near.map_or("`walla clips` lists the cast's".to_owned(), |near| format!("did you mean {near:?}?"));
+            Diagnostic::error(format!("no clip is called {:?}", swap.clip)).at(swap.place.clone()).hint(hint)
+        })?;
+        Ok(Playhead { clip, mirrored: random.named("mirror").unit() < swap.mirrored, seconds: 0.0 })
+    }
+
+    /// Plants the feet of all whose tracks or clips have changed.
+    pub fn plant(&mut self) {
+        let mut changed = std::mem::take(&mut self.changed);
+        changed.par_iter_mut().filter(|(agent, _)| self.unplanted.contains(agent)).for_each(|(&agent, recipe)| {
+            let body = (&self.member(agent).fit, self.roster.agents[agent.index()].scale);
+            plant(recipe, &self.cast(agent).motion, body, &self.roster.clock, self.stage.ground);
+        });
+        (self.changed, self.unplanted) = (changed, BTreeSet::new());
+    }
+}

@@ -1,0 +1,16 @@
+//! Edits on a simulated crowd. Each changes the recipes of the agents that it names, and nothing else.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod copies;
+mod editor;
+mod notes;
+mod performance;
+mod select;
+mod space;
+mod swap;
+mod time;
+
+pub use editor::{Editor, Stage};
+pub use notes::{Area, Edit, Selector, Swap};
+pub use select::Selections;

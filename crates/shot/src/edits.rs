@@ -1,0 +1,153 @@
+//! A shot's edits, and the look-ats that they share with cues.
+
+use glam::{Vec2, Vec3};
+use walla_base::{FrameRange, FrameRate, Spread};
+use walla_crowd::{Gaze, Target as Aimed};
+use walla_edit::{Area, Edit, Selector, Swap};
+
+use crate::file::{EditTable, ShotFile};
+use crate::shot::Resolver;
+use crate::values::{At, Drawn, Maybe, Share, Target};
+
+/// The latest that an agent looks, unless the shot says. Seconds.
+const LOOK_DELAY: f64 = 0.4;
+/// The longest delay of an edit, or of a look. Frames.
+const LONGEST_DELAY: f64 = 100_000.0;
+
+impl Resolver<'_> {
+    /// A look-at, from its target and its delay in frames.
+    pub fn gaze(&mut self, file: &ShotFile, rate: FrameRate, typed: &At<Target>, delay: &Maybe<Drawn>) -> Option<Gaze> {
+        let delay = self.drawn(delay, "look_delay", 0.0..=LONGEST_DELAY, 1.0);
+        let target = match &typed.value {
+            Target::Point(point) => {
+                Aimed::Point(self.moving(&Some(At { value: point.clone(), span: typed.span.clone() }), Vec3::ZERO))
+            }
+            Target::Named(name) => match self.prop_paths.iter().position(|(own, _)| own == name) {
+                Some(index) => Aimed::Prop(index, self.prop_paths[index].1.clone()),
+                None if name == "camera" => {
+                    let position = file.camera.as_ref().and_then(|camera| camera.position.clone());
+                    self.require(position.is_some(), &typed.span, "to be looked at, the camera needs its `position`")?;
+                    Aimed::Point(self.moving(&position, Vec3::ZERO))
+                }
+                None => Aimed::Agent(name.clone()),
+            },
+        };
+        let delay = delay.unwrap_or(Spread { low: 0.0, high: LOOK_DELAY * rate.fps() });
+        Some(Gaze { target, delay, place: self.sources.place(&typed.span) })
+    }
+
+    pub fn edits(&mut self, file: &ShotFile, rate: FrameRate, frames: FrameRange) -> Vec<Edit> {
+        file.edit.iter().map(|table| self.edit(file, (rate, frames), table)).collect()
+    }
+
+    fn edit(&mut self, file: &ShotFile, (rate, shot): (FrameRate, FrameRange), table: &At<EditTable>) -> Edit {
+        let reach = f64::from(shot.first) - LONGEST_DELAY..=f64::from(shot.last) + LONGEST_DELAY;
+        let frames = table.frames.as_ref().map(|it| At { value: Drawn::Between(it.value), span: it.span.clone() });
+        let point = |this: &mut Self, typed: &At<_>| this.point(typed.value, &typed.span);
+        let edit = Edit {
+            selector: self.selector(file, table),
+            at: self.number(&table.at, "at", reach.clone()),
+            frames: self.drawn(&frames, "frames", reach, 1.0).map(|both| [both.low, both.high]),
+            duplicate: table.duplicate.as_ref().and_then(|name| {
+                self.require(!name.trim().is_empty(), &name.span, "a group's name cannot be empty")?;
+                Some(name.value.clone())
+            }),
+            remove: table.remove.unwrap_or(false),
+            delay: self.drawn(&table.delay, "delay", -LONGEST_DELAY..=LONGEST_DELAY, 1.0),
+            retime: self.drawn(&table.retime, "retime", 0.2..=5.0, 1.0),
+            play: table.play.as_ref().map(|name| self.swap(name, table)),
+            path: table.path.as_ref().and_then(|typed| {
+                let is_joined = table.at.is_some() || table.frames.is_some();
+                (is_joined && !typed.is_empty() || self.path(typed).is_some()).then_some(())?;
+                Some(typed.iter().map(|&point| self.point(point, &typed.span)).collect())
+            }),
+            turn: self
+                .drawn(&table.turn, "turn", -3600.0..=3600.0, 1.0)
+                .map(|turn| Spread { low: turn.low.to_radians(), high: turn.high.to_radians() }),
+            offset: table.r#move.as_ref().map(|typed| point(self, typed)),
+            gaze: table.look_at.as_ref().and_then(|typed| self.gaze(file, rate, typed, &table.look_delay)),
+            place: self.sources.place(&table.span),
+        };
+        self.check_edit(table, &edit, shot);
+        edit
+    }
+
+    fn check_edit(&mut self, table: &At<EditTable>, edit: &Edit, shot: FrameRange) {
+        let strays = [
+            ("`mirror` goes with `play`", table.mirror.as_ref().map(|it| &it.span), table.play.is_some()),
+            ("`rate` goes with `play`", table.rate.as_ref().map(|it| &it.span), table.play.is_some()),
+            ("`look_delay` goes with `look_at`", table.look_delay.as_ref().map(|it| &it.span), table.look_at.is_some()),
+        ];
+        for (cause, span, belongs) in strays {
+            span.and_then(|span| self.require(belongs, span, cause));
+        }
+        // A key that was refused has had its own message.
+        let is_sound = self.diagnostics.iter().all(|fault| fault.severity != walla_base::Severity::Error);
+        if is_sound && edit.verbs().is_empty() && table.remove.is_none() {
+            let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play` or `look_at`";
+            self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));
+        }
+        let is_early = edit.frames.is_some_and(|[_, last]| last < f64::from(shot.first));
+        if is_early || edit.start().is_some_and(|start| start > f64::from(shot.last)) {
+            let warning = walla_base::Diagnostic::warning("this edit is timed outside the shot").at(edit.place.clone());
+            self.diagnostics.push(warning.hint(format!("the shot has frames {}-{}", shot.first, shot.last)));
+        }
+    }
+
+    fn swap(&mut self, name: &At<String>, table: &EditTable) -> Swap {
+        let share = table.mirror.as_ref().map(|typed| At {
+            value: match typed.value {
+                Share::All(all) => f32::from(all),
+                Share::Some(share) => share,
+            },
+            span: typed.span.clone(),
+        });
+        Swap {
+            clip: name.value.clone(),
+            place: self.sources.place(&name.span),
+            mirrored: self.number(&share, "mirror", 0.0..=1.0).unwrap_or(0.0),
+            rate: self.drawn(&table.rate, "rate", 0.05..=20.0, 1.0),
+        }
+    }
+
+    fn selector(&mut self, file: &ShotFile, table: &At<EditTable>) -> Selector {
+        let EditTable { agents, group, r#where: condition, region, area, screen, .. } = &table.value;
+        let has_area = region.is_some() || area.is_some() || screen.is_some();
+        if !(has_area || agents.is_some() || group.is_some() || condition.is_some()) {
+            let hint = "give it `agents`, `group`, `where`, `region`, `area` or `screen`";
+            self.diagnostics.push(self.sources.fault(&table.span, "this edit names no agent").hint(hint));
+        }
+        let named = region.as_ref().and_then(|name| self.named_region(name));
+        let written = area.as_ref().map(|it| self.region(&At { value: "area".to_owned(), span: it.span.clone() }, it));
+        let seen = screen.as_ref().and_then(|typed| {
+            let cause = "`screen` is in shares of the picture, from [0, 0] at its top left to [1, 1]";
+            self.require(typed.as_flattened().iter().all(|share| (-1.0..=2.0).contains(share)), &typed.span, cause)?;
+            Some(Area::Screen(typed.map(Vec2::from)))
+        });
+        let shape = region.as_ref().and_then(|name| file.region.get(name));
+        let at = table.at.as_ref().map(|at| at.value).or(table.frames.as_ref().map(|frames| frames[0]));
+        let typed = serde_json::json!({
+            "agents": agents, "group": group, "where": condition, "region": shape, "area": area, "screen": screen, "at": at,
+        });
+        let sources = self.sources;
+        let placed = |typed: &At<String>| (typed.value.clone(), sources.place(&typed.span));
+        Selector {
+            agents: agents.as_ref().map(|all| all.iter().map(placed).collect()),
+            group: group.as_ref().map(placed),
+            condition: condition.as_ref().and_then(|typed| self.expression(typed, &["index"])),
+            areas: named.into_iter().chain(written).map(Area::Region).chain(seen).collect(),
+            wording: worded(&typed),
+        }
+    }
+}
+
+/// A table about as TOML has it, with its keys in order and none that was left out.
+fn worded(value: &serde_json::Value) -> String {
+    let Some(table) = value.as_object() else { return value.to_string().replace('"', "'") };
+    let mut keys: Vec<_> = table.iter().filter(|(_, value)| !value.is_null()).collect();
+    keys.sort_by_key(|(key, _)| *key);
+    format!(
+        "{{ {} }}",
+        keys.iter().map(|(key, value)| format!("{key} = {}", worded(value))).collect::<Vec<_>>().join(", ")
+    )
+}

@@ -1,0 +1,124 @@
+//! The stage that makes a shot's edits on its simulated crowd.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
+use walla_crowd::{AgentId, CacheWriter, Crowd, cast_blocks};
+use walla_edit::{Edit, Editor, Selections, Stage};
+use walla_scene::Ground;
+
+use crate::Shot;
+use crate::shot::copy;
+use crate::simulate::Simulated;
+use crate::store::{Key, with_warnings};
+
+/// A note on what an area selects lists no more IDs than this.
+const LISTED: usize = 12;
+
+/// For each edit, the agents that it touched.
+pub(crate) type Touched = Vec<Vec<AgentId>>;
+
+impl Shot<'_> {
+    fn in_work(&self, ending: &str) -> PathBuf {
+        self.work.join(format!("{}.{ending}", self.plan.name))
+    }
+
+    /// Where the crowd is kept as it was simulated.
+    pub(crate) fn simulated_path(&self) -> PathBuf {
+        self.in_work(if self.plan.edits.is_empty() { "walla" } else { "unedited.walla" })
+    }
+
+    /// What was learnt in making the cache at `path` from `key`. If that is stale and another cache in the work folder
+    /// was made from the same, as that of a shot which this one includes and only edits is, it is copied.
+    pub(crate) fn fresh_or_borrowed<T: DeserializeOwned + serde::Serialize>(&self, path: &Path, key: Key) -> Option<T> {
+        self.store.fresh(path, key).or_else(|| {
+            let others = self.work.read_dir().ok()?.flatten().map(|entry| entry.path());
+            let mut caches = others.filter(|other| files::extension(other) == "walla");
+            let (twin, learnt) =
+                caches.find_map(|other| self.store.fresh(&other, key).map(|learnt| (other, learnt)))?;
+            copy(&twin, path).and_then(|()| self.store.stamp(path, key, &learnt)).ok().map(|()| learnt)
+        })
+    }
+
+    /// The cache that every later stage sees.
+    pub(crate) fn edited(&self, diagnostics: &mut Diagnostics) -> Result<Simulated> {
+        self.edited_and_how(diagnostics).map(|(cache, _)| cache)
+    }
+
+    pub(crate) fn edited_and_how(&self, diagnostics: &mut Diagnostics) -> Result<(Simulated, Touched)> {
+        let simulated = self.cache(diagnostics)?;
+        if self.plan.edits.is_empty() {
+            return Ok((simulated, Vec::new()));
+        }
+        let (path, known) = (self.in_work("walla"), self.selections()?);
+        let key_with = |selections: &Selections| {
+            let used = self.plan.edits.iter().map(|edit| selections.get(&edit.selector.wording));
+            simulated.key.with(&self.plan.edits_digest).with_shown(&used.collect::<Vec<_>>())
+        };
+        let mut selections = known.clone();
+        let (touched, warnings) = match self.store.fresh(&path, key_with(&known)) {
+            Some(made) => made,
+            None => {
+                let made = with_warnings(diagnostics, |own| self.edit(&simulated.path, &path, &mut selections, own))?;
+                if selections != known {
+                    let text = serde_json::to_string_pretty(&selections).unwrap_or_default();
+                    files::write(&self.in_work("selections.json"), text.as_bytes())?;
+                }
+                self.store.stamp(&path, key_with(&selections), &made).map(|()| made)?
+            }
+        };
+        diagnostics.extend::<Diagnostics>(warnings);
+        let key = key_with(&selections);
+        Ok((Simulated { path, key, ..simulated }, touched))
+    }
+
+    /// What this shot's areas have selected before.
+    fn selections(&self) -> Result<Selections> {
+        let path = self.in_work("selections.json");
+        if !path.exists() {
+            return Ok(Selections::new());
+        }
+        serde_json::from_str(&files::read_text(&path)?).map_err(|error| {
+            let error = Diagnostic::error(format!("cannot read these selections: {error}")).at(Place::file(&path));
+            error.hint("mend the file, or delete it to select again").into()
+        })
+    }
+
+    fn edit(
+        &self,
+        from: &Path,
+        to: &Path,
+        selections: &mut Selections,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Touched> {
+        self.watching.begin("Editing", self.plan.edits.len() as u64);
+        let (crowd, look) = (Crowd::open(from, None)?, &self.plan.look);
+        let (ground, props) = (Ground::new(self.set_again()?.as_ref()), self.props(&mut Diagnostics::default())?);
+        let stage = Stage { ground: &ground, props: &props, camera: &look.camera, size: look.render.size };
+        let (mut editor, mut touched) = (Editor::new(&crowd, stage), Vec::new());
+        for edit in &self.plan.edits {
+            touched.push(editor.apply(edit, selections, diagnostics));
+            selections.get(&edit.selector.wording).into_iter().for_each(|ids| self.tell_selection(edit, ids));
+            self.watching.advance(1);
+        }
+        diagnostics.stop_on_errors()?;
+        editor.plant();
+        let blocks = cast_blocks(from)?;
+        let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
+        CacheWriter::create(to, editor.roster(), &blocks)?.finish(|agent| editor.recipe(AgentId(agent as u32)))?;
+        Ok(touched)
+    }
+
+    fn tell_selection(&self, edit: &Edit, ids: &[String]) {
+        let more = if ids.len() > LISTED { format!(" and {} more", ids.len() - LISTED) } else { String::new() };
+        let (listed, kept) = (&ids[..ids.len().min(LISTED)], self.in_work("selections.json"));
+        let place = line_of(&edit.place);
+        self.watching.0.note(&format!("the edit at {place} is for {listed:?}{more}, as kept in {}", kept.display()));
+    }
+}
+
+/// A place as `FILE:LINE`.
+pub(crate) fn line_of(place: &Place) -> String {
+    place.excerpt.as_ref().map_or(place.file.clone(), |excerpt| format!("{}:{}", place.file, excerpt.line))
+}
