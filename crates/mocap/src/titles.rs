@@ -5,7 +5,7 @@ use crate::names::split;
 /// Stems of the words for ordinary standing and going.
 const PLAIN: &str = "walk run jog sprint stroll idl stand turn start stop";
 /// The same for animals. One of their clips that turns is mostly a walk with a bent neck.
-const PLAIN_ANIMAL: &str = "walk amble trot jog canter lope gallop run sprint bound idl stand";
+const PLAIN_ANIMAL: &str = "walk amble trot jog canter lope gallop run sprint bound idl stand flap";
 /// Stems of the words for what no passer-by does.
 const SPECIAL: &str = "swim fly attack punch kick fight combat melee ranged unarmed block dodg hit hurt death dead die \
                        dying pistol rifl gun shoot aim reload sword bow shield spell spellcast torch danc cheer sit \

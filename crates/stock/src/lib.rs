@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod animals;
 mod clips;
 mod color;
 mod hills;
@@ -11,6 +12,7 @@ mod spline;
 mod square;
 mod truck;
 
+pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
 pub use clips::clips;
 pub use hills::hills;
 pub use people::people;

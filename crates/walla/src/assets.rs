@@ -7,7 +7,8 @@ use walla_shot::{Asset, Source};
 use crate::store::Key;
 
 /// What can follow `stock:`.
-const STOCK: [&str; 5] = ["people", "clips", "square", "hills", "truck"];
+const STOCK: [&str; 11] =
+    ["people", "clips", "square", "hills", "truck", "horse", "saddled_horse", "deer", "bird", "lance", "flag"];
 
 impl Key {
     /// With an asset's name and content, but not its folder: a moved project stays up to date.
@@ -32,6 +33,10 @@ pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Resu
         Asset::File(path) => Ok(vec![walla_formats::read_character(path, diagnostics)?]),
         Asset::Stock(name) if name == "people" => Ok(walla_stock::people()),
         Asset::Stock(name) if name == "clips" => Ok(vec![walla_stock::clips()]),
+        Asset::Stock(name) if name == "horse" => Ok(walla_stock::horses()),
+        Asset::Stock(name) if name == "saddled_horse" => Ok(walla_stock::saddled_horses()),
+        Asset::Stock(name) if name == "deer" => Ok(walla_stock::deer()),
+        Asset::Stock(name) if name == "bird" => Ok(vec![walla_stock::bird()]),
         Asset::Stock(name) => Err(no_stock(name, "bodies or clips", source)),
     }
 }

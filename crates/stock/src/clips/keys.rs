@@ -54,7 +54,7 @@ fn slack(joint: usize, pose: &Pose) -> f32 {
 }
 
 /// From each key, reaches as far as it can while `stray` stays under 1. Tangents are unbroken.
-fn fit<T: Key>(samples: &[T], stray: impl Fn(usize, T) -> f32) -> Curve<T> {
+pub fn fit<T: Key>(samples: &[T], stray: impl Fn(usize, T) -> f32) -> Curve<T> {
     /// A span that fails may still fit when it is longer, so this many more are tried.
     const PATIENCE: usize = 6;
     let key = |at: usize| (samples[at], (samples[at + 1] + samples[at - 1] * -1.0) * (RATE / 2.0));

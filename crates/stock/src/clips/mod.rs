@@ -4,7 +4,7 @@
 mod acting;
 mod cheers;
 mod feet;
-mod keys;
+pub mod keys;
 mod limbs;
 mod performance;
 mod posture;

@@ -1,13 +1,13 @@
 //! The stock people. Each is sculpted as one signed distance, meshed, dressed, given a face and hair, and weighted.
 
 mod face;
-mod field;
+pub mod field;
 mod figure;
 mod hair;
 mod head;
-mod net;
+pub mod net;
 mod roll;
-mod surface;
+pub mod surface;
 mod wardrobe;
 mod weights;
 

@@ -12,7 +12,7 @@ const BORDER_SLACK: f32 = 0.0028;
 /// A point this near to a border is on it, which spares a sliver. Metres.
 const SNAP: f32 = 0.0007;
 
-/// A person's materials, in their order.
+/// A person's materials in their order, and from `Coat` on an animal's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stuff {
     Skin,
@@ -26,6 +26,15 @@ pub enum Stuff {
     EyeWhites,
     Irises,
     Dark,
+    Coat,
+    /// Or antlers.
+    Mane,
+    Markings,
+    Hooves,
+    Eyes,
+    Leather,
+    Metal,
+    Cloth,
 }
 
 /// A material, and the percentage of its colour that shows: seams and trims stay in tone whatever it is.
@@ -186,6 +195,17 @@ impl Surface {
     pub fn paint(&mut self, region: impl Fn(Vec3) -> f32, paint: impl Into<Paint>) {
         let (inside, paint) = (self.cut(region), paint.into());
         self.faces.iter_mut().zip(inside).filter(|(_, inside)| *inside).for_each(|(face, _)| face.paint = paint);
+    }
+
+    /// Takes the tint off some materials. The points along their borders are parted, so that the rest keeps its own.
+    pub fn clear_tint(&mut self, is_plain: impl Fn(Stuff) -> bool) {
+        let mut plain = BTreeMap::new();
+        for corner in self.faces.iter_mut().filter(|face| is_plain(face.paint.0)).flat_map(|face| &mut face.corners) {
+            *corner = *plain.entry(*corner).or_insert_with(|| {
+                self.points.push(Point { tint: Vec3::ONE, ..self.points[*corner as usize] });
+                self.points.len() as u32 - 1
+            });
+        }
     }
 
     /// Paints a region and lifts it by `height`, with a rim that keeps the surface closed.

@@ -1,0 +1,92 @@
+//! The stock animals. Each kind is sculpted once, then given its coats; its gaits are worked out from their footfalls.
+
+mod bird;
+mod deer;
+mod flesh;
+mod frame;
+mod gaits;
+mod horse;
+mod motion;
+mod tack;
+
+use glam::Vec3;
+use walla_anim::Skeleton;
+use walla_base::math::{direction_of, ease_between};
+use walla_geom::Material;
+use walla_rig::{Character, Skin, SkinnedMesh};
+
+pub use bird::bird;
+pub use deer::deer;
+pub use horse::{horses, saddled_horses};
+pub use tack::{flag, lance};
+
+use crate::people::surface::{Paint, Stuff, Surface};
+use flesh::{Flesh, INFLUENCES, Weights};
+
+/// A surface, and what weighs its points.
+type Piece = (Surface, fn(&Flesh, Vec3) -> Weights);
+
+/// Joins an animal's pieces. `materials` follow the order of [`Stuff`] from its coat on.
+fn character(
+    name: &str,
+    (flesh, skeleton): (&Flesh, Skeleton),
+    pieces: Vec<Piece>,
+    materials: Vec<Material>,
+) -> Character {
+    let (mut all, mut weights) = (Surface::default(), Vec::new());
+    for (surface, weigh) in pieces {
+        weights.extend(surface.points.iter().map(|point| weigh(flesh, point.base).strongest()));
+        all.add(surface);
+    }
+    let (mut mesh, sources) = all.into_mesh(name);
+    mesh.positions.iter_mut().for_each(|point| point.y = point.y.max(0.0));
+    mesh.pieces.iter_mut().for_each(|piece| piece.material -= Stuff::Coat as u32);
+    let (joints, weights) = sources.iter().flat_map(|&source| weights[source]).unzip();
+    let meshes = vec![SkinnedMesh { mesh, skin: Skin { influences: INFLUENCES, joints, weights }, morphs: Vec::new() }];
+    Character { name: name.to_owned(), skeleton, meshes, materials, clips: Vec::new() }
+}
+
+/// A round tube through (point, radius).
+fn tube(path: &[(Vec3, f32)], sides: usize, paint: impl Into<Paint>) -> Surface {
+    let (paint, mut across) = (paint.into(), (path[1].0 - path[0].0).normalize().any_orthonormal_vector());
+    let ring = |at: usize| {
+        let along = (path[(at + 1).min(path.len() - 1)].0 - path[at.saturating_sub(1)].0).normalize();
+        across = across.reject_from_normalized(along).normalize();
+        let corner = |side: usize| {
+            let round = direction_of(std::f32::consts::TAU * side as f32 / sides as f32);
+            path[at].0 + (across * round.y + along.cross(across) * round.x) * path[at].1
+        };
+        (0..sides).map(corner).collect()
+    };
+    Surface::loft(&(0..path.len()).map(ring).collect::<Vec<_>>(), |_| paint)
+}
+
+/// A left ear from its base to its tip, cupped toward `front`.
+fn ear([base, tip]: [Vec3; 2], front: Vec3, half_width: f32) -> Surface {
+    let along = (tip - base).normalize();
+    let front = front.reject_from_normalized(along).normalize();
+    let section = [(1.0, 0.5), (0.0, -0.25), (-1.0, 0.5), (-0.85, -0.35), (0.0, -0.8), (0.85, -0.35)];
+    let ring = |(share, width): (f32, f32)| {
+        let corner =
+            |(x, y): (f32, f32)| base.lerp(tip, share) + (front.cross(along) * x + front * y) * width * half_width;
+        section.map(corner).to_vec()
+    };
+    let rings = [(-0.2, 0.6), (0.12, 0.72), (0.42, 1.0), (0.72, 0.76), (1.0, 0.12)].map(ring);
+    let mut ear = Surface::loft(&rings, |_| Stuff::Coat.into());
+    for (at, point) in ear.points.iter_mut().enumerate() {
+        point.tint *= if at % section.len() == 1 { 0.25 } else { 1.0 - 0.4 * ease_between(0.6, 1.0, at as f32 / 30.0) };
+    }
+    let mut both = Surface::default();
+    both.add_pair(ear);
+    both
+}
+
+/// Both eyes, set in the skin where it is seen from the side at (y, z).
+fn eyes(flesh: &Flesh, [y, z]: [f32; 2], radius: f32) -> Surface {
+    let centre = flesh.on_skin(Vec3::new(0.0, y, z), Vec3::new(0.3, y, z), -0.35 * radius);
+    let slice = |&(along, round): &(f32, f32)| (centre + Vec3::new(0.0, -0.35, 1.2) * along * radius, round * radius);
+    let path: Vec<_> = [(-1.0, 0.2), (-0.6, 0.78), (0.0, 1.0), (0.6, 0.78), (1.0, 0.2)].iter().map(slice).collect();
+    let mut both = Surface::default();
+    both.add_pair(tube(&path, 8, Stuff::Eyes));
+    both
+}
