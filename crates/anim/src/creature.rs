@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use walla_base::math::{ease_between, soft_positive};
 
 use crate::limb::LaidHoof;
-use crate::{Detail, Fit, Foothold, JointId, Limb, MotionPose, Rigid};
+use crate::{Detail, Fit, Foothold, JointId, Limb, MotionPose, Rigid, Tack};
 
 /// The share of the trunk's pitch and bank that the neck takes back, to keep the head nearer to level.
 const LEVELLING: f32 = 0.55;
@@ -38,6 +38,8 @@ pub struct Creature {
     pub spine: Vec<JointId>,
     /// The tail's joints.
     pub tail: Vec<JointId>,
+    /// Where it is ridden, if it has legs.
+    pub tack: Option<Tack>,
 }
 
 impl Creature {

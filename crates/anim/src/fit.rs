@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::leg::LaidFoot;
-use crate::{Creature, Foot, Foothold, JointId, Lean, Leg, MotionPose, Rigid};
+use crate::{Arm, Creature, Foot, Foothold, JointId, Lean, Leg, MotionPose, Rigid};
 
 /// How much of a pose is needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,8 @@ pub struct Fit {
     pub neck: Vec<JointId>,
     /// Left, then right. An animal's are in such pairs from front to back.
     pub legs: Vec<Leg>,
+    /// A person's left arm and their right, if they have arms.
+    pub arms: Vec<Arm>,
     /// The body's leg length over the source's. All travel is scaled by it.
     pub scale: f32,
     /// Added to the pelvis's scaled height, for ankles that are higher or lower than the source's.

@@ -9,6 +9,7 @@ mod fit;
 mod leg;
 mod limb;
 mod motion;
+mod riding;
 mod skeleton;
 mod take;
 
@@ -19,5 +20,6 @@ pub use fit::{Detail, Driver, Fit, Link};
 pub use leg::{Foothold, Leg, Sole};
 pub use limb::Limb;
 pub use motion::{ClipId, Motion, Playhead};
+pub use riding::{Arm, Astride, Pin, Tack};
 pub use skeleton::{Joint, JointId, Rigid, Skeleton};
 pub use take::{JointCurves, MorphCurve, RawClip};

@@ -103,6 +103,10 @@ fn run(line: CommandLine, terminal: &Terminal, errors: &mut Vec<Diagnostic>) -> 
             if !list {
                 result["previews"] = shown(&folder);
             }
+            // The table of transitions has a row for each pair of clips, which is too many for a terminal.
+            for cast in result["casts"].as_array_mut().into_iter().flatten().filter(|_| !line.json) {
+                cast.as_object_mut().map(|cast| cast.remove("table"));
+            }
             Ok(result)
         }
         Command::Check { shot } => open(&shot)?.check(),

@@ -1,12 +1,12 @@
-//! `bounds`: a box around an agent, from its root and the boxes of its clips, without posing it.
+//! `bounds`: a box around an agent, from its root and the boxes of its clips. Only those who are carried are posed.
 
 use glam::{Affine3A, DAffine3, Vec3};
-use walla_anim::Lean;
+use walla_anim::{Detail, Lean};
 use walla_base::Interval;
 use walla_geom::Aabb;
 
 use crate::feet::Stand;
-use crate::{AgentId, Crowd, Effect, Recipe, RootSpace};
+use crate::{AgentId, Crowd, Effect, Pose, Recipe, RootSpace};
 
 /// Covers motion between the poses that were measured, and the roll of a planted foot. A share of the body's height.
 const MARGIN: f32 = 0.03;
@@ -42,20 +42,23 @@ impl Crowd {
             let recipe = self.recipe_at(agent, beat);
             let stretch = recipe.stretch(&roster.clock, beat);
             let (stand, lean) = Stand::new(recipe, (&self.member(agent).fit, scale), &roster.clock, beat);
-            let room = leaned(self.room(agent, recipe, &stand, (from, to)), lean);
-            let placed = |world_from_space: DAffine3| {
-                let matrix = (world_from_space * stand.space_from_agent()).to_cols_array();
-                room.transformed(&Affine3A::from_cols_array(&matrix.map(|value| value as f32)))
+            let (room, world_from_agent) = match stretch.space {
+                RootSpace::Joint(..) => self.posed_room(agent, beat),
+                space => (
+                    leaned(self.room(agent, recipe, &stand, (from, to)), lean),
+                    self.world_from_space(space, beat, &mut Pose::default()) * stand.space_from_agent(),
+                ),
             };
-            all.union(match stretch.space {
-                RootSpace::World => placed(DAffine3::IDENTITY),
-                RootSpace::Prop(track) => placed(roster.tracks[track as usize].world_from_track(&roster.clock, beat)),
-                RootSpace::Joint(carrier, _) => {
-                    let own = placed(DAffine3::IDENTITY);
-                    self.brief_bounds(carrier, from, to).grown(own.min.abs().max(own.max.abs()).length())
-                }
-            })
+            all.union(room.transformed(&Affine3A::from_cols_array(&world_from_agent.to_cols_array().map(|x| x as f32))))
         })
+    }
+
+    /// The box of an agent that is carried, and world_from_agent. Any box that its carrier's gave would be so loose
+    /// that tracing it cost far more than this pose does.
+    fn posed_room(&self, agent: AgentId, beat: f64) -> (Aabb, DAffine3) {
+        let (member, mut pose) = (self.member(agent), Pose::default());
+        self.pose_at(agent, beat, Detail::Coarse, &mut pose);
+        (member.box_of(&pose.joints).grown(2.0 * MARGIN * member.height), pose.world_from_agent)
     }
 
     /// The box in the agent's own space.

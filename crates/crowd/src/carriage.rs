@@ -1,8 +1,9 @@
 //! How animals and flyers lean: derived from the root's track and the ground, and kept beside the root's keys.
 
 use glam::{Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 use walla_anim::{Creature, Lean};
-use walla_base::math::{direction_of, from_facing, plan, raised};
+use walla_base::math::{direction_of, ease_between, from_facing, plan, raised};
 use walla_base::series::{rates, smooth};
 use walla_scene::Ground;
 
@@ -23,12 +24,26 @@ const MOST_BEND: (f32, f32) = (0.45, 0.25);
 const CRAWL: f32 = 0.9;
 /// On a slope the body sinks by this much for each unit of gradient, to reach downhill. Metres, for the standard leg.
 const CROUCH: f32 = 0.11;
+/// The furthest that a rider crouches, in radians, and the metres a second at which they do.
+const RIDER_CROUCH: (f32, f32) = (0.4, 10.0);
+
+/// What bears an agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Support {
+    /// Its feet. An animal's lean bends its trunk.
+    #[default]
+    Ground,
+    /// Nothing is planted, and the lean turns its whole space.
+    Air,
+    /// The saddle of the agent whose joint is its space. The lean's pitch is how far it crouches.
+    Saddle,
+}
 
 /// An agent's lean at each root key. It is empty for someone who walks on two legs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Carriage {
-    /// Whether it is in the air, where nothing is planted and the lean turns its whole space.
-    pub flies: bool,
+    /// What the lean means.
+    pub support: Support,
     /// The number of the first key.
     pub(crate) first_key: i32,
     /// Pitch, bank, curve and arch.
@@ -38,7 +53,19 @@ pub struct Carriage {
 impl Carriage {
     /// That of a flyer, for `plant` to fill in.
     pub fn flying() -> Self {
-        Self { flies: true, ..Self::default() }
+        Self { support: Support::Air, ..Self::default() }
+    }
+
+    /// That of a rider, who crouches as the mount's track goes faster.
+    pub fn riding(mount: &Recipe, clock: &Clock) -> Self {
+        let mut carriage = Self { support: Support::Saddle, ..Self::default() };
+        carriage.set(&mut mount.stretches.clone(), |stretch| {
+            let crouch = |velocity: &Vec3| RIDER_CROUCH.0 * ease_between(2.0, RIDER_CROUCH.1, velocity.length());
+            let crouches: Vec<_> = motion(stretch, clock).1.iter().map(crouch).collect();
+            let crouches = smooth(&crouches, TURN_SIGMA / clock.key_seconds());
+            crouches.into_iter().map(|pitch| Lean { pitch, ..Lean::default() }).collect()
+        });
+        carriage
     }
 
     /// The lean at a beat, on a B-spline: it need not pass through its keys, and so it hides their rounding.

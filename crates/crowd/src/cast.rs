@@ -16,6 +16,15 @@ const BOX_STEPS: usize = 4;
 const DIP_RATE: f32 = 60.0;
 const DIP_SIGMA: f32 = 4.5;
 
+/// What a member is made from. Its fields are the member's.
+#[allow(missing_docs)]
+pub struct Figure {
+    pub body: Body,
+    pub fit: Fit,
+    pub height: f32,
+    pub roles: Vec<(String, JointId)>,
+}
+
 /// A body, fitted to its cast's motion skeleton.
 #[derive(Serialize, Deserialize)]
 pub struct Member {
@@ -23,8 +32,10 @@ pub struct Member {
     pub body: Body,
     /// From the motion skeleton to it.
     pub fit: Fit,
-    /// From the ground to its top, at rest.
+    /// From the ground to its top, at rest, without what it carries.
     pub height: f32,
+    /// Its joints that have a part to play, with names such as `head` and `right_hand`.
+    pub roles: Vec<(String, JointId)>,
     /// The box of the standing body in its own space: an animal without its tail, a person without their arms.
     pub footprint: Aabb,
     /// For each of the motion's morphs, the body's morph of that name.
@@ -47,17 +58,18 @@ pub struct Cast {
 
 impl Cast {
     /// Joins fitted bodies to their clips, and measures the room that each takes in each clip.
-    pub fn new(motion: Motion, bodies: Vec<(Body, Fit)>) -> Self {
-        let members = bodies.into_par_iter().map(|(body, fit)| Member::new(body, fit, &motion)).collect();
+    pub fn new(motion: Motion, bodies: Vec<Figure>) -> Self {
+        let members = bodies.into_par_iter().map(|figure| Member::new(figure, &motion)).collect();
         Self { motion, members }
     }
 }
 
 impl Member {
-    fn new(body: Body, fit: Fit, motion: &Motion) -> Self {
+    fn new(Figure { body, fit, height, roles }: Figure, motion: &Motion) -> Self {
         let same_name = |name: &String| body.morph_names().iter().position(|own| own == name);
         let mut member = Self {
-            height: body.joint_bounds().iter().fold(0.0, |top, bounds| bounds.max.y.max(top)),
+            height,
+            roles,
             footprint: footprint(&body, &fit),
             morphs: motion.morph_names.iter().map(same_name).collect(),
             joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),
@@ -80,8 +92,7 @@ impl Member {
             source.pelvis.y -= self.dip(motion, Playhead { clip, mirrored, seconds });
             let free = source.feet.iter().enumerate().map(|(leg, &foot)| Foothold::free(self.fit.foot(leg, foot)));
             self.fit.solve(&source, &free.collect::<Vec<_>>(), Detail::Full, &mut turns, &mut joints);
-            let posed = self.agent_from_rest(&joints).zip(self.body.joint_bounds());
-            posed.fold(Aabb::EMPTY, |all, (matrix, bounds)| all.union(bounds.transformed(&matrix)))
+            self.box_of(&joints)
         };
         let count = (duration / BOX_SECONDS) as usize + 1;
         let poses: Vec<_> = (0..=count * BOX_STEPS).map(&mut at_step).collect();
@@ -99,6 +110,12 @@ impl Member {
         let place = at.seconds / motion[at.clip].duration() * (dips.len() - 1) as f32;
         let step = (place as usize).min(dips.len() - 2);
         dips[step] + (dips[step + 1] - dips[step]) * (place - step as f32)
+    }
+
+    /// The box around the body in a pose.
+    pub(crate) fn box_of(&self, agent_from_joint: &[Rigid]) -> Aabb {
+        let posed = self.agent_from_rest(agent_from_joint).zip(self.body.joint_bounds());
+        posed.fold(Aabb::EMPTY, |all, (matrix, bounds)| all.union(bounds.transformed(&matrix)))
     }
 
     /// The skinning matrices of a pose.

@@ -120,7 +120,7 @@ impl Writer {
             self.put_next(Column::Heading, &mut trends[axis], angle.into());
         }
         if !leans.is_empty() {
-            self.put_value(&(recipe.carriage.flies, first_key));
+            self.put_value(&(recipe.carriage.support, first_key));
         }
     }
 
@@ -204,8 +204,8 @@ impl Reader<'_> {
             let mut next = |axis: usize| reader.get_next(Column::Heading, &mut trends[axis])?.try_into().ok();
             Some([next(0)?, next(1)?, next(2)?, next(3)?])
         })?;
-        let (flies, first_key) = if leans.is_empty() { (false, 0) } else { self.get_value()? };
-        Some(Carriage { flies, first_key, leans })
+        let (support, first_key) = if leans.is_empty() { Default::default() } else { self.get_value()? };
+        Some(Carriage { support, first_key, leans })
     }
 
     fn get_footfalls(&mut self) -> Option<Vec<Footfall>> {

@@ -6,7 +6,7 @@ use glam::{DVec3, FloatExt, Quat, Vec2, Vec3};
 use walla_anim::{Fit, Foot, Foothold, Lean};
 use walla_base::math::{direction_of, ease, plan, raised, to_facing};
 
-use crate::{Clock, Footfall, Recipe};
+use crate::{Clock, Footfall, Recipe, Support};
 
 /// A foot is eased onto its footprint over this long before it lands, and off it after it lifts. Seconds.
 const EASE_SECONDS: f32 = 0.11;
@@ -38,7 +38,7 @@ impl Stand {
     #[inline]
     pub fn new(recipe: &Recipe, (fit, scale): (&Fit, f32), clock: &Clock, beat: f64) -> (Self, Lean) {
         let (position, heading) = recipe.stretch(clock, beat).root(clock, beat);
-        let (lean, flies) = (recipe.carriage.lean(clock, beat), recipe.carriage.flies);
+        let (lean, flies) = (recipe.carriage.lean(clock, beat), recipe.carriage.support == Support::Air);
         let tilt = flies.then(|| Quat::from_rotation_x(-lean.pitch) * Quat::from_rotation_z(-lean.bank));
         let step_arc = if fit.creature.is_some() { ANIMAL_ARC * fit.scale } else { STEP_ARC };
         (Self { position, heading, scale, tilt, step_arc }, if flies { Lean::default() } else { lean })

@@ -15,13 +15,14 @@ mod layers;
 mod plant;
 mod pose;
 mod recipe;
+mod riding;
 mod roster;
 pub mod sealed;
 mod whole;
 
 pub use cache::{CacheWriter, FORMAT_VERSION, cast_blocks};
-pub use carriage::Carriage;
-pub use cast::{Cast, Member};
+pub use carriage::{Carriage, Support};
+pub use cast::{Cast, Figure, Member};
 pub use crowd::Crowd;
 pub use gaze::{Gaze, Sight, Target};
 pub use layers::{Effect, Layer};

@@ -9,7 +9,7 @@ use walla_base::series::envelope;
 use walla_scene::Ground;
 
 use crate::recipe::nearest;
-use crate::{Beat, Carriage, Clock, Footfall, Recipe, RootSpace, carriage};
+use crate::{Beat, Carriage, Clock, Footfall, Recipe, RootSpace, Support, carriage};
 
 /// No real swing is shorter, so contacts that blending left this close together are one. Seconds.
 const SHORTEST_SWING: f32 = 0.14;
@@ -42,11 +42,12 @@ const SINKING_SIGMA: f32 = 0.18;
 const SHUFFLE_SECONDS: f32 = 0.75;
 
 /// Replaces the recipe's footfalls with those of a body of this fit and scale, and lowers its root to them. An animal
-/// gets its lean too, and a flyer only that.
+/// gets its lean too, and a flyer only that. A rider is left as they are.
 pub fn plant(recipe: &mut Recipe, motion: &Motion, (fit, scale): (&Fit, f32), clock: &Clock, ground: &Ground) {
-    if recipe.carriage.flies {
-        recipe.footfalls.clear();
-        return carriage::fly(recipe, clock);
+    match recipe.carriage.support {
+        Support::Air => return carriage::fly(recipe, clock),
+        Support::Saddle => return,
+        Support::Ground => {}
     }
     match &fit.creature {
         Some(creature) => carriage::walk(recipe, creature, (scale, fit.scale * scale), clock, ground),

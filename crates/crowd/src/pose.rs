@@ -22,8 +22,8 @@ pub struct Pose {
     pub morphs: Vec<(usize, f32)>,
     /// What was asked of each foot.
     pub footholds: Vec<Foothold>,
-    source: MotionPose,
-    turns: Vec<Quat>,
+    pub(crate) source: MotionPose,
+    pub(crate) turns: Vec<Quat>,
     agent_from_rest: Vec<Affine3A>,
 }
 
@@ -57,12 +57,14 @@ impl Crowd {
         member.body.skin(level, &pose.agent_from_rest, &pose.morphs, into.points, into.normals);
     }
 
-    fn pose_at(&self, agent: AgentId, beat: f64, detail: Detail, pose: &mut Pose) {
+    pub(crate) fn pose_at(&self, agent: AgentId, beat: f64, detail: Detail, pose: &mut Pose) {
         let (clock, member, recipe) = (&self.roster().clock, self.member(agent), self.recipe_at(agent, beat));
         let stretch = recipe.stretch(clock, beat);
         let world_from_space = self.world_from_space(stretch.space, beat, pose);
         let (stand, lean) = Stand::new(recipe, (&member.fit, self.roster().agents[agent.index()].scale), clock, beat);
-        pose.world_from_agent = world_from_space * stand.space_from_agent();
+        let world_from_agent = world_from_space * stand.space_from_agent();
+        let astride = self.astride((agent, recipe, beat), (&world_from_agent, lean), pose);
+        pose.world_from_agent = world_from_agent;
 
         self.blend_clips(agent, recipe, beat, &mut pose.source);
         pose.footholds.clear();
@@ -73,7 +75,11 @@ impl Crowd {
             let near = (0..pose.footholds.len()).flat_map(|leg| recipe.footfalls_during(leg, beat, beat));
             pose.source.pelvis.y -= near.map(|fall| stand.lunge(fall, clock, beat)).sum::<f32>() / member.fit.scale;
         }
-        member.fit.solve_leaning((&pose.source, lean), &pose.footholds, detail, &mut pose.turns, &mut pose.joints);
+        let Pose { source, footholds, turns, joints, .. } = pose;
+        match astride {
+            Some(astride) => member.fit.solve_astride(source, &astride, detail, turns, joints),
+            None => member.fit.solve_leaning((source, lean), footholds, detail, turns, joints),
+        }
         pose.morphs.clear();
         pose.morphs
             .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
@@ -82,7 +88,7 @@ impl Crowd {
     }
 
     /// `scratch` is used to pose a carrier.
-    fn world_from_space(&self, space: RootSpace, beat: f64, scratch: &mut Pose) -> DAffine3 {
+    pub(crate) fn world_from_space(&self, space: RootSpace, beat: f64, scratch: &mut Pose) -> DAffine3 {
         match space {
             RootSpace::World => DAffine3::IDENTITY,
             RootSpace::Prop(track) => self.roster().tracks[track as usize].world_from_track(&self.roster().clock, beat),

@@ -4,6 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, JointId, Motion, Playhead};
 
+use crate::Ruling;
 use crate::features::Features;
 use crate::manner::Manner;
 
@@ -56,6 +57,8 @@ pub struct Catalogue {
     pub(crate) levers: Vec<(JointId, Vec3)>,
     /// Whether the cast is of anything but people.
     pub is_animal: bool,
+    /// What the user says about its transitions, in order.
+    pub rulings: Vec<Ruling>,
 }
 
 impl Catalogue {

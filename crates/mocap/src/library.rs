@@ -2,28 +2,34 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use walla_anim::{JointId, Motion, RawClip, Rigid};
 use walla_base::{Diagnostic, Diagnostics, Place, Result};
-use walla_crowd::Cast;
+use walla_crowd::{Cast, Figure};
 use walla_rig::{Body, Character, SkinnedMesh};
 
+use crate::loads::hand_from_grip;
 use crate::profile::{ARM_AXES, Profile};
 use crate::stand::stand;
 use crate::sync::sync;
 use crate::take::{Made, make_clip};
-use crate::{Catalogue, ClipFacts, ClipSettings, Reading, STANDARD_LEG, Survey, creature, titles};
+use crate::{Catalogue, ClipFacts, ClipSettings, Load, Reading, STANDARD_LEG, Saddle, Survey, creature, titles};
 
 /// A body of another height is more likely in the wrong unit than a doll or a giant. Metres.
 const LIKELY_HEIGHTS: std::ops::Range<f32> = 0.5..3.0;
 
 /// A character that is to be a body of the cast.
+#[derive(Default)]
 pub struct BodySource {
     /// As it was read.
     pub character: Character,
     /// What the user says about it.
     pub reading: Reading,
+    /// What it carries.
+    pub loads: Vec<Load>,
+    /// Where it is ridden, if it is an animal.
+    pub saddle: Saddle,
     /// Its file.
     pub place: Place,
 }
@@ -74,6 +80,10 @@ struct Prepared {
     body: Body,
     profile: Profile,
     standard: Profile,
+    /// Without what it carries.
+    height: f32,
+    /// The joints that carry something.
+    laden: Vec<JointId>,
 }
 
 /// Prepares at least one body, and any takes. Every bad file is reported.
@@ -85,8 +95,7 @@ pub fn prepare(
     if is_animal(&bodies)? {
         return creature::prepare(bodies, takes, diagnostics);
     }
-    let prepared = |source: BodySource, own: &mut Diagnostics| prepare_body(source.character, &source.reading, own);
-    let bodies = each_reported(bodies, |source| source.place.clone(), prepared, diagnostics)?;
+    let bodies = each_reported(bodies, |source| source.place.clone(), prepare_body, diagnostics)?;
     // The body with the most parts loses the least of any take.
     let richest = bodies.iter().rev().max_by_key(|body| body.profile.anatomy.roles().len());
     let skeleton = richest.ok_or_else(|| Diagnostic::error("a cast needs a body"))?.standard.clone();
@@ -95,7 +104,8 @@ pub fn prepare(
     let made = each_reported(takes.iter().collect(), |take| take.place.clone(), made, diagnostics)?;
 
     let mut motion = Motion { twins: skeleton.twins(), carriers: carriers(&skeleton), morph_names, clips: Vec::new() };
-    let mut catalogue = Catalogue { clips: Vec::new(), levers: levers(&skeleton), is_animal: false };
+    let mut catalogue =
+        Catalogue { clips: Vec::new(), levers: levers(&skeleton), is_animal: false, rulings: Vec::new() };
     for (take, made) in takes.iter().zip(made) {
         let facts = take.facts(&made, false);
         motion.clips.push(made.clip);
@@ -107,8 +117,12 @@ pub fn prepare(
         motion.clips.push(stand(name.clone(), &skeleton, motion.morph_names.len()));
         catalogue.add(&motion, ClipFacts { name, mirror: true, ..ClipFacts::default() }, true);
     }
-    let fitted = bodies.into_iter().map(|each| (each.body, sync(&skeleton, &each.profile))).collect();
-    Ok((Cast::new(motion, fitted), catalogue))
+    let fitted = |Prepared { body, profile, height, laden, .. }| {
+        let mut fit = sync(&skeleton, &profile);
+        fit.arms.iter_mut().for_each(|arm| arm.carries = laden.contains(&arm.joints[2]));
+        Figure { body, fit, height, roles: profile.anatomy.roles() }
+    };
+    Ok((Cast::new(motion, bodies.into_iter().map(fitted).collect()), catalogue))
 }
 
 /// Whether no body is a person. One that has a `map` is meant as a person, whatever it looks like.
@@ -196,7 +210,8 @@ fn drop_strays(character: &mut Character, survey: &Survey, diagnostics: &mut Dia
 }
 
 /// Stands a character on the origin in metres, facing +Z.
-fn prepare_body(mut character: Character, reading: &Reading, diagnostics: &mut Diagnostics) -> Result<Prepared> {
+fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Prepared> {
+    let BodySource { mut character, ref reading, loads, .. } = source;
     if character.meshes.is_empty() {
         return Err(Diagnostic::error("this file has no mesh, so it cannot be a body").into());
     }
@@ -215,7 +230,15 @@ fn prepare_body(mut character: Character, reading: &Reading, diagnostics: &mut D
     survey.base = character.skeleton.rest_model();
     (survey.leg, survey.upright_from_base) = (survey.leg * scale, glam::Quat::IDENTITY);
     let [profile, standard] = [1.0, STANDARD_LEG / survey.leg].map(|scale| Profile::new(&character, &survey, scale));
-    Ok(Prepared { body: Body::build(character)?, profile, standard })
+    let grip = |joint: JointId| {
+        let mut hands = profile.anatomy.arms.iter().flatten().zip([1.0, -1.0]);
+        hands.find(|(arm, _)| arm.limb[2] == joint).map_or(Affine3A::IDENTITY, |(_, side)| {
+            Affine3A::from_quat(profile.turn(&survey.base, joint)) * hand_from_grip(side, survey.leg / STANDARD_LEG)
+        })
+    };
+    let laden = loads.iter().map(|load| load.add_to(&mut character, &profile.anatomy.roles(), grip));
+    let laden = laden.collect::<Result<_>>()?;
+    Ok(Prepared { body: Body::build(character)?, profile, standard, height, laden })
 }
 
 fn levers(skeleton: &Profile) -> Vec<(JointId, Vec3)> {

@@ -1,7 +1,7 @@
 //! Relates two skeletons once, so that every sample after that is a look-up and leg IK.
 
 use glam::{Quat, Vec3};
-use walla_anim::{Driver, Fit, JointId, Leg, Link};
+use walla_anim::{Arm, Driver, Fit, JointId, Leg, Link};
 
 use crate::profile::Profile;
 
@@ -45,6 +45,7 @@ pub(crate) fn sync(source: &Profile, target: &Profile) -> Fit {
         hips: anatomy.hips,
         neck: anatomy.neck.clone(),
         legs: vec![leg(0), leg(1)],
+        arms: anatomy.arms.iter().flatten().map(|arm| Arm { joints: arm.limb, carries: false }).collect(),
         scale,
         lift: target.ankle_height() - source.ankle_height() * scale,
         straddle: (half_width(target) - half_width(source) * scale) * STRADDLE,

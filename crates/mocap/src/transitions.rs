@@ -31,6 +31,8 @@ pub struct Transition {
     pub to: u32,
     /// How unlike the two are: under 1 is hard to see, and over 3 wants a slow blend.
     pub cost: f32,
+    /// How long its blend takes, if the user has said. Seconds.
+    pub blend: Option<f32>,
 }
 
 /// Fills in the exits and the debts.
@@ -41,9 +43,17 @@ pub(crate) fn find(moves: &mut Moves, motion: &Motion, catalogue: &Catalogue) {
     });
     let features: Vec<_> = features.collect();
     let exits = (0..moves.moments.len() / 2).into_par_iter();
-    moves.exits = exits
-        .map(|exit| pick(moves, &moves.moments[exit * 2], candidates(moves, &features, exit as u32 * 2)))
-        .collect();
+    let ways = |exit: usize| {
+        let (from, reel_of) = (&moves.moments[exit * 2], |moment: &Moment| &moves.reels[moment.reel as usize]);
+        let mut all = candidates(moves, &features, exit as u32 * 2);
+        for ruling in catalogue.rulings.iter().filter(|ruling| ruling.forbids && ruling.from == reel_of(from).clip) {
+            all.retain(|way| !ruling.covers(reel_of(from), reel_of(&moves.moments[way.to as usize])));
+        }
+        let mut ways = pick(moves, from, all);
+        catalogue.rulings.iter().for_each(|ruling| ruling.amend(moves, exit as u32 * 2, &mut ways));
+        ways
+    };
+    moves.exits = exits.map(ways).collect();
 
     for reel in moves.reels.iter().filter(|reel| !reel.looped) {
         let mut cheapest = f32::INFINITY;
@@ -65,7 +75,7 @@ fn candidates(moves: &Moves, features: &[Features], from: u32) -> Vec<Transition
         let stay = if reel.is_idle { IDLE_STAY * reel.duration } else { SHORTEST_STAY.min(0.75 * reel.duration) };
         let targets = (reel.first..reel.first + reel.steps).take_while(|&to| reel.left(reel.seconds(to)) >= stay);
         costs.clear();
-        costs.extend(targets.map(|to| Transition { to, cost: own.distance(&features[to as usize]) }));
+        costs.extend(targets.map(|to| Transition { to, cost: own.distance(&features[to as usize]), blend: None }));
         for (at, way) in costs.iter().enumerate() {
             let near = &costs[at.saturating_sub(4)..costs.len().min(at + 5)];
             let is_itself =

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use walla_base::{Place, Spread};
+use glam::{Affine3A, EulerRot, Quat, Vec3};
+use walla_base::{FrameRate, Place, Space, Spread};
 use walla_crowd::Palette;
-use walla_mocap::{ClipSettings, Reading};
+use walla_mocap::{ClipSettings, Reading, Saddle};
 
-use crate::Source;
 use crate::assets::{resolve, resolve_one};
-use crate::file::{CastTable, ClipTable};
+use crate::file::{CarryTable, CastTable, ClipTable, TransitionTable};
 use crate::shot::Resolver;
-use crate::values::{At, Colors, Maybe, Paths, Unit};
+use crate::values::{At, Colors, Maybe, Paths, Point, Unit};
+use crate::{MeshPlan, Source};
 
 /// How tall an agent can be asked to be. Metres.
 pub(crate) const HEIGHTS: std::ops::RangeInclusive<f64> = 0.05..=50.0;
@@ -39,6 +40,36 @@ pub struct ClipRule {
     pub settings: ClipSettings,
 }
 
+/// Something that a cast's bodies carry, before its file is read.
+#[derive(Clone, Debug)]
+pub struct CarryPlan {
+    /// Its meshes.
+    pub mesh: MeshPlan,
+    /// The shot's space, which stands in for what the file does not say of its own.
+    pub space: Space,
+    /// Its joint, and where that was written.
+    pub joint: (String, Place),
+    /// How it is held.
+    pub grip_from_load: Affine3A,
+    /// Patterns of the bodies that carry it, with where they were written. With none, all do.
+    pub bodies: Vec<(String, Place)>,
+}
+
+/// What a table says about the transitions between clips.
+#[derive(Clone, Debug)]
+pub struct TransitionRule {
+    /// Patterns of the clips that are left and that follow, with where they were written.
+    pub clips: [(String, Place); 2],
+    /// Whether those that would be found are dropped.
+    pub forbids: bool,
+    /// The source's frames of one that is added, and where they were written.
+    pub frames: Option<([f32; 2], Place)>,
+    /// In seconds.
+    pub blend: Option<f32>,
+    /// In place of the measured one.
+    pub cost: Option<f32>,
+}
+
 /// A cast as a shot describes it.
 #[derive(Clone, Debug)]
 pub struct CastPlan {
@@ -54,6 +85,12 @@ pub struct CastPlan {
     pub body_rules: Vec<Rule>,
     /// The same for clips.
     pub clip_rules: Vec<ClipRule>,
+    /// What its bodies carry.
+    pub carried: Vec<CarryPlan>,
+    /// Where its animals are ridden.
+    pub saddle: Saddle,
+    /// Its transitions that were set by hand.
+    pub transitions: Vec<TransitionRule>,
     /// Its colours, with where each material was named.
     pub palettes: Vec<(Palette, Place)>,
     /// Its agents' heights.
@@ -63,7 +100,7 @@ pub struct CastPlan {
 }
 
 impl Resolver<'_> {
-    pub fn cast(&mut self, name: &At<String>, table: &CastTable) -> CastPlan {
+    pub fn cast(&mut self, name: &At<String>, table: &CastTable, rate: FrameRate) -> CastPlan {
         if table.bodies.0.is_empty() {
             let fault = self.sources.fault(&name.span, format!("the cast {:?} has no `bodies`", name.value));
             self.diagnostics.push(fault.hint("name its characters' files, or use bodies = [\"stock:people\"]"));
@@ -77,10 +114,25 @@ impl Resolver<'_> {
         let exactness = |rule: &Rule| (!rule.pattern.contains(['*', '?']), rule.pattern.len());
         body_rules.sort_by_key(exactness);
         clip_rules.sort_by_key(|clip| exactness(&clip.rule));
+        let mut point = |typed: &Maybe<Point>| typed.as_ref().map(|typed| self.point(typed.value, &typed.span));
+        let saddle = table.saddle.as_ref().map_or(Saddle::default(), |typed| Saddle {
+            seat: point(&typed.seat),
+            stirrup: point(&typed.stirrup),
+            reins: point(&typed.reins),
+        });
+        // What is given in the shot's units and frames changes its meaning with them.
+        let extras = (&table.carry, &table.saddle, &table.transition);
+        let has_extras = !table.carry.is_empty() || table.saddle.is_some() || !table.transition.is_empty();
+        let digest = (&table.body, &table.clip, has_extras.then_some((extras, self.space, rate)));
+        let carried = table.carry.iter().filter_map(|typed| self.carried(typed)).collect();
+        let transitions = table.transition.iter().filter_map(|typed| self.transition(typed, rate)).collect();
         let action = |(name, typed): (&String, _)| {
             Some((name.clone(), self.diagnostics.keep(resolve_one(self.sources, typed))?))
         };
         CastPlan {
+            carried,
+            saddle,
+            transitions,
             name: name.value.clone(),
             actions: table.actions.iter().filter_map(action).collect(),
             bodies: self.listed(&table.bodies),
@@ -89,8 +141,48 @@ impl Resolver<'_> {
             clip_rules,
             palettes: table.colors.iter().map(|(material, colors)| self.palette(material, colors)).collect(),
             height: self.drawn(&table.height, "height", HEIGHTS, self.space.metres_per_unit),
-            digest: serde_json::to_string(&(&table.body, &table.clip)).unwrap_or_default(),
+            digest: serde_json::to_string(&digest).unwrap_or_default(),
         }
+    }
+
+    fn placed(&self, typed: &At<String>) -> (String, Place) {
+        (typed.value.clone(), self.sources.place(&typed.span))
+    }
+
+    fn carried(&mut self, table: &At<CarryTable>) -> Option<CarryPlan> {
+        self.require(table.mesh.is_some(), &table.span, "what is carried needs its `mesh`")?;
+        let scale = self.number(&table.scale, "scale", 1e-4..=1e4).unwrap_or(1.0);
+        let offset = table.offset.as_ref().map_or(Vec3::ZERO, |typed| self.point(typed.value, &typed.span));
+        let rotate = table.rotate.as_ref().and_then(|typed| {
+            self.require(typed.iter().all(|angle| angle.is_finite()), &typed.span, "these have to be numbers")
+                .map(|()| typed.value)
+        });
+        let ([x, y, z], upright) = (rotate.unwrap_or_default().map(f32::to_radians), self.space.rotation());
+        let rotation = upright * Quat::from_euler(EulerRot::ZYX, z, y, x) * upright.conjugate();
+        let usual = At { value: "right_hand".to_owned(), span: table.span.clone() };
+        Some(CarryPlan {
+            mesh: self.mesh(&table.mesh, &table.units, &table.up)?,
+            space: self.space,
+            joint: self.placed(table.joint.as_ref().unwrap_or(&usual)),
+            grip_from_load: Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, offset),
+            bodies: table.bodies.iter().map(|pattern| self.placed(pattern)).collect(),
+        })
+    }
+
+    fn transition(&mut self, table: &At<TransitionTable>, rate: FrameRate) -> Option<TransitionRule> {
+        let (forbids, is_named) = (table.forbid == Some(true), table.from.is_some() && table.to.is_some());
+        self.require(is_named, &table.span, "a transition needs its `from` and its `to`")?;
+        let is_amended = table.blend.is_some() || table.cost.is_some();
+        let cause = "a transition needs `frames`, or else either `forbid = true` or a `blend` or a `cost`";
+        self.require(table.frames.is_some() || forbids != is_amended, &table.span, cause)?;
+        let fps = rate.fps() as f32;
+        Some(TransitionRule {
+            clips: [self.placed(table.from.as_ref()?), self.placed(table.to.as_ref()?)],
+            forbids,
+            frames: table.frames.as_ref().map(|typed| (typed.value, self.sources.place(&typed.span))),
+            blend: self.number(&table.blend, "blend", 0.0..=(4.0 * fps).round()).map(|frames| frames / fps),
+            cost: self.number(&table.cost, "cost", 0.0..=100.0),
+        })
     }
 
     fn listed(&mut self, paths: &Paths) -> Vec<Source> {

@@ -18,7 +18,7 @@ mod sources;
 mod values;
 
 pub use assets::{Asset, Source, matches};
-pub use casts::{CastPlan, ClipRule, Rule};
+pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};
 pub use groups::{Casting, PlayedClip};
 pub use look::Look;
 pub use reference::{reference_page, schema};

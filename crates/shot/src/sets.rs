@@ -97,7 +97,7 @@ impl Resolver<'_> {
         Some(SetPlan { mesh, terrain, roles: roles.collect(), place: self.sources.place(span?) })
     }
 
-    fn mesh(&mut self, file: &Maybe<String>, units: &Maybe<Unit>, up: &Maybe<String>) -> Option<MeshPlan> {
+    pub fn mesh(&mut self, file: &Maybe<String>, units: &Maybe<Unit>, up: &Maybe<String>) -> Option<MeshPlan> {
         let (metres_per_unit, up) = (self.unit(units), self.axis(up));
         let source = self.diagnostics.keep(resolve_one(self.sources, file.as_ref()?))?;
         Some(MeshPlan { source, metres_per_unit, up })

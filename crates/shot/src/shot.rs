@@ -117,7 +117,7 @@ impl Resolver<'_> {
         let preroll = self.number(&file.preroll, "preroll", 0..=limits::FRAMES.most as u32).unwrap_or(0);
         self.read_regions(file);
         let props = self.props(file);
-        let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table)).collect();
+        let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table, rate)).collect();
         let (groups, castings) = self.groups(file, &casts);
         let seed = file.seed.unwrap_or(0) as u64;
         let direction = Direction { rate, frames, preroll, seed, space: self.space, groups };

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Diagnostics, Progress, Result};
 use walla_crowd::Cast;
-use walla_mocap::{BodySource, Catalogue, Moves, Reading};
-use walla_shot::{CastPlan, Source, matches};
+use walla_mocap::{BodySource, Catalogue, Load, Moves, Reading};
+use walla_scene::Set;
+use walla_shot::{CarryPlan, CastPlan, Source, matches};
 
 use crate::assets::{self, place_of, unknown_name};
 use crate::clip_list::{self, Loaded, correct};
 use crate::store::{Key, Store, with_warnings};
+use crate::{sets, transition_table};
 
 /// A cast that is ready to play.
 pub(crate) struct Prepared {
@@ -29,7 +31,7 @@ fn sources(plan: &CastPlan) -> impl Iterator<Item = &Source> {
 pub(crate) fn key(plan: &CastPlan) -> Result<Key> {
     let names: Vec<_> = plan.actions.iter().map(|action| &action.0).collect();
     let key = Key::new("cast").with(&plan.digest).with_shown(&(plan.bodies.len(), plan.clips.len(), names));
-    sources(plan).try_fold(key, Key::with_asset)
+    sources(plan).chain(plan.carried.iter().map(|load| &load.mesh.source)).try_fold(key, Key::with_asset)
 }
 
 impl Prepared {
@@ -96,11 +98,30 @@ fn prepare(plan: &CastPlan, progress: &dyn Progress, diagnostics: &mut Diagnosti
     diagnostics.extend(notes.into_iter().flatten());
     diagnostics.stop_on_errors()?;
 
-    let (bodies, takes) = (bodies(plan, &loaded, diagnostics), clip_list::takes(plan, &loaded, diagnostics));
+    let (mut bodies, takes) = (bodies(plan, &loaded, diagnostics), clip_list::takes(plan, &loaded, diagnostics));
+    for carried in &plan.carried {
+        hand_out(carried, &plan.name, &mut bodies, diagnostics)?;
+    }
     diagnostics.stop_on_errors()?;
-    let prepared = walla_mocap::prepare(bodies, &takes, diagnostics);
+    let (cast, mut catalogue) = walla_mocap::prepare(bodies, &takes, diagnostics)?;
     progress.advance(distinct.len() as u64);
-    prepared
+    catalogue.rulings = transition_table::rulings(plan, &cast.motion, &catalogue.clips, diagnostics);
+    diagnostics.stop_on_errors().map(|()| (cast, catalogue))
+}
+
+/// Reads something that is carried, and gives it to the bodies that carry it.
+fn hand_out(plan: &CarryPlan, cast: &str, bodies: &mut [BodySource], diagnostics: &mut Diagnostics) -> Result<()> {
+    let Set { meshes, materials, .. } = sets::meshes(&plan.mesh, plan.space, false, diagnostics)?;
+    let (joint, place) = plan.joint.clone();
+    let load = Load { meshes, materials, joint, grip_from_load: plan.grip_from_load, place };
+    let names = || bodies.iter().map(|body| body.character.name.as_str());
+    for (pattern, place) in plan.bodies.iter().filter(|(pattern, _)| !names().any(|name| matches(pattern, name))) {
+        let (cause, holder) = (format!("no body is called {pattern:?}"), format!("the cast {cast:?}"));
+        diagnostics.push(unknown_name(cause, pattern, &holder, names()).at(place.clone()));
+    }
+    let carries = |name: &str| plan.bodies.is_empty() || plan.bodies.iter().any(|(pattern, _)| matches(pattern, name));
+    bodies.iter_mut().filter(|body| carries(&body.character.name)).for_each(|body| body.loads.push(load.clone()));
+    Ok(())
 }
 
 fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Vec<BodySource> {
@@ -113,6 +134,8 @@ fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Ve
             all.push(BodySource {
                 character: (**character).clone(),
                 reading: Reading::default(),
+                loads: Vec::new(),
+                saddle: plan.saddle,
                 place: place_of(source),
             });
             labels.push(label.clone());

@@ -27,6 +27,7 @@ mod sets;
 mod shot;
 mod simulate;
 mod store;
+mod transition_table;
 mod watcher;
 
 pub use crowd::{Agent, Crowd, Deformed, Pose};

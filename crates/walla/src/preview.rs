@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use serde_json::{Map, Value, json};
 use walla_anim::{Clip, ClipId, Playhead, Root};
 use walla_base::math::{direction_of, from_facing, raised};
-use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Space, Time};
+use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Space, Time, files};
 use walla_crowd::{Agent, CacheWriter, Clock, Crowd, Group, Member, Recipe, RootKey, Roster, Span, Stretch, plant};
 use walla_geom::{Material, Mesh, MeshPiece};
 use walla_mocap::{ClipFacts, leg_name};
@@ -18,7 +18,7 @@ use crate::assets::unknown_name;
 use crate::casting::{self, Prepared};
 use crate::describe::rounded;
 use crate::figures::CrowdFigures;
-use crate::{Finish, Shot};
+use crate::{Finish, Shot, transition_table};
 
 /// Poses in a strip.
 const POSES: usize = 10;
@@ -45,7 +45,7 @@ impl Shot<'_> {
             let shown: Vec<_> = all.filter(|(facts, _)| walla_shot::matches(pattern, &facts.name)).collect();
             previews
                 .inspect(|_| self.watching.begin(&format!("Previewing the cast {}", plan.name), shown.len() as u64));
-            let mut rows = Vec::new();
+            let (mut rows, from) = (Vec::new(), shown.iter().map(|&(_, clip)| clip).collect::<Vec<_>>());
             for (facts, clip) in shown {
                 let mut row = described(facts, &prepared.cast.motion[clip]);
                 row["used"] = usual[usize::from(clip.0)].into();
@@ -58,7 +58,17 @@ impl Shot<'_> {
                 rows.push(row);
             }
             names.extend(prepared.catalogue.clips.iter().map(|facts| facts.name.clone()));
-            casts.push(json!({ "name": plan.name, "transitions": moves.transition_count(), "clips": rows }));
+            let mut cast = json!({ "name": plan.name, "transitions": moves.transition_count(), "clips": rows });
+            cast["table"] = transition_table::listed(&moves, &prepared.cast.motion, &prepared.catalogue, &from);
+            if let Some((folder, _)) = previews.filter(|_| !from.is_empty()) {
+                let path = folder.join(format!("{}.transitions.svg", file_name(&plan.name)));
+                files::write(
+                    &path,
+                    transition_table::drawn(&plan.name, &moves, &prepared.catalogue, &from).as_bytes(),
+                )?;
+                cast["table_picture"] = path.to_string_lossy().into();
+            }
+            casts.push(cast);
         }
         if !names.iter().any(|name| walla_shot::matches(pattern, name)) {
             return Err(unknown_name(
@@ -113,11 +123,12 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
     let path = folder.path().join("strip.walla");
     CacheWriter::create(&path, &roster, &[("", &prepared.block)])?.finish(|pose| recipes[pose].clone())?;
 
-    let (crowd, height) = (Crowd::open(&path, None)?, prepared.cast.members[0].height);
-    let (width, distance) = (POSES as f32 * pitch(&prepared.cast.members[0]), 30.0 * height);
+    let (crowd, member) = (Crowd::open(&path, None)?, &prepared.cast.members[0]);
+    let (width, height) = (POSES as f32 * pitch(member), member.height);
+    let distance = 5.0 * width;
     let camera = Camera {
         position: Keyed::constant(Vec3::new(0.0, 0.2 * distance, distance)),
-        look_at: Keyed::constant(Vec3::Y * 0.44 * height),
+        look_at: Keyed::constant(Vec3::Y * (0.44 * height + altitude(member))),
         focal_length: Keyed::constant(36.0 * 1.02 * distance / width),
         film_width: 36.0,
     };
@@ -132,7 +143,13 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
 
 /// From one pose of a strip to the next.
 fn pitch(member: &Member) -> f32 {
-    (PITCH * member.height).max(1.15 * member.footprint.size().z)
+    let size = member.footprint.size();
+    (PITCH * member.height).max(1.3 * size.z).max(if member.fit.legs.is_empty() { 0.7 * size.x } else { 0.0 })
+}
+
+/// What has no legs is shown in the air.
+fn altitude(member: &Member) -> f32 {
+    if member.fit.legs.is_empty() { 0.7 * pitch(member) } else { 0.0 }
 }
 
 /// One pose of the strip: the clip plays so that at frame 0 it is at that pose's time and in that pose's place.
@@ -146,7 +163,7 @@ fn recipe(prepared: &Prepared, id: ClipId, pose: usize, roster: &Roster) -> Reci
         let later = seconds + (f64::from(key * clock.key_beats) * clock.beat_seconds()) as f32;
         let step = clip.root(seconds).to(clip.root(if clip.looped { later } else { clip.inside(later.into()) }));
         let root = here.then(Root { position: step.position * member.fit.scale, ..step });
-        RootKey::new(raised(root.position, 0.0), root.heading)
+        RootKey::new(raised(root.position, altitude(member)), root.heading)
     };
     let mut recipe = Recipe {
         stretches: vec![Stretch { first_key, keys: (first_key..=last_key).map(key).collect(), ..Stretch::default() }],

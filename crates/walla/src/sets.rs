@@ -82,12 +82,14 @@ impl Shot<'_> {
 
 /// What the shot does not state of a file's space is taken from the file, or else from the shot's own. Only a set's
 /// faces show which way is up.
-fn meshes(plan: &MeshPlan, shot: Space, is_set: bool, diagnostics: &mut Diagnostics) -> Result<Set> {
+pub(crate) fn meshes(plan: &MeshPlan, shot: Space, is_set: bool, diagnostics: &mut Diagnostics) -> Result<Set> {
     let path = match &plan.source.asset {
         Asset::File(path) => path,
         Asset::Stock(name) if name == "square" => return Ok(walla_stock::square()),
         Asset::Stock(name) if name == "hills" => return Ok(walla_stock::hills()),
         Asset::Stock(name) if name == "truck" => return Ok(walla_stock::truck()),
+        Asset::Stock(name) if name == "lance" => return Ok(walla_stock::lance()),
+        Asset::Stock(name) if name == "flag" => return Ok(walla_stock::flag()),
         Asset::Stock(name) => return Err(no_stock(name, if is_set { "a set" } else { "a prop" }, &plan.source)),
     };
     let (mut set, no_faces) = (walla_formats::read_set(path, diagnostics)?, Set::default());

@@ -106,6 +106,7 @@ fn cast() -> Cast {
         hips: JointId(0),
         neck: vec![],
         legs: vec![],
+        arms: vec![],
         scale: 1.0,
         lift: 0.0,
         straddle: 0.0,
@@ -124,7 +125,7 @@ fn cast() -> Cast {
         morph_names: vec!["jaw open".into()],
         clips: vec![clip],
     };
-    Cast::new(motion, vec![(body, fit)])
+    Cast::new(motion, vec![walla_crowd::Figure { body, fit, height: 2.0, roles: Vec::new() }])
 }
 
 /// Frames 101 on. The first agent moves on the spot, the second is born at 104, and the third dies at 107.

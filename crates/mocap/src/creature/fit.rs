@@ -132,6 +132,7 @@ pub(super) fn sync(source: &Build, target: &Build, size: f32) -> Result<Fit> {
         hips: target.hips,
         neck: target.neck.clone(),
         legs: target.legs.iter().map(leg).collect(),
+        arms: Vec::new(),
         scale,
         lift: target.pelvis().y * size - source.pelvis().y * rescaled,
         straddle: 0.0,
@@ -141,6 +142,7 @@ pub(super) fn sync(source: &Build, target: &Build, size: f32) -> Result<Fit> {
             span,
             spine: target.spine.clone(),
             tail: target.tail.clone(),
+            tack: None,
         }),
     })
 }

@@ -7,21 +7,31 @@ mod fit;
 mod footing;
 mod gait;
 mod legs;
+mod tack;
 mod take;
 
-use glam::Vec3;
-use walla_anim::{ClipId, Motion};
+use glam::{Affine3A, Vec3};
+use walla_anim::{ClipId, Motion, Tack};
 use walla_base::{Diagnostic, Diagnostics, Result};
-use walla_crowd::Cast;
+use walla_crowd::{Cast, Figure};
 use walla_rig::Body;
 
 pub use build::{Build, leg_name};
+pub use tack::Saddle;
 
 use crate::library::{each_reported, morph_names, stand_name};
 use crate::{BodySource, Catalogue, ClipFacts, TakeSource};
 
 /// An animal of another height is more likely in the wrong unit. Metres.
 const LIKELY_HEIGHTS: std::ops::Range<f32> = 0.02..3.5;
+
+/// A body, with what was learnt before it was given anything to carry.
+struct Prepared {
+    body: Body,
+    build: Build,
+    height: f32,
+    tack: Option<Tack>,
+}
 
 /// Prepares at least one body, and any takes. The first body's skeleton is the motion's.
 pub(crate) fn prepare(
@@ -31,14 +41,14 @@ pub(crate) fn prepare(
 ) -> Result<(Cast, Catalogue)> {
     let places: Vec<_> = bodies.iter().map(|source| source.place.clone()).collect();
     let bodies = each_reported(bodies, |source| source.place.clone(), prepare_body, diagnostics)?;
-    let (build, morph_names) = (bodies[0].1.clone(), morph_names(takes)?);
+    let (build, morph_names) = (bodies[0].build.clone(), morph_names(takes)?);
     let made = |take: &TakeSource, _: &mut Diagnostics| take::make_clip(take, (&build, &morph_names));
     let made = each_reported(takes.iter().collect(), |take| take.place.clone(), made, diagnostics)?;
 
-    let twins = build.twins(&bodies[0].0.skeleton);
+    let twins = build.twins(&bodies[0].body.skeleton);
     let mut motion = Motion { twins, carriers: Vec::new(), morph_names, clips: Vec::new() };
     let levers = build.neck.first().map(|&neck| (neck, Vec3::Z * 0.5)).into_iter().collect();
-    let mut catalogue = Catalogue { clips: Vec::new(), levers, is_animal: true };
+    let mut catalogue = Catalogue { clips: Vec::new(), levers, is_animal: true, rulings: Vec::new() };
     for (take, made) in takes.iter().zip(made) {
         let facts = take.facts(&made, true);
         motion.clips.push(made.clip);
@@ -51,18 +61,19 @@ pub(crate) fn prepare(
         catalogue.clips.push(gait::describe(&motion, &build, facts, true));
     }
     let gaits = catalogue.clips.iter().zip((0..).map(ClipId)).filter(|(facts, _)| facts.travels).map(|each| each.1);
-    let fitted = bodies.into_iter().zip(places).map(|((body, own), place)| {
+    let fitted = bodies.into_iter().zip(places).map(|(Prepared { body, build: own, height, tack }, place)| {
         let mut fit = fit::sync(&build, &own, 1.0).map_err(|error| error.or_at(&place))?;
         fit::learn_folds(&mut fit, &motion, gaits.clone());
-        Ok((body, fit))
+        fit.creature.iter_mut().for_each(|creature| creature.tack = tack);
+        Ok(Figure { body, fit, height, roles: own.roles() })
     });
     let fitted = fitted.collect::<Result<_>>()?;
     Ok((Cast::new(motion, fitted), catalogue))
 }
 
 /// Stands a character on the origin in metres, facing +Z.
-fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<(Body, Build)> {
-    let BodySource { mut character, reading, .. } = source;
+fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Prepared> {
+    let BodySource { mut character, reading, loads, saddle, .. } = source;
     let build = Build::new(&character, &reading)?;
     character.clips.clear();
     character.transform(build.space.metres_per_unit as f32, build.stood_from_file);
@@ -71,5 +82,9 @@ fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<(Bo
         let hint = format!("give it its `units` in [cast.NAME.body.{:?}]; \"m\" says that it is meant", character.name);
         diagnostics.push(Diagnostic::warning(format!("this body is {height:.2} m tall")).hint(hint));
     }
-    Ok((Body::build(character)?, build))
+    let tack = tack::find(&character, &build, saddle);
+    for load in loads {
+        load.add_to(&mut character, &build.roles(), |_| Affine3A::IDENTITY)?;
+    }
+    Ok(Prepared { body: Body::build(character)?, build, height, tack })
 }

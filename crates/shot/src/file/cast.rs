@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::Named;
-use crate::values::{At, Colors, Drawn, Maybe, Paths, Unit};
+use crate::values::{At, Colors, Drawn, Maybe, Paths, Point, Unit};
 
 tables! {
     pub struct CastTable {
-        /// Skinned characters, of which each agent draws one. `"stock:people"` is the stock's.
+        /// Skinned characters, of which each agent draws one. The stock has `"stock:people"`, `"stock:horse"`,
+        /// `"stock:saddled_horse"`, `"stock:deer"` and `"stock:bird"`.
         #[serde(default)]
         pub bodies: Paths,
-        /// Takes and keyed clips that agents choose among, as `FILE` or `FILE#CLIP`. `"stock:clips"` is the stock's.
+        /// Takes and keyed clips that agents choose among, as `FILE` or `FILE#CLIP`. `"stock:clips"` is for people,
+        /// and each stock animal has its own under its name.
         #[serde(default)]
         pub clips: Paths,
         /// Clips that play only when a cue names them: `NAME = "FILE"` or `NAME = "FILE#CLIP"`.
@@ -30,6 +32,58 @@ tables! {
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, ClipTable>")]
         pub clip: Named<ClipTable>,
+        /// Rigid things that its bodies carry.
+        #[serde(default)]
+        pub carry: Vec<At<CarryTable>>,
+        /// Where its animals are ridden. Default: joints called saddle, stirrup and reins, or else from their shape.
+        pub saddle: Option<SaddleTable>,
+        /// Transitions that are forbidden, added or changed by hand. Later ones win.
+        #[serde(default)]
+        pub transition: Vec<At<TransitionTable>>,
+    }
+
+    pub struct CarryTable {
+        /// An `.obj`, `.gltf` or `.glb` file, `"stock:lance"` or `"stock:flag"`. Its origin is where it is held.
+        pub mesh: Maybe<String>,
+        /// A joint's name, or a part such as `"head"`. In a hand, up is the thumb's side. Default `"right_hand"`.
+        pub joint: Maybe<String>,
+        /// Moves it from there, on the body as it is before `height` scales it.
+        pub offset: Maybe<Point>,
+        /// Turns it, in degrees about X, then Y, then Z.
+        pub rotate: Maybe<[f32; 3]>,
+        /// Multiplies its size. Default 1.
+        pub scale: Maybe<f32>,
+        /// The file's unit. Default: what the file says, or else the shot's.
+        pub units: Maybe<Unit>,
+        /// The file's up axis. Default: Y for glTF, or else the shot's.
+        pub up: Maybe<String>,
+        /// The names of the bodies that carry it, which may have `*`. Default: all.
+        #[serde(default)]
+        pub bodies: Vec<At<String>>,
+    }
+
+    pub struct SaddleTable {
+        /// The top of the seat, from the ground midway between the feet, before `height` scales the body.
+        pub seat: Maybe<Point>,
+        /// The tread of either stirrup. The other is its mirror image.
+        pub stirrup: Maybe<Point>,
+        /// The point between the rider's hands.
+        pub reins: Maybe<Point>,
+    }
+
+    pub struct TransitionTable {
+        /// The clip that is left. It may have `*`.
+        pub from: Maybe<String>,
+        /// The clip that follows. It may have `*`.
+        pub to: Maybe<String>,
+        /// Drops the transitions that Walla finds between them. With `frames`, that one is forced. Default false.
+        pub forbid: Option<bool>,
+        /// Adds one that joins a frame of `from` to a frame of `to`, counted as `walla clips` counts them.
+        pub frames: Maybe<[f32; 2]>,
+        /// How many of the shot's frames the blend takes. Default: longer for a rougher one.
+        pub blend: Maybe<f32>,
+        /// What agents weigh it by, where 1 can just be seen. Default: as measured, or 0 with `frames`.
+        pub cost: Maybe<f32>,
     }
 
     pub struct BodyTable {
@@ -56,7 +110,7 @@ tables! {
         /// Whether its end joins its start. Default: whether the two poses match.
         pub r#loop: Option<bool>,
         /// Tags that groups choose it by, beside those that are found: `idle`, `walk`, `run`, `turn`, `start`, `stop`,
-        /// `gesture`, `jump`, `low`, `pose`, `special`.
+        /// `gesture`, `jump`, `low`, `pose`, `special`, and for animals `trot`, `graze` and `fly`.
         #[serde(default)]
         pub tags: Vec<String>,
         /// Whether its mirror image is used too. Default true.

@@ -31,6 +31,8 @@ pub struct Frame {
     pub hind: [[f32; 3]; 5],
     /// How far the toe of a hoof is ahead of its joint.
     pub toe: f32,
+    /// How far the neck and the head pitch from rest to bring the lips to the grass. Radians.
+    pub grazing: [f32; 2],
 }
 
 impl Frame {

@@ -66,8 +66,9 @@ pub fn clips(frame: &Frame, own: &[Gait], size: f32) -> Vec<RawClip> {
         let frames = libm::roundf(gait.frames as f32 * size.sqrt()) as usize;
         keyed(gait.name, frame, frames, |phase| gait.bearing(phase))
     });
-    let stands =
-        [("idle", 168, waiting as fn(f32) -> Bearing), ("idle_look", 216, looking_about), ("graze", 192, grazing)];
+    let graze = |phase: f32| grazing(frame.grazing, phase);
+    let stands: [(_, _, &(dyn Fn(f32) -> Bearing + Sync)); 3] =
+        [("idle", 168, &waiting), ("idle_look", 216, &looking_about), ("graze", 192, &graze)];
     let standing = stands.par_iter().map(|&(name, frames, act)| keyed(name, frame, frames, act));
     standing.chain(going).collect()
 }
@@ -158,12 +159,12 @@ fn looking_about(phase: f32) -> Bearing {
 }
 
 /// It tears at the grass in short tugs, and works from side to side.
-fn grazing(phase: f32) -> Bearing {
+fn grazing([neck, head]: [f32; 2], phase: f32) -> Bearing {
     let tug = wave(phase, 0.0, 9.0) * (0.5 + 0.5 * wave(phase, 0.1, 2.0));
     Bearing {
         rise: [-0.075, -0.004],
-        neck: 1.85 + 0.012 * tug + 0.03 * wave(phase, 0.6, 1.0),
-        head: -1.42 + 0.045 * tug,
+        neck: neck + 0.012 * tug + 0.03 * wave(phase, 0.6, 1.0),
+        head: head - neck + 0.045 * tug,
         look: 0.16 * wave(phase, 0.25, 1.0),
         ears: [0.8 * hump((phase - 0.3) / 0.1), 0.8 * hump((phase - 0.8) / 0.14)],
         ..standing(phase, 0.5, [0.2, -0.18, -0.1, 0.1])

@@ -17,7 +17,7 @@ static BODY: LazyLock<Character> = LazyLock::new(|| walla_stock::people().swap_r
 
 /// The cast's height and clips, and its warnings.
 fn prepare(character: Character, reading: Reading, takes: &[TakeSource]) -> (f32, Catalogue, String) {
-    let (body, mut diagnostics) = (BodySource { character, reading, place: Place::default() }, Diagnostics::default());
+    let (body, mut diagnostics) = (BodySource { character, reading, ..BodySource::default() }, Diagnostics::default());
     let (cast, catalogue) = walla_mocap::prepare(vec![body], takes, &mut diagnostics).unwrap();
     let points = cast.members[0].body.parts().iter().map(|part| part.mesh(0).bounds().max.y);
     (points.fold(0.0, f32::max), catalogue, diagnostics.into_iter().map(|warning| warning.to_string()).collect())

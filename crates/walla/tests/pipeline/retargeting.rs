@@ -21,7 +21,7 @@ fn prepare(name: &str, take: &Take, settings: ClipSettings, reading: Reading) ->
     let (path, mut diagnostics) = (take.write(name), Diagnostics::default());
     let character = Arc::new(walla_formats::read_character(&path, &mut diagnostics).unwrap());
     let (name, source, place) = (name.to_owned(), String::new(), Place::file(&path));
-    let body = BodySource { character: BODY.clone(), reading: Reading::default(), place: place.clone() };
+    let body = BodySource { character: BODY.clone(), place: place.clone(), ..BodySource::default() };
     let take = TakeSource { name, character, clip: 0, reading, settings, is_action: false, source, place };
     let (cast, catalogue) = walla_mocap::prepare(vec![body], &[take], &mut diagnostics).unwrap();
     (cast, catalogue, diagnostics.into_iter().map(|warning| warning.cause).collect())
