@@ -6,6 +6,7 @@ mod bvh;
 mod gltf;
 mod grey;
 mod obj;
+mod points;
 mod set_space;
 mod text;
 mod texture;
@@ -17,6 +18,7 @@ use walla_rig::Character;
 use walla_scene::Set;
 
 pub use grey::{GreyImage, read_grey};
+pub use points::{Column, PointList, read_points};
 pub use set_space::{SetSpace, detect_set_space};
 pub use texture::read_texture;
 

@@ -230,7 +230,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn palette(&mut self, material: &At<String>, typed: &At<Colors>) -> (Palette, Place) {
+    pub fn palette(&mut self, material: &At<String>, typed: &At<Colors>) -> (Palette, Place) {
         let (all, continuous) = match &typed.value {
             Colors::One(one) => (std::slice::from_ref(one), false),
             Colors::Any(all) => (&all[..], false),

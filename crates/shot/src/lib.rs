@@ -3,23 +3,27 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod assets;
+mod attributes;
 mod casts;
+mod cues;
 mod edits;
 mod file;
 mod groups;
 mod look;
 mod merge;
 mod overrides;
+mod places;
 mod reference;
 mod regions;
 mod sets;
 mod shot;
 mod sources;
+mod triggers;
 mod values;
 
 pub use assets::{Asset, Source, matches};
 pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};
-pub use groups::{Casting, PlayedClip};
+pub use groups::Casting;
 pub use look::Look;
 pub use reference::{reference_page, schema};
 pub use sets::{MeshPlan, PropPlan, SetPlan, TerrainPlan};

@@ -111,7 +111,7 @@ impl Resolver<'_> {
     }
 
     fn camera(&mut self, table: &CameraTable, direction: &Direction) -> Camera {
-        let start = Aabb::around(direction.groups.iter().flat_map(|group| group.area));
+        let start = direction.groups.iter().fold(Aabb::EMPTY, |all, group| all.union(group.layout.bounds()));
         let (middle, span) = if start.is_empty() { (Vec3::ZERO, 0.0) } else { (start.centre(), start.size().length()) };
         let camera = Camera {
             position: self.moving(&table.position, middle + Vec3::new(0.0, 1.6 + 0.3 * span, 5.0 + span)),

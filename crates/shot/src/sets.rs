@@ -103,7 +103,7 @@ impl Resolver<'_> {
         Some(MeshPlan { source, metres_per_unit, up })
     }
 
-    fn image(&mut self, typed: &At<String>) -> Option<PathBuf> {
+    pub fn image(&mut self, typed: &At<String>) -> Option<PathBuf> {
         match self.diagnostics.keep(resolve_one(self.sources, typed))?.asset {
             Asset::File(path) => Some(path),
             Asset::Stock(_) => self.require(false, &typed.span, "the stock has no images").and(None),

@@ -86,6 +86,7 @@ impl Shot {
             regions: Vec::new(),
             prop_paths: Vec::new(),
             words: Vec::new(),
+            inputs: blake3::Hasher::new(),
             diagnostics,
         }
         .shot(path, &file);
@@ -101,6 +102,8 @@ pub(crate) struct Resolver<'a> {
     pub prop_paths: Vec<(String, PropPath)>,
     /// The groups' attributes, once the groups have been read.
     pub words: Vec<Word>,
+    /// What the groups take from outside their own tables: files, and the paths of the camera and of props.
+    pub inputs: blake3::Hasher,
     pub diagnostics: &'a mut Diagnostics,
 }
 
@@ -118,18 +121,31 @@ impl Resolver<'_> {
         self.read_regions(file);
         let props = self.props(file);
         let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table, rate)).collect();
-        let (groups, castings) = self.groups(file, &casts);
-        let seed = file.seed.unwrap_or(0) as u64;
-        let direction = Direction { rate, frames, preroll, seed, space: self.space, groups };
+        let (seed, space, (groups, signals, labels)) = (file.seed.unwrap_or(0) as u64, self.space, Default::default());
+        let mut direction = Direction { rate, frames, preroll, seed, space, groups, signals, labels };
+        let castings = self.groups(file, &casts, &props, &mut direction);
+        let look = self.look(file, &direction);
+        self.cue_groups(file, &look.camera, &mut direction);
         // Frames that were cut short for one run leave cues outside them on purpose.
         if file.frames.as_ref().is_some_and(|typed| self.sources.place(&typed.span).file != OVERRIDES) {
             self.check_cue_frames(&direction);
         }
         let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.colors)).collect();
-        let digest = (rate, frames, preroll, seed, self.space, &file.region, &file.group, looks);
         let edits = self.edits(file, rate, frames);
         let targets: Vec<_> = edits.iter().map(|edit| edit.gaze.as_ref().map(|gaze| &gaze.target)).collect();
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
+        let digest = (
+            rate,
+            frames,
+            preroll,
+            seed,
+            self.space,
+            &file.region,
+            &file.signal,
+            &file.group,
+            looks,
+            self.inputs.finalize().to_string(),
+        );
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),
@@ -137,7 +153,7 @@ impl Resolver<'_> {
             casts,
             set: file.set.as_ref().and_then(|set| self.set(set)),
             props,
-            look: self.look(file, &direction),
+            look,
             direction,
             direction_digest: serde_json::to_string(&digest).unwrap_or_default(),
             edits,

@@ -1,6 +1,7 @@
 //! The kinds of value that a shot file has beside TOML's own.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -11,6 +12,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct At<T> {
     pub value: T,
     pub span: Range<usize>,
+}
+
+impl<T> At<T> {
+    /// Another value at the same place.
+    pub fn with<U>(&self, value: U) -> At<U> {
+        At { value, span: self.span.clone() }
+    }
 }
 
 impl<T> Deref for At<T> {
@@ -108,12 +116,103 @@ pub enum KeyedPoint {
     Keyed(Keys<[f32; 3]>),
 }
 
-/// A number, a range `[low, high]`, or `{ keys = [[frame, number], ...] }`.
+/// A number, a range `[low, high]`, `{ keys = [[frame, number], ...] }`, or an expression in quotes.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a number, a range [low, high], or { keys = [[frame, number], ...] }")]
-pub enum DrawnOrKeyed {
+#[serde(
+    untagged,
+    expecting = "expected a number, a range [low, high], { keys = [[frame, number], ...] }, or an expression"
+)]
+pub enum Formula {
     Drawn(Drawn),
     Keyed(Keys<f32>),
+    Expression(String),
+}
+
+/// A name, or a list of names.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a name, or a list of names")]
+pub enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl At<Names> {
+    /// Each name, at the list's place.
+    pub fn each(&self) -> Vec<At<String>> {
+        let all = match &self.value {
+            Names::One(one) => std::slice::from_ref(one),
+            Names::Many(all) => all,
+        };
+        all.iter().map(|name| self.with(name.clone())).collect()
+    }
+}
+
+/// A name, a list to draw from, or `{ NAME = weight, ... }`.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a name, a list of names, or { NAME = weight, ... }")]
+pub enum Choice {
+    Even(Names),
+    Weighted(BTreeMap<String, f32>),
+}
+
+/// `true`, or a name.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, or a name")]
+pub enum TrueOrName {
+    True(bool),
+    Name(String),
+}
+
+/// A list of points, or a name.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected [[x, y, z], ...], or the name of a leader")]
+pub enum PathOrName {
+    Path(Vec<Point>),
+    Name(String),
+}
+
+/// `true`, a radius, or the name of a region.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, a radius, or the name of a region")]
+pub enum Roam {
+    True(bool),
+    Radius(f32),
+    Region(String),
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub enum Scalar {
+    Truth(bool),
+    Number(f32),
+    Text(String),
+}
+
+/// A number, a text, a range `[low, high]`, `{ odds = { VALUE = weight, ... } }`,
+/// `{ regions = { REGION = value, ... }, else = value }`, `{ map = "FILE", over = [corner, corner], range = [black, white] }`
+/// or `{ formula = "EXPRESSION" }`.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected a number, a text, a range [low, high], or a table with `odds`, `regions`, `map` or `formula`"
+)]
+pub enum AttributeValue {
+    Same(Scalar),
+    Between([f64; 2]),
+    Odds { odds: BTreeMap<String, f32> },
+    Regions { regions: BTreeMap<String, Scalar>, r#else: Option<Scalar> },
+    Map { map: String, over: Option<[Point; 2]>, range: Option<[f64; 2]> },
+    Formula { formula: String },
+}
+
+/// A frame, or a list of frames.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a frame, or a list of frames")]
+pub enum Frames {
+    One(f64),
+    Many(Vec<f64>),
 }
 
 /// `true`, `false`, or the share of agents, from 0 to 1, for whom it is true.

@@ -125,7 +125,10 @@ impl Walker {
             && moment.stands()
             && moment.to_rest.is_some()
             && self.playing.weight(beat.into()) > 0.5;
-        if self.aim == Aim::Act || !has_blended(if must_stop || must_start { &self.fading[0] } else { &self.playing }) {
+        if self.aim == Aim::Act
+            || self.lunge(step).is_some()
+            || !has_blended(if must_stop || must_start { &self.fading[0] } else { &self.playing })
+        {
             return;
         }
         let (reel, seconds) = showing(&self.playing, step, beat.into());

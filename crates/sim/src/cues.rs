@@ -1,212 +1,241 @@
 //! Takes each agent through its group's cues, and says what the present one wants of it.
 
-use glam::{Vec2, Vec3};
-use walla_anim::{ClipId, Playhead};
-use walla_base::math::{heading_of, plan};
+use glam::Vec2;
 use walla_base::{Random, Spread};
-use walla_crowd::{Beat, Clock, Span};
-use walla_nav::{Berth, Flow, Spot};
+use walla_crowd::{Beat, Clock};
 
 use crate::choose::SLOWEST_PACE;
-use crate::routes::Route;
-use crate::walker::{Aim, Step, Walker};
-use crate::{Action, Amount, Cue};
+use crate::journal::{Cause, Note};
+use crate::postures::Posture;
+use crate::travel::Course;
+use crate::triggers::Due;
+use crate::walker::{Aim, Presence, Step, Walker};
+use crate::{Action, Amount, Cue, Order};
 
-/// An easy walk, for the standard leg. Metres a second.
+/// An easy walk and a flight, for the standard leg. Metres a second.
 const EASY_PACE: (f32, f32) = (1.1, 1.45);
-/// Someone who stands this near their spot has arrived. Metres, for the standard leg.
-const ARRIVED: f32 = 0.4;
-/// A waypoint's spot is passed at this distance. Metres, for the standard leg.
-const PASSED: f32 = 0.9;
-/// Someone near their goal who gets no nearer for this long stays where they are. Seconds.
-const PATIENCE: f32 = 3.0;
-/// `go_along` looks this far ahead for something to go round, and nearer to its spot an agent cuts corners. Metres.
-const LOOK_AHEAD: f32 = 5.0;
-/// The blends into and out of an action. Seconds.
-const ACTION_BLEND: f32 = 0.45;
+const FLEEING_PACE: (f32, f32) = (2.9, 4.0);
+/// No formula gives more. Metres a second.
+const FASTEST: f32 = 50.0;
 
-/// How far an agent has got through its cues.
+/// How far an agent has got through its present cue.
 #[derive(Default)]
 pub(crate) struct Progress {
     /// The present cue, if any has begun.
-    index: Option<usize>,
-    began: Beat,
-    is_over: bool,
-    /// The next cue that cuts in, and when.
-    timed: Option<(usize, Beat)>,
-    /// When the present cue ends at the latest.
-    ends: Option<Beat>,
-    is_acting: bool,
-    /// The nearest that it has been to its spot, and when.
-    nearest: Option<(f32, Beat)>,
-    /// The way to a spot that is round a corner from the rest of its goal.
-    own_flow: Option<Box<Flow>>,
-    /// The corner that it was rounding when its spot came into sight.
-    berth: Option<Berth>,
+    pub index: Option<usize>,
+    pub began: Beat,
+    pub is_over: bool,
+    /// When it ends at the latest.
+    pub ends: Option<Beat>,
+    /// What neighbours see it as.
+    pub label: Option<u16>,
+    /// Whether it leads anywhere.
+    pub travels: bool,
+    /// Whether it has been seen to be over, and whether nothing follows it but on a trigger.
+    pub is_closed: bool,
+    is_last: bool,
+    /// How many clips it has played.
+    pub plays: u32,
+    pub course: Course,
 }
 
-/// An agent's speed on a cue.
-pub(crate) fn pace(speed: Option<&Amount>, walker: &Walker, frame: f64) -> f32 {
-    let random = walker.random.named("speed");
-    let Some(speed) = speed else { return random.between(EASY_PACE.0, EASY_PACE.1) * walker.size.sqrt() };
-    match speed {
-        Amount::Drawn(_) => speed.at(random, frame).max(SLOWEST_PACE * walker.size),
-        Amount::Keyed(_) => speed.at(random, frame),
-    }
+/// What an agent remembers from cue to cue.
+#[derive(Default)]
+pub(crate) struct Script {
+    /// It has heard all that happened before this beat.
+    pub heard: Option<Beat>,
+    /// Cues that have been set off, and are waiting out their delays.
+    pub due: Vec<Due>,
+    /// Cues beside the present one that are not set off again before a beat.
+    pub resting: Vec<(usize, Beat)>,
+    /// It does not catch what a neighbour began before this, or a cheer would never die down.
+    pub immune_until: Option<Beat>,
+    /// The signals that it has just given.
+    pub given: Vec<usize>,
+    /// How often `then` has sent it on, so that it draws anew each time round.
+    laps: u64,
 }
 
-fn whole_frames(spread: Spread, random: Random) -> f64 {
+/// A range of frames is drawn from as whole frames.
+pub(crate) fn whole_frames(spread: Spread, random: Random) -> f64 {
     if spread.low == spread.high { spread.low } else { spread.draw(random).round() }
 }
 
+pub(crate) fn beats_in(frames: f64) -> Beat {
+    (frames * f64::from(Clock::FRAME_BEATS)) as Beat
+}
+
 impl Walker {
+    /// The root of what it draws for a purpose on a cue. Friends draw alike.
+    pub fn lot(&self, purpose: &str, cue: usize) -> Random {
+        let random = self.fate.named(purpose).with(cue as u64);
+        if self.script.laps == 0 { random } else { random.with(self.script.laps) }
+    }
+
+    pub fn amount(&self, step: &Step, amount: &Amount, random: Random) -> f32 {
+        match amount {
+            Amount::Drawn(spread) => spread.draw(random) as f32,
+            Amount::Keyed(keyed) => keyed.at(step.frame()),
+            Amount::Formula(formula, unit) => (formula.number(&|name| self.value(step, name, formula)) * unit).max(0.0),
+        }
+    }
+
+    /// Its speed on a cue.
+    pub fn pace(&self, step: &Step, cue: &Cue) -> f32 {
+        let random = self.fate.named("speed");
+        let (low, high) = if matches!(cue.action, Action::Flee { .. }) { FLEEING_PACE } else { EASY_PACE };
+        match &cue.speed {
+            None => random.between(low, high) * self.size.sqrt(),
+            Some(speed @ Amount::Drawn(_)) => self.amount(step, speed, random).max(SLOWEST_PACE * self.size),
+            Some(speed) => self.amount(step, speed, random).min(FASTEST),
+        }
+    }
+
+    /// Whether it has yet to get where its cue leads.
+    pub fn is_under_way(&self) -> bool {
+        matches!(self.presence, Presence::Due(_))
+            || self.presence == Presence::Here && self.cue.travels && !self.cue.is_over
+    }
+
     /// Moves on to whichever cue is due, and sets the aim.
     pub fn follow_cues(&mut self, step: &Step) {
         let cues = &step.company.group.cues;
-        if self.spans.is_empty() {
-            (self.cue.is_over, self.cue.began) = (true, step.beat());
-            self.cue.timed = self.next_timed(step, 0);
+        // Before the first step, only what is already due counts: the opening pose has to be the right one.
+        let horizon = step.beat() + if self.spans.is_empty() { 1 } else { step.clock.key_beats };
+        if self.script.heard.is_none() {
+            self.cue = Progress { began: step.beat(), is_over: true, is_closed: true, ..Progress::default() };
         }
-        for _ in 0..=cues.len() {
-            let next = self.cue.index.map_or(0, |index| index + 1);
+        let mut heard = self.script.heard.replace(horizon).unwrap_or(Beat::MIN);
+        for round in 0..=cues.len() {
             self.cue.is_over |= self.cue.ends.is_some_and(|end| end <= step.beat());
-            // Before the first step, only what is already due counts: the opening pose has to be the right one.
-            let horizon = step.beat() + if self.spans.is_empty() { 1 } else { step.clock.key_beats };
-            match self.cue.timed {
-                Some((index, beat)) if beat < horizon => self.begin(step, index, beat),
-                _ if self.cue.is_over && cues.get(next).is_some_and(|cue| cue.when.is_none()) => {
-                    self.begin(step, next, step.beat());
-                }
-                _ => break,
+            let has_ended = self.cue.is_over && !self.cue.is_closed;
+            if has_ended {
+                self.close(step);
+            }
+            // An agent that is new has no cue for a trigger to cut into until its first has begun.
+            if step.company.has_triggers && (round == 0 || has_ended || heard == Beat::MIN) {
+                self.listen(step, heard..horizon, has_ended);
+                heard = horizon;
+            }
+            if let Some(due) = self.take_due(step, horizon) {
+                self.begin(step, due.cue, due.beat, due.cause);
+            } else if let Some((next, cause)) = self.successor(step) {
+                self.begin(step, next, step.beat(), cause);
+            } else {
+                break;
             }
         }
-        let present = self.cue.index.filter(|_| !self.cue.is_over);
-        self.aim = present
-            .map_or(Aim::Stand(None), |index| self.pursue(step, &cues[index], step.company.routes[index].as_ref()));
-    }
-
-    fn next_timed(&self, step: &Step, from: usize) -> Option<(usize, Beat)> {
-        let mut later = step.company.group.cues.iter().enumerate().skip(from);
-        later.find_map(|(index, cue)| {
-            let frame = whole_frames(cue.when?, self.random.named("when").with(index as u64));
-            Some((index, step.clock.beat_of_frame(frame).round() as Beat))
-        })
-    }
-
-    fn begin(&mut self, step: &Step, index: usize, beat: Beat) {
-        let frames = step.company.group.cues[index]
-            .duration
-            .map(|all| whole_frames(all, self.random.named("duration").with(index as u64)));
-        self.cue = Progress {
-            index: Some(index),
-            began: beat,
-            timed: self.next_timed(step, index + 1),
-            ends: frames.map(|frames| beat.saturating_add((frames * f64::from(Clock::FRAME_BEATS)) as Beat)),
-            ..Progress::default()
-        };
-        self.next_choice = step.beat();
-    }
-
-    fn pursue(&mut self, step: &Step, cue: &Cue, route: Option<&Route>) -> Aim {
-        self.impasse.bearing.errand =
-            route.map_or(Vec2::ZERO, |route| (plan(route.end.position) - self.position()).normalize_or_zero());
-        match (&cue.action, route) {
-            (Action::GoTo { within, speed, .. }, Some(route)) => {
-                self.go_to(step, route, *within, pace(speed.as_ref(), self, step.frame()))
-            }
-            (Action::GoAlong { direction, speed }, Some(route)) => {
-                self.go_along(step, route, plan(*direction), pace(speed.as_ref(), self, step.frame()))
-            }
-            (&Action::Play { clip, mirrored, rate }, _) => {
-                let random = self.random.named("play").with(self.cue.index.unwrap_or_default() as u64);
-                self.act(step, clip, random.with(0).unit() < mirrored, rate.draw(random.with(1)) as f32)
-            }
-            (Action::Idle { facing }, _) => Aim::Stand(facing.and_then(|point| self.heading_to(point))),
-            _ => Aim::Stand(None),
-        }
-    }
-
-    /// None for a point that it stands on.
-    pub fn heading_to(&self, point: Vec3) -> Option<f32> {
-        Some(plan(point) - self.position()).filter(|offset| offset.length() > 0.05).map(heading_of)
-    }
-
-    fn go_along(&self, step: &Step, route: &Route, direction: Vec2, speed: f32) -> Aim {
-        if step.terrain.is_clear(self.spot, direction * LOOK_AHEAD) {
-            return Aim::Go(direction * speed);
-        }
-        let (left, way) = (
-            (plan(route.end.position) - self.position()).dot(direction),
-            step.terrain.way(route.flow.as_ref(), self.spot, self.lane()),
-        );
-        match way {
-            _ if left < 1.5 => Aim::Stand(None),
-            Some(way) if left > LOOK_AHEAD + 0.5 => Aim::Go(way.direction * speed),
-            _ => Aim::Go(direction * speed),
-        }
-    }
-
-    fn go_to(&mut self, step: &Step, route: &Route, within: f32, speed: f32) -> Aim {
-        let own = route.spots[self.index_in_group as usize];
-        let Some((direction, distance)) = self.way_to(step, route, own) else { return Aim::Stand(None) };
-        let from_goal = (route.end.position - self.spot.position).length();
-        if route.is_waypoint {
-            self.cue.is_over = distance < PASSED * self.size || from_goal < within;
-            return Aim::Go(direction * speed);
-        }
-        let (nearest, when) =
-            self.cue.nearest.filter(|best| best.0 < distance + 0.25).unwrap_or((distance, step.beat()));
-        self.cue.nearest = Some((nearest, when));
-        let waited = f64::from(step.beat() - when) * step.clock.beat_seconds();
-        let is_there = from_goal < within.max(route.end.position.distance(own.position)) + 0.5;
-        let gives_up = is_there && waited > PATIENCE.into() || distance < 2.5 && waited > f64::from(2.0 * PATIENCE);
-        let is_still = self.spans.is_empty() || self.moment(step).stands() && !self.moment(step).goes();
-        let is_close = distance < ARRIVED * self.size || distance < 1.0 && from_goal < within;
-        if gives_up || is_still && is_close {
-            self.cue.is_over = true;
-            return Aim::Stand(None);
-        }
-        Aim::Reach(direction * speed.min((0.65 + 0.3 * distance) * self.size), distance)
-    }
-
-    /// The direction and the length of the way to its own spot.
-    fn way_to(&mut self, step: &Step, route: &Route, own: Spot) -> Option<(Vec2, f32)> {
-        let offset = plan(own.position) - self.position();
-        if step.terrain.is_in_sight(self.spot, own) {
-            let straight = offset.normalize_or_zero();
-            let round = self
-                .cue
-                .berth
-                .and_then(|berth| berth.round(self.position(), straight))
-                .filter(|_| offset.length() > LOOK_AHEAD);
-            self.cue.berth = self.cue.berth.filter(|_| round.is_some());
-            return Some((round.unwrap_or(straight), offset.length()));
-        }
-        let shared = step.terrain.way(route.flow.as_ref(), self.spot, self.lane())?;
-        if self.cue.own_flow.is_none() && shared.distance < 1.0 {
-            self.cue.own_flow = step.terrain.flow_to(own, 0.0).map(Box::new);
-        }
-        let way = step.terrain.way(self.cue.own_flow.as_deref(), self.spot, self.lane()).unwrap_or(shared);
-        self.cue.berth = way.berth;
-        Some((way.direction, way.distance.max(offset.length()).max(2.0 * PASSED * self.size)))
-    }
-
-    /// Starts an action as soon as the agent stands.
-    fn act(&mut self, step: &Step, clip: ClipId, mirrored: bool, rate: f32) -> Aim {
-        if !self.cue.is_acting {
-            if !self.spans.is_empty() && !self.moment(step).stands() && self.aim != Aim::Act {
-                return Aim::Stand(None);
-            }
-            let seconds = step.company.troupe.cast.motion[clip].duration() / rate;
-            let blend = step.clock.beats(ACTION_BLEND.min(0.3 * seconds)).max(1);
-            let (start, blend) = match self.spans.last() {
-                Some(last) => (self.cue.began.max(step.beat()).max(last.start + 1), blend),
-                None => (self.cue.began, 0),
+        if self.presence == Presence::Here && self.escape.is_none() {
+            self.aim = match self.cue.index.filter(|_| !self.cue.is_over) {
+                Some(index) => self.pursue(step, index),
+                None => self.rest(step),
             };
-            self.play(Span::new(start, blend, Playhead { clip, mirrored, seconds: 0.0 }, rate));
-            let end = start.saturating_add(step.clock.beats(seconds - (0.6 * ACTION_BLEND).min(0.2 * seconds)));
-            (self.cue.is_acting, self.cue.ends) = (true, Some(self.cue.ends.map_or(end, |sooner| sooner.min(end))));
         }
-        Aim::Act
+    }
+
+    /// Whether a cue is for this agent.
+    pub fn takes(&self, step: &Step, cue: &Cue) -> bool {
+        cue.only.as_ref().is_none_or(|only| only.holds(&|name| self.value(step, name, only)))
+    }
+
+    fn successor(&mut self, step: &Step) -> Option<(usize, Cause)> {
+        if !self.cue.is_over || self.cue.is_last {
+            return None;
+        }
+        let cues = &step.company.group.cues;
+        let jump = self.cue.index.and_then(|index| cues[index].then.draw(self.lot("then", index)).copied());
+        self.script.laps += u64::from(jump.is_some());
+        let first = jump.or(self.cue.index.map(|index| index + 1)).unwrap_or(0);
+        let is_next = |&at: &usize| (Some(at) == jump || !cues[at].is_out_of_line()) && self.takes(step, &cues[at]);
+        let next = (first..cues.len()).find(is_next).filter(|&at| Some(at) == jump || cues[at].when.is_none());
+        self.cue.is_last = next.is_none();
+        next.map(|next| (next, if jump.is_some() { Cause::Jump } else { Cause::Next }))
+    }
+
+    /// Ends whatever goes with the present cue.
+    fn close(&mut self, step: &Step) {
+        let Some(index) = self.cue.index.filter(|_| !self.cue.is_closed) else { return };
+        let cue = &step.company.group.cues[index];
+        (self.cue.is_closed, self.cue.label) = (true, None);
+        if cue.when.as_ref().is_some_and(|when| when.neighbour.is_some()) {
+            self.script.immune_until = Some(step.beat());
+        }
+        if cue.action != Action::None {
+            self.end_asides(step, index);
+        }
+    }
+
+    fn begin(&mut self, step: &Step, index: usize, beat: Beat, cause: Cause) {
+        let cue = &step.company.group.cues[index];
+        let frames = cue.duration.map(|all| whole_frames(all, self.lot("duration", index)));
+        let ends = frames.map(|frames| beat.saturating_add(beats_in(frames)));
+        self.note(beat.max(step.beat()), Note::Began(index as u16, cause));
+        self.script.given.extend(cue.signal);
+        if !cue.is_aside() {
+            self.close(step);
+            let (travels, is_over) = (cue.action.travels(), cue.action == Action::None);
+            self.cue = Progress {
+                index: Some(index),
+                began: beat,
+                ends,
+                label: cue.label,
+                travels,
+                is_over,
+                ..Progress::default()
+            };
+            self.next_choice = step.beat();
+        }
+        let until = self.begin_asides(step, index, beat, ends);
+        if cue.is_aside() {
+            self.script.resting.push((index, until.max(step.beat() + step.clock.key_beats)));
+        }
+        if cue.action == Action::Remove && !self.is_pinned(step) {
+            (self.presence, self.death) = (Presence::Gone, Some(beat.max(step.beat())));
+        }
+    }
+
+    /// With no cue to follow, it stays as the last left it.
+    fn rest(&mut self, step: &Step) -> Aim {
+        let last = self.cue.index.map(|index| &step.company.group.cues[index]);
+        let facing = last.filter(|cue| cue.action != Action::Idle || self.cue.is_last).and_then(|cue| cue.facing);
+        match self.posture {
+            Posture::Standing => {
+                self.finish_move(step).unwrap_or(Aim::Stand(facing.and_then(|point| self.heading_to(point))))
+            }
+            Posture::Seated => self.stay_seated(step),
+            Posture::Prone if self.is_winded => self.take_posture(step, Posture::Standing).unwrap_or(Aim::Act),
+            Posture::Prone => Aim::Act,
+        }
+    }
+
+    fn pursue(&mut self, step: &Step, index: usize) -> Aim {
+        let (cue, route) = (&step.company.group.cues[index], step.company.routes[index].as_ref());
+        match (&cue.action, route) {
+            (Action::Play(pool), _) => return self.act(step, pool, index),
+            (Action::Sit(_), _) => return self.sit(step, cue, route),
+            _ => {}
+        }
+        if let Some(aim) = self.take_posture(step, Posture::Standing) {
+            return aim;
+        }
+        let Some(route) = route else { return Aim::Stand(cue.facing.and_then(|point| self.heading_to(point))) };
+        self.leave_perch(step);
+        let aim = match cue.order {
+            Order::Formation(_) => self.march(step, cue, route),
+            Order::Loose | Order::Flock => self.travel(step, index, route),
+        };
+        let in_company = |wanted: Vec2| match cue.order {
+            _ if wanted == Vec2::ZERO => wanted,
+            Order::Flock => self.with_herd(step, wanted),
+            Order::Loose if self.party.size > 1 => self.beside_friends(step, wanted),
+            Order::Loose | Order::Formation(_) => wanted,
+        };
+        match aim {
+            Aim::Go(wanted) => Aim::Go(in_company(wanted)),
+            Aim::Reach(wanted, distance) if distance > 2.0 * self.build.length() + 1.5 => {
+                Aim::Reach(in_company(wanted), distance)
+            }
+            aim => aim,
+        }
     }
 }

@@ -1,102 +1,47 @@
 //! What a shot asks of its crowd, checked, in metres with Y up.
 
 use glam::Vec3;
-use walla_anim::ClipId;
-use walla_base::{FrameRange, FrameRate, Keyed, Place, Random, Space, Spread};
+use walla_base::{Expression, FrameRange, FrameRate, Place, Space, Spread};
 use walla_crowd::{Cast, Palette};
 use walla_geom::Aabb;
 use walla_mocap::Moves;
+use walla_nav::NavMesh;
+use walla_scene::Ground;
 
-/// A number that each agent draws, or that changes over time.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Amount {
-    /// Drawn once for each agent.
-    Drawn(Spread),
-    /// The same for everyone, by frame.
-    Keyed(Keyed<f32>),
-}
+use crate::{Action, AttributePlan, Cue, Layout};
 
-impl Amount {
-    /// An agent's number at a frame.
-    #[inline]
-    pub fn at(&self, random: Random, frame: f64) -> f32 {
-        match self {
-            Self::Drawn(spread) => spread.draw(random) as f32,
-            Self::Keyed(keyed) => keyed.at(frame),
-        }
-    }
-
-    /// The least and the most that it is for anyone, during some frames.
-    pub fn extremes(&self, frames: FrameRange) -> (f32, f32) {
-        match self {
-            Self::Drawn(spread) => (spread.low as f32, spread.high as f32),
-            Self::Keyed(keyed) => {
-                let values =
-                    frames.iter().step_by(frames.count() as usize / 500 + 1).map(|frame| keyed.at(frame.into()));
-                values.fold((f32::INFINITY, 0.0), |(least, most), value| (least.min(value), most.max(value)))
-            }
-        }
-    }
-}
-
-/// What a cue has agents do.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Action {
-    /// Walk to a spot of one's own near a point, and stand there.
-    GoTo {
-        /// The point.
-        goal: Vec3,
-        /// The radius around it.
-        within: f32,
-        /// Metres a second, or each agent's own easy pace.
-        speed: Option<Amount>,
-    },
-    /// Walk on in a direction.
-    GoAlong {
-        /// A level unit vector.
-        direction: Vec3,
-        /// Metres a second, or each agent's own easy pace.
-        speed: Option<Amount>,
-    },
-    /// Stand.
-    Idle {
-        /// A point to turn toward.
-        facing: Option<Vec3>,
-    },
-    /// Stand, then play a clip once.
-    Play {
-        /// The clip.
-        clip: ClipId,
-        /// The share of agents who play its mirror image.
-        mirrored: f32,
-        /// Source seconds per second.
-        rate: Spread,
-    },
-}
-
-impl Action {
-    /// Whether it takes agents anywhere.
-    pub fn travels(&self) -> bool {
-        matches!(self, Self::GoTo { .. } | Self::GoAlong { .. })
-    }
-
-    /// The speed that it states.
-    pub fn speed(&self) -> Option<&Amount> {
-        if let Self::GoTo { speed, .. } | Self::GoAlong { speed, .. } = self { speed.as_ref() } else { None }
-    }
-}
-
-/// One step of a group's directions.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cue {
-    /// The frame at which it cuts in. With none, it starts as the cue before it ends.
-    pub when: Option<Spread>,
-    /// How many frames it lasts at most.
-    pub duration: Option<Spread>,
-    /// What it does.
-    pub action: Action,
+/// Other bodies, sizes or colours for the agents of whom something is true.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    /// Who.
+    pub condition: Expression,
+    /// Patterns for their bodies' names, with where each was written.
+    pub bodies: Vec<(String, Place)>,
+    /// The members of the cast that those match. With none, all.
+    pub members: Vec<u16>,
+    /// Their heights.
+    pub height: Option<Spread>,
+    /// Their colours.
+    pub palettes: Vec<Palette>,
     /// Where it was written.
     pub place: Place,
+}
+
+/// How a group gets out of a hazard's way.
+#[derive(Clone, Copy, Debug)]
+pub struct Escape {
+    /// Each is clear no more than this many seconds before the hazard comes.
+    pub margin: Spread,
+    /// The share who dive, where they can.
+    pub dive: f32,
+    /// Those within this many metres of its path give ground too.
+    pub scatter: f32,
+}
+
+impl Default for Escape {
+    fn default() -> Self {
+        Self { margin: Spread { low: 0.35, high: 0.7 }, dive: 0.5, scatter: 3.0 }
+    }
 }
 
 /// Agents that are placed and cued together.
@@ -106,23 +51,60 @@ pub struct GroupDirection {
     pub name: String,
     /// How many agents.
     pub count: u32,
-    /// Two corners of the box that they start in.
-    pub area: [Vec3; 2],
-    /// The least distance between two agents there.
-    pub spacing: f32,
+    /// Where they start.
+    pub layout: Layout,
+    /// The least distance between two agents there, or what their bodies need.
+    pub spacing: Option<f32>,
+    /// The frames over which they appear, unless all are there from the start.
+    pub emit: Option<Spread>,
+    /// How many walk together.
+    pub together: Option<Spread>,
+    /// The prop that carries them, in whose space all their points are.
+    pub on: Option<usize>,
     /// A point that those who start standing face.
     pub facing: Option<Vec3>,
     /// Their heights, or their bodies' own.
     pub height: Option<Spread>,
     /// Their colours.
     pub palettes: Vec<Palette>,
+    /// Their attributes. Formulas come last.
+    pub attributes: Vec<AttributePlan>,
+    /// Later ones win.
+    pub variants: Vec<Variant>,
+    /// The tightest circle that they can follow on the move, or what their bodies allow.
+    pub turning_radius: Option<f32>,
+    /// How they meet a hazard.
+    pub escape: Escape,
     /// Their cues, in order.
     pub cues: Vec<Cue>,
     /// Where its placement was written.
     pub place: Place,
 }
 
-/// Who plays a group, and with which moves.
+impl GroupDirection {
+    /// Whether any cue takes it anywhere.
+    pub fn travels(&self) -> bool {
+        self.cues.iter().any(|cue| cue.action.travels())
+    }
+
+    /// Whether it needs a navigation mesh. A stadium of people who stay in their seats does not.
+    pub fn needs_floors(&self) -> bool {
+        self.travels() || matches!(self.layout, Layout::Scatter { .. })
+    }
+
+    /// The way that its first cue to lead anywhere does, from a point.
+    pub fn first_errand(&self, from: Vec3) -> Option<Vec3> {
+        self.cues.iter().find_map(|cue| match &cue.action {
+            Action::GoTo { goal, .. } => Some(*goal - from),
+            Action::GoAlong(direction) => Some(*direction),
+            Action::Follow { path, .. } => Some(path.direction(0.0)),
+            Action::Queue { line, .. } => Some(line.at(0.0) - from),
+            _ => None,
+        })
+    }
+}
+
+/// Who plays a group, with which moves, and on what.
 #[derive(Clone, Copy)]
 pub struct Troupe<'a> {
     /// The cast's index in the cache.
@@ -131,6 +113,19 @@ pub struct Troupe<'a> {
     pub cast: &'a Cast,
     /// The moves that the group's tags leave it.
     pub moves: &'a Moves,
+    /// Where it can walk. With none, anywhere on the plane.
+    pub nav: Option<&'a NavMesh>,
+    /// What its feet land on.
+    pub ground: &'a Ground,
+}
+
+/// Something that all can hear.
+#[derive(Clone, Debug)]
+pub struct Signal {
+    /// Its name.
+    pub name: String,
+    /// The frames at which the shot itself gives it, in order.
+    pub frames: Vec<f64>,
 }
 
 /// All of a shot that the simulation sees.
@@ -144,32 +139,46 @@ pub struct Direction {
     pub preroll: u32,
     /// The root of all randomness.
     pub seed: u64,
-    /// The shot's units and up axis, for messages and exports.
+    /// The shot's units and up axis, for messages, expressions and exports.
     pub space: Space,
     /// The groups.
     pub groups: Vec<GroupDirection>,
+    /// What cues index as signals.
+    pub signals: Vec<Signal>,
+    /// What cues index as labels. The first is [`Direction::ESCAPING`].
+    pub labels: Vec<String>,
 }
 
 impl Direction {
-    /// The part of a set that the crowd may walk on: around all its boxes and goals, and as far as it can go along a
+    /// The label that neighbours see on someone who gets out of a hazard's way.
+    pub const ESCAPING: &str = "escape";
+
+    /// The part of a set that the crowd may walk on: around all its places and goals, and as far as it can go along a
     /// direction. It moves in steps, so that most changes to a shot keep it.
     pub fn area(&self) -> Aabb {
         /// Room for the way round what is between a box and a goal, and the size of those steps. Metres.
         const DETOUR: f32 = 32.0;
         let seconds = (self.frames.count() + u64::from(self.preroll)) as f32 / self.rate.fps() as f32 + 1.0;
         let of_group = |group: &GroupDirection| {
-            let around = |point: Vec3| Aabb { min: point, max: point };
-            group.cues.iter().fold(around(group.area[0]).union(around(group.area[1])), |all, cue| match cue.action {
-                Action::GoTo { goal, within, .. } => all.union(around(goal).grown(within)),
-                Action::GoAlong { direction, ref speed } => {
-                    let gone = direction * seconds * speed.as_ref().map_or(1.6, |speed| speed.extremes(self.frames).1);
-                    all.union(Aabb { min: all.min + gone, max: all.max + gone })
+            group.cues.iter().fold(group.layout.bounds(), |all, cue| {
+                let furthest = seconds * cue.speed.as_ref().and_then(|speed| speed.most(self.frames)).unwrap_or(2.0);
+                match &cue.action {
+                    Action::GoTo { goal, within } => all.union(Aabb::around([*goal]).grown(*within)),
+                    Action::GoAlong(way) => {
+                        all.union(Aabb { min: all.min + *way * furthest, max: all.max + *way * furthest })
+                    }
+                    Action::Follow { path, width } => all.union(path.bounds().grown(0.5 * width)),
+                    Action::Queue { line, .. } => all.union(line.bounds()),
+                    Action::Wander { region: Some(region), .. } => all.union(region.shape.bounds()),
+                    Action::Wander { radius, .. } => all.grown(*radius),
+                    Action::Flee { distance, .. } => all.grown(distance.min(2.0 * furthest)),
+                    Action::Sit(Some(seats)) => all.union(Aabb::around(seats.found.iter().map(|seat| seat.position))),
+                    _ => all,
                 }
-                Action::Idle { .. } | Action::Play { .. } => all,
             })
         };
-        let all =
-            self.groups.iter().map(of_group).reduce(Aabb::union).unwrap_or(Aabb { min: Vec3::ZERO, max: Vec3::ZERO });
+        let all = self.groups.iter().filter(|group| group.on.is_none()).map(of_group).fold(Aabb::EMPTY, Aabb::union);
+        let all = if all.is_empty() { Aabb::around([Vec3::ZERO]) } else { all };
         Aabb { min: (all.min / DETOUR - 1.0).floor() * DETOUR, max: (all.max / DETOUR + 1.0).ceil() * DETOUR }
     }
 }

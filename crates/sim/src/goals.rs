@@ -11,17 +11,19 @@ use crate::placement::Occupancy;
 use crate::terrain::Terrain;
 
 /// People who have arrived stand at least this far apart. Metres.
-const STANDING_SPACING: f32 = 0.65;
+pub(crate) const STANDING_SPACING: f32 = 0.65;
+/// Where there is room, they keep this much further apart. Metres.
+const EASE: f32 = 0.5;
 /// A circle that this many throws in a row miss is full, and grows.
 const THROWS: u64 = 120;
 /// Spots keep this far inside the radius, since nobody stops on the very spot. Metres.
 const RIM: f32 = 0.25;
 
-/// `count` spots around a goal. Those for whom the radius has no room stand just outside it.
+/// `count` spots around a goal, `spacing` apart. Those for whom the radius has no room stand just outside it.
 pub(crate) fn scatter(
     centre: Spot,
     within: f32,
-    count: usize,
+    (count, spacing): (usize, f32),
     random: Random,
     terrain: Terrain,
     taken: &mut Occupancy,
@@ -43,7 +45,7 @@ pub(crate) fn scatter(
                 let offset = direction_of(random.with(0).between(0.0, TAU)) * radius * random.with(1).unit().sqrt();
                 if radius == 0.0 { Some(centre) } else { on_this_floor(offset) }
             };
-            match taken.take(STANDING_SPACING, THROWS, throw) {
+            match taken.take((spacing, EASE), THROWS, throw) {
                 Some(spot) => return spot,
                 None => radius += 0.15 + 0.01 * radius,
             }

@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 use walla_base::math::{direction_of, from_facing};
 
+use crate::journal::Note;
 use crate::neighbours::Neighbour;
 
 /// Someone who makes less than this share of the speed that they want is held up.
@@ -51,6 +52,8 @@ pub(crate) struct Impasse {
     retreat: (Vec2, f32),
     /// How much longer it waits, having done so.
     waits: f32,
+    /// Whether it has been noted as held up, and as giving way.
+    noted: (bool, bool),
 }
 
 /// What an agent sees as it thinks.
@@ -67,6 +70,14 @@ pub(crate) struct Outlook<'a> {
 impl Impasse {
     pub fn is_hopeless(&self) -> bool {
         self.held > HOPELESS
+    }
+
+    /// What has begun since this was last asked. `ahead` gives whoever is in its way.
+    #[inline]
+    pub fn news(&mut self, ahead: impl FnOnce() -> Option<u32>) -> Option<Note> {
+        let now = (self.held > 2.0 * PATIENCE, self.bearing.retreats);
+        let before = std::mem::replace(&mut self.noted, now);
+        if now.1 && !before.1 { Some(Note::GaveWay) } else { (now.0 && !before.0).then(|| Note::HeldUp(ahead())) }
     }
 
     /// The velocity to want in place of the cue's.

@@ -2,22 +2,51 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod asides;
+mod attributes;
 mod avoid;
+mod body;
 mod choose;
+mod companions;
 mod cues;
 mod direction;
+mod enlist;
+mod escapes;
+mod formations;
+mod freeze;
 mod goals;
 mod impasse;
+mod journal;
+mod layout;
+mod leaders;
+mod masks;
+mod movers;
 mod neighbours;
 mod opening;
+mod outcome;
 mod placement;
+mod postures;
+mod queues;
 mod routes;
+mod script;
+mod seats;
 mod simulation;
 mod speeds;
 mod stride;
 mod surroundings;
+mod tally;
 mod terrain;
+mod travel;
+mod triggers;
 mod walker;
+mod world;
 
-pub use direction::{Action, Amount, Cue, Direction, GroupDirection, Troupe};
-pub use simulation::{Simulation, Tally};
+pub use attributes::{AttributePlan, CUED_NAMES, Origin, PLACED_NAMES};
+pub use direction::{Direction, Escape, GroupDirection, Signal, Troupe, Variant};
+pub use journal::Journal;
+pub use layout::{Figure, Layout, Map, Mark, Ranks, Rows, Seats};
+pub use masks::{BODY_PARTS, joint_mask};
+pub use script::{Action, Amount, Cue, Event, Gesture, Odds, Order, Pool, Target, Trigger};
+pub use seats::find_seats;
+pub use simulation::Simulation;
+pub use tally::{Lack, Tally};

@@ -3,11 +3,12 @@
 use std::f32::consts::PI;
 
 use glam::Vec2;
-use walla_base::math::{direction_of, from_facing, heading_of};
+use walla_base::math::{direction_of, from_facing, heading_of, plan, raised};
 use walla_crowd::{RootKey, Span};
 use walla_mocap::Moves;
+use walla_nav::Spot;
 
-use crate::Action;
+use crate::GroupDirection;
 use crate::choose::rate_for;
 use crate::walker::{Aim, Step, Walker, showing};
 
@@ -20,7 +21,7 @@ const DRAWS: u64 = 20;
 
 /// The moments that agents may open on.
 pub(crate) struct Openings {
-    going: Vec<u32>,
+    pub going: Vec<u32>,
     /// For each idle reel.
     standing: Vec<Vec<u32>>,
 }
@@ -68,8 +69,8 @@ impl Walker {
     }
 
     /// Gives it its first span, and its keys from `first_key` up to the step's.
-    pub fn open(&mut self, step: &Step, openings: &Openings, first_key: i32) {
-        let random = self.random.named("opening");
+    pub fn open(&mut self, step: &Step, first_key: i32) {
+        let (random, openings) = (self.random.named("opening"), &step.company.openings);
         let at = |index: u32| {
             let moment = &step.moves.moments[index as usize];
             (moment, &step.moves.reels[moment.reel as usize], index)
@@ -83,8 +84,11 @@ impl Walker {
             self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), rate_for(stretch(index))));
             self.velocity = self.wish.normalize() * moment.velocity.length() * self.size * self.playing.pace();
         } else {
-            (self.heading, self.velocity) = (self.standing_heading(step), Vec2::ZERO);
-            if self.spans.is_empty() {
+            if let Aim::Stand(Some(heading)) = self.aim {
+                self.heading = if self.cue.travels { heading } else { self.heading };
+            }
+            self.velocity = Vec2::ZERO;
+            if self.spans.is_empty() && !openings.standing.is_empty() {
                 let moments = &openings.standing[random.index(openings.standing.len())];
                 let (_, reel, index) = at(moments[random.with(0).index(moments.len())]);
                 self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), self.idle_rate()));
@@ -95,31 +99,39 @@ impl Walker {
         self.recall(step, first_key);
     }
 
-    fn standing_heading(&self, step: &Step) -> f32 {
-        let group = step.company.group;
-        let toward_cue = group.cues.iter().find_map(|cue| match cue.action {
-            Action::GoTo { goal, .. } => self.heading_to(goal),
-            Action::GoAlong { direction, .. } => Some(heading_of(Vec2::new(direction.x, direction.z))),
-            Action::Idle { facing } => self.heading_to(facing?),
-            Action::Play { .. } => None,
-        });
+    /// The way that it faces if it starts standing, and its mark does not say.
+    pub fn standing_heading(&self, group: &GroupDirection) -> f32 {
+        let errand = group.first_errand(self.spot.position).map(plan).filter(|way| way.length() > 0.05).map(heading_of);
+        let first = group.cues.first().and_then(|cue| cue.facing.filter(|_| !cue.action.travels()));
         let any = if group.count == 1 { 0.0 } else { self.random.named("heading").between(-PI, PI) };
-        group.facing.and_then(|point| self.heading_to(point)).or(toward_cue).unwrap_or(any)
+        let toward = |point| self.heading_to(point);
+        first
+            .or(group.facing)
+            .and_then(toward)
+            .or(errand)
+            .or_else(|| group.cues.iter().find_map(|cue| toward(cue.facing?)))
+            .unwrap_or(any)
     }
 
     /// Follows the opening clip backward.
     fn recall(&mut self, step: &Step, first_key: i32) {
         let (mut spot, mut heading) = (self.spot, self.heading);
-        self.keys.push(RootKey::new(spot.position, heading));
+        self.first_key = first_key;
+        self.keys.push(RootKey::new(spot.position + self.aside, heading));
         for key in (first_key..step.key).rev() {
             let (reel, seconds) =
                 showing(&self.playing, step, (f64::from(key) + 0.5) * f64::from(step.clock.key_beats));
             let (velocity, turn_rate) = step.moves.pace(reel, seconds);
             let played = if seconds > 0.0 { step.seconds * self.playing.pace() } else { 0.0 };
             let facing = direction_of(heading - 0.5 * turn_rate * played);
-            spot = step.terrain.slide(spot, from_facing(facing, velocity * (-played * self.size)));
+            let back = from_facing(facing, velocity * (-played * self.size));
+            spot = if self.is_perched {
+                Spot { position: spot.position + raised(back, 0.0), ..spot }
+            } else {
+                step.terrain.slide(spot, back)
+            };
             heading -= turn_rate * played;
-            self.keys.push(RootKey::new(spot.position, heading));
+            self.keys.push(RootKey::new(spot.position + self.aside, heading));
         }
         self.keys.reverse();
     }

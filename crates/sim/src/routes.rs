@@ -1,99 +1,256 @@
 //! What a group's cues need of the terrain, worked out before the first step: flows, and each agent's spots.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use glam::{Vec2, Vec3};
-use walla_base::math::plan;
+use walla_base::math::{direction_of, from_facing, plan, raised};
 use walla_base::{Diagnostic, Diagnostics, Random};
-use walla_nav::{Flow, Spot};
+use walla_geom::Path;
+use walla_nav::{Flow, IslandId, Spot};
 
-use crate::cues::pace;
+use crate::body::Build;
+use crate::companions::Party;
 use crate::placement::Occupancy;
+use crate::script::is_waypoint;
 use crate::terrain::Terrain;
-use crate::walker::Walker;
-use crate::{Action, Direction, GroupDirection, goals};
+use crate::walker::{Step, Walker};
+use crate::{Action, Cue, Mark, Order, goals};
 
 /// `go_along` finds its way round obstacles by heading for the floor nearest to a point this far on. Metres.
 const FAR_OFF: f32 = 5000.0;
+/// Where a path is blocked, agents find their way to one of its stations, which are this far apart. Metres.
+pub(crate) const STATION_GAP: f32 = 6.0;
 
 /// The way to where one cue leads.
+#[derive(Default)]
 pub(crate) struct Route {
     /// The goal, or the furthest that the terrain goes in a direction.
     pub end: Spot,
     pub flow: Option<Flow>,
-    /// For a goal, each agent's own spot.
-    pub spots: Vec<Spot>,
     /// Whether agents walk through the goal.
     pub is_waypoint: bool,
+    /// For each agent, as far as the cue needs them: its own spot, its seat, its lane from -0.5 to 0.5, and how many
+    /// follow their leader before it.
+    pub spots: Vec<Spot>,
+    pub seats: Vec<Option<Mark>>,
+    pub lanes: Vec<f32>,
+    pub ranks: Vec<u32>,
+    /// The ways to a path's stations, each found when it is first needed.
+    stations: Vec<OnceLock<Option<Flow>>>,
 }
 
-/// The spots that are taken at each goal, by any group.
-pub(crate) type Goals = HashMap<[u32; 3], Occupancy>;
+impl Route {
+    pub fn station_flow(&self, terrain: Terrain, path: &Path, station: usize) -> Option<&Flow> {
+        let station = station.min(self.stations.len().checked_sub(1)?);
+        let point = path.at((station as f32 * STATION_GAP).min(path.length()));
+        let island = terrain.island(self.end);
+        self.stations[station].get_or_init(|| terrain.flow_to(on_island(terrain, Some(island), point)?, 0.0)).as_ref()
+    }
+}
 
-/// A route for each of a group's cues that leads anywhere.
-pub(crate) fn plan_routes(
-    (direction, group): (&Direction, &GroupDirection),
-    walkers: &[Walker],
-    terrain: Terrain,
-    goals: &mut Goals,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Option<Route>> {
-    let mut islands: Vec<_> = walkers.iter().map(|walker| terrain.island(walker.spot)).collect();
-    islands.sort();
-    let island = islands.get(islands.len() / 2).copied();
-    let mut comers: Vec<(Vec2, f32)> = walkers.iter().map(|walker| (plan(walker.spot.position), 0.0)).collect();
-    let mut route = |index: usize| {
-        let cue = &group.cues[index];
-        let (goal, within, speed) = match &cue.action {
-            Action::GoTo { goal, within, speed } => (*goal, *within, speed),
-            Action::GoAlong { direction, .. } => {
-                let middle = walkers.iter().map(|walker| walker.spot.position).sum::<Vec3>() / walkers.len() as f32;
-                let end = terrain.nearest(island, middle + *direction * FAR_OFF)?;
-                return Some(Route { end, flow: terrain.flow_to(end, 0.0), spots: Vec::new(), is_waypoint: false });
-            }
-            Action::Idle { .. } | Action::Play { .. } => return None,
+/// The floor over or under a point if that is on an island, or else the island's nearest.
+fn on_island(terrain: Terrain, island: Option<IslandId>, point: Vec3) -> Option<Spot> {
+    terrain
+        .locate(point)
+        .filter(|&spot| Some(terrain.island(spot)) == island)
+        .or_else(|| terrain.nearest(island, point))
+}
+
+/// What any group has taken: the spots at each goal, and seats.
+#[derive(Default)]
+pub(crate) struct Claims {
+    goals: HashMap<[u32; 3], Occupancy>,
+    pub seats: HashSet<[u32; 3]>,
+}
+
+/// Plans a group's routes, cue by cue.
+pub(crate) struct Planner<'a> {
+    step: &'a Step<'a>,
+    walkers: &'a [Walker],
+    build: Build,
+    island: Option<IslandId>,
+    /// Where each agent will come from, and in how many seconds.
+    comers: Vec<(Vec2, f32)>,
+    claims: &'a mut Claims,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        step: &'a Step<'a>,
+        walkers: &'a [Walker],
+        claims: &'a mut Claims,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
+        let terrain = step.terrain;
+        let floor = |walker: &Walker| {
+            if walker.is_perched { terrain.nearest(None, walker.spot.position) } else { Some(walker.spot) }
         };
-        let over_or_under = terrain.locate(goal).filter(|&spot| Some(terrain.island(spot)) == island);
-        let end = over_or_under.or_else(|| terrain.nearest(island, goal))?;
-        if plan(end.position - goal).length() > within + 1.0 {
-            let [x, y, z] = direction.space.walla_to(end.position).to_array();
-            let cause =
-                format!("{:?} cannot reach this goal, and goes to [{x:.1}, {y:.1}, {z:.1}] instead", group.name);
-            diagnostics.push(Diagnostic::warning(cause).at(cue.place.clone()));
+        let some = walkers.iter().step_by(walkers.len() / 255 + 1).take_while(|_| step.company.group.travels());
+        let mut islands: Vec<_> = some.filter_map(floor).map(|spot| terrain.island(spot)).collect();
+        islands.sort();
+        let (island, build) =
+            (islands.get(islands.len() / 2).copied(), Build::largest(step.company.group, step.company.troupe));
+        let comers = walkers.iter().map(|walker| (walker.position(), 0.0)).collect();
+        Self { step, walkers, build, island, comers, claims, diagnostics }
+    }
+
+    /// None for a cue that leads nowhere.
+    pub fn route(&mut self, index: usize) -> Option<Route> {
+        let (cues, terrain) = (&self.step.company.group.cues, self.step.terrain);
+        let cue = Some(&cues[index]).filter(|cue| cue.action.travels() && !self.walkers.is_empty())?;
+        let middle = self.comers.iter().map(|comer| comer.0).sum::<Vec2>() / self.comers.len() as f32;
+        let middle = raised(middle, self.walkers[0].spot.position.y);
+        let toward = |end: Spot| Route { end, flow: terrain.flow_to(end, 0.0), ..Route::default() };
+        let stations = |path: &Path| (0..(path.length() / STATION_GAP) as usize + 2).map(|_| OnceLock::new()).collect();
+        Some(match &cue.action {
+            Action::GoTo { goal, within } => self.to_goal(index, *goal, *within)?,
+            Action::GoAlong(direction) => toward(terrain.nearest(self.island, middle + *direction * FAR_OFF)?),
+            Action::Follow { path, width } => {
+                let (start, across) = (plan(path.at(0.0)), plan(path.direction(0.0)).perp());
+                let ranks = self.ranks(|from| (from - start).dot(across));
+                let lanes = ranks.iter().map(|&rank| (rank as f32 + 0.5) / ranks.len() as f32 - 0.5).collect();
+                Route { lanes, stations: stations(path), ..self.to_goal(index, path.at(path.length()), 0.5 * width)? }
+            }
+            Action::Trail { leader, .. } => {
+                let leader =
+                    self.step.world.agents_of(leader).next().and_then(|agent| self.step.world.everyone.glimpse(agent));
+                let leader = plan(leader.map_or(middle, |leader| leader.position));
+                Route { ranks: self.ranks(|from| from.distance(leader)), ..Route::default() }
+            }
+            Action::Wander { region, .. } => {
+                let inside =
+                    region.as_ref().and_then(|region| (0..64).find_map(|at| region.shape.dart(Random::new(at))));
+                toward(on_island(terrain, self.island, inside.unwrap_or(middle))?)
+            }
+            Action::Queue { line, .. } => {
+                Route { end: self.reach(cue, line.at(0.0), 0.0)?, stations: stations(line), ..Route::default() }
+            }
+            Action::Sit(Some(seats)) => self.to_seats(cue, &seats.found),
+            _ => Route::default(),
+        })
+    }
+
+    /// Each agent's place among all, by a measure of where it comes from. Friends stay next to each other.
+    fn ranks(&self, measure: impl Fn(Vec2) -> f32) -> Vec<u32> {
+        let own = |agent: usize| measure(self.comers[agent - usize::from(self.walkers[agent].party.rank)].0);
+        let mut order: Vec<_> = (0..self.comers.len()).collect();
+        order.sort_by(|&a, &b| own(a).total_cmp(&own(b)));
+        let mut ranks = vec![0; order.len()];
+        order.into_iter().zip(0..).for_each(|(agent, rank)| ranks[agent] = rank);
+        ranks
+    }
+
+    /// The spot that the group can get to that is nearest to a goal.
+    fn reach(&mut self, cue: &Cue, goal: Vec3, within: f32) -> Option<Spot> {
+        let end = on_island(self.step.terrain, self.island, goal)?;
+        // A goal on a floor that is cut off is missed, though the group may get to the floor under it.
+        let meant = self.step.terrain.locate(goal).filter(|spot| (spot.position.y - goal.y).abs() < 0.5);
+        let is_cut_off = meant.is_some_and(|meant| (meant.position.y - end.position.y).abs() > 1.0 + 0.5 * within);
+        if plan(end.position - goal).length() > within + 1.0 || is_cut_off {
+            let ([x, y, z], name) =
+                (self.step.direction.space.walla_to(end.position).to_array(), &self.step.company.group.name);
+            let cause = format!("{name:?} cannot reach this goal, and goes to [{x:.1}, {y:.1}, {z:.1}] instead");
+            self.diagnostics.push(Diagnostic::warning(cause).at(cue.place.clone()));
         }
-        let is_waypoint = group.cues.get(index + 1).is_some_and(|next| next.when.is_none() && next.action.travels());
+        Some(end)
+    }
+
+    fn to_goal(&mut self, index: usize, goal: Vec3, within: f32) -> Option<Route> {
+        let (step, group, terrain) = (self.step, self.step.company.group, self.step.terrain);
+        let (cue, is_waypoint) = (&group.cues[index], is_waypoint(&group.cues, index));
+        let end = self.reach(cue, goal, within)?;
+        let mut route = Route {
+            end,
+            flow: terrain.flow_to(end, within),
+            is_waypoint,
+            spots: vec![end; self.walkers.len()],
+            ..Route::default()
+        };
         let centre = plan(end.position);
-        for ((from, due), walker) in comers.iter_mut().zip(walkers) {
-            *due += from.distance(centre) / pace(speed.as_ref(), walker, direction.frames.first.into()).max(0.1);
+        if matches!(cue.order, Order::Formation(_)) {
+            let shift = centre - self.comers.iter().map(|comer| comer.0).sum::<Vec2>() / self.comers.len() as f32;
+            self.comers.iter_mut().for_each(|comer| comer.0 += shift);
+            return Some(route);
         }
-        let random = Random::new(direction.seed).named(&group.name).named("goal").with(index as u64);
+        let heads: Vec<_> =
+            self.walkers.iter().filter(|walker| walker.party.rank == 0 && walker.takes(step, cue)).collect();
+        let comer = |head: &&Walker| {
+            let (from, due) = self.comers[head.index_in_group as usize];
+            (from, due + from.distance(centre) / head.pace(step, cue).max(0.1))
+        };
+        let comers: Vec<_> = heads.iter().map(comer).collect();
+        let widest = heads.iter().map(|head| Party::width(head.party.size, self.build)).fold(0.0, f32::max);
+        let spacing = self.build.room(goals::STANDING_SPACING) + widest;
+        let random = Random::new(step.direction.seed).named(&group.name).named("goal").with(index as u64);
         let spots = if is_waypoint {
             // Not everyone is at a waypoint at once, so its spots may coincide.
-            let alone = |at: u64| goals::scatter(end, within, 1, random.with(at), terrain, &mut Occupancy::new(0.0));
-            (0..walkers.len() as u64).flat_map(alone).collect()
+            let alone = |at: u64| {
+                goals::scatter(end, within, (1, spacing), random.with(at), terrain, &mut Occupancy::default())
+            };
+            (0..heads.len() as u64).flat_map(alone).collect()
         } else {
-            let taken = goals.entry(goal.to_array().map(f32::to_bits)).or_insert_with(|| Occupancy::new(0.0));
+            let taken = self.claims.goals.entry(goal.to_array().map(f32::to_bits)).or_default();
             // A group that comes back to a goal has left its old spots.
-            let is_return = group.cues[..index]
-                .iter()
-                .any(|cue| matches!(cue.action, Action::GoTo { goal: old, .. } if old == goal));
-            goals::scatter(
-                end,
-                within,
-                walkers.len(),
-                random,
-                terrain,
-                if is_return {
-                    *taken = Occupancy::new(0.0);
-                    taken
-                } else {
-                    taken
-                },
-            )
+            let was_here =
+                |old: &Cue| old.only == cue.only && matches!(old.action, Action::GoTo { goal: old, .. } if old == goal);
+            if group.cues[..index].iter().any(was_here) {
+                *taken = Occupancy::default();
+            }
+            goals::scatter(end, within, (heads.len(), spacing), random, terrain, taken)
         };
-        let spots = goals::share_out(spots, &comers, centre);
-        comers.iter_mut().zip(&spots).for_each(|(comer, spot)| comer.0 = plan(spot.position));
-        Some(Route { end, flow: terrain.flow_to(end, within), spots, is_waypoint })
-    };
-    (0..group.cues.len()).map(&mut route).collect()
+        for ((head, spot), (from, due)) in heads.iter().zip(goals::share_out(spots, &comers, centre)).zip(comers) {
+            let facing = (centre - from).normalize_or(Vec2::Y);
+            for friend in &self.walkers[head.index_in_group as usize..][..head.party.size.into()] {
+                let own = if head.party.size == 1 {
+                    spot
+                } else {
+                    terrain.slide(spot, friend.party.offset(facing, self.build))
+                };
+                route.spots[friend.index_in_group as usize] = own;
+                self.comers[friend.index_in_group as usize] = (plan(own.position), due);
+            }
+        }
+        Some(route)
+    }
+
+    /// Each takes the nearest seat that is free, and heads for the floor before it.
+    fn to_seats(&mut self, cue: &Cue, seats: &[Mark]) -> Route {
+        let (step, mut route, mut left_out) = (self.step, Route::default(), 0);
+        let back = step.company.repertoire.step_back(&step.company.troupe.cast.motion);
+        let bits = |seat: &Mark| seat.position.to_array().map(f32::to_bits);
+        for (walker, (from, _)) in self.walkers.iter().zip(&mut self.comers) {
+            let distance = |seat: &&Mark| plan(seat.position).distance_squared(*from);
+            let is_free =
+                |seat: &&Mark| !self.claims.seats.contains(&bits(seat)) || walker.spot.position == seat.position;
+            let seat = seats
+                .iter()
+                .filter(is_free)
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+                .filter(|_| walker.takes(step, cue));
+            let before = |seat: &Mark| {
+                let offset = from_facing(direction_of(seat.heading.unwrap_or(0.0)), -back * walker.size);
+                step.terrain.nearest(self.island, seat.position + raised(offset, 0.0))
+            };
+            left_out += usize::from(seat.is_none() && walker.takes(step, cue));
+            self.claims.seats.extend(seat.map(bits));
+            route.end = seat
+                .and_then(before)
+                .or_else(|| step.terrain.nearest(self.island, raised(*from, walker.spot.position.y)))
+                .unwrap_or(walker.spot);
+            *from = plan(route.end.position);
+            route.spots.push(route.end);
+            route.seats.push(seat.copied());
+        }
+        if left_out > 0 {
+            let warning = Diagnostic::warning(format!(
+                "{left_out} of {:?} find no free seat, and stand",
+                step.company.group.name
+            ));
+            self.diagnostics
+                .push(warning.at(cue.place.clone()).hint(format!("these objects have {} seats", seats.len())));
+        }
+        route
+    }
 }

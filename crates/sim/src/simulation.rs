@@ -2,167 +2,257 @@
 
 use glam::Vec3;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use walla_base::series::smooth;
-use walla_base::{Diagnostic, Diagnostics, Progress, Result};
-use walla_crowd::{Agent, AgentId, Clock, Group, Recipe, RootSpace, Roster, Stretch, plant};
-use walla_nav::{NavMesh, Spot};
-use walla_scene::Ground;
+use walla_base::math::plan;
+use walla_base::{Diagnostics, Progress, Result};
+use walla_crowd::{Beat, Clock, Roster};
+use walla_scene::Prop;
 
-use crate::neighbours::Neighbours;
+use crate::body::Build;
+use crate::enlist::enlist;
+use crate::formations::Drill;
+use crate::journal::Note;
+use crate::movers::Mover;
 use crate::opening::Openings;
-use crate::placement::{Occupancy, place};
-use crate::routes::{Goals, plan_routes};
-use crate::speeds::check_speeds;
+use crate::placement::{Occupancy, Placer, Start};
+use crate::postures::Repertoire;
+use crate::queues::{Queue, marshal};
+use crate::routes::{Claims, Planner};
+use crate::speeds::{check_speeds, speed_range};
 use crate::surroundings::Surroundings;
 use crate::terrain::Terrain;
-use crate::walker::{Company, Step, Walker};
-use crate::{Direction, GroupDirection, Troupe};
+use crate::walker::{Company, Presence, Step, Walker};
+use crate::world::World;
+use crate::{Action, Cue, Direction, Layout, Order, Tally, Troupe};
 
 /// Agents in one parallel task.
 const BATCH: usize = 256;
 /// Before the first step, agents think this many times about who is in their way.
 const OPENING_GLANCES: i32 = 3;
-/// The bell that takes the stairs out of the root's height. Seconds.
-const HEIGHT_SIGMA: f32 = 0.17;
-/// The height that goes with the standard leg. Metres.
-const STANDARD_HEIGHT: f32 = 1.75;
-
-/// What a simulation could not do well.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
-    /// Steps of one agent each, twelve or so a second.
-    pub steps: u64,
-    /// Those in which a wall held the agent back, for want of a clip that turns or stops in time.
-    pub forced_steps: u64,
-}
+/// Someone appears once nobody is this near their spot. Metres.
+const ROOM_TO_APPEAR: f32 = 0.9;
+/// Nobody is placed where a prop will be within this long. Seconds.
+const HEAD_START: f32 = 1.2;
 
 /// A crowd on its way through a shot.
 pub struct Simulation<'a> {
-    roster: Roster,
-    companies: Vec<Company<'a>>,
-    terrain: Terrain<'a>,
-    walkers: Vec<Walker>,
-    neighbours: Neighbours,
-    /// The number of each walker's first key, and of its last so far.
-    first_key: i32,
-    key: i32,
+    pub(crate) direction: &'a Direction,
+    pub(crate) props: &'a [Prop],
+    pub(crate) roster: Roster,
+    pub(crate) companies: Vec<Company<'a>>,
+    pub(crate) walkers: Vec<Walker>,
+    pub(crate) world: World,
+    queues: Vec<Queue<'a>>,
+    /// Those who have yet to appear, the latest first.
+    unborn: Vec<u32>,
+    /// The number of the first key of those who are there from the start, and of the last so far.
+    pub(crate) first_key: i32,
+    pub(crate) key: i32,
 }
 
 impl<'a> Simulation<'a> {
-    /// Places the crowd. There is a troupe for each group, and a navigation mesh if there is a set.
+    /// Places the crowd. There is a troupe for each group.
     pub fn new(
         direction: &'a Direction,
         troupes: &[Troupe<'a>],
-        (nav, ground): (Option<&'a NavMesh>, &'a Ground),
+        props: &'a [Prop],
         diagnostics: &mut Diagnostics,
     ) -> Result<Self> {
-        let (clock, terrain) = (Clock::new(direction.rate, direction.frames.first), Terrain(nav, ground));
+        let clock = Clock::new(direction.rate, direction.frames.first);
         let Direction { frames, space, seed, .. } = *direction;
         let roster = Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), tracks: Vec::new() };
         let key = -((direction.preroll * Clock::FRAME_BEATS as u32).div_ceil(clock.key_beats as u32) as i32);
-        let first_key = key.min(Roster::keys(&clock, frames).0);
-        let (companies, walkers, neighbours) = Default::default();
-        let mut simulation = Self { roster, companies, terrain, walkers, neighbours, first_key, key };
+        let (first_key, last_key) = (key.min(Roster::keys(&clock, frames).0), Roster::keys(&clock, frames).1);
+        let (companies, walkers, world, queues, unborn) = Default::default();
+        let mut simulation =
+            Self { direction, props, roster, companies, walkers, world, queues, unborn, first_key, key };
 
-        let mut taken = Occupancy::new(direction.groups.iter().map(|group| group.spacing).fold(0.0, f32::max));
-        // Those with exact spots cannot stand anywhere else, so they go first.
-        let mut spots = vec![Vec::new(); troupes.len()];
-        for is_exact in [true, false] {
-            let groups = direction.groups.iter().zip(&mut spots);
-            for (group, spots) in groups.filter(|(group, _)| (group.area[0] == group.area[1]) == is_exact) {
-                let placed = place(group, seed, terrain, &mut taken, diagnostics);
-                *spots = diagnostics.keep(placed).unwrap_or_default();
-            }
+        let (movers, mut claims) = (Mover::all(props, &clock, (key, last_key)), Claims::default());
+        let starts = simulation.place(troupes, &movers, diagnostics)?;
+        for ((group, &troupe), starts) in direction.groups.iter().zip(troupes).zip(starts) {
+            enlist((direction, group), troupe, &starts, (&mut simulation.roster, &mut simulation.walkers));
+            let seated = starts.iter().filter(|_| matches!(group.layout, Layout::Seats(_)));
+            claims.seats.extend(seated.map(|start| start.spot.position.to_array().map(f32::to_bits)));
+            simulation.companies.push(Company {
+                group,
+                troupe,
+                terrain: Terrain(troupe.nav, troupe.ground),
+                roll: simulation.roster.groups[simulation.companies.len()].clone(),
+                openings: Openings::new(troupe.moves),
+                repertoire: Repertoire::new(&troupe.cast.motion, troupe.moves),
+                top_speed: speed_range(troupe.moves).1,
+                has_triggers: group.cues.iter().any(|cue| cue.when.is_some()),
+                deck: None,
+                routes: Vec::new(),
+                sights: Vec::new(),
+                drills: group.cues.iter().map(|_| None).collect(),
+            });
         }
-        let mut goals = Goals::new();
-        for ((group, &troupe), spots) in direction.groups.iter().zip(troupes).zip(spots) {
-            let first = simulation.walkers.len();
-            simulation.enlist(group, troupe, &spots);
-            check_speeds((direction, group), troupe, &simulation.walkers[first..], diagnostics);
-            let routes =
-                plan_routes((direction, group), &simulation.walkers[first..], terrain, &mut goals, diagnostics);
-            simulation.companies.push(Company { group, troupe, routes });
+        for company in &mut simulation.companies {
+            let sight = |cue: &Cue| diagnostics.keep(cue.look_at.as_ref()?.sight(&mut simulation.roster, props));
+            company.sights = company.group.cues.iter().map(sight).collect();
         }
+        let groups = simulation.roster.groups.iter().map(|group| group.agents.clone()).collect();
+        simulation.world = World::new(direction, groups, movers);
+        simulation.look_around(1);
+        simulation.plan_routes(&mut claims, diagnostics);
         diagnostics.stop_on_errors()?;
-        simulation.open(troupes);
+        simulation.open();
         Ok(simulation)
     }
 
+    fn place(&self, troupes: &[Troupe], movers: &[Mover], diagnostics: &mut Diagnostics) -> Result<Vec<Vec<Start>>> {
+        let (mut taken, mut starts) = (Occupancy::default(), vec![Vec::new(); troupes.len()]);
+        let soon = self.key..self.key + (HEAD_START / self.roster.clock.key_seconds()) as i32;
+        // Those with exact spots cannot stand anywhere else, so they go first.
+        for is_exact in [true, false] {
+            for ((group, &troupe), starts) in self.direction.groups.iter().zip(troupes).zip(&mut starts) {
+                let is_scattered =
+                    matches!(&group.layout, Layout::Scatter { shape, .. } if shape.bounds().size() != Vec3::ZERO);
+                let build = Build::largest(group, troupe);
+                let is_open = |point: Vec3| {
+                    let mut prints = movers.iter().flat_map(|mover| soon.clone().map(|key| mover.at(key)));
+                    let is_under = |print: &crate::movers::Footprint| {
+                        print.is_level_with(point.y) && print.gap(plan(point)).length() < build.room(0.5)
+                    };
+                    !is_scattered || group.on.is_some() || group.emit.is_some() || !prints.any(is_under)
+                };
+                if is_scattered != is_exact {
+                    let (terrain, seed, own) =
+                        (Terrain(troupe.nav, troupe.ground), self.direction.seed, &mut Occupancy::default());
+                    let placer = Placer { group, build, seed, terrain, is_open: &is_open, pinned: &|_| None };
+                    let placed = placer.place(if group.on.is_some() { own } else { &mut taken }, diagnostics);
+                    *starts = diagnostics.keep(placed).unwrap_or_default();
+                }
+            }
+        }
+        diagnostics.stop_on_errors().map(|()| starts)
+    }
+
+    pub(crate) fn step_of(&self, group: usize) -> Step<'_> {
+        Step::new((self.direction, &self.world), &self.companies[group], &self.roster.clock, self.key)
+    }
+
+    pub(crate) fn walkers_of(&self, group: usize) -> &[Walker] {
+        let agents = &self.roster.groups[group].agents;
+        &self.walkers[agents.start as usize..agents.end as usize]
+    }
+
+    fn plan_routes(&mut self, claims: &mut Claims, diagnostics: &mut Diagnostics) {
+        for index in 0..self.companies.len() {
+            let (step, walkers) = (self.step_of(index), self.walkers_of(index));
+            check_speeds((self.direction, step.company.group), step.company.troupe, walkers, diagnostics);
+            let mut planner = Planner::new(&step, walkers, claims, diagnostics);
+            self.companies[index].routes = (0..step.company.group.cues.len()).map(|cue| planner.route(cue)).collect();
+        }
+    }
+
     /// Those who are placed on a collision course are found already stepping round each other.
-    fn open(&mut self, troupes: &[Troupe]) {
-        self.each_walker(|_, walker, step, _| walker.wake(step));
+    fn open(&mut self) {
+        let due =
+            |walker: &Walker| if let Presence::Due(beat) = walker.presence { Some((beat, walker.agent)) } else { None };
+        let mut unborn: Vec<_> = self.walkers.iter().filter_map(due).collect();
+        unborn.sort_unstable();
+        self.unborn = unborn.into_iter().rev().map(|(_, agent)| agent).collect();
+        // Formations, queues and followers learn their places from those who have woken.
+        for _ in 0..2 {
+            self.each_walker(|walker, step, _| walker.wake(step));
+            self.look_around(1);
+        }
         for turn in 0..2 * OPENING_GLANCES {
-            self.neighbours.rebuild(&self.walkers);
-            self.each_walker(|agent, walker, step, around| {
-                around.steer(agent, walker, &Step { key: turn, ..*step });
+            self.each_walker(|walker, step, around| {
+                around.steer(walker, &Step { key: turn, ..*step });
                 walker.take_up_wish();
             });
+            self.world.everyone.rebuild(&self.walkers);
         }
-        let openings: Vec<_> = troupes.iter().map(|troupe| Openings::new(troupe.moves)).collect();
-        let first_key = self.first_key;
-        self.each_walker(|_, walker, step, _| walker.open(step, &openings[walker.group as usize], first_key));
-    }
-
-    /// Draws each agent's body and size.
-    fn enlist(&mut self, group: &GroupDirection, troupe: Troupe, spots: &[Spot]) {
-        let (first, keys) =
-            (self.walkers.len() as u32, Roster::keys(&self.roster.clock, self.roster.frames).1 - self.first_key);
-        for (&spot, index_in_group) in spots.iter().zip(0..) {
-            let random = Roster::random(self.roster.seed, &group.name, index_in_group);
-            let member = random.named("body").index(troupe.cast.members.len());
-            let (fit, height) = (&troupe.cast.members[member].fit, troupe.cast.members[member].height);
-            let scale = group.height.map_or(1.0, |wanted| wanted.draw(random.named("height")) as f32 / height);
-            self.roster.agents.push(Agent {
-                cast: troupe.cast_index as u16,
-                member: member as u16,
-                scale,
-                birth: None,
-                death: None,
-            });
-            self.walkers.push(Walker {
-                group: self.roster.groups.len() as u32,
-                index_in_group,
-                random,
-                size: fit.scale * scale,
-                girth: fit.scale.max(height / STANDARD_HEIGHT) * scale,
-                spot,
-                keys: Vec::with_capacity(keys as usize + 1),
-                ..Walker::default()
-            });
-        }
-        self.roster.groups.push(Group {
-            name: group.name.clone(),
-            agents: first..self.walkers.len() as u32,
-            attributes: Vec::new(),
-            palettes: group.palettes.clone(),
+        let (first_key, keys) =
+            (self.first_key, Roster::keys(&self.roster.clock, self.roster.frames).1 - self.first_key);
+        self.each_walker(|walker, step, _| {
+            walker.keys.reserve_exact(keys as usize + 1);
+            walker.open(step, first_key);
         });
     }
 
-    /// Each call reads the last step's neighbours and writes its own walker, so the order does not matter.
-    fn each_walker(&mut self, work: impl Fn(u32, &mut Walker, &Step, &mut Surroundings) + Sync) {
-        let (clock, terrain, key) = (&self.roster.clock, self.terrain, self.key);
-        let seconds = clock.key_seconds();
-        self.walkers.par_chunks_mut(BATCH).enumerate().for_each(|(batch, walkers)| {
-            let mut around = Surroundings::new(&self.neighbours);
-            for (walker, agent) in walkers.iter_mut().zip((batch * BATCH) as u32..) {
-                let company = &self.companies[walker.group as usize];
-                work(
-                    agent,
-                    walker,
-                    &Step { company, moves: company.troupe.moves, terrain, clock, key, seconds },
-                    &mut around,
-                );
+    /// Each call reads the last step's world and writes its own walker, so the order does not matter.
+    fn each_walker(&mut self, work: impl Fn(&mut Walker, &Step, &mut Surroundings) + Sync) {
+        let (shared, clock, key) = ((self.direction, &self.world), &self.roster.clock, self.key);
+        self.walkers.par_chunks_mut(BATCH).for_each(|walkers| {
+            let mut around = Surroundings::new(&shared.1.everyone);
+            for walker in walkers.iter_mut().filter(|walker| walker.presence == Presence::Here) {
+                work(walker, &Step::new(shared, &self.companies[walker.group as usize], clock, key), &mut around);
             }
         });
+    }
+
+    /// Brings what agents share up to date, for a step that hears what happens in some beats.
+    fn look_around(&mut self, beats: Beat) {
+        let beat = self.key * self.roster.clock.key_beats;
+        self.world.update(&mut self.walkers, self.direction, &self.roster.clock, (beat, beat + beats));
+        let cues = || self.direction.groups.iter().flat_map(|group| &group.cues);
+        if cues().any(|cue| matches!(cue.action, Action::Queue { .. })) {
+            marshal(&mut self.queues, &mut self.walkers, &self.companies);
+        }
+        for (index, group) in self.direction.groups.iter().enumerate() {
+            self.companies[index].deck =
+                group.on.map(|prop| self.props[prop].world_from_prop(self.step_of(index).frame()));
+            let marches = |&cue: &usize| matches!(group.cues[cue].order, Order::Formation(_));
+            for cue in (0..self.companies[index].routes.len()).filter(marches) {
+                let drill = self.companies[index].drills[cue].take();
+                self.companies[index].drills[cue] =
+                    Drill::advance(drill, &self.step_of(index), cue, self.walkers_of(index));
+            }
+        }
+    }
+
+    /// Lets those appear who are due and have room. Friends appear together.
+    fn bring_on(&mut self) {
+        let (beat, mut born) = (self.key * self.roster.clock.key_beats, Vec::<Vec3>::new());
+        let is_due = |&agent: &u32| matches!(self.walkers[agent as usize].presence, Presence::Due(due) if due <= beat);
+        let waiting =
+            self.unborn.split_off(self.unborn.iter().rposition(|agent| !is_due(agent)).map_or(0, |last| last + 1));
+        for &head in waiting.iter().rev() {
+            let Walker { party, build, .. } = self.walkers[head as usize];
+            let (friends, room) = (head as usize..head as usize + usize::from(party.size), build.room(ROOM_TO_APPEAR));
+            let has_room = |walker: &Walker| {
+                let room = if walker.is_perched { 0.1 } else { room };
+                let mut is_free = born.iter().all(|other| other.distance(walker.in_grid()) > room);
+                self.world.everyone.each_within(walker.in_grid(), room, u64::MAX, |_| {
+                    is_free = false;
+                    true
+                });
+                is_free
+            };
+            if party.rank > 0 || !self.walkers[friends.clone()].iter().all(has_room) {
+                continue;
+            }
+            for walker in &mut self.walkers[friends] {
+                let company = &self.companies[walker.group as usize];
+                let step = Step::new((self.direction, &self.world), company, &self.roster.clock, self.key);
+                (walker.presence, walker.birth) = (Presence::Here, Some(beat));
+                walker.note(beat, Note::Appeared);
+                walker.wake(&step);
+                walker.open(&step, self.key - 2);
+                born.push(walker.in_grid());
+            }
+        }
+        self.unborn.extend(
+            waiting.into_iter().filter(|&agent| matches!(self.walkers[agent as usize].presence, Presence::Due(_))),
+        );
+        if !born.is_empty() {
+            self.world.everyone.rebuild(&self.walkers);
+        }
     }
 
     /// Advances every agent by one key.
     fn step(&mut self) {
-        self.neighbours.rebuild(&self.walkers);
-        self.each_walker(|agent, walker, step, around| {
+        self.look_around(self.roster.clock.key_beats);
+        self.bring_on();
+        self.each_walker(|walker, step, around| {
             walker.follow_cues(step);
-            around.steer(agent, walker, step);
+            if !step.world.movers.is_empty() && step.company.deck.is_none() {
+                walker.mind_props(step);
+            }
+            around.steer(walker, step);
             walker.choose_clip(step);
             walker.move_root(step);
         });
@@ -177,55 +267,6 @@ impl<'a> Simulation<'a> {
             self.step();
             progress.advance(1);
         }
-        if let Some(lost) = self.walkers.iter().position(|walker| !(walker.spot.position + walker.heading).is_finite())
-        {
-            let cause = format!("the position of {} stopped being a number", self.roster.name(AgentId(lost as u32)));
-            return Err(Diagnostic::error(cause)
-                .at(self.companies[self.walkers[lost].group as usize].group.place.clone())
-                .into());
-        }
-        self.report_stuck(diagnostics);
-        let forced_steps = self.walkers.iter().map(|walker| u64::from(walker.forced_steps)).sum();
-        Ok(Tally { steps: steps * self.walkers.len() as u64, forced_steps })
-    }
-
-    fn report_stuck(&self, diagnostics: &mut Diagnostics) {
-        for (group, company) in self.roster.groups.iter().zip(&self.companies) {
-            let mut stuck = group.agents.clone().filter(|&agent| self.walkers[agent as usize].impasse.is_hopeless());
-            if let Some(first) = stuck.next() {
-                let (first, others) = (self.roster.name(AgentId(first)), stuck.count());
-                let who = if others == 0 { format!("{first} is") } else { format!("{first} and {others} more are") };
-                let warning =
-                    Diagnostic::warning(format!("{who} stuck as the shot ends")).at(company.group.place.clone());
-                diagnostics.push(warning.hint("there may be too many for the way that they have to go"));
-            }
-        }
-    }
-
-    /// Who is in the crowd.
-    pub fn roster(&self) -> &Roster {
-        &self.roster
-    }
-
-    /// One agent's performance so far, on the ground and with its feet planted.
-    pub fn recipe(&self, agent: usize) -> Recipe {
-        let ground = self.terrain.1;
-        let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
-        let mut keys = walker.keys.clone();
-        if self.terrain.0.is_some() {
-            let points = keys.iter().map(|key| key.point());
-            let floor =
-                |point: Vec3| ground.under(point, 0.3).map(|hit| hit.height).filter(|height| point.y - height < 0.5);
-            let heights: Vec<_> = points.map(|point| floor(point).unwrap_or(point.y)).collect();
-            let sigma = HEIGHT_SIGMA / clock.key_seconds();
-            keys.iter_mut()
-                .zip(smooth(&heights, sigma))
-                .for_each(|(key, y)| key.position[1] = libm::roundf(y * 1000.0) as i32);
-        }
-        let stretches = vec![Stretch { space: RootSpace::World, first_key: self.first_key, keys }];
-        let mut recipe = Recipe { stretches, spans: walker.spans.clone(), ..Recipe::default() };
-        let cast = self.companies[walker.group as usize].troupe.cast;
-        plant(&mut recipe, &cast.motion, (&cast.members[usize::from(drawn.member)].fit, drawn.scale), clock, ground);
-        recipe
+        self.finish(diagnostics)
     }
 }

@@ -1,9 +1,12 @@
 //! Moves an agent's root as its clips do, with small corrections toward what steering wishes.
 
 use glam::Vec2;
-use walla_base::math::{direction_of, ease_between, from_facing, to_facing, wrap_angle};
+use walla_base::math::{direction_of, ease_between, from_facing, raised, to_facing, wrap_angle};
 use walla_crowd::{RootKey, Span};
+use walla_mocap::STANDING_SPEED;
 
+use crate::postures::Settling;
+use crate::tally::Lack;
 use crate::walker::{Aim, Step, Walker, showing};
 
 /// The shares of the clips' speed that a correction may take away, add, and move sideways.
@@ -21,6 +24,10 @@ const TURN_SECONDS: f32 = 0.42;
 const FASTEST_TURN: (f32, f32) = (1.7, 0.8);
 /// The most sideways acceleration that a correction of the heading may cause. Metres a second squared.
 const MOST_SWERVE: f32 = 1.7;
+/// The same for a long body, which banks, and its fastest turn on the spot. Radians a second.
+const LONG_BODY: (f32, f32) = (4.0, 0.55);
+/// How fast a shuffle starts and stops. Metres a second squared.
+const SHUFFLE_SLEW: f32 = 0.7;
 
 impl Walker {
     /// The clips' velocity in the agent's space, and their rate of turn, in the middle of the step.
@@ -46,21 +53,68 @@ impl Walker {
 
     pub fn move_root(&mut self, step: &Step) {
         let (own, own_turn) = self.clips_pace(step);
-        let speed = own.length();
+        let (speed, lunge) = (own.length(), self.lunge(step));
         let change = self.wanted_turn_drift(step, speed) - self.turn_drift;
         self.turn_drift += change.clamp(-TURN_SLEW * step.seconds, TURN_SLEW * step.seconds);
-        let turn = (own_turn + self.turn_drift) * step.seconds;
+        let (settled, settled_turn) = self.settle(step);
+        let turn = lunge.map_or((own_turn + self.turn_drift) * step.seconds + settled_turn, |lunge| lunge.0);
         let facing = direction_of(self.heading + 0.5 * turn);
         let change = self.wanted_drift(step, own, facing) - self.drift;
         self.drift =
             (self.drift + change.clamp_length_max(DRIFT_SLEW * step.seconds)).clamp_length_max(MOST_DRIFT * speed);
+        let inching = self.inching * ease_between(1.5 * STANDING_SPEED, 0.5 * STANDING_SPEED, speed / self.size);
+        let inching = if self.wishes_to_go() || self.aim == Aim::Act { Vec2::ZERO } else { inching };
+        self.shuffle += (inching - self.shuffle).clamp_length_max(SHUFFLE_SLEW * step.seconds);
 
-        let (from, offset) = (self.position(), from_facing(facing, own + self.drift) * step.seconds);
-        self.spot = step.terrain.slide(self.spot, offset);
+        let clips = from_facing(facing, own * lunge.map_or(1.0, |lunge| lunge.1) + self.drift);
+        let (from, mut offset) = (self.position(), (clips + self.shuffle) * step.seconds + settled);
+        let minds_props = !step.world.movers.is_empty() && step.company.deck.is_none();
+        if minds_props {
+            offset += self.last_resort(step, offset);
+        }
+        if self.is_perched {
+            self.spot.position += raised(offset, 0.0);
+        } else {
+            self.spot = step.terrain.slide(self.spot, offset);
+            self.aside -= self.aside.clamp_length_max(0.4 * offset.length());
+        }
         self.velocity = (self.position() - from) / step.seconds;
         self.forced_steps += u32::from((self.position() - from).distance(offset) > 0.1 * step.seconds);
         self.heading += turn;
-        self.keys.push(RootKey::new(self.spot.position, self.heading));
+        self.keys.push(RootKey::new(self.spot.position + self.aside, self.heading));
+        self.count_lacks(speed);
+        if minds_props {
+            self.check_for_a_hit(step);
+        }
+    }
+
+    /// This step's share of the move and the turn that put it on a mark.
+    #[inline]
+    fn settle(&mut self, step: &Step) -> (Vec2, f32) {
+        let Settling { offset, turn, seconds } = self.settling;
+        if seconds <= 0.0 {
+            return (Vec2::ZERO, 0.0);
+        }
+        let share = (1.5 * step.seconds / seconds).min(1.0);
+        self.settling =
+            Settling { offset: offset * (1.0 - share), turn: turn * (1.0 - share), seconds: seconds - step.seconds };
+        (offset * share, turn * share)
+    }
+
+    /// Counts what the corrections did that a clip should have.
+    #[inline]
+    fn count_lacks(&mut self, speed: f32) {
+        let (stands, turn) = (speed < STANDING_SPEED * self.size, self.turn_drift.abs());
+        let lack = match self.drift.y / speed.max(0.01) {
+            _ if self.shuffle.length_squared() > 0.005 => Lack::Shuffle,
+            _ if stands && turn > 0.3 => Lack::TurnOnTheSpot,
+            _ if stands => return,
+            _ if turn > 0.8 => Lack::SharpTurn,
+            share if share < -0.9 * SHORTER => Lack::Slower,
+            share if share > 0.95 * LONGER => Lack::Faster,
+            _ => return,
+        };
+        self.lacks[lack as usize] += 1;
     }
 
     fn wanted_drift(&self, step: &Step, own: Vec2, facing: Vec2) -> Vec2 {
@@ -82,11 +136,16 @@ impl Walker {
     }
 
     fn wanted_turn_drift(&self, step: &Step, speed: f32) -> f32 {
-        let moment = self.moment(step);
+        let (moment, is_long) = (self.moment(step), self.build.reach > 0.0);
+        let (swerve, on_the_spot) = if is_long { LONG_BODY } else { (MOST_SWERVE, FASTEST_TURN.1) };
+        let radius = step.company.group.turning_radius.or(is_long.then(|| 0.9 * self.build.length()));
+        let tightest = radius.map_or(f32::INFINITY, |radius| speed / radius.max(0.01));
+        // Whoever has a turning radius of their own turns on the spot only to get going.
+        let tightest = if speed < STANDING_SPEED * self.size { tightest.max(on_the_spot) } else { tightest };
         let (error, fastest) = match (self.aim, self.standing_aim()) {
             (_, Some(heading)) if moment.stands() || self.is_blocked => {
                 let error = wrap_angle(heading - self.heading - moment.turned[2]);
-                (if error.abs() > 0.2 || self.turn_drift.abs() > 0.1 { error } else { 0.0 }, FASTEST_TURN.1)
+                (if error.abs() > 0.2 || self.turn_drift.abs() > 0.1 { error } else { 0.0 }, on_the_spot)
             }
             (Aim::Reach(_, distance), _) if distance < 0.35 * self.size => return 0.0,
             (Aim::Go(_) | Aim::Reach(..), _) if self.wishes_to_go() => {
@@ -94,7 +153,7 @@ impl Walker {
                 let fastest = if moment.goes() { FASTEST_TURN.0 * (0.45 + 0.55 * under_way) } else { under_way };
                 (
                     self.turn_to(self.wish) - moment.turned[0].midpoint(moment.turned[1]),
-                    fastest.min(MOST_SWERVE / speed.max(0.1)),
+                    fastest.min(swerve / speed.max(0.1)).min(tightest),
                 )
             }
             _ => return 0.0,

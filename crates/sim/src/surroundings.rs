@@ -27,6 +27,11 @@ const STARTING_SPEED: f32 = 0.6;
 /// Within this of its spot, an agent has no room left to dodge. Metres.
 const LAST_STEPS: f32 = 1.2;
 
+/// The fastest shuffle, for the standard leg. Metres a second.
+const SHUFFLE: f32 = 0.24;
+/// People shuffle up to this many metres from each other, closing the gap over this many seconds.
+const PRESSED: (f32, f32) = (0.52, 0.7);
+
 /// Everyone, and room for what is near one of them.
 pub(crate) struct Surroundings<'a> {
     everyone: &'a Neighbours,
@@ -39,7 +44,7 @@ impl<'a> Surroundings<'a> {
         Self { everyone, near: Vec::new(), walls: Vec::new() }
     }
 
-    pub fn steer(&mut self, agent: u32, walker: &mut Walker, step: &Step) {
+    pub fn steer(&mut self, walker: &mut Walker, step: &Step) {
         let (wanted, distance) = match walker.aim {
             Aim::Go(wanted) => (wanted, f32::INFINITY),
             Aim::Reach(wanted, distance) => (wanted, distance),
@@ -47,6 +52,7 @@ impl<'a> Surroundings<'a> {
         };
         if wanted == Vec2::ZERO {
             (walker.wish, walker.is_blocked, walker.impasse) = (Vec2::ZERO, false, Impasse::default());
+            walker.inching = Vec2::ZERO;
             if walker.velocity.length_squared() < 0.01 {
                 return walker.recoil = Vec2::ZERO;
             }
@@ -55,7 +61,7 @@ impl<'a> Surroundings<'a> {
         if (walker.random.bits() as i32 ^ step.key) & 1 == 0 {
             return;
         }
-        let around = self.everyone.around(simd::level(), agent, walker, &mut self.near);
+        let around = self.everyone.around(simd::level(), walker, &mut self.near);
         walker.recoil = self.recoil(walker);
         walker.crowding += (around as f32 - walker.crowding) * if walker.crowding == 0.0 { 1.0 } else { CROWDING_GAIN };
         if wanted == Vec2::ZERO {
@@ -73,7 +79,11 @@ impl<'a> Surroundings<'a> {
             elapsed: 2.0 * step.seconds,
             now,
         };
-        let wanted = walker.impasse.resolve(&outlook, |other| self.everyone.bearing(other));
+        let wanted = walker.impasse.resolve(&outlook, |other| self.everyone.sign(other).bearing);
+        if let Some(note) = walker.impasse.news(|| self.ahead(wanted).map(|other| self.everyone.sign(other).agent)) {
+            walker.note(step.beat(), note);
+        }
+        walker.inching = Vec2::ZERO;
         if wanted == Vec2::ZERO {
             // It waits its turn, facing the way that it will go.
             return (walker.wish, walker.is_blocked) = (walker.impasse.bearing.onward, true);
@@ -83,19 +93,49 @@ impl<'a> Surroundings<'a> {
             velocity: walker.velocity,
             wanted,
             wish: walker.wish,
-            girth: walker.girth,
+            girth: walker.build.girth,
             handedness: walker.random.between(0.005, 0.03),
             walks_for: distance / wanted.length().max(0.1),
         };
         walker.wish = steer(simd::level(), &steerer, &self.near, &self.walls);
         walker.is_blocked = self.is_blocked(walker, distance);
+        if !walker.wishes_to_go() {
+            walker.inching = self.inching(walker, if walker.wish == Vec2::ZERO { wanted } else { walker.wish });
+        }
+    }
+
+    /// The nearest who is in the way of a direction.
+    fn ahead(&self, way: Vec2) -> Option<&Neighbour> {
+        let in_the_way = self.near.iter().filter(|other| other.position.dot(way) > other.position.perp_dot(way).abs());
+        in_the_way.min_by_key(|other| other.position.length_squared().to_bits())
+    }
+
+    /// The shuffle toward a wish that there is room for: it slides past those who are near.
+    fn inching(&self, walker: &Walker, wish: Vec2) -> Vec2 {
+        let within_room = |velocity: Vec2, other: &Neighbour| {
+            let (toward, gap) = (
+                other.position.normalize_or_zero(),
+                other.position.length() - PRESSED.0 * walker.build.girth.midpoint(other.girth),
+            );
+            velocity
+                - toward
+                    * (velocity.dot(toward) - (gap / PRESSED.1).max(-0.1) - other.velocity.dot(toward).min(0.0))
+                        .max(0.0)
+        };
+        let wish = wish.clamp_length_max(SHUFFLE * walker.size);
+        let velocity = self.near.iter().chain(&self.near).fold(wish, within_room);
+        if velocity.dot(wish) > 0.2 * wish.length_squared() {
+            velocity.clamp_length_max(wish.length())
+        } else {
+            Vec2::ZERO
+        }
     }
 
     /// The velocity that would keep it clear of those whom it is about to brush, whatever its clips and wishes.
     fn recoil(&self, walker: &Walker) -> Vec2 {
         let away = |other: &Neighbour| {
             let soon = other.position + (other.velocity - walker.velocity) * BRUSH.1;
-            let room = BRUSH.0 * walker.girth.midpoint(other.girth);
+            let room = BRUSH.0 * walker.build.girth.midpoint(other.girth);
             if soon.length_squared() >= room * room {
                 return Vec2::ZERO;
             }
@@ -112,14 +152,14 @@ impl<'a> Surroundings<'a> {
         let can_dodge = distance > LAST_STEPS && walker.wish.dot(facing) > SHARPEST_DODGE * walker.wish.length();
         let is_in_the_way = |other: &Neighbour| {
             let (girth, closing) =
-                (walker.girth.midpoint(other.girth), speed.max(STARTING_SPEED) - other.velocity.dot(facing));
+                (walker.build.girth.midpoint(other.girth), speed.max(STARTING_SPEED) - other.velocity.dot(facing));
             let aside = (other.position + other.velocity * IN_THE_WAY.2).perp_dot(facing).abs();
             let length = IN_THE_WAY.1 * girth + IN_THE_WAY.2 * closing;
             closing > 0.1 && aside < IN_THE_WAY.0 * girth && (0.0..length).contains(&other.position.dot(facing))
         };
         let is_dodged = |other: &Neighbour| {
             let passing = walker.wish - other.velocity;
-            let room = IN_THE_WAY.0 * walker.girth.midpoint(other.girth);
+            let room = IN_THE_WAY.0 * walker.build.girth.midpoint(other.girth);
             passing.dot(other.position.normalize_or_zero()) < 0.2
                 || passing.perp_dot(other.position).abs() > room * passing.length()
         };

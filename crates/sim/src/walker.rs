@@ -1,17 +1,45 @@
 //! One agent while it is simulated, and what it shares with its group.
 
-use glam::Vec2;
+use glam::{Affine3A, Vec2, Vec3};
 use walla_base::Random;
 use walla_base::math::{ease_between, heading_of, plan, wrap_angle};
-use walla_crowd::{Beat, Clock, RootKey, Span};
+use walla_crowd::{Beat, Clock, Group, RootKey, Sight, Span};
 use walla_mocap::{Moment, Moves, Reel};
 use walla_nav::Spot;
 
-use crate::cues::Progress;
+use crate::asides::Aside;
+use crate::body::Build;
+use crate::companions::Party;
+use crate::cues::{Progress, Script};
+use crate::escapes::Escaping;
+use crate::formations::Drill;
+use crate::freeze::Pin;
 use crate::impasse::Impasse;
+use crate::journal::{Entry, Note};
+use crate::opening::Openings;
+use crate::postures::{Posture, Repertoire, Settling};
 use crate::routes::Route;
+use crate::tally::Lack;
 use crate::terrain::Terrain;
-use crate::{GroupDirection, Troupe};
+use crate::world::World;
+use crate::{Direction, GroupDirection, Troupe};
+
+/// Those whom a prop carries walk in its space, which the grid of neighbours keeps this far over the last. Metres.
+pub(crate) const DECK_GAP: f32 = 50_000.0;
+/// No more is noted of one agent than this.
+const MOST_NOTES: usize = 400;
+
+/// Whether an agent takes part in a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Presence {
+    #[default]
+    Here,
+    /// It appears as soon as it has room, from this beat on.
+    Due(Beat),
+    Gone,
+    /// It is in the shot, but not steered.
+    Aloft,
+}
 
 /// What an agent's cue wants of it now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,13 +64,27 @@ impl Default for Aim {
 pub(crate) struct Company<'a> {
     pub group: &'a GroupDirection,
     pub troupe: Troupe<'a>,
+    pub terrain: Terrain<'a>,
+    /// Its agents' attributes.
+    pub roll: Group,
+    pub openings: Openings,
+    pub repertoire: Repertoire,
+    /// The most that its clips give, for the standard leg. Metres a second.
+    pub top_speed: f32,
+    pub has_triggers: bool,
+    /// Where the prop that carries it is now.
+    pub deck: Option<Affine3A>,
     /// Beside the group's cues.
     pub routes: Vec<Option<Route>>,
+    pub sights: Vec<Option<Sight>>,
+    pub drills: Vec<Option<Drill>>,
 }
 
-/// All that one agent's step reads, but for other agents.
+/// All that one agent's step reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
+    pub direction: &'a Direction,
+    pub world: &'a World,
     pub company: &'a Company<'a>,
     pub moves: &'a Moves,
     pub terrain: Terrain<'a>,
@@ -53,7 +95,18 @@ pub(crate) struct Step<'a> {
     pub seconds: f32,
 }
 
-impl Step<'_> {
+impl<'a> Step<'a> {
+    #[inline]
+    pub fn new(
+        (direction, world): (&'a Direction, &'a World),
+        company: &'a Company<'a>,
+        clock: &'a Clock,
+        key: i32,
+    ) -> Self {
+        let (moves, terrain, seconds) = (company.troupe.moves, company.terrain, clock.key_seconds());
+        Self { direction, world, company, moves, terrain, clock, key, seconds }
+    }
+
     #[inline]
     pub fn beat(&self) -> Beat {
         self.key * self.clock.key_beats
@@ -67,18 +120,39 @@ impl Step<'_> {
 
 #[derive(Default)]
 pub(crate) struct Walker {
+    pub agent: u32,
     pub group: u32,
     pub index_in_group: u32,
+    pub presence: Presence,
     pub random: Random,
+    /// What it draws its speed and its choices from, as its friends do.
+    pub fate: Random,
+    pub party: Party,
     /// Its leg over the standard leg, which scales all that its clips do.
     pub size: f32,
-    /// The same for the room that it takes.
-    pub girth: f32,
+    pub build: Build,
     pub spot: Spot,
+    /// How far the grid of neighbours has it over that.
+    pub lift: f32,
+    /// Whether its spot is off the floors that can be walked, and how far it still is from that spot once it has left.
+    pub is_perched: bool,
+    pub aside: Vec3,
+    pub settling: Settling,
     /// Not wrapped.
     pub heading: f32,
     pub velocity: Vec2,
     pub cue: Progress,
+    pub script: Script,
+    pub escape: Option<Box<Escaping>>,
+    pub pin: Option<Box<Pin>>,
+    /// The posture that its clip leaves it in, and whether it gets up from that unasked.
+    pub posture: Posture,
+    pub is_winded: bool,
+    /// When the clip that it was told to play may be left, and the same if nothing may cut it short.
+    pub acts_until: Beat,
+    pub busy_until: Option<Beat>,
+    /// The gaps in its queue, and how long that is.
+    pub queue_spacing: (f32, f32),
     pub aim: Aim,
     /// The velocity that steering chose.
     pub wish: Vec2,
@@ -92,6 +166,9 @@ pub(crate) struct Walker {
     /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.
     pub drift: Vec2,
     pub turn_drift: f32,
+    /// The velocity at which it has room to shuffle, and that at which it does.
+    pub inching: Vec2,
+    pub shuffle: Vec2,
     /// The newest span, and the two that it may be blending in over, newest first.
     pub playing: Span,
     pub fading: [Span; 2],
@@ -100,7 +177,15 @@ pub(crate) struct Walker {
     /// How many steps a wall held it back.
     pub forced_steps: u32,
     pub keys: Vec<RootKey>,
+    pub first_key: i32,
     pub spans: Vec<Span>,
+    pub asides: Vec<Aside>,
+    pub notes: Vec<Entry>,
+    pub lacks: [u32; Lack::ALL.len()],
+    pub birth: Option<Beat>,
+    pub death: Option<Beat>,
+    /// The first prop that ran into it, and when.
+    pub hit: Option<(u16, Beat)>,
 }
 
 /// A span's reel, and its time in that reel at a beat.
@@ -116,6 +201,23 @@ impl Walker {
         plan(self.spot.position)
     }
 
+    /// Where the grid of neighbours has it.
+    #[inline]
+    pub fn in_grid(&self) -> Vec3 {
+        self.spot.position + Vec3::Y * self.lift
+    }
+
+    /// Where it is in the world.
+    pub fn whereabouts(&self, step: &Step) -> Vec3 {
+        step.company.deck.map_or(self.spot.position, |deck| deck.transform_point3(self.spot.position))
+    }
+
+    pub fn note(&mut self, beat: Beat, note: Note) {
+        if self.notes.len() < MOST_NOTES {
+            self.notes.push(Entry(beat, note));
+        }
+    }
+
     /// The moment that its newest span is at.
     #[inline]
     pub fn moment<'a>(&self, step: &Step<'a>) -> &'a Moment {
@@ -126,7 +228,7 @@ impl Walker {
     /// How wide it takes corners, from 0 to 1. Someone alone cuts them, and a stream spreads over the room there is.
     #[inline]
     pub fn lane(&self) -> f32 {
-        self.random.with(2 << 32).unit() * ease_between(4.0, 16.0, self.crowding)
+        self.fate.with(2 << 32).unit() * ease_between(4.0, 16.0, self.crowding)
     }
 
     /// The velocity that it is heading for.

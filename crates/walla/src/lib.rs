@@ -12,6 +12,7 @@
 //! ```
 
 mod assets;
+mod binding;
 mod casting;
 mod clip_list;
 mod crowd;

@@ -1,7 +1,9 @@
 //! A group as it was typed.
 
-use super::CueTable;
-use crate::values::{At, Drawn, Maybe, Point};
+use std::collections::BTreeMap;
+
+use super::{CueTable, Named};
+use crate::values::{At, AttributeValue, Colors, Drawn, Maybe, Point, Share};
 
 tables! {
     pub struct GroupTable {
@@ -9,10 +11,16 @@ tables! {
         pub name: Maybe<String>,
         /// Its cast. Default: the shot's only one.
         pub cast: Maybe<String>,
-        /// How many agents. Default 1.
+        /// How many agents. Default: one on each of its `points`, `rows` or `seats`, or else 1.
         pub count: Maybe<u64>,
         /// Where they are on the first frame. Default: a square around the origin that holds them easily.
         pub place: Maybe<PlaceTable>,
+        /// Makes the place a source: they appear there one after another over these frames, each once it has room.
+        pub emit: Maybe<Drawn>,
+        /// How many walk abreast or stand in a knot, such as `[1, 3]`. Friends share a speed, attributes and choices.
+        pub together: Maybe<Drawn>,
+        /// A prop whose `role` is `"platform"`, which carries them. The group's points are then in its own space.
+        pub on: Maybe<String>,
         /// A point that those who stand are turned toward. Default: their first goal, or any way.
         pub facing: Option<Point>,
         /// Its agents use only the clips with one of these tags, and the cast's idles if those have none. Default:
@@ -21,15 +29,83 @@ tables! {
         pub tags: Vec<At<String>>,
         /// How tall its agents are. Default: as the cast says.
         pub height: Maybe<Drawn>,
-        /// What they do, in order. With no cue, or after the last, they stand.
+        /// The tightest circle that they follow on the move. Default: none for people, and about its length for an animal.
+        pub turning_radius: Maybe<f32>,
+        /// Named numbers and texts that each agent carries. Expressions select on them, and they export as primvars.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, AttributeValue>")]
+        pub attributes: Named<At<AttributeValue>>,
+        /// Other bodies, heights or colours for some of its agents. Later ones win.
+        #[serde(default)]
+        pub casting: Vec<At<CastingTable>>,
+        /// How they get out of the way of a prop whose `role` is `"hazard"`.
+        pub escape: Option<EscapeTable>,
+        /// What they do, in order. With no cue, or after the last, they stay as they are.
         #[serde(default)]
         pub cue: Vec<At<CueTable>>,
     }
 
     pub struct PlaceTable {
         /// Two corners. Agents land on the floor that is nearest in height; a box with no size is an exact spot.
-        pub r#box: Option<[Point; 2]>,
-        /// The least distance between two agents. They keep further apart where there is room. Default 0.55 m.
+        pub r#box: Maybe<[Point; 2]>,
+        /// The middle of a disc.
+        pub disc: Maybe<Point>,
+        /// With `disc`: its radius.
+        pub radius: Maybe<f32>,
+        /// Three or more corners, in order.
+        pub polygon: Maybe<Vec<Point>>,
+        /// Points that a smooth curve goes through. Agents stand evenly along it, or anywhere within its `width`.
+        pub curve: Maybe<Vec<Point>>,
+        /// With `curve`: the width of the strip.
+        pub width: Maybe<f32>,
+        /// The name of a region.
+        pub region: Maybe<String>,
+        /// With a shape: a grey image that lies over it, with its top toward the back. The brighter, the more agents.
+        pub density: Maybe<String>,
+        /// A CSV file with a line for each agent: `x`, `y`, `z`, perhaps `heading` in degrees, and any attributes.
+        pub points: Maybe<String>,
+        /// Objects of the set to sit on, which may have `*`. With a shape, only the seats inside it.
+        pub seats: Maybe<String>,
+        /// With `curve`: this many rows, of which that is the front one. They face its left, or the group's `facing`.
+        pub rows: Maybe<u32>,
+        /// With `rows`: how much higher each is than the one before. Default 0.
+        pub rise: Maybe<f32>,
+        /// `"block"`, `"line"`, `"file"`, `"wedge"` or `"ring"`. It faces the group's `facing`, or its first goal.
+        pub formation: Maybe<String>,
+        /// With `formation`: the middle of its front row, or of its ring. Default: the origin.
+        pub at: Maybe<Point>,
+        /// With `formation`: how many are in a full row. Default: as makes it twice as wide as it is deep.
+        pub columns: Maybe<u32>,
+        /// In a shape, the least distance between two agents, who keep further apart where there is room. In rows,
+        /// formations and on benches, the distance from one to the next. Default: 0.55 m, or what their bodies need.
         pub spacing: Maybe<f32>,
+        /// With `rows` or `formation`: from one row to the next. Default: 0.85 m, or what their bodies need.
+        pub row_spacing: Maybe<f32>,
+        /// How far each may be from an exact place. Default 0.
+        pub jitter: Maybe<f32>,
+    }
+
+    pub struct CastingTable {
+        /// Who, as an expression such as `"team == 'home'"`. Default: everyone.
+        pub r#where: Maybe<String>,
+        /// The names of the cast's bodies that they draw from, which may have `*`.
+        #[serde(default)]
+        pub bodies: Vec<At<String>>,
+        /// How tall they are.
+        pub height: Maybe<Drawn>,
+        /// Their colours, as for a cast.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Colors>")]
+        pub colors: Named<At<Colors>>,
+    }
+
+    pub struct EscapeTable {
+        /// Each holds on, so as to be clear no more than this many frames before the hazard comes. Default: from a
+        /// third to two thirds of a second.
+        pub margin: Maybe<Drawn>,
+        /// Who dives, if the cast has a `dive` and there is room for one. The others run. Default 0.5.
+        pub dive: Maybe<Share>,
+        /// Those within this distance of its path start back or run too. Default 3 m.
+        pub scatter: Maybe<f32>,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::values::{At, Maybe, Paths, Unit};
+use crate::values::{At, Frames, Maybe, Paths, Unit};
 
 macro_rules! tables {
     ($($table:item)*) => {$(
@@ -59,6 +59,10 @@ tables! {
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, RegionTable>")]
         pub region: Named<RegionTable>,
+        /// Signals that cues can wait for, with the frames at which they are given.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Frames>")]
+        pub signal: Named<At<Frames>>,
         /// Bodies and the clips that they share.
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, CastTable>")]

@@ -1,0 +1,144 @@
+//! What a simulation leaves: its roster, its recipes, its journal, and word of what went wrong.
+
+use glam::Vec3;
+use walla_anim::{ClipId, Curve, Interpolation, Playhead};
+use walla_base::series::smooth;
+use walla_base::{Diagnostic, Diagnostics, Result};
+use walla_crowd::{AgentId, Beat, Clock, Recipe, RootKey, RootSpace, Roster, Span, Stretch, Track, plant};
+
+use crate::walker::{Presence, Walker};
+use crate::{Journal, Simulation, Tally};
+
+/// The bell that takes the stairs out of the root's height. Seconds.
+const HEIGHT_SIGMA: f32 = 0.17;
+
+fn linear<T>(times: &[f32], values: impl Iterator<Item = T>) -> Curve<T> {
+    Curve { times: times.to_vec(), values: values.collect(), interpolation: Interpolation::Linear }
+}
+
+impl Simulation<'_> {
+    pub(crate) fn finish(&mut self, diagnostics: &mut Diagnostics) -> Result<Tally> {
+        if let Some(lost) = self.walkers.iter().find(|walker| !(walker.spot.position + walker.heading).is_finite()) {
+            let cause = format!("the position of {} stopped being a number", self.roster.name(AgentId(lost.agent)));
+            return Err(Diagnostic::error(cause).at(self.direction.groups[lost.group as usize].place.clone()).into());
+        }
+        let end = self.key * self.roster.clock.key_beats;
+        let mut tally = Tally::default();
+        for (agent, walker) in self.roster.agents.iter_mut().zip(&self.walkers) {
+            (agent.birth, agent.death) = (walker.birth, walker.death);
+            if let Presence::Due(_) = walker.presence {
+                agent.birth = Some(end + 1);
+            }
+            tally.steps += walker.keys.len() as u64;
+            tally.forced_steps += u64::from(walker.forced_steps);
+            tally.lacks.iter_mut().zip(walker.lacks).for_each(|(all, own)| *all += u64::from(own));
+        }
+        for prop in self.direction.groups.iter().filter_map(|group| group.on) {
+            let track = self.track_of(prop);
+            if !self.roster.tracks.contains(&track) {
+                self.roster.tracks.push(track);
+            }
+        }
+        (0..self.companies.len()).for_each(|group| self.report(group, diagnostics));
+        Ok(tally)
+    }
+
+    /// A prop's path at every frame.
+    fn track_of(&self, prop: usize) -> Track {
+        let (clock, prop) = (&self.roster.clock, &self.props[prop]);
+        let [first, last] = [self.first_key, self.key].map(|key| key * clock.key_beats / Clock::FRAME_BEATS);
+        let frames = || (first - 1..=last + 1).map(|frame| f64::from(frame) + f64::from(clock.first_frame));
+        let times: Vec<_> = (first - 1..=last + 1).map(|frame| (f64::from(frame) / clock.rate.fps()) as f32).collect();
+        Track {
+            name: prop.name.clone(),
+            position: linear(&times, frames().map(|frame| prop.path.position.at(frame))),
+            rotation: linear(&times, frames().map(|frame| prop.path.rotation(frame))),
+        }
+    }
+
+    fn report(&self, group: usize, diagnostics: &mut Diagnostics) {
+        let (walkers, clock) = (self.walkers_of(group), &self.roster.clock);
+        let last = clock.beat_of_frame(self.roster.frames.last.into()) as Beat;
+        let mut warn = |is_one: &dyn Fn(&Walker) -> bool, what: &dyn Fn(&Walker) -> String, hint: &str| {
+            let mut all = walkers.iter().filter(|walker| is_one(walker));
+            let Some(first) = all.next() else { return };
+            let (name, others) = (self.roster.name(AgentId(first.agent)), all.count());
+            let who = if others == 0 { format!("{name} is") } else { format!("{name} and {others} more are") };
+            let warning = Diagnostic::warning(format!("{who} {}", what(first)));
+            diagnostics.push(warning.at(self.direction.groups[group].place.clone()).hint(hint));
+        };
+        warn(
+            &|walker| walker.impasse.is_hopeless() && walker.presence == Presence::Here,
+            &|_| "stuck as the shot ends".to_owned(),
+            "there may be too many for the way that they have to go",
+        );
+        warn(
+            &|walker| matches!(walker.presence, Presence::Due(due) if due < last),
+            &|_| "still without room to appear as the shot ends".to_owned(),
+            "make the place larger, or spread `emit` over more frames",
+        );
+        let hit = |walker: &Walker| {
+            let (prop, beat) = walker.hit.unwrap_or_default();
+            format!(
+                "hit by {:?}, from frame {}",
+                self.props[usize::from(prop)].name,
+                clock.first_frame + beat / Clock::FRAME_BEATS
+            )
+        };
+        warn(
+            &|walker| walker.hit.is_some_and(|hit| hit.1 <= last),
+            &hit,
+            "leave them room beside its path, and time to get there",
+        );
+        for (index, cue) in self.direction.groups[group].cues.iter().enumerate() {
+            let lateness = walkers.iter().filter_map(|walker| walker.lateness(&self.step_of(group), index));
+            if let Some(frames) = lateness.max_by(f64::total_cmp).filter(|&frames| frames > 0.75 * clock.rate.fps()) {
+                let warning =
+                    Diagnostic::warning(format!("not all arrive in time: the last is {frames:.0} frames late or more"));
+                diagnostics
+                    .push(warning.at(cue.place.clone()).hint("start them sooner or nearer, or add a faster clip"));
+            }
+        }
+    }
+
+    /// Who is in the crowd.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// Why each agent did what it did.
+    pub fn journal(&self) -> Journal {
+        let (props, notes) =
+            (self.props.iter().map(|prop| prop.name.clone()), self.walkers.iter().map(|one| one.notes.clone()));
+        Journal::new(self.direction, &self.roster, props.collect(), notes.collect())
+    }
+
+    /// One agent's performance, on the ground and with its feet planted.
+    pub fn recipe(&self, agent: usize) -> Recipe {
+        let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
+        let step = self.step_of(walker.group as usize);
+        let (ground, cast) = (step.terrain.1, step.company.troupe.cast);
+        let (mut keys, mut spans) = (walker.keys.clone(), walker.spans.clone());
+        // Someone who never appears has done nothing.
+        keys.extend(keys.is_empty().then(|| RootKey::new(walker.spot.position, walker.heading)));
+        spans.extend(
+            spans.is_empty().then(|| Span::new(0, 0, Playhead { clip: ClipId(0), ..Playhead::default() }, 1.0)),
+        );
+        if step.terrain.0.is_some() && step.company.group.needs_floors() {
+            let floor =
+                |point: Vec3| ground.under(point, 0.3).map(|hit| hit.height).filter(|height| point.y - height < 0.5);
+            let heights: Vec<_> = keys.iter().map(|key| floor(key.point()).unwrap_or(key.point().y)).collect();
+            let smoothed = smooth(&heights, HEIGHT_SIGMA / clock.key_seconds());
+            keys.iter_mut().zip(smoothed).for_each(|(key, y)| key.position[1] = libm::roundf(y * 1000.0) as i32);
+        }
+        let stretches = vec![Stretch { space: RootSpace::World, first_key: walker.first_key, keys }];
+        let layers = walker.asides.iter().filter_map(|aside| aside.layer(&step, walker.random)).collect();
+        let mut recipe = Recipe { stretches, spans, layers, ..Recipe::default() };
+        // A deck is the ground of its own space.
+        plant(&mut recipe, &cast.motion, (&cast.members[usize::from(drawn.member)].fit, drawn.scale), clock, ground);
+        let track = |prop: usize| self.roster.tracks.iter().rposition(|track| track.name == self.props[prop].name);
+        recipe.stretches[0].space =
+            step.company.group.on.and_then(track).map_or(RootSpace::World, |track| RootSpace::Prop(track as u32));
+        recipe
+    }
+}

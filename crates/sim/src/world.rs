@@ -1,0 +1,117 @@
+//! What every agent can know of the others and of the shot. It is brought up to date between steps.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use glam::Vec3;
+use walla_base::math::plan;
+use walla_crowd::{Beat, Clock};
+
+use crate::leaders::Trail;
+use crate::movers::Mover;
+use crate::neighbours::Neighbours;
+use crate::walker::{DECK_GAP, Step, Walker};
+use crate::{Action, Direction, Event, Target};
+
+#[derive(Default)]
+pub(crate) struct World {
+    pub everyone: Neighbours,
+    /// Each group's agents.
+    pub groups: Vec<Range<u32>>,
+    /// When each signal was last given.
+    pub signals: Vec<Option<Beat>>,
+    /// For each group whose arrival is waited for: whether it travels, and when it last stopped.
+    pub arrivals: BTreeMap<usize, (bool, Option<Beat>)>,
+    /// Where each leader has been.
+    pub trails: BTreeMap<u32, Trail>,
+    /// The props that are in the way.
+    pub movers: Vec<Mover>,
+    /// Whether any cue gives a signal.
+    has_signallers: bool,
+}
+
+impl World {
+    pub fn new(direction: &Direction, groups: Vec<Range<u32>>, movers: Vec<Mover>) -> Self {
+        let mut world = Self { groups, movers, signals: vec![None; direction.signals.len()], ..Self::default() };
+        for cue in direction.groups.iter().flat_map(|group| &group.cues) {
+            if let Some(Event::GroupArrival(group)) = cue.when.as_ref().and_then(|when| when.event.as_ref()) {
+                world.arrivals.insert(*group, (false, None));
+            }
+            if let Action::Trail { leader, .. } = &cue.action {
+                world.trails.extend(world.agents_of(leader).map(|leader| (leader, Trail::default())));
+            }
+            world.has_signallers |= cue.signal.is_some();
+        }
+        world
+    }
+
+    /// The agents that a target stands for.
+    pub fn agents_of(&self, target: &Target) -> Range<u32> {
+        match *target {
+            Target::Point(_) => 0..0,
+            Target::Group(group) => self.groups[group].clone(),
+            Target::Agent(group, index) => self.groups[group].start + index..self.groups[group].start + index + 1,
+        }
+    }
+
+    /// For the step that runs from `beat` up to `horizon`.
+    pub fn update(
+        &mut self,
+        walkers: &mut [Walker],
+        direction: &Direction,
+        clock: &Clock,
+        (beat, horizon): (Beat, Beat),
+    ) {
+        self.everyone.rebuild(walkers);
+        for (last, signal) in self.signals.iter_mut().zip(&direction.signals) {
+            let beats = signal.frames.iter().map(|&frame| clock.beat_of_frame(frame).round() as Beat);
+            *last = beats.take_while(|&given| given < horizon).last().max(*last);
+        }
+        for walker in walkers.iter_mut().take_while(|_| self.has_signallers) {
+            walker.script.given.drain(..).for_each(|signal| self.signals[signal] = Some(horizon - 1));
+        }
+        for (&group, (travels, stopped)) in &mut self.arrivals {
+            let agents = &self.groups[group];
+            let now = walkers[agents.start as usize..agents.end as usize].iter().any(|walker| walker.is_under_way());
+            *stopped = if *travels && !now { Some(beat) } else { *stopped };
+            *travels = now;
+        }
+        self.movers.iter_mut().for_each(|mover| mover.look_ahead(beat / clock.key_beats));
+        self.trails.iter_mut().for_each(|(&leader, trail)| trail.follow(&walkers[leader as usize]));
+    }
+}
+
+impl Walker {
+    /// Where a target is, in the space that this agent walks in. Of a group, the nearest other agent within `reach`.
+    pub fn find(&self, step: &Step, target: &Target, reach: f32) -> Option<Vec3> {
+        /// A group that is larger than this is looked for through the grid.
+        const FEW: usize = 48;
+        if let Target::Point(keys) = target {
+            let point =
+                Some(keys.at(step.frame())).filter(|&point| plan(point - self.whereabouts(step)).length() <= reach)?;
+            return Some(step.company.deck.map_or(point, |deck| deck.inverse().transform_point3(point)));
+        }
+        let (agents, here) = (step.world.agents_of(target), self.in_grid());
+        let mut nearest = (reach, None);
+        let mut weigh = |point: Vec3| {
+            let distance = plan(point - here).length();
+            nearest = if distance <= nearest.0 && (point.y - here.y).abs() < 0.5 * DECK_GAP {
+                (distance, Some(point))
+            } else {
+                nearest
+            };
+        };
+        if agents.len() > FEW {
+            step.world.everyone.each_within(here, reach, u64::MAX, |other| {
+                if agents.contains(&other.sign.agent) && other.sign.agent != self.agent {
+                    weigh(other.position);
+                }
+                false
+            });
+        } else {
+            let others = agents.filter(|&agent| agent != self.agent);
+            others.filter_map(|agent| step.world.everyone.glimpse(agent)).for_each(|other| weigh(other.position));
+        }
+        nearest.1
+    }
+}
