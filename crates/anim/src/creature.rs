@@ -38,7 +38,7 @@ pub struct Creature {
     pub spine: Vec<JointId>,
     /// The tail's joints.
     pub tail: Vec<JointId>,
-    /// Where it is ridden, if it has legs.
+    /// Where it is ridden. The fit of one take to another has none.
     pub tack: Option<Tack>,
 }
 

@@ -32,6 +32,8 @@ pub struct Reel {
     pub is_idle: bool,
     /// Whether it breaks into a run.
     pub runs: bool,
+    /// Whether it is an animal's trot.
+    pub trots: bool,
     /// In seconds.
     pub duration: f32,
     /// The index of its moment at time 0.
@@ -124,6 +126,7 @@ impl Moves {
                     chosen: chosen[index] && (facts.mirror || !mirrored),
                     is_idle: facts.is_idle(),
                     runs: facts.has_tag("run"),
+                    trots: facts.has_tag("trot"),
                     duration,
                     first: moves.moments.len() as u32,
                     // An odd number of steps keeps every reel's first moment an exit.

@@ -145,7 +145,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn placed(&self, typed: &At<String>) -> (String, Place) {
+    fn with_place(&self, typed: &At<String>) -> (String, Place) {
         (typed.value.clone(), self.sources.place(&typed.span))
     }
 
@@ -163,9 +163,9 @@ impl Resolver<'_> {
         Some(CarryPlan {
             mesh: self.mesh(&table.mesh, &table.units, &table.up)?,
             space: self.space,
-            joint: self.placed(table.joint.as_ref().unwrap_or(&usual)),
+            joint: self.with_place(table.joint.as_ref().unwrap_or(&usual)),
             grip_from_load: Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, offset),
-            bodies: table.bodies.iter().map(|pattern| self.placed(pattern)).collect(),
+            bodies: table.bodies.iter().map(|pattern| self.with_place(pattern)).collect(),
         })
     }
 
@@ -177,7 +177,7 @@ impl Resolver<'_> {
         self.require(table.frames.is_some() || forbids != is_amended, &table.span, cause)?;
         let fps = rate.fps() as f32;
         Some(TransitionRule {
-            clips: [self.placed(table.from.as_ref()?), self.placed(table.to.as_ref()?)],
+            clips: [self.with_place(table.from.as_ref()?), self.with_place(table.to.as_ref()?)],
             forbids,
             frames: table.frames.as_ref().map(|typed| (typed.value, self.sources.place(&typed.span))),
             blend: self.number(&table.blend, "blend", 0.0..=(4.0 * fps).round()).map(|frames| frames / fps),

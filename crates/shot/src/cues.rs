@@ -224,7 +224,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn choice(&mut self, typed: &At<Choice>) -> Option<Odds<String>> {
+    pub fn choice(&mut self, typed: &At<Choice>) -> Option<Odds<String>> {
         let all = match &typed.value {
             Choice::Even(names) => typed.with(names.clone()).each().into_iter().map(|name| (name.value, 1.0)).collect(),
             Choice::Weighted(all) => all.iter().map(|(name, &weight)| (name.clone(), weight)).collect(),

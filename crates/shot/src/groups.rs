@@ -115,7 +115,10 @@ impl Resolver<'_> {
     ) -> GroupDirection {
         let span = table.place.as_ref().map_or(&table.span, |place| &place.span);
         let facing = table.facing.map(|point| self.point(point, &table.span));
-        let (layout, mut attributes) = self.layout(table, count, facing);
+        let aloft = self.aloft(table, &direction.groups);
+        let count = count.or_else(|| Some(direction.groups[aloft.as_ref()?.carriers()?].count));
+        let (layout, mut attributes) =
+            if aloft.is_some() { (Layout::Aloft, Vec::new()) } else { self.layout(table, count, facing) };
         self.attributes(table, &layout, &mut attributes);
         let marks = if let Layout::Marks { marks, .. } = &layout { Some(marks.len() as u32) } else { None };
         if let Some((marks, count)) = marks.zip(count).filter(|(marks, count)| marks < count) {
@@ -133,6 +136,7 @@ impl Resolver<'_> {
             name: name.to_owned(),
             count: count.or(marks).unwrap_or(1),
             layout,
+            aloft,
             spacing: table.place.as_ref().and_then(|place| self.length(&place.spacing, "spacing", 0.0..=100.0)),
             emit: self.drawn(&table.emit, "emit", -FURTHEST_FRAME..=FURTHEST_FRAME, 1.0),
             together: self.drawn(&table.together, "together", 1.0..=8.0, 1.0),

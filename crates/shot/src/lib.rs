@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod aloft;
 mod assets;
 mod attributes;
 mod casts;

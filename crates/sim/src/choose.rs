@@ -102,6 +102,8 @@ struct Choice<'a> {
     cost: f32,
     /// The transition's cost, or none for playing on.
     roughness: Option<f32>,
+    /// The seconds of its blend, if the user has said.
+    blend: Option<f32>,
 }
 
 /// The rate for a clip that has to go `stretch` times as far. People change their cadence and their stride alike.
@@ -192,7 +194,7 @@ impl Walker {
                 + DEBT * moment.debt
                 + if walks && reel.runs { WRONG_GAIT } else { 0.0 }
                 + roughness.map_or(0.0, |own| own + ANY_TRANSITION);
-            Choice { reel, seconds, moment, stretch, cost, roughness }
+            Choice { reel, seconds, moment, stretch, cost, roughness, blend: None }
         };
         let mut best = (!must_leave).then(|| weigh(own, self.moment(step), seconds, None));
         let (ways, lead) = step.moves.exits(own, seconds);
@@ -201,7 +203,7 @@ impl Walker {
                 let moment = &step.moves.moments[way.to as usize];
                 let reel = &step.moves.reels[moment.reel as usize];
                 let choice = weigh(reel, moment, reel.inside(reel.seconds(way.to) + lead), Some(way.cost));
-                best = best.filter(|best| best.cost <= choice.cost).or(Some(choice));
+                best = best.filter(|best| best.cost <= choice.cost).or(Some(Choice { blend: way.blend, ..choice }));
             }
         }
         best
@@ -234,6 +236,7 @@ impl Walker {
             true => (0.37 + 0.11 * roughness).min(0.55),
             false => (0.22 + 0.11 * roughness).min(0.5),
         };
+        let seconds = choice.blend.unwrap_or(seconds);
         self.play(Span::new(beat, step.clock.beats(seconds).max(1), choice.reel.playhead(choice.seconds), rate));
     }
 

@@ -8,7 +8,7 @@ use walla_mocap::Moves;
 use walla_nav::NavMesh;
 use walla_scene::Ground;
 
-use crate::{Action, AttributePlan, Cue, Layout};
+use crate::{Action, Aloft, AttributePlan, Cue, Layout};
 
 /// Other bodies, sizes or colours for the agents of whom something is true.
 #[derive(Clone, Debug)]
@@ -53,6 +53,8 @@ pub struct GroupDirection {
     pub count: u32,
     /// Where they start.
     pub layout: Layout,
+    /// What bears them, if they are not steered.
+    pub aloft: Option<Aloft>,
     /// The least distance between two agents there, or what their bodies need.
     pub spacing: Option<f32>,
     /// The frames over which they appear, unless all are there from the start.

@@ -33,6 +33,7 @@ impl Simulation<'_> {
             tally.forced_steps += u64::from(walker.forced_steps);
             tally.lacks.iter_mut().zip(walker.lacks).for_each(|(all, own)| *all += u64::from(own));
         }
+        self.share_fates();
         for prop in self.direction.groups.iter().filter_map(|group| group.on) {
             let track = self.track_of(prop);
             if !self.roster.tracks.contains(&track) {
@@ -117,6 +118,9 @@ impl Simulation<'_> {
     pub fn recipe(&self, agent: usize) -> Recipe {
         let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
         let step = self.step_of(walker.group as usize);
+        if let Some(aloft) = &step.company.group.aloft {
+            return self.recipe_aloft(agent, aloft);
+        }
         let (ground, cast) = (step.terrain.1, step.company.troupe.cast);
         let (mut keys, mut spans) = (walker.keys.clone(), walker.spans.clone());
         // Someone who never appears has done nothing.

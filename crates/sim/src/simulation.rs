@@ -67,6 +67,7 @@ impl<'a> Simulation<'a> {
             Self { direction, props, roster, companies, walkers, world, queues, unborn, first_key, key };
 
         let (movers, mut claims) = (Mover::all(props, &clock, (key, last_key)), Claims::default());
+        crate::carried::check(direction, troupes, diagnostics);
         let starts = simulation.place(troupes, &movers, diagnostics)?;
         for ((group, &troupe), starts) in direction.groups.iter().zip(troupes).zip(starts) {
             enlist((direction, group), troupe, &starts, (&mut simulation.roster, &mut simulation.walkers));

@@ -40,6 +40,7 @@ impl Binder<'_> {
             }
             self.need_seated(&group.place);
         }
+        group.aloft.iter_mut().filter_map(|aloft| aloft.pool()).for_each(|pool| self.clips(pool));
         for cue in &mut group.cues {
             cue.pools().for_each(|pool| self.clips(pool));
             cue.gesture.iter_mut().for_each(|gesture| self.joints(gesture));

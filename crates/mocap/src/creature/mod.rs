@@ -30,7 +30,7 @@ struct Prepared {
     body: Body,
     build: Build,
     height: f32,
-    tack: Option<Tack>,
+    tack: Tack,
 }
 
 /// Prepares at least one body, and any takes. The first body's skeleton is the motion's.
@@ -64,7 +64,7 @@ pub(crate) fn prepare(
     let fitted = bodies.into_iter().zip(places).map(|(Prepared { body, build: own, height, tack }, place)| {
         let mut fit = fit::sync(&build, &own, 1.0).map_err(|error| error.or_at(&place))?;
         fit::learn_folds(&mut fit, &motion, gaits.clone());
-        fit.creature.iter_mut().for_each(|creature| creature.tack = tack);
+        fit.creature.iter_mut().for_each(|creature| creature.tack = Some(tack));
         Ok(Figure { body, fit, height, roles: own.roles() })
     });
     let fitted = fitted.collect::<Result<_>>()?;

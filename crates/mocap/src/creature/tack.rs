@@ -34,9 +34,9 @@ fn outermost(character: &Character, axes: fn(Vec3) -> Vec3, through: Vec2) -> Op
     character.meshes.iter().flat_map(|part| part.mesh.corners()).filter_map(crossing).reduce(f32::max)
 }
 
-/// The tack of a character that has been stood on the origin, if it has legs to carry a rider on.
-pub(super) fn find(character: &Character, build: &Build, stated: Saddle) -> Option<Tack> {
-    let [fore, hind] = [build.legs.first()?, build.legs.last()?].map(|leg| build.at(leg.foot()).z);
+/// The tack of a character that has been stood on the origin.
+pub(super) fn find(character: &Character, build: &Build, stated: Saddle) -> Tack {
+    let [fore, hind] = [build.legs.first(), build.legs.last()].map(|leg| leg.map_or(0.0, |leg| build.at(leg.foot()).z));
     let named = |side: Option<usize>, words: &[&str]| {
         let joint = build.names.iter().position(|name| name.side == side && name.has(words))?;
         Some(Pin { joint: JointId(joint as u16), offset: Vec3::ZERO })
@@ -55,10 +55,10 @@ pub(super) fn find(character: &Character, build: &Build, stated: Saddle) -> Opti
         let usual = seat + STIRRUP * seat.y + Vec3::X * widest;
         stated.stirrup.map(sided).or(named(Some(side), &["stirrup"])).unwrap_or(sided(usual))
     };
-    Some(Tack {
+    Tack {
         seat: pinned(seat),
         stirrups: [0, 1].map(stirrup),
         reins: stated.reins.map(pinned).or(named(None, &["rein", "reins"])).unwrap_or(pinned(seat + REINS * seat.y)),
         girth: width(0.14).unwrap_or(widest),
-    })
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{CueTable, Named};
+use super::{AttachTable, CueTable, FlyTable, Named};
 use crate::values::{At, AttributeValue, Colors, Drawn, Maybe, Point, Share};
 
 tables! {
@@ -21,6 +21,12 @@ tables! {
         pub together: Maybe<Drawn>,
         /// A prop whose `role` is `"platform"`, which carries them. The group's points are then in its own space.
         pub on: Maybe<String>,
+        /// An earlier group of animals. Each agent rides the one that has its own number.
+        pub ride: Maybe<String>,
+        /// Fixes each agent to a joint of an agent of another group.
+        pub attach: Maybe<AttachTable>,
+        /// Sends them along a path in the air.
+        pub fly: Maybe<FlyTable>,
         /// A point that those who stand are turned toward. Default: their first goal, or any way.
         pub facing: Option<Point>,
         /// Its agents use only the clips with one of these tags, and the cast's idles if those have none. Default:

@@ -12,6 +12,7 @@ macro_rules! tables {
     )*};
 }
 
+mod aloft;
 mod cast;
 mod cue;
 mod edit;
@@ -20,6 +21,7 @@ mod look;
 mod region;
 mod set;
 
+pub use aloft::*;
 pub use cast::*;
 pub use cue::*;
 pub use edit::*;
