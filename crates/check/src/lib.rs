@@ -2,15 +2,40 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod backdrop;
+mod maps;
 mod motion;
+mod page;
+mod plan;
 mod spacing;
+mod stuck;
+mod twins;
 
-use serde::Serialize;
+use std::collections::BTreeSet;
+
 use walla_base::Progress;
-use walla_crowd::Crowd;
+use walla_crowd::{AgentId, Crowd};
+
+pub use page::Report;
+
+/// So many faults of each kind are listed.
+const LISTED: usize = 10;
+
+/// Something that a viewer might notice.
+#[derive(Clone, Copy, Debug)]
+pub struct Fault {
+    /// Whose it is.
+    pub agent: AgentId,
+    /// Who else is in it.
+    pub other: Option<AgentId>,
+    /// Where it is worst, or where it begins.
+    pub frame: i32,
+    /// How bad it is, in the unit of its kind.
+    pub amount: f32,
+}
 
 /// How well a crowd moves. Lengths are an adult's: each agent's are divided by its size.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Quality {
     /// The speed of the stiller foot's pivot while a foot is planted, in cm/s: the median.
     pub foot_slide: f32,
@@ -30,12 +55,34 @@ pub struct Quality {
     pub overlap: f32,
     /// The nearest that two roots come, if any come within a metre: the distance, who they are, and the frame.
     pub closest: Option<(f32, String, String, i32)>,
+    /// The percentage of agents that are held up on one spot for five seconds or more.
+    pub stuck: f32,
+    /// The percentage of agents with a neighbour who has the same body, and is in step for a second and a half or more.
+    pub twins: f32,
+    /// The fastest that planted feet slip, in cm/s. Each list has the worst first.
+    pub worst_slips: Vec<Fault>,
+    /// The nearest that pairs come, in metres.
+    pub worst_overlaps: Vec<Fault>,
+    /// The longest that agents are stuck, in seconds.
+    pub worst_stuck: Vec<Fault>,
+    /// The longest that pairs are twins, in seconds.
+    pub worst_twins: Vec<Fault>,
 }
 
 /// Measures all the frames of a crowd. Spacing covers every agent, and motion an even sample of them.
-pub fn measure(crowd: &Crowd, progress: &dyn Progress) -> Quality {
+/// `setbacks` are the frames at which the simulation found agents held up.
+pub fn measure(crowd: &Crowd, setbacks: &[(AgentId, i32)], progress: &dyn Progress) -> Quality {
     let mut quality = Quality::default();
     motion::measure(crowd, progress, &mut quality);
     spacing::measure(crowd, progress, &mut quality);
+    stuck::measure(crowd, setbacks, &mut quality);
+    twins::measure(crowd, progress, &mut quality);
     quality
+}
+
+/// The worst few, with each agent or pair once.
+fn worst_of(faults: impl IntoIterator<Item = Fault>, badness: fn(&Fault) -> f32) -> Vec<Fault> {
+    let (mut faults, mut listed) = (Vec::from_iter(faults), BTreeSet::new());
+    faults.sort_by(|a, b| badness(b).total_cmp(&badness(a)));
+    faults.into_iter().filter(|fault| listed.insert((fault.agent, fault.other))).take(LISTED).collect()
 }

@@ -7,7 +7,7 @@ use walla_base::math::plan;
 use walla_base::{Interval, Progress};
 use walla_crowd::{AgentId, Crowd, Pose};
 
-use crate::Quality;
+use crate::{Fault, Quality, worst_of};
 
 /// At most about this many poses are measured.
 const POSES: u64 = 250_000;
@@ -15,6 +15,8 @@ const POSES: u64 = 250_000;
 const RUNNING: f32 = 2.0;
 /// Even a runner has a foot down once in this long. Seconds.
 const STEP_SECONDS: f32 = 1.0 / 3.0;
+/// A planted foot that moves faster than this is seen to. Centimetres a second.
+const SLIPPING: f32 = 10.0;
 
 /// One agent at one frame, in the world, divided by its size.
 struct Glimpse {
@@ -27,6 +29,7 @@ struct Glimpse {
 #[derive(Default)]
 struct Measured {
     slides: Vec<f32>,
+    worst_slip: Option<Fault>,
     skates: Vec<f32>,
     jolts: Vec<(f32, AgentId, i32)>,
     speeds: Vec<f32>,
@@ -45,6 +48,7 @@ pub(crate) fn measure(crowd: &Crowd, progress: &dyn Progress, quality: &mut Qual
     [quality.jolt] = quantiles(jolts().map(|jolt| jolt.0), [0.995]);
     [quality.speed] = quantiles(all.iter().flat_map(|one| one.speeds.clone()), [0.5]);
     [quality.travel] = quantiles(all.iter().filter_map(|one| one.travel), [0.5]);
+    quality.worst_slips = worst_of(all.iter().filter_map(|one| one.worst_slip), |fault| fault.amount);
     let worst = jolts().max_by(|a, b| a.0.total_cmp(&b.0));
     quality.worst_jolt = worst.map(|&(_, agent, frame)| (crowd.roster().name(agent), frame));
 }
@@ -86,6 +90,10 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
             (now[0].distance(after[0]).min(now[1].distance(after[1])) * fps * 100.0, *held && *still_held)
         });
         measured.slides.extend(slides.clone().filter(|slide| slide.1).map(|slide| slide.0).reduce(f32::min));
+        let planted = slides.clone().filter(|slide| slide.1).map(|slide| slide.0).fold(0.0, f32::max);
+        if planted > measured.worst_slip.map_or(SLIPPING, |worst| worst.amount) {
+            measured.worst_slip = Some(Fault { agent, other: None, frame, amount: planted });
+        }
         stillest.extend(slides.map(|slide| slide.0).reduce(f32::min));
         measured.speeds.push(speed * size);
         measured.jolts.extend((speed < RUNNING).then(|| (bend(0).max(bend(1)), agent, frame)));

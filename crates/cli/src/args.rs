@@ -115,10 +115,13 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["output", "draft"])]
         list: bool,
     },
-    /// Report a shot's faults, and its crowd's quality figures
+    /// Give a shot's faults and its crowd's quality figures, and write a report of them
     Check {
         /// The shot file
         shot: PathBuf,
+        /// Tell why this agent did what it did
+        #[arg(long, value_name = "ID")]
+        agent: Option<String>,
     },
 }
 

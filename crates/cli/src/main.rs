@@ -109,7 +109,8 @@ fn run(line: CommandLine, terminal: &Terminal, errors: &mut Vec<Diagnostic>) -> 
             }
             Ok(result)
         }
-        Command::Check { shot } => open(&shot)?.check(),
+        Command::Check { shot, agent: None } => open(&shot)?.check(),
+        Command::Check { shot, agent: Some(id) } => open(&shot)?.check_agent(&id),
     }
 }
 

@@ -9,7 +9,7 @@ const WIDTH: usize = 110;
 /// What only scripts want.
 const JSON_ONLY: [&str; 5] = ["contacts", "preview", "source", "joint_names", "files"];
 /// What the figures of `walla check` mean.
-const MEANINGS: [(&str, &str); 8] = [
+const MEANINGS: [(&str, &str); 10] = [
     ("speed", "m/s, median"),
     ("travel", "m from the first frame to the last, median"),
     ("foot_slide", "cm/s while planted, median"),
@@ -17,6 +17,8 @@ const MEANINGS: [(&str, &str); 8] = [
     ("skate", "cm/s of the stillest foot, planted or not, 90th percentile"),
     ("jolt", "m/s² of hips and head, 99.5th percentile; raw capture has about 9.5"),
     ("overlap", "% of agent-frames within 0.35 m of another agent"),
+    ("stuck", "% of agents held up on one spot for five seconds"),
+    ("twins", "% of agents in step with a neighbour of the same body"),
     ("forced", "% of steps held back by a wall, for want of a clip that turns or stops in time"),
 ];
 

@@ -159,6 +159,13 @@ impl Crowd {
             && agent.death.is_none_or(|death| f64::from(death) > clock.beat(interval.start))
     }
 
+    /// Whether an agent is there at any moment of the shot or its handles. One that an edit removed is not.
+    pub fn is_ever_present(&self, agent: AgentId) -> bool {
+        let (frames, rate, handle) = (self.roster.frames, self.roster.clock.rate, Time::from_seconds(1.0));
+        let [start, end] = [rate.time(frames.first.into()) - handle, rate.time(frames.last.into()) + handle];
+        self.is_present(agent, Interval { start, end })
+    }
+
     /// The part of an agent's recipe around a time.
     pub fn recipe(&self, agent: AgentId, time: Time) -> &Recipe {
         self.recipe_at(agent, self.beat(time))

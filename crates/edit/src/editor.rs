@@ -10,6 +10,7 @@ use walla_crowd::{Agent, AgentId, Beat, Cast, Clock, Crowd, Member, Recipe, Root
 use walla_scene::{Camera, Ground, Prop};
 
 use crate::performance::Performance;
+use crate::swap::gesture;
 use crate::{Edit, Selections, Swap};
 
 /// A beat that is long before any shot, and its negative long after.
@@ -99,7 +100,7 @@ impl<'a> Editor<'a> {
             diagnostics.extend(warning.filter(|warning| told.insert(warning.hint.clone())));
             self.roster.agents[agent.index()] = own;
             self.changed.insert(agent, recipe);
-            if edit.changes_time() || edit.changes_place() || edit.play.is_some() {
+            if edit.changes_steps() {
                 self.unplanted.insert(agent);
             }
         }
@@ -142,7 +143,7 @@ impl<'a> Editor<'a> {
             let gone = edit.start().map_or(LONG_AGO, |frame| self.beat(frame));
             own.death = Some(own.death.map_or(gone, |death| death.min(gone)));
         }
-        if edit.changes_time() || edit.changes_place() || edit.play.is_some() {
+        if edit.changes_steps() {
             if recipe.stretches.len() > 1 {
                 let cause =
                     format!("{} gets on or off something, so its motion cannot be edited", self.roster.name(agent));
@@ -167,6 +168,13 @@ impl<'a> Editor<'a> {
             let until = edit.frames.map_or(-LONG_AGO, |[_, last]| self.beat(last));
             recipe.layers.push(gaze.layer(sight, &self.roster.clock, (from, until), self.random(agent)));
         }
+        if let Some(swap) = edit.play.as_ref().filter(|swap| is_selected && !swap.joints.is_empty()) {
+            let (clip, random) = (self.clip(agent, swap, self.random(agent))?, self.random(agent).named("rate"));
+            let beats =
+                (edit.start().map_or(0, |frame| self.beat(frame)), edit.frames.map(|[_, last]| self.beat(last)));
+            let rate = swap.rate.map_or(1.0, |rate| rate.draw(random) as f32);
+            recipe.layers.push(gesture(self.cast(agent), swap, (clip, rate), beats, &self.roster.clock)?);
+        }
         Ok((recipe, own, warning))
     }
 
@@ -185,7 +193,7 @@ impl<'a> Editor<'a> {
         }
         edit.retime.iter().for_each(|rate| performance.retime(rate.draw(random.named("retime")), from, until));
         let is_selected = job.selected.binary_search(&agent).is_ok();
-        if let Some(swap) = edit.play.as_ref().filter(|_| is_selected) {
+        if let Some(swap) = edit.play.as_ref().filter(|swap| is_selected && swap.joints.is_empty()) {
             let (clip, rate) =
                 (self.clip(agent, swap, random)?, swap.rate.map(|it| it.draw(random.named("rate")) as f32));
             performance.swap(clip, rate, from.unwrap_or(0), until);

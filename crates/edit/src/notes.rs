@@ -37,6 +37,8 @@ pub struct Swap {
     pub clip: String,
     /// Where that was written.
     pub place: Place,
+    /// The parts or joints that it plays on, and where each was written. With none, it has the whole body.
+    pub joints: Vec<(String, Place)>,
     /// The share of agents that play its mirror image.
     pub mirrored: f32,
     /// How fast it plays. With none, a gait keeps pace with the agent.
@@ -88,6 +90,11 @@ impl Edit {
     /// Whether it changes where agents go.
     pub(crate) fn changes_place(&self) -> bool {
         self.path.is_some() || self.turn.is_some() || self.offset.is_some()
+    }
+
+    /// Whether it changes the track or the clips of the whole body, so that feet have to be planted again.
+    pub(crate) fn changes_steps(&self) -> bool {
+        self.changes_time() || self.changes_place() || self.play.as_ref().is_some_and(|swap| swap.joints.is_empty())
     }
 
     /// The keys that it was given, for people to read.

@@ -2,8 +2,10 @@
 
 use walla_anim::{Playhead, Root};
 use walla_base::math::ease_between;
-use walla_crowd::{Beat, Recipe, Span};
+use walla_base::{Diagnostic, Result};
+use walla_crowd::{BODY_PARTS, Beat, Cast, Clock, Effect, Layer, Recipe, Span, joint_mask};
 
+use crate::Swap;
 use crate::performance::{Footing, Performance, after, step};
 
 /// Slower than this is not going anywhere. Metres a second.
@@ -14,6 +16,32 @@ const PACES: std::ops::RangeInclusive<f32> = 0.5..=1.8;
 const RATE_SLACK: i32 = 12;
 /// How many moments of it are tried as the one to begin on.
 const ENTRIES: u16 = 48;
+/// How long a gesture takes to come and to go. Seconds.
+const GESTURE_FADE: f32 = 0.35;
+
+/// A clip on some joints alone, at a rate, from one beat until another or once.
+pub(crate) fn gesture(
+    cast: &Cast,
+    swap: &Swap,
+    (clip, rate): (Playhead, f32),
+    (start, until): (Beat, Option<Beat>),
+    clock: &Clock,
+) -> Result<Layer> {
+    let mut mask = Vec::new();
+    for (part, place) in &swap.joints {
+        let own = joint_mask(cast, part);
+        if own.is_empty() {
+            let error = Diagnostic::error(format!("no clip moves a part or a joint called {part:?}")).at(place.clone());
+            return Err(error.hint(format!("name a joint, or one of {BODY_PARTS:?}")).into());
+        }
+        mask.extend(own.into_iter().map(|joint| if clip.mirrored { cast.motion.twins[joint.index()] } else { joint }));
+    }
+    mask.sort_unstable();
+    mask.dedup();
+    let end = until.unwrap_or(start + clock.beats(cast.motion[clip.clip].duration() / rate));
+    let effect = Effect::Play { span: Span::new(start, 0, clip, rate), mask };
+    Ok(Layer { start, end, fade: clock.beats(GESTURE_FADE), effect })
+}
 
 impl Performance<'_> {
     /// Plays a clip from one beat until another, or once. A gait keeps a walker on their track. Anything else moves the

@@ -1,6 +1,6 @@
 //! What to export.
 
-use walla_base::{Diagnostic, FrameRange, Interval, Result, Time};
+use walla_base::{Diagnostic, FrameRange, Result};
 use walla_crowd::{AgentId, Crowd};
 use walla_scene::{Camera, Daylight, Prop, Set};
 
@@ -53,10 +53,7 @@ impl ExportOptions<'_> {
 
     /// In order, and each once.
     pub(crate) fn agents_of(&self, crowd: &Crowd) -> Result<Vec<AgentId>> {
-        let (rate, frames) = (crowd.roster().clock.rate, crowd.roster().frames);
-        let [start, end] = [frames.first, frames.last].map(|frame| rate.time(frame.into()));
-        let handle = Time::from_seconds(1.0);
-        let is_seen = |&agent: &AgentId| crowd.is_present(agent, Interval { start: start - handle, end: end + handle });
+        let is_seen = |&agent: &AgentId| crowd.is_ever_present(agent);
         let mut agents = self.agents.map_or_else(|| crowd.agents().filter(is_seen).collect(), <[_]>::to_vec);
         agents.sort_unstable();
         agents.dedup();

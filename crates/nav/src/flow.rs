@@ -3,6 +3,7 @@
 use glam::{DVec2, Vec2};
 use walla_base::math::plan;
 
+use crate::lattice::Sign;
 use crate::nearby::Corner;
 use crate::sight::{Beam, Sight};
 use crate::{NavMesh, Spot};
@@ -18,6 +19,8 @@ pub struct Flow {
     windows: Vec<Window>,
     /// For the goal and each corner on the way: its vertex, and the direction on from it.
     sources: Vec<(u32, Vec2)>,
+    /// For each post of the mesh's lattice, if costs are heeded.
+    signs: Vec<Sign>,
 }
 
 /// Which way to go.
@@ -68,8 +71,16 @@ struct Window {
 }
 
 impl NavMesh {
-    /// The ways to the ground that is `within` metres' walk of a goal.
+    /// The cheapest ways to the ground that is `within` metres' walk of a goal.
     pub fn flow_to(&self, goal: Spot, within: f32) -> Flow {
+        let shortest = self.shortest_flow_to(goal, within);
+        let Some((costs, lattice)) = &self.zoning.costs else { return shortest };
+        let beyond = |post: Spot| Some(shortest.window_at(post.poly.0 as usize, plan(post.position), self.skin)?.1);
+        Flow { signs: lattice.signs(self, costs, goal, beyond), ..shortest }
+    }
+
+    /// The same with no heed of costs, which is far quicker where there are any.
+    pub fn shortest_flow_to(&self, goal: Spot, within: f32) -> Flow {
         let side = f64::from(self.cell_side);
         let in_columns = (plan(goal.position) - self.origin).as_dvec2() / side;
         let Sight { sources, mut beams, .. } = Sight::new(self, goal.poly.0, in_columns);
@@ -86,6 +97,7 @@ impl NavMesh {
         Flow {
             goal: plan(goal.position),
             within,
+            signs: Vec::new(),
             starts: (0..=self.polys.len() as u32).map(start).collect(),
             windows: beams.iter().map(window).collect(),
             sources: sources.iter().map(|from| (from.vertex, unit(sources[from.next as usize].at - from.at))).collect(),
@@ -101,6 +113,10 @@ impl Flow {
 
     /// The same in a lane round the next corner, from the innermost at 0 to the outermost at 1.
     pub fn way_in_lane(&self, mesh: &NavMesh, spot: Spot, lane: f32) -> Option<Way> {
+        let costs = mesh.zoning.costs.as_ref().filter(|_| !self.signs.is_empty());
+        if let Some(way) = costs.and_then(|(costs, lattice)| lattice.way((mesh, costs), &self.signs, spot, lane)) {
+            return Some(Way { distance: (way.distance - self.within).max(0.0), ..way });
+        }
         let at = plan(spot.position);
         let (window, distance) = self.window_at(spot.poly.0 as usize, at, mesh.skin)?;
         let (vertex, onward) = self.sources[window.source as usize];

@@ -5,11 +5,13 @@ use std::collections::{BinaryHeap, VecDeque};
 use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use crate::NONE;
-use crate::cells::{Cells, STEPS};
+use crate::cells::{Cell, Cells, STEPS};
+use crate::{NONE, OPEN};
 
 /// Columns by which heights are carried beyond a layer's cells, since its outline strays from them.
 const MARGIN: i32 = 3;
+/// On a large set, a layer stays within a tile of this many columns a side, so that its heights take little room.
+const TILE: i32 = 256;
 
 pub struct Layers {
     /// Each cell's layer.
@@ -23,16 +25,20 @@ impl Layers {
     pub fn new(cells: &Cells) -> Self {
         let mut rows: Vec<Vec<u32>> = Vec::new();
         let mut row_of = vec![NONE; cells.all.len()];
-        for (first, _) in cells.all.iter().enumerate().filter(|(_, cell)| cell.is_clear && cell.links[2] == NONE) {
-            let next = |&id: &u32| Some(cells.all[id as usize].links[0]).filter(|&next| next != NONE);
+        let link = |cell: &Cell, way: usize| {
+            let stays = cells.open.is_none() || cell.column() / TILE == (cell.column() + STEPS[way]) / TILE;
+            Some(cell.links[way]).filter(|&next| next < OPEN && stays)
+        };
+        for (first, _) in cells.all.iter().enumerate().filter(|(_, cell)| cell.is_clear && link(cell, 2).is_none()) {
+            let next = |&id: &u32| link(&cells.all[id as usize], 0);
             let row: Vec<u32> = std::iter::successors(Some(first as u32), next).collect();
             row.iter().for_each(|&id| row_of[id as usize] = rows.len() as u32);
             rows.push(row);
         }
         let mut layers = Self { of_cell: vec![NONE; cells.all.len()], members: Vec::new() };
-        // The cell that the growing layer has in each column. Erosion has emptied the outermost columns.
-        let mut held = vec![NONE; (cells.size.x * cells.size.y) as usize];
-        let slot = |column: IVec2| (column.y * cells.size.x + column.x) as usize;
+        // The cell that the growing layer has in each column. The last is for columns that have none.
+        let mut held = vec![NONE; cells.blocks.slots() + 1];
+        let slot = |column: IVec2| cells.blocks.slot(column).unwrap_or(cells.blocks.slots());
         let mut tried_for = vec![NONE; rows.len()];
         for seed in 0..rows.len() {
             if layers.of_cell[rows[seed][0] as usize] != NONE {
@@ -52,7 +58,7 @@ impl Layers {
                 for &id in &rows[row] {
                     let cell = &cells.all[id as usize];
                     (held[slot(cell.column())], layers.of_cell[id as usize]) = (id, layer);
-                    for next in [cell.links[1], cell.links[3]].into_iter().filter(|&next| next != NONE) {
+                    for next in [1, 3].into_iter().filter_map(|way| link(cell, way)) {
                         let next_row = row_of[next as usize] as usize;
                         if layers.of_cell[next as usize] == NONE && tried_for[next_row] != layer {
                             tried_for[next_row] = layer;
@@ -77,19 +83,20 @@ pub enum Relief {
 }
 
 impl Relief {
-    pub fn new(cells: &Cells, members: &[u32]) -> Self {
-        let members = || members.iter().map(|&id| &cells.all[id as usize]);
-        let level = members().next().map_or(0.0, |cell| cell.height);
-        if members().all(|cell| (cell.height - level).abs() < 1e-3) {
+    /// From some columns and their heights. Floors that are further apart than twice `climb` are not blended.
+    pub fn new(members: impl Iterator<Item = (IVec2, f32)> + Clone, climb: f32) -> Self {
+        let members = || members.clone();
+        let level = members().next().map_or(0.0, |cell| cell.1);
+        if members().all(|cell| (cell.1 - level).abs() < 1e-3) {
             return Self::Level(level);
         }
-        let first = members().fold(IVec2::MAX, |least, cell| least.min(cell.column())) - MARGIN;
-        let size = members().fold(IVec2::MIN, |most, cell| most.max(cell.column())) + MARGIN + 1 - first;
+        let first = members().fold(IVec2::MAX, |least, cell| least.min(cell.0)) - MARGIN;
+        let size = members().fold(IVec2::MIN, |most, cell| most.max(cell.0)) + MARGIN + 1 - first;
         let slot = |column: IVec2| ((column.y - first.y) * size.x + column.x - first.x) as usize;
         let mut heights = vec![f32::NAN; (size.x * size.y) as usize];
-        members().for_each(|cell| heights[slot(cell.column())] = cell.height);
+        members().for_each(|cell| heights[slot(cell.0)] = cell.1);
         let is_rim = |column: &IVec2| STEPS.iter().any(|&step| heights[slot(*column + step)].is_nan());
-        let mut queue: VecDeque<_> = members().map(|cell| cell.column()).filter(is_rim).collect();
+        let mut queue: VecDeque<_> = members().map(|cell| cell.0).filter(is_rim).collect();
         while let Some(column) = queue.pop_front() {
             for next in STEPS.map(|step| column + step) {
                 if next.cmpge(first).all() && next.cmplt(first + size).all() && heights[slot(next)].is_nan() {
@@ -98,7 +105,7 @@ impl Relief {
                 }
             }
         }
-        Self::Uneven { first, size, climb: cells.climb, heights }
+        Self::Uneven { first, size, climb, heights }
     }
 
     /// The height at a point that is counted in columns.

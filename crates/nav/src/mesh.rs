@@ -9,10 +9,12 @@ use walla_base::math::raised;
 use walla_base::{Diagnostic, Result};
 use walla_scene::Set;
 
+use crate::blocks::BLOCK;
 use crate::cells::Cells;
 use crate::layers::{Layers, Relief};
 use crate::nearby::Nearby;
 use crate::outline::Sheet;
+use crate::zones::Zoning;
 use crate::{NONE, NavSettings};
 
 /// One of a mesh's polygons.
@@ -64,7 +66,10 @@ pub struct NavMesh {
     pub(crate) edges: Vec<Edge>,
     pub(crate) vertices: Vec<Vertex>,
     pub(crate) nearby: Nearby,
-    reliefs: Vec<Relief>,
+    /// For each layer: its heights, and how many of their steps there are in a column.
+    reliefs: Vec<(Relief, f32)>,
+    #[serde(skip)]
+    pub(crate) zoning: Zoning,
     island_areas: Vec<f32>,
 }
 
@@ -114,10 +119,20 @@ impl NavMesh {
         let no_floor = || {
             Diagnostic::error("the set has no floor with room to stand on").hint("check its units and which way is up")
         };
-        let cells = Cells::new(set, settings).ok_or_else(no_floor)?;
+        let mut cells = Cells::new(set, settings).ok_or_else(no_floor)?;
         let layers = Layers::new(&cells);
         let mut traced = vec![0; cells.all.len()];
-        let sheets: Vec<_> = (0..layers.members.len()).map(|at| Sheet::new(&cells, &layers, at, &mut traced)).collect();
+        let mut sheets: Vec<_> =
+            (0..layers.members.len()).map(|at| Sheet::new(&cells, &layers, at, &mut traced)).collect();
+        let relief = |members: &Vec<u32>| {
+            let members = members.iter().map(|&id| &cells.all[id as usize]);
+            (Relief::new(members.map(|cell| (cell.column(), cell.height)), cells.climb), 1.0)
+        };
+        let mut reliefs: Vec<_> = layers.members.iter().map(relief).collect();
+        if let Some(open) = cells.open.take() {
+            sheets.push(Sheet::open(&cells.blocks, &sheets));
+            reliefs.push((open, 1.0 / BLOCK as f32));
+        }
         let far = cells.origin.abs().max((cells.origin + cells.size.as_vec2() * cells.side).abs()).max_element();
         let mut mesh = Self {
             origin: cells.origin,
@@ -128,7 +143,8 @@ impl NavMesh {
             edges: Vec::new(),
             vertices: Vec::new(),
             nearby: Nearby::default(),
-            reliefs: layers.members.iter().map(|members| Relief::new(&cells, members)).collect(),
+            reliefs,
+            zoning: Zoning::default(),
             island_areas: Vec::new(),
         };
         let starts = mesh.join(&sheets);
@@ -190,8 +206,8 @@ impl NavMesh {
 
     #[inline]
     pub(crate) fn spot(&self, poly: u32, point: Vec2) -> Spot {
-        let relief = &self.reliefs[self.polys[poly as usize].layer as usize];
-        Spot { poly: PolyId(poly), position: raised(point, relief.at((point - self.origin) / self.cell_side)) }
+        let (relief, steps) = &self.reliefs[self.polys[poly as usize].layer as usize];
+        Spot { poly: PolyId(poly), position: raised(point, relief.at((point - self.origin) / self.cell_side * *steps)) }
     }
 
     /// Adds the polygons, and gives the start of each edge in columns.

@@ -16,6 +16,8 @@ const CLEARANCE: f32 = 0.4;
 const WIDEST_GAP: f32 = 3.5;
 /// The share of a gap that the clearance of a corner on one side of it may take.
 const SHARE_OF_GAP: f32 = 0.35;
+/// Squares grow so that there are no more than this.
+const MOST_SQUARES: f32 = 65_536.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Nearby {
@@ -54,7 +56,7 @@ impl Nearby {
             edges.iter().fold((Vec2::MAX, Vec2::MIN), |(min, max), edge| (min.min(edge.line.a), max.max(edge.line.a)))
         };
         let (min, max) = bounds(&mesh.edges);
-        let side = (mesh.cell_side * 8.0).max(1.5);
+        let side = (mesh.cell_side * 8.0).max(((max - min).element_product() / MOST_SQUARES).sqrt()).max(1.5);
         let mut nearby = Self { min, side, size: ((max - min) / side).as_ivec2() + 1, ..Self::default() };
         let half = side * 0.5 + mesh.skin * 4.0;
         let centre = |square: IVec2| min + (square.as_vec2() + 0.5) * side;

@@ -1,14 +1,15 @@
 //! Turns a layer's cells into convex polygons whose corners are corners of cells.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::IVec2;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
-use crate::NONE;
-use crate::cells::Cells;
+use crate::blocks::{BLOCK, Blocks};
+use crate::cells::{Cells, STEPS};
 use crate::layers::Layers;
+use crate::{NONE, OPEN};
 
 /// Columns by which a wall may stray from its cells. Less than this leaves steps in slanted walls.
 const STRAY: f64 = 1.3;
@@ -57,7 +58,7 @@ impl Sheet {
         }
         // Where chords cross, they get turns back. The loops as traced never cross.
         loop {
-            let crossing = match triangulate(&rings) {
+            let crossing = match triangulate(chords(&rings)) {
                 Ok(triangles) => return Self { polygons: merge(triangles), seams },
                 Err(crossing) => crossing,
             };
@@ -67,11 +68,35 @@ impl Sheet {
             }
         }
     }
+
+    /// The open ground, which is the layer after all the others. Their seams go round it, but for any gaps
+    /// where a hole in the floor has worn their cells away.
+    pub fn open(blocks: &Blocks, others: &[Self]) -> Self {
+        let of_layer = |(layer, sheet): (u32, &Self)| -> Vec<_> {
+            let shared = sheet.seams.iter().filter(|&(_, &beyond)| beyond as usize == others.len());
+            shared.map(|(&[from, to], _)| ([to, from], layer)).collect()
+        };
+        let mut seams: Vec<_> = (0..).zip(others).flat_map(of_layer).collect();
+        seams.sort_by_key(|(ends, _)| ends.map(|end| end.to_array()));
+        let units =
+            |from: IVec2, way: IVec2, count: i32| (0..count).map(move |at| [from + way * at, from + way * (at + 1)]);
+        let along =
+            |&([from, to], _): &([IVec2; 2], u32)| units(from, (to - from).signum(), (to - from).abs().max_element());
+        let sewn: HashSet<_> = seams.iter().flat_map(along).collect();
+        let sides = blocks.open().flat_map(|first| (0..4).map(move |side| (first, side)));
+        let rim = sides.filter(|&(first, side)| !blocks.is_open(first + STEPS[side] * BLOCK));
+        let gaps = rim.flat_map(|(first, side)| units(first + SIDE_STARTS[side] * BLOCK, STEPS[side].perp(), BLOCK));
+        let chords =
+            seams.iter().map(|seam| seam.0).chain(gaps.filter(|unit| !sewn.contains(unit))).map(|ends| ((), ends));
+        Self { polygons: merge(triangulate(chords).unwrap_or_default()), seams: seams.into_iter().collect() }
+    }
 }
 
 fn trace(cells: &Cells, layers: &Layers, layer: usize, traced: &mut [u8]) -> Vec<Vec<Turn>> {
-    let beyond =
-        |id: u32, side: usize| *layers.of_cell.get(cells.all[id as usize].links[side] as usize).unwrap_or(&NONE);
+    let beyond = |id: u32, side: usize| match cells.all[id as usize].links[side] {
+        OPEN => layers.members.len() as u32,
+        link => *layers.of_cell.get(link as usize).unwrap_or(&NONE),
+    };
     let mut rings = Vec::new();
     for (first, first_side) in layers.members[layer].iter().flat_map(|&id| (0..4).map(move |side| (id, side))) {
         if beyond(first, first_side) == layer as u32 {
@@ -132,19 +157,24 @@ fn keep_farthest(ring: &mut [Turn], from: usize, to: usize, allowed: f64) -> Opt
     Some(farthest)
 }
 
-/// The Delaunay triangles inside the loops, or else the chords that cross.
-fn triangulate(rings: &[Vec<Turn>]) -> Result<Vec<[IVec2; 3]>, Vec<Chord>> {
+/// Each chord of some loops, and its ends.
+fn chords(rings: &[Vec<Turn>]) -> impl Iterator<Item = (Chord, [IVec2; 2])> {
+    rings.iter().enumerate().flat_map(|(index, ring)| {
+        let chord = move |(from, to)| (Chord { ring: index, from, to }, [from, to].map(|at| ring[at % ring.len()].at));
+        kept_stretches(ring).into_iter().map(chord)
+    })
+}
+
+/// The Delaunay triangles inside the loops that some chords form, or else the chords that cross.
+fn triangulate<T: Copy>(given: impl Iterator<Item = (T, [IVec2; 2])>) -> Result<Vec<[IVec2; 3]>, Vec<T>> {
     let mut triangles = Triangles::new();
     let mut chords = Vec::new();
-    for (index, ring) in rings.iter().enumerate() {
-        for (from, to) in kept_stretches(ring) {
-            let ends = [from, to].map(|at| ring[at % ring.len()].at.as_dvec2());
-            if let [Ok(a), Ok(b)] = ends.map(|end| triangles.insert(Point2::new(end.x, end.y))) {
-                chords.push((Chord { ring: index, from, to }, a, b));
-            }
+    for (chord, ends) in given {
+        if let [Ok(a), Ok(b)] = ends.map(|end| triangles.insert(Point2::new(end.x.into(), end.y.into()))) {
+            chords.push((chord, a, b));
         }
     }
-    let mut on_edge: HashMap<_, Vec<Chord>> = HashMap::new();
+    let mut on_edge: HashMap<_, Vec<T>> = HashMap::new();
     let mut crossing = Vec::new();
     for (chord, a, b) in chords.into_iter().filter(|(_, a, b)| a != b) {
         let edges = triangles.try_add_constraint(a, b);

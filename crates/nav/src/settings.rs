@@ -15,8 +15,8 @@ pub struct NavSettings {
     pub step: f32,
     /// The steepest slope, in radians.
     pub slope: f32,
-    /// Only the part of the set over and under this box is used. Beyond about 170 m square, cells grow with the area,
-    /// and passages under five cells wide may close.
+    /// Only the part of the set over and under this box is used. Beyond about 1.3 km square, or 170 m square of
+    /// ground that is near walls, steps and drops, cells grow, and passages under five cells wide may close.
     pub area: Option<Aabb>,
 }
 

@@ -6,7 +6,7 @@ use walla_scene::Set;
 
 use crate::{Flow, IslandId, NONE, NavMesh, NavSettings, Spot};
 
-fn block(min: [f32; 3], max: [f32; 3]) -> Mesh {
+pub fn block(min: [f32; 3], max: [f32; 3]) -> Mesh {
     let corner =
         |bits: usize| Vec3::from([0, 1, 2].map(|axis| if bits >> axis & 1 == 0 { min[axis] } else { max[axis] }));
     let quads = [[0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6], [0, 4, 6, 2], [1, 3, 7, 5]];
@@ -14,7 +14,7 @@ fn block(min: [f32; 3], max: [f32; 3]) -> Mesh {
     Mesh { positions: (0..8).map(corner).collect(), triangles, ..Mesh::default() }
 }
 
-fn floor(half: f32) -> Mesh {
+pub fn floor(half: f32) -> Mesh {
     block([-half, -0.1, -half], [half, 0.0, half])
 }
 
@@ -22,11 +22,11 @@ fn set_of(meshes: impl IntoIterator<Item = Mesh>) -> Set {
     Set::new(meshes.into_iter().collect(), Vec::new())
 }
 
-fn mesh_of(meshes: impl IntoIterator<Item = Mesh>) -> NavMesh {
+pub fn mesh_of(meshes: impl IntoIterator<Item = Mesh>) -> NavMesh {
     NavMesh::build(&set_of(meshes), &NavSettings::default()).unwrap()
 }
 
-fn at(mesh: &NavMesh, x: f32, z: f32) -> Spot {
+pub fn at(mesh: &NavMesh, x: f32, z: f32) -> Spot {
     mesh.locate(vec3(x, 0.0, z)).unwrap()
 }
 
@@ -51,7 +51,7 @@ fn rubble(seed: u64) -> NavMesh {
     mesh_of((0..45).map(piece).chain([floor(10.0)]))
 }
 
-fn follow(mesh: &NavMesh, flow: &Flow, mut spot: Spot) -> Vec<Vec3> {
+pub fn follow(mesh: &NavMesh, flow: &Flow, mut spot: Spot) -> Vec<Vec3> {
     let mut path = vec![spot.position];
     while let Some(way) = flow.way(mesh, spot).filter(|way| way.distance > 0.0) {
         spot = mesh.slide(spot, way.direction * 0.05);
@@ -188,13 +188,18 @@ fn a_mesh_is_built_and_stored_the_same_each_time() {
 }
 
 #[test]
-fn a_huge_set_gets_larger_cells_unless_an_area_is_given() {
-    let set = set_of([floor(1500.0), block([0.0; 3], [20.0; 3])]);
+fn a_door_in_the_middle_of_a_wide_plain_stays_open_and_a_bridge_keeps_its_two_floors() {
+    let yard = [[[0.0, 0.0], [0.2, 4.0]], [[0.0, 4.9], [0.2, 9.0]], [[9.0, 0.0], [9.2, 9.0]]];
+    let yard = yard.into_iter().chain([[[0.0, 0.0], [9.0, 0.2]], [[0.0, 9.0], [9.2, 9.2]]]);
+    let walls = yard.map(|[[x, z], [to_x, to_z]]| block([x, 0.0, z], [to_x, 3.0, to_z]));
+    let mesh = mesh_of(walls.chain([floor(200.0), block([-30.0, 3.0, -5.0], [-25.0, 3.2, 30.0])]));
+    assert!(mesh.cell_size() < 0.09 && (mesh.island_area(IslandId(0)) / 399.5f32.powi(2) - 1.0).abs() < 0.001);
+    let path = follow(&mesh, &mesh.flow_to(at(&mesh, 7.0, 7.0), 0.1), at(&mesh, -120.0, 20.0));
+    assert!(path.len() > 2500 && path.iter().all(|point| point.y == 0.0));
+    assert_eq!(mesh.floors_at(vec2(-27.0, 3.0)).count(), 2);
     let area = Some(Aabb::around([vec3(-9.0, 0.0, -9.0), vec3(9.0, 0.0, 9.0)]));
-    let [whole, part] =
-        [None, area].map(|area| NavMesh::build(&set, &NavSettings { area, ..Default::default() }).unwrap());
-    assert!(whole.cell_size() > 1.0 && whole.island_area(IslandId(0)) > 8.9e6 && part.cell_size() < 0.1);
-    assert!(whole.clear_way(at(&whole, -900.0, 10.0), vec2(900.0, 10.0)) < 0.5);
+    let part = NavMesh::build(&set_of([floor(1500.0)]), &NavSettings { area, ..Default::default() }).unwrap();
+    assert!(part.cell_size() < 0.1 && part.island_area(IslandId(0)) < 18.0 * 18.0);
 }
 
 #[test]

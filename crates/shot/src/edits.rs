@@ -7,7 +7,7 @@ use walla_edit::{Area, Edit, Selector, Swap};
 
 use crate::file::{EditTable, ShotFile};
 use crate::shot::Resolver;
-use crate::values::{At, Drawn, Maybe, Share, Target};
+use crate::values::{At, Drawn, Maybe, Target};
 
 /// The latest that an agent looks, unless the shot says. Seconds.
 const LOOK_DELAY: f64 = 0.4;
@@ -75,11 +75,16 @@ impl Resolver<'_> {
     fn check_edit(&mut self, table: &At<EditTable>, edit: &Edit, shot: FrameRange) {
         let strays = [
             ("`mirror` goes with `play`", table.mirror.as_ref().map(|it| &it.span), table.play.is_some()),
+            ("`joints` goes with `play`", table.joints.as_ref().map(|it| &it.span), table.play.is_some()),
             ("`rate` goes with `play`", table.rate.as_ref().map(|it| &it.span), table.play.is_some()),
             ("`look_delay` goes with `look_at`", table.look_delay.as_ref().map(|it| &it.span), table.look_at.is_some()),
         ];
         for (cause, span, belongs) in strays {
             span.and_then(|span| self.require(belongs, span, cause));
+        }
+        if let Some(area) = &table.area {
+            let is_plain = area.cost.is_none() && area.opens.is_none() && area.shuts.is_none();
+            self.require(is_plain, &area.span, "an edit's `area` only selects: costs and gates go in [region.NAME]");
         }
         // A key that was refused has had its own message.
         let is_sound = self.diagnostics.iter().all(|fault| fault.severity != walla_base::Severity::Error);
@@ -95,17 +100,16 @@ impl Resolver<'_> {
     }
 
     fn swap(&mut self, name: &At<String>, table: &EditTable) -> Swap {
-        let share = table.mirror.as_ref().map(|typed| At {
-            value: match typed.value {
-                Share::All(all) => f32::from(all),
-                Share::Some(share) => share,
-            },
-            span: typed.span.clone(),
-        });
         Swap {
             clip: name.value.clone(),
             place: self.sources.place(&name.span),
-            mirrored: self.number(&share, "mirror", 0.0..=1.0).unwrap_or(0.0),
+            joints: table
+                .joints
+                .iter()
+                .flat_map(|all| all.each())
+                .map(|part| (part.value, self.sources.place(&part.span)))
+                .collect(),
+            mirrored: self.share(&table.mirror, "mirror").unwrap_or(0.0),
             rate: self.drawn(&table.rate, "rate", 0.05..=20.0, 1.0),
         }
     }

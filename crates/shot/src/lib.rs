@@ -21,6 +21,7 @@ mod shot;
 mod sources;
 mod triggers;
 mod values;
+mod zones;
 
 pub use assets::{Asset, Source, matches};
 pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};

@@ -13,6 +13,7 @@ use walla_base::{
 };
 use walla_edit::Edit;
 use walla_geom::{Region, linear_from_srgb};
+use walla_nav::{NavSettings, Zone};
 use walla_scene::PropPath;
 use walla_sim::Direction;
 
@@ -44,6 +45,10 @@ pub struct Shot {
     pub casts: Vec<CastPlan>,
     /// Its set.
     pub set: Option<SetPlan>,
+    /// Its regions that have costs or are gates.
+    pub zones: Vec<Zone>,
+    /// Beside the casts: the ground that each can walk on.
+    pub footings: Vec<NavSettings>,
     /// Its props.
     pub props: Vec<PropPlan>,
     /// Its camera, its light and its render settings.
@@ -134,7 +139,9 @@ impl Resolver<'_> {
         let edits = self.edits(file, rate, frames);
         let targets: Vec<_> = edits.iter().map(|edit| edit.gaze.as_ref().map(|gaze| &gaze.target)).collect();
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
+        let footings: Vec<_> = file.cast.values().map(|table| self.footing(table)).collect();
         let digest = (
+            &footings,
             rate,
             frames,
             preroll,
@@ -156,6 +163,8 @@ impl Resolver<'_> {
             look,
             direction,
             direction_digest: serde_json::to_string(&digest).unwrap_or_default(),
+            zones: self.zones(file),
+            footings,
             edits,
             edits_digest,
             no_frames: file.frames.is_none().then(|| no_frames.at(Place::file(path))),

@@ -64,6 +64,14 @@ impl Journal {
         Some(self.entries.get(agent.index())?.iter().map(line).collect())
     }
 
+    /// Each time that an agent was held up or found no way, with the frame.
+    pub fn setbacks(&self) -> Vec<(AgentId, i32)> {
+        let all =
+            (0..).zip(&self.entries).flat_map(|(agent, own)| own.iter().map(move |entry| (AgentId(agent), entry)));
+        let setbacks = all.filter(|(_, entry)| matches!(entry.1, Note::HeldUp(_) | Note::NoWay));
+        setbacks.map(|(agent, entry)| (agent, self.frame(entry.0) as i32)).collect()
+    }
+
     fn frame(&self, beat: Beat) -> f64 {
         f64::from(self.roster.clock.first_frame) + f64::from(beat) / f64::from(walla_crowd::Clock::FRAME_BEATS)
     }

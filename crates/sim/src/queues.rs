@@ -68,7 +68,7 @@ impl Walker {
         // Nobody stands quite in line.
         let own = onward.perp() * (random.between(-0.14, 0.14) * along.min(1.0));
         let offset = plan(line.at(along)) + own - self.position();
-        if offset.length() > JOINING && !step.terrain.is_clear(self.spot, offset) {
+        if offset.length() > JOINING && !step.terrain.is_inviting(self.spot, offset) {
             let station = (along / crate::routes::STATION_GAP).round() as usize;
             let way = step.terrain.way(route.station_flow(step.terrain, line, station), self.spot, self.lane());
             return Aim::Go(way.map_or(offset.normalize_or_zero(), |way| way.direction) * speed);

@@ -75,7 +75,7 @@ impl Walker {
         if self.is_perched {
             self.spot.position += raised(offset, 0.0);
         } else {
-            self.spot = step.terrain.slide(self.spot, offset);
+            self.spot = step.terrain.advance(self.spot, offset, step.frame());
             self.aside -= self.aside.clamp_length_max(0.4 * offset.length());
         }
         self.velocity = (self.position() - from) / step.seconds;

@@ -7,6 +7,7 @@ use walla_nav::Wall;
 
 use crate::avoid::{Steerer, steer};
 use crate::choose::SLOWEST_PACE;
+use crate::gates::waits_at_a_gate;
 use crate::impasse::{Impasse, Outlook};
 use crate::neighbours::{Neighbour, Neighbours};
 use crate::walker::{Aim, Step, Walker};
@@ -66,6 +67,10 @@ impl<'a> Surroundings<'a> {
         walker.crowding += (around as f32 - walker.crowding) * if walker.crowding == 0.0 { 1.0 } else { CROWDING_GAIN };
         if wanted == Vec2::ZERO {
             return;
+        }
+        if waits_at_a_gate(walker, step, wanted, &self.near) {
+            (walker.wish, walker.is_blocked, walker.impasse) = (Vec2::ZERO, false, Impasse::default());
+            return walker.inching = Vec2::ZERO;
         }
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let wanted = wanted

@@ -9,6 +9,8 @@ use walla_scene::Ground;
 const SAME_FLOOR: f32 = 1.0;
 /// The slope is judged over this many metres.
 const STRIDE_AHEAD: f32 = 1.0;
+/// Those who are held up within this many metres of a shut gate are waiting for it.
+const GATE_CROWD: f32 = 20.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Terrain<'a>(pub Option<&'a NavMesh>, pub &'a Ground);
@@ -59,10 +61,37 @@ impl Terrain<'_> {
         self.0.is_none_or(|nav| nav.clear_way(spot, plan(spot.position) + offset) >= 0.999)
     }
 
-    /// Whether a straight walk leads from one spot to another, and not to the floor over it or under it.
+    /// The same, if it also keeps off ground that is costlier than that underfoot.
+    #[inline]
+    pub fn is_inviting(self, spot: Spot, offset: Vec2) -> bool {
+        let end = spot.position + raised(offset, 0.0);
+        self.0.is_none_or(|nav| nav.keeps_off_costs(spot.position, end)) && self.is_clear(spot, offset)
+    }
+
+    /// A move as far as walls allow, and none if it would pass into a gate that is shut at a frame.
+    #[inline]
+    pub fn advance(self, spot: Spot, offset: Vec2, frame: f64) -> Spot {
+        let next = self.slide(spot, offset);
+        let met = self.0.and_then(|nav| nav.gate_across(spot, plan(next.position - spot.position) * 1.01, frame));
+        if met.is_some() { spot } else { next }
+    }
+
+    /// How far someone who wants to go one way is from a shut gate that they are making for, if it is near.
+    #[inline]
+    pub fn gate_ahead(self, spot: Spot, wanted: Vec2, frame: f64) -> Option<f32> {
+        let (nav, way) = (self.0?, wanted.normalize_or_zero());
+        let nearest = nav.to_gate(spot, frame).filter(|offset| offset.length() < GATE_CROWD)?;
+        let is_ahead = nav.gate_across(spot, way * GATE_CROWD, frame).is_some();
+        (is_ahead || nearest.dot(way) > 0.9 * nearest.length()).then(|| nearest.length())
+    }
+
+    /// Whether a straight walk leads from one spot to another, and not to the floor over it or under it, and no way
+    /// round is cheaper.
     pub fn is_in_sight(self, from: Spot, to: Spot) -> bool {
         let offset = plan(to.position - from.position);
-        self.is_clear(from, offset) && (self.slide(from, offset).position.y - to.position.y).abs() < SAME_FLOOR
+        self.0.is_none_or(|nav| nav.is_cheapest(from.position, to.position))
+            && self.is_clear(from, offset)
+            && (self.slide(from, offset).position.y - to.position.y).abs() < SAME_FLOOR
     }
 
     #[inline]
@@ -74,6 +103,11 @@ impl Terrain<'_> {
     /// The plane needs none: everything on it is in sight.
     pub fn flow_to(self, goal: Spot, within: f32) -> Option<Flow> {
         self.0.map(|nav| nav.flow_to(goal, within))
+    }
+
+    /// The same with no heed of costs, for the last steps to one agent's own spot.
+    pub fn shortest_flow_to(self, goal: Spot) -> Option<Flow> {
+        self.0.map(|nav| nav.shortest_flow_to(goal, 0.0))
     }
 
     #[inline]

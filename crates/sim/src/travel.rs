@@ -121,7 +121,7 @@ impl Walker {
 
     fn go_along(&self, step: &Step, route: &Route, direction: Vec2, speed: f32) -> Aim {
         let look = LOOK_AHEAD.max(1.5 * speed);
-        if step.terrain.is_clear(self.spot, direction * look) {
+        if step.terrain.is_inviting(self.spot, direction * look) {
             return Aim::Go(direction * speed);
         }
         let left = (plan(route.end.position) - self.position()).dot(direction);
@@ -180,7 +180,7 @@ impl Walker {
         }
         let shared = step.terrain.way(route.flow.as_ref(), self.spot, lane);
         if course.own_flow.is_none() && (route.flow.is_none() || shared?.distance < 1.0) {
-            course.own_flow = step.terrain.flow_to(own, 0.0).map(Box::new);
+            course.own_flow = step.terrain.shortest_flow_to(own).map(Box::new);
         }
         let way = step.terrain.way(course.own_flow.as_deref(), self.spot, lane).or(shared)?;
         course.berth = way.berth;
@@ -249,7 +249,7 @@ impl Walker {
                 let turns_back =
                     !is_herd && at < 8 && offset.dot(direction_of(self.heading)) < 0.0 && !self.spans.is_empty();
                 let is_worth_it = offset.length() > 2.0 * self.build.length() + 0.5 && !turns_back;
-                (is_worth_it && (is_herd || step.terrain.is_clear(self.spot, offset)))
+                (is_worth_it && (is_herd || step.terrain.is_inviting(self.spot, offset)))
                     .then(|| step.terrain.slide(self.spot, offset))
             };
             (self.cue.course.goal, self.cue.course.nearest) = ((0..20).find_map(leg), None);

@@ -3,10 +3,10 @@
 use walla_anim::ClipId;
 use walla_base::math::plan;
 use walla_base::{Diagnostic, Diagnostics, Place, Severity, limits};
-use walla_crowd::Cast;
+use walla_crowd::{BODY_PARTS, Cast, joint_mask};
 use walla_scene::{Ground, Set};
 use walla_shot::matches;
-use walla_sim::{Action, BODY_PARTS, Gesture, GroupDirection, Layout, Pool, Seats, Variant, find_seats, joint_mask};
+use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, Seats, Variant, find_seats};
 
 use crate::assets::unknown_name;
 

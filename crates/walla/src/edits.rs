@@ -20,7 +20,7 @@ const LISTED: usize = 12;
 pub(crate) type Touched = Vec<Vec<AgentId>>;
 
 impl Shot<'_> {
-    fn in_work(&self, ending: &str) -> PathBuf {
+    pub(crate) fn in_work(&self, ending: &str) -> PathBuf {
         self.work.join(format!("{}.{ending}", self.plan.name))
     }
 

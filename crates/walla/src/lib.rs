@@ -14,6 +14,7 @@
 mod assets;
 mod binding;
 mod casting;
+mod checking;
 mod clip_list;
 mod crowd;
 mod describe;
@@ -21,6 +22,7 @@ mod edits;
 mod examples;
 mod export;
 mod figures;
+mod floors;
 mod inspect;
 mod pictures;
 mod preview;

@@ -4,19 +4,16 @@ use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use walla_base::files::{self, AtomicFile};
-use walla_base::{Diagnostic, Diagnostics, Place};
+use walla_base::{Diagnostic, Place};
 
-use crate::describe::{self, rounded};
 use crate::store::Store;
 use crate::watcher::Watching;
 use crate::{Finish, Result, Selection, Watcher};
 
 /// A run writes USD by itself only for fewer agent-frames than this.
 const USD_AGENT_FRAMES: u64 = 500_000;
-/// A crowd whose `skate` figure is over this is seen to slide. Centimetres a second.
-const SKATING: f32 = 20.0;
 
 /// How a shot is opened.
 #[derive(Clone, Debug, Default)]
@@ -143,37 +140,15 @@ impl<'a> Shot<'a> {
         })
     }
 
-    /// Simulates it, and gives its crowd's quality figures as docs/commands.md lists them.
+    /// Simulates it, and gives its crowd's quality figures as docs/check.md lists them. It also writes a report,
+    /// `NAME.check.html`, in the work folder.
     pub fn check(&self) -> Result<Value> {
         self.watching.over(|diagnostics| self.quality(diagnostics))
     }
 
-    fn quality(&self, diagnostics: &mut Diagnostics) -> walla_base::Result<Value> {
-        let cache = self.edited(diagnostics)?;
-        let crowd = walla_crowd::Crowd::open(&cache.path, None)?;
-        let quality = walla_check::measure(&crowd, &self.watching);
-        if quality.skate > SKATING {
-            let warning = Diagnostic::warning(format!("feet skate at {:.0} cm/s or more", quality.skate));
-            diagnostics.push(warning.hint("`walla clips` shows which clips are used, and when their feet are planted"));
-        }
-        let closest = quality
-            .closest
-            .map(|(gap, a, b, frame)| json!({ "metres": rounded(gap), "agents": [a, b], "frame": frame }));
-        Ok(json!({
-            "agents": crowd.agents().len(),
-            "frames": crowd.roster().frames.count(),
-            "speed": rounded(quality.speed),
-            "travel": rounded(quality.travel),
-            "foot_slide": rounded(quality.foot_slide),
-            "foot_slide_p99": rounded(quality.foot_slide_p99),
-            "skate": rounded(quality.skate),
-            "jolt": rounded(quality.jolt),
-            "worst_jolt": quality.worst_jolt.map(|(agent, frame)| json!({ "agent": agent, "frame": frame })),
-            "overlap": rounded(quality.overlap),
-            "closest": closest,
-            "forced": rounded(100.0 * cache.tally.forced_steps as f32 / cache.tally.steps.max(1) as f32),
-            "bytes_per_agent_frame": describe::bytes_per_agent_frame(&crowd),
-        }))
+    /// Tells what the agent with an ID did and why, as docs/check.md lists.
+    pub fn check_agent(&self, id: &str) -> Result<Value> {
+        self.watching.over(|diagnostics| self.story(id, diagnostics))
     }
 
     /// Prepares its casts and describes their clips, or those whose names match a pattern with `*`. With a folder, it

@@ -2,24 +2,19 @@
 
 use std::path::PathBuf;
 
-use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result};
+use walla_base::{Diagnostics, Result};
 use walla_crowd::CacheWriter;
 use walla_mocap::Moves;
 use walla_nav::{NavMesh, NavSettings};
-use walla_scene::{Ground, Set};
+use walla_scene::Ground;
 use walla_shot::Casting;
-use walla_sim::{Direction, GroupDirection, Simulation, Tally, Troupe};
+use walla_sim::{GroupDirection, Simulation, Tally, Troupe};
 
 use crate::Shot;
 use crate::assets::unknown_name;
 use crate::binding::Binder;
 use crate::casting::{self, Prepared};
 use crate::store::{Key, with_warnings};
-
-/// Up to this many square metres, a set's navigation mesh has its finest cells.
-const WHOLE_SET_AREA: f32 = 170.0 * 170.0;
-/// With larger cells than this, doors begin to close. Metres.
-const COARSE_CELL: f32 = 0.25;
 
 /// Sets a journal's key apart from that of its cache.
 const JOURNAL: &str = "journal";
@@ -92,9 +87,9 @@ impl Shot<'_> {
         }
         diagnostics.stop_on_errors()?;
         let walks_on_set = |group: &GroupDirection| group.on.is_none() && (group.needs_floors() || !props.is_empty());
-        let nav = set.as_ref().zip(self.plan.set.as_ref()).filter(|_| direction.groups.iter().any(walks_on_set));
-        let nav =
-            nav.map(|(set, plan)| self.floors((set, set_key), &direction, &plan.place, diagnostics)).transpose()?;
+        let walking = direction.groups.iter().zip(&self.plan.castings).filter(|(group, _)| walks_on_set(group));
+        let walking = walking.map(|(_, casting)| (casting.cast, &prepared[index_of(casting.cast)].cast));
+        let floors = self.floors((set.as_ref(), set_key), walking, direction.area(), diagnostics)?;
         let deck = |group: &GroupDirection| {
             let Some(prop) = group.on else { return Ok(None) };
             let nav = NavMesh::build(&props[prop].set, &NavSettings::default());
@@ -105,7 +100,8 @@ impl Shot<'_> {
         };
         let decks = direction.groups.iter().map(deck).collect::<Result<Vec<_>>>()?;
         let troupe = |(&(cast_index, table), deck): (&(usize, usize), usize)| {
-            let (nav, ground) = decks[deck].as_ref().map_or((nav.as_ref(), &ground), |deck| (Some(&deck.0), &deck.1));
+            let (nav, ground) =
+                decks[deck].as_ref().map_or((floors.of(casts[cast_index].0), &ground), |deck| (Some(&deck.0), &deck.1));
             Troupe { cast_index, cast: &prepared[cast_index].cast, moves: &tables[table].1, nav, ground }
         };
         let troupes: Vec<_> = picks.iter().zip(0..).map(troupe).collect();
@@ -118,33 +114,6 @@ impl Shot<'_> {
         CacheWriter::create(path, simulation.roster(), &blocks.collect::<Vec<_>>())?
             .finish(|agent| simulation.recipe(agent))?;
         Ok(tally)
-    }
-
-    /// The navigation mesh of a whole set or, of a large one, the part that the crowd may walk on.
-    fn floors(
-        &self,
-        (set, key): (&Set, Key),
-        direction: &Direction,
-        place: &Place,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<NavMesh> {
-        let size = set.ground_bounds().size();
-        let area = (size.x * size.z > WHOLE_SET_AREA).then(|| direction.area());
-        self.store.remember(key.with_shown(&area), diagnostics, |own| {
-            self.watching.begin("Finding the floors", 1);
-            let nav = NavMesh::build(set, &NavSettings { area, ..NavSettings::default() })
-                .map_err(|error| error.or_at(place))?;
-            if nav.cell_size() > COARSE_CELL {
-                let cause = format!(
-                    "the crowd ranges so far that passages under {:.1} m wide may be closed",
-                    5.0 * nav.cell_size()
-                );
-                own.push(
-                    Diagnostic::warning(cause).at(place.clone()).hint("bring its boxes and goals nearer together"),
-                );
-            }
-            Ok(nav)
-        })
     }
 }
 

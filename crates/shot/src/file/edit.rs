@@ -1,7 +1,7 @@
 //! An edit as it was typed.
 
 use super::RegionTable;
-use crate::values::{At, Drawn, Maybe, Point, Share, Target};
+use crate::values::{At, Drawn, Maybe, Names, Point, Share, Target};
 
 tables! {
     pub struct EditTable {
@@ -33,6 +33,8 @@ tables! {
         pub retime: Maybe<Drawn>,
         /// Plays this clip or action in place of theirs: for `frames`, or else once.
         pub play: Maybe<String>,
+        /// With `play`: play it only on these parts or joints, over what they do, as a cue's `joints` does.
+        pub joints: Maybe<Names>,
         /// With `play`: play the mirror image. Default false.
         pub mirror: Maybe<Share>,
         /// With `play`: how fast. Default 1, or for a gait, as fast as the agent goes.

@@ -1,7 +1,8 @@
 //! The joints that a gesture plays on.
 
 use walla_anim::{Driver, JointId};
-use walla_crowd::{Cast, Member};
+
+use crate::{Cast, Member};
 
 /// What can be named beside a joint.
 pub const BODY_PARTS: [&str; 5] = ["upper_body", "arms", "left_arm", "right_arm", "head"];

@@ -1,0 +1,45 @@
+//! What `check` finds and tells.
+
+use serde_json::{Value, json};
+
+use crate::stage;
+
+const WALKER: &str = "frames = [1, 120]\n[[group]]\nname = '<b>&'\nplace = { box = [[0, 0, 0], [0, 0, 0]] }\ncue = [{ go_to = [3, 0, 0] }]\n";
+
+fn worst<'a>(figures: &'a Value, fault: &str) -> Option<&'a Value> {
+    figures["worst"].as_array().unwrap().iter().find(|row| row["fault"] == fault)
+}
+
+#[test]
+fn the_report_measures_the_crowd_as_edited_and_keeps_names_as_text() {
+    let check = |text: &str| stage::open(&stage::shot("report", text), &[]).unwrap().check().unwrap();
+    assert_eq!(worst(&check(WALKER), "twins"), None);
+    let figures = check(&format!("{WALKER}[[edit]]\nwhere = 'index == 0'\nduplicate = 'twin'\nmove = [0, 0, 0.2]"));
+    assert_eq!((&figures["twins"], &figures["overlap"]), (&json!(100.0), &json!(100.0)));
+    assert_eq!(worst(&figures, "twins").unwrap()["agents"], json!(["<b>&_0", "twin_0"]));
+    assert!((worst(&figures, "overlap").unwrap()["amount"].as_f64().unwrap() - 0.2).abs() < 0.03);
+    let page = std::fs::read_to_string(figures["report"].as_str().unwrap()).unwrap();
+    assert!(page.contains("&lt;b&gt;&amp;_0 and twin_0") && !page.contains("<b>&") && !page.contains("http"));
+    assert_eq!(page.matches("<polyline").count(), 2);
+}
+
+#[test]
+fn someone_who_is_penned_in_by_people_who_stand_is_stuck() {
+    let set = stage::set("alley", &[[-20.0, -30.0, 20.0, -0.45], [-20.0, 0.45, 20.0, 30.0]]);
+    let stander = "[[group]]\nname = 'stander'\nplace = { box = [[1.5, 0, 0], [1.5, 0, 0]] }\n";
+    let text = format!("{}{stander}{set}", WALKER.replace("120", "400").replace("[3, 0", "[12, 0"));
+    let figures = stage::open(&stage::shot("alley", &text), &[]).unwrap().check().unwrap();
+    assert_eq!(worst(&figures, "stuck").map(|row| &row["agents"]), Some(&json!(["<b>&_0"])), "{figures}");
+}
+
+#[test]
+fn an_agent_s_story_has_its_cues_its_edits_and_its_clips() {
+    let path = stage::shot("story", &format!("{WALKER}[[edit]]\nagents = ['<b>&_0']\nplay = 'wave'\nat = 100"));
+    let shot = stage::open(&path, &[]).unwrap();
+    let story = shot.check_agent("<b>&_0").unwrap();
+    assert!(story["simulated"][0]["event"].as_str().unwrap().contains("story.toml:5"), "{story}");
+    assert!(story["edits"][0]["edit"].as_str().unwrap().ends_with("story.toml:6"));
+    let last = story["performance"].as_array().unwrap().last().unwrap();
+    assert!(last["frame"] == 100 && last["does"].as_str().unwrap().contains("\"wave\""), "{last}");
+    assert!(shot.check_agent("nobody_1").unwrap_err().to_string().contains("no agent is called"));
+}
