@@ -99,15 +99,26 @@ pub(super) fn sync(source: &Build, target: &Build, size: f32) -> Result<Fit> {
         let error = Diagnostic::error(format!("an animal on {wanted} legs cannot share the motion of one on {legs}"));
         return Err(error.hint("give each kind of animal a cast of its own").into());
     }
-    if legs == 0 && !target.shares_joints(&source.names) {
+    let is_alike = target.shares_joints(&source.names);
+    if legs == 0 && !is_alike {
         let error = Diagnostic::error("bodies that have no legs share their motion only if they have the same joints");
         return Err(error.hint("give each kind of animal a cast of its own").into());
     }
     let (drivers, scale) = (drivers(source, target), size / target.to_standard());
+    // One rig's tail hangs at rest and another's sticks out, so each bone is first laid along the source's.
+    let hang = |joint: JointId| {
+        let bone = |of: &Build, joint: JointId| {
+            let at = of.tail.iter().position(|&each| each == joint)?.min(of.tail.len().checked_sub(2)?);
+            (of.at(of.tail[at + 1]) - of.at(of.tail[at])).try_normalize()
+        };
+        let Some(Driver::Copy(from)) = drivers[joint.index()].filter(|_| !is_alike) else { return Quat::IDENTITY };
+        bone(target, joint).zip(bone(source, from)).map_or(Quat::IDENTITY, |(own, to)| Quat::from_rotation_arc(own, to))
+    };
     let link = |&(joint, anchor): &(JointId, Option<JointId>)| {
         let origin = anchor.map_or(if joint == target.hips { target.pelvis() } else { Vec3::ZERO }, |on| target.at(on));
         let driver = drivers[joint.index()].filter(|_| anchor.is_some() || joint == target.hips);
-        let (offset, reference) = ((target.at(joint) - origin) * size, target.rest[joint.index()].rotation);
+        let offset = anchor.map_or(Quat::IDENTITY, hang) * (target.at(joint) - origin) * size;
+        let reference = hang(joint) * target.rest[joint.index()].rotation;
         Link {
             joint,
             anchor,
