@@ -1,6 +1,7 @@
 //! The room that a body takes on the ground: a disc for a person, and a capsule for whatever is long.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
+use walla_base::math::raised;
 use walla_crowd::Member;
 
 use crate::{GroupDirection, Troupe};
@@ -28,7 +29,7 @@ impl Default for Build {
 
 impl Build {
     pub fn of(member: &Member, scale: f32) -> Self {
-        if member.fit.legs.len() == 2 {
+        if member.fit.creature.is_none() {
             return Self { girth: member.fit.scale.max(member.height / STANDARD_HEIGHT) * scale, ..Self::default() };
         }
         let (size, centre) = (member.footprint.size() * scale, member.footprint.centre() * scale);
@@ -51,6 +52,11 @@ impl Build {
     /// The distance between roots at which two of them stand clear whichever way they face, given that for people.
     pub fn room(&self, for_people: f32) -> f32 {
         2.0 * (self.reach + self.lead.abs()) + for_people * self.girth
+    }
+
+    /// From the root to the middles of a few discs that cover the core of one that faces a way.
+    pub fn discs(self, facing: Vec2) -> impl Iterator<Item = Vec3> {
+        [-1.0, -0.33, 0.33, 1.0].into_iter().map(move |along| raised(facing * (self.lead + along * self.reach), 0.0))
     }
 
     /// Easy gaps in a formation: across a row, and between rows.

@@ -1,6 +1,7 @@
 //! Puts agents on the floor: on their marks, or scattered without overlap.
 
 use std::collections::HashMap;
+use std::f32::consts::PI;
 use std::ops::RangeInclusive;
 
 use glam::{IVec2, Vec2, Vec3};
@@ -20,6 +21,8 @@ use crate::{Action, GroupDirection, Layout, Map, Mark};
 const SPACING: f32 = 0.55;
 /// Where there is room, they keep this much further apart. Metres.
 const EASE: f32 = 0.6;
+/// The same least distance between the spines of long bodies, for a girth of 1. Metres.
+const FLANK_ROOM: f32 = 0.75;
 /// Throws over which the spacing closes from that to the least allowed.
 const CLOSING_THROWS: u64 = 48;
 /// An area that this many throws in a row miss is full.
@@ -68,6 +71,24 @@ impl Occupancy {
         let spot =
             (0..throws).find_map(|at| throw(at).filter(|spot| self.is_free(spot.position, spacing, ease(at))))?;
         self.hold(spot.position, spacing);
+        Some(spot)
+    }
+
+    /// The same for a long body, which takes a row of discs along the way that it will face at a spot.
+    fn take_lengthwise(
+        &mut self,
+        build: Build,
+        facing: impl Fn(Vec3) -> Vec2,
+        throw: impl Fn(u64) -> Option<Spot>,
+    ) -> Option<Spot> {
+        let (spacing, ease) = (FLANK_ROOM * build.girth, (SPACING + EASE) * build.girth);
+        let discs = |spot: Spot| build.discs(facing(spot.position)).map(move |offset| spot.position + offset);
+        let is_free = |spot: Spot, at: u64| {
+            let ease = ease * (1.0 - at as f32 / CLOSING_THROWS as f32).max(0.0);
+            discs(spot).all(|disc| self.is_free(disc, spacing, ease))
+        };
+        let spot = (0..MOST_THROWS).find_map(|at| throw(at).filter(|&spot| is_free(spot, at)))?;
+        discs(spot).for_each(|disc| self.hold(disc, spacing));
         Some(spot)
     }
 }
@@ -255,10 +276,15 @@ impl Placer<'_> {
                 instead
                     .or_else(|| dart(random.named("place").with(at)).filter(|&spot| floors.is_meant(spot)).filter(fits))
             };
+            let is_lengthwise = self.build.reach > 0.0 && size == 1 && group.spacing.is_none();
+            let has_aim = group.facing.is_some() || group.first_errand(Vec3::ZERO).is_some() || group.count == 1;
+            let any = (is_lengthwise && !has_aim).then(|| random.named("heading").between(-PI, PI));
+            let facing = |at: Vec3| any.map_or_else(|| self.facing(at), direction_of);
             // Those who appear later and walk off can share a spot.
             let spot = match (self.pinned)(index) {
                 Some(position) => terrain.nearest(None, position),
                 None if group.emit.is_some() && group.travels() => (0..MOST_THROWS).find_map(throw),
+                None if is_lengthwise => taken.take_lengthwise(self.build, facing, throw),
                 None => taken.take((spacing + width, ease), MOST_THROWS, throw),
             };
             let spot = spot.ok_or_else(|| {

@@ -7,10 +7,12 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 3] = [
+const EXAMPLES: [(&str, &str); 5] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("crossing", include_str!("../shots/crossing.toml")),
+    ("herd", include_str!("../shots/herd.toml")),
+    ("charge", include_str!("../shots/charge.toml")),
 ];
 
 /// Writes an example to `folder/shot.toml`, and gives that path. It never replaces a shot that differs.
