@@ -11,6 +11,8 @@ use crate::{Detail, Fit, Foothold, JointId, Limb, MotionPose, Rigid, Tack};
 const LEVELLING: f32 = 0.55;
 /// The share of its stretch that a leg uses before the body is lowered for it: in good time, and at the last moment.
 const EFFORT: (f32, f32) = (0.45, 0.9);
+/// At the last moment it comes down by no more than this share of a leg. A hoof that slips shows less than a jolt.
+const MOST_DROP: f32 = 0.025;
 
 /// How a body is carried, beyond what its clips say. Radians.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -78,7 +80,8 @@ impl Creature {
             hooves[at] = lay(fit, source, at, hold);
             if hold.hold > 0.0 {
                 let short = limb.shortfall(&hooves[at], EFFORT.1, joints, turns);
-                drop = drop.max(soft_positive(short, 0.007 * fit.legs[at].length()) * hold.hold);
+                let (length, short) = (fit.legs[at].length(), soft_positive(short, 0.007 * fit.legs[at].length()));
+                drop = drop.max(short / (1.0 + short / (MOST_DROP * length)) * hold.hold);
             }
         }
         joints.iter_mut().for_each(|joint| joint.translation.y -= drop);

@@ -10,12 +10,13 @@ use crate::{Foothold, JointId, Rigid, Sole};
 const BREAK_OVER: f32 = 0.3;
 /// A hoof that is lifted higher than its clip has it curls by this many radians for each length of its leg, and at most.
 const CURL: (f32, f32) = (16.0, 1.0);
-/// How far a leg's zigzag is flattened and folded, as a factor of each bone's angle to the whole.
-const FOLDING: (f32, f32) = (0.2, 4.0);
+/// How far a leg's zigzag is flattened, and the steps in which it is folded, as factors of each bone's angle to the whole.
+const STRAIGHTEST: f32 = 0.2;
+const FOLDS: [f32; 7] = [1.1, 1.25, 1.5, 1.85, 2.3, 3.0, 4.0];
 /// A shoulder blade slides over the ribs. This is how far the top of a leg does, as a share of the leg's length.
 const SLIDE: f32 = 0.07;
-/// Halvings in the search for a fold. A straight line through what is left is within 0.1 mm.
-const HALVINGS: usize = 8;
+/// Halvings in the search for a fold. A straight line through what is left is near enough.
+const HALVINGS: usize = 6;
 
 /// The chain of one leg.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,8 +62,14 @@ impl Zigzag {
     /// The factor that gives a reach, or the nearest that there is.
     fn factor_for(&self, wanted: f32, own: f32) -> f32 {
         let end = |factor: f32| (factor, self.reach(factor));
-        let (mut long, mut short) =
-            if wanted > own { (end(FOLDING.0), (1.0, own)) } else { ((1.0, own), end(FOLDING.1)) };
+        let (mut long, mut short) = (if wanted > own { end(STRAIGHTEST) } else { (1.0, own) }, (1.0, own));
+        // A leg that is folded too far opens out again the other way, so the search stops where it is shortest.
+        for next in FOLDS.into_iter().map(end) {
+            if short.1 <= wanted || next.1 >= short.1 {
+                break;
+            }
+            (long, short) = (short, next);
+        }
         for _ in 0..HALVINGS {
             let middle = end(long.0.midpoint(short.0));
             *(if middle.1 > wanted { &mut long } else { &mut short }) = middle;
@@ -131,7 +138,7 @@ impl Limb {
     /// How far the body has to come down for the leg to reach, using `effort` of all that it can stretch and slide.
     pub(crate) fn shortfall(&self, hoof: &LaidHoof, effort: f32, joints: &[Rigid], turns: &[Quat]) -> f32 {
         let [top, foot] = self.ends(joints);
-        let (own, full) = (top.distance(foot), self.zigzag(joints, turns, 1.0).reach(FOLDING.0));
+        let (own, full) = (top.distance(foot), self.zigzag(joints, turns, 1.0).reach(STRAIGHTEST));
         let (reach, to_top) = (own + effort * (0.8 * (full - own) + SLIDE * full), top - hoof.ankle);
         let highest = (reach * reach - to_top.with_y(0.0).length_squared()).max(0.5 * reach * reach).sqrt();
         (to_top.y - highest).min(0.3 * full)
@@ -140,7 +147,7 @@ impl Limb {
     /// Folds and swings the posed leg, with all that it carries, until its foot is in place.
     pub(crate) fn reach(&self, hoof: &LaidHoof, joints: &mut [Rigid], turns: &mut [Quat]) {
         let ([top, foot], zigzag) = (self.ends(joints), self.zigzag(joints, turns, hoof.hold));
-        let (own, asked, full) = (top.distance(foot), top.distance(hoof.ankle), zigzag.reach(FOLDING.0));
+        let (own, asked, full) = (top.distance(foot), top.distance(hoof.ankle), zigzag.reach(STRAIGHTEST));
         // The last of the stretch is approached softly, or the joints would snap straight.
         let (more, room) = (asked - own, (full - own).max(1e-6));
         let wanted = if more > 0.0 { own + more / (1.0 + (more / room).powi(2)).sqrt() } else { asked };

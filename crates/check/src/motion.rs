@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use walla_anim::Detail;
 use walla_base::math::plan;
 use walla_base::{Interval, Progress};
-use walla_crowd::{AgentId, Crowd, Pose};
+use walla_crowd::{AgentId, Crowd, Pose, RootSpace, Support};
 
 use crate::{Fault, Quality, worst_of};
 
@@ -63,12 +63,14 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
     let (roster, fit, mut pose) = (crowd.roster(), &crowd.member(agent).fit, Pose::default());
     let (size, fps) = (fit.scale * roster.agents[agent.index()].scale, roster.clock.rate.fps() as f32);
     let mut origin = None;
+    let is_carried = |time| matches!(crowd.recipe(agent, time).stretches[0].space, RootSpace::Joint(..));
     let mut glimpse = |frame: i32| {
         let time = roster.clock.rate.time(frame.into());
         crowd.is_present(agent, Interval::at(time)).then(|| crowd.pose(agent, time, Detail::Coarse, &mut pose))?;
         let origin = *origin.get_or_insert(pose.world_from_agent.translation);
         let world = |point: Vec3| (pose.world_from_agent.transform_point3(point.as_dvec3()) - origin).as_vec3() / size;
-        let soles = fit.legs.iter().zip(&pose.footholds).filter_map(|(leg, hold)| {
+        let is_on_foot = crowd.recipe(agent, time).carriage.support == Support::Ground && !is_carried(time);
+        let soles = fit.legs.iter().zip(&pose.footholds).filter(|_| is_on_foot).filter_map(|(leg, hold)| {
             let reference = fit.links.iter().find(|link| link.joint == leg.foot)?.reference.conjugate();
             let pivots = [leg.sole.heel, leg.sole.ball]
                 .map(|pivot| world(pose.joints[leg.foot.index()].point(reference * pivot)));
@@ -96,7 +98,7 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
         }
         stillest.extend(slides.map(|slide| slide.0).reduce(f32::min));
         measured.speeds.push(speed * size);
-        measured.jolts.extend((speed < RUNNING).then(|| (bend(0).max(bend(1)), agent, frame)));
+        measured.jolts.extend((speed < RUNNING && !now.soles.is_empty()).then(|| (bend(0).max(bend(1)), agent, frame)));
     }
     let steps = stillest.chunks_exact((STEP_SECONDS * fps).ceil() as usize);
     measured.skates = steps.filter_map(|step| step.iter().copied().reduce(f32::min)).collect();

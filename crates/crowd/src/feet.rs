@@ -31,6 +31,8 @@ pub(crate) struct Stand {
     pub tilt: Option<Quat>,
     /// The highest arc of a step that the clips do not have, in the body's metres.
     pub step_arc: f32,
+    /// The most of a swing that easing onto its footprint takes. A galloper would otherwise skim the ground.
+    pub ease_share: f32,
 }
 
 impl Stand {
@@ -40,8 +42,9 @@ impl Stand {
         let (position, heading) = recipe.stretch(clock, beat).root(clock, beat);
         let (lean, flies) = (recipe.carriage.lean(clock, beat), recipe.carriage.support == Support::Air);
         let tilt = flies.then(|| Quat::from_rotation_x(-lean.pitch) * Quat::from_rotation_z(-lean.bank));
-        let step_arc = if fit.creature.is_some() { ANIMAL_ARC * fit.scale } else { STEP_ARC };
-        (Self { position, heading, scale, tilt, step_arc }, if flies { Lean::default() } else { lean })
+        let (step_arc, ease_share) =
+            if fit.creature.is_some() { (ANIMAL_ARC * fit.scale, 0.18) } else { (STEP_ARC, 0.5) };
+        (Self { position, heading, scale, tilt, step_arc, ease_share }, if flies { Lean::default() } else { lean })
     }
 
     /// How far the pelvis comes down for a lengthened step, in the agent's space. Leg IK would do it in one frame.
@@ -91,7 +94,7 @@ impl Stand {
                 let (from, to, along) = (planted(left), planted(next), gone / (gone + to_go));
                 let slack = local(left.lifting_slack).lerp(local(next.landing_slack), ease(along));
                 let detour = local(next.landing_slack - left.lifting_slack).length();
-                let hold = 1.0 - ease(gone.min(to_go) / EASE_SECONDS.min(0.5 * (gone + to_go)));
+                let hold = 1.0 - ease(gone.min(to_go) / EASE_SECONDS.min(self.ease_share * (gone + to_go)));
                 let (stride, rise) = (plan(to.place - from.place), to.place.y - from.place.y);
                 let reached = (foot.place + slack - plan(from.place)).dot(stride) / (stride.length_squared() + 1e-6);
                 let climb = ease(along).lerp(reached.clamp(0.0, 1.0), ease(stride.length() / 0.5) * (1.0 - hold));

@@ -38,6 +38,9 @@ const SHIFT: f32 = 0.035;
 const SPARE_REACH: (f32, f32) = (0.008, 0.08);
 /// The bell that the root sinks under, which spans a step. Seconds.
 const SINKING_SIGMA: f32 = 0.18;
+/// An animal's foot stays down this far from where it rests, and this much further than its clips have it. Shares of
+/// the leg's length.
+const EASY_REACH: (f32, f32) = (0.36, 0.05);
 /// An animal with the standard leg that turns on the spot steps with each foot once in this long. Seconds.
 const SHUFFLE_SECONDS: f32 = 0.75;
 
@@ -254,6 +257,23 @@ impl Planter<'_> {
         first.filter(|first| first.2).or_else(moved).or(first).map(|(place, slope, _)| (place, slope))
     }
 
+    /// The part of a contact in which a leg reaches its footprint. A change of an animal's gait can join the start of one
+    /// stance to the end of another, which is longer than either.
+    fn within_reach(&self, leg: usize, contact: &Range<Beat>, print: Vec3) -> Range<Beat> {
+        let Some(creature) = &self.fit.creature else { return contact.clone() };
+        let (home, length) = (creature.limbs[leg].home * self.scale, self.fit.legs[leg].length() * self.scale);
+        let reaches = |&beat: &Beat| {
+            let (root, heading) = self.recipe.stretch(self.clock, beat.into()).root(self.clock, beat.into());
+            let home = plan(root.as_vec3()) + from_facing(direction_of(heading), home);
+            let gap = plan(print).distance(home);
+            gap < EASY_REACH.0 * length
+                || gap < plan(self.wanted(leg, beat).position).distance(home) + EASY_REACH.1 * length
+        };
+        let anchor = self.anchor(contact);
+        let landing = (contact.start..anchor).find(reaches).unwrap_or(anchor);
+        landing..(anchor + 1..=contact.end).rfind(reaches).unwrap_or(anchor + 1)
+    }
+
     fn footfall(&self, leg: usize, contact: &Range<Beat>) -> Footfall {
         let Wanted { mut position, heading } = self.wanted(leg, self.anchor(contact));
         let mut slope = Vec2::ZERO;
@@ -261,7 +281,7 @@ impl Planter<'_> {
             (position, slope) = self.footprint(leg, position, heading).unwrap_or((position, slope));
         }
         let slack = |beat: Beat| plan(position - self.wanted(leg, beat).position);
-        let (landing, lifting) = (contact.start, contact.end);
+        let Range { start: landing, end: lifting } = self.within_reach(leg, contact, position);
         Footfall {
             landing,
             lifting,

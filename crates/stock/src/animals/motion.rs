@@ -67,12 +67,12 @@ fn pitch_between(from: Vec2, to: Vec2) -> f32 {
     libm::atan2f(to.perp_dot(from), to.dot(from))
 }
 
-/// The pitches of two bones that reach from one point to another, bent the way that they are as given.
-fn reach([upper, lower]: [Vec2; 2], way: Vec2) -> [f32; 2] {
+/// The pitches of two bones that reach from one point to another, with the hinge behind for 1 and ahead for -1.
+fn reach([upper, lower]: [Vec2; 2], way: Vec2, bend: f32) -> [f32; 2] {
     let (a, b) = (upper.length(), lower.length());
     let distance = way.length() - soft_positive(way.length() - 0.985 * (a + b), 0.012);
     let cosine = ((a * a + distance * distance - b * b) / (2.0 * a * distance)).clamp(-1.0, 1.0);
-    let hinge = pitched(way.normalize() * a, libm::acosf(cosine).copysign(pitch_between(upper + lower, upper)));
+    let hinge = pitched(way.normalize() * a, libm::acosf(cosine) * bend);
     [pitch_between(upper, hinge), pitch_between(lower, way.normalize() * distance - hinge)]
 }
 
@@ -136,7 +136,7 @@ fn fore_leg(frame: &Frame, joints: [usize; 6], top: Vec2, work: Footwork) -> [f3
     let straight = forearm.length() + cannon.length();
     let slack = 0.85 * soft_positive(hanging.length() - way.length() + 0.02, 0.02) * foot.freedom;
     let knee = 2.0 * libm::acosf(((straight - slack) / straight).max(0.42));
-    let [upper, lower] = reach([arm, forearm + pitched(cannon, knee)], way - pitched(blade, scapula));
+    let [upper, lower] = reach([arm, forearm + pitched(cannon, knee)], way - pitched(blade, scapula), 1.0);
     [scapula, upper, lower, lower + knee, foot.pastern, foot.hoof]
 }
 
@@ -144,7 +144,7 @@ fn fore_leg(frame: &Frame, joints: [usize; 6], top: Vec2, work: Footwork) -> [f3
 fn hind_leg(frame: &Frame, joints: [usize; 5], top: Vec2, work: Footwork) -> [f32; 5] {
     let [thigh, gaskin, cannon] = [0, 1, 2].map(|at| frame.side_on(joints[at + 1]) - frame.side_on(joints[at]));
     let foot = Foot::new(frame, [joints[3], joints[4]], work);
-    let [both, middle] = reach([thigh + cannon, gaskin], foot.fetlock - top);
+    let [both, middle] = reach([thigh + cannon, gaskin], foot.fetlock - top, -1.0);
     [both, middle, both, foot.pastern, foot.hoof]
 }
 
