@@ -11,6 +11,8 @@ const STANDARD_HEIGHT: f32 = 1.75;
 pub(crate) const STANDARD_WIDTH: f32 = 0.5;
 /// What a swinging head, a leg or a rider's foot adds to a long body's width, as a share of its length.
 const SWING: f32 = 0.07;
+/// What a lowered head and a tail add to each end, as such a share.
+const STRETCH: f32 = 0.06;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Build {
@@ -34,7 +36,11 @@ impl Build {
         }
         let (size, centre) = (member.footprint.size() * scale, member.footprint.centre() * scale);
         let width = size.x + SWING * size.z;
-        Self { girth: width / STANDARD_WIDTH, reach: (0.5 * size.z - 0.35 * width).max(0.0), lead: centre.z }
+        Self {
+            girth: width / STANDARD_WIDTH,
+            reach: ((0.5 + STRETCH) * size.z - 0.35 * width).max(0.0),
+            lead: centre.z,
+        }
     }
 
     /// The largest that any agent of a group can have. Whoever is on two legs and of a person's size counts as one.

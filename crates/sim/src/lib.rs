@@ -13,6 +13,7 @@ mod cues;
 mod direction;
 mod enlist;
 mod escapes;
+mod flanks;
 mod flight;
 mod formations;
 mod freeze;

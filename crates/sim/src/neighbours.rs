@@ -146,6 +146,14 @@ impl Neighbours {
         &self.signs[of.place as usize]
     }
 
+    /// From a long body's core to a neighbour's, if it turned to the left by an angle, and both went on for some seconds.
+    pub fn gap_to(&self, walker: &Walker, other: &Neighbour, turn: f32, seconds: f32) -> Vec2 {
+        let (seen, core) = (self.at(other.place as usize), self.cores[other.place as usize]);
+        let facing = direction_of(walker.heading + turn);
+        let offset = plan(seen.position) - walker.position() + (seen.velocity - walker.velocity) * seconds;
+        gap_between(facing * walker.build.reach, offset + core.0 - facing * walker.build.lead, core.1)
+    }
+
     fn at(&self, place: usize) -> Glimpse<'_> {
         let [x, y, z, along_x, along_z] = [0, 1, 2, 3, 4].map(|column| self.columns[column][place]);
         Glimpse { position: Vec3::new(x, y, z), velocity: Vec2::new(along_x, along_z), sign: &self.signs[place] }

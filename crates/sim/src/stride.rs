@@ -54,7 +54,7 @@ impl Walker {
     pub fn move_root(&mut self, step: &Step) {
         let (own, own_turn) = self.clips_pace(step);
         let (speed, lunge) = (own.length(), self.lunge(step));
-        let change = self.wanted_turn_drift(step, speed) - self.turn_drift;
+        let change = self.flanks.allow(self.wanted_turn_drift(step, speed)) - self.turn_drift;
         self.turn_drift += change.clamp(-TURN_SLEW * step.seconds, TURN_SLEW * step.seconds);
         let (settled, settled_turn) = self.settle(step);
         let turn = lunge.map_or((own_turn + self.turn_drift) * step.seconds + settled_turn, |lunge| lunge.0);
@@ -67,7 +67,8 @@ impl Walker {
         self.shuffle += (inching - self.shuffle).clamp_length_max(SHUFFLE_SLEW * step.seconds);
 
         let clips = from_facing(facing, own * lunge.map_or(1.0, |lunge| lunge.1) + self.drift);
-        let (from, mut offset) = (self.position(), (clips + self.shuffle) * step.seconds + settled);
+        let (from, mut offset) =
+            (self.position(), (clips + self.shuffle + self.flanks.giving) * step.seconds + settled);
         let minds_props = !step.world.movers.is_empty() && step.company.deck.is_none();
         if minds_props {
             offset += self.last_resort(step, offset);

@@ -46,6 +46,11 @@ impl<'a> Surroundings<'a> {
     }
 
     pub fn steer(&mut self, walker: &mut Walker, step: &Step) {
+        if walker.build.reach > 0.0 && !walker.spans.is_empty() {
+            walker.ease_pace(step);
+            self.everyone.around(simd::level(), walker, &mut self.near);
+            walker.mind_flanks(step, self.everyone, &self.near);
+        }
         let (wanted, distance) = match walker.aim {
             Aim::Go(wanted) => (wanted, f32::INFINITY),
             Aim::Reach(wanted, distance) => (wanted, distance),

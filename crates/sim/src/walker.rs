@@ -12,6 +12,7 @@ use crate::body::Build;
 use crate::companions::Party;
 use crate::cues::{Progress, Script};
 use crate::escapes::Escaping;
+use crate::flanks::Flanks;
 use crate::formations::Drill;
 use crate::freeze::Pin;
 use crate::impasse::Impasse;
@@ -131,6 +132,7 @@ pub(crate) struct Walker {
     /// Its leg over the standard leg, which scales all that its clips do.
     pub size: f32,
     pub build: Build,
+    pub flanks: Flanks,
     pub spot: Spot,
     /// How far the grid of neighbours has it over that.
     pub lift: f32,
