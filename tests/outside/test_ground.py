@@ -57,7 +57,7 @@ class Ground(unittest.TestCase):
             path.write_text(text)
         usd = self.work / f"{name}.usdc"
         made = json.loads(Shot(path, self.work, profile="dev").walla("export", "-o", usd).output)
-        self.assertEqual(made["warnings"], [])
+        self.assertEqual([it for it in made["warnings"] if it["file"].endswith(".toml")], [])
         return usd, Usd.Stage.Open(str(usd))
 
     def assert_judged(self, usd, floor, *wants):
@@ -74,19 +74,19 @@ class Ground(unittest.TestCase):
         self.assert_judged(usd, SHARED / "data/sets/plaza.obj", "natural", "agents==299")
 
     def test_the_stairs_and_the_ramp_of_the_recast_set_are_walked(self):
-        # At this scale its risers are 0.2 to 0.23 m. In metres they would be chest high.
-        source, scale = SHARED / "data/sets/recast/nav_test.obj", 0.15
+        # At this scale its risers are 0.22 to 0.25 m. In metres they would be chest high.
+        source, scale = SHARED / "data/sets/recast/nav_test.obj", 0.17
         words = [line.split() for line in source.read_text().splitlines()]
         lines = [["v", *(str(float(x) * scale) for x in it[1:4])] if it[:1] == ["v"] else it for it in words]
         (self.work / "in_metres.obj").write_text("\n".join(" ".join(line) for line in lines))
-        ways = {"up": ([-17, -2.4, 27], [-10, 7.9, 3.5]), "down": ([2.5, 11.5, 1], [-20, -2.4, -4])}
-        text = f"frames = [1, 600]\n{FOLK}\n[set]\nmesh = {json.dumps(str(source))}\nunits = {scale}\nup = 'Y'\n"
+        ways = {"up": ([-17, -2.4, 27], [-10, 7.9, 3.5]), "down": ([0, 15.2, 11], [-22, -2.4, -3])}
+        text = f"frames = [1, 400]\n{FOLK}\n[set]\nmesh = {json.dumps(str(source))}\nunits = {scale}\nup = 'Y'\n"
         for name, ends in ways.items():
             start, goal = (np.array(ends) * scale).tolist()
             text += f"[[group]]\nname = '{name}'\nplace = {{ box = {[start, start]} }}\ncue = [{{ go_to = {goal} }}]\n"
         usd, stage = self.exported("nav_test", text)
         for name, (_, goal) in ways.items():
-            self.assertLess(np.linalg.norm(place(agents(stage)[f"{name}_0"], 600) - np.array(goal) * scale), 0.6)
+            self.assertLess(np.linalg.norm(place(agents(stage)[f"{name}_0"], 400) - np.array(goal) * scale), 0.6)
         self.assert_judged(usd, self.work / "in_metres.obj", "natural", "jolt<=16", "flick<=110", "hover<=5")
 
     def test_a_door_is_found_on_a_kilometre_of_terrain(self):

@@ -99,13 +99,14 @@ impl Cells {
             }
             let (wide, size) = (side * BLOCK as f32, (size_at(side) + BLOCK - 1) / BLOCK);
             let coarse = Columns::new(set, settings, (origin, wide, size), Blocks::dense(size), true);
-            let (lies, plain) = coarse.lies(0.5 * settings.step);
+            let (lies, plain) = coarse.lies(settings.step);
             let margin = ((settings.radius / side + 2.0) / BLOCK as f32).ceil() as i32;
             let blocks = Blocks::sparse(size, &lies, margin);
             if blocks.slots() as f32 <= MOST_COLUMNS {
                 break (blocks, Some(Relief::new(plain.iter().copied(), f32::INFINITY)));
             }
-            side *= (blocks.slots() as f32 / MOST_COLUMNS).sqrt().max(1.3);
+            // Larger blocks are broken more often, so they help only where little is over.
+            side = if blocks.slots() as f32 > 2.0 * MOST_COLUMNS { dense } else { 1.5 * side };
         };
         // Large cells span more than a step of a slope or a stair.
         let climb = settings.step.max(side * steepest(settings) + settings.step * 0.5) + 1e-3;
@@ -161,7 +162,7 @@ impl Columns {
     }
 
     /// What each column is as a block of finer ones, and the heights of the plain ones. A floor that bends by more than
-    /// `ledge` from one to the next may have a step in it.
+    /// `ledge` beyond its own slope may have a step in it.
     fn lies(&self, ledge: f32) -> (Vec<Lie>, Vec<(IVec2, f32)>) {
         let stack = |column: IVec2| {
             let lowest = self.blocks.slot(column).and_then(|slot| self.solids.get(self.lowest[slot] as usize));
@@ -174,10 +175,14 @@ impl Columns {
         let mut plain = Vec::new();
         let lie = |column: IVec2| {
             let is_smooth = |&own: &f32| {
-                let bend = |way: IVec2| Some(floor(column + way)? + floor(column - way)? - 2.0 * own);
+                let has_ledge = |way: IVec2| {
+                    let rises = floor(column + way).zip(floor(column - way)).map(|(a, b)| [a - own, own - b]);
+                    rises.is_some_and(|[a, b]| (a - b).abs() > ledge + a.abs().min(b.abs()))
+                };
                 // A floor may end anywhere in a column that has an empty one beside it.
                 let is_covered = |way: IVec2| stack(column + way).next().is_some();
-                [IVec2::X, IVec2::Y].into_iter().all(|way| bend(way).is_none_or(|bend| bend.abs() < ledge))
+                !has_ledge(IVec2::X)
+                    && !has_ledge(IVec2::Y)
                     && STEPS.into_iter().all(|way| is_covered(way) && is_covered(way + way.perp()))
             };
             match floor(column).filter(is_smooth) {

@@ -226,7 +226,11 @@ fn merge(triangles: Vec<[IVec2; 3]>) -> Vec<Vec<IVec2>> {
         };
         let joined: Vec<IVec2> = round_from(left, b).chain(round_from(right, a)).collect();
         let corner = |at: usize| joined[at % joined.len()].as_dvec2();
-        let is_convex = |at: usize| (corner(at + 1) - corner(at)).perp_dot(corner(at + 2) - corner(at + 1)) >= 0.0;
+        // Two polygons that share two edges in line would leave a spike, which leads from the polygon into itself.
+        let is_convex = |at: usize| {
+            let (into, out) = (corner(at + 1) - corner(at), corner(at + 2) - corner(at + 1));
+            into.perp_dot(out) > 0.0 || into.perp_dot(out) == 0.0 && into.dot(out) > 0.0
+        };
         if joined.len() <= MOST_CORNERS && (0..joined.len()).all(is_convex) {
             owners.extend((0..joined.len()).map(|at| (key(joined[at], joined[(at + 1) % joined.len()]), left)));
             (polygons[left], polygons[right]) = (joined, Vec::new());

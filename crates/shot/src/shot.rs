@@ -139,7 +139,7 @@ impl Resolver<'_> {
         let edits = self.edits(file, rate, frames);
         let targets: Vec<_> = edits.iter().map(|edit| edit.gaze.as_ref().map(|gaze| &gaze.target)).collect();
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
-        let footings: Vec<_> = file.cast.values().map(|table| self.footing(table)).collect();
+        let footings: Vec<_> = file.cast.values().zip(&casts).map(|(table, cast)| self.footing(table, cast)).collect();
         let digest = (
             &footings,
             rate,

@@ -64,7 +64,7 @@ impl Shot<'_> {
             let settings = NavSettings { radius, area: crop, ..usual };
             let at = floors.meshes.iter().position(|known| known.0 == settings).unwrap_or(floors.meshes.len());
             if at == floors.meshes.len() {
-                let mut mesh = self.mesh((ground, key), &settings, diagnostics)?;
+                let mut mesh = self.mesh((ground, key), &settings, area, diagnostics)?;
                 mesh.zone(zones, heeded);
                 floors.meshes.push((settings, mesh));
             }
@@ -73,19 +73,32 @@ impl Shot<'_> {
         Ok(floors)
     }
 
-    fn mesh(&self, (set, key): (&Set, Key), settings: &NavSettings, diagnostics: &mut Diagnostics) -> Result<NavMesh> {
+    /// If there is too much broken ground for fine cells, only that within `area` is used.
+    fn mesh(
+        &self,
+        (set, key): (&Set, Key),
+        settings: &NavSettings,
+        area: Aabb,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<NavMesh> {
         let place = self.plan.set.as_ref().map(|plan| &plan.place);
-        self.store.remember(key.with_shown(settings), diagnostics, |own| {
-            self.watching.begin("Finding the floors", 1);
-            let nav =
-                NavMesh::build(set, settings).map_err(|error| place.into_iter().fold(error, |it, at| it.or_at(at)))?;
-            if let Some(place) = place.filter(|_| nav.cell_size() > COARSE_CELL.max(settings.radius / 2.0)) {
-                let narrowest = 5.0 * nav.cell_size();
-                let cause = format!("this set is so large that passages under {narrowest:.1} m wide may be closed");
-                let hint = "list what nobody comes near under `scenery`, or bring the boxes and goals nearer together";
-                own.push(Diagnostic::warning(cause).at(place.clone()).hint(hint));
-            }
-            Ok(nav)
-        })
+        let mut find = |settings: NavSettings| {
+            self.store.remember(key.with_shown(&settings), diagnostics, |_| {
+                self.watching.begin("Finding the floors", 1);
+                NavMesh::build(set, &settings).map_err(|error| place.into_iter().fold(error, |it, at| it.or_at(at)))
+            })
+        };
+        let (mut nav, is_coarse) = (find(*settings)?, |nav: &NavMesh| nav.cell_size() > 0.55 * settings.radius);
+        if is_coarse(&nav) && settings.area.is_none() {
+            nav = find(NavSettings { area: Some(area), ..*settings })?;
+        }
+        if let Some(place) = place.filter(|_| nav.cell_size() > COARSE_CELL.max(settings.radius)) {
+            let narrowest = 5.0 * nav.cell_size();
+            let cause =
+                format!("the crowd ranges over so much that passages under {narrowest:.1} m wide may be closed");
+            let hint = "list what nobody comes near under `scenery`, or bring the boxes and goals nearer together";
+            diagnostics.push(Diagnostic::warning(cause).at(place.clone()).hint(hint));
+        }
+        Ok(nav)
     }
 }

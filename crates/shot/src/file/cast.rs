@@ -22,7 +22,7 @@ tables! {
         pub height: Maybe<Drawn>,
         /// The steepest ground that its agents walk on, in degrees. Default 45.
         pub slope: Maybe<f32>,
-        /// The highest step that they take, up to 0.45 m. Default 0.35 m.
+        /// The highest step that they take. Default 0.35 m.
         pub step: Maybe<f32>,
         /// Colours that agents draw, by the name of the material whose base colour they replace.
         #[serde(default)]

@@ -192,15 +192,15 @@ fn what_an_area_selects_is_kept_when_the_shot_changes() {
 #[test]
 fn an_edit_that_names_no_agent_gets_a_message_with_its_line() {
     let faults = [
-        ("agents = ['b_2']\nremove = true", "no agent is called \"b_2\"", 19),
-        ("group = 'bb'\nremove = true", "did you mean \"b\"", 19),
-        ("where = 'index > 5'\nremove = true", "this edit names no agent", 18),
-        ("area = { disc = [90, 0, 0], radius = 1 }\nremove = true", "this edit names no agent", 18),
-        ("remove = true", "this edit names no agent", 18),
-        ("group = 'a'", "this edit does nothing", 18),
-        ("group = 'a'\nplay = 'wav'", "did you mean \"wave\"", 20),
-        ("group = 'a'\nlook_at = 'camra'", "there is no \"camra\" to look at", 20),
-        ("group = 'a'\nduplicate = 'b'", "already a group", 18),
+        ("agents = ['b_2']\nremove = true", "no agent is called \"b_2\"", 18),
+        ("group = 'bb'\nremove = true", "did you mean \"b\"", 18),
+        ("where = 'index > 5'\nremove = true", "this edit names no agent", 17),
+        ("area = { disc = [90, 0, 0], radius = 1 }\nremove = true", "this edit names no agent", 17),
+        ("remove = true", "this edit names no agent", 17),
+        ("group = 'a'", "this edit does nothing", 17),
+        ("group = 'a'\nplay = 'wav'", "did you mean \"wave\"", 19),
+        ("group = 'a'\nlook_at = 'camra'", "there is no \"camra\" to look at", 19),
+        ("group = 'a'\nduplicate = 'b'", "already a group", 17),
     ];
     for (edit, wanted, line) in faults {
         let path = stage::shot("nobody", &format!("{STREET}[[edit]]\n{edit}"));

@@ -60,7 +60,7 @@ fn a_prop_goes_nose_first_and_scenery_on_keys_simulates_nothing_again() {
     }
     let text = std::fs::read_to_string(usd).unwrap();
     let van = &text[text.find("def Xform \"van_1\"").unwrap()..][..700];
-    assert!(van.contains("2: (4, 0, 9)") && van.contains("xformOp:orient = (0.7071"), "{van}");
+    assert!(van.contains("2: (4.0, 0.0, 9.0)") && van.contains("xformOp:orient = (0.7071"), "{van}");
     assert_eq!(written[0], written[1]);
 }
 
