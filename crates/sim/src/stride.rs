@@ -130,6 +130,9 @@ impl Walker {
             _ => to_facing(facing, self.intent()),
         };
         let recoil = to_facing(facing, self.recoil);
+        // A long body comes round only by going on.
+        let wish =
+            wish + along * if self.build.reach > 0.0 { (0.6 * wish.length() - wish.dot(along)).max(0.0) } else { 0.0 };
         let ahead = ((wish + recoil).dot(along) - speed).clamp(-SHORTER * speed, LONGER * speed);
         // A wish that is far to one side is met by turning, which a sidestep would only blur.
         let aside = wish.dot(along.perp()) * ease_between(0.5, 0.85, wish.normalize_or_zero().dot(along));
@@ -139,7 +142,9 @@ impl Walker {
     fn wanted_turn_drift(&self, step: &Step, speed: f32) -> f32 {
         let (moment, is_long) = (self.moment(step), self.build.reach > 0.0);
         let (swerve, on_the_spot) = if is_long { LONG_BODY } else { (MOST_SWERVE, FASTEST_TURN.1) };
-        let radius = step.company.group.turning_radius.or(is_long.then(|| 0.9 * self.build.length()));
+        // An animal that is only just moving still turns as fast as it does on the spot.
+        let usual = is_long.then(|| (0.8 * self.build.length()).min(speed / on_the_spot));
+        let radius = step.company.group.turning_radius.or(usual);
         let tightest = radius.map_or(f32::INFINITY, |radius| speed / radius.max(0.01));
         // Whoever has a turning radius of their own turns on the spot only to get going.
         let tightest = if speed < STANDING_SPEED * self.size { tightest.max(on_the_spot) } else { tightest };

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Result};
-use walla_crowd::Crowd;
+use walla_crowd::{AgentId, Crowd};
 use walla_export::{ExportOptions, estimate_bytes, export_usd, texture_folder};
 
 use crate::describe::bytes_in_words;
@@ -18,7 +18,7 @@ use crate::{Shot, Watcher};
 pub struct Selection {
     /// The frames, which may reach a second beyond the shot's.
     pub frames: Option<RangeInclusive<i32>>,
-    /// The agents, by IDs such as `east_12`.
+    /// The agents, by IDs such as `east_12`, or by their group's name.
     pub agents: Option<Vec<String>>,
 }
 
@@ -36,8 +36,12 @@ pub fn export_cache(
 fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions, watching: Watching) -> Result<()> {
     let frames = selection.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() });
     let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
+    let find = |name: &String| match crowd.roster().groups.iter().find(|group| group.name == *name) {
+        Some(group) if crowd.roster().agent(name).is_err() => Ok(group.agents.clone().map(AgentId).collect()),
+        _ => crowd.roster().agent(name).map(|agent| vec![agent]),
+    };
     let find_all =
-        |names: &Vec<String>| names.iter().map(|name| crowd.roster().agent(name)).collect::<Result<Vec<_>>>();
+        |names: &Vec<String>| names.iter().map(find).collect::<Result<Vec<Vec<_>>>>().map(|all| all.concat());
     let agents = selection.agents.as_ref().map(find_all).transpose()?;
     let options = ExportOptions { frames, agents: agents.as_deref(), ..around };
     watching.0.note(&format!(
