@@ -23,9 +23,9 @@ pub(crate) fn group_color(group: usize) -> &'static str {
     GROUP_COLORS[group % GROUP_COLORS.len()]
 }
 
-/// The least of 1, 2 and 5 times a power of ten that is at least `value`.
+/// The least of a few round numbers that is at least `value`.
 pub(crate) fn round_up(value: f32) -> f32 {
-    let steps = (-3..7).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f32.powi(power)));
+    let steps = (-3..7).flat_map(|power| [1.0, 2.0, 2.5, 5.0].map(|digit| digit * 10f32.powi(power)));
     steps.into_iter().find(|&step| step >= value).unwrap_or(value)
 }
 
@@ -59,18 +59,23 @@ impl Plan {
     }
 
     /// Each path, with a dot at its end, and a mark for each fault.
-    pub fn paths(&self, crowd: &Crowd, marks: &[(String, Fault)]) -> String {
+    pub fn paths(&self, crowd: &Crowd, regions: &[(String, Vec<Vec2>)], marks: &[(String, Fault)]) -> String {
         let (roster, mut shapes) = (crowd.roster(), String::new());
+        let listed = |points: &[Vec2]| points.iter().map(|at| format!("{:.1},{:.1} ", at.x, at.y)).collect::<String>();
+        for (label, corners) in regions {
+            let corners = listed(&corners.iter().map(|&corner| self.on_map(corner)).collect::<Vec<_>>());
+            shapes +=
+                &format!(r#"<polygon class="region" points="{corners}"><title>{}</title></polygon>"#, escaped(label));
+        }
         for (agent, points) in &self.paths {
             let mut points: Vec<_> = points.iter().map(|&point| self.on_map(point)).collect();
             points.dedup_by(|next, kept| next.distance(*kept) < 3.0);
             let Some(Vec2 { x, y }) = points.last() else { continue };
-            let line: Vec<_> = points.iter().map(|point| format!("{:.1},{:.1}", point.x, point.y)).collect();
             let color = group_color(roster.groups.partition_point(|group| group.agents.end <= agent.0));
             shapes += &format!(
                 r#"<g class="path" stroke="{color}"><title>{}</title><polyline points="{}"/><circle cx="{x:.1}" cy="{y:.1}" r="2.2" fill="{color}"/></g>"#,
                 escaped(&roster.name(*agent)),
-                line.join(" ")
+                listed(&points)
             );
         }
         for (label, fault) in marks {

@@ -1,5 +1,6 @@
 //! The report: one HTML file that needs no other, and runs no script.
 
+use glam::Vec2;
 use walla_base::series::quantile;
 use walla_crowd::Crowd;
 use walla_scene::Set;
@@ -19,6 +20,8 @@ pub struct Report<'a> {
     pub name: &'a str,
     /// Its set.
     pub set: Option<&'a Set>,
+    /// The regions that have costs or are gates: a label, and the corners in plan.
+    pub regions: &'a [(String, Vec<Vec2>)],
     /// How many edits it has.
     pub edits: usize,
     /// Each motion that the library lacks, and the percentage of agents' steps in which it was made up for.
@@ -80,12 +83,12 @@ impl Report<'_> {
         let parts = [
             r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">"#.to_owned(),
             format!("<title>{name}: crowd check</title><style>{STYLE}</style></head><body><h1>{name}</h1>"),
-            format!("<p>{} agents, frames {} to {}, with {} edits.</p>", roster.agents.len(), roster.frames.first, roster.frames.last, self.edits),
+            format!("<p>{} agents, frames {} to {}, with {} edits.</p>", crowd.agents().filter(|&agent| crowd.is_ever_present(agent)).count(), roster.frames.first, roster.frames.last, self.edits),
             format!(r#"<div class="figures">{}</div>"#, figures(quality)),
             plan.definitions(self.set.map(|set| backdrop(set, plan.bounds))),
-            format!("<h2>Paths</h2>{}", plan.paths(crowd, &marks)),
+            format!("<h2>Paths</h2>{}", plan.paths(crowd, self.regions, &marks)),
             format!(r#"<p class="key">{}</p>"#, roster.groups.iter().enumerate().map(swatch).collect::<String>()),
-            format!("<p>{} paths, each with a dot at its end. Point at one for its agent's ID.</p>", plan.paths.len()),
+            format!("<p>{} paths, each with a dot at its end. Dashed outlines are costs and gates. Point at any for its name.</p>", plan.paths.len()),
             r#"<div class="pair"><section><h2>Density</h2><p>The most agents a square metre at any moment.</p>"#.to_owned(),
             plan.bands("density", &plan.density, band(&plan.density, 0.01), DENSITY_COLORS),
             "</section><section><h2>Speed</h2><p>The mean, in metres a second.</p>".to_owned(),

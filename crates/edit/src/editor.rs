@@ -6,8 +6,10 @@ use glam::Vec3;
 use rayon::prelude::*;
 use walla_anim::Playhead;
 use walla_base::{Diagnostic, Diagnostics, Random, Result, nearest_name};
-use walla_crowd::{Agent, AgentId, Beat, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, plant};
-use walla_scene::{Camera, Ground, Prop};
+use walla_crowd::{
+    Agent, AgentId, Beat, Carriage, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, Support, Track, plant,
+};
+use walla_scene::{Camera, Ground, Prop, PropRole};
 
 use crate::performance::Performance;
 use crate::swap::gesture;
@@ -37,6 +39,8 @@ pub struct Editor<'a> {
     pub(crate) changed: BTreeMap<AgentId, Recipe>,
     /// Those whose footfalls are out of date.
     pub(crate) unplanted: BTreeSet<AgentId>,
+    /// For each track that is a platform's, its ground in its own space.
+    decks: Vec<Option<Ground>>,
 }
 
 /// What one edit is to all of its agents.
@@ -52,7 +56,12 @@ struct Job<'a> {
 impl<'a> Editor<'a> {
     /// Nothing is changed yet.
     pub fn new(crowd: &'a Crowd, stage: Stage<'a>) -> Self {
-        Self { crowd, stage, roster: crowd.roster().clone(), changed: BTreeMap::new(), unplanted: BTreeSet::new() }
+        let deck = |track: &Track| {
+            let prop = stage.props.iter().find(|prop| prop.role == PropRole::Platform && prop.name == track.name)?;
+            Some(Ground::new(Some(&prop.set)))
+        };
+        let (roster, decks) = (crowd.roster().clone(), crowd.roster().tracks.iter().map(deck).collect());
+        Self { crowd, stage, roster, changed: BTreeMap::new(), unplanted: BTreeSet::new(), decks }
     }
 
     /// Who is in the edited crowd.
@@ -71,6 +80,15 @@ impl<'a> Editor<'a> {
 
     pub(crate) fn member(&self, agent: AgentId) -> &'a Member {
         &self.cast(agent).members[usize::from(self.roster.agents[agent.index()].member)]
+    }
+
+    /// What is stood on in a space.
+    fn ground(&self, space: RootSpace) -> Option<&Ground> {
+        match space {
+            RootSpace::World => Some(self.stage.ground),
+            RootSpace::Prop(track) => self.decks.get(track as usize)?.as_ref(),
+            RootSpace::Joint(..) => None,
+        }
     }
 
     fn beat(&self, frame: f64) -> Beat {
@@ -183,8 +201,8 @@ impl<'a> Editor<'a> {
         let (edit, random, name) = (job.edit, self.random(agent), || self.roster.name(agent));
         let (from, span) = (edit.start().map(|at| self.beat(at)), edit.frames.map(|all| all.map(|at| self.beat(at))));
         let until = span.map(|[_, until]| until);
-        let is_in_world = performance.recipe.stretches[0].space == RootSpace::World;
-        let clearance = is_in_world.then(|| performance.clearance(self.stage.ground)).flatten();
+        let ground = self.ground(performance.recipe.stretches[0].space);
+        let clearance = ground.and_then(|ground| performance.clearance(ground));
         let mut anchor = from.unwrap_or(0);
         if let Some(delay) = edit.delay {
             let beats = (delay.draw(random.named("delay")) * f64::from(Clock::FRAME_BEATS)).round() as Beat;
@@ -211,7 +229,7 @@ impl<'a> Editor<'a> {
             .iter()
             .for_each(|turn| performance.turn(turn.draw(random.named("turn")) as f32, from.unwrap_or(0), span));
         edit.offset.iter().for_each(|&offset| performance.shift(offset, span));
-        let lost = clearance.and_then(|clearance| performance.lay_on(self.stage.ground, clearance, anchor));
+        let lost = ground.zip(clearance).and_then(|(ground, clearance)| performance.lay_on(ground, clearance, anchor));
         let frame = lost.map(|beat| self.roster.frames.first + beat / Clock::FRAME_BEATS);
         Ok(frame.filter(|frame| self.roster.frames.iter().contains(frame)).map(|frame| {
             Diagnostic::warning(format!("{} has no ground under it at frame {frame}", name()))
@@ -235,8 +253,19 @@ impl<'a> Editor<'a> {
         let mut changed = std::mem::take(&mut self.changed);
         changed.par_iter_mut().filter(|(agent, _)| self.unplanted.contains(agent)).for_each(|(&agent, recipe)| {
             let body = (&self.member(agent).fit, self.roster.agents[agent.index()].scale);
-            plant(recipe, &self.cast(agent).motion, body, &self.roster.clock, self.stage.ground);
+            // Feet find the ground only in the world, so a deck stands in for that.
+            let (space, ground) = (recipe.stretches[0].space, self.ground(recipe.stretches[0].space));
+            recipe.stretches[0].space = if ground.is_some() { RootSpace::World } else { space };
+            plant(recipe, &self.cast(agent).motion, body, &self.roster.clock, ground.unwrap_or(self.stage.ground));
+            recipe.stretches[0].space = space;
         });
-        (self.changed, self.unplanted) = (changed, BTreeSet::new());
+        self.changed = changed;
+        for agent in std::mem::take(&mut self.unplanted) {
+            let is_rider = self.changed[&agent].carriage.support == Support::Saddle;
+            if let Some(mount) = self.carrier(agent).filter(|_| is_rider) {
+                let carriage = Carriage::riding(&self.recipe(mount), &self.roster.clock);
+                self.changed.entry(agent).and_modify(|recipe| recipe.carriage = carriage);
+            }
+        }
     }
 }

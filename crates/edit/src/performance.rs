@@ -6,13 +6,16 @@ use glam::Vec3;
 use walla_anim::{Motion, Playhead, Root};
 use walla_base::math::{plan, raised};
 use walla_base::series::{quantile, smooth};
-use walla_crowd::{Agent, Beat, Clock, Recipe, RootKey, Span};
+use walla_crowd::{Agent, Beat, Clock, Recipe, RootKey, Span, Support};
 use walla_scene::Ground;
 
 /// How long a cut between two clips is blended over. Seconds.
 const SEAM_SECONDS: f32 = 0.35;
-/// The root finds ground this far above where it was a key before. Metres.
-const HIGHEST_STEP: f32 = 0.6;
+/// The root finds ground this far above where it was a key before, and further by half of the way between. That is
+/// more than a step, and less than a seat. Metres.
+const HIGHEST_STEP: f32 = 0.33;
+/// Ground that is further under it than this has ended. Metres.
+const DEEPEST_DROP: f32 = 1.2;
 /// A root that is mostly higher than this over the ground is flying. Metres.
 const AIRBORNE: f32 = 0.5;
 /// The bell that makes a ramp of stairs. Seconds.
@@ -108,6 +111,7 @@ impl Performance<'_> {
     /// How high over the ground the root mostly is, or none if it flies.
     pub fn clearance(&self, ground: &Ground) -> Option<f32> {
         let over = |point: Vec3| ground.under(point, HIGHEST_STEP).map_or(f32::INFINITY, |hit| point.y - hit.height);
+        (self.recipe.carriage.support == Support::Ground).then_some(())?;
         let usual = quantile(self.recipe.stretches[0].keys.iter().map(|key| over(key.point())), 0.5)?;
         (usual < AIRBORNE).then_some(usual.max(0.0))
     }
@@ -122,8 +126,9 @@ impl Performance<'_> {
         let (mut heights, mut lost) = (vec![nearest.unwrap_or(point.y); track.len()], None);
         let pairs = (start..track.len()).map(|at| (at, at.saturating_sub(1).max(start)));
         for (at, before) in pairs.chain((0..start).rev().map(|at| (at, at + 1))) {
-            let hit = ground.under(raised(track[at].0.position, heights[before]), HIGHEST_STEP);
-            let hit = hit.filter(|hit| hit.height > heights[before] - 2.0 * HIGHEST_STEP);
+            let step = HIGHEST_STEP + 0.5 * track[at].0.position.distance(track[before].0.position);
+            let hit = ground.under(raised(track[at].0.position, heights[before]), step);
+            let hit = hit.filter(|hit| hit.height > heights[before] - DEEPEST_DROP);
             lost = lost.or(hit.is_none().then_some((first + at as i32) * self.clock.key_beats));
             heights[at] = hit.map_or(heights[before], |hit| hit.height);
         }

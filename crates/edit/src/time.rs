@@ -1,6 +1,6 @@
 //! Delays and retimes. Where they need more of a performance than there is, its first or last strides are repeated.
 
-use walla_crowd::{Beat, Effect, Span};
+use walla_crowd::{Beat, Effect, RootSpace, Span};
 
 use crate::performance::{Footing, Performance, after, step};
 
@@ -104,6 +104,10 @@ impl Performance<'_> {
     /// Sees to it that the performance covers two beats, unless the agent is born or dies between them.
     fn lengthen(&mut self, [from, until]: [f64; 2]) {
         let (key_beats, (first, last)) = (self.clock.key_beats, self.keys().into_inner());
+        // A rider's cycles keep time with the mount's, and simply go on.
+        if matches!(self.recipe.stretches[0].space, RootSpace::Joint(..)) || last - first < 8 {
+            return;
+        }
         if self.agent.birth.is_none() && from < self.beat_of(first) {
             let (start, period) = ((first + 1) * key_beats, self.lap((first + 1) * key_beats, 1));
             let laps = ((f64::from(start) - from) / f64::from(period)) as Beat + 1;

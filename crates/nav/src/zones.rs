@@ -32,6 +32,33 @@ pub struct Zone {
 }
 
 impl Zone {
+    /// Its corners in plan, in order.
+    pub fn corners(&self) -> Vec<Vec2> {
+        match &self.region.shape {
+            Shape::Box(corners) => {
+                let [a, b] = corners.map(plan);
+                vec![a, a.with_x(b.x), b, b.with_x(a.x)]
+            }
+            Shape::Disc(centre, radius) => {
+                (0..24u8).map(|at| plan(*centre) + direction_of(TAU * f32::from(at) / 24.0) * *radius).collect()
+            }
+            Shape::Polygon(corners) => corners.iter().copied().map(plan).collect(),
+            Shape::Strip(path, width) => {
+                let steps = path.length() as u32 + 1;
+                let edge = |step: u32, side: f32| {
+                    let along = path.length() * step as f32 / steps as f32;
+                    plan(path.at(along)) + plan(path.direction(along)).normalize_or_zero().perp() * (side * width)
+                };
+                (0..=steps).map(|step| edge(step, 0.5)).chain((0..=steps).rev().map(|step| edge(step, -0.5))).collect()
+            }
+        }
+    }
+
+    fn outline(&self) -> Vec<Wall> {
+        let corners = self.corners();
+        corners.iter().zip(corners.iter().cycle().skip(1)).map(|(&a, &b)| Wall { a, b }).collect()
+    }
+
     fn is_shut(&self, frame: f64) -> bool {
         let [is_early, is_late] =
             [self.opens.is_some_and(|opens| frame < opens), self.shuts.is_some_and(|shuts| frame >= shuts)];
@@ -104,33 +131,11 @@ impl CostMap {
     }
 }
 
-fn outline(shape: &Shape) -> Vec<Wall> {
-    let corners: Vec<Vec2> = match shape {
-        Shape::Box(corners) => {
-            let [a, b] = corners.map(plan);
-            vec![a, a.with_x(b.x), b, b.with_x(a.x)]
-        }
-        Shape::Disc(centre, radius) => {
-            (0..24u8).map(|at| plan(*centre) + direction_of(TAU * f32::from(at) / 24.0) * *radius).collect()
-        }
-        Shape::Polygon(corners) => corners.iter().copied().map(plan).collect(),
-        Shape::Strip(path, width) => {
-            let steps = path.length() as u32 + 1;
-            let edge = |step: u32, side: f32| {
-                let along = path.length() * step as f32 / steps as f32;
-                plan(path.at(along)) + plan(path.direction(along)).normalize_or_zero().perp() * (side * width)
-            };
-            (0..=steps).map(|step| edge(step, 0.5)).chain((0..=steps).rev().map(|step| edge(step, -0.5))).collect()
-        }
-    };
-    corners.iter().zip(corners.iter().cycle().skip(1)).map(|(&a, &b)| Wall { a, b }).collect()
-}
-
 impl NavMesh {
     /// Draws zones on it. Costs are heeded within `area`.
     pub fn zone(&mut self, zones: &[Zone], area: Aabb) {
         let gates = zones.iter().filter(|zone| zone.opens.or(zone.shuts).is_some());
-        let gates = gates.map(|zone| (zone.clone(), outline(&zone.region.shape), zone.region.shape.bounds())).collect();
+        let gates = gates.map(|zone| (zone.clone(), zone.outline(), zone.region.shape.bounds())).collect();
         let costly: Vec<_> = zones.iter().filter_map(|zone| Some((&zone.region, zone.cost?))).collect();
         let corners = self.edges.iter().map(|edge| edge.line.a);
         let (min, max) = corners.fold((Vec2::MAX, Vec2::MIN), |(min, max), at| (min.min(at), max.max(at)));

@@ -76,13 +76,17 @@ impl Terrain<'_> {
         if met.is_some() { spot } else { next }
     }
 
-    /// How far someone who wants to go one way is from a shut gate that they are making for, if it is near.
+    /// How far someone who wants to go one way is from a shut gate across that way, if it is near. It is infinite for
+    /// someone who only makes for the gate, as those do who have yet to round its post.
     #[inline]
     pub fn gate_ahead(self, spot: Spot, wanted: Vec2, frame: f64) -> Option<f32> {
         let (nav, way) = (self.0?, wanted.normalize_or_zero());
         let nearest = nav.to_gate(spot, frame).filter(|offset| offset.length() < GATE_CROWD)?;
-        let is_ahead = nav.gate_across(spot, way * GATE_CROWD, frame).is_some();
-        (is_ahead || nearest.dot(way) > 0.9 * nearest.length()).then(|| nearest.length())
+        if nav.gate_across(spot, way * GATE_CROWD, frame).is_some() {
+            return Some(nearest.length());
+        }
+        let least_cosine = 1.2 * ease_between(2.0, 8.0, nearest.length()) - 0.3;
+        (nearest.dot(way) > least_cosine * nearest.length()).then_some(f32::INFINITY)
     }
 
     /// Whether a straight walk leads from one spot to another, and not to the floor over it or under it, and no way

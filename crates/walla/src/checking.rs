@@ -41,7 +41,8 @@ impl Shot<'_> {
         let (set, path) = (self.set_again()?, self.in_work("check.html"));
         let warnings: Vec<_> = diagnostics.iter().map(Diagnostic::to_string).collect();
         let (name, edits) = (self.plan.name.as_str(), self.plan.edits.len());
-        let report = Report { name, set: set.as_ref(), edits, lacks: &lacks, warnings: &warnings };
+        let regions: Vec<_> = self.plan.zones.iter().map(|zone| (zone.region.name.clone(), zone.corners())).collect();
+        let report = Report { name, regions: &regions, set: set.as_ref(), edits, lacks: &lacks, warnings: &warnings };
         files::write(&path, report.html(&crowd, &quality).as_bytes())?;
 
         let kinds = [

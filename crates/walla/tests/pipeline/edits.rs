@@ -167,6 +167,24 @@ fn a_gesture_plays_over_a_walk_and_leaves_the_legs_alone() {
 }
 
 #[test]
+fn a_delay_leaves_someone_on_their_seat_and_a_rider_in_the_saddle() {
+    let bench = "o floor\nv -9 0 -9\nv -9 0 9\nv 99 0 9\nv 99 0 -9\nf 1 2 3 4\n\
+        o bench\nv -1 0.45 4\nv -1 0.45 4.45\nv 1 0.45 4.45\nv 1 0.45 4\nf 5 6 7 8\n";
+    stage::write("bench.obj", bench);
+    let text = "frames = [1, 100]\n[set]\nmesh = 'bench.obj'\n\
+        [cast.horse]\nbodies = ['stock:saddled_horse']\nclips = ['stock:horse']\n\
+        [[group]]\nname = 'fan'\ncast = 'town'\nplace = { seats = 'bench' }\ncount = 1\ncue = [{ sit = true }]\n\
+        [[group]]\nname = 'horse'\ncast = 'horse'\ncue = [{ go_along = [1, 0, 0], speed = 5 }]\n\
+        [[group]]\nname = 'rider'\ncast = 'town'\nride = 'horse'\n";
+    let edits = ["fan", "horse"].map(|group| format!("[[edit]]\ngroup = '{group}'\ndelay = 30\n")).concat();
+    let [before, after] = [text.to_owned(), text.to_owned() + &edits].map(|text| stage::simulate("bench", &text));
+    for (agent, name) in [0, 2].into_iter().flat_map(|agent| ["Head", "LeftFoot"].map(|name| (AgentId(agent), name))) {
+        let [was, is] = [joint(&before, agent, name, 40.0), joint(&after, agent, name, 70.0)];
+        assert!(was.distance(is) < 0.02, "{agent:?} {name}: {was} {is}");
+    }
+}
+
+#[test]
 fn copies_form_a_group_and_the_rest_of_the_edit_is_done_to_them() {
     let [before, after] = edited("copies", "group = 'b'\nwhere = 'index == 1'\nduplicate = 'more'\nmove = [0, 0, 30]");
     let copy = after.roster().find("more_0").unwrap();

@@ -1,10 +1,16 @@
 //! Look-ats.
 
+use std::sync::Arc;
+
 use glam::Vec3;
+use walla_anim::{Joint, JointId, Rigid, Skeleton};
 use walla_base::math::{heading_of, plan};
-use walla_crowd::{AgentId, Crowd};
+use walla_crowd::sealed::seal_value;
+use walla_crowd::{AgentId, CacheWriter, Crowd, Span};
+use walla_mocap::{BodySource, TakeSource};
 
 use crate::stage::{self, joint, pose};
+use crate::takes::STOCK;
 
 const ONE: &str =
     "frames = [1, 200]\n[[group]]\nname = 'a'\nplace = { box = [[0, 0, 0], [0, 0, 0]] }\nfacing = [0, 0, 9]\n";
@@ -51,4 +57,38 @@ fn each_agent_is_late_by_its_own_delay_and_two_can_look_at_each_other() {
         let way = joint(&crowd, other, "Head", 150.0) - joint(&crowd, one, "Head", 150.0);
         assert!(facing(&crowd, one, "Head", 150.0).angle_between(way) < 0.08);
     }
+}
+
+#[test]
+fn eye_joints_take_the_rest_of_the_turn() {
+    let mut character = walla_stock::people().swap_remove(1);
+    let mut joints = character.skeleton.joints().to_vec();
+    let parent = joints.iter().position(|joint| joint.name == "Head").map(|head| JointId(head as u16));
+    for (name, x) in [("LeftEye", 0.03), ("RightEye", -0.03), ("LeftEyebrow", 0.03)] {
+        let rest = Rigid::from_translation(Vec3::new(x, 0.08, 0.08));
+        joints.push(Joint { name: name.to_owned(), parent, rest, tip: None });
+    }
+    character.skeleton = Skeleton::new(joints).unwrap();
+    let idle = TakeSource {
+        name: "idle".to_owned(),
+        character: Arc::new(STOCK.clone()),
+        clip: 0,
+        reading: Default::default(),
+        settings: Default::default(),
+        is_action: false,
+        source: String::new(),
+        place: Default::default(),
+    };
+    let body = BodySource { character, ..BodySource::default() };
+    let (cast, _) = walla_mocap::prepare(vec![body], &[idle], &mut Default::default()).unwrap();
+
+    let eyeless = stage::simulate("eyes", &format!("{ONE}[[edit]]\ngroup = 'a'\nlook_at = [60, 20, 30]"));
+    let (path, agent) = (stage::folder().join("with_eyes.walla"), AgentId(0));
+    let spans = vec![Span::new(0, 0, Default::default(), 1.0)];
+    let writer = CacheWriter::create(&path, eyeless.roster(), &[("", &seal_value(&cast))]).unwrap();
+    writer.finish(|_| walla_crowd::Recipe { spans: spans.clone(), ..eyeless.whole_recipe(agent) }).unwrap();
+    let crowd = Crowd::open(&path, None).unwrap();
+    let [left, right, brow, head] = ["LeftEye", "RightEye", "LeftEyebrow", "Head"]
+        .map(|name| facing(&crowd, agent, name, 60.0).angle_between(Vec3::new(60.0, 18.4, 30.0)));
+    assert!(left.max(right) < 0.01 && (0.1..0.3).contains(&head) && (brow - head).abs() < 1e-3, "{left} {brow} {head}");
 }
