@@ -85,6 +85,7 @@ impl Crowd {
 
         recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
             Effect::LookAt { .. } => room.grown(0.25 * member.height),
+            Effect::Lift(lift) => room.grown(1.5 * lift.abs()),
             Effect::Play { .. } => room.grown(0.5 * member.girth()),
             Effect::Add(all) | Effect::Replace(all) => {
                 let moves = all.iter().filter_map(|curves| curves.translation.as_ref());

@@ -105,7 +105,7 @@ impl Crowd {
                 }
                 Effect::LookAt { target: Sight::Track(track) } => has_track(*track),
                 Effect::LookAt { target: Sight::Agent(other) } => other.index() < self.roster.agents.len(),
-                Effect::Add(_) | Effect::Replace(_) => true,
+                Effect::Lift(_) | Effect::Add(_) | Effect::Replace(_) => true,
             })
     }
 

@@ -21,6 +21,8 @@ pub enum Effect {
         /// Toward what.
         target: Sight,
     },
+    /// Raises a pelvis that is as low as a sitter's by this many of the body's metres, to suit its seat.
+    Lift(f32),
     /// Adds to the body's parent_from_joint. The curves' time runs from the layer's start.
     Add(Vec<JointCurves>),
     /// Replaces the body's parent_from_joint: keyed overrides and baked dynamics.

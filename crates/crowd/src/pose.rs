@@ -11,6 +11,9 @@ use crate::{AgentId, Crowd, Effect, Member, Recipe, RootSpace};
 /// From this level of detail on, fingers are too small to pose.
 const FIRST_COARSE_LEVEL: usize = 3;
 
+/// A clip's pelvis goes from standing to sitting between these heights. Metres, for the standard leg.
+const SITTING: (f32, f32) = (0.85, 0.6);
+
 /// An agent's joints at one moment. Reuse one, and posing allocates nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Pose {
@@ -121,6 +124,9 @@ impl Crowd {
                 for joint in mask.iter().map(|joint| joint.index()) {
                     source.turns[joint] = source.turns[joint].lerp(turns(joint), weight);
                 }
+            } else if let Effect::Lift(lift) = layer.effect {
+                let sitting = walla_base::math::ease_between(SITTING.0, SITTING.1, source.pelvis.y);
+                source.pelvis.y += lift / member.fit.scale * sitting * layer.weight(beat);
             }
         }
     }
@@ -130,7 +136,7 @@ impl Crowd {
         for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
             let weight = layer.weight(beat);
             match &layer.effect {
-                Effect::Play { .. } | Effect::LookAt { .. } => {}
+                Effect::Play { .. } | Effect::LookAt { .. } | Effect::Lift(_) => {}
                 Effect::Add(curves) | Effect::Replace(curves) => {
                     let seconds = ((beat - f64::from(layer.start)) * clock.beat_seconds()) as f32;
                     skeleton.to_local(&mut pose.joints);

@@ -146,6 +146,8 @@ pub struct Roster {
     pub agents: Vec<Agent>,
     /// Props and look-at targets.
     pub tracks: Vec<Track>,
+    /// A hash of the wording of each edit that has been made on it, so that a frozen shot does not make it again.
+    pub edits: Vec<String>,
 }
 
 impl Roster {

@@ -95,9 +95,17 @@ impl<'a> Editor<'a> {
         (self.roster.clock.beat_of_frame(frame).round() as Beat).clamp(LONG_AGO, -LONG_AGO)
     }
 
-    /// Makes one edit, and gives the agents that it touched. Its faults go to `diagnostics`.
-    pub fn apply(&mut self, edit: &Edit, remembered: &mut Selections, diagnostics: &mut Diagnostics) -> Vec<AgentId> {
+    /// Makes one edit, and gives the agents that it touched. Its faults go to `diagnostics`. `spares` is asked of each
+    /// agent that it selects, by ID.
+    pub fn apply(
+        &mut self,
+        edit: &Edit,
+        mut spares: impl FnMut(String) -> bool,
+        remembered: &mut Selections,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<AgentId> {
         let mut selected = self.select(edit, remembered, diagnostics);
+        selected.retain(|&agent| !spares(self.roster.name(agent)));
         let mut agents = self.with_the_carried(&selected, edit);
         if let Some(name) = edit.duplicate.as_ref().filter(|_| !agents.is_empty()) {
             let copies = self.duplicate(name, &agents).map_err(|error| error.or_at(&edit.place));

@@ -9,6 +9,7 @@ mod casts;
 mod cues;
 mod edits;
 mod file;
+mod freeze;
 mod groups;
 mod look;
 mod merge;
@@ -25,6 +26,7 @@ mod zones;
 
 pub use assets::{Asset, Source, matches};
 pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};
+pub use freeze::FreezePlan;
 pub use groups::Casting;
 pub use look::Look;
 pub use reference::{reference_page, schema};

@@ -105,7 +105,8 @@ impl Resolver<'_> {
                         .unwrap_or(path.length() / (count - u32::from(!path.is_closed()).min(count)).max(1) as f32);
                     let fit =
                         if spacing.is_some() { count.min((path.length() / gap + 0.01) as u32 + 1) } else { count };
-                    let marks = (0..fit).map(|at| Mark { position: path.at(at as f32 * gap), heading: None });
+                    let marks =
+                        (0..fit).map(|at| Mark { position: path.at(at as f32 * gap), heading: None, seat: 0.0 });
                     Layout::Marks { marks: marks.collect(), jitter }
                 }
                 shape => Layout::Scatter {
@@ -175,7 +176,7 @@ impl Resolver<'_> {
             let heading =
                 headings.as_ref().map(|all| all.values[at].to_radians()).filter(|heading| heading.is_finite());
             let heading = heading.map(|heading| heading_of(plan(glam::Quat::from_rotation_y(heading) * Vec3::Z)));
-            Mark { position: self.point(Point::Plain(typed), &file.span), heading }
+            Mark { position: self.point(Point::Plain(typed), &file.span), heading, seat: 0.0 }
         };
         let marks =
             list.points.iter().take(count.map_or(usize::MAX, |count| count as usize)).enumerate().map(mark).collect();

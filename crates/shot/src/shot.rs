@@ -21,7 +21,7 @@ use crate::file::ShotFile;
 use crate::merge::{Includer, merge, parse};
 use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
-use crate::{CastPlan, Casting, Look, PropPlan, SetPlan, overrides};
+use crate::{CastPlan, Casting, FreezePlan, Look, PropPlan, SetPlan, overrides};
 
 /// The version of the shot format that this build reads.
 const FORMAT: u32 = 1;
@@ -59,6 +59,10 @@ pub struct Shot {
     pub edits: Vec<Edit>,
     /// All that they say, whatever their layout and comments.
     pub edits_digest: String,
+    /// A hash of what each of them says, whatever its layout and comments.
+    pub edit_wordings: Vec<String>,
+    /// The approved cache that it is pinned to.
+    pub freeze: Option<FreezePlan>,
     /// The fault of a file that has no `frames`: it can be included or have its clips shown, but not be simulated.
     pub no_frames: Option<Diagnostic>,
 }
@@ -167,6 +171,15 @@ impl Resolver<'_> {
             footings,
             edits,
             edits_digest,
+            edit_wordings: file
+                .edit
+                .iter()
+                .map(|edit| blake3::hash(&serde_json::to_vec(edit).unwrap_or_default()).to_string())
+                .collect(),
+            freeze: file.freeze.as_ref().and_then(|table| {
+                self.require(!file.group.is_empty(), &table.span, "a frozen shot needs a group of its own")?;
+                self.freeze(table)
+            }),
             no_frames: file.frames.is_none().then(|| no_frames.at(Place::file(path))),
         }
     }

@@ -189,7 +189,7 @@ impl Walker {
         if cue.is_aside() {
             self.script.resting.push((index, until.max(step.beat() + step.clock.key_beats)));
         }
-        if cue.action == Action::Remove && !self.is_pinned(step) {
+        if cue.action == Action::Remove && self.pin.is_none() {
             (self.presence, self.death) = (Presence::Gone, Some(beat.max(step.beat())));
         }
     }

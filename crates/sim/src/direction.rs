@@ -84,6 +84,29 @@ pub struct GroupDirection {
 }
 
 impl GroupDirection {
+    /// A group that is in the roster and no more.
+    pub fn undirected(name: &str, count: u32, place: Place) -> Self {
+        Self {
+            name: name.to_owned(),
+            count,
+            layout: Layout::Aloft,
+            aloft: None,
+            spacing: None,
+            emit: None,
+            together: None,
+            on: None,
+            facing: None,
+            height: None,
+            palettes: Vec::new(),
+            attributes: Vec::new(),
+            variants: Vec::new(),
+            turning_radius: None,
+            escape: Escape::default(),
+            cues: Vec::new(),
+            place,
+        }
+    }
+
     /// Whether any cue takes it anywhere.
     pub fn travels(&self) -> bool {
         self.cues.iter().any(|cue| cue.action.travels())

@@ -75,6 +75,7 @@ pub(crate) fn enlist(
             fate,
             party: start.party,
             size: members[member].fit.scale * scale,
+            scale,
             build: Build::of(&members[member], scale),
             spot: start.spot,
             lift: group.on.map_or(0.0, |prop| DECK_GAP * (prop + 1) as f32),

@@ -15,6 +15,8 @@ pub struct Mark {
     pub position: Vec3,
     /// The way that it faces, if the mark says.
     pub heading: Option<f32>,
+    /// How high the seat over it is, or 0.
+    pub seat: f32,
 }
 
 /// A grey image that lies on the ground, with its top toward -Z.
@@ -142,7 +144,7 @@ impl Rows {
                 let ((from, ahead), (to, _)) = (on_row(step), on_row(step + 1));
                 while column < seats && marks.len() <= most && (next <= from.distance(to) || step + 1 == steps) {
                     let position = from + (to - from).normalize_or_zero() * next;
-                    marks.push((Mark { position, heading: Some(heading_of(ahead)) }, [row, column]));
+                    marks.push((Mark { position, heading: Some(heading_of(ahead)), seat: 0.0 }, [row, column]));
                     (next, column) = (next + pitch, column + 1);
                 }
                 next -= from.distance(to);

@@ -48,6 +48,7 @@ pub use attributes::{AttributePlan, CUED_NAMES, Origin, PLACED_NAMES};
 pub use carried::{Aloft, Attachment};
 pub use direction::{Direction, Escape, GroupDirection, Signal, Troupe, Variant};
 pub use flight::Flight;
+pub use freeze::Approval;
 pub use journal::Journal;
 pub use layout::{Figure, Layout, Map, Mark, Ranks, Rows, Seats};
 pub use script::{Action, Amount, Cue, Event, Gesture, Odds, Order, Pool, Target, Trigger};

@@ -79,6 +79,7 @@ pub(crate) struct Neighbours {
     signs: Vec<Sign>,
     /// The same, if any body is long: its core's middle from its root, half of that core, and its girth.
     cores: Vec<(Vec2, Vec2, f32)>,
+    has_heedless: bool,
 }
 
 const ABSENT: u32 = u32::MAX;
@@ -109,6 +110,7 @@ impl Neighbours {
             self.cell = walkers.iter().map(reach).fold(REACH, f32::max);
             self.columns.iter_mut().for_each(|column| column.resize(walkers.len() + LANES, 0.0));
             self.signs.resize(walkers.len(), Sign::default());
+            self.has_heedless = walkers.iter().any(|walker| walker.pin.is_some());
             let is_any_long = walkers.iter().any(|walker| walker.build.reach > 0.0);
             self.cores.resize(if is_any_long { walkers.len() } else { 0 }, Default::default());
         }
@@ -241,6 +243,8 @@ impl Neighbours {
         if let (Some(own), Some(other)) = (self.cores.get(own), self.cores.get(at)) {
             (position, girth) = (gap_between(own.1, position + other.0 - own.0, other.1), other.2);
         }
+        // Whoever will not do their half of a dodge is given a wider berth.
+        let girth = if self.has_heedless && self.signs[at].is_heedless { 1.4 * girth } else { girth };
         Neighbour { position, velocity: Vec2::new(along_x[at], along_z[at]), girth, place: at as u32 }
     }
 }

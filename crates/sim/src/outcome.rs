@@ -25,7 +25,8 @@ impl Simulation<'_> {
         let end = self.key * self.roster.clock.key_beats;
         let mut tally = Tally::default();
         for (agent, walker) in self.roster.agents.iter_mut().zip(&self.walkers) {
-            (agent.birth, agent.death) = (walker.birth, walker.death);
+            (agent.birth, agent.death) =
+                walker.pin.as_ref().map_or((walker.birth, walker.death), |pin| (pin.drawn.birth, pin.drawn.death));
             if let Presence::Due(_) = walker.presence {
                 agent.birth = Some(end + 1);
             }
@@ -34,11 +35,13 @@ impl Simulation<'_> {
             tally.lacks.iter_mut().zip(walker.lacks).for_each(|(all, own)| *all += u64::from(own));
         }
         self.share_fates();
-        for prop in self.direction.groups.iter().filter_map(|group| group.on) {
-            let track = self.track_of(prop);
-            if !self.roster.tracks.contains(&track) {
-                self.roster.tracks.push(track);
-            }
+        for (index, prop) in
+            self.direction.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.on?)))
+        {
+            let (track, all) = (self.track_of(prop), &mut self.roster.tracks);
+            let known = all.iter().position(|other| *other == track);
+            self.companies[index].track = Some(known.unwrap_or(all.len()) as u32);
+            all.extend(known.is_none().then_some(track));
         }
         (0..self.companies.len()).for_each(|group| self.report(group, diagnostics));
         Ok(tally)
@@ -118,6 +121,9 @@ impl Simulation<'_> {
     pub fn recipe(&self, agent: usize) -> Recipe {
         let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
         let step = self.step_of(walker.group as usize);
+        if let Some(pin) = &walker.pin {
+            return pin.recipe(drawn.cast);
+        }
         if let Some(aloft) = &step.company.group.aloft {
             return self.recipe_aloft(agent, aloft);
         }
@@ -136,13 +142,16 @@ impl Simulation<'_> {
             keys.iter_mut().zip(smoothed).for_each(|(key, y)| key.position[1] = libm::roundf(y * 1000.0) as i32);
         }
         let stretches = vec![Stretch { space: RootSpace::World, first_key: walker.first_key, keys }];
-        let layers = walker.asides.iter().filter_map(|aside| aside.layer(&step, walker.random)).collect();
+        let layers = walker
+            .layers
+            .iter()
+            .cloned()
+            .chain(walker.asides.iter().filter_map(|aside| aside.layer(&step, walker.random)))
+            .collect();
         let mut recipe = Recipe { stretches, spans, layers, ..Recipe::default() };
         // A deck is the ground of its own space.
         plant(&mut recipe, &cast.motion, (&cast.members[usize::from(drawn.member)].fit, drawn.scale), clock, ground);
-        let track = |prop: usize| self.roster.tracks.iter().rposition(|track| track.name == self.props[prop].name);
-        recipe.stretches[0].space =
-            step.company.group.on.and_then(track).map_or(RootSpace::World, |track| RootSpace::Prop(track as u32));
+        recipe.stretches[0].space = step.company.track.map_or(RootSpace::World, RootSpace::Prop);
         recipe
     }
 }

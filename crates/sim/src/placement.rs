@@ -18,7 +18,7 @@ use crate::terrain::Terrain;
 use crate::{Action, GroupDirection, Layout, Map, Mark};
 
 /// The least distance between people as they are placed, unless the shot says. Metres.
-const SPACING: f32 = 0.55;
+pub(crate) const SPACING: f32 = 0.55;
 /// Where there is room, they keep this much further apart. Metres.
 const EASE: f32 = 0.6;
 /// The same least distance between the spines of long bodies, for a girth of 1. Metres.
@@ -189,7 +189,8 @@ impl Placer<'_> {
                 let gaps = Vec2::new(group.spacing.unwrap_or(self.build.gaps().x), self.build.gaps().y);
                 let one = |(slot, index): (crate::layout::Slot, u32)| {
                     let position = *at + raised(from_facing(facing, slot.offset), 0.0);
-                    let mark = Mark { position, heading: Some(walla_base::math::heading_of(facing) + slot.turned) };
+                    let mark =
+                        Mark { position, seat: 0.0, heading: Some(walla_base::math::heading_of(facing) + slot.turned) };
                     Start { slot: Some([slot.row, slot.column]), ..self.on_mark(mark, index, *jitter, false) }
                 };
                 ranks.slots(group.count, gaps).into_iter().zip(0..).map(one).collect()
@@ -282,7 +283,9 @@ impl Placer<'_> {
             let facing = |at: Vec3| any.map_or_else(|| self.facing(at), direction_of);
             // Those who appear later and walk off can share a spot.
             let spot = match (self.pinned)(index) {
-                Some(position) => terrain.nearest(None, position),
+                Some(position) => {
+                    Some(terrain.locate(position).or_else(|| terrain.nearest(None, position)).unwrap_or_default())
+                }
                 None if group.emit.is_some() && group.travels() => (0..MOST_THROWS).find_map(throw),
                 None if is_lengthwise => taken.take_lengthwise(self.build, facing, throw),
                 None => taken.take((spacing + width, ease), MOST_THROWS, throw),

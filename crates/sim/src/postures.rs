@@ -3,11 +3,11 @@
 use glam::{Vec2, Vec3};
 use walla_anim::{ClipId, Motion, Playhead};
 use walla_base::math::{direction_of, from_facing, plan, wrap_angle};
-use walla_crowd::{Beat, Span};
+use walla_crowd::{Beat, Effect, Layer, Span};
 use walla_mocap::Moves;
 
 use crate::routes::Route;
-use crate::walker::{Aim, Step, Walker};
+use crate::walker::{Aim, Company, Step, Walker};
 use crate::{Cue, Pool};
 
 /// The blends into and out of a clip. Seconds.
@@ -18,6 +18,9 @@ const PELVIS: (f32, f32) = (0.38, 0.8);
 const FEET_AHEAD: f32 = 0.2;
 /// A loop that is drawn from a pool plays for this long before the next is drawn. Seconds.
 const LOOP_SECONDS: (f32, f32) = (2.5, 6.0);
+/// A sitter's hip joints are this far over the seat, and are raised or lowered by no more than this. Metres.
+const OVER_SEAT: f32 = 0.1;
+const MOST_LIFT: f32 = 0.17;
 /// Someone sits down once they face within this of their seat's way. Radians.
 const TURNED_ENOUGH: f32 = 0.45;
 
@@ -64,6 +67,10 @@ impl Repertoire {
             flinch: motion.find("flinch"),
             postures: motion.clips.iter().map(|clip| [0.0, clip.duration()].map(|at| posture(clip, at))).collect(),
         }
+    }
+
+    pub fn posture_after(&self, clip: ClipId) -> Posture {
+        self.postures[usize::from(clip.0)][1]
     }
 
     /// Where the root goes as one of standard size sits down.
@@ -235,15 +242,26 @@ impl Walker {
             self.settling = Settling { offset: plan(seat.position) - lands, turn, seconds: 0.9 };
             self.spot.position += std::mem::replace(&mut self.aside, Vec3::ZERO);
             self.is_perched = true;
+            self.suit_seat(step.company, seat.seat, step.beat());
         } else if self.is_moving(step) {
             return Aim::Stand(None);
         }
         self.take_posture(step, Posture::Seated).unwrap_or_else(|| self.stay_seated(step))
     }
 
+    /// From a beat on, sits as high as a seat is, whatever its own size and the seat that its clips were made on.
+    pub fn suit_seat(&mut self, company: &Company, height: f32, start: Beat) {
+        let Some(&clip) = company.repertoire.seated.first().filter(|_| height > 0.0) else { return };
+        let own = (company.troupe.cast.motion[clip].pelvis(0.0).y - OVER_SEAT) * self.size;
+        let effect = Effect::Lift((height - own).clamp(-MOST_LIFT * self.size, MOST_LIFT * self.size) / self.scale);
+        self.layers.push(Layer { start, end: 1 << 29, fade: 0, effect });
+    }
+
     /// Finds the floor that it will walk on, and how far it is from that.
     pub fn leave_perch(&mut self, step: &Step) {
         if std::mem::take(&mut self.is_perched) {
+            let lifts = self.layers.iter_mut().filter(|layer| matches!(layer.effect, Effect::Lift(_)));
+            lifts.for_each(|layer| layer.end = layer.end.min(step.beat() + step.clock.beats(BLEND)));
             let (here, ahead) = (self.spot.position, walla_base::math::raised(direction_of(self.heading) * 0.2, 0.0));
             let level = |spot: &walla_nav::Spot| (spot.position.y - here.y).abs() < 0.3;
             let spot = step.terrain.locate(here).filter(level).or_else(|| step.terrain.nearest(None, here + ahead));

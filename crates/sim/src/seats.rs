@@ -129,7 +129,7 @@ fn seats_on(patch: &[[Vec3; 3]], ground: &Ground, pitch: f32, facing: Option<Vec
         let toward = facing.map_or(0.0, |point| plan(point - edge.point).normalize_or_zero().dot(edge.outward));
         let worth = 1.0 + f32::from(has_back) + 0.4 * toward;
         ((HEIGHTS.0..HEIGHTS.1).contains(&drop) && depth >= SMALLEST)
-            .then_some((Mark { position, heading: Some(heading_of(edge.outward)) }, worth))
+            .then_some((Mark { position, heading: Some(heading_of(edge.outward)), seat: drop }, worth))
     };
     let mut runs: Vec<Vec<_>> =
         rims(patch).iter().map(|run| places(run, pitch).iter().filter_map(seat).collect()).collect();

@@ -22,7 +22,7 @@ use crate::surroundings::Surroundings;
 use crate::terrain::Terrain;
 use crate::walker::{Company, Presence, Step, Walker};
 use crate::world::World;
-use crate::{Action, Cue, Direction, Layout, Order, Tally, Troupe};
+use crate::{Action, Approval, Cue, Direction, Layout, Order, Tally, Troupe};
 
 /// Agents in one parallel task.
 const BATCH: usize = 256;
@@ -54,12 +54,16 @@ impl<'a> Simulation<'a> {
     pub fn new(
         direction: &'a Direction,
         troupes: &[Troupe<'a>],
-        props: &'a [Prop],
+        (props, approval): (&'a [Prop], Option<&Approval>),
         diagnostics: &mut Diagnostics,
     ) -> Result<Self> {
         let clock = Clock::new(direction.rate, direction.frames.first);
         let Direction { frames, space, seed, .. } = *direction;
-        let roster = Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), tracks: Vec::new() };
+        let approved = approval.map(|approval| approval.crowd.roster());
+        // Colours are drawn from the roster's seed, and frozen recipes number its tracks.
+        let (seed, tracks, edits) =
+            approved.map_or((seed, Vec::new(), Vec::new()), |old| (old.seed, old.tracks.clone(), old.edits.clone()));
+        let roster = Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), tracks, edits };
         let key = -((direction.preroll * Clock::FRAME_BEATS as u32).div_ceil(clock.key_beats as u32) as i32);
         let (first_key, last_key) = (key.min(Roster::keys(&clock, frames).0), Roster::keys(&clock, frames).1);
         let (companies, walkers, world, queues, unborn) = Default::default();
@@ -68,7 +72,8 @@ impl<'a> Simulation<'a> {
 
         let (movers, mut claims) = (Mover::all(props, &clock, (key, last_key)), Claims::default());
         crate::carried::check(direction, troupes, diagnostics);
-        let starts = simulation.place(troupes, &movers, diagnostics)?;
+        let starts = simulation.place(troupes, (&movers, approval), diagnostics)?;
+        let marks: Vec<_> = starts.iter().flatten().map(|start| start.mark).collect();
         for ((group, &troupe), starts) in direction.groups.iter().zip(troupes).zip(starts) {
             enlist((direction, group), troupe, &starts, (&mut simulation.roster, &mut simulation.walkers));
             let seated = starts.iter().filter(|_| matches!(group.layout, Layout::Seats(_)));
@@ -83,10 +88,17 @@ impl<'a> Simulation<'a> {
                 top_speed: speed_range(troupe.moves).1,
                 has_triggers: group.cues.iter().any(|cue| cue.when.is_some()),
                 deck: None,
+                track: None,
                 routes: Vec::new(),
                 sights: Vec::new(),
                 drills: group.cues.iter().map(|_| None).collect(),
             });
+        }
+        for (walker, mark) in simulation.walkers.iter_mut().zip(marks).filter(|(walker, _)| walker.is_perched) {
+            let company = &simulation.companies[walker.group as usize];
+            if let Layout::Seats(seats) = &company.group.layout {
+                walker.suit_seat(company, seats.found[mark].seat, first_key * clock.key_beats - 1);
+            }
         }
         for company in &mut simulation.companies {
             let sight = |cue: &Cue| diagnostics.keep(cue.look_at.as_ref()?.sight(&mut simulation.roster, props));
@@ -94,6 +106,11 @@ impl<'a> Simulation<'a> {
         }
         let groups = simulation.roster.groups.iter().map(|group| group.agents.clone()).collect();
         simulation.world = World::new(direction, groups, movers);
+        if let Some(approval) = approval {
+            simulation.pin(approval);
+            simulation.world.has_frozen = true;
+        }
+        simulation.replay();
         simulation.look_around(1);
         simulation.plan_routes(&mut claims, diagnostics);
         diagnostics.stop_on_errors()?;
@@ -101,9 +118,18 @@ impl<'a> Simulation<'a> {
         Ok(simulation)
     }
 
-    fn place(&self, troupes: &[Troupe], movers: &[Mover], diagnostics: &mut Diagnostics) -> Result<Vec<Vec<Start>>> {
+    fn place(
+        &self,
+        troupes: &[Troupe],
+        (movers, approval): (&[Mover], Option<&Approval>),
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Vec<Start>>> {
         let (mut taken, mut starts) = (Occupancy::default(), vec![Vec::new(); troupes.len()]);
         let soon = self.key..self.key + (HEAD_START / self.roster.clock.key_seconds()) as i32;
+        for group in self.direction.groups.iter().filter(|group| group.on.is_none()) {
+            let pinned = (0..group.count).filter_map(|index| approval?.start(&group.name, index));
+            pinned.for_each(|point| taken.hold(point, crate::placement::SPACING));
+        }
         // Those with exact spots cannot stand anywhere else, so they go first.
         for is_exact in [true, false] {
             for ((group, &troupe), starts) in self.direction.groups.iter().zip(troupes).zip(&mut starts) {
@@ -120,7 +146,14 @@ impl<'a> Simulation<'a> {
                 if is_scattered != is_exact {
                     let (terrain, seed, own) =
                         (Terrain(troupe.nav, troupe.ground), self.direction.seed, &mut Occupancy::default());
-                    let placer = Placer { group, build, seed, terrain, is_open: &is_open, pinned: &|_| None };
+                    let placer = Placer {
+                        group,
+                        build,
+                        seed,
+                        terrain,
+                        is_open: &is_open,
+                        pinned: &|index| approval?.start(&group.name, index),
+                    };
                     let placed = placer.place(if group.on.is_some() { own } else { &mut taken }, diagnostics);
                     *starts = diagnostics.keep(placed).unwrap_or_default();
                 }
@@ -156,11 +189,11 @@ impl<'a> Simulation<'a> {
         self.unborn = unborn.into_iter().rev().map(|(_, agent)| agent).collect();
         // Formations, queues and followers learn their places from those who have woken.
         for _ in 0..2 {
-            self.each_walker(|walker, step, _| walker.wake(step));
+            self.each_newcomer(|walker, step, _| walker.wake(step));
             self.look_around(1);
         }
         for turn in 0..2 * OPENING_GLANCES {
-            self.each_walker(|walker, step, around| {
+            self.each_newcomer(|walker, step, around| {
                 around.steer(walker, &Step { key: turn, ..*step });
                 walker.take_up_wish();
             });
@@ -168,7 +201,7 @@ impl<'a> Simulation<'a> {
         }
         let (first_key, keys) =
             (self.first_key, Roster::keys(&self.roster.clock, self.roster.frames).1 - self.first_key);
-        self.each_walker(|walker, step, _| {
+        self.each_newcomer(|walker, step, _| {
             walker.keys.reserve_exact(keys as usize + 1);
             walker.open(step, first_key);
         });
@@ -181,6 +214,25 @@ impl<'a> Simulation<'a> {
             let mut around = Surroundings::new(&shared.1.everyone);
             for walker in walkers.iter_mut().filter(|walker| walker.presence == Presence::Here) {
                 work(walker, &Step::new(shared, &self.companies[walker.group as usize], clock, key), &mut around);
+            }
+        });
+    }
+
+    fn replay(&mut self) {
+        let (shared, clock, key) = ((self.direction, &self.world), &self.roster.clock, self.key);
+        if self.world.has_frozen {
+            let pinned = self.walkers.par_iter_mut().filter(|walker| walker.pin.is_some());
+            pinned.for_each(|walker| {
+                walker.replay(&Step::new(shared, &self.companies[walker.group as usize], clock, key))
+            });
+        }
+    }
+
+    /// The same as `each_walker`, for those who have no past yet.
+    fn each_newcomer(&mut self, work: impl Fn(&mut Walker, &Step, &mut Surroundings) + Sync) {
+        self.each_walker(|walker, step, around| {
+            if walker.pin.is_none() && walker.keys.is_empty() {
+                work(walker, step, around);
             }
         });
     }
@@ -246,10 +298,16 @@ impl<'a> Simulation<'a> {
 
     /// Advances every agent by one key.
     fn step(&mut self) {
+        self.replay();
         self.look_around(self.roster.clock.key_beats);
         self.bring_on();
         self.each_walker(|walker, step, around| {
-            walker.follow_cues(step);
+            if walker.is_cued(step) {
+                walker.follow_cues(step);
+            }
+            if walker.pin.is_some() {
+                return;
+            }
             if !step.world.movers.is_empty() && step.company.deck.is_none() {
                 walker.mind_props(step);
             }

@@ -28,6 +28,8 @@ const STARTING_SPEED: f32 = 0.6;
 /// Within this of its spot, an agent has no room left to dodge. Metres.
 const LAST_STEPS: f32 = 1.2;
 
+/// Someone makes way for one who would pass within this many metres, this many seconds before that.
+const MAKING_WAY: (f32, f32) = (0.6, 3.0);
 /// The fastest shuffle, for the standard leg. Metres a second.
 const SHUFFLE: f32 = 0.24;
 /// People shuffle up to this many metres from each other, closing the gap over this many seconds.
@@ -50,6 +52,9 @@ impl<'a> Surroundings<'a> {
             walker.ease_pace(step);
             self.everyone.around(simd::level(), walker, &mut self.near);
             walker.mind_flanks(step, self.everyone, &self.near);
+        }
+        if step.world.has_frozen {
+            self.make_way(walker, step);
         }
         let (wanted, distance) = match walker.aim {
             Aim::Go(wanted) => (wanted, f32::INFINITY),
@@ -112,6 +117,28 @@ impl<'a> Surroundings<'a> {
         if !walker.wishes_to_go() {
             walker.inching = self.inching(walker, if walker.wish == Vec2::ZERO { wanted } else { walker.wish });
         }
+    }
+
+    /// Someone who is frozen goes round nobody, so whoever stands in their way steps out of it.
+    fn make_way(&self, walker: &mut Walker, step: &Step) {
+        let (here, room) = (walker.position(), walker.build.room(MAKING_WAY.0));
+        if !matches!(walker.aim, Aim::Stand(_)) {
+            return;
+        }
+        self.everyone.each_within(walker.in_grid(), 3.0 * MAKING_WAY.1, u64::MAX, |other| {
+            let (offset, speed) = (here - walla_base::math::plan(other.position), other.velocity.length());
+            let onward = other.velocity.normalize_or_zero();
+            let (ahead, aside) = (offset.dot(onward), offset.dot(onward.perp()));
+            let is_in_the_way = other.sign.is_heedless
+                && speed > 0.3
+                && (0.0..room + speed * MAKING_WAY.1).contains(&ahead)
+                && aside.abs() < room;
+            if is_in_the_way {
+                let side = walker.way_out(step, onward.perp() * aside.signum(), None);
+                walker.aim = Aim::Reach(side * walker.size, room - aside.abs() + 0.3);
+            }
+            is_in_the_way
+        });
     }
 
     /// The nearest who is in the way of a direction.

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec2, Vec3};
 use walla_base::Random;
 use walla_base::math::{ease_between, heading_of, plan, wrap_angle};
-use walla_crowd::{Beat, Clock, Group, RootKey, Sight, Span};
+use walla_crowd::{Beat, Clock, Group, Layer, RootKey, Sight, Span};
 use walla_mocap::{Moment, Moves, Reel};
 use walla_nav::Spot;
 
@@ -75,6 +75,8 @@ pub(crate) struct Company<'a> {
     pub has_triggers: bool,
     /// Where the prop that carries it is now.
     pub deck: Option<Affine3A>,
+    /// That prop's index among the roster's tracks.
+    pub track: Option<u32>,
     /// Beside the group's cues.
     pub routes: Vec<Option<Route>>,
     pub sights: Vec<Option<Sight>>,
@@ -131,6 +133,8 @@ pub(crate) struct Walker {
     pub party: Party,
     /// Its leg over the standard leg, which scales all that its clips do.
     pub size: f32,
+    /// Its size over its body's own.
+    pub scale: f32,
     pub build: Build,
     pub flanks: Flanks,
     pub spot: Spot,
@@ -182,6 +186,7 @@ pub(crate) struct Walker {
     pub first_key: i32,
     pub spans: Vec<Span>,
     pub asides: Vec<Aside>,
+    pub layers: Vec<Layer>,
     pub notes: Vec<Entry>,
     pub lacks: [u32; Lack::ALL.len()],
     pub birth: Option<Beat>,

@@ -11,7 +11,7 @@ use crate::leaders::Trail;
 use crate::movers::Mover;
 use crate::neighbours::Neighbours;
 use crate::walker::{DECK_GAP, Step, Walker};
-use crate::{Action, Direction, Event, Target};
+use crate::{Action, Direction, Event, Order, Target, Trigger};
 
 #[derive(Default)]
 pub(crate) struct World {
@@ -26,6 +26,9 @@ pub(crate) struct World {
     pub trails: BTreeMap<u32, Trail>,
     /// The props that are in the way.
     pub movers: Vec<Mover>,
+    /// Whether anyone is pinned, and whether their cues can bear on others.
+    pub has_frozen: bool,
+    pub hears_the_frozen: bool,
     /// Whether any cue gives a signal.
     has_signallers: bool,
 }
@@ -40,6 +43,10 @@ impl World {
             if let Action::Trail { leader, .. } = &cue.action {
                 world.trails.extend(world.agents_of(leader).map(|leader| (leader, Trail::default())));
             }
+            let listens =
+                |when: &Trigger| when.neighbour.is_some() || matches!(when.event, Some(Event::GroupArrival(_)));
+            let is_shared = matches!(cue.action, Action::Queue { .. }) || matches!(cue.order, Order::Formation(_));
+            world.hears_the_frozen |= cue.signal.is_some() || is_shared || cue.when.as_ref().is_some_and(listens);
             world.has_signallers |= cue.signal.is_some();
         }
         world

@@ -10,6 +10,8 @@ mod people;
 mod skeleton;
 mod spline;
 mod square;
+mod stadium;
+mod street;
 mod truck;
 
 pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
@@ -17,4 +19,6 @@ pub use clips::clips;
 pub use hills::hills;
 pub use people::people;
 pub use square::square;
+pub use stadium::stadium;
+pub use street::street;
 pub use truck::truck;

@@ -7,8 +7,21 @@ use walla_shot::{Asset, Source};
 use crate::store::Key;
 
 /// What can follow `stock:`.
-const STOCK: [&str; 11] =
-    ["people", "clips", "square", "hills", "truck", "horse", "saddled_horse", "deer", "bird", "lance", "flag"];
+const STOCK: [&str; 13] = [
+    "people",
+    "clips",
+    "square",
+    "street",
+    "stadium",
+    "hills",
+    "truck",
+    "horse",
+    "saddled_horse",
+    "deer",
+    "bird",
+    "lance",
+    "flag",
+];
 
 impl Key {
     /// With an asset's name and content, but not its folder: a moved project stays up to date.

@@ -135,6 +135,7 @@ fn performance(crowd: &Crowd, agent: AgentId) -> Value {
             Effect::Play { span, .. } => format!("plays {} on some joints", named(span)),
             Effect::LookAt { target: Sight::Agent(other) } => format!("looks at {}", roster.name(*other)),
             Effect::LookAt { target: Sight::Track(_) } => "looks at its target".to_owned(),
+            Effect::Lift(_) => "is fitted to the height of its seat".to_owned(),
             Effect::Add(_) | Effect::Replace(_) => "has keys of its own".to_owned(),
         };
         (layer.start, format!("{does}, until frame {}", frame_of(crowd, layer.end)))

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
-use walla_crowd::{AgentId, CacheWriter, Crowd, cast_blocks};
+use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, cast_blocks};
 use walla_edit::{Edit, Editor, Selections, Stage};
 use walla_scene::Ground;
 
 use crate::Shot;
+use crate::freezing::releases;
 use crate::shot::copy;
 use crate::simulate::Simulated;
 use crate::store::{Key, with_warnings};
@@ -97,8 +98,37 @@ impl Shot<'_> {
         let (ground, props) = (Ground::new(self.set_again()?.as_ref()), self.props(&mut Diagnostics::default())?);
         let stage = Stage { ground: &ground, props: &props, camera: &look.camera, size: look.render.size };
         let (mut editor, mut touched) = (Editor::new(&crowd, stage), Vec::new());
-        for edit in &self.plan.edits {
-            touched.push(editor.apply(edit, selections, diagnostics));
+        let approved = self.approved()?;
+        let pins = self
+            .plan
+            .freeze
+            .as_ref()
+            .zip(approved.as_ref())
+            .map(|(plan, crowd)| (crowd.roster(), releases(plan, crowd)));
+        let release = |id: &str| pins.as_ref().and_then(|(roster, releases)| releases[roster.find(id)?.index()]);
+        for (edit, wording) in self.plan.edits.iter().zip(&self.plan.edit_wordings) {
+            // What was approved has this edit in it already, if its wording is there.
+            let (is_made, mut frozen) = (crowd.roster().edits.contains(wording), Vec::new());
+            let spares = |id: String| match release(&id) {
+                _ if edit.duplicate.is_some() => {
+                    is_made
+                        && edit
+                            .duplicate
+                            .iter()
+                            .any(|name| crowd.roster().groups.iter().any(|group| group.name == *name))
+                }
+                Some(Beat::MAX) if !is_made => {
+                    frozen.push(id);
+                    true
+                }
+                pinned => is_made && pinned.is_some(),
+            };
+            touched.push(editor.apply(edit, spares, selections, diagnostics));
+            if let Some(first) = frozen.first() {
+                let others = if frozen.len() > 1 { format!(" and {} more", frozen.len() - 1) } else { String::new() };
+                let warning = Diagnostic::warning(format!("this edit leaves the frozen {first}{others} as approved"));
+                diagnostics.push(warning.at(edit.place.clone()).hint("name them in the `except` of `freeze`"));
+            }
             selections.get(&edit.selector.wording).into_iter().for_each(|ids| self.tell_selection(edit, ids));
             self.watching.advance(1);
         }
@@ -106,7 +136,9 @@ impl Shot<'_> {
         editor.plant();
         let blocks = cast_blocks(from)?;
         let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
-        CacheWriter::create(to, editor.roster(), &blocks)?.finish(|agent| editor.recipe(AgentId(agent as u32)))?;
+        let mut roster = editor.roster().clone();
+        roster.edits.extend(self.plan.edit_wordings.iter().filter(|own| !crowd.roster().edits.contains(own)).cloned());
+        CacheWriter::create(to, &roster, &blocks)?.finish(|agent| editor.recipe(AgentId(agent as u32)))?;
         Ok(touched)
     }
 

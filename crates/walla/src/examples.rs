@@ -7,10 +7,13 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 5] = [
+const EXAMPLES: [(&str, &str); 8] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("crossing", include_str!("../shots/crossing.toml")),
+    ("street", include_str!("../shots/street.toml")),
+    ("stadium", include_str!("../shots/stadium.toml")),
+    ("panic", include_str!("../shots/panic.toml")),
     ("herd", include_str!("../shots/herd.toml")),
     ("charge", include_str!("../shots/charge.toml")),
 ];

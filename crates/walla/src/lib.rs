@@ -23,6 +23,7 @@ mod examples;
 mod export;
 mod figures;
 mod floors;
+mod freezing;
 mod inspect;
 mod pictures;
 mod preview;

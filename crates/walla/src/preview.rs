@@ -117,7 +117,16 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
     let (clock, frames) = (Clock::new(FrameRate::FILM, 0), FrameRange { first: 0, last: 0 });
     let groups = vec![Group { agents: 0..POSES as u32, ..Group::default() }];
     let agents = vec![Agent { cast: 0, member: 0, scale: 1.0, birth: None, death: None }; POSES];
-    let roster = Roster { clock, frames, space: Space::default(), seed: 0, groups, agents, tracks: Vec::new() };
+    let roster = Roster {
+        clock,
+        frames,
+        space: Space::default(),
+        seed: 0,
+        groups,
+        agents,
+        tracks: Vec::new(),
+        edits: Vec::new(),
+    };
     let recipes: Vec<_> = (0..POSES).map(|pose| recipe(prepared, clip, pose, &roster)).collect();
     let folder = tempfile::tempdir_in(scratch).map_err(|error| walla_base::Diagnostic::io("write", scratch, &error))?;
     let path = folder.path().join("strip.walla");

@@ -86,6 +86,8 @@ pub(crate) fn meshes(plan: &MeshPlan, shot: Space, is_set: bool, diagnostics: &m
     let path = match &plan.source.asset {
         Asset::File(path) => path,
         Asset::Stock(name) if name == "square" => return Ok(walla_stock::square()),
+        Asset::Stock(name) if name == "street" => return Ok(walla_stock::street()),
+        Asset::Stock(name) if name == "stadium" => return Ok(walla_stock::stadium()),
         Asset::Stock(name) if name == "hills" => return Ok(walla_stock::hills()),
         Asset::Stock(name) if name == "truck" => return Ok(walla_stock::truck()),
         Asset::Stock(name) if name == "lance" => return Ok(walla_stock::lance()),

@@ -14,6 +14,7 @@ use crate::Shot;
 use crate::assets::unknown_name;
 use crate::binding::Binder;
 use crate::casting::{self, Prepared};
+use crate::freezing::approval;
 use crate::store::{Key, with_warnings};
 
 /// Sets a journal's key apart from that of its cache.
@@ -38,7 +39,7 @@ impl Shot<'_> {
         let casts = used.into_iter().map(|cast| Ok((cast, casting::key(&self.plan.casts[cast])?)));
         let casts = casts.collect::<Result<Vec<_>>>()?;
         let set_key = self.set_key()?;
-        let key = self.with_props(set_key)?.with(&self.plan.direction_digest).with_shown(&casts);
+        let key = self.with_freeze(self.with_props(set_key)?)?.with(&self.plan.direction_digest).with_shown(&casts);
 
         let path = self.simulated_path();
         let (tally, warnings) = match self.fresh_or_borrowed(&path, key) {
@@ -86,6 +87,13 @@ impl Shot<'_> {
             }
         }
         diagnostics.stop_on_errors()?;
+        let named =
+            |(&(cast, _), one): (&(usize, Key), &Prepared)| (self.plan.casts[cast].name.clone(), one.block.clone());
+        let (mut blocks, approved): (Vec<_>, _) = (casts.iter().zip(&prepared).map(named).collect(), self.approved()?);
+        let frozen = self.plan.freeze.as_ref().zip(approved.as_ref());
+        let approval = frozen.map(|frozen| approval(frozen, &mut direction, &mut blocks, diagnostics)).transpose()?;
+        // The groups that only the approved cache has are never steered, so any troupe does for them.
+        picks.resize(direction.groups.len(), (0, 0));
         let walks_on_set = |group: &GroupDirection| group.on.is_none() && (group.needs_floors() || !props.is_empty());
         let walking = direction.groups.iter().zip(&self.plan.castings).filter(|(group, _)| walks_on_set(group));
         let walking = walking.map(|(_, casting)| (casting.cast, &prepared[index_of(casting.cast)].cast));
@@ -106,13 +114,11 @@ impl Shot<'_> {
         };
         let troupes: Vec<_> = picks.iter().zip(0..).map(troupe).collect();
 
-        let mut simulation = Simulation::new(&direction, &troupes, &props, diagnostics)?;
+        let mut simulation = Simulation::new(&direction, &troupes, (&props, approval.as_ref()), diagnostics)?;
         let tally = simulation.run(&self.watching, diagnostics)?;
         self.store.save(key.with(JOURNAL), &simulation.journal())?;
-        let blocks =
-            casts.iter().zip(&prepared).map(|(&(cast, _), one)| (self.plan.casts[cast].name.as_str(), &one.block[..]));
-        CacheWriter::create(path, simulation.roster(), &blocks.collect::<Vec<_>>())?
-            .finish(|agent| simulation.recipe(agent))?;
+        let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
+        CacheWriter::create(path, simulation.roster(), &blocks)?.finish(|agent| simulation.recipe(agent))?;
         Ok(tally)
     }
 }

@@ -155,8 +155,16 @@ pub fn crowd(folder: &Path, space: Space, agents: u32, frames: i32) -> Crowd {
         death: (at == 2).then_some(48),
     };
     let groups = vec![dressed, Group { name: "east_side".into(), agents: agents - 1..agents, ..Group::default() }];
-    let roster =
-        Roster { clock, frames, space, seed: 1, groups, agents: (0..agents).map(agent).collect(), tracks: vec![] };
+    let roster = Roster {
+        clock,
+        frames,
+        space,
+        seed: 1,
+        groups,
+        agents: (0..agents).map(agent).collect(),
+        tracks: vec![],
+        edits: vec![],
+    };
     let (first_key, last_key) = Roster::keys(&clock, frames);
     let recipe = |at: usize| {
         let (at, pace) = (at as f32, at.min(1) as f32);

@@ -75,6 +75,8 @@ tables! {
         /// Changes to the simulated crowd, in order. They simulate nothing again.
         #[serde(default)]
         pub edit: Vec<At<EditTable>>,
+        /// Pins the crowd to an approved cache, whatever else in the shot changes.
+        pub freeze: Maybe<FreezeTable>,
         /// The camera. With none, one is placed to see where the groups start.
         pub camera: Option<CameraTable>,
         /// The sun.
@@ -83,5 +85,16 @@ tables! {
         pub sky: Option<SkyTable>,
         /// How frames are rendered.
         pub render: Maybe<RenderTable>,
+    }
+
+    pub struct FreezeTable {
+        /// The approved `.walla` file.
+        pub cache: Maybe<String>,
+        /// The groups and the agents' IDs, which may have `*`, that are simulated again around the others.
+        #[serde(default)]
+        pub except: Vec<At<String>>,
+        /// The frame until which those keep their approved performance too. Default: an agent starts as it was
+        /// approved, and a group is placed afresh.
+        pub from: Maybe<f64>,
     }
 }

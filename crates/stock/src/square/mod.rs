@@ -87,7 +87,7 @@ pub fn with_finishes(mut meshes: Vec<Mesh>) -> Set {
 }
 
 /// Fills the line between two values of x with houses. `corners` says at which ends a street runs by.
-fn terrace(mason: &mut Mason, number: &mut usize, [from, to]: [f32; 2], corners: [bool; 2]) {
+pub fn terrace(mason: &mut Mason, number: &mut usize, [from, to]: [f32; 2], corners: [bool; 2]) {
     let count = libm::roundf((to - from) / 7.0) as usize;
     let key = Random::new(*number as u64);
     let wall = |at: usize| {

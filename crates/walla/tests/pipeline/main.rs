@@ -1,15 +1,20 @@
 //! Whole shots on the stock cast, and takes and sets that the tests make.
 
 mod acts;
+mod behaviours;
 mod cache;
 mod cues;
 mod edits;
+mod escapes;
+mod freeze;
 mod ground;
 mod libraries;
 mod looks;
 mod messages;
+mod places;
 mod reports;
 mod retargeting;
 mod stage;
 mod steering;
 mod takes;
+mod triggers;
