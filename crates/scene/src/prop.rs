@@ -41,7 +41,7 @@ impl PropPath {
     /// The heading of something that goes nose first. It holds while that stands, and where the path doubles back, the
     /// thing reverses.
     pub fn heading_along(position: &Keyed<Vec3>) -> Keyed<f32> {
-        let (mut keys, mut last): (Vec<(f64, f32)>, Option<(Vec2, f32)>) = (Vec::new(), None);
+        let (mut keys, mut last) = (Vec::new(), None::<(Vec2, f32)>);
         for pair in position.keys().windows(2) {
             let step = (pair[1].0 - pair[0].0) / LOOKS_BETWEEN_KEYS as f64;
             for frame in (0..LOOKS_BETWEEN_KEYS).map(|look| pair[0].0 + (look as f64 + 0.5) * step) {

@@ -62,7 +62,7 @@ fn cab(mason: &mut Mason) {
         mason.block(Finish::Cloth(2), across(side, 0.96, 1.105), [0.8, 1.0], [3.3, 3.415]);
         mason.block(Finish::Iron, across(side, 1.1, 1.125), [1.48, 1.53], [2.15, 2.36]);
         mason.block(Finish::Iron, across(side, 1.1, 1.104), [1.05, 2.45], [2.04, 2.06]);
-        mason.block(Finish::Iron, across(side, 1.1, 1.16), [1.85, 1.89], [3.1, 3.14]);
+        mason.block(Finish::Iron, across(side, 1.1, 1.16), [1.85, 1.89], [3.1, 3.15]);
         mason.block(Finish::Iron, across(side, 1.13, 1.25), [1.8, 2.2], [3.09, 3.16]);
     }
 }

@@ -26,6 +26,17 @@ fn prone(z: f32) -> Posture {
     lying.hands(on_ground((0.0, z + 0.7), vec3(1.0, -0.1, -0.6)))
 }
 
+/// With a key at each (seconds, side, distance ahead) that has that foot just clear of the ground, so that it is lifted
+/// before it travels, and arrives before it lands.
+fn lifted(mut keys: Vec<(f32, Posture)>, lifts: &[(f32, usize, f32)]) -> Vec<(f32, Posture)> {
+    let key = |&(time, side, z): &(f32, usize, f32)| {
+        (time, Posture::between(&keys, time).side(side, |own| (own.foot.y, own.foot.z) = (0.035, z)))
+    };
+    keys.extend(lifts.iter().map(key).collect::<Vec<_>>());
+    keys.sort_by(|a, b| a.0.total_cmp(&b.0));
+    keys
+}
+
 /// Ducks away behind the forearms, and comes out warily.
 fn flinch() -> Act {
     let stand = Posture::standing();
@@ -62,7 +73,7 @@ fn dive() -> Act {
         (1.5, lying),
         (1.75, lying),
     ];
-    Act::keyed("dive", keys)
+    Act::keyed("dive", lifted(keys, &[(0.06, 0, 0.0), (0.23, 0, STEP - 0.04)]))
 }
 
 /// Shoved from behind: the knees go, and then the hands take the rest.
@@ -116,5 +127,9 @@ fn get_up() -> Act {
         (3.45, stand),
         (3.75, stand),
     ];
-    Act::keyed("get_up", keys)
+    let (leaving, landing) = (PRONE_FEET + 0.02, STEP - 0.025);
+    Act::keyed(
+        "get_up",
+        lifted(keys, &[(1.25, 0, leaving), (1.59, 0, landing), (2.52, 1, leaving), (2.93, 1, landing)]),
+    )
 }

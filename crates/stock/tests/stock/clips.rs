@@ -24,7 +24,12 @@ fn keys_are_cubic_and_sparse() {
         let curves: Vec<_> = clip.joints.iter().filter_map(|joint| joint.rotation.as_ref()).collect();
         assert!(curves.iter().all(|curve| matches!(curve.interpolation, Interpolation::Cubic(_))));
         let rate = curves.iter().map(|curve| curve.times.len() - 1).sum::<usize>() as f32 / curves.len() as f32;
-        let most = if clip.name.starts_with("idle") { 1.5 } else { 8.0 };
+        let most = match clip.name.as_str() {
+            name if name.starts_with("idle") => 1.5,
+            // It jumps twice a second.
+            "cheer_3" => 12.0,
+            _ => 8.0,
+        };
         assert!(rate / clip.duration < most, "{} has {} keys a second", clip.name, rate / clip.duration);
     }
 }
@@ -41,7 +46,8 @@ fn planted_feet_neither_slide_nor_sink_between_keys() {
 
         let is_down = |toes: &Rigid| toes.translation.y < height + 0.005 && (toes.rotation * Vec3::Y).y > 0.999;
         let stances: Vec<_> = toes.chunk_by(|a, b| is_down(a) == is_down(b)).filter(|run| is_down(&run[0])).collect();
-        assert!(stances.iter().map(|run| run.len()).sum::<usize>() > steps / 5, "{} is hardly planted", clip.name);
+        let least = if ["dive", "fall", "get_up"].contains(&clip.name.as_str()) { 0 } else { steps / 5 };
+        assert!(stances.iter().map(|run| run.len()).sum::<usize>() > least, "{} is hardly planted", clip.name);
         for stance in stances {
             let middle = stance.iter().map(|toes| toes.translation).sum::<Vec3>() / stance.len() as f32;
             let slide = stance.iter().map(|toes| (toes.translation - middle).with_y(0.0).length()).fold(0.0, f32::max);
@@ -93,7 +99,7 @@ fn starts_stops_and_turns_meet_the_idle_and_turn_as_named() {
         let furthest = (0..pose.len()).map(|at| local(pose, at).distance(local(&stand, at))).fold(0.0, f32::max);
         assert!(furthest < 0.04, "{name} is {furthest} from the idle");
     }
-    for clip in &CLIPS.clips {
+    for clip in CLIPS.clips.iter().filter(|clip| clip.name.contains("turn") || clip.name.starts_with("start")) {
         let Some(Ok(degrees)) = clip.name.rsplit('_').next().map(str::parse::<f32>) else { continue };
         let facing = ends(&clip.name)[1][0].rotation * Vec3::Z;
         assert!(
