@@ -34,5 +34,10 @@ pub(crate) fn waits_at_a_gate(walker: &Walker, step: &Step, wanted: Vec2, near: 
     let is_barred = |angle: f32| near.iter().any(|other| is_before(other, from_facing(way, direction_of(angle))));
     // Whoever can still get by to one side does, so that they gather round the gate and not in a file.
     let is_hemmed_in = || walker.velocity.length() < 0.5 * WAITING || is_barred(ASIDE) && is_barred(-ASIDE);
-    gap < ROOM.0 * walker.size + walker.build.reach + spare || is_barred(0.0) && is_hemmed_in()
+    // Those who are pressed against a post by their neighbours have nobody straight ahead.
+    let is_close = |other: &Neighbour| {
+        other.position.dot(way) > 0.0 && other.position.length() < (ROOM.1 + RELUCTANCE) * other.girth
+    };
+    let is_pressed = || walker.velocity.length() < 0.2 * WAITING && near.iter().any(is_close);
+    gap < ROOM.0 * walker.size + walker.build.reach + spare || is_barred(0.0) && is_hemmed_in() || is_pressed()
 }
