@@ -85,7 +85,7 @@ impl Terrain<'_> {
         if nav.gate_across(spot, way * GATE_CROWD, frame).is_some() {
             return Some(nearest.length());
         }
-        let least_cosine = 1.2 * ease_between(2.0, 8.0, nearest.length()) - 0.3;
+        let least_cosine = 1.9 * ease_between(1.0, 8.0, nearest.length()) - 1.0;
         (nearest.dot(way) > least_cosine * nearest.length()).then_some(f32::INFINITY)
     }
 
