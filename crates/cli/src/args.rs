@@ -88,7 +88,7 @@ pub enum Command {
         /// Only these frames
         #[arg(long, value_name = "A-B", value_parser = frame_range, allow_hyphen_values = true)]
         frames: Option<RangeInclusive<i32>>,
-        /// Only these agents
+        /// Only these agents or groups
         #[arg(long, value_name = "ID,...", value_delimiter = ',')]
         agents: Option<Vec<String>>,
     },

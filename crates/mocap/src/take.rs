@@ -12,7 +12,7 @@ use crate::loops::{self, placed, undone};
 use crate::posture::stand_tall;
 use crate::profile::Profile;
 use crate::sync::sync;
-use crate::{BasePose, STANDARD_LEG, Survey, Trim, contacts, nominal_rate, root};
+use crate::{BasePose, STANDARD_LEG, Survey, Trim, contacts, leg_name, nominal_rate, root};
 
 /// Samples a second in a prepared clip.
 pub(crate) const SAMPLE_RATE: f32 = 60.0;
@@ -41,8 +41,8 @@ pub struct ClipSettings {
     pub tags: Vec<String>,
     /// Whether its mirror image is used too.
     pub mirror: Option<bool>,
-    /// For the left and the right foot, the frames from and to which it is planted.
-    pub contacts: [Option<Vec<[f32; 2]>>; 2],
+    /// For some legs by name, the frames from and to which the foot is planted, and where that was written.
+    pub contacts: Vec<(String, Vec<[f32; 2]>, Place)>,
     /// Its true frames a second.
     pub fps: Option<f32>,
 }
@@ -115,8 +115,20 @@ impl Cut {
         runs.into_iter().map(|run| seconds(run.start)..seconds(run.end)).filter(|run| !run.is_empty()).collect()
     }
 
+    /// Puts the user's contacts in place of those that were found for each leg.
+    pub fn overrule(&self, found: &mut [Vec<Range<usize>>], settings: &ClipSettings, laps: usize) -> Result<()> {
+        let legs: Vec<_> = (0..found.len()).map(|leg| leg_name(leg, found.len())).collect();
+        for (name, stated, place) in &settings.contacts {
+            let error =
+                || Diagnostic::error(format!("this clip has no {name:?} foot")).hint(format!("it has {legs:?}"));
+            let leg = legs.iter().position(|leg| leg == name).ok_or_else(|| error().at(place.clone()))?;
+            found[leg] = self.samples(stated, laps);
+        }
+        Ok(())
+    }
+
     /// The user's contacts as samples of a clip with `laps` more either side of it.
-    pub fn samples(&self, contacts: &[[f32; 2]], laps: usize) -> Vec<Range<usize>> {
+    fn samples(&self, contacts: &[[f32; 2]], laps: usize) -> Vec<Range<usize>> {
         let share =
             |frame: f32| ((frame - self.frames[0]) / (self.frames[1] - self.frames[0]).max(1e-6)).clamp(0.0, 1.0);
         let sample =
@@ -158,10 +170,8 @@ pub(crate) fn make_clip(
     }
     let on_the_spot = root::add_travel(&mut poses, step, looped);
     let roots = root::derive(&poses, [anatomy.hips, anatomy.chest()], step);
-    let planted = [0, 1].map(|leg| match &take.settings.contacts[leg] {
-        Some(stated) => cut.samples(stated, laps),
-        None => contacts::find(&poses, &roots, leg, step),
-    });
+    let mut planted = [0, 1].map(|leg| contacts::find(&poses, &roots, leg, step));
+    cut.overrule(&mut planted, &take.settings, laps)?;
     contacts::ground(&mut poses, &planted, step);
     if take.character.meshes.is_empty() {
         stand_tall(&mut poses, &planted, &profile, step);

@@ -209,9 +209,10 @@ impl Resolver<'_> {
             self.require(runs.iter().all(|run| run[0] < run[1]), span, "frames are written [from, to]")
         };
         let range = table.range.as_ref().and_then(|range| rising(&[range.value], &range.span).map(|()| range.value));
-        let feet = table.contacts.as_ref().map_or([&None; 2], |contacts| [&contacts.left, &contacts.right]);
+        let stated: Vec<_> = table.contacts.iter().filter(|(_, runs)| rising(runs, &runs.span).is_some()).collect();
         let contacts =
-            feet.map(|runs| runs.as_ref().and_then(|runs| rising(runs, &runs.span).map(|()| runs.value.clone())));
+            stated.iter().map(|&(foot, runs)| (foot.clone(), runs.value.clone(), self.sources.place(&runs.span)));
+        let contacts = contacts.collect();
         let fps = self.number(&table.fps, "fps", 1.0..=2000.0);
         ClipRule {
             rule: self.rule(pattern, &table.units, [&table.up, &table.facing], &table.map),

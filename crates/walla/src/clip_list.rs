@@ -24,7 +24,6 @@ pub(crate) fn correct(reading: &mut Reading, with: &Reading) {
 fn apply(take: &mut TakeSource, rule: &ClipRule) {
     correct(&mut take.reading, &rule.rule.reading);
     let (old, new) = (std::mem::take(&mut take.settings), rule.settings.clone());
-    let ([old_left, old_right], [left, right]) = (old.contacts, new.contacts);
     take.settings = ClipSettings {
         range: new.range.or(old.range),
         range_place: new.range_place.or(old.range_place),
@@ -32,7 +31,7 @@ fn apply(take: &mut TakeSource, rule: &ClipRule) {
         looped: new.looped.or(old.looped),
         tags: [old.tags, new.tags].concat(),
         mirror: new.mirror.or(old.mirror),
-        contacts: [left.or(old_left), right.or(old_right)],
+        contacts: [old.contacts, new.contacts].concat(),
         fps: new.fps.or(old.fps),
     };
 }

@@ -33,11 +33,7 @@ pub(super) fn make_clip(take: &TakeSource, (motion, morph_names): (&Build, &[Str
     }
     let strays = plan(poses[poses.len() - 1].pelvis - poses[0].pelvis).length() > 0.5;
     let (mut planted, pace) = footing::find(&mut poses, build.pelvis().y * build.to_standard(), step);
-    if planted.len() == 2 {
-        for (found, stated) in planted.iter_mut().zip(&take.settings.contacts) {
-            stated.iter().for_each(|stated| *found = cut.samples(stated, laps));
-        }
-    }
+    cut.overrule(&mut planted, &take.settings, laps)?;
     footing::lock(&mut poses, &planted);
     // A clip on the spot keeps the root that its animator gave it, which has no sway at all.
     let steady = |at: usize| Root { position: pace.unwrap_or(Vec2::ZERO) * (at as f32 * step), heading: 0.0 };
@@ -70,8 +66,9 @@ fn sample(
     let skeleton = &take.character.skeleton;
     let names: Vec<_> = skeleton.joints().iter().map(|joint| Name::new(&joint.name)).collect();
     if !build.shares_joints(&names) {
-        let error = Diagnostic::error("this take has no skin, and it lacks joints that the cast's animal has");
-        return Err(error.hint("export it with its mesh, or on the same skeleton as the cast's first body").into());
+        let error = Diagnostic::error("the cast's body is no person, and this take has neither its joints nor a skin");
+        let hint = "export an animal's take with its mesh; if the body is a person, give it its `up` axis or a `map`";
+        return Err(error.hint(hint).into());
     }
     let sources: Vec<_> = (0..build.rest.len() as u16).map(|at| build.namesake(JointId(at), &names)).collect();
     let unit = take.reading.metres_per_unit.filter(|_| !is_own).unwrap_or(build.space.metres_per_unit) as f32;

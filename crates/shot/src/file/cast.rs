@@ -119,8 +119,10 @@ tables! {
         pub tags: Vec<String>,
         /// Whether its mirror image is used too. Default true.
         pub mirror: Option<bool>,
-        /// When its feet are planted. Default: found from their speed and height.
-        pub contacts: Option<ContactsTable>,
+        /// When its feet are planted, as `FOOT = [[from, to], ...]` in the source's frames. The feet are `left` and
+        /// `right`, or `left_fore` to `right_hind`, or `left_1` and so on. Default: found from their speed and height.
+        #[serde(default)]
+        pub contacts: BTreeMap<String, At<Vec<[f32; 2]>>>,
         /// Its true frames a second, if its file is wrong.
         pub fps: Maybe<f32>,
         /// The file's unit. Travel is scaled by leg length, so this changes only what is reported.
@@ -132,12 +134,5 @@ tables! {
         /// Which joint is which, as for a body.
         #[serde(default)]
         pub map: BTreeMap<String, At<String>>,
-    }
-
-    pub struct ContactsTable {
-        /// The left foot's contacts, as `[[from, to], ...]` in the source's frames.
-        pub left: Maybe<Vec<[f32; 2]>>,
-        /// The right foot's.
-        pub right: Maybe<Vec<[f32; 2]>>,
     }
 }

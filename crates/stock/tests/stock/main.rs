@@ -1,5 +1,6 @@
 //! The stock, checked through the data that it hands out.
 
+mod animals;
 mod clips;
 mod people;
 mod square;

@@ -56,7 +56,7 @@ fn a_reader_of_one_frame_gets_what_a_reader_of_all_does() {
     }
 }
 
-fn assert_bounded(crowd: &Crowd, agent: AgentId, frame: f64, level: usize) -> f32 {
+pub fn assert_bounded(crowd: &Crowd, agent: AgentId, frame: f64, level: usize) -> f32 {
     let time = |frame: f64| crowd.roster().clock.rate.time(frame);
     let bounds = crowd.bounds(agent, Interval { start: time(frame - 0.25), end: time(frame + 0.25) });
     let (mut pose, mut points) = (Pose::default(), Vec::new());

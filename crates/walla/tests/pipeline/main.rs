@@ -1,8 +1,10 @@
 //! Whole shots on the stock cast, and takes and sets that the tests make.
 
 mod acts;
+mod animals;
 mod behaviours;
 mod cache;
+mod carried;
 mod cues;
 mod edits;
 mod escapes;
@@ -17,4 +19,5 @@ mod retargeting;
 mod stage;
 mod steering;
 mod takes;
+mod transitions;
 mod triggers;

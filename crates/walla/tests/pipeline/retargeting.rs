@@ -203,7 +203,10 @@ fn contacts_are_found_through_a_drifting_floor_and_can_be_stated() {
     let stated = contacts(
         "level",
         &level,
-        ClipSettings { contacts: [Some(vec![[30.0, 60.0]]), None], ..ClipSettings::default() },
+        ClipSettings {
+            contacts: vec![("left".into(), vec![[30.0, 60.0]], Place::default())],
+            ..ClipSettings::default()
+        },
     );
     assert!(stated[0].len() == 1 && (stated[0][0].start - 0.5).abs() < 0.01 && stated[1] == wanted[1]);
 }
