@@ -23,6 +23,8 @@ pub struct Casting {
     pub tags: Vec<(String, Place)>,
     /// Whether it has as many agents as the set turns out to have seats.
     pub fills_seats: bool,
+    /// Whether it has no `place`, and stands in a square that was sized for people.
+    pub is_unplaced: bool,
 }
 
 impl Resolver<'_> {
@@ -55,6 +57,7 @@ impl Resolver<'_> {
                 cast: cast.unwrap_or(0),
                 tags,
                 fills_seats: count.is_none() && matches!(group.layout, Layout::Seats(_)),
+                is_unplaced: table.place.is_none(),
             });
             direction.groups.push(group);
         }

@@ -2,9 +2,10 @@
 
 use glam::{Vec2, Vec3};
 use walla_base::math::raised;
-use walla_crowd::Member;
+use walla_crowd::{Cast, Member};
+use walla_geom::Shape;
 
-use crate::{GroupDirection, Troupe};
+use crate::{GroupDirection, Layout, Troupe};
 
 /// The height that goes with the standard leg, and the width that goes with a girth of 1. Metres.
 const STANDARD_HEIGHT: f32 = 1.75;
@@ -45,8 +46,12 @@ impl Build {
 
     /// The largest that any agent of a group can have. Whoever is on two legs and of a person's size counts as one.
     pub fn largest(group: &GroupDirection, troupe: Troupe) -> Self {
+        Self::largest_of(group, troupe.cast)
+    }
+
+    fn largest_of(group: &GroupDirection, cast: &Cast) -> Self {
         let of = |member: &Member| Self::of(member, group.height.map_or(1.0, |all| all.high as f32 / member.height));
-        let largest = troupe.cast.members.iter().map(of).max_by(|a, b| a.length().total_cmp(&b.length()));
+        let largest = cast.members.iter().map(of).max_by(|a, b| a.length().total_cmp(&b.length()));
         largest.filter(|build| build.reach > 0.0 || !(0.7..1.3).contains(&build.girth)).unwrap_or_default()
     }
 
@@ -68,6 +73,16 @@ impl Build {
     /// Easy gaps in a formation: across a row, and between rows.
     pub fn gaps(&self) -> Vec2 {
         Vec2::new(0.95 * self.girth, 1.2 * self.girth + 2.0 * self.reach)
+    }
+}
+
+impl GroupDirection {
+    /// Grows or shrinks a square that holds people easily, until it holds a cast's animals so.
+    pub fn make_room(&mut self, cast: &Cast) {
+        let build = Build::largest_of(self, cast);
+        if let Layout::Scatter { shape: Shape::Box(corners), .. } = &mut self.layout {
+            *corners = corners.map(|corner| corner * (build.girth + 1.2 * build.reach));
+        }
     }
 }
 

@@ -28,6 +28,8 @@ const FREE_TURN: f32 = 0.35;
 const PER_METRE_OF_PATH: f32 = 3.0;
 const PER_RADIAN: f32 = 1.6;
 const PER_STRETCH: f32 = 3.0;
+/// What an animal adds to that: it changes gait sooner than it strains one.
+const OFF_GAIT: f32 = 4.0;
 const PER_METRE_OF_STOP: f32 = 5.0;
 const DISTASTE: f32 = 0.7;
 const DEBT: f32 = 0.6;
@@ -192,6 +194,7 @@ impl Walker {
                 + mood
                 + DISTASTE * self.distaste(reel)
                 + DEBT * moment.debt
+                + if self.build.reach > 0.0 { OFF_GAIT * (stretch - 1.0).abs() } else { 0.0 }
                 + if walks && reel.runs { WRONG_GAIT } else { 0.0 }
                 + roughness.map_or(0.0, |own| own + ANY_TRANSITION);
             Choice { reel, seconds, moment, stretch, cost, roughness, blend: None }

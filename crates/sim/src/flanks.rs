@@ -8,8 +8,8 @@ use crate::neighbours::{Neighbour, Neighbours};
 use crate::walker::{Aim, Step, Walker};
 
 /// How fast it gains speed and loses it. Metres a second squared.
-const GATHERING: f32 = 3.5;
-const BRAKING: f32 = 4.5;
+const GATHERING: f32 = 2.7;
+const BRAKING: f32 = 3.8;
 /// Up to this pace it starts and stops at once. Metres a second, for the standard leg.
 const WALKING: f32 = 1.0;
 /// Bodies press on each other when their cores are nearer than this many of their widths.

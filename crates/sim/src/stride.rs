@@ -60,8 +60,8 @@ impl Walker {
         let turn = lunge.map_or((own_turn + self.turn_drift) * step.seconds + settled_turn, |lunge| lunge.0);
         let facing = direction_of(self.heading + 0.5 * turn);
         let change = self.wanted_drift(step, own, facing) - self.drift;
-        self.drift =
-            (self.drift + change.clamp_length_max(DRIFT_SLEW * step.seconds)).clamp_length_max(MOST_DRIFT * speed);
+        let slew = if self.build.reach > 0.0 { 2.0 * DRIFT_SLEW } else { DRIFT_SLEW };
+        self.drift = (self.drift + change.clamp_length_max(slew * step.seconds)).clamp_length_max(MOST_DRIFT * speed);
         let inching = self.inching * ease_between(1.5 * STANDING_SPEED, 0.5 * STANDING_SPEED, speed / self.size);
         let inching = if self.wishes_to_go() || self.aim == Aim::Act { Vec2::ZERO } else { inching };
         self.shuffle += (inching - self.shuffle).clamp_length_max(SHUFFLE_SLEW * step.seconds);

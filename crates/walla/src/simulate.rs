@@ -80,6 +80,9 @@ impl Shot<'_> {
             let mut binder =
                 Binder { cast: &prepared[cast].cast, holder, set: set.as_ref(), ground: &ground, diagnostics };
             binder.bind(&mut direction.groups[group], casting.fills_seats);
+            if casting.is_unplaced {
+                direction.groups[group].make_room(&prepared[cast].cast);
+            }
             picks.push((cast, tables.iter().position(|table| table.0 == choice).unwrap_or(tables.len())));
             if picks[group].1 == tables.len() {
                 let moves = prepared[cast].moves(&choice.1, &self.store, diagnostics)?;

@@ -213,7 +213,8 @@ fn facing(character: &Character, names: &[Name], up: Axis) -> Axis {
     };
     let along = if lopsided(up.cross(usual)) < 0.5 * lopsided(usual) { up.cross(usual) } else { usual };
     let skin = character.meshes.iter().flat_map(|part| &part.mesh.positions);
-    let top = skin.max_by(|a, b| a.dot(up).total_cmp(&b.dot(up))).copied().unwrap_or_default();
+    let high = bounds.centre().dot(up) + 0.42 * bounds.size().dot(up.abs());
+    let top = Aabb::around(skin.copied().filter(|point| point.dot(up) >= high)).centre();
     let is_behind = (top - bounds.centre()).dot(along) < -0.2 * bounds.size().dot(along.abs());
     Axis::nearest(if is_behind && points.len() > 8 { -along } else { along })
 }

@@ -29,7 +29,7 @@ pub const HORSE: Flesh = Flesh {
         ],
         hind: [[0.16, 1.30, -0.53], [0.20, 0.97, -0.34], [0.15, 0.57, -0.68], [0.145, 0.18, -0.66], [0.145, 0.072, -0.615]],
         toe: 0.085,
-        grazing: [1.85, 0.43],
+        grazing: [1.98, 0.5],
     },
     trunk: &[
         // The ribs, the back and the withers, the loins and the croup, the breast.

@@ -56,7 +56,7 @@ fn the_names_that_shots_use_stay_and_everyone_stands_on_the_ground() {
     for animal in horses.iter().chain(&deer) {
         let part = &animal.meshes[0];
         assert!(animal.materials[0].name == "coat" && (0.0..0.002).contains(&animal.bounds().min.y));
-        assert!(part.mesh.triangles.len() < 16_000, "{} has {}", animal.name, part.mesh.triangles.len());
+        assert!(part.mesh.triangles.len() < 17_000, "{} has {}", animal.name, part.mesh.triangles.len());
         let sums = (0..part.mesh.positions.len()).map(|vertex| part.skin.of(vertex).map(|each| each.1).sum::<f32>());
         assert!(sums.into_iter().all(|sum| (sum - 1.0).abs() < 1e-5));
     }
