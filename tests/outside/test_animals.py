@@ -99,6 +99,7 @@ class Animals(unittest.TestCase):
 
     def test_the_charge_reaches_nine_metres_a_second_without_gliding(self):
         charge = Shot(ROOT / "crates/walla/shots/charge.toml", self.work, profile="dev")
+        # A rider's feet are in the stirrups, so only the mounts are asked to keep theirs still.
         horses = ",".join(f"horses_{number}" for number in range(0, 500, 13))
         agents, fps = judge.load(self.exported(charge, "--agents", horses))
         self.assertLessEqual(judge.motion(agents, fps)["glide"], 15)
