@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
+use walla_base::limits;
 use walla_base::math::soft_positive;
 
 use crate::{Detail, Fit, Foothold, JointId, MotionPose, Rigid};
@@ -133,12 +134,12 @@ impl Fit {
         let top = arc(elbow - shoulder, bent);
         let fore = arc(top * (wrist - elbow), ahead * distance - bent) * top;
         let changes = [top, fore, hand.map_or(fore, |hand| hand * turns[arm.joints[2].index()].conjugate())];
-        let anchor = |joint: &JointId| self.links.iter().find(|link| link.joint == *joint)?.anchor;
-        for link in self.links.iter().skip_while(|link| link.joint != arm.joints[0]) {
-            let mut above = std::iter::successors(Some(link.joint), anchor).take_while(|&joint| joint != self.hips);
-            if let Some(bone) = above.find_map(|joint| arm.joints.iter().position(|&own| own == joint)) {
-                turns[link.joint.index()] = changes[bone] * turns[link.joint.index()];
-            }
+        let mut bones = [None::<u8>; limits::JOINTS.most as usize];
+        for link in &self.links {
+            let own = arm.joints.iter().position(|&own| own == link.joint).map(|bone| bone as u8);
+            let joint = link.joint.index();
+            bones[joint] = own.or(link.anchor.and_then(|anchor| bones[anchor.index()]));
+            turns[joint] = bones[joint].map_or(turns[joint], |bone| changes[usize::from(bone)] * turns[joint]);
         }
     }
 }

@@ -37,9 +37,9 @@ fn lap(poses: &[MotionPose], hips: JointId) -> Root {
 }
 
 /// Whether the last pose is the first again. `watched` begins with the hips. A clip that calls itself a loop or a
-/// cycle often lacks its closing frame, and is given the benefit of that.
-pub(crate) fn closes(name: &str, poses: &[MotionPose], watched: &[JointId]) -> bool {
-    let is_named = ["loop", "cycle"].iter().any(|word| name.to_lowercase().contains(word));
+/// cycle often lacks its closing frame, and is given the benefit of that. So is one that `is_gait` by its name.
+pub(crate) fn closes((name, is_gait): (&str, bool), poses: &[MotionPose], watched: &[JointId]) -> bool {
+    let is_named = is_gait || ["loop", "cycle"].iter().any(|word| name.to_lowercase().contains(word));
     let slack = if is_named { 5.0 } else { 1.0 };
     let (first, last, lap) = (&poses[0], &poses[poses.len() - 1], lap(poses, watched[0]));
     // A turn on the spot ends as it began, but nobody spins for ever.

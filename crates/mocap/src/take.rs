@@ -159,7 +159,8 @@ pub(crate) fn make_clip(
     let (profile, mut poses) = sample(take, &survey, &cut, morph_names);
 
     let watched: Vec<_> = [anatomy.hips, anatomy.chest()].into_iter().chain(anatomy.limbs().flatten()).collect();
-    let looped = take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes(&take.name, &poses, &watched));
+    let looped =
+        take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes((&take.name, false), &poses, &watched));
     let laps = if looped { (UNROLLED_SECONDS / cut.duration) as usize + 1 } else { 0 };
     if looped {
         poses = loops::unrolled(poses, anatomy.hips, laps);

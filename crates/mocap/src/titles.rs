@@ -18,6 +18,11 @@ pub(crate) fn has_word(name: &str, stems: &str) -> bool {
     split(name).iter().any(|word| stems.split_whitespace().any(|stem| is_form(word, stem)))
 }
 
+/// Whether a name is that of an animal's ordinary cycle, and says nothing else.
+pub(crate) fn is_plain_for_animals(name: &str) -> bool {
+    has_word(name, PLAIN_ANIMAL) && !has_word(name, SPECIAL) && !has_word(name, "to start stop")
+}
+
 /// How many things a name says against its clip. In a file where some clips have plain names, any other name is one.
 pub(crate) fn strikes<'a>(name: &str, mut file: impl Iterator<Item = &'a str>, is_animal: bool) -> u8 {
     let plain = if is_animal { PLAIN_ANIMAL } else { PLAIN };

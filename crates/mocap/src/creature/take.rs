@@ -11,7 +11,7 @@ use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
 use crate::names::Name;
 use crate::take::{Cut, Made, UNROLLED_SECONDS, retarget};
-use crate::{Trim, root};
+use crate::{Trim, root, titles};
 
 /// Prepares a take. The caller adds the place to what goes wrong.
 pub(super) fn make_clip(take: &TakeSource, (motion, morph_names): (&Build, &[String])) -> Result<Made> {
@@ -26,7 +26,8 @@ pub(super) fn make_clip(take: &TakeSource, (motion, morph_names): (&Build, &[Str
 
     let legs = build.legs.iter().flat_map(|leg| &leg.joints[..2]);
     let watched: Vec<_> = [&build.hips].into_iter().chain(legs).chain(&build.neck).copied().collect();
-    let looped = take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes(&take.name, &poses, &watched));
+    let name = (take.name.as_str(), titles::is_plain_for_animals(&take.name));
+    let looped = take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes(name, &poses, &watched));
     let laps = if looped { (UNROLLED_SECONDS / cut.duration) as usize + 1 } else { 0 };
     if looped {
         poses = loops::unrolled(poses, build.hips, laps);
