@@ -80,7 +80,11 @@ impl Walker {
             let cost = |&index: &u32| 4.0 * (stretch(index) - 0.97).abs() + self.distaste(at(index).1);
             let drawn = (0..DRAWS).map(|draw| openings.going[random.with(draw).index(openings.going.len())]);
             let (moment, reel, index) = at(drawn.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or_default());
-            self.heading = heading_of(self.wish) - heading_of(moment.velocity);
+            // A long body was given its room for the way that it faced as it was placed.
+            let most = if self.build.reach > 0.0 && step.company.group.emit.is_none() { 0.15 } else { PI };
+            let turn = self.turn_to(self.wish);
+            let heading = if turn.abs() <= most { heading_of(self.wish) } else { self.heading + most.copysign(turn) };
+            self.heading = heading - heading_of(moment.velocity);
             self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), rate_for(stretch(index))));
             self.velocity = self.wish.normalize() * moment.velocity.length() * self.size * self.playing.pace();
         } else {
