@@ -55,7 +55,7 @@ class Run:
 
     def lane_order(self, shuffled: bool = False) -> float:
         """From 0 where strips half a metre wide hold both directions alike, to 1 where each holds only one."""
-        ways = np.sign(np.nanmean(self.velocities()[..., 0], axis=1))
+        ways = np.sign(np.nansum(self.velocities()[..., 0], axis=1))
         ways = np.random.default_rng(1).permutation(ways) if shuffled else ways
         agents, frames = np.nonzero(np.abs(self.places[..., 0]) < LENGTH)
         strips = frames * 100 + np.clip(self.places[agents, frames, 1] / 0.5, 0, 99).astype(int)

@@ -44,7 +44,7 @@ class Figure:
 
     def __str__(self) -> str:
         bounds = [f"{word} {bound:g}" for word, bound in (("at least", self.least), ("at most", self.most)) if bound]
-        verdict = "".join(f" [{bound}: {'met' if self.is_met() else 'MISSED'}]" for bound in bounds)
+        verdict = f" [{' and '.join(bounds)}: {'met' if self.is_met() else 'MISSED'}]" if bounds else ""
         return f"{self.name}: {self.value:.3g}{verdict}\n    {self.detail}"
 
 

@@ -44,12 +44,16 @@ pub fn read_points(path: &Path) -> Result<PointList> {
     let delimiter =
         [b'\t', b';', b',', b' '].into_iter().find(|&each| first.contains(char::from(each))).unwrap_or(b',');
     let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All).comment(Some(b'#'));
+    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
     let mut rows = Vec::new();
     for row in reader.from_reader(text.as_bytes()).into_records() {
         let row = row.map_err(|error| Diagnostic::error(error.to_string()).at(Place::file(path)))?;
         let rest = text.get(row.position().map_or(0, |at| at.byte() as usize)..).unwrap_or_default();
-        let line = rest.lines().find(|line| !is_remark(line)).unwrap_or(rest);
+        let line = rest.lines().find(|line| !line.is_empty()).unwrap_or(rest);
+        // A cell such as #N/A is no remark.
+        if line.starts_with("# ") {
+            continue;
+        }
         let cells = row.iter().filter(|cell| delimiter != b' ' || !cell.is_empty());
         // A space after a comma hides a cell's quotes from the reader.
         let cells: Vec<_> = cells

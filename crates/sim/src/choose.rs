@@ -156,7 +156,7 @@ impl Walker {
         let speed = self.velocity.length() / self.size;
         let best = |want: Want| self.best(step, &want, must_leave);
         let choice = if self.wishes_to_go() {
-            let turn = self.turn_to(self.wish);
+            let turn = if self.jam.is_some() { 0.0 } else { self.turn_to(self.wish) };
             let stop = to_spot.and_then(|distance| {
                 let stop = best(Want::Rest(distance, 0.0, 1.0))?;
                 let reaches = stop.moment.to_rest.is_some_and(|own| own * 1.15 + 0.08 >= distance) && turn.abs() < 0.9;
@@ -167,7 +167,11 @@ impl Walker {
             stop.or_else(|| best(Want::path(speed, self.wish.length() / self.size, turn)))
         } else {
             let turn = self.standing_aim().map_or(0.0, |heading| wrap_angle(heading - self.heading));
-            let turn = if turn.abs() > FREE_TURN && moment.stands() { turn.clamp(-1.6, 1.6) } else { 0.0 };
+            let turn = if turn.abs() > FREE_TURN && moment.stands() && self.jam.is_none() {
+                turn.clamp(-1.6, 1.6)
+            } else {
+                0.0
+            };
             let hurry = if matches!(self.aim, Aim::Stand(_)) { 0.5 } else { 0.2 };
             best(Want::Rest(hurry * speed * speed, turn, if self.is_blocked { URGENCY } else { 1.0 }))
         };

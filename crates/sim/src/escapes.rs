@@ -19,13 +19,15 @@ const BOLT: (f32, f32, f32) = (3.8, 0.4, 8.0);
 /// The directions that are tried, from straight out of the way. Radians.
 const ANGLES: [f32; 5] = [0.0, 0.3, -0.3, 0.6, -0.6];
 /// A diver's feet lie this far behind the root, a dive is stretched by no more than this, and it turns no further.
-const DIVE: (f32, f32, f32) = (0.85, 1.3, 2.0);
+const DIVE: (f32, f32, f32) = (0.95, 1.35, 2.0);
 /// Someone who has dived stays down for this long. Seconds.
 const WINDED: (f32, f32) = (0.8, 3.0);
 /// A stroll out of an obstacle's way: metres a second, and the seconds that are allowed beside those.
 const STEP_ASIDE: (f32, f32) = (1.2, 3.2);
 /// Those beside a hazard's path give ground this many seconds before it comes.
 const ALARM: (f32, f32) = (1.1, 1.9);
+/// The fastest that one escaper is moved aside by another. Metres a second.
+const SHOVE: f32 = 1.5;
 /// Someone who is late is moved clear at up to this speed, whatever their clip. Metres a second.
 const LAST_RESORT: f32 = 7.0;
 
@@ -75,18 +77,27 @@ impl Walker {
         (BOLT.0 * self.size.sqrt()).min(step.company.top_speed * self.size).max(0.5)
     }
 
+    /// How much further than its berth its feet trail behind it in a dive.
+    fn trailing(&self) -> f32 {
+        (DIVE.0 * self.size - 0.5 * STANDARD_WIDTH).max(0.0)
+    }
+
     fn margin(&self, step: &Step) -> f32 {
         step.company.group.escape.margin.draw(self.random.named("margin")) as f32
     }
 
     /// The quicker side to run to, from where it will be after some seconds.
-    fn exit(&self, step: &Step, print: &Footprint) -> Exit {
+    fn exit(&self, step: &Step, mover: &Mover, print: &Footprint) -> Exit {
         let across = print.velocity.normalize_or(print.facing).perp();
+        let floor = if self.is_perched { self.floor_before(step) } else { self.spot };
         let exit = |side: Vec2| {
-            let depth = print.extent(side) + self.berth() - (self.position() - print.centre).dot(side);
+            let own = print.extent(side) - (self.position() - print.centre).dot(side);
+            let depth = mover.sweep(step.key, self.position(), side).unwrap_or(own).max(own) + self.berth();
             let (speed, turn) = (self.bolt_speed(step), self.turn_to(side).abs());
             let under_way = (self.velocity.dot(side) / speed).clamp(-1.0, 1.0);
-            let is_open = step.terrain.is_clear(self.spot, side * depth.max(0.0));
+            let is_open = step
+                .terrain
+                .is_clear(floor, side * (depth - plan(floor.position - self.spot.position).dot(side)).max(0.0));
             let start = 0.5 * BOLT.1 * (1.0 - under_way) + 0.45 * turn / BOLT.2;
             (Exit { side, depth, seconds: start + depth / speed }, if is_open { 0.0 } else { 60.0 })
         };
@@ -100,13 +111,11 @@ impl Walker {
             self.random.named("dive").unit() < step.company.group.escape.dive && self.posture == Posture::Standing;
         let clip = &step.company.troupe.cast.motion[step.company.repertoire.dive.filter(|_| would)?];
         let gone = |seconds: f32| clip.root(0.0).position.distance(clip.root(seconds).position) * self.size;
-        let (reach, needed) =
-            (gone(clip.duration()), exit.depth + (DIVE.0 * self.size - 0.5 * STANDARD_WIDTH).max(0.0));
+        let (reach, needed) = (gone(clip.duration()), exit.depth + self.trailing());
         let stretch = ((needed + 0.15) / reach).max(1.0);
         let has_room = step.terrain.is_clear(self.spot, exit.side * (reach * stretch + 0.7));
-        let seconds = (1..60)
-            .map(|at| at as f32 * clip.duration() / 60.0)
-            .find(|&seconds| gone(seconds) * stretch >= exit.depth)?;
+        let seconds =
+            (1..60).map(|at| at as f32 * clip.duration() / 60.0).find(|&seconds| gone(seconds) * stretch >= needed)?;
         (stretch <= DIVE.1 && self.turn_to(exit.side).abs() < DIVE.2 && has_room).then_some((stretch, seconds + 0.04))
     }
 
@@ -142,6 +151,20 @@ impl Walker {
             let prints = step.world.movers.iter().map(|mover| mover.at(step.key));
             let slow =
                 prints.filter(|print| print.velocity.length() <= CRAWL && print.is_level_with(self.spot.position.y));
+            let spot = if let Aim::Reach(_, distance) = self.aim {
+                Some(self.position() + wanted.normalize_or_zero() * distance)
+            } else {
+                None
+            };
+            let covers = |print: &&Footprint| spot.is_some_and(|spot| print.gap(spot).length() < self.berth());
+            if let Some(print) = slow.clone().find(covers) {
+                // Its spot is under a prop, so it stops beside that.
+                if print.gap(self.position()).length() < self.berth() + 1.0 {
+                    (self.aim, self.cue.is_over) = (Aim::Stand(None), true);
+                    self.note(step.beat(), Note::GaveUp);
+                }
+                return;
+            }
             let ends = slow.filter_map(|print| {
                 print.way_round(self.position(), wanted.normalize_or_zero() * look, self.berth() + 0.3)
             });
@@ -164,7 +187,7 @@ impl Walker {
         if let Some((seconds, print)) = met((Vec2::ZERO, 0.0), berth) {
             // Someone who is walking out of its path anyway is left to it. One who goes along it meets it sooner or later.
             let ahead = met((self.velocity, 6.0), berth).map(|meeting| meeting.0);
-            let (exit, dive) = (self.exit(step, print), self.dive(step, self.exit(step, print)));
+            let exit = self.exit(step, mover, print);
             if ahead.is_none()
                 && (exit.depth < 0.6 * seconds * self.velocity.dot(exit.side) || seconds > exit.seconds + 0.3)
             {
@@ -172,7 +195,7 @@ impl Walker {
             }
             let seconds = ahead.map_or(seconds, |ahead| ahead.min(seconds));
             let spare = if mover.is_hazard { 0.55 * self.margin(step) } else { 0.3 } + 0.5 * step.seconds;
-            let flight = dive.filter(|_| mover.is_hazard).and_then(|(stretch, takes)| {
+            let flight = self.dive(step, exit).filter(|_| mover.is_hazard).and_then(|(stretch, takes)| {
                 let (direction, room) = self.freest(step, exit.side, 3.3 * stretch * self.size);
                 let slant = direction.dot(exit.side);
                 (room > 0.45 && stretch / slant <= DIVE.1 && seconds > takes)
@@ -198,7 +221,7 @@ impl Walker {
         if let Some((seconds, print)) =
             met((Vec2::ZERO, 0.0), berth + escape.scatter).filter(|it| mover.is_hazard && it.0 < alarm)
         {
-            let exit = self.exit(step, print);
+            let exit = self.exit(step, mover, print);
             let is_coming = (self.position() - print.centre).dot(print.velocity) > 0.0;
             // The nearest run, to leave room for those who dive. The furthest only start.
             let (runs, beyond) =
@@ -210,13 +233,20 @@ impl Walker {
         let stopping = 1.2 + 0.4 * wanted.length();
         let entering = met((wanted, stopping), berth + 0.2)
             .filter(|_| wanted != Vec2::ZERO && met((wanted, 6.0), berth + 0.5).is_some());
-        entering.is_some_and(|(seconds, print)| start(self, Means::Watch, self.exit(step, print), seconds, 0.0))
+        entering
+            .filter(|meeting| meeting.0 < stopping + if mover.is_hazard { 0.8 } else { 3.0 })
+            .is_some_and(|(seconds, print)| start(self, Means::Watch, self.exit(step, mover, print), seconds, 0.0))
     }
 
     fn start_escape(&mut self, step: &Step, (mover, means): (usize, Means), exit: Exit, (comes, beyond): (Beat, f32)) {
         let (known, Mover { prop, is_hazard, .. }) = (&step.company.repertoire, &step.world.movers[mover]);
         let length = if let Means::Dive(_) = means { 3.3 * self.size } else { exit.depth.max(0.0) + 1.5 };
+        if means != Means::Watch {
+            self.leave_perch(step);
+        }
+        let exit = Exit { depth: exit.depth + plan(self.aside).dot(exit.side), ..exit };
         let (direction, line) = (self.freest(step, exit.side, length).0, self.position().dot(exit.side) + exit.depth);
+        let line = line + if let Means::Dive(_) = means { self.trailing() } else { 0.0 };
         let is_clear = !matches!(means, Means::Dive(_) | Means::Bolt);
         let began = self.escape.as_ref().map_or(step.beat(), |before| before.began);
         let (side, goal, is_from_hazard) = (exit.side, line + beyond, *is_hazard);
@@ -232,7 +262,6 @@ impl Walker {
             comes,
             is_clear,
         }));
-        self.leave_perch(step);
         let mirrored = self.mood("mirror", step) < 0.5;
         let from_start = |clip| Playhead { clip, mirrored, seconds: 0.0 };
         let note = match (means, known.dive, known.flinch) {
@@ -345,6 +374,12 @@ impl Walker {
 
     /// What has to be added to a step for it to be clear in time, and never inside a prop.
     pub fn last_resort(&self, step: &Step, offset: Vec2) -> Vec2 {
+        // Those who scramble out of the way shove past each other, but never back into it.
+        let shove = self.escape.as_ref().map_or(Vec2::ZERO, |escape| {
+            let back = if escape.is_clear { 0.0 } else { self.recoil.dot(escape.side).min(0.0) };
+            (self.recoil - escape.side * back).clamp_length_max(SHOVE.min(self.velocity.length())) * step.seconds
+        });
+        let offset = offset + shove;
         let late = self.escape.as_ref().filter(|escape| !escape.is_clear).map_or(Vec2::ZERO, |escape| {
             let left = (f64::from(escape.comes - step.beat()) * step.clock.beat_seconds()) as f32 - 1.5 * step.seconds;
             escape.side
@@ -354,7 +389,7 @@ impl Walker {
         let prints = step.world.movers.iter().map(|mover| mover.at(step.key + 1));
         let level = prints.filter(|print| print.is_level_with(self.spot.position.y));
         let pushes = level.filter_map(|print| print.push(self.position() + offset + late, self.berth() - CLEARANCE));
-        (late + pushes.sum::<Vec2>()).clamp_length_max(LAST_RESORT * step.seconds)
+        (shove + late + pushes.sum::<Vec2>()).clamp_length_max(LAST_RESORT * step.seconds)
     }
 
     /// Notes the first time that a prop runs into it.

@@ -135,6 +135,27 @@ impl Mover {
         point.clamp(self.swept.0, self.swept.1).distance_squared(point) < room * room
     }
 
+    /// How far it will reach beyond a point toward one side, as it passes that point. On a bend its tail swings wide.
+    pub fn sweep(&self, key: i32, point: Vec2, side: Vec2) -> Option<f32> {
+        let passing = self.future(key).filter(|(_, print)| {
+            let offset = point - print.centre;
+            offset.perp_dot(side).abs() < print.extent(side.perp()) + 1.0
+                && offset.length() < 2.0 * print.half.length() + 4.0
+        });
+        let reach = |(_, print): (f32, &Footprint)| {
+            // The part of it that is level with the point.
+            let level = (point - print.centre).dot(print.facing).clamp(-print.half.y, print.half.y);
+            let near = Footprint {
+                centre: print.centre + print.facing * level,
+                half: print.half.with_y(print.half.y.min(1.5)),
+                ..*print
+            };
+            (near.extent(side) - (point - near.centre).dot(side))
+                .min(print.extent(side) - (point - print.centre).dot(side))
+        };
+        passing.map(reach).reduce(f32::max)
+    }
+
     /// When it first comes within `room` of someone who goes on at a velocity for some seconds, and where it is then.
     pub fn meets(
         &self,

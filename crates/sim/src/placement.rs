@@ -202,6 +202,21 @@ impl Placer<'_> {
             let warning = Diagnostic::warning(format!("{astray} of {:?} have no floor under them", group.name));
             diagnostics.push(warning.at(group.place.clone()).hint("check the shot's `units` and `up` against the set"));
         }
+        if let Layout::Marks { marks, .. } = &group.layout
+            && let sunk @ 1.. = starts
+                .iter()
+                .filter(|start| {
+                    marks.get(start.mark).is_some_and(|mark| mark.position.y > start.spot.position.y.max(0.0) + 0.35)
+                })
+                .count()
+        {
+            let warning = Diagnostic::warning(format!(
+                "{sunk} of {:?} have no floor at their height, and stand lower",
+                group.name
+            ));
+            diagnostics
+                .push(warning.at(group.place.clone()).hint("agents stand on the set, so give it what they stand on"));
+        }
         starts.iter().for_each(|start| taken.hold(start.spot.position, self.build.room(SPACING)));
         Ok(starts)
     }

@@ -2,13 +2,14 @@
 
 use glam::{Vec2, Vec3};
 use walla_anim::{ClipId, Motion, Playhead};
-use walla_base::math::{direction_of, from_facing, plan, wrap_angle};
+use walla_base::math::{direction_of, from_facing, plan, raised, wrap_angle};
 use walla_crowd::{Beat, Effect, Layer, Span};
 use walla_mocap::Moves;
+use walla_nav::Spot;
 
 use crate::routes::Route;
 use crate::walker::{Aim, Company, Step, Walker};
-use crate::{Cue, Pool};
+use crate::{Action, Cue, Pool};
 
 /// The blends into and out of a clip. Seconds.
 const BLEND: f32 = 0.45;
@@ -21,6 +22,8 @@ const LOOP_SECONDS: (f32, f32) = (2.5, 6.0);
 /// A sitter's hip joints are this far over the seat, and are raised or lowered by no more than this. Metres.
 const OVER_SEAT: f32 = 0.1;
 const MOST_LIFT: f32 = 0.17;
+/// Someone who flees gets up this many times as fast.
+const HASTE: f32 = 1.5;
 /// Someone sits down once they face within this of their seat's way. Radians.
 const TURNED_ENOUGH: f32 = 0.45;
 
@@ -132,7 +135,9 @@ impl Walker {
                 } else {
                     self.mood("mirror", step) < 0.5
                 };
-                let rate = 0.95 + 0.3 * self.mood("rate", step);
+                let flees = |cue: usize| matches!(step.company.group.cues[cue].action, Action::Flee { .. });
+                let haste = if self.escape.is_some() || self.cue.index.is_some_and(flees) { HASTE } else { 1.0 };
+                let rate = haste * (0.95 + 0.3 * self.mood("rate", step));
                 self.busy_until =
                     Some(self.perform(step, Playhead { clip, mirrored, seconds: 0.0 }, rate, (step.beat(), BLEND)));
             }
@@ -262,11 +267,15 @@ impl Walker {
         if std::mem::take(&mut self.is_perched) {
             let lifts = self.layers.iter_mut().filter(|layer| matches!(layer.effect, Effect::Lift(_)));
             lifts.for_each(|layer| layer.end = layer.end.min(step.beat() + step.clock.beats(BLEND)));
-            let (here, ahead) = (self.spot.position, walla_base::math::raised(direction_of(self.heading) * 0.2, 0.0));
-            let level = |spot: &walla_nav::Spot| (spot.position.y - here.y).abs() < 0.3;
-            let spot = step.terrain.locate(here).filter(level).or_else(|| step.terrain.nearest(None, here + ahead));
-            self.spot = spot.unwrap_or(self.spot);
-            self.aside += here - self.spot.position;
+            let (here, floor) = (self.spot.position, self.floor_before(step));
+            (self.spot, self.aside) = (floor, self.aside + here - floor.position);
         }
+    }
+
+    /// The floor that is nearest to its perch.
+    pub fn floor_before(&self, step: &Step) -> Spot {
+        let (here, ahead) = (self.spot.position, raised(direction_of(self.heading) * 0.3, 0.0));
+        let under = step.terrain.locate(here).filter(|spot| (spot.position.y - here.y).abs() < 0.3);
+        under.or_else(|| step.terrain.nearest(None, here + ahead)).unwrap_or(self.spot)
     }
 }

@@ -1,6 +1,7 @@
 //! What a group's cues need of the terrain, worked out before the first step: flows, and each agent's spots.
 
 use std::collections::{HashMap, HashSet};
+use std::f32::consts::TAU;
 use std::sync::OnceLock;
 
 use glam::{Vec2, Vec3};
@@ -22,6 +23,9 @@ const FAR_OFF: f32 = 5000.0;
 /// Where a path is blocked, agents find their way to one of its stations, which are this far apart. Metres.
 pub(crate) const STATION_GAP: f32 = 6.0;
 
+/// Those who flee and are hemmed in choose among the furthest floors in this many directions.
+pub(crate) const HAVENS: usize = 8;
+
 /// The way to where one cue leads.
 #[derive(Default)]
 pub(crate) struct Route {
@@ -38,9 +42,20 @@ pub(crate) struct Route {
     pub ranks: Vec<u32>,
     /// The ways to a path's stations, each found when it is first needed.
     stations: Vec<OnceLock<Option<Flow>>>,
+    /// The same for the furthest floor in each direction, for those who flee.
+    havens: Vec<OnceLock<Option<(Spot, Flow)>>>,
 }
 
 impl Route {
+    pub fn haven(&self, terrain: Terrain, haven: usize) -> Option<&(Spot, Flow)> {
+        let point = self.end.position + raised(direction_of(TAU * haven as f32 / HAVENS as f32) * FAR_OFF, 0.0);
+        let find = || {
+            let spot = terrain.nearest(Some(terrain.island(self.end)), point)?;
+            Some((spot, terrain.flow_to(spot, 0.0)?))
+        };
+        self.havens.get(haven)?.get_or_init(find).as_ref()
+    }
+
     pub fn station_flow(&self, terrain: Terrain, path: &Path, station: usize) -> Option<&Flow> {
         let station = station.min(self.stations.len().checked_sub(1)?);
         let point = path.at((station as f32 * STATION_GAP).min(path.length()));
@@ -105,13 +120,17 @@ impl<'a> Planner<'a> {
         let toward = |end: Spot| Route { end, flow: terrain.flow_to(end, 0.0), ..Route::default() };
         let stations = |path: &Path| (0..(path.length() / STATION_GAP) as usize + 2).map(|_| OnceLock::new()).collect();
         Some(match &cue.action {
-            Action::GoTo { goal, within } => self.to_goal(index, *goal, *within)?,
+            Action::GoTo { goal, within } => self.goal_route(index, *goal, *within)?,
             Action::GoAlong(direction) => toward(terrain.nearest(self.island, middle + *direction * FAR_OFF)?),
             Action::Follow { path, width } => {
                 let (start, across) = (plan(path.at(0.0)), plan(path.direction(0.0)).perp());
                 let ranks = self.ranks(|from| (from - start).dot(across));
                 let lanes = ranks.iter().map(|&rank| (rank as f32 + 0.5) / ranks.len() as f32 - 0.5).collect();
-                Route { lanes, stations: stations(path), ..self.to_goal(index, path.at(path.length()), 0.5 * width)? }
+                Route {
+                    lanes,
+                    stations: stations(path),
+                    ..self.goal_route(index, path.at(path.length()), 0.5 * width)?
+                }
             }
             Action::Trail { leader, .. } => {
                 let leader =
@@ -122,13 +141,17 @@ impl<'a> Planner<'a> {
             Action::Wander { region, .. } => {
                 let inside =
                     region.as_ref().and_then(|region| (0..64).find_map(|at| region.shape.dart(Random::new(at))));
-                toward(on_island(terrain, self.island, inside.unwrap_or(middle))?)
+                let reach = region.as_ref().map_or(f32::INFINITY, |region| region.shape.bounds().size().length());
+                toward(self.reach(cue, inside.unwrap_or(middle), reach)?)
             }
             Action::Queue { line, .. } => {
                 Route { end: self.reach(cue, line.at(0.0), 0.0)?, stations: stations(line), ..Route::default() }
             }
-            Action::Sit(Some(seats)) => self.to_seats(cue, &seats.found),
-            _ => Route::default(),
+            Action::Sit(Some(seats)) => self.seat_route(cue, &seats.found),
+            _ => {
+                let havens = (0..HAVENS).map(|_| OnceLock::new()).collect();
+                Route { end: on_island(terrain, self.island, middle)?, havens, ..Route::default() }
+            }
         })
     }
 
@@ -157,7 +180,7 @@ impl<'a> Planner<'a> {
         Some(end)
     }
 
-    fn to_goal(&mut self, index: usize, goal: Vec3, within: f32) -> Option<Route> {
+    fn goal_route(&mut self, index: usize, goal: Vec3, within: f32) -> Option<Route> {
         let (step, group, terrain) = (self.step, self.step.company.group, self.step.terrain);
         let (cue, is_waypoint) = (&group.cues[index], is_waypoint(&group.cues, index));
         let end = self.reach(cue, goal, within)?;
@@ -216,7 +239,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Each takes the nearest seat that is free, and heads for the floor before it.
-    fn to_seats(&mut self, cue: &Cue, seats: &[Mark]) -> Route {
+    fn seat_route(&mut self, cue: &Cue, seats: &[Mark]) -> Route {
         let (step, mut route, mut left_out) = (self.step, Route::default(), 0);
         let back = step.company.repertoire.step_back(&step.company.troupe.cast.motion);
         let bits = |seat: &Mark| seat.position.to_array().map(f32::to_bits);

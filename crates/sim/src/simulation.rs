@@ -3,7 +3,7 @@
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::math::plan;
-use walla_base::{Diagnostics, Progress, Result};
+use walla_base::{Diagnostics, Progress, Random, Result};
 use walla_crowd::{Beat, Clock, Roster};
 use walla_scene::Prop;
 
@@ -275,7 +275,16 @@ impl<'a> Simulation<'a> {
                 });
                 is_free
             };
-            if party.rank > 0 || !self.walkers[friends.clone()].iter().all(has_room) {
+            if party.rank > 0 {
+                continue;
+            }
+            if !self.walkers[friends.clone()].iter().all(has_room) {
+                let (group, random) = (self.walkers[head as usize].group, self.walkers[head as usize].random);
+                try_elsewhere(
+                    &mut self.walkers[friends],
+                    &self.companies[group as usize],
+                    random.named("place").with(beat as u64),
+                );
                 continue;
             }
             for walker in &mut self.walkers[friends] {
@@ -327,5 +336,14 @@ impl<'a> Simulation<'a> {
             progress.advance(1);
         }
         self.finish(diagnostics)
+    }
+}
+
+/// Moves friends who have no room to appear to another spot of their source, if a throw finds one.
+fn try_elsewhere(friends: &mut [Walker], Company { group, terrain, .. }: &Company, random: Random) {
+    let Layout::Scatter { shape, density: None } = &group.layout else { return };
+    let Some(offset) = shape.dart(random).map(|point| plan(point) - friends[0].position()) else { return };
+    if group.travels() && friends.iter().all(|friend| terrain.is_clear(friend.spot, offset)) {
+        friends.iter_mut().for_each(|friend| friend.spot = terrain.slide(friend.spot, offset));
     }
 }

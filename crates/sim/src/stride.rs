@@ -26,6 +26,9 @@ const FASTEST_TURN: (f32, f32) = (1.7, 0.8);
 const MOST_SWERVE: f32 = 1.7;
 /// The same for a long body, which banks, and its fastest turn on the spot. Radians a second.
 const LONG_BODY: (f32, f32) = (4.0, 0.55);
+/// In a jam the root follows its wish and the feet are replanted to suit: how fast its velocity changes, and how far
+/// that may be from the clips'. Metres a second squared, and a second.
+const JAM: (f32, f32) = (2.2, 0.45);
 /// How fast a shuffle starts and stops. Metres a second squared.
 const SHUFFLE_SLEW: f32 = 0.7;
 
@@ -64,7 +67,13 @@ impl Walker {
         self.drift = (self.drift + change.clamp_length_max(slew * step.seconds)).clamp_length_max(MOST_DRIFT * speed);
         let inching = self.inching * ease_between(1.5 * STANDING_SPEED, 0.5 * STANDING_SPEED, speed / self.size);
         let inching = if self.wishes_to_go() || self.aim == Aim::Act { Vec2::ZERO } else { inching };
-        self.shuffle += (inching - self.shuffle).clamp_length_max(SHUFFLE_SLEW * step.seconds);
+        if let Some(jam) = self.jam.filter(|_| lunge.is_none()) {
+            let change = (jam + 0.5 * self.recoil - self.velocity).clamp_length_max(JAM.0 * step.seconds);
+            self.shuffle =
+                (self.velocity + change - from_facing(facing, own + self.drift)).clamp_length_max(JAM.1 * self.size);
+        } else {
+            self.shuffle += (inching - self.shuffle).clamp_length_max(SHUFFLE_SLEW * step.seconds);
+        }
 
         let clips = from_facing(facing, own * lunge.map_or(1.0, |lunge| lunge.1) + self.drift);
         let (from, mut offset) =

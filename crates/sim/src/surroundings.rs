@@ -37,9 +37,9 @@ const PRESSED: (f32, f32) = (0.52, 0.7);
 
 /// Everyone, and room for what is near one of them.
 pub(crate) struct Surroundings<'a> {
-    everyone: &'a Neighbours,
-    near: Vec<Neighbour>,
-    walls: Vec<Wall>,
+    pub everyone: &'a Neighbours,
+    pub near: Vec<Neighbour>,
+    pub walls: Vec<Wall>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -63,7 +63,7 @@ impl<'a> Surroundings<'a> {
         };
         if wanted == Vec2::ZERO {
             (walker.wish, walker.is_blocked, walker.impasse) = (Vec2::ZERO, false, Impasse::default());
-            walker.inching = Vec2::ZERO;
+            (walker.inching, walker.jam) = (Vec2::ZERO, None);
             if walker.velocity.length_squared() < 0.01 {
                 return walker.recoil = Vec2::ZERO;
             }
@@ -80,11 +80,12 @@ impl<'a> Surroundings<'a> {
         }
         if waits_at_a_gate(walker, step, wanted, &self.near) {
             (walker.wish, walker.is_blocked, walker.impasse) = (Vec2::ZERO, false, Impasse::default());
-            return walker.inching = Vec2::ZERO;
+            return (walker.inching, walker.jam) = (Vec2::ZERO, None);
         }
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let wanted = wanted
             * step.terrain.going(walker.spot, wanted).max((SLOWEST_PACE * walker.size / wanted.length()).min(1.0));
+        let (wanted, squeeze) = self.in_the_press(walker, step, wanted);
         let now = f64::from(step.beat()) * step.clock.beat_seconds();
         let outlook = Outlook {
             wanted,
@@ -100,15 +101,19 @@ impl<'a> Surroundings<'a> {
         }
         walker.inching = Vec2::ZERO;
         if wanted == Vec2::ZERO {
+            walker.jam = None;
             // It waits its turn, facing the way that it will go.
             return (walker.wish, walker.is_blocked) = (walker.impasse.bearing.onward, true);
+        }
+        if self.jams(walker, wanted, distance) {
+            return;
         }
         let steerer = Steerer {
             position: walker.position(),
             velocity: walker.velocity,
             wanted,
             wish: walker.wish,
-            girth: walker.build.girth,
+            girth: walker.build.girth * (2.0 * squeeze - 1.0),
             handedness: walker.random.between(0.005, 0.03),
             walks_for: distance / wanted.length().max(0.1),
         };

@@ -1,7 +1,7 @@
 //! What the cues that lead somewhere want: goals, directions, paths, strolls and flights.
 
 use glam::{Vec2, Vec3};
-use walla_base::math::{direction_of, from_facing, heading_of, plan};
+use walla_base::math::{direction_of, heading_of, plan};
 use walla_base::{Random, Spread};
 use walla_crowd::Beat;
 use walla_geom::{Path, Region, Shape};
@@ -11,7 +11,7 @@ use crate::cues::{beats_in, whole_frames};
 use crate::journal::Note;
 use crate::routes::{Route, STATION_GAP};
 use crate::walker::{Aim, Step, Walker};
-use crate::{Action, Cue, Order, Target};
+use crate::{Action, Cue, Order};
 
 /// Someone who stands this near their spot has arrived. Metres, for the standard leg.
 const ARRIVED: f32 = 0.4;
@@ -20,19 +20,16 @@ const PASSED: f32 = 0.9;
 /// Someone near their goal who gets no nearer for this long stays where they are. Seconds.
 const PATIENCE: f32 = 3.0;
 /// `go_along` looks this far ahead for something to go round, and nearer to its spot an agent cuts corners. Metres.
-const LOOK_AHEAD: f32 = 5.0;
+pub(crate) const LOOK_AHEAD: f32 = 5.0;
 /// On a path, an agent heads for the point this many metres on, and this many seconds more.
 const PURSUIT: (f32, f32) = (1.5, 1.2);
 /// What slowing to a stand adds to a walk, and what setting off does. Seconds.
-const STOPPING_SECONDS: f32 = 0.75;
+const STOPPING_SECONDS: f32 = 0.45;
 const STARTING_SECONDS: f32 = 0.7;
 /// Someone who would be early at this share of their pace waits before they set off.
 const DAWDLE: f32 = 0.8;
 /// One leg of a stroll is no longer than this many of a body's girths.
 const LONGEST_STROLL: f32 = 14.0;
-/// Someone who flees tries these directions from straight away, and thinks again this often. Radians; seconds.
-const BOLT_HOLES: [f32; 9] = [0.0, 0.4, -0.4, 0.8, -0.8, 1.25, -1.25, 1.7, -1.7];
-const FLEEING_THOUGHT: f32 = 0.5;
 
 /// How an agent's way is going.
 #[derive(Default)]
@@ -48,7 +45,8 @@ pub(crate) struct Course {
     /// Where its stroll began, and where it or a flight is heading.
     home: Option<Vec3>,
     goal: Option<Spot>,
-    heading: Option<Vec2>,
+    pub heading: Option<Vec2>,
+    pub haven: Option<usize>,
     /// When it next goes on, thinks again or is served.
     pub timer: Option<Beat>,
     legs: u64,
@@ -83,7 +81,7 @@ impl Walker {
                 self.wander(step, route, (region.as_ref(), *radius, *pause), cue)
             }
             Action::Queue { line, serve } => self.queue(step, route, (line, *serve), cue),
-            Action::Flee { from, distance } => self.flee(step, from, *distance, speed),
+            Action::Flee { from, distance } => self.flee(step, route, (from, *distance), speed),
             _ => Aim::Stand(None),
         };
         if let (Aim::Go(wanted) | Aim::Reach(wanted, _), false) =
@@ -280,45 +278,6 @@ impl Walker {
         } else {
             Aim::Go(offset.normalize_or_zero() * speed)
         }
-    }
-
-    fn flee(&mut self, step: &Step, from: &Target, distance: f32, speed: f32) -> Aim {
-        if self.cue.course.timer.is_none_or(|next| next <= step.beat()) {
-            // Not everyone stops on one circle.
-            let far_enough = distance * self.random.named("flee").between(1.0, 1.25);
-            let Some(threat) = self.find(step, from, far_enough) else {
-                self.note(step.beat(), Note::IsSafe);
-                self.cue.is_over = true;
-                return self.cue.course.heading.map_or(Aim::Stand(None), |heading| Aim::Go(heading * speed));
-            };
-            let away = (self.position() - plan(threat)).normalize_or(direction_of(self.heading));
-            let away = from_facing(away, direction_of(self.random.named("veer").between(-0.3, 0.3)));
-            self.cue.course.heading = Some(self.way_out(step, away, self.cue.course.heading));
-            self.cue.course.timer = Some(step.beat() + step.clock.beats(FLEEING_THOUGHT));
-        }
-        self.cue.course.heading.map_or(Aim::Stand(None), |heading| Aim::Go(heading * speed))
-    }
-
-    /// The direction that gets furthest along `away`, past whatever stands there. Zero in a corner.
-    pub fn way_out(&self, step: &Step, away: Vec2, before: Option<Vec2>) -> Vec2 {
-        if step.terrain.is_clear(self.spot, away * LOOK_AHEAD) {
-            return away;
-        }
-        let worth = |direction: Vec2| {
-            let first = step.terrain.slide(self.spot, direction * LOOK_AHEAD);
-            let reached = plan(step.terrain.slide(first, away * LOOK_AHEAD).position) - self.position();
-            let is_open = step.terrain.is_clear(self.spot, direction * 1.5);
-            (reached.dot(away) + 0.2 * reached.length()) * f32::from(is_open)
-                + 0.5 * direction.dot(before.unwrap_or(away))
-        };
-        let all = BOLT_HOLES
-            .map(|angle| from_facing(away, direction_of(angle)))
-            .map(|direction| (direction, worth(direction)));
-        all.into_iter()
-            .rev()
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .filter(|best| best.1 > 1.2)
-            .map_or(Vec2::ZERO, |best| best.0)
     }
 
     /// Keeps to a place that may be moving: in a formation, a queue, or behind a leader.

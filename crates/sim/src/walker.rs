@@ -166,6 +166,10 @@ pub(crate) struct Walker {
     pub is_blocked: bool,
     /// How many have been within a few metres of it of late.
     pub crowding: f32,
+    /// How many have been close to it of late: walking on before it, and on either side of it whatever they do.
+    pub press: Vec2,
+    /// The velocity that the crowd leaves it, if it is in a jam.
+    pub jam: Option<Vec2>,
     pub impasse: Impasse,
     /// A flinch from those who are too near.
     pub recoil: Vec2,

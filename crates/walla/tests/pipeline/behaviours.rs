@@ -150,7 +150,8 @@ fn people_go_to_a_bench_sit_down_and_get_up_to_leave() {
         cue = [{ sit = 'benches' }, { when = { frame = 400 }, go_to = [9, 0, -5], within = 1.5 }]";
     let (crowd, tracks) = frames("sitting", 620, text);
     for agent in crowd.agents() {
-        let (seated, later) = (joint(&crowd, agent, "LeftUpLeg", 399.0), joint(&crowd, agent, "LeftUpLeg", 620.0));
+        let (seated, later) =
+            (joint(&crowd, agent, "LeftUpperLeg", 399.0), joint(&crowd, agent, "LeftUpperLeg", 620.0));
         assert!((0.62..0.72).contains(&seated.y) && (seated.z + 9.75).abs() < 0.15, "{seated}");
         assert!(later.y > 0.9 && later.z > -7.0, "{later}");
     }

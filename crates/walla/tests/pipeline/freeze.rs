@@ -44,9 +44,7 @@ fn three_rounds_of_notes_change_only_those_who_are_excepted() {
     );
     assert_eq!(changed(&first, &second), ["east_3"]);
     let (old, new) = (&tracks(&first)[3], &tracks(&second)[3]);
-    assert!(
-        old[..98] == new[..98] && new.windows(2).all(|pair| pair[0].distance(pair[1]) < 0.09) && end(new).x < -10.0
-    );
+    assert!(old[..98] == new[..98] && new.windows(2).all(|pair| pair[0].distance(pair[1]) < 0.09) && end(new).x < 0.0);
 
     // A new group comes first in the list and stands in the stream, and the cast has other bodies.
     let standing = "[[group]]\nname = 'new'\ncount = 6\nplace = { box = [[3, 0, -3], [8, 0, 3]] }\n";

@@ -16,7 +16,8 @@ fn placed(name: &str, group: &str) -> Crowd {
 
 #[test]
 fn shapes_hold_their_agents_apart() {
-    let inside: [(&str, fn(Vec2) -> bool); 3] = [
+    type Holds = fn(Vec2) -> bool;
+    let inside: [(&str, Holds); 3] = [
         ("disc = [5, 0, 0], radius = 6", |at| at.distance(Vec2::X * 5.0) <= 6.01),
         ("polygon = [[0, 0, 0], [14, 0, 0], [0, 0, 14]]", |at| at.min_element() >= 0.0 && at.element_sum() <= 14.01),
         ("curve = [[0, 0, 0], [30, 0, 30]], width = 3", |at| (at.x - at.y).abs() <= 1.51 * 2f32.sqrt()),
@@ -97,7 +98,7 @@ fn seats_are_found_and_sat_on_whatever_the_sitters_size() {
     let crowd = simulate("benches", text);
     assert_eq!(crowd.agents().len(), 30);
     for agent in crowd.agents() {
-        let (hip, knee) = (joint(&crowd, agent, "LeftUpLeg", 1.0), joint(&crowd, agent, "LeftLeg", 1.0));
+        let (hip, knee) = (joint(&crowd, agent, "LeftUpperLeg", 1.0), joint(&crowd, agent, "LeftLowerLeg", 1.0));
         // The benches stand 9.75 m from the middle of the street, and their slats are 0.57 m over it.
         assert!((0.63..0.71).contains(&hip.y) && (hip.z.abs() - 9.75).abs() < 0.12, "{hip}");
         assert!(knee.z.abs() < hip.z.abs() - 0.3, "{knee}");
