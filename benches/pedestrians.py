@@ -72,11 +72,11 @@ def measured(name: str, unit: float, fps: float, width: float, along: int) -> Ru
 
 
 def roots(shot: Shot) -> Array:
-    """Each agent's x and z at each frame."""
+    """Each agent's x, y and z at each frame."""
     cache, dump = shot.work / "walked.walla", shot.work / "roots"
     shot.walla("sim", "-o", cache)
     agents = int(run(built("walla-crowd", "roots", shot.profile), cache, dump).output)
-    return np.fromfile(dump, "<f4").reshape(agents, -1, 3)[..., ::2].astype(np.float64)
+    return np.fromfile(dump, "<f4").reshape(agents, -1, 3).astype(np.float64)
 
 
 def corridor(work: Path, profile: str, width: float, groups: list[str], seconds: tuple[int, int]) -> Run:
@@ -85,7 +85,7 @@ def corridor(work: Path, profile: str, width: float, groups: list[str], seconds:
     (work / "corridor.obj").write_text("\n".join([*lines, "f 1 2 6 5", "f 2 3 7 6", "f 3 4 8 7"]))
     head = [f"include = {json.dumps([str(SHARED / 'shots/folk.toml')])}", f"frames = [1, {seconds[1] * FPS}]"]
     (work / "corridor.toml").write_text("\n".join([*head, 'set = { mesh = "corridor.obj" }', *groups]))
-    return Run(roots(Shot(work / "corridor.toml", work, profile=profile))[:, seconds[0] * FPS :], width, FPS)
+    return Run(roots(Shot(work / "corridor.toml", work, profile=profile))[:, seconds[0] * FPS :, ::2], width, FPS)
 
 
 def one_way(work: Path, profile: str, width: float, density: float) -> Run:

@@ -271,11 +271,13 @@ mod tests {
 
     #[test]
     fn operators_bind_as_in_arithmetic() {
-        let named = |name: &str| match name {
-            "team" => Value::Text("home"),
-            "row" => Value::Number(7.0),
-            _ => Value::MISSING,
-        };
+        fn named<'a>(name: &str) -> Value<'a> {
+            match name {
+                "team" => Value::Text("home"),
+                "row" => Value::Number(7.0),
+                _ => Value::MISSING,
+            }
+        }
         for (text, wanted) in [
             ("1 + 2 * -row - 4 / 2", -15.0),
             ("-row % 3", 2.0),
@@ -284,7 +286,7 @@ mod tests {
             ("zeal > 0 or zeal <= 0 or zeal", 0.0),
             ("max(hypot(3, 4), atan2(1, 1))", 45.0),
         ] {
-            assert_eq!(parse(text).unwrap().number(&named), wanted, "{text}");
+            assert_eq!(parse(text).unwrap().number(&|name| named(name)), wanted, "{text}");
         }
     }
 

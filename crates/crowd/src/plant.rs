@@ -9,7 +9,7 @@ use walla_base::series::envelope;
 use walla_scene::Ground;
 
 use crate::recipe::nearest;
-use crate::{Beat, Carriage, Clock, Footfall, Recipe, RootSpace, Support, carriage};
+use crate::{Beat, Carriage, Clock, Effect, Footfall, Recipe, RootSpace, Support, carriage};
 
 /// No real swing is shorter, so contacts that blending left this close together are one. Seconds.
 const SHORTEST_SWING: f32 = 0.14;
@@ -277,7 +277,11 @@ impl Planter<'_> {
     fn footfall(&self, leg: usize, contact: &Range<Beat>) -> Footfall {
         let Wanted { mut position, heading } = self.wanted(leg, self.anchor(contact));
         let mut slope = Vec2::ZERO;
-        if self.recipe.stretch(self.clock, contact.start.into()).space == RootSpace::World {
+        // A short sitter's feet are under the edge of the seat, which is no floor.
+        let (from, to) = (f64::from(contact.start), f64::from(contact.end));
+        let sits =
+            self.recipe.layers.iter().any(|layer| matches!(layer.effect, Effect::Lift(_)) && layer.touches(from, to));
+        if self.recipe.stretch(self.clock, from).space == RootSpace::World && !sits {
             (position, slope) = self.footprint(leg, position, heading).unwrap_or((position, slope));
         }
         let slack = |beat: Beat| plan(position - self.wanted(leg, beat).position);

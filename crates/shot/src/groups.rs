@@ -5,7 +5,7 @@ use walla_scene::{Camera, PropRole};
 use walla_sim::{Direction, Escape, GroupDirection, Layout};
 
 use crate::casts::HEIGHTS;
-use crate::cues::Scope;
+use crate::cues::{Scope, given};
 use crate::file::{EscapeTable, GroupTable, ShotFile};
 use crate::shot::{FURTHEST_FRAME, Resolver};
 use crate::values::At;
@@ -84,6 +84,13 @@ impl Resolver<'_> {
             let cues: Vec<_> = table.cue.iter().take(MOST_CUES).map(|cue| self.cue(cue, &scope)).collect();
             if self.diagnostics.iter().all(|each| each.severity != Severity::Error) {
                 self.check_order(&cues);
+            }
+            if let Some(typed) = table.cue.iter().find_map(|cue| given(&cue.formation)) {
+                self.require(
+                    table.emit.is_none(),
+                    &typed.span,
+                    "those who `emit` one by one cannot keep a `formation`",
+                );
             }
             let group = &mut direction.groups[index];
             group.attributes.extend(self.formulas(table));

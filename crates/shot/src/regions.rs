@@ -81,6 +81,7 @@ impl Resolver<'_> {
     pub fn named_region(&mut self, name: &At<String>) -> Option<Region> {
         let names: Vec<_> = self.regions.iter().map(|region| region.name.clone()).collect();
         let index = self.one_of(name, "region", &names)?;
+        self.inputs.update(format!("{:?}", self.regions[index]).as_bytes());
         Some(self.regions[index].clone())
     }
 

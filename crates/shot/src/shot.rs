@@ -17,7 +17,7 @@ use walla_nav::{NavSettings, Zone};
 use walla_scene::PropPath;
 use walla_sim::Direction;
 
-use crate::file::ShotFile;
+use crate::file::{RegionTable, ShotFile};
 use crate::merge::{Includer, merge, parse};
 use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
@@ -140,23 +140,16 @@ impl Resolver<'_> {
             self.check_cue_frames(&direction);
         }
         let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.colors)).collect();
+        // Edits name regions too, and the simulation is to know nothing of those.
+        let inputs = self.inputs.finalize().to_string();
+        let is_felt = |table: &&RegionTable| table.cost.is_some() || table.opens.is_some() || table.shuts.is_some();
+        let regions: Vec<_> = file.region.values().filter(is_felt).collect();
         let edits = self.edits(file, rate, frames);
         let targets: Vec<_> = edits.iter().map(|edit| edit.gaze.as_ref().map(|gaze| &gaze.target)).collect();
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
         let footings: Vec<_> = file.cast.values().zip(&casts).map(|(table, cast)| self.footing(table, cast)).collect();
-        let digest = (
-            &footings,
-            rate,
-            frames,
-            preroll,
-            seed,
-            self.space,
-            &file.region,
-            &file.signal,
-            &file.group,
-            looks,
-            self.inputs.finalize().to_string(),
-        );
+        let digest =
+            (&footings, rate, frames, preroll, seed, self.space, regions, &file.signal, &file.group, looks, inputs);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),

@@ -107,6 +107,12 @@ impl GroupDirection {
         }
     }
 
+    /// Those whom a prop carries walk in its space, which the grid of neighbours keeps this far over the world's.
+    pub(crate) fn lift(&self) -> f32 {
+        const DECK_GAP: f32 = 50_000.0;
+        self.on.map_or(0.0, |prop| DECK_GAP * (prop + 1) as f32)
+    }
+
     /// Whether any cue takes it anywhere.
     pub fn travels(&self) -> bool {
         self.cues.iter().any(|cue| cue.action.travels())

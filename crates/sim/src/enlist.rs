@@ -6,7 +6,7 @@ use crate::attributes::{self, Subject};
 use crate::body::Build;
 use crate::placement::Start;
 use crate::postures::Posture;
-use crate::walker::{DECK_GAP, Presence, Walker};
+use crate::walker::{Presence, Walker};
 use crate::{Direction, GroupDirection, Layout, Troupe, Variant};
 
 /// Adds a group to the roster and its agents to `walkers`.
@@ -78,7 +78,7 @@ pub(crate) fn enlist(
             scale,
             build: Build::of(&members[member], scale),
             spot: start.spot,
-            lift: group.on.map_or(0.0, |prop| DECK_GAP * (prop + 1) as f32),
+            lift: group.lift(),
             is_perched: start.is_perched,
             posture: if matches!(group.layout, Layout::Seats(_)) { Posture::Seated } else { Posture::Standing },
             ..Walker::default()

@@ -3,7 +3,7 @@
 
 use glam::Vec2;
 use walla_anim::Playhead;
-use walla_base::math::{direction_of, from_facing, heading_of, plan, wrap_angle};
+use walla_base::math::{direction_of, from_facing, heading_of, plan, raised, wrap_angle};
 use walla_crowd::{Beat, Span};
 
 use crate::body::STANDARD_WIDTH;
@@ -25,9 +25,7 @@ const WINDED: (f32, f32) = (0.8, 3.0);
 /// A stroll out of an obstacle's way: metres a second, and the seconds that are allowed beside those.
 const STEP_ASIDE: (f32, f32) = (1.2, 3.2);
 /// Those beside a hazard's path give ground this many seconds before it comes.
-const ALARM: (f32, f32) = (1.1, 1.9);
-/// The fastest that one escaper is moved aside by another. Metres a second.
-const SHOVE: f32 = 1.5;
+const ALARM: (f32, f32) = (0.8, 1.4);
 /// Someone who is late is moved clear at up to this speed, whatever their clip. Metres a second.
 const LAST_RESORT: f32 = 7.0;
 
@@ -86,6 +84,14 @@ impl Walker {
         step.company.group.escape.margin.draw(self.random.named("margin")) as f32
     }
 
+    /// Whether a prop other than one comes by a spot near it within some seconds.
+    fn is_swept(&self, step: &Step, but: &Mover, offset: Vec2, seconds: f32) -> bool {
+        let spot = self.spot.position + raised(offset, 0.0);
+        let mut others = step.world.movers.iter().filter(|other| other.prop != but.prop);
+        others
+            .any(|other| other.meets(step.key, spot, (Vec2::ZERO, 0.0), self.berth()).is_some_and(|it| it.0 < seconds))
+    }
+
     /// The quicker side to run to, from where it will be after some seconds.
     fn exit(&self, step: &Step, mover: &Mover, print: &Footprint) -> Exit {
         let across = print.velocity.normalize_or(print.facing).perp();
@@ -99,7 +105,11 @@ impl Walker {
                 .terrain
                 .is_clear(floor, side * (depth - plan(floor.position - self.spot.position).dot(side)).max(0.0));
             let start = 0.5 * BOLT.1 * (1.0 - under_way) + 0.45 * turn / BOLT.2;
-            (Exit { side, depth, seconds: start + depth / speed }, if is_open { 0.0 } else { 60.0 })
+            (
+                Exit { side, depth, seconds: start + depth / speed },
+                if is_open { 0.0 } else { 60.0 }
+                    + f32::from(self.is_swept(step, mover, side * (depth.max(0.0) + 1.0), 3.0)) * 2.0,
+            )
         };
         let [a, b] = [exit(across), exit(-across)];
         if a.0.seconds + a.1 <= b.0.seconds + b.1 { a.0 } else { b.0 }
@@ -194,11 +204,13 @@ impl Walker {
                 return false;
             }
             let seconds = ahead.map_or(seconds, |ahead| ahead.min(seconds));
-            let spare = if mover.is_hazard { 0.55 * self.margin(step) } else { 0.3 } + 0.5 * step.seconds;
+            let spare = if mover.is_hazard { 0.35 * self.margin(step) } else { 0.3 } + 0.5 * step.seconds;
             let flight = self.dive(step, exit).filter(|_| mover.is_hazard).and_then(|(stretch, takes)| {
                 let (direction, room) = self.freest(step, exit.side, 3.3 * stretch * self.size);
                 let slant = direction.dot(exit.side);
-                (room > 0.45 && stretch / slant <= DIVE.1 && seconds > takes)
+                let can_lie =
+                    [1.0, 2.0, 3.0].iter().all(|&far| !self.is_swept(step, mover, direction * far * stretch, f32::MAX));
+                (can_lie && room > 0.45 && stretch / slant <= DIVE.1 && seconds > takes)
                     .then_some((Means::Dive(stretch / slant), takes))
             });
             let (means, takes) = flight.unwrap_or((Means::Bolt, exit.seconds));
@@ -339,9 +351,19 @@ impl Walker {
             overdue > 0 && (is_leaving || print.velocity.length() <= CRAWL || overdue > step.clock.beats(8.0));
         let (means, direction, comes, is_hazard) =
             (escape.means, escape.direction, escape.comes, escape.is_from_hazard);
+        let (mover, is_clear) = (&step.world.movers[escape.mover], out >= escape.line);
         if has_cleared {
             self.note(step.beat(), Note::Cleared(comes, step.clock.beats(margin)));
         }
+        // Running on could take it out of one prop's path into another's.
+        let means = match means {
+            Means::Retreat(_)
+                if is_clear && self.is_swept(step, mover, direction * (0.6 + 0.4 * self.velocity.length()), 3.0) =>
+            {
+                Means::Watch
+            }
+            means => means,
+        };
         let aim = match means {
             Means::Dive(_) => Aim::Act,
             Means::Bolt => Aim::Go(direction * speed),
@@ -372,14 +394,14 @@ impl Walker {
         }
     }
 
+    /// A velocity, less what would take it back into the path that it is escaping from.
+    #[inline]
+    pub fn allowed(&self, velocity: Vec2) -> Vec2 {
+        self.escape.as_ref().map_or(velocity, |escape| velocity - escape.side * velocity.dot(escape.side).min(0.0))
+    }
+
     /// What has to be added to a step for it to be clear in time, and never inside a prop.
     pub fn last_resort(&self, step: &Step, offset: Vec2) -> Vec2 {
-        // Those who scramble out of the way shove past each other, but never back into it.
-        let shove = self.escape.as_ref().map_or(Vec2::ZERO, |escape| {
-            let back = if escape.is_clear { 0.0 } else { self.recoil.dot(escape.side).min(0.0) };
-            (self.recoil - escape.side * back).clamp_length_max(SHOVE.min(self.velocity.length())) * step.seconds
-        });
-        let offset = offset + shove;
         let late = self.escape.as_ref().filter(|escape| !escape.is_clear).map_or(Vec2::ZERO, |escape| {
             let left = (f64::from(escape.comes - step.beat()) * step.clock.beat_seconds()) as f32 - 1.5 * step.seconds;
             escape.side
@@ -389,7 +411,7 @@ impl Walker {
         let prints = step.world.movers.iter().map(|mover| mover.at(step.key + 1));
         let level = prints.filter(|print| print.is_level_with(self.spot.position.y));
         let pushes = level.filter_map(|print| print.push(self.position() + offset + late, self.berth() - CLEARANCE));
-        (shove + late + pushes.sum::<Vec2>()).clamp_length_max(LAST_RESORT * step.seconds)
+        (late + pushes.sum::<Vec2>()).clamp_length_max(LAST_RESORT * step.seconds)
     }
 
     /// Notes the first time that a prop runs into it.

@@ -71,6 +71,10 @@ impl Walker {
         (threat, far_enough): (Vec3, f32),
         away: Vec2,
     ) -> Option<Vec2> {
+        // In the open again, each goes its own way.
+        if step.terrain.is_clear(self.spot, away * 2.0 * LOOK_AHEAD) {
+            self.cue.course.haven = None;
+        }
         let left = (far_enough - plan(threat).distance(self.position())).clamp(1.0, 2.0 * LOOK_AHEAD);
         if self.cue.course.haven.is_none() && step.terrain.is_clear(self.spot, away * left) {
             return None;
@@ -90,6 +94,8 @@ impl Walker {
         let haven = (0..HAVENS).filter_map(cost).min_by(|a, b| a.1.total_cmp(&b.1))?.0;
         let way = way(haven)?.1;
         self.cue.course.haven = Some(haven);
-        Some(if way.distance < 1.5 { Vec2::ZERO } else { way.direction })
+        // Those who get there spread out, and do not all press into the very corner.
+        let room = 1.5 + 0.6 * (step.company.group.count.min(100) as f32).sqrt() * self.random.named("haven").unit().sqrt();
+        Some(if way.distance < room * self.build.girth { Vec2::ZERO } else { way.direction })
     }
 }

@@ -312,7 +312,7 @@ impl Placer<'_> {
             })?;
             starts.extend((0..size).map(|rank| {
                 let party = Party { size, rank };
-                let (offset, heading) = if group.travels() || size == 1 {
+                let (offset, heading) = if group.first_errand(spot.position).is_some() || size == 1 {
                     (party.offset(self.facing(spot.position), self.build), None)
                 } else {
                     let turn = std::f32::consts::TAU * (random.unit() + f32::from(rank) / f32::from(size));

@@ -26,7 +26,7 @@ const SQUEEZE: f32 = 0.1;
 /// A jam begins at this press, and ends at that.
 const JAMMED: (f32, f32) = (0.3, 0.21);
 /// Runners, and those this near their spot, steer as in the open. Metres a second; metres.
-const UNJAMMED: (f32, f32) = (2.2, 3.0);
+const UNJAMMED: (f32, f32) = (2.2, 4.0);
 /// From middle to middle, the room that is kept from someone who goes first, and from someone who does not. Metres.
 const ROOM: (f32, f32) = (0.51, 0.37);
 /// A gap is closed over this long, and counts as it will be after that long. Seconds.

@@ -248,6 +248,7 @@ impl<'a> Simulation<'a> {
         for (index, group) in self.direction.groups.iter().enumerate() {
             self.companies[index].deck =
                 group.on.map(|prop| self.props[prop].world_from_prop(self.step_of(index).frame()));
+            self.world.decks[index].1 = self.companies[index].deck.unwrap_or_default();
             let marches = |&cue: &usize| matches!(group.cues[cue].order, Order::Formation(_));
             for cue in (0..self.companies[index].routes.len()).filter(marches) {
                 let drill = self.companies[index].drills[cue].take();

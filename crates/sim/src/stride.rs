@@ -29,6 +29,8 @@ const LONG_BODY: (f32, f32) = (4.0, 0.55);
 /// In a jam the root follows its wish and the feet are replanted to suit: how fast its velocity changes, and how far
 /// that may be from the clips'. Metres a second squared, and a second.
 const JAM: (f32, f32) = (2.2, 0.45);
+/// How fast a sidestep starts and stops at a stand. Metres a second squared.
+const SIDESTEP_SLEW: f32 = 2.5;
 /// How fast a shuffle starts and stops. Metres a second squared.
 const SHUFFLE_SLEW: f32 = 0.7;
 
@@ -68,16 +70,23 @@ impl Walker {
         let inching = self.inching * ease_between(1.5 * STANDING_SPEED, 0.5 * STANDING_SPEED, speed / self.size);
         let inching = if self.wishes_to_go() || self.aim == Aim::Act { Vec2::ZERO } else { inching };
         if let Some(jam) = self.jam.filter(|_| lunge.is_none()) {
-            let change = (jam + 0.5 * self.recoil - self.velocity).clamp_length_max(JAM.0 * step.seconds);
-            self.shuffle =
-                (self.velocity + change - from_facing(facing, own + self.drift)).clamp_length_max(JAM.1 * self.size);
+            let before = self.velocity - self.sidestep;
+            let velocity = before + (jam + 0.5 * self.recoil - before).clamp_length_max(JAM.0 * step.seconds);
+            self.shuffle = (velocity - from_facing(facing, own + self.drift)).clamp_length_max(JAM.1 * self.size);
         } else {
             self.shuffle += (inching - self.shuffle).clamp_length_max(SHUFFLE_SLEW * step.seconds);
         }
 
+        let sidestep = if self.is_perched || self.build.reach > 0.0 {
+            self.making_way
+        } else {
+            self.making_way + self.allowed(self.shove)
+        };
+        self.sidestep += (sidestep - self.sidestep).clamp_length_max((SIDESTEP_SLEW + 1.5 * speed) * step.seconds);
+
         let clips = from_facing(facing, own * lunge.map_or(1.0, |lunge| lunge.1) + self.drift);
         let (from, mut offset) =
-            (self.position(), (clips + self.shuffle + self.flanks.giving) * step.seconds + settled);
+            (self.position(), (clips + self.shuffle + self.sidestep + self.flanks.giving) * step.seconds + settled);
         let minds_props = !step.world.movers.is_empty() && step.company.deck.is_none();
         if minds_props {
             offset += self.last_resort(step, offset);

@@ -1,7 +1,7 @@
 //! Turns what a cue wants into what an agent wishes, given who and what is near it.
 
 use glam::Vec2;
-use walla_base::math::direction_of;
+use walla_base::math::{direction_of, plan};
 use walla_base::simd;
 use walla_nav::Wall;
 
@@ -10,6 +10,7 @@ use crate::choose::SLOWEST_PACE;
 use crate::gates::waits_at_a_gate;
 use crate::impasse::{Impasse, Outlook};
 use crate::neighbours::{Neighbour, Neighbours};
+use crate::postures::Posture;
 use crate::walker::{Aim, Step, Walker};
 
 /// Walls are looked for this far. Metres.
@@ -21,6 +22,9 @@ const IN_THE_WAY: (f32, f32, f32) = (0.4, 0.62, 0.45);
 const SHARPEST_DODGE: f32 = 0.8;
 /// People flinch from passing nearer than this many metres, within this many seconds.
 const BRUSH: (f32, f32) = (0.55, 0.3);
+/// Nearer than this many metres they step apart whatever their clips do: that many times as hard, and at up to this many
+/// metres a second beside a share of their speed.
+const SHOVE: (f32, f32, f32) = (0.45, 2.0, 0.35);
 /// The sense of a crowd comes and goes over a couple of seconds, so that lanes do not waver.
 const CROWDING_GAIN: f32 = 0.08;
 /// Someone who sets off is soon this fast. Metres a second.
@@ -30,6 +34,8 @@ const LAST_STEPS: f32 = 1.2;
 
 /// Someone makes way for one who would pass within this many metres, this many seconds before that.
 const MAKING_WAY: (f32, f32) = (0.6, 3.0);
+/// The fastest sidestep, and how soon before a meeting it begins. Metres a second; seconds.
+const SIDESTEP: (f32, f32) = (0.8, 1.5);
 /// The fastest shuffle, for the standard leg. Metres a second.
 const SHUFFLE: f32 = 0.24;
 /// People shuffle up to this many metres from each other, closing the gap over this many seconds.
@@ -65,7 +71,7 @@ impl<'a> Surroundings<'a> {
             (walker.wish, walker.is_blocked, walker.impasse) = (Vec2::ZERO, false, Impasse::default());
             (walker.inching, walker.jam) = (Vec2::ZERO, None);
             if walker.velocity.length_squared() < 0.01 {
-                return walker.recoil = Vec2::ZERO;
+                return (walker.recoil, walker.shove) = (Vec2::ZERO, Vec2::ZERO);
             }
         }
         // Half the agents think at each step. Two who meet then seldom dodge at once, and so seldom the same way.
@@ -73,7 +79,9 @@ impl<'a> Surroundings<'a> {
             return;
         }
         let around = self.everyone.around(simd::level(), walker, &mut self.near);
-        walker.recoil = self.recoil(walker);
+        walker.recoil = self.recoil(walker, BRUSH.0);
+        walker.shove = if walker.recoil == Vec2::ZERO { Vec2::ZERO } else { self.recoil(walker, SHOVE.0) * SHOVE.1 };
+        walker.shove = walker.shove.clamp_length_max(SHOVE.2 + 0.4 * walker.velocity.length());
         walker.crowding += (around as f32 - walker.crowding) * if walker.crowding == 0.0 { 1.0 } else { CROWDING_GAIN };
         if wanted == Vec2::ZERO {
             return;
@@ -124,26 +132,33 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    /// Someone who is frozen goes round nobody, so whoever stands in their way steps out of it.
+    /// Someone who is frozen goes round nobody. Whoever stands in their way walks out of it in good time, and whoever
+    /// is about to be walked into all the same sidesteps.
     fn make_way(&self, walker: &mut Walker, step: &Step) {
         let (here, room) = (walker.position(), walker.build.room(MAKING_WAY.0));
-        if !matches!(walker.aim, Aim::Stand(_)) {
-            return;
-        }
-        self.everyone.each_within(walker.in_grid(), 3.0 * MAKING_WAY.1, u64::MAX, |other| {
-            let (offset, speed) = (here - walla_base::math::plan(other.position), other.velocity.length());
-            let onward = other.velocity.normalize_or_zero();
-            let (ahead, aside) = (offset.dot(onward), offset.dot(onward.perp()));
-            let is_in_the_way = other.sign.is_heedless
-                && speed > 0.3
-                && (0.0..room + speed * MAKING_WAY.1).contains(&ahead)
-                && aside.abs() < room;
-            if is_in_the_way {
-                let side = walker.way_out(step, onward.perp() * aside.signum(), None);
-                walker.aim = Aim::Reach(side * walker.size, room - aside.abs() + 0.3);
+        let (mut sidestep, mut soonest) = (Vec2::ZERO, None);
+        self.everyone.each_within(walker.in_grid(), 2.0 * MAKING_WAY.1, u64::MAX, |other| {
+            let offset = here - plan(other.position);
+            let passing = |own: Vec2| {
+                let closing = other.velocity - own;
+                let time = offset.dot(closing) / closing.length_squared().max(0.05);
+                Some((time.max(0.0), offset - closing * time.max(0.0)))
+                    .filter(|it| other.sign.is_heedless && it.1.length() < room)
+            };
+            if let Some((time, gap)) = passing(walker.velocity - walker.sidestep).filter(|it| it.0 < SIDESTEP.1) {
+                sidestep += gap.normalize_or(offset.perp().normalize_or_zero()) * (room - gap.length())
+                    / (0.7 * time).max(0.25);
             }
-            is_in_the_way
+            let standing = passing(Vec2::ZERO)
+                .filter(|it| it.0 > 0.0 && it.0 < soonest.map_or(MAKING_WAY.1, |first: (f32, Vec2)| first.0));
+            soonest = standing.or(soonest);
+            false
         });
+        walker.making_way = sidestep.clamp_length_max(SIDESTEP.0) * f32::from(walker.posture == Posture::Standing);
+        if let (Aim::Stand(_), Some((_, gap))) = (walker.aim, soonest.filter(|it| it.1.length() < 0.6 * room)) {
+            let side = walker.way_out(step, gap.normalize_or(Vec2::X), None);
+            walker.aim = Aim::Reach(side * walker.size, room - gap.length() + 0.3);
+        }
     }
 
     /// The nearest who is in the way of a direction.
@@ -174,14 +189,17 @@ impl<'a> Surroundings<'a> {
     }
 
     /// The velocity that would keep it clear of those whom it is about to brush, whatever its clips and wishes.
-    fn recoil(&self, walker: &Walker) -> Vec2 {
+    fn recoil(&self, walker: &Walker, room: f32) -> Vec2 {
         let away = |other: &Neighbour| {
-            let soon = other.position + (other.velocity - walker.velocity) * BRUSH.1;
-            let room = BRUSH.0 * walker.build.girth.midpoint(other.girth);
+            // Runners can pass right through each other in that time.
+            let closing = other.velocity - walker.velocity;
+            let time = (-other.position.dot(closing) / (closing.length_squared() + 1e-6)).clamp(0.0, BRUSH.1);
+            let soon = other.position + closing * time;
+            let room = room * walker.build.girth.midpoint(other.girth);
             if soon.length_squared() >= room * room {
                 return Vec2::ZERO;
             }
-            -(soon + other.position).normalize_or_zero() * (room - soon.length()) / BRUSH.1
+            -(soon + 0.3 * other.position).normalize_or_zero() * (room - soon.length()) / BRUSH.1
         };
         self.near.iter().map(away).sum()
     }

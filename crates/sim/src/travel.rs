@@ -95,7 +95,8 @@ impl Walker {
     /// The same aim at the speed that ends it on a frame.
     fn on_time(&mut self, step: &Step, aim: Aim, frame: f64, easy: f32) -> Aim {
         let Aim::Reach(wanted, distance) = aim else { return aim };
-        let left = ((frame - step.frame()) / step.clock.rate.fps()) as f32 - STOPPING_SECONDS * distance.min(1.0);
+        let left = ((frame - step.frame()) / step.clock.rate.fps()) as f32;
+        let left = left - STOPPING_SECONDS * distance.min(1.0) * (distance / left.max(0.1) / easy).clamp(1.0, 2.2);
         let course = &mut self.cue.course;
         if !course.has_set_off && distance < DAWDLE * easy * (left - STARTING_SECONDS) {
             course.nearest = None;
@@ -149,7 +150,8 @@ impl Walker {
         let waited = f64::from(step.beat() - when) * step.clock.beat_seconds();
         let is_there =
             from_goal < within.max(route.end.position.distance(own.position)) + 0.5 && route.seats.is_empty();
-        let gives_up = is_there && waited > PATIENCE.into() || distance < 2.5 && waited > f64::from(2.0 * PATIENCE);
+        let is_near = distance < 2.5 || from_goal < 2.0 * route.end.position.distance(own.position).max(within) + 1.0;
+        let gives_up = is_there && waited > PATIENCE.into() || is_near && waited > f64::from(2.0 * PATIENCE);
         let is_close = distance < ARRIVED * self.size + self.build.reach || distance < 1.0 && from_goal < within;
         if gives_up || self.is_still(step) && is_close {
             self.note(step.beat(), if is_close { Note::Arrived } else { Note::GaveUp });

@@ -25,8 +25,6 @@ use crate::terrain::Terrain;
 use crate::world::World;
 use crate::{Direction, GroupDirection, Troupe};
 
-/// Those whom a prop carries walk in its space, which the grid of neighbours keeps this far over the last. Metres.
-pub(crate) const DECK_GAP: f32 = 50_000.0;
 /// No more is noted of one agent than this.
 const MOST_NOTES: usize = 400;
 
@@ -179,6 +177,11 @@ pub(crate) struct Walker {
     /// The velocity at which it has room to shuffle, and that at which it does.
     pub inching: Vec2,
     pub shuffle: Vec2,
+    /// The velocities that get it out from before those who are frozen, and off those whom it touches.
+    pub making_way: Vec2,
+    pub shove: Vec2,
+    /// What it has taken up of both.
+    pub sidestep: Vec2,
     /// The newest span, and the two that it may be blending in over, newest first.
     pub playing: Span,
     pub fading: [Span; 2],

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use walla_base::math::plan;
 use walla_crowd::{Beat, Clock};
 
 use crate::leaders::Trail;
 use crate::movers::Mover;
-use crate::neighbours::Neighbours;
-use crate::walker::{DECK_GAP, Step, Walker};
+use crate::neighbours::{Glimpse, Neighbours};
+use crate::walker::{Step, Walker};
 use crate::{Action, Direction, Event, Order, Target, Trigger};
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ pub(crate) struct World {
     pub everyone: Neighbours,
     /// Each group's agents.
     pub groups: Vec<Range<u32>>,
+    /// For each group, how far the grid has it over its own space, and that space's place in the world.
+    pub decks: Vec<(f32, Affine3A)>,
     /// When each signal was last given.
     pub signals: Vec<Option<Beat>>,
     /// For each group whose arrival is waited for: whether it travels, and when it last stopped.
@@ -36,6 +38,7 @@ pub(crate) struct World {
 impl World {
     pub fn new(direction: &Direction, groups: Vec<Range<u32>>, movers: Vec<Mover>) -> Self {
         let mut world = Self { groups, movers, signals: vec![None; direction.signals.len()], ..Self::default() };
+        world.decks = direction.groups.iter().map(|group| (group.lift(), Affine3A::IDENTITY)).collect();
         for cue in direction.groups.iter().flat_map(|group| &group.cues) {
             if let Some(Event::GroupArrival(group)) = cue.when.as_ref().and_then(|when| when.event.as_ref()) {
                 world.arrivals.insert(*group, (false, None));
@@ -93,31 +96,29 @@ impl Walker {
     pub fn find(&self, step: &Step, target: &Target, reach: f32) -> Option<Vec3> {
         /// A group that is larger than this is looked for through the grid.
         const FEW: usize = 48;
+        let own_from_world =
+            |point: Vec3| step.company.deck.map_or(point, |deck| deck.inverse().transform_point3(point));
         if let Target::Point(keys) = target {
             let point =
                 Some(keys.at(step.frame())).filter(|&point| plan(point - self.whereabouts(step)).length() <= reach)?;
-            return Some(step.company.deck.map_or(point, |deck| deck.inverse().transform_point3(point)));
+            return Some(own_from_world(point));
         }
-        let (agents, here) = (step.world.agents_of(target), self.in_grid());
-        let mut nearest = (reach, None);
-        let mut weigh = |point: Vec3| {
+        let (agents, here, mut nearest) = (step.world.agents_of(target), self.spot.position, (reach, None));
+        let mut weigh = |other: &Glimpse| {
+            let (lift, deck) = step.world.decks[other.sign.group as usize];
+            let point = other.position - Vec3::Y * lift;
+            let point = if lift == self.lift { point } else { own_from_world(deck.transform_point3(point)) };
             let distance = plan(point - here).length();
-            nearest = if distance <= nearest.0 && (point.y - here.y).abs() < 0.5 * DECK_GAP {
-                (distance, Some(point))
-            } else {
-                nearest
-            };
+            if distance <= nearest.0 && agents.contains(&other.sign.agent) && other.sign.agent != self.agent {
+                nearest = (distance, Some(point));
+            }
+            false
         };
-        if agents.len() > FEW {
-            step.world.everyone.each_within(here, reach, u64::MAX, |other| {
-                if agents.contains(&other.sign.agent) && other.sign.agent != self.agent {
-                    weigh(other.position);
-                }
-                false
-            });
+        let is_beside = |&group: &usize| step.world.decks[group].0 == self.lift;
+        if agents.len() > FEW && matches!(target, Target::Group(group) if is_beside(group)) {
+            step.world.everyone.each_within(self.in_grid(), reach, u64::MAX, weigh);
         } else {
-            let others = agents.filter(|&agent| agent != self.agent);
-            others.filter_map(|agent| step.world.everyone.glimpse(agent)).for_each(|other| weigh(other.position));
+            agents.clone().filter_map(|agent| step.world.everyone.glimpse(agent)).any(|other| weigh(&other));
         }
         nearest.1
     }

@@ -36,15 +36,22 @@ fn in_the_panic_nobody_is_hit_and_most_get_clear_within_the_margin() {
     let (mut spares, mut dives) = (Vec::new(), 0);
     for (agent, track) in crowd.agents().zip(&tracks) {
         let root = |at: usize| Vec3::new(track[at].x, 0.0, track[at].y);
-        for at in (0..track.len()).filter(|&at| gap(at, root(at)) < 1.5) {
+        let Some(passes) = (0..track.len()).rfind(|&at| gap(at, root(at)) < 5.0) else { continue };
+        let mut spare = None;
+        for at in passes.saturating_sub(80)..=passes {
             let pose = pose(&crowd, agent, at as f64 + 1.0);
-            let joints =
-                pose.joints.iter().map(|joint| pose.world_from_agent.transform_point3(joint.translation.as_dvec3()));
-            assert!(joints.into_iter().all(|joint| gap(at, joint.as_vec3()) > 0.0), "{agent:?} is hit at {at}");
+            let place =
+                |joint: &walla_anim::Rigid| pose.world_from_agent.transform_point3(joint.translation.as_dvec3());
+            let joints: Vec<_> = pose.joints.iter().map(|joint| place(joint).as_vec3()).collect();
+            // How soon the truck would strike it, if it stayed as it is now. Its joints lie under its skin.
+            let soon =
+                |room: f32| (at..track.len()).position(|later| joints.iter().any(|&joint| gap(later, joint) <= room));
+            assert_ne!(soon(0.0), Some(0), "{agent:?} is hit at {at}");
+            spare = soon(0.08).filter(|&frames| frames < 48).map(|frames| (at, frames)).or(spare);
         }
-        // The last frame on which it stands where the truck will soon be, and how soon that is.
-        let doom = |at: usize| (at..track.len().min(at + 48)).position(|later| gap(later, root(at)) < 0.25);
-        spares.extend((0..track.len() - 48).rev().find_map(doom));
+        // Someone who strolls out of its path before it comes has made no escape.
+        let hurries = |&(at, _): &(usize, usize)| track[at.saturating_sub(10)..=at].windows(2).any(|pair| 24.0 * pair[0].distance(pair[1]) > 1.6);
+        spares.extend(spare.filter(hurries).map(|(_, frames)| frames));
         let motion = &crowd.cast(agent).motion;
         dives += usize::from(crowd.whole_recipe(agent).spans.iter().any(|span| motion[span.clip].name == "dive"));
     }

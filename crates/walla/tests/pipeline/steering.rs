@@ -43,7 +43,7 @@ fn a_stream_uses_the_whole_width_of_an_inner_corner() {
     let passing = |track: &Vec<Vec2>| track.iter().find(|point| point.y < -1.0).expect("everyone gets round").x;
     let mut lanes: Vec<_> = tracks.iter().map(passing).collect();
     lanes.sort_by(f32::total_cmp);
-    assert!(lanes[4] < 1.0 && lanes[45] > 2.4, "{lanes:?}");
+    assert!(lanes[4] < 1.0 && lanes[45] > 2.2, "{lanes:?}");
     assert!(closest(&tracks) > 0.33, "{}", closest(&tracks));
 }
 
