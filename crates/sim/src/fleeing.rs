@@ -95,7 +95,8 @@ impl Walker {
         let way = way(haven)?.1;
         self.cue.course.haven = Some(haven);
         // Those who get there spread out, and do not all press into the very corner.
-        let room = 1.5 + 0.6 * (step.company.group.count.min(100) as f32).sqrt() * self.random.named("haven").unit().sqrt();
+        let room =
+            1.5 + 0.6 * (step.company.group.count.min(100) as f32).sqrt() * self.random.named("haven").unit().sqrt();
         Some(if way.distance < room * self.build.girth { Vec2::ZERO } else { way.direction })
     }
 }

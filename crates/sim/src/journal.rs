@@ -98,7 +98,7 @@ impl Journal {
             Note::Served => "has been served".to_owned(),
             Note::IsSafe => "has fled far enough".to_owned(),
             Note::HeldUp(Some(other)) => format!("is held up behind {}", who(other)),
-            Note::HeldUp(None) => "is held up by the set".to_owned(),
+            Note::HeldUp(None) => "is held up, with nobody straight ahead".to_owned(),
             Note::GaveWay => "backs off for those who come the other way".to_owned(),
             Note::Dived(from) => format!("dives out of the way of {:?}", prop(from)),
             Note::Bolted(from) => format!("runs out of the way of {:?}", prop(from)),

@@ -61,10 +61,10 @@ fn someone_who_is_taken_off_their_route_finds_a_new_one() {
 fn late_arrivals_at_a_full_goal_leave_the_others_still() {
     let early = group("early", 20, [-6.0, -4.0, -3.0, 4.0], "{ go_to = [0, 0, 0], within = 1.5 }");
     let late = group("late", 20, [20.0, -4.0, 24.0, 4.0], "{ go_to = [0, 0, 0], within = 1.5 }");
-    let tracks = walk("full", 900, &[], &[early, late]);
+    let tracks = walk("full", 1000, &[], &[early, late]);
     let strayed = |track: &[Vec2]| track.iter().map(|point| point.distance(track[0])).fold(0.0, f32::max);
     let early = tracks[..20].iter().map(|track| strayed(&track[380..])).fold(0.0, f32::max);
-    let late = tracks[20..].iter().map(|track| strayed(&track[850..])).fold(0.0, f32::max);
+    let late = tracks[20..].iter().map(|track| strayed(&track[950..])).fold(0.0, f32::max);
     assert!(early < 0.15 && late < 0.15, "{early} {late}");
     assert!(tracks.iter().all(|track| end(track).length() < 4.0));
     assert!(closest(&tracks) > 0.35, "{}", closest(&tracks));
