@@ -51,7 +51,7 @@ class Run:
         inside = (np.abs(self.places[..., 0]) < LENGTH / 2) & np.isfinite(speeds)
         counts = inside.sum(axis=0)
         means = np.where(inside, speeds, 0).sum(axis=0) / np.maximum(counts, 1)
-        return np.stack([counts / (LENGTH * self.width), means], axis=1)[counts > 0]
+        return np.asarray(np.stack([counts / (LENGTH * self.width), means], axis=1)[counts > 0], dtype=np.float64)
 
     def lane_order(self, shuffled: bool = False) -> float:
         """From 0 where strips half a metre wide hold both directions alike, to 1 where each holds only one."""
@@ -124,7 +124,9 @@ def door_flow(shot: Shot) -> float:
 def binned(diagram: Array, percentiles: list[float]) -> Array:
     """For each bin of density, some percentiles of the speed."""
     bins = [diagram[np.digitize(diagram[:, 0], EDGES) == at, 1] for at in range(1, len(EDGES))]
-    return np.array([np.percentile(own, percentiles) if len(own) >= FEWEST else np.full(len(percentiles), np.nan) for own in bins])
+    return np.array(
+        [np.percentile(own, percentiles) if len(own) >= FEWEST else np.full(len(percentiles), np.nan) for own in bins]
+    )
 
 
 def plot(path: Path, real: Array, walked: Array, lanes: list[Run]) -> None:
@@ -157,9 +159,14 @@ def measure(work: Path, profile: str = "release", picture: Path | None = None) -
     table = "; ".join(f"to {edge:.1f}: {own:.2f} in {least:.2f}-{most:.2f}" for edge, own, least, most in rows)
     within = float(np.mean((low <= medians) & (medians <= high)))
     lanes = [measured("bi_corr_400_b_03.txt", 0.01, 25, 4, 0), two_way(work, profile)]
-    chance, flow = lanes[1].lane_order(shuffled=True), door_flow(Shot(SHARED / "shots/doorway.toml", work, profile=profile))
+    chance, flow = (
+        lanes[1].lane_order(shuffled=True),
+        door_flow(Shot(SHARED / "shots/doorway.toml", work, profile=profile)),
+    )
     density, speed = np.median(lanes[1].diagram(), axis=0)
-    order = f"measured {lanes[0].lane_order():.2f}; by chance {chance:.2f}; {speed:.2f} m/s at {density:.2f} people per m²"
+    order = (
+        f"measured {lanes[0].lane_order():.2f}; by chance {chance:.2f}; {speed:.2f} m/s at {density:.2f} people per m²"
+    )
     if picture:
         plot(picture, real, walked, lanes)
     return [

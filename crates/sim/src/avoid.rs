@@ -88,6 +88,13 @@ pub(crate) fn steer(level: Level, agent: &Steerer, near: &[Neighbour], walls: &[
     })
 }
 
+/// glam's own square root is an SSE instruction from `libm`, and mixing that with AVX stalls some processors: it took a
+/// quarter of a whole simulation. The bits are the same.
+#[inline(always)]
+fn length(vector: Vec2) -> f32 {
+    vector.length_squared().sqrt()
+}
+
 /// How a neighbour bears on any candidate.
 struct Meeting {
     offset: Vec2,
@@ -108,9 +115,9 @@ impl Meeting {
     #[inline(always)]
     fn new(agent: &Steerer, other: &Neighbour) -> Self {
         let (offset, girth) = (other.position, 0.5 * (agent.girth + other.girth));
-        let closing = (agent.velocity - other.velocity).length().max(0.8);
+        let closing = length(agent.velocity - other.velocity).max(0.8);
         let lag = if agent.velocity.length_squared() < 0.1 { LAG.1 } else { LAG.0 };
-        let apart = (offset.length() - 0.5 * TOUCH * girth).max(0.15);
+        let apart = (length(offset) - 0.5 * TOUCH * girth).max(0.15);
         let (taken_up, per_area) = (apart / (apart + lag * closing), 1.0 / (girth * girth));
         let soon_taken_up = MOMENT * MOMENT / (MOMENT + lag);
         Self {
@@ -166,7 +173,7 @@ impl<S: Simd> Candidates<S> {
 
     #[inline(always)]
     fn mind_wall(&mut self, agent: &Steerer, wall: &Wall) {
-        let (length, from) = (wall.a.distance(wall.b).max(1e-4), agent.position - wall.a);
+        let (length, from) = (length(wall.a - wall.b).max(1e-4), agent.position - wall.a);
         let along = (wall.b - wall.a) / length;
         let side = along.perp();
         let (away, at_wall, latest) = (from.dot(side), from.dot(along), agent.walks_for.min(WALL_HORIZON));

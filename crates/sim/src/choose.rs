@@ -42,6 +42,8 @@ const URGENCY: f32 = 3.0;
 const SETTLING: f32 = 0.25;
 /// Using the slow end of a run for a walk.
 const WRONG_GAIT: f32 = 6.0;
+/// Someone who is only held up does not take out a drink, for each radian of its fuss.
+const FUSS: f32 = 10.0;
 /// Not doing what is wanted at all.
 const WRONG_KIND: f32 = 100.0;
 
@@ -184,7 +186,10 @@ impl Walker {
         let (own, seconds) = showing(&self.playing, step, step.beat().into());
         let walks =
             self.wish.length_squared().max(self.velocity.length_squared()) < (0.85 * RUNNING_SPEED * self.size).powi(2);
-        let stands = self.moment(step).stands();
+        let (stands, is_held_up) = (
+            self.moment(step).stands(),
+            matches!(self.aim, Aim::Go(_)) || matches!(self.aim, Aim::Reach(_, left) if left > 2.0),
+        );
         let weigh = |reel: &'a Reel, moment: &'a Moment, seconds: f32, roughness: Option<f32>| {
             let (cost, stretch) = want.score(moment, reel);
             // A slow blend hides most of a change between two ways to stand, and variety shows more.
@@ -196,6 +201,11 @@ impl Walker {
             };
             let cost = cost
                 + mood
+                + if reel.is_idle && is_held_up {
+                    FUSS * step.company.repertoire.fuss[usize::from(reel.clip.0)]
+                } else {
+                    0.0
+                }
                 + DISTASTE * self.distaste(reel)
                 + DEBT * moment.debt
                 + if self.build.reach > 0.0 { OFF_GAIT * (stretch - 1.0).abs() } else { 0.0 }

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use walla_anim::{ClipId, Motion, Playhead};
 use walla_base::math::{direction_of, from_facing, plan, raised, wrap_angle};
 use walla_crowd::{Beat, Effect, Layer, Span};
-use walla_mocap::Moves;
+use walla_mocap::{Moves, Reel};
 use walla_nav::Spot;
 
 use crate::routes::Route;
@@ -43,6 +43,8 @@ pub(crate) struct Repertoire {
     pub get_up: Option<ClipId>,
     pub dive: Option<ClipId>,
     pub flinch: Option<ClipId>,
+    /// For each idle, how much further it strays from a walker's pose than the quietest. Radians, as a mean over joints.
+    pub fuss: Vec<f32>,
     /// For each clip, the postures that it begins and ends in.
     postures: Vec<[Posture; 2]>,
 }
@@ -68,6 +70,7 @@ impl Repertoire {
             get_up: motion.find("get_up"),
             dive: motion.find("dive"),
             flinch: motion.find("flinch"),
+            fuss: fuss(motion, moves),
             postures: motion.clips.iter().map(|clip| [0.0, clip.duration()].map(|at| posture(clip, at))).collect(),
         }
     }
@@ -80,6 +83,25 @@ impl Repertoire {
     pub fn step_back(&self, motion: &Motion) -> Vec2 {
         self.sit.map_or(Vec2::ZERO, |sit| motion[sit].root(0.0).to(motion[sit].root(motion[sit].duration())).position)
     }
+}
+
+fn fuss(motion: &Motion, moves: &Moves) -> Vec<f32> {
+    let chosen = || moves.reels.iter().filter(|reel| reel.chosen && !reel.mirrored);
+    let goes = |reel: &&Reel| !reel.runs && moves.moments[reel.moment(0.5 * reel.duration) as usize].goes();
+    let mut all = vec![0.0; motion.clips.len()];
+    let Some(walk) = chosen().find(goes).map(|reel| motion[reel.clip].turns(0.5 * reel.duration)) else { return all };
+    let strays = |reel: &Reel| {
+        let at = |sample: u8| {
+            let (turns, joints) =
+                (motion[reel.clip].turns(reel.duration * f32::from(sample) / 12.0), motion.twins.len());
+            (0..joints).map(|joint| turns(joint).angle_between(walk(joint))).sum::<f32>() / joints as f32
+        };
+        (reel.clip, (0..=12).map(at).fold(0.0, f32::max))
+    };
+    let idles: Vec<_> = chosen().filter(|reel| reel.is_idle).map(strays).collect();
+    let least = idles.iter().map(|idle| idle.1).fold(f32::INFINITY, f32::min);
+    idles.into_iter().for_each(|(clip, own)| all[usize::from(clip.0)] = own - least);
+    all
 }
 
 /// What is added to a clip's own move, so that it ends on a mark.
@@ -116,7 +138,12 @@ impl Walker {
     }
 
     /// None once it is in a posture. Until then, what takes it there.
+    #[inline]
     pub fn take_posture(&mut self, step: &Step, wanted: Posture) -> Option<Aim> {
+        if self.posture == wanted { self.finish_move(step) } else { self.change_posture(step, wanted) }
+    }
+
+    fn change_posture(&mut self, step: &Step, wanted: Posture) -> Option<Aim> {
         if self.spans.is_empty() {
             self.posture = wanted;
         }

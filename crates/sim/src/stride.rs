@@ -6,6 +6,7 @@ use walla_crowd::{RootKey, Span};
 use walla_mocap::STANDING_SPEED;
 
 use crate::postures::Settling;
+use crate::surroundings::SHUFFLE;
 use crate::tally::Lack;
 use crate::walker::{Aim, Step, Walker, showing};
 
@@ -72,7 +73,9 @@ impl Walker {
         if let Some(jam) = self.jam.filter(|_| lunge.is_none()) {
             let before = self.velocity - self.sidestep;
             let velocity = before + (jam + 0.5 * self.recoil - before).clamp_length_max(JAM.0 * step.seconds);
-            self.shuffle = (velocity - from_facing(facing, own + self.drift)).clamp_length_max(JAM.1 * self.size);
+            // Standing feet are replanted only so fast, and would be left behind.
+            let most = SHUFFLE + (JAM.1 - SHUFFLE) * ease_between(0.1, 0.4, speed / self.size);
+            self.shuffle = (velocity - from_facing(facing, own + self.drift)).clamp_length_max(most * self.size);
         } else {
             self.shuffle += (inching - self.shuffle).clamp_length_max(SHUFFLE_SLEW * step.seconds);
         }

@@ -37,7 +37,7 @@ const MAKING_WAY: (f32, f32) = (0.6, 3.0);
 /// The fastest sidestep, and how soon before a meeting it begins. Metres a second; seconds.
 const SIDESTEP: (f32, f32) = (0.8, 1.5);
 /// The fastest shuffle, for the standard leg. Metres a second.
-const SHUFFLE: f32 = 0.24;
+pub(crate) const SHUFFLE: f32 = 0.26;
 /// People shuffle up to this many metres from each other, closing the gap over this many seconds.
 const PRESSED: (f32, f32) = (0.52, 0.7);
 

@@ -150,3 +150,22 @@ fn a_shot_saved_on_windows_is_the_same_shot() {
         .map(|path| open(&path, &[]).unwrap().simulate().unwrap());
     assert!(std::fs::read(&caches[0]).unwrap() == std::fs::read(&caches[1]).unwrap());
 }
+
+#[test]
+fn mistakes_in_directions_are_named_at_their_line() {
+    write("bad.csv", "x,y,z\n1,0,2\n#N/A,0,3\n");
+    for (line, parts) in [
+        ("place = { disc = [0, 0, 0], radius = 1 }", &["room for only", "of its 50", "directed.toml:4:"][..]),
+        ("place = { curve = [[0, 0, 0], [3, 0, 0]], rows = 2 }", &["room for only 12", "directed.toml:4:"]),
+        ("place = { points = 'bad.csv' }", &["#N/A", "bad.csv:3:"]),
+        ("place = { seats = 'chairs' }", &["no object is called", "directed.toml:4:"]),
+        ("cue = [{ label = 'calm', idle = true, then = 'clam' }]", &["did you mean \"calm\"", "directed.toml:4:"]),
+        ("cue = [{ when = { signal = 'bell' }, idle = true }]", &["no signal is called", "directed.toml:4:"]),
+        ("cue = [{ where = 'indx > 2', idle = true }]", &["did you mean `index`", "directed.toml:4:"]),
+        ("cue = [{ play = 'clap', joints = 'arm' }]", &["\"arms\"", "directed.toml:4:"]),
+        ("cue = [{ follow = 'group_50' }]", &["has only 50 agents", "directed.toml:4:"]),
+        ("attributes = { a = { formula = 'b' }, b = { formula = 'a' } }", &["from itself", "directed.toml:4:"]),
+    ] {
+        fails("directed", &format!("frames = [1, 9]\n[[group]]\ncount = 50\n{line}"), parts);
+    }
+}
