@@ -169,3 +169,14 @@ fn mistakes_in_directions_are_named_at_their_line() {
         fails("directed", &format!("frames = [1, 9]\n[[group]]\ncount = 50\n{line}"), parts);
     }
 }
+
+#[test]
+fn a_goal_that_cannot_be_reached_is_named_at_its_line() {
+    let set = crate::stage::set("walled", &[[-30.0, 4.0, 30.0, 5.0]]);
+    let text = format!("frames = [1, 9]\n[[group]]\ncue = [{{ go_to = [0, 0, 15] }}]\n{set}");
+    let said = warnings("walled", &text, &[], |shot| drop(shot.simulate().unwrap()));
+    assert!(
+        said.contains("cannot reach this goal, and goes to [0.0, 0.0, 3.") && said.contains("walled.toml:3:"),
+        "{said}"
+    );
+}
