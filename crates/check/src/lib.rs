@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod backdrop;
+mod dress;
 mod maps;
 mod motion;
 mod page;
@@ -16,7 +17,7 @@ use std::collections::BTreeSet;
 use walla_base::Progress;
 use walla_crowd::{AgentId, Crowd};
 
-pub use page::Report;
+pub use page::{Report, escaped};
 
 /// So many faults of each kind are listed.
 const LISTED: usize = 10;
@@ -57,7 +58,7 @@ pub struct Quality {
     pub closest: Option<(f32, String, String, i32)>,
     /// The percentage of agents that are held up on one spot for five seconds or more.
     pub stuck: f32,
-    /// The percentage of agents with a neighbour who has the same body, and is in step for a second and a half or more.
+    /// The percentage of agents with a neighbour who looks like them, and is in step for a second and a half or more.
     pub twins: f32,
     /// The fastest that planted feet slip, in cm/s. Each list has the worst first.
     pub worst_slips: Vec<Fault>,
@@ -78,6 +79,15 @@ pub fn measure(crowd: &Crowd, setbacks: &[(AgentId, i32)], progress: &dyn Progre
     stuck::measure(crowd, setbacks, &mut quality);
     twins::measure(crowd, progress, &mut quality);
     quality
+}
+
+/// How many agents the shot has. Those that an edit took out do not count.
+pub fn head_count(crowd: &Crowd) -> usize {
+    crowd.agents().filter(|&agent| crowd.is_ever_present(agent)).count()
+}
+
+fn percent_of(crowd: &Crowd, some: usize) -> f32 {
+    100.0 * some as f32 / head_count(crowd).max(1) as f32
 }
 
 /// The worst few, with each agent or pair once.

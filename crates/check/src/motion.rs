@@ -1,6 +1,6 @@
 //! How feet hold and how smoothly bodies move, from the posed joints.
 
-use glam::Vec3;
+use glam::{DAffine3, Vec3};
 use rayon::prelude::*;
 use walla_anim::Detail;
 use walla_base::math::plan;
@@ -18,8 +18,12 @@ const STEP_SECONDS: f32 = 1.0 / 3.0;
 /// A planted foot that moves faster than this is seen to. Centimetres a second.
 const SLIPPING: f32 = 10.0;
 
-/// One agent at one frame, in the world, divided by its size.
+/// One agent at one frame, in the world or on its platform, divided by its size.
 struct Glimpse {
+    /// The platform's track.
+    deck: Option<u32>,
+    /// In the world, from where it was first seen.
+    travelled: Vec3,
     /// Hips and head.
     trunk: [Vec3; 2],
     /// Heel and ball of each foot, and whether it is planted.
@@ -68,17 +72,29 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
         let time = roster.clock.rate.time(frame.into());
         crowd.is_present(agent, Interval::at(time)).then(|| crowd.pose(agent, time, Detail::Coarse, &mut pose))?;
         let origin = *origin.get_or_insert(pose.world_from_agent.translation);
-        let world = |point: Vec3| (pose.world_from_agent.transform_point3(point.as_dvec3()) - origin).as_vec3() / size;
+        let beat = roster.clock.beat(time);
+        let deck = match crowd.recipe(agent, time).stretch(&roster.clock, beat).space {
+            RootSpace::Prop(track) => Some(track),
+            RootSpace::World | RootSpace::Joint(..) => None,
+        };
+        let world_from_floor = deck.map_or(DAffine3::from_translation(origin), |track| {
+            roster.tracks[track as usize].world_from_track(&roster.clock, beat)
+        });
+        let floor_from_agent = world_from_floor.inverse() * pose.world_from_agent;
+        let on_floor = |point: Vec3| floor_from_agent.transform_point3(point.as_dvec3()).as_vec3() / size;
+        let hips = pose.world_from_agent.transform_point3(pose.joints[fit.hips.index()].translation.as_dvec3());
         let is_on_foot = crowd.recipe(agent, time).carriage.support == Support::Ground && !is_carried(time);
         let soles = fit.legs.iter().zip(&pose.footholds).filter(|_| is_on_foot).filter_map(|(leg, hold)| {
             let reference = fit.links.iter().find(|link| link.joint == leg.foot)?.reference.conjugate();
             let pivots = [leg.sole.heel, leg.sole.ball]
-                .map(|pivot| world(pose.joints[leg.foot.index()].point(reference * pivot)));
+                .map(|pivot| on_floor(pose.joints[leg.foot.index()].point(reference * pivot)));
             Some((pivots, hold.hold >= 1.0))
         });
         let trunk = [fit.hips, fit.neck.last().copied().unwrap_or(fit.hips)];
         Some(Glimpse {
-            trunk: trunk.map(|joint| world(pose.joints[joint.index()].translation)),
+            deck,
+            travelled: (hips - origin).as_vec3(),
+            trunk: trunk.map(|joint| on_floor(pose.joints[joint.index()].translation)),
             soles: soles.collect(),
         })
     };
@@ -86,6 +102,9 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
     let (mut measured, mut stillest) = (Measured::default(), Vec::new());
     for (three, frame) in seen.windows(3).zip(roster.frames.first + 1..) {
         let [Some(before), Some(now), Some(after)] = three else { continue };
+        if before.deck != now.deck || now.deck != after.deck {
+            continue;
+        }
         let speed = plan(after.trunk[0] - now.trunk[0]).length() * fps;
         let bend = |at: usize| (after.trunk[at] - 2.0 * now.trunk[at] + before.trunk[at]).length() * fps * fps;
         let slides = now.soles.iter().zip(&after.soles).map(|((now, held), (after, still_held))| {
@@ -102,6 +121,6 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
     }
     let steps = stillest.chunks_exact((STEP_SECONDS * fps).ceil() as usize);
     measured.skates = steps.filter_map(|step| step.iter().copied().reduce(f32::min)).collect();
-    measured.travel = seen.iter().flatten().next_back().map(|last| plan(last.trunk[0]).length() * size);
+    measured.travel = seen.iter().flatten().next_back().map(|last| plan(last.travelled).length());
     measured
 }

@@ -8,7 +8,7 @@ use walla_scene::Set;
 use crate::backdrop::backdrop;
 use crate::maps::{DENSITY_COLORS, SPEED_COLORS, group_color, round_up};
 use crate::plan::Plan;
-use crate::{Fault, Quality};
+use crate::{Fault, Quality, head_count};
 
 const STYLE: &str = include_str!("page.css");
 /// So many faults of each kind are marked on the plan.
@@ -20,7 +20,7 @@ pub struct Report<'a> {
     pub name: &'a str,
     /// Its set.
     pub set: Option<&'a Set>,
-    /// The regions that have costs or are gates: a label, and the corners in plan.
+    /// The costs, gates and props: a label, and the corners in plan.
     pub regions: &'a [(String, Vec<Vec2>)],
     /// How many edits it has.
     pub edits: usize,
@@ -30,10 +30,13 @@ pub struct Report<'a> {
     pub warnings: &'a [String],
 }
 
-/// Text as HTML and SVG have to have it.
-pub(crate) fn escaped(text: &str) -> String {
+/// Text as HTML and SVG have to have it. XML has no way at all to write most control characters.
+pub fn escaped(text: &str) -> String {
+    let is_barred = |letter: char| {
+        letter.is_control() && !matches!(letter, '\n' | '\t') || matches!(letter, '\u{fffe}' | '\u{ffff}')
+    };
     let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
-    entities.iter().fold(text.to_owned(), |text, (plain, entity)| text.replace(plain, entity))
+    entities.iter().fold(text.replace(is_barred, "\u{fffd}"), |text, (plain, entity)| text.replace(plain, entity))
 }
 
 /// Cells are text, and are escaped here.
@@ -54,7 +57,7 @@ impl Report<'_> {
             ("F", "Foot slip", "cm/s", &quality.worst_slips, "No planted foot slips faster than 10 cm/s."),
             ("O", "Overlap", "m apart", &quality.worst_overlaps, "No two agents come within 0.35 m."),
             ("S", "Stuck", "seconds", &quality.worst_stuck, "Nobody is held up for five seconds."),
-            ("T", "Twins side by side", "seconds", &quality.worst_twins, "No neighbours share a body and a step."),
+            ("T", "Twins side by side", "seconds", &quality.worst_twins, "No neighbours who look alike are in step."),
         ];
         let (mut marks, mut worst) = (Vec::new(), String::new());
         for (letter, title, unit, faults, otherwise) in kinds {
@@ -72,7 +75,7 @@ impl Report<'_> {
                 r#"<span><i style="background:{}"></i>{} ({})</span>"#,
                 group_color(at),
                 escaped(&group.name),
-                group.agents.len()
+                group.agents.clone().filter(|&agent| crowd.is_ever_present(walla_crowd::AgentId(agent))).count()
             )
         };
         let band = |values: &[Option<f32>], least: f32| {
@@ -83,12 +86,12 @@ impl Report<'_> {
         let parts = [
             r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">"#.to_owned(),
             format!("<title>{name}: crowd check</title><style>{STYLE}</style></head><body><h1>{name}</h1>"),
-            format!("<p>{} agents, frames {} to {}, with {} edits.</p>", crowd.agents().filter(|&agent| crowd.is_ever_present(agent)).count(), roster.frames.first, roster.frames.last, self.edits),
+            format!("<p>{} agents, frames {} to {}, with {} edits.</p>", head_count(crowd), roster.frames.first, roster.frames.last, self.edits),
             format!(r#"<div class="figures">{}</div>"#, figures(quality)),
             plan.definitions(self.set.map(|set| backdrop(set, plan.bounds))),
             format!("<h2>Paths</h2>{}", plan.paths(crowd, self.regions, &marks)),
             format!(r#"<p class="key">{}</p>"#, roster.groups.iter().enumerate().map(swatch).collect::<String>()),
-            format!("<p>{} paths, each with a dot at its end. Dashed outlines are costs and gates. Point at any for its name.</p>", plan.paths.len()),
+            format!("<p>{} paths, each with a dot at its end. Dashed outlines are costs, gates and props. Point at any for its name.</p>", plan.paths.iter().filter(|path| !path.1.is_empty()).count()),
             r#"<div class="pair"><section><h2>Density</h2><p>The most agents a square metre at any moment.</p>"#.to_owned(),
             plan.bands("density", &plan.density, band(&plan.density, 0.01), DENSITY_COLORS),
             "</section><section><h2>Speed</h2><p>The mean, in metres a second.</p>".to_owned(),

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use walla_base::Interval;
 use walla_crowd::{AgentId, Crowd};
 
-use crate::{Fault, Quality, worst_of};
+use crate::{Fault, Quality, percent_of, worst_of};
 
 /// Someone who stays within this of a place is getting nowhere. Metres.
 const NOWHERE: f64 = 0.5;
@@ -28,6 +28,6 @@ pub(crate) fn measure(crowd: &Crowd, setbacks: &[(AgentId, i32)], quality: &mut 
     };
     let spells: Vec<_> = setbacks.par_iter().map(spell).filter(|fault| fault.amount >= STUCK).collect();
     let stuck: BTreeSet<_> = spells.iter().map(|fault| fault.agent).collect();
-    quality.stuck = 100.0 * stuck.len() as f32 / crowd.agents().len().max(1) as f32;
+    quality.stuck = percent_of(crowd, stuck.len());
     quality.worst_stuck = worst_of(spells, |fault| fault.amount);
 }

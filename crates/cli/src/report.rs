@@ -18,7 +18,7 @@ const MEANINGS: [(&str, &str); 10] = [
     ("jolt", "m/s² of hips and head, 99.5th percentile; raw capture has about 9.5"),
     ("overlap", "% of agent-frames within 0.35 m of another agent"),
     ("stuck", "% of agents held up on one spot for five seconds"),
-    ("twins", "% of agents in step with a neighbour of the same body"),
+    ("twins", "% of agents in step with a neighbour who looks like them"),
     ("forced", "% of steps held back by a wall, for want of a clip that turns or stops in time"),
 ];
 

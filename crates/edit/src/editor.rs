@@ -107,6 +107,7 @@ impl<'a> Editor<'a> {
         let mut selected = self.select(edit, remembered, diagnostics);
         selected.retain(|&agent| !spares(self.roster.name(agent)));
         let mut agents = self.with_the_carried(&selected, edit);
+        diagnostics.extend(self.doubt(edit, &agents).map(|warning| warning.at(edit.place.clone())));
         if let Some(name) = edit.duplicate.as_ref().filter(|_| !agents.is_empty()) {
             let copies = self.duplicate(name, &agents).map_err(|error| error.or_at(&edit.place));
             let Some(copies) = diagnostics.keep(copies) else { return Vec::new() };
@@ -131,6 +132,29 @@ impl<'a> Editor<'a> {
             }
         }
         agents
+    }
+
+    /// Why an edit will not do what was meant to its agents, which are in order.
+    fn doubt(&self, edit: &Edit, agents: &[AgentId]) -> Option<Diagnostic> {
+        let is_gone = |agent: &AgentId| self.roster.agents[agent.index()].death == Some(LONG_AGO);
+        if !edit.remove && agents.iter().all(is_gone) {
+            let cause = format!(
+                "{} was removed by an earlier edit, so this one does not show",
+                self.roster.name(*agents.first()?)
+            );
+            return Some(Diagnostic::warning(cause).hint("edits are made in order"));
+        }
+        let outcome = match (&edit.duplicate, edit.changes_time()) {
+            (Some(_), _) => "is copied without its mount, so two share the saddle",
+            (None, true) => "is retimed without its mount, so falls out of phase",
+            (None, false) => return None,
+        };
+        let is_parted = |&&agent: &&AgentId| {
+            self.carrier(agent).is_some_and(|mount| agents.binary_search(&mount).is_err())
+                && self.recipe(agent).carriage.support == Support::Saddle
+        };
+        let rider = self.roster.name(*agents.iter().find(is_parted)?);
+        Some(Diagnostic::warning(format!("{rider} {outcome}")).hint("edit the mount, and its rider goes with it"))
     }
 
     /// Riders are copied, removed and retimed with their mounts.

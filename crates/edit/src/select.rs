@@ -21,7 +21,20 @@ impl Editor<'_> {
     ) -> Vec<AgentId> {
         let (selector, roster, faults) = (&edit.selector, &self.roster, diagnostics.len());
         let mut agents: Vec<AgentId> = match (remembered.get(&selector.wording), &selector.agents) {
-            (Some(ids), _) => ids.iter().filter_map(|id| roster.find(id)).collect(),
+            (Some(ids), _) => {
+                let found: Vec<_> = ids.iter().filter_map(|id| roster.find(id)).collect();
+                let doubt = match ids.iter().find(|id| roster.find(id).is_none()) {
+                    _ if found.is_empty() => {
+                        Some(Diagnostic::error("none of those whom this edit selected is in the crowd"))
+                    }
+                    lost => {
+                        lost.map(|id| Diagnostic::warning(format!("this edit selected {id}, who is not in the crowd")))
+                    }
+                };
+                let hint = "to select again, delete its entry from NAME.selections.json in the work folder";
+                diagnostics.extend(doubt.map(|doubt| doubt.at(edit.place.clone()).hint(hint)));
+                found
+            }
             (None, Some(ids)) => {
                 let find = |(id, place): &(String, _)| roster.agent(id).map_err(|error| error.or_at(place));
                 ids.iter().filter_map(|id| diagnostics.keep(find(id))).collect()
@@ -53,7 +66,7 @@ impl Editor<'_> {
                 remembered.insert(selector.wording.clone(), agents.iter().map(|&agent| roster.name(agent)).collect());
             }
         }
-        if agents.is_empty() && diagnostics.len() == faults {
+        if agents.is_empty() && diagnostics.len() == faults && !remembered.contains_key(&selector.wording) {
             let hint = match selector.areas.is_empty() {
                 true => "an agent has to fit all of the edit's `agents`, `group` and `where`".to_owned(),
                 false => format!(

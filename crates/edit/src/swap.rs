@@ -3,7 +3,7 @@
 use walla_anim::{Playhead, Root};
 use walla_base::math::ease_between;
 use walla_base::{Diagnostic, Result};
-use walla_crowd::{BODY_PARTS, Beat, Cast, Clock, Effect, Layer, Recipe, Span, joint_mask};
+use walla_crowd::{BODY_PARTS, Beat, Cast, Clock, Effect, Layer, Recipe, Span, Support, joint_mask};
 
 use crate::Swap;
 use crate::performance::{Footing, Performance, after, step};
@@ -44,8 +44,8 @@ pub(crate) fn gesture(
 }
 
 impl Performance<'_> {
-    /// Plays a clip from one beat until another, or once. A gait keeps a walker on their track. Anything else moves the
-    /// agent as it moved its performer; someone whom it stops goes on later from where they stopped.
+    /// Plays a clip from one beat until another, or once. A flyer keeps its track, and so does a walker with a gait.
+    /// Anything else moves the agent as it moved its performer; someone whom it stops goes on later from there.
     pub fn swap(&mut self, clip: Playhead, rate: Option<f32>, from: Beat, until: Option<Beat>) {
         let (source, seam) = (&self.motion[clip.clip], self.seam());
         let once = self.clock.beats(source.duration() / rate.unwrap_or(1.0)) - seam;
@@ -57,7 +57,9 @@ impl Performance<'_> {
         let (walks, is_gait) = (gone > GOING * seconds, own_speed > GOING);
         let pace = gone / seconds / (own_speed * self.size);
 
-        let (spans, track, shift) = if walks && is_gait && rate.is_none() && PACES.contains(&pace) {
+        let (spans, track, shift) = if self.recipe.carriage.support == Support::Air {
+            (self.repeats(clip, rate.unwrap_or(1.0), (from, until), source.looped), track, 0)
+        } else if walks && is_gait && rate.is_none() && PACES.contains(&pace) {
             let tried = |off: i32| {
                 let spans = self.repeats(clip, pace * (1.0 + 0.01 * off as f32), (from, until), true);
                 let end = f64::from(until);

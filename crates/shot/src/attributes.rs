@@ -40,7 +40,11 @@ impl Resolver<'_> {
             self.require(!is_taken, &name.span, format!("`{}` already has a meaning in expressions", name.value));
             let mut texts = Vec::new();
             let origin = self.origin(typed, layout, &mut texts);
-            self.learn(name, &texts, &name.span);
+            if origin.is_some() || matches!(typed.value, AttributeValue::Formula { .. }) {
+                self.learn(name, &texts, &name.span);
+            } else {
+                self.lacks_words |= !self.is_sound();
+            }
             plans.extend(origin.map(|origin| AttributePlan { name: name.value.clone(), texts, origin }));
         }
     }

@@ -1,7 +1,7 @@
 //! A shot's edits, and the look-ats that they share with cues.
 
 use glam::{Vec2, Vec3};
-use walla_base::{FrameRange, FrameRate, Spread};
+use walla_base::{Diagnostic, FrameRange, FrameRate, Spread};
 use walla_crowd::{Gaze, Target as Aimed};
 use walla_edit::{Area, Edit, Selector, Swap};
 
@@ -69,6 +69,7 @@ impl Resolver<'_> {
             place: self.sources.place(&table.span),
         };
         self.check_edit(table, &edit, shot);
+        self.check_timing(table, &edit);
         edit
     }
 
@@ -87,16 +88,38 @@ impl Resolver<'_> {
             self.require(is_plain, &area.span, "an edit's `area` only selects: costs and gates go in [region.NAME]");
         }
         // A key that was refused has had its own message.
-        let is_sound = self.diagnostics.iter().all(|fault| fault.severity != walla_base::Severity::Error);
-        if is_sound && edit.verbs().is_empty() && table.remove.is_none() {
+        if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() {
             let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play` or `look_at`";
             self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));
         }
         let is_early = edit.frames.is_some_and(|[_, last]| last < f64::from(shot.first));
         if is_early || edit.start().is_some_and(|start| start > f64::from(shot.last)) {
-            let warning = walla_base::Diagnostic::warning("this edit is timed outside the shot").at(edit.place.clone());
+            let warning = Diagnostic::warning("this edit is timed outside the shot").at(edit.place.clone());
             self.diagnostics.push(warning.hint(format!("the shot has frames {}-{}", shot.first, shot.last)));
         }
+    }
+
+    /// Doubts an `at` or `frames` that does less than it seems to.
+    fn check_timing(&mut self, table: &EditTable, edit: &Edit) {
+        let (verbs, selects_then) = (edit.verbs(), !edit.selector.areas.is_empty());
+        let has_only = |some: &[&str]| !verbs.is_empty() && verbs.iter().all(|verb| some.contains(verb));
+        let (span, cause, hint) = match (&table.at, &table.frames) {
+            (_, Some(frames)) if edit.remove && has_only(&["duplicate", "remove"]) => {
+                (&frames.span, "those who are removed do not come back after these frames", "write the first as `at`")
+            }
+            (_, Some(frames)) if has_only(&["duplicate", "delay"]) => (
+                &frames.span,
+                "this edit holds for the whole shot, whatever its `frames`",
+                "`retime` holds someone back over some frames",
+            ),
+            (Some(at), None) if !selects_then && has_only(&["duplicate", "delay", "move"]) => (
+                &at.span,
+                "this edit holds for the whole shot, whatever its `at`",
+                "`move` eases in over `frames`, and `retime` holds someone back over them",
+            ),
+            _ => return,
+        };
+        self.diagnostics.push(Diagnostic::warning(cause).at(self.sources.place(span)).hint(hint));
     }
 
     fn swap(&mut self, name: &At<String>, table: &EditTable) -> Swap {

@@ -1,6 +1,6 @@
 //! A shot's groups.
 
-use walla_base::{Place, Severity, limits, nearest_name};
+use walla_base::{Place, limits, nearest_name};
 use walla_scene::{Camera, PropRole};
 use walla_sim::{Direction, Escape, GroupDirection, Layout};
 
@@ -82,7 +82,7 @@ impl Resolver<'_> {
             let labels = table.cue.iter().map(|cue| cue.label.as_ref().map(|label| label.as_str())).collect();
             let scope = Scope { direction, file, camera, labels, facing: direction.groups[index].facing };
             let cues: Vec<_> = table.cue.iter().take(MOST_CUES).map(|cue| self.cue(cue, &scope)).collect();
-            if self.diagnostics.iter().all(|each| each.severity != Severity::Error) {
+            if self.is_sound() {
                 self.check_order(&cues);
             }
             if let Some(typed) = table.cue.iter().find_map(|cue| given(&cue.formation)) {

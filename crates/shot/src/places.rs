@@ -27,7 +27,9 @@ impl Resolver<'_> {
     pub fn layout(&mut self, group: &At<GroupTable>, count: Option<u32>, facing: Option<Vec3>) -> Placed {
         let half = Vec3::new(0.5, 0.0, 0.5) * (count.unwrap_or(1).saturating_sub(1) as f32 * EASY_AREA).sqrt();
         let usual = Layout::Scatter { shape: Shape::Box([-half, half]), density: None };
-        group.place.as_ref().and_then(|table| self.placed(table, count, facing)).unwrap_or((usual, Vec::new()))
+        let placed = group.place.as_ref().map(|table| self.placed(table, count, facing));
+        self.lacks_words |= matches!(placed, Some(None)) && !self.is_sound();
+        placed.flatten().unwrap_or((usual, Vec::new()))
     }
 
     fn placed(&mut self, table: &At<PlaceTable>, count: Option<u32>, facing: Option<Vec3>) -> Option<Placed> {

@@ -95,6 +95,7 @@ impl Shot {
             regions: Vec::new(),
             prop_paths: Vec::new(),
             words: Vec::new(),
+            lacks_words: false,
             inputs: blake3::Hasher::new(),
             diagnostics,
         }
@@ -111,6 +112,8 @@ pub(crate) struct Resolver<'a> {
     pub prop_paths: Vec<(String, PropPath)>,
     /// The groups' attributes, once the groups have been read.
     pub words: Vec<Word>,
+    /// Whether a fault has kept some attributes, or their texts, from being known.
+    pub lacks_words: bool,
     /// What the groups take from outside their own tables: files, and the paths of the camera and of props.
     pub inputs: blake3::Hasher,
     pub diagnostics: &'a mut Diagnostics,
@@ -253,7 +256,16 @@ impl Resolver<'_> {
     pub fn expression(&mut self, typed: &At<String>, own: &[&str]) -> Option<Expression> {
         let own = own.iter().map(|&name| (name.to_owned(), Vec::new()));
         let words: Vec<_> = self.words.iter().cloned().chain(own).collect();
-        self.keep(Expression::parse(typed, &words).map_err(Into::into), &typed.span)
+        let parsed = Expression::parse(typed, &words);
+        if self.lacks_words {
+            return parsed.ok();
+        }
+        self.keep(parsed.map_err(Into::into), &typed.span)
+    }
+
+    /// Whether no error has been found so far.
+    pub fn is_sound(&self) -> bool {
+        self.diagnostics.iter().all(|fault| fault.severity != walla_base::Severity::Error)
     }
 
     pub fn unit(&mut self, typed: &Maybe<Unit>) -> Option<f64> {

@@ -9,6 +9,8 @@ use crate::shot::{FURTHEST_FRAME, Resolver};
 
 /// A foot finds ground this far above the root. Metres.
 const HIGHEST_STEP: f32 = 0.45;
+/// A `step` under this was typed in the wrong unit. Metres, for an adult.
+const LOWEST_STEP: f32 = 0.02;
 /// Casts whose `height` is within these shares of a tall person's have a person's room.
 const USUAL_SIZES: std::ops::Range<f32> = 0.6..1.3;
 
@@ -38,6 +40,10 @@ impl Resolver<'_> {
             let warning = Diagnostic::warning(format!("feet are not planted on steps over {HIGHEST_STEP} m high"));
             let hint = "agents will climb them all the same; if these are ordinary stairs, give [set] its `units`";
             self.diagnostics.push(warning.at(self.sources.place(&typed.span)).hint(hint));
+        }
+        if let Some(typed) = table.step.as_ref().filter(|_| step.is_some_and(|step| step < LOWEST_STEP * size)) {
+            let warning = Diagnostic::warning("with so low a `step`, any kerb or bump is a wall");
+            self.diagnostics.push(warning.at(self.sources.place(&typed.span)).hint("it is in the shot's `units`"));
         }
         NavSettings {
             radius: usual.radius * size,

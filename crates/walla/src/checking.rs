@@ -1,9 +1,12 @@
 //! The stage that measures a crowd as it is edited, and tells why an agent did what it did.
 
+use glam::{Vec2, Vec3};
 use serde_json::{Map, Value, json};
-use walla_base::{Diagnostic, Diagnostics, Result, files};
+use walla_base::math::plan;
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Result, files};
 use walla_check::{Fault, Report};
 use walla_crowd::{AgentId, Beat, Clock, Crowd, Effect, Sight};
+use walla_scene::{Prop, PropRole};
 use walla_sim::{Journal, Lack};
 
 use crate::Shot;
@@ -41,7 +44,12 @@ impl Shot<'_> {
         let (set, path) = (self.set_again()?, self.in_work("check.html"));
         let warnings: Vec<_> = diagnostics.iter().map(Diagnostic::to_string).collect();
         let (name, edits) = (self.plan.name.as_str(), self.plan.edits.len());
-        let regions: Vec<_> = self.plan.zones.iter().map(|zone| (zone.region.name.clone(), zone.corners())).collect();
+        let mut regions: Vec<_> =
+            self.plan.zones.iter().map(|zone| (zone.region.name.clone(), zone.corners())).collect();
+        let props = self.props(&mut Diagnostics::default())?;
+        regions.extend(
+            props.iter().filter(|prop| prop.role != PropRole::Scenery).flat_map(|prop| outlines(prop, roster.frames)),
+        );
         let report = Report { name, regions: &regions, set: set.as_ref(), edits, lacks: &lacks, warnings: &warnings };
         files::write(&path, report.html(&crowd, &quality).as_bytes())?;
 
@@ -60,7 +68,7 @@ impl Shot<'_> {
         let closest = (quality.closest.as_ref())
             .map(|(gap, a, b, frame)| json!({ "metres": rounded(*gap), "agents": [a, b], "frame": frame }));
         Ok(json!({
-            "agents": crowd.agents().filter(|&agent| crowd.is_ever_present(agent)).count(),
+            "agents": walla_check::head_count(&crowd),
             "frames": roster.frames.count(),
             "speed": rounded(quality.speed),
             "travel": rounded(quality.travel),
@@ -112,6 +120,23 @@ impl Shot<'_> {
             "performance": performance(&crowd, agent),
         }))
     }
+}
+
+/// A prop from above at each quarter of the shot, or once where it rests.
+fn outlines(prop: &Prop, frames: FrameRange) -> Vec<(String, Vec<Vec2>)> {
+    let (low, high) = (prop.bounds.min, prop.bounds.max);
+    let corners = [low, Vec3::new(high.x, low.y, low.z), high.with_y(low.y), Vec3::new(low.x, low.y, high.z)];
+    let outline = |quarter: i32| {
+        let frame = frames.first + (frames.last - frames.first) * quarter / 4;
+        let world_from_prop = prop.world_from_prop(frame.into());
+        (
+            format!("{} at frame {frame}", prop.name),
+            corners.map(|at| plan(world_from_prop.transform_point3(at))).to_vec(),
+        )
+    };
+    let mut all: Vec<_> = (0..=4).map(outline).collect();
+    all.dedup_by(|next, kept| next.1 == kept.1);
+    all
 }
 
 /// The nearest of the shot's frames, or the one after them.

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 use walla_anim::{ClipId, Motion};
 use walla_base::{Diagnostic, Diagnostics};
+use walla_check::escaped;
 use walla_mocap::{Catalogue, ClipFacts, Moves, Ruling};
 use walla_shot::{CastPlan, matches};
 
@@ -82,16 +83,6 @@ pub(crate) fn listed(moves: &Moves, motion: &Motion, catalogue: &Catalogue, rows
         })
     };
     shown.map(row).collect()
-}
-
-/// A user's text as an SVG's. XML has no way at all to write a control character.
-fn escaped(text: &str) -> String {
-    let letter = |letter: char| match letter {
-        '&' | '<' | '>' | '"' | '\'' => format!("&#{};", u32::from(letter)),
-        _ if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') => char::REPLACEMENT_CHARACTER.into(),
-        _ => letter.into(),
-    };
-    text.chars().map(letter).collect()
 }
 
 /// The table as an SVG: a row for each of some clips, and a column for each clip that agents may choose.

@@ -146,3 +146,16 @@ fn what_cannot_be_carried_is_an_error_with_its_line() {
         assert!(error.contains(wanted) && error.contains("uncarried.toml:"), "{error}");
     }
 }
+
+#[test]
+fn a_flyer_that_is_given_another_clip_flies_on() {
+    let text = format!(
+        "frames = [1, 72]\n{GULL}[[group]]\ncast = 'gull'\nfly = {{ path = [[0, 9, 0], [80, 20, 0]], clip = 'flap' }}\n"
+    );
+    let edit = "[[edit]]\nagents = ['group_0']\nplay = 'glide'\nframes = [10, 50]";
+    let [before, after] = [text.clone(), text + edit].map(|text| simulate("glider", &text));
+    let time = after.roster().clock.rate.time(45.0);
+    assert!(before.root(AgentId(0), time).distance(after.root(AgentId(0), time)) < 0.05);
+    let spans = &after.recipe(AgentId(0), time).spans;
+    assert!(spans.iter().any(|span| after.cast(AgentId(0)).motion[span.clip].name == "glide"));
+}

@@ -180,3 +180,52 @@ fn a_goal_that_cannot_be_reached_is_named_at_its_line() {
         "{said}"
     );
 }
+
+#[test]
+fn attributes_that_could_not_be_read_are_not_also_called_unknown() {
+    write("torn.csv", "x,z,team\n0,here,home\n");
+    for source in ["place = { points = 'torn.csv' }", "attributes = { team = { regions = { nowhere = 'home' } } }"] {
+        let text = format!("frames = [1, 2]\n[[group]]\n{source}\n[[group.casting]]\nwhere = \"team == 'home'\"");
+        let error = open(&shot("torn", &text), &[]).and_then(|shot| shot.simulate()).unwrap_err().to_string();
+        assert!(error.matches("error").count() == 1 && !error.contains("torn.toml:5"), "{error}");
+    }
+}
+
+#[test]
+fn edits_that_do_less_than_they_seem_to_are_doubted_at_their_line() {
+    let said = |edit: &str| {
+        let groups = "[[group]]\nname = 'a'\ncast = 'horse'\n[[group]]\nname = 'b'\ncast = 'town'\nride = 'a'";
+        let text = format!("frames = [1, 30]\n[[edit]]\n{edit}\n{groups}\n{}", crate::animals::HORSE);
+        warnings("doubted", &text, &[], |shot| _ = shot.simulate().unwrap())
+    };
+    for (edit, cause, line) in [
+        ("group = 'a'\nat = 10\nmove = [1, 0, 0]", "whatever its `at`", 4),
+        ("group = 'a'\nframes = [5, 10]\ndelay = 3", "whatever its `frames`", 4),
+        ("group = 'a'\nframes = [5, 10]\nremove = true", "do not come back", 4),
+        ("group = 'a'\nremove = true\n[[edit]]\ngroup = 'a'\nturn = 5", "a_0 was removed", 5),
+        ("group = 'b'\nduplicate = 'c'", "two share the saddle", 2),
+        ("group = 'b'\ndelay = 4", "out of phase", 2),
+    ] {
+        let said = said(edit);
+        assert!(said.contains(cause) && said.contains(&format!("doubted.toml:{line}:")), "{edit}: {said}");
+    }
+    assert_eq!(said("group = 'a'\nduplicate = 'c'\ndelay = 4\nmove = [3, 0, 0]\nframes = [5, 25]"), "");
+}
+
+#[test]
+fn a_kept_selection_says_when_its_agents_have_gone() {
+    _ = std::fs::remove_file(folder().join("out/gone.selections.json"));
+    let text = "frames = [1, 2]\n[[group]]\nname = 'a'\ncount = 3\n[[edit]]\narea = { disc = [0, 0, 0], radius = 9 }\nturn = 5";
+    let said = |with: &[&str]| warnings("gone", text, with, |shot| _ = shot.simulate().unwrap());
+    assert_eq!(said(&[]), "");
+    assert!(said(&["group.a.count=2"]).contains("selected a_2, who is not in the crowd"));
+    let error = open(&shot("gone", &text.replace("'a'", "'b'")), &[]).unwrap().simulate().unwrap_err().to_string();
+    assert!(error.contains("selections.json") && error.contains("gone.toml:5:"), "{error}");
+}
+
+#[test]
+fn a_step_in_metres_is_doubted_in_a_shot_in_centimetres() {
+    let said = |step| warnings("stepped", "frames = [1, 2]\nunits = 'cm'", &[step], |_| ());
+    assert!(said("cast.town.step=0.35").contains("the shot's `units`"));
+    assert_eq!(said("cast.town.step=35"), "");
+}

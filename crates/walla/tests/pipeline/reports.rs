@@ -43,3 +43,40 @@ fn an_agent_s_story_has_its_cues_its_edits_and_its_clips() {
     assert!(last["frame"] == 100 && last["does"].as_str().unwrap().contains("\"wave\""), "{last}");
     assert!(shot.check_agent("nobody_1").unwrap_err().to_string().contains("no agent is called"));
 }
+
+#[test]
+fn twins_look_alike_face_one_way_and_are_counted_among_those_who_are_left() {
+    let twins = |colors: &str, edit: &str| {
+        let group = format!("[[group]]\nname = 'a'\n[[group.casting]]\ncolors = {{ {colors} }}");
+        let copy = |name: &str| format!("[[edit]]\ngroup = 'a'\nduplicate = '{name}'\n");
+        let text =
+            format!("frames = [1, 60]\n{group}\n{}remove = true\n{}move = [1, 0, 0]\n{edit}", copy("b"), copy("c"));
+        stage::open(&stage::shot("twins", &text), &[]).unwrap().check().unwrap()["twins"].as_f64().unwrap()
+    };
+    let hues: Vec<_> = (0..64).map(|at| format!("#{:x}{:x}{:x}", at / 16 * 5, at / 4 % 4 * 5, at % 4 * 5)).collect();
+    assert_eq!(twins(&format!("irises = {hues:?}"), ""), 100.0);
+    assert_eq!(twins(&format!("top = {hues:?}, trousers = {hues:?}"), ""), 0.0);
+    assert_eq!(twins("", "turn = 90"), 0.0);
+}
+
+#[test]
+fn the_plan_outlines_a_prop_as_it_moves() {
+    let prop =
+        "[[prop]]\nname = '<van>'\nmesh = 'stock:truck'\nposition = { keys = [[1, [0, 0, 6]], [20, [5, 0, 6]]] }";
+    let figures = stage::open(&stage::shot("van", &format!("{WALKER}{prop}")), &[]).unwrap().check().unwrap();
+    let page = std::fs::read_to_string(figures["report"].as_str().unwrap()).unwrap();
+    assert_eq!(page.matches("&lt;van&gt; at frame").count(), 2);
+}
+
+#[test]
+fn feet_that_a_platform_carries_do_not_slip() {
+    stage::write("ferry.obj", "v -4 1 -4\nv -4 1 4\nv 4 1 4\nv 4 1 -4\nf 1 2 3 4\n");
+    let prop = "[[prop]]\nname = 'ferry'\nmesh = 'ferry.obj'\nrole = 'platform'\nposition.keys = [[1, [0, 0, 0]], [49, [8, 0, 0]]]";
+    let text = format!("frames = [1, 49]\n{prop}\n[[group]]\non = 'ferry'\nplace = {{ box = [[0, 1, 0], [0, 1, 0]] }}");
+    let figures = stage::open(&stage::shot("ferry", &text), &[]).unwrap().check().unwrap();
+    let figure = |name: &str| figures[name].as_f64().unwrap();
+    assert!(
+        figure("skate") < 1.0 && figure("foot_slide_p99") < 5.0 && (figure("travel") - 8.0).abs() < 0.2,
+        "{figures}"
+    );
+}

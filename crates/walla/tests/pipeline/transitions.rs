@@ -34,7 +34,7 @@ fn a_forced_transition_is_the_one_that_is_taken_and_the_table_shows_it() {
     assert!(ruled["by_hand"] == true && ruled["frames"] == serde_json::json!([20, 3]));
     assert!(table.iter().all(|row| row["to"] != "gallop") && table.iter().any(|row| row["by_hand"] == false));
     let svg = std::fs::read_to_string(report["casts"][0]["table_picture"].as_str().unwrap()).unwrap();
-    assert!(svg.contains("&#60;idle&#62; &#38; &#39;still&#39;") && !svg.contains("<idle>"));
+    assert!(svg.contains("&lt;idle&gt; &amp; &#39;still&#39;") && !svg.contains("<idle>"));
     assert_eq!(svg.matches(">no<").count(), 2);
 }
 
