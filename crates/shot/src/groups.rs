@@ -77,7 +77,16 @@ impl Resolver<'_> {
                 direction.labels.push(label.value.clone());
             }
         }
+        let all_words = self.words.clone();
         for (index, table) in file.group.iter().enumerate() {
+            // Another group's attribute would quietly select nobody here.
+            let own = &direction.groups[index];
+            let has = |name: &str| {
+                own.attributes.iter().any(|plan| plan.name == name)
+                    || table.attributes.keys().any(|key| key.value == name)
+                    || matches!(own.layout, Layout::Formation { .. }) && ["row", "column"].contains(&name)
+            };
+            self.words = all_words.iter().filter(|word| has(&word.0)).cloned().collect();
             self.require(table.cue.len() <= MOST_CUES, &table.span, format!("a group has at most {MOST_CUES} cues"));
             let labels = table.cue.iter().map(|cue| cue.label.as_ref().map(|label| label.as_str())).collect();
             let scope = Scope { direction, file, camera, labels, facing: direction.groups[index].facing };
@@ -97,6 +106,7 @@ impl Resolver<'_> {
             (group.cues, group.variants) =
                 (cues, table.casting.iter().filter_map(|typed| self.variant(typed)).collect());
         }
+        self.words = all_words;
     }
 
     fn cast_of(&mut self, table: &At<GroupTable>, casts: &[CastPlan]) -> Option<usize> {

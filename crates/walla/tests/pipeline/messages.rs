@@ -162,6 +162,10 @@ fn mistakes_in_directions_are_named_at_their_line() {
         ("cue = [{ label = 'calm', idle = true, then = 'clam' }]", &["did you mean \"calm\"", "directed.toml:4:"]),
         ("cue = [{ when = { signal = 'bell' }, idle = true }]", &["no signal is called", "directed.toml:4:"]),
         ("cue = [{ where = 'indx > 2', idle = true }]", &["did you mean `index`", "directed.toml:4:"]),
+        (
+            "cue = [{ where = 'age', idle = true }]\n[[group]]\nattributes.age = 9",
+            &["no attribute", "directed.toml:4:"],
+        ),
         ("cue = [{ play = 'clap', joints = 'arm' }]", &["\"arms\"", "directed.toml:4:"]),
         ("cue = [{ follow = 'group_50' }]", &["has only 50 agents", "directed.toml:4:"]),
         ("attributes = { a = { formula = 'b' }, b = { formula = 'a' } }", &["from itself", "directed.toml:4:"]),
