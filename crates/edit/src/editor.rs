@@ -18,6 +18,9 @@ use crate::{Edit, Selections, Swap};
 /// A beat that is long before any shot, and its negative long after.
 const LONG_AGO: Beat = -(1 << 29);
 
+/// Retimes that add up to more than this would need a track many times the shot's length.
+const FASTEST_CLIP: f64 = 30.0;
+
 /// What is around a crowd.
 #[derive(Clone, Copy)]
 pub struct Stage<'a> {
@@ -241,7 +244,17 @@ impl<'a> Editor<'a> {
             performance.delay(beats);
             anchor = anchor.max(beats);
         }
-        edit.retime.iter().for_each(|rate| performance.retime(rate.draw(random.named("retime")), from, until));
+        if let Some(rate) = edit.retime.map(|rate| rate.draw(random.named("retime"))) {
+            if performance.recipe.spans.iter().any(|span| f64::from(span.pace()) * rate > FASTEST_CLIP) {
+                let cause =
+                    format!("after this edit, {} would play at over {FASTEST_CLIP} times its clips' rate", name());
+                return Err(Diagnostic::error(cause)
+                    .at(edit.place.clone())
+                    .hint("each `retime` multiplies those before it")
+                    .into());
+            }
+            performance.retime(rate, from, until);
+        }
         let is_selected = job.selected.binary_search(&agent).is_ok();
         if let Some(swap) = edit.play.as_ref().filter(|swap| is_selected && swap.joints.is_empty()) {
             let (clip, rate) =

@@ -117,9 +117,10 @@ impl Walker {
     /// Plays a clip from a time, no sooner than a beat, and gives the beat at which the next may begin to blend in.
     pub fn perform(&mut self, step: &Step, at: Playhead, rate: f32, (from, blend): (Beat, f32)) -> Beat {
         let seconds = (step.company.troupe.cast.motion[at.clip].duration() - at.seconds) / rate;
+        let longest = if step.company.troupe.cast.motion[at.clip].looped { f32::INFINITY } else { 0.3 * seconds };
         let (start, blend) = match self.spans.last() {
             Some(last) => {
-                (from.max(step.beat()).max(last.start + 1), step.clock.beats(blend.min(0.3 * seconds).max(0.15)).max(1))
+                (from.max(step.beat()).max(last.start + 1), step.clock.beats(blend.min(longest).max(0.15)).max(1))
             }
             None => (from, 0),
         };

@@ -166,6 +166,7 @@ fn mistakes_in_directions_are_named_at_their_line() {
             "cue = [{ where = 'age', idle = true }]\n[[group]]\nattributes.age = 9",
             &["no attribute", "directed.toml:4:"],
         ),
+        (&"[[edit]]\nagents = ['group_0']\nretime = 5\n".repeat(3), &["30 times", "directed.toml:10:"]),
         ("cue = [{ play = 'clap', joints = 'arm' }]", &["\"arms\"", "directed.toml:4:"]),
         ("cue = [{ follow = 'group_50' }]", &["has only 50 agents", "directed.toml:4:"]),
         ("attributes = { a = { formula = 'b' }, b = { formula = 'a' } }", &["from itself", "directed.toml:4:"]),
