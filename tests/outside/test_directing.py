@@ -1,7 +1,6 @@
 """Has the shared judge measure directed crowds, and sets them beside real ones. Needs ../shared and scipy."""
 
 import json
-import subprocess
 import sys
 import tempfile
 import unittest
@@ -14,6 +13,7 @@ SHARED = ROOT.parent / "shared"
 sys.path.insert(0, str(ROOT / "benches"))
 
 import pedestrians
+from judging import assert_judged
 from programs import Shot
 
 
@@ -29,9 +29,7 @@ class Directing(unittest.TestCase):
         usd = self.work / "judged.usdc"
         self.assertEqual(json.loads(shot.walla("export", "-o", usd, *export).output)["warnings"], [])
         ground = ["--set", SHARED / f"data/sets/{floor}.obj"] if floor else []
-        command = [sys.executable, SHARED / "judge/crowd.py", usd, *ground, "--want", *wants.split()]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        assert_judged(self, usd, *ground, "--want", *wants.split())
 
     def test_hikers_are_natural_on_the_hills(self):
         self.assert_judged(self.shared("hills"), "natural travel>=8", floor="hills")

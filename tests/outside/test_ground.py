@@ -2,7 +2,6 @@
 
 import json
 import struct
-import subprocess
 import sys
 import tempfile
 import unittest
@@ -16,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 sys.path.insert(0, str(ROOT / "benches"))
 
+from judging import assert_judged
 from programs import Shot
 
 FOLK = f"include = [{json.dumps(str(SHARED / 'shots/folk.toml'))}]"
@@ -61,9 +61,7 @@ class Ground(unittest.TestCase):
         return usd, Usd.Stage.Open(str(usd))
 
     def assert_judged(self, usd, floor, *wants):
-        command = [sys.executable, SHARED / "judge/crowd.py", usd, "--set", floor, "--want", *wants]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        assert_judged(self, usd, "--set", floor, "--want", *wants)
 
     def test_the_retake_changes_only_the_agents_that_it_names(self):
         (_, approved), (usd, retake) = self.exported("plaza"), self.exported("retake")

@@ -1,7 +1,6 @@
 """Runs the shared shots as they are written, and has the shared judge measure their USD. Needs ../shared and scipy."""
 
 import json
-import subprocess
 import sys
 import tempfile
 import unittest
@@ -11,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 sys.path.insert(0, str(ROOT / "benches"))
 
+from judging import assert_judged
 from programs import Shot
 
 
@@ -22,14 +22,9 @@ class SharedShots(unittest.TestCase):
             Shot(SHARED / f"shots/{name}.toml", cls.work, profile="dev") for name in ("plaza", "crossing")
         )
 
-    def assert_judged(self, usd, *arguments):
-        command = [sys.executable, SHARED / "judge/crowd.py", usd, *arguments]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-
     def assert_natural_on_the_plaza(self, usd):
-        self.assert_judged(
-            usd, "--set", SHARED / "data/sets/plaza.obj", "--want", "natural", "agents==300", "travel>=8"
+        assert_judged(
+            self, usd, "--set", SHARED / "data/sets/plaza.obj", "--want", "natural", "agents==300", "travel>=8"
         )
 
     def test_the_plaza_runs_as_written(self):
@@ -51,7 +46,9 @@ class SharedShots(unittest.TestCase):
         keys = ("count=250", f"place.box=[[{-half}, 0, {-half}], [{half}, 0, {half}]]")
         small = self.crossing.changed(*(f"group.{name}.{key}" for name in ("east", "north") for key in keys))
         small.walla("export", "-o", self.work / "crossing.usdc")
-        self.assert_judged(self.work / "crossing.usdc", "--want", "natural", "agents==500", "overlap<=0.5", "travel>=9")
+        assert_judged(
+            self, self.work / "crossing.usdc", "--want", "natural", "agents==500", "overlap<=0.5", "travel>=9"
+        )
 
     def test_every_two_legged_character_walks_on_planted_feet(self):
         beasts = ("quaternius_animals", "horse", "Fox")

@@ -57,6 +57,14 @@ pub(crate) struct Course {
     pub rank: Option<u32>,
 }
 
+impl Course {
+    /// Notes how far off its spot is now, and gives the beat at which it last got clearly nearer.
+    fn last_gain(&mut self, distance: f32, now: Beat) -> Beat {
+        let best = self.nearest.filter(|best| best.0 < distance + 0.25).unwrap_or((distance, now));
+        self.nearest.insert(best).1
+    }
+}
+
 impl Walker {
     /// None for a point that it stands on.
     pub fn heading_to(&self, point: Vec3) -> Option<f32> {
@@ -144,9 +152,7 @@ impl Walker {
             self.cue.is_over = distance < (PASSED * self.size).max(0.4 * speed) || from_goal < within;
             return Aim::Go(direction * speed);
         }
-        let (nearest, when) =
-            self.cue.course.nearest.filter(|best| best.0 < distance + 0.25).unwrap_or((distance, step.beat()));
-        self.cue.course.nearest = Some((nearest, when));
+        let when = self.cue.course.last_gain(distance, step.beat());
         let waited = f64::from(step.beat() - when) * step.clock.beat_seconds();
         let is_there =
             from_goal < within.max(route.end.position.distance(own.position)) + 0.5 && route.seats.is_empty();
@@ -264,9 +270,7 @@ impl Walker {
         };
         let offset = plan(goal.position) - self.position();
         let distance = offset.length();
-        let (nearest, when) =
-            self.cue.course.nearest.filter(|best| best.0 < distance + 0.25).unwrap_or((distance, step.beat()));
-        self.cue.course.nearest = Some((nearest, when));
+        let when = self.cue.course.last_gain(distance, step.beat());
         let frames = whole_frames(pause, random.named("pause"));
         let herd = if is_herd { 0.6 * self.build.room(1.0) * (step.company.group.count as f32).sqrt() } else { 0.0 };
         let is_there = distance < if frames > 0.0 { 0.8 } else { 1.5 } * self.size + herd + self.build.reach;
