@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use walla_anim::{JointId, Motion, RawClip, Rigid};
 use walla_base::{Diagnostic, Diagnostics, Place, Result};
 use walla_crowd::{Cast, Figure};
-use walla_rig::{Body, Character, SkinnedMesh};
+use walla_rig::{Body, Character, SkinnedMesh, carry_morphs};
 
 use crate::loads::hand_from_grip;
 use crate::profile::{ARM_AXES, Profile};
@@ -77,7 +77,8 @@ impl TakeSource {
 
 /// A body with its profile at its own size, and at the standard size.
 struct Prepared {
-    body: Body,
+    character: Character,
+    place: Place,
     profile: Profile,
     standard: Profile,
     /// Without what it carries.
@@ -95,7 +96,8 @@ pub fn prepare(
     if is_animal(&bodies)? {
         return creature::prepare(bodies, takes, diagnostics);
     }
-    let bodies = each_reported(bodies, |source| source.place.clone(), prepare_body, diagnostics)?;
+    let mut bodies = each_reported(bodies, |source| source.place.clone(), prepare_body, diagnostics)?;
+    share_morphs(&mut bodies);
     // The body with the most parts loses the least of any take.
     let richest = bodies.iter().rev().max_by_key(|body| body.profile.anatomy.roles().len());
     let skeleton = richest.ok_or_else(|| Diagnostic::error("a cast needs a body"))?.standard.clone();
@@ -117,12 +119,20 @@ pub fn prepare(
         motion.clips.push(stand(name.clone(), &skeleton, motion.morph_names.len()));
         catalogue.add(&motion, ClipFacts { name, mirror: true, ..ClipFacts::default() }, true);
     }
-    let fitted = |Prepared { body, profile, height, laden, .. }| {
+    let fitted = |Prepared { character, profile, height, laden, .. }, _: &mut Diagnostics| {
         let mut fit = sync(&skeleton, &profile);
         fit.arms.iter_mut().for_each(|arm| arm.carries = laden.contains(&arm.joints[2]));
-        Figure { body, fit, height, roles: profile.anatomy.roles() }
+        Ok(Figure { body: Body::build(character)?, fit, height, roles: profile.anatomy.roles() })
     };
-    Ok((Cast::new(motion, bodies.into_iter().map(fitted).collect()), catalogue))
+    let figures = each_reported(bodies, |body| body.place.clone(), fitted, diagnostics)?;
+    Ok((Cast::new(motion, figures), catalogue))
+}
+
+/// Gives each body the morphs of the others of its topology. The first to have a morph is the one that lends it.
+fn share_morphs(bodies: &mut [Prepared]) {
+    let has_morphs = |body: &&Prepared| body.character.meshes.iter().any(|part| !part.morphs.is_empty());
+    let lenders: Vec<_> = bodies.iter().filter(has_morphs).map(|body| body.character.clone()).collect();
+    bodies.par_iter_mut().for_each(|body| lenders.iter().for_each(|from| carry_morphs(from, &mut body.character)));
 }
 
 /// Whether no body is a person. One that has a `map` is meant as a person, whatever it looks like.
@@ -211,7 +221,7 @@ fn drop_strays(character: &mut Character, survey: &Survey, diagnostics: &mut Dia
 
 /// Stands a character on the origin in metres, facing +Z.
 fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Prepared> {
-    let BodySource { mut character, ref reading, loads, .. } = source;
+    let BodySource { mut character, ref reading, loads, place, .. } = source;
     if character.meshes.is_empty() {
         return Err(Diagnostic::error("this file has no mesh, so it cannot be a body").into());
     }
@@ -238,7 +248,7 @@ fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Pre
     };
     let laden = loads.iter().map(|load| load.add_to(&mut character, &profile.anatomy.roles(), grip));
     let laden = laden.collect::<Result<_>>()?;
-    Ok(Prepared { body: Body::build(character)?, profile, standard, height, laden })
+    Ok(Prepared { character, place, profile, standard, height, laden })
 }
 
 fn levers(skeleton: &Profile) -> Vec<(JointId, Vec3)> {

@@ -1,0 +1,186 @@
+//! Carries morphs from one character to another of the same topology.
+
+use std::collections::HashMap;
+
+use glam::{DMat3, DVec3, IVec3, Mat3, Vec3};
+use walla_geom::Mesh;
+
+use crate::{Character, Morph};
+
+/// The sizes at which two shapes are compared, coarsest first, as shares of the height: about a skull, a mouth and an
+/// eyelid. A vertex that travels far takes the stretch of a wide neighbourhood, so that an upper lid is scaled by
+/// the opening that it has to cross rather than by its own thickness.
+const SCALES: [f32; 3] = [1.0 / 40.0, 1.0 / 110.0, 1.0 / 300.0];
+/// How firmly a neighbourhood keeps to the coarser one's stretch where it is flat, as a share of its squared size.
+const STIFFNESS: f64 = 0.03;
+/// Shorter offsets than this share of the height are left out of a carried morph.
+const NEGLIGIBLE: f32 = 1e-5;
+
+impl Character {
+    /// Whether the two have the same meshes but for where their vertices are.
+    pub fn shares_topology(&self, other: &Self) -> bool {
+        self.meshes.len() == other.meshes.len()
+            && self.meshes.iter().zip(&other.meshes).all(|(own, other)| is_same_mesh(&own.mesh, &other.mesh))
+    }
+
+    /// Whether any of its meshes has a morph of this name.
+    pub fn has_morph(&self, name: &str) -> bool {
+        self.meshes.iter().flat_map(|part| &part.morphs).any(|morph| morph.name == name)
+    }
+}
+
+/// Exporters split a quad along its shorter diagonal, so two shapes of one mesh can differ in their triangles. Each
+/// triangle then still shares an edge with its counterpart or with the one next to that.
+fn is_same_mesh(own: &Mesh, other: &Mesh) -> bool {
+    let is_alike = |(at, triangle): (usize, &[u32; 3])| {
+        let mut near = other.triangles[at.saturating_sub(1)..].iter().take(3);
+        near.any(|corners| triangle.iter().filter(|vertex| corners.contains(vertex)).count() >= 2)
+    };
+    own.positions.len() == other.positions.len()
+        && own.triangles.len() == other.triangles.len()
+        && (own.triangles == other.triangles || own.triangles.iter().enumerate().all(is_alike))
+}
+
+/// Gives `to` every morph of `from` that it lacks, stretched and turned to suit its own shape, on each mesh that the
+/// two have in common. Then every morph of `to` has normal offsets. The two must face the same way.
+pub fn carry_morphs(from: &Character, to: &mut Character) {
+    let mut free = vec![true; to.meshes.len()];
+    let mut twin_of = |source: usize| {
+        let fits = |&at: &usize| free[at] && is_same_mesh(&from.meshes[source].mesh, &to.meshes[at].mesh);
+        let twin = (source..to.meshes.len()).chain(0..source.min(to.meshes.len())).find(fits)?;
+        free[twin] = false;
+        Some((source, twin))
+    };
+    let pairs: Vec<_> = (0..from.meshes.len()).filter_map(&mut twin_of).collect();
+    // Half a morph, such as the teeth of a jaw that opens, is worse than none.
+    let is_whole = |name: &str| {
+        let mut strangers = (0..from.meshes.len()).filter(|at| pairs.iter().all(|pair| pair.0 != *at));
+        let moved =
+            |at: usize| from.meshes[at].morphs.iter().filter(|m| m.name == name).map(|m| m.vertices.len()).sum();
+        let most = pairs.iter().map(|pair| moved(pair.0)).max().unwrap_or(0usize);
+        strangers.all(|at| moved(at) <= most)
+    };
+    let lacking = |source: usize| -> Vec<&Morph> {
+        from.meshes[source].morphs.iter().filter(|morph| !to.has_morph(&morph.name) && is_whole(&morph.name)).collect()
+    };
+    let lacking: Vec<_> = pairs.iter().map(|pair| lacking(pair.0)).collect();
+    if lacking.iter().any(|morphs| !morphs.is_empty()) {
+        let both = |&(source, twin): &(usize, usize)| {
+            from.meshes[source].mesh.positions.iter().copied().zip(to.meshes[twin].mesh.positions.iter().copied())
+        };
+        let warp = Warp::new(pairs.iter().flat_map(both), from.bounds().size().max_element());
+        for (&(source, twin), morphs) in pairs.iter().zip(lacking) {
+            let points = &from.meshes[source].mesh.positions;
+            let mut stretches = vec![None; points.len()];
+            let mut carried = |morph: &Morph| {
+                let offsets = morph.vertices.iter().zip(&morph.position_offsets).filter_map(|(&vertex, &offset)| {
+                    let point = *points.get(vertex as usize).filter(|_| offset.length() > NEGLIGIBLE * warp.size)?;
+                    let stretch = stretches[vertex as usize].get_or_insert_with(|| warp.stretches(point));
+                    Some((vertex, warp.carried(stretch, offset)))
+                });
+                let (vertices, position_offsets) = offsets.unzip();
+                Morph { name: morph.name.clone(), vertices, position_offsets, normal_offsets: Vec::new() }
+            };
+            to.meshes[twin].morphs.extend(morphs.into_iter().map(&mut carried));
+        }
+    }
+    to.add_normal_offsets();
+}
+
+/// Sums over pairs of points, from which the linear map between them follows.
+#[derive(Clone, Copy)]
+struct Moments {
+    count: f64,
+    from: DVec3,
+    to: DVec3,
+    from_from: DMat3,
+    to_from: DMat3,
+}
+
+fn outer(a: DVec3, b: DVec3) -> DMat3 {
+    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}
+
+impl Moments {
+    const NONE: Self =
+        Self { count: 0.0, from: DVec3::ZERO, to: DVec3::ZERO, from_from: DMat3::ZERO, to_from: DMat3::ZERO };
+
+    fn of(from: DVec3, to: DVec3) -> Self {
+        Self { count: 1.0, from, to, from_from: outer(from, from), to_from: outer(to, from) }
+    }
+
+    fn add(&mut self, other: &Self, weight: f64) {
+        self.count += other.count * weight;
+        self.from += other.from * weight;
+        self.to += other.to * weight;
+        self.from_from += other.from_from * weight;
+        self.to_from += other.to_from * weight;
+    }
+
+    /// The covariances of the first points with themselves, and of the second with the first.
+    fn spreads(&self) -> (DMat3, DMat3) {
+        let share = 1.0 / self.count.max(1e-12);
+        let (from, to) = (self.from * share, self.to * share);
+        (self.from_from * share - outer(from, from), self.to_from * share - outer(to, from))
+    }
+
+    /// The least-squares map, which is `prior` in directions where the points spread less than `slack`.
+    fn map(&self, prior: DMat3, slack: f64) -> DMat3 {
+        let (own, mixed) = self.spreads();
+        (mixed + prior * slack) * (own + DMat3::IDENTITY * slack).inverse()
+    }
+}
+
+/// How space stretches and turns from one shape to another, place by place.
+pub(crate) struct Warp {
+    size: f32,
+    whole: DMat3,
+    cells: [HashMap<IVec3, Moments>; SCALES.len()],
+}
+
+impl Warp {
+    /// `pairs` are the same points on both shapes, and `size` is the first shape's height.
+    pub(crate) fn new(pairs: impl Iterator<Item = (Vec3, Vec3)>, size: f32) -> Self {
+        let size = size.max(1e-6);
+        let (mut all, mut cells) = (Moments::NONE, SCALES.map(|_| HashMap::new()));
+        for (from, to) in pairs {
+            let one = Moments::of(from.as_dvec3(), to.as_dvec3());
+            all.add(&one, 1.0);
+            for (cells, scale) in cells.iter_mut().zip(SCALES) {
+                cells.entry((from / (scale * size)).round().as_ivec3()).or_insert(Moments::NONE).add(&one, 1.0);
+            }
+        }
+        let trace = |of: DMat3| of.x_axis.x + of.y_axis.y + of.z_axis.z;
+        let (own, mixed) = all.spreads();
+        Self { size, whole: DMat3::IDENTITY * (trace(mixed) / trace(own).max(1e-18)), cells }
+    }
+
+    /// The map about a point at each of the scales.
+    pub(crate) fn stretches(&self, point: Vec3) -> [Mat3; SCALES.len()] {
+        let mut map = self.whole;
+        std::array::from_fn(|level| {
+            let width = SCALES[level] * self.size;
+            let (cell, mut near) = ((point / width).round(), Moments::NONE);
+            // A quadratic B-spline over the cells, so that the map has no creases.
+            let off = point / width - cell;
+            let weights = [0.5 * (0.5 - off) * (0.5 - off), 0.75 - off * off, 0.5 * (0.5 + off) * (0.5 + off)];
+            for [x, y, z] in (0..27).map(|at| [at % 3, at / 3 % 3, at / 9]) {
+                let step = IVec3::new(x as i32, y as i32, z as i32) - 1;
+                if let Some(moments) = self.cells[level].get(&(cell.as_ivec3() + step)) {
+                    near.add(moments, f64::from(weights[x].x * weights[y].y * weights[z].z));
+                }
+            }
+            map = near.map(map, STIFFNESS * f64::from(width * width));
+            map.as_mat3()
+        })
+    }
+
+    /// An offset on the first shape as one on the second.
+    pub(crate) fn carried(&self, stretches: &[Mat3; SCALES.len()], offset: Vec3) -> Vec3 {
+        let travel = offset.length() / self.size;
+        (1..SCALES.len()).fold(stretches[0] * offset, |coarse, level| {
+            let share = (SCALES[level - 1] - travel) / (SCALES[level - 1] - SCALES[level]);
+            coarse.lerp(stretches[level] * offset, share.clamp(0.0, 1.0))
+        })
+    }
+}
