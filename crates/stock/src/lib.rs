@@ -5,8 +5,10 @@
 mod animals;
 mod clips;
 mod color;
+mod former;
 mod hills;
 mod people;
+mod sculpt;
 mod skeleton;
 mod spline;
 mod square;
@@ -16,8 +18,9 @@ mod truck;
 
 pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
 pub use clips::clips;
+pub use former::people;
 pub use hills::hills;
-pub use people::people;
+pub use people::{elf, people as new_people};
 pub use square::square;
 pub use stadium::stadium;
 pub use street::street;

@@ -10,7 +10,7 @@ use walla_rig::{Character, Skin, SkinnedMesh};
 use super::tube;
 use crate::clips::keys::fit;
 use crate::color::material;
-use crate::people::surface::{Stuff, Surface};
+use crate::sculpt::surface::{Stuff, Surface};
 
 /// The shoulder and the wrist of the left wing.
 const WING: [Vec3; 2] = [Vec3::new(0.04, 0.02, 0.04), Vec3::new(0.27, 0.02, 0.09)];
@@ -26,10 +26,10 @@ pub fn bird() -> Character {
         (0.215, 0.014, 0.02),
     ];
     let along = |(z, y, radius): (f32, f32, f32)| (Vec3::new(0.0, y, z), radius);
-    let mut all = tube(&body.map(along), 8, Stuff::Coat);
+    let mut all = tube(&body.map(along), 8, Stuff::Fur);
     all.add(tube(&[(0.21, 0.012, 0.011), (0.25, 0.006, 0.008), (0.272, -0.002, 0.002)].map(along), 4, Stuff::Hooves));
     let fan = [(-0.14, 0.004, 0.028), (-0.26, 0.004, 0.06), (-0.29, 0.004, 0.035)].map(along);
-    all.add(Surface::strand(&fan, Vec3::Y, 0.12, Stuff::Coat.into()));
+    all.add(Surface::strand(&fan, Vec3::Y, 0.12, Stuff::Fur.into()));
     // From the root to the tip: the way out, and the leading and the trailing edge.
     let ring = |(x, front, back): (f32, f32, f32)| {
         let (thick, middle) = (0.06 * (front - back), 0.7 * front + 0.3 * back);
@@ -47,7 +47,7 @@ pub fn bird() -> Character {
     ];
     all.add_pair(Surface::loft(&ribs.map(ring), |band| if band < 5 { Stuff::Mane } else { Stuff::Markings }.into()));
     let (mut mesh, _) = all.into_mesh("gull");
-    mesh.pieces.iter_mut().for_each(|piece| piece.material -= Stuff::Coat as u32);
+    mesh.pieces.iter_mut().for_each(|piece| piece.material -= Stuff::Fur as u32);
 
     let weigh = |at: &Vec3| {
         let (first, out) = (1 + 2 * u16::from(at.x < 0.0), at.x.abs());

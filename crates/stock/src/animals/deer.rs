@@ -10,8 +10,8 @@ use super::frame::Frame;
 use super::gaits::{DEER_GAITS, clips};
 use super::{Piece, character, ear, eyes, tube};
 use crate::color::material;
-use crate::people::field::left;
-use crate::people::surface::{Stuff, Surface};
+use crate::sculpt::field::left;
+use crate::sculpt::surface::{Stuff, Surface};
 use crate::spline::mix;
 
 /// A stag's size over the model's. The clips are timed for it.
@@ -90,7 +90,7 @@ pub fn deer() -> Vec<Character> {
         let scut = [(1.46, -0.68, 0.035), (1.42, -0.765, 0.04), (1.33, -0.795, 0.042), (1.2, -0.795, 0.008)];
         let mut pieces: Vec<Piece> = vec![
             (painted(skin.clone(), antlers), Weights::body),
-            (tube(&scut.map(|(y, z, radius)| (Vec3::new(0.0, y, z), radius)), 6, Stuff::Coat), Weights::tail),
+            (tube(&scut.map(|(y, z, radius)| (Vec3::new(0.0, y, z), radius)), 6, Stuff::Fur), Weights::tail),
             (ear([Vec3::from(STAG.frame.ear), Vec3::new(0.245, 2.18, 0.95)], Vec3::Z, 0.052), Weights::ear),
             (eyes(flesh, [1.958, 1.165], 0.021), Weights::head),
         ];
@@ -127,7 +127,7 @@ fn painted(mut skin: Surface, maturity: f32) -> Surface {
     skin.paint(|at| ((at - Vec3::new(0.0, 1.24, -0.79)) * Vec3::new(1.1, 0.72, 1.1)).length() - 0.175, Stuff::Markings);
     skin.paint(|at| at.distance(Vec3::new(0.0, 1.85, 1.44)) - 0.05, Stuff::Hooves);
     skin.paint(|at| at.y - 0.06, Stuff::Hooves);
-    skin.clear_tint(|stuff| stuff != Stuff::Coat);
+    skin.clear_tint(|stuff| stuff != Stuff::Fur);
     skin
 }
 

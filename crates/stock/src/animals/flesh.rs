@@ -5,9 +5,9 @@ use walla_anim::JointId;
 use walla_base::math::ease_between;
 
 use super::frame::{CHEST, EARS, FORE, Frame, HEAD, HIND, HIPS, JOINTS, NECK, SPINE, TAIL};
-use crate::people::field::{carve, crossing, join, left, meet, rod};
-use crate::people::net::Net;
-use crate::people::surface::{Stuff, Surface};
+use crate::sculpt::field::{carve, crossing, join, left, meet, rod};
+use crate::sculpt::net::Net;
+use crate::sculpt::surface::{Stuff, Surface};
 
 /// Joints that move a vertex.
 pub const INFLUENCES: usize = 4;
@@ -70,8 +70,15 @@ impl Flesh {
     pub fn surface(&self, triangles: usize) -> Surface {
         let face = self.frame.at(HEAD) + Vec3::new(0.0, -0.15, 0.2);
         let lens = |at: Vec3| face + (at - face) * (1.0 - 0.5 * ease_between(1.5, 0.5, at.distance(face)));
-        let net =
-            Net { cell: 0.016, inside: Vec3::new(0.0, 1.2, 0.0), lens: &lens, triangles, paint: Stuff::Coat.into() };
+        let net = Net {
+            cell: 0.016,
+            inside: Vec3::new(0.0, 1.2, 0.0),
+            lens: &lens,
+            within: &|_| true,
+            is_even: false,
+            triangles,
+            paint: Stuff::Fur.into(),
+        };
         net.mesh(|point| self.distance(point))
     }
 

@@ -11,8 +11,8 @@ use super::frame::Frame;
 use super::gaits::{HORSE_GAITS, clips};
 use super::{Piece, character, ear, eyes, tack, tube};
 use crate::color::material;
-use crate::people::field::{left, rod};
-use crate::people::surface::{Paint, Stuff, Surface};
+use crate::sculpt::field::{left, rod};
+use crate::sculpt::surface::{Paint, Stuff, Surface};
 use crate::spline::{mix, through};
 
 #[rustfmt::skip]
@@ -119,7 +119,7 @@ fn stable(is_saddled: bool) -> Vec<Character> {
         if is_saddled {
             tack::saddle(&mut pieces, &mut materials);
         }
-        pieces[0].0.clear_tint(|stuff| stuff != Stuff::Coat);
+        pieces[0].0.clear_tint(|stuff| stuff != Stuff::Fur);
         let skeleton = HORSE.frame.skeleton(if is_saddled { &tack::JOINTS } else { &[] });
         character(coat.0, (&HORSE, skeleton), pieces, materials)
     };

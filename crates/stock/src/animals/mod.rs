@@ -20,7 +20,7 @@ pub use deer::deer;
 pub use horse::{horses, saddled_horses};
 pub use tack::{flag, lance};
 
-use crate::people::surface::{Paint, Stuff, Surface};
+use crate::sculpt::surface::{Paint, Stuff, Surface};
 use flesh::{Flesh, INFLUENCES, Weights};
 
 /// A surface, and what weighs its points.
@@ -40,7 +40,7 @@ fn character(
     }
     let (mut mesh, sources) = all.into_mesh(name);
     mesh.positions.iter_mut().for_each(|point| point.y = point.y.max(0.0));
-    mesh.pieces.iter_mut().for_each(|piece| piece.material -= Stuff::Coat as u32);
+    mesh.pieces.iter_mut().for_each(|piece| piece.material -= Stuff::Fur as u32);
     let (joints, weights) = sources.iter().flat_map(|&source| weights[source]).unzip();
     let meshes = vec![SkinnedMesh { mesh, skin: Skin { influences: INFLUENCES, joints, weights }, morphs: Vec::new() }];
     Character { name: name.to_owned(), skeleton, meshes, materials, clips: Vec::new() }
@@ -72,7 +72,7 @@ fn ear([base, tip]: [Vec3; 2], front: Vec3, half_width: f32) -> Surface {
         section.map(corner).to_vec()
     };
     let rings = [(-0.2, 0.6), (0.12, 0.72), (0.42, 1.0), (0.72, 0.76), (1.0, 0.12)].map(ring);
-    let mut ear = Surface::loft(&rings, |_| Stuff::Coat.into());
+    let mut ear = Surface::loft(&rings, |_| Stuff::Fur.into());
     for (at, point) in ear.points.iter_mut().enumerate() {
         point.tint *= if at % section.len() == 1 { 0.25 } else { 1.0 - 0.4 * ease_between(0.6, 1.0, at as f32 / 30.0) };
     }

@@ -10,8 +10,8 @@ use super::frame::{self, HEAD, SPINE};
 use super::horse::HORSE;
 use super::{Piece, tube};
 use crate::color::material;
-use crate::people::field::{left, meet, rod};
-use crate::people::surface::{Paint, Stuff, Surface};
+use crate::sculpt::field::{left, meet, rod};
+use crate::sculpt::surface::{Paint, Stuff, Surface};
 use crate::spline::mix;
 
 const SEAT: Vec3 = Vec3::new(0.0, 1.55, 0.12);

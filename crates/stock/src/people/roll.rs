@@ -1,213 +1,342 @@
-//! Who the stock people are. Shots name them, so names stay.
+//! Who the stock people are, and the heads that each can wear. Shots name them, so names stay.
 
-use super::surface::Stuff;
+use walla_geom::Material;
+
+use super::build::Build;
+use super::head::features::Features;
+use super::head::features::Trait::{self, *};
 use crate::color::material;
-
-#[derive(Clone, Copy)]
-pub struct Build {
-    /// To the crown, in metres.
-    pub height: f32,
-    /// From 0 for a man's shape to 1 for a woman's.
-    pub feminine: f32,
-    /// From -0.4, thin, to 1, stout.
-    pub weight: f32,
-    /// How far each shoulder joint is from the middle. Stout people need room for their arms to hang. Metres.
-    pub shoulders: f32,
-    /// How far forward age has carried the head. Metres.
-    pub stoop: f32,
-}
-
-#[derive(Clone, Copy)]
-pub struct Features {
-    /// From 0, pointed, to 1, square.
-    pub jaw: f32,
-    /// Extra length, in metres.
-    pub chin: f32,
-    /// From 0, a button, to 1.
-    pub nose: f32,
-    /// Their thickness, about 1.
-    pub brows: f32,
-    /// How far the corners of the mouth rise, in metres.
-    pub smile: f32,
-    pub spectacles: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Hair {
-    Crop,
-    Quiff,
-    Parted,
-    Curls,
-    Bob,
-    Long,
-    Ponytail,
-    Bun,
-    Tonsure,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Whiskers {
-    None,
-    Moustache,
-    Beard,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Top {
-    Tee,
-    Jumper,
-    Shirt,
-    Jacket,
-    Suit,
-    Coat,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Legwear {
-    Trousers,
-    Jeans,
-    Shorts,
-    Skirt,
-}
-
-#[derive(Clone, Copy)]
-pub struct Outfit {
-    pub top: Top,
-    pub legwear: Legwear,
-    pub striped: bool,
-    pub boots: bool,
-    pub cap: bool,
-}
 
 pub struct Person {
     pub name: &'static str,
     pub build: Build,
-    pub features: Features,
-    pub hair: Hair,
-    pub whiskers: Whiskers,
-    pub outfit: Outfit,
-    /// Skin, hair, top, shirt, trousers, shoes, soles, accent and irises.
-    colors: [u32; 9],
+    traits: &'static [(Trait, f32)],
+    /// How marked the heads are on this body, and how much of their age shows.
+    gains: [f32; 2],
 }
 
 impl Person {
-    /// In the order of [`Stuff`].
-    pub fn materials(&self) -> [walla_geom::Material; Stuff::Dark as usize + 1] {
-        let [skin, hair, top, shirt, trousers, shoes, soles, accent, irises] = self.colors;
-        [
-            material("skin", skin, 0.55),
-            material("hair", hair, 0.62),
-            material("top", top, 0.9),
-            material("shirt", shirt, 0.9),
-            material("trousers", trousers, 0.9),
-            material("shoes", shoes, 0.45),
-            material("soles", soles, 0.8),
-            material("accent", accent, 0.9),
-            material("eyes", 0xf4f1ec, 0.25),
-            material("irises", irises, 0.2),
-            material("lashes", 0x17100e, 0.3),
-        ]
+    /// The face with one of the heads, or with none.
+    pub fn features(&self, head: &[(Trait, f32)]) -> Features {
+        let gain = |which: Trait| self.gains[usize::from(matches!(which, Age | DoubleChin))];
+        Features::default().with(self.traits, |_| 1.0).with(head, gain)
     }
 }
 
-const MAN: Build = Build { height: 1.78, feminine: 0.0, weight: 0.0, shoulders: 0.174, stoop: 0.0 };
-const WOMAN: Build = Build { height: 1.66, feminine: 1.0, weight: 0.0, shoulders: 0.163, stoop: 0.0 };
-const HIS: Features = Features { jaw: 0.7, chin: 0.004, nose: 0.6, brows: 1.1, smile: 0.005, spectacles: false };
-const HERS: Features = Features { jaw: 0.0, chin: -0.004, nose: 0.0, brows: 0.68, smile: 0.0065, spectacles: false };
-
-const fn outfit(top: Top, legwear: Legwear) -> Outfit {
-    Outfit { top, legwear, striped: false, boots: false, cap: false }
+/// In the order of [`crate::sculpt::surface::Stuff`].
+pub fn materials() -> Vec<Material> {
+    vec![
+        material("skin", 0xd09a76, 0.52),
+        material("hair", 0x46301f, 0.5),
+        material("top", 0x3c7074, 0.9),
+        material("shirt", 0xefe8da, 0.9),
+        material("trousers", 0x35486a, 0.9),
+        material("shoes", 0x6a4228, 0.45),
+        material("soles", 0xd8d2c4, 0.8),
+        material("accent", 0xb5402f, 0.9),
+        material("eyes", 0xf6f3ee, 0.18),
+        material("irises", 0x7a5230, 0.16),
+        material("lashes", 0x17100e, 0.8),
+        material("mouth", 0xc4585c, 0.4),
+        material("teeth", 0xf8f4ea, 0.3),
+        material("underwear", 0xd9d6d0, 0.9),
+        material("coat", 0x9a7448, 0.85),
+        material("hat", 0x5a5248, 0.9),
+        material("frames", 0x2a1e1a, 0.3),
+        material("bag", 0x7a4c2c, 0.6),
+        Material { metallic: 1.0, ..material("brass", 0xd8b46a, 0.35) },
+    ]
 }
 
-pub const ROLL: [Person; 10] = [
-    Person {
-        name: "ada",
-        build: WOMAN,
-        features: HERS,
-        hair: Hair::Bob,
-        whiskers: Whiskers::None,
-        outfit: Outfit { boots: true, ..outfit(Top::Coat, Legwear::Jeans) },
-        colors: [0xd49c78, 0x2a1c18, 0xc8452f, 0xefe8da, 0x2b3040, 0x4a2c1c, 0x241a14, 0xe8d9b5, 0x4f7a52],
-    },
+/// The first has the figure's own build, so the wardrobe fits him as it is cut.
+pub const PEOPLE: [Person; 5] = [
     Person {
         name: "ben",
-        build: MAN,
-        features: HIS,
-        hair: Hair::Quiff,
-        whiskers: Whiskers::None,
-        outfit: outfit(Top::Jacket, Legwear::Jeans),
-        colors: [0xc88f68, 0x5a3720, 0x4e6b4a, 0xefe8da, 0x35507a, 0x8a5a34, 0xe6e0d2, 0xb5402f, 0x4a7398],
-    },
-    Person {
-        name: "cleo",
-        build: Build { height: 1.72, weight: -0.1, ..WOMAN },
-        features: Features { nose: 0.2, smile: 0.008, ..HERS },
-        hair: Hair::Curls,
-        whiskers: Whiskers::None,
-        outfit: outfit(Top::Tee, Legwear::Skirt),
-        colors: [0x8d5a3c, 0x1c1412, 0xe8b23a, 0xefe8da, 0x22666e, 0xa8402e, 0x3a2a20, 0xb5402f, 0x5a3820],
-    },
-    Person {
-        name: "dev",
-        build: Build { height: 1.87, weight: -0.25, shoulders: 0.17, ..MAN },
-        features: Features { jaw: 0.4, chin: 0.009, nose: 0.8, spectacles: true, ..HIS },
-        hair: Hair::Parted,
-        whiskers: Whiskers::None,
-        outfit: outfit(Top::Suit, Legwear::Trousers),
-        colors: [0xa87048, 0x181416, 0x2f4468, 0xf2efe8, 0x3a3f4a, 0x3a2418, 0x1c1612, 0xb5402f, 0x4a2e1c],
-    },
-    Person {
-        name: "edith",
-        build: Build { height: 1.57, weight: 0.55, shoulders: 0.185, stoop: 0.035, ..WOMAN },
-        features: Features { jaw: 0.3, nose: 0.4, spectacles: true, ..HERS },
-        hair: Hair::Bun,
-        whiskers: Whiskers::None,
-        outfit: outfit(Top::Jumper, Legwear::Skirt),
-        colors: [0xd2a084, 0xb4b1ae, 0x8a5a8c, 0xefe8da, 0x55504e, 0x3a2a24, 0x1c1612, 0xe8d9b5, 0x5c7c94],
-    },
-    Person {
-        name: "femi",
-        build: Build { height: 1.82, weight: 0.15, shoulders: 0.186, ..MAN },
-        features: Features { jaw: 0.9, smile: 0.007, ..HIS },
-        hair: Hair::Crop,
-        whiskers: Whiskers::None,
-        outfit: Outfit { striped: true, ..outfit(Top::Tee, Legwear::Shorts) },
-        colors: [0x6e4630, 0x141010, 0x2f8a8c, 0xefe8da, 0xb8a27c, 0xe8e4dc, 0xb06a3a, 0xb5402f, 0x40281a],
+        build: Build::FIGURE,
+        traits: &[
+            (SquareJaw, 0.6),
+            (StrongChin, 0.4),
+            (BrowRidge, 0.5),
+            (NoseSize, 0.4),
+            (ThickBrows, 0.4),
+            (WideMouth, 0.4),
+            (FullLips, -0.3),
+            (Lashes, -0.4),
+            (EyeSize, -0.4),
+        ],
+        gains: [1.0, 1.0],
     },
     Person {
         name: "gus",
-        build: Build { height: 1.76, weight: 1.0, shoulders: 0.208, ..MAN },
-        features: Features { jaw: 1.0, nose: 0.9, brows: 1.25, ..HIS },
-        hair: Hair::Parted,
-        whiskers: Whiskers::Beard,
-        outfit: outfit(Top::Shirt, Legwear::Trousers),
-        colors: [0xcf9070, 0x8a4420, 0x7ca2c8, 0xefe8da, 0x4c4038, 0x4a2c1c, 0x241a14, 0xb5402f, 0x5c7048],
+        build: Build {
+            lengths: [0.95, 1.03, 0.85, 0.98],
+            trunk: [[1.17, 1.34, 1.2, 1.13], [1.35, 1.8, 1.3, 1.15], [1.12, 1.25, 1.16, 1.14]],
+            neck: 1.2,
+            legs: [1.12, 1.16, 1.17],
+            arms: [1.2, 1.18],
+            head: 1.02,
+            hands: 1.07,
+            feet: 1.02,
+            bust: 0.0,
+        },
+        traits: &[
+            (Broad, 0.5),
+            (SquareJaw, 0.9),
+            (FullCheeks, 0.8),
+            (DoubleChin, 1.0),
+            (BrowRidge, 0.6),
+            (NoseSize, 0.8),
+            (NoseWidth, 0.3),
+            (ThickBrows, 0.7),
+            (WideMouth, 0.5),
+            (FullLips, -0.3),
+            (Lashes, -0.5),
+            (EyeSize, -0.9),
+            (Age, 0.25),
+        ],
+        gains: [0.9, 0.9],
     },
     Person {
-        name: "hana",
-        build: Build { height: 1.61, weight: -0.2, shoulders: 0.158, ..WOMAN },
-        features: Features { smile: 0.007, ..HERS },
-        hair: Hair::Ponytail,
-        whiskers: Whiskers::None,
-        outfit: outfit(Top::Jumper, Legwear::Jeans),
-        colors: [0xd0a070, 0x30201a, 0xd9776a, 0xefe8da, 0x4a6a94, 0xe8e4dc, 0xd8d0c0, 0xb5402f, 0x40281a],
+        name: "ada",
+        build: Build {
+            lengths: [0.95, 0.9, 0.84, 0.92],
+            trunk: [[1.0, 0.84, 0.83, 0.85], [0.92, 0.82, 0.82, 0.82], [1.03, 0.82, 0.8, 0.82]],
+            neck: 0.81,
+            legs: [0.88, 0.92, 0.98],
+            arms: [0.8, 0.8],
+            head: 0.96,
+            hands: 0.85,
+            feet: 0.88,
+            bust: 0.036,
+        },
+        traits: &[
+            (SquareJaw, -0.2),
+            (FullCheeks, 0.3),
+            (Long, -0.6),
+            (StrongChin, -0.2),
+            (BrowRidge, -0.3),
+            (NoseSize, -0.45),
+            (NoseUp, 0.5),
+            (FullLips, 0.7),
+            (EyeSize, 0.7),
+            (EyeTilt, 0.6),
+            (Lashes, 1.1),
+            (ThickBrows, -0.7),
+            (ArchedBrows, 0.7),
+            (EarSize, -0.7),
+        ],
+        gains: [0.8, 0.8],
     },
     Person {
-        name: "ivo",
-        build: Build { height: 1.7, weight: 0.35, shoulders: 0.19, stoop: 0.045, ..MAN },
-        features: Features { jaw: 0.5, nose: 1.1, brows: 1.35, smile: 0.003, ..HIS },
-        hair: Hair::Tonsure,
-        whiskers: Whiskers::Moustache,
-        outfit: Outfit { cap: true, ..outfit(Top::Jacket, Legwear::Trousers) },
-        colors: [0xc48c6c, 0xbdbab5, 0x94693e, 0xb9c8d4, 0x4a4c50, 0x3a2418, 0x1c1612, 0x6c6a58, 0x5c7c94],
+        name: "cleo",
+        build: Build {
+            lengths: [0.9, 0.91, 0.78, 0.89],
+            trunk: [[1.16, 1.07, 0.98, 0.94], [1.18, 1.18, 1.0, 0.92], [1.22, 1.02, 0.95, 0.93]],
+            neck: 0.88,
+            legs: [0.96, 1.07, 1.15],
+            arms: [1.02, 0.95],
+            head: 0.96,
+            hands: 0.87,
+            feet: 0.88,
+            bust: 0.048,
+        },
+        traits: &[
+            (Broad, 0.2),
+            (SquareJaw, -0.2),
+            (Long, -0.7),
+            (FullCheeks, 0.7),
+            (DoubleChin, 0.35),
+            (BrowRidge, -0.3),
+            (NoseSize, -0.5),
+            (NoseUp, 0.3),
+            (FullLips, 1.0),
+            (WideMouth, 0.3),
+            (EyeSize, 0.4),
+            (EyeTilt, 0.4),
+            (Lashes, 1.1),
+            (ThickBrows, -0.6),
+            (ArchedBrows, 0.9),
+            (EarSize, -0.7),
+        ],
+        gains: [0.8, 0.8],
     },
     Person {
-        name: "june",
-        build: Build { height: 1.69, weight: 0.2, shoulders: 0.172, ..WOMAN },
-        features: Features { jaw: 0.2, nose: 0.15, ..HERS },
-        hair: Hair::Long,
-        whiskers: Whiskers::None,
-        outfit: outfit(Top::Shirt, Legwear::Trousers),
-        colors: [0xd8a482, 0xc2924a, 0xe9e2d2, 0xefe8da, 0x9a5236, 0x5a3420, 0x241a14, 0xb5402f, 0x4a7398],
+        name: "pip",
+        build: Build {
+            lengths: [0.66, 0.7, 0.66, 0.68],
+            trunk: [[0.72, 0.78, 0.72, 0.69], [0.82, 0.92, 0.76, 0.72], [0.72, 0.78, 0.72, 0.72]],
+            neck: 0.7,
+            legs: [0.78, 0.74, 0.72],
+            arms: [0.68, 0.73],
+            head: 0.9,
+            hands: 0.68,
+            feet: 0.73,
+            bust: 0.0,
+        },
+        traits: &[
+            (Long, -1.5),
+            (HighCrown, 0.5),
+            (SquareJaw, -0.4),
+            (StrongChin, -0.5),
+            (FullCheeks, 0.7),
+            (BrowRidge, -0.5),
+            (NoseSize, -0.7),
+            (NoseHook, -0.4),
+            (NoseUp, 0.8),
+            (WideMouth, -0.6),
+            (FullLips, 0.1),
+            (EyeSize, 1.2),
+            (Lashes, 0.2),
+            (ThickBrows, -0.5),
+            (ArchedBrows, 0.4),
+            (EarsOut, 0.6),
+        ],
+        gains: [0.6, 0.0],
     },
+];
+
+pub const ELF: Person = Person {
+    name: "elf",
+    build: Build {
+        lengths: [1.06, 0.97, 1.0, 1.03],
+        trunk: [[0.9, 0.82, 0.87, 0.91], [0.88, 0.82, 0.88, 0.88], [0.9, 0.84, 0.86, 0.88]],
+        neck: 0.8,
+        legs: [0.88, 0.88, 0.88],
+        arms: [0.83, 0.84],
+        head: 0.97,
+        hands: 0.94,
+        feet: 0.95,
+        bust: 0.0,
+    },
+    traits: &[
+        (Broad, -0.6),
+        (SquareJaw, -0.6),
+        (StrongChin, 0.3),
+        (Cheekbones, 1.0),
+        (FullCheeks, -0.4),
+        (NoseSize, -0.3),
+        (NoseWidth, -0.7),
+        (NoseHook, 0.3),
+        (EyeSize, 0.6),
+        (EyeTilt, 1.4),
+        (Lashes, 0.5),
+        (ThickBrows, -0.5),
+        (ArchedBrows, 1.1),
+        (PointedEars, 1.0),
+        (EarsOut, 0.5),
+    ],
+    gains: [0.65, 0.3],
+};
+
+/// No head makes the eyes more than a little larger, or the blink would fall short.
+pub const HEADS: [(&str, &[(Trait, f32)]); 6] = [
+    (
+        "head_round",
+        &[
+            (Broad, 0.8),
+            (Long, -0.8),
+            (FullCheeks, 1.1),
+            (DoubleChin, 0.4),
+            (StrongChin, -0.4),
+            (NoseSize, -0.4),
+            (NoseWidth, 0.5),
+            (NoseUp, 0.9),
+            (NoseHook, -0.5),
+            (WideMouth, -0.5),
+            (EyeSize, 0.5),
+            (ArchedBrows, 0.6),
+            (EarsOut, 0.6),
+        ],
+    ),
+    (
+        "head_long",
+        &[
+            (Broad, -1.0),
+            (Long, 1.1),
+            (HighCrown, 0.7),
+            (FullCheeks, -0.6),
+            (NoseSize, 0.9),
+            (NoseWidth, -0.6),
+            (NoseHook, 1.2),
+            (NoseUp, -0.7),
+            (FullLips, -0.3),
+            (EyesApart, -0.6),
+            (HeavyLids, 1.0),
+            (EyeTilt, -0.5),
+            (EarSize, 0.5),
+        ],
+    ),
+    (
+        "head_square",
+        &[
+            (Broad, 0.3),
+            (SquareJaw, 1.1),
+            (StrongChin, 1.0),
+            (HighCrown, -0.5),
+            (BrowRidge, 0.7),
+            (NoseHook, 0.5),
+            (WideMouth, 0.7),
+            (FullLips, -0.3),
+            (EyeSize, -0.7),
+            (ThickBrows, 0.8),
+            (ArchedBrows, -0.7),
+            (EarsOut, -0.5),
+        ],
+    ),
+    (
+        "head_heart",
+        &[
+            (Broad, 0.3),
+            (SquareJaw, -0.7),
+            (Long, -0.2),
+            (Cheekbones, 0.8),
+            (BrowRidge, -0.6),
+            (NoseSize, -0.45),
+            (NoseHook, -0.7),
+            (WideMouth, -0.4),
+            (FullLips, 0.3),
+            (EyesApart, 0.6),
+            (EyeTilt, 1.0),
+            (HeavyLids, 1.1),
+            (EyeSize, -0.3),
+            (ThickBrows, -0.3),
+        ],
+    ),
+    (
+        "head_full",
+        &[
+            (Long, 0.3),
+            (HighCrown, 0.4),
+            (Cheekbones, 0.7),
+            (NoseWidth, 1.5),
+            (NoseHook, -0.6),
+            (NoseUp, 0.3),
+            (WideMouth, 0.9),
+            (FullLips, 1.3),
+            (EyesApart, 0.8),
+            (EyeSize, 0.3),
+            (ArchedBrows, 0.4),
+            (EarSize, -0.6),
+        ],
+    ),
+    (
+        "head_old",
+        &[
+            (Age, 1.2),
+            (Long, 0.2),
+            (DoubleChin, 0.5),
+            (StrongChin, 0.4),
+            (Cheekbones, 0.5),
+            (NoseSize, 1.0),
+            (NoseUp, -0.6),
+            (FullLips, -0.9),
+            (EyeSize, -0.9),
+            (EyeTilt, -1.0),
+            (HeavyLids, 0.8),
+            (Lashes, -0.3),
+            (ThickBrows, 0.3),
+            (EarSize, 1.2),
+            (EarsOut, 0.3),
+        ],
+    ),
 ];

@@ -5,11 +5,11 @@ use std::f32::consts::PI;
 use glam::Vec3;
 use walla_base::math::ease_between;
 
-use super::field::{ball, carve, chain, crossing, egg, join, left, meet};
 use super::head::Head;
-use super::net::Net;
 use super::roll::{Hair, Person, Whiskers};
-use super::surface::{Paint, Stuff, Surface};
+use crate::sculpt::field::{ball, carve, chain, crossing, egg, join, left, meet};
+use crate::sculpt::net::Net;
+use crate::sculpt::surface::{Paint, Stuff, Surface};
 use crate::spline::{mix, through};
 
 /// The height of the hairline, by radians round from the front: the brow, a sideburn, over the ear, the nape.
@@ -19,7 +19,16 @@ const HAIRLINE: [(f32, f32); 8] =
 type Lock = Vec<(Vec3, f32)>;
 
 fn sculpted(inside: Vec3, triangles: usize, stuff: Stuff, field: impl Fn(Vec3) -> f32) -> Surface {
-    Net { cell: 0.0056, inside, lens: &|point| point, triangles, paint: stuff.into() }.mesh(field)
+    Net {
+        cell: 0.0056,
+        inside,
+        lens: &|point| point,
+        within: &|_| true,
+        is_even: false,
+        triangles,
+        paint: stuff.into(),
+    }
+    .mesh(field)
 }
 
 fn round_from_front(point: Vec3) -> f32 {
@@ -179,10 +188,16 @@ fn whiskers(head: &Head, whiskers: Whiskers) -> Surface {
     let lip = |point: Vec3| chain(left(point), &moustache);
     match whiskers {
         Whiskers::None => Surface::default(),
-        Whiskers::Moustache => {
-            Net { cell: 0.003, inside: moustache[1].0, lens: &|point| point, triangles: 160, paint: Stuff::Hair.into() }
-                .mesh(lip)
+        Whiskers::Moustache => Net {
+            cell: 0.003,
+            inside: moustache[1].0,
+            lens: &|point| point,
+            within: &|_| true,
+            is_even: false,
+            triangles: 160,
+            paint: Stuff::Hair.into(),
         }
+        .mesh(lip),
         Whiskers::Beard => {
             let chin = crossing(|point| head.mass(point), Vec3::ZERO, Vec3::new(0.0, -0.17, 0.11));
             sculpted(chin, 560, Stuff::Hair, |point| {

@@ -12,7 +12,7 @@ const BORDER_SLACK: f32 = 0.0028;
 /// A point this near to a border is on it, which spares a sliver. Metres.
 const SNAP: f32 = 0.0007;
 
-/// A person's materials in their order, and from `Coat` on an animal's.
+/// A person's materials in their order, and from `Fur` on an animal's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stuff {
     Skin,
@@ -26,7 +26,15 @@ pub enum Stuff {
     EyeWhites,
     Irises,
     Dark,
+    Mouth,
+    Teeth,
+    Underwear,
     Coat,
+    Hat,
+    Frames,
+    Bag,
+    Brass,
+    Fur,
     /// Or antlers.
     Mane,
     Markings,
@@ -60,6 +68,10 @@ pub struct Point {
 impl Point {
     pub fn new(base: Vec3, normal: Vec3) -> Self {
         Self { base, lift: Vec3::ZERO, normal, tint: Vec3::ONE }
+    }
+
+    pub fn place(&self) -> Vec3 {
+        self.base + self.lift
     }
 
     fn toward(self, other: Self, t: f32) -> Self {

@@ -5,10 +5,10 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 use walla_base::math::ease_between;
 
-use super::field::crossing;
 use super::figure::{Figure, WRIST};
 use super::roll::{Legwear, Outfit, Top};
-use super::surface::{Paint, Stuff, Surface};
+use crate::sculpt::field::crossing;
+use crate::sculpt::surface::{Paint, Stuff, Surface};
 use crate::spline::{mix, through};
 
 /// Where a skirt, a coat's tails and shorts end. Metres from the ground.

@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
-use super::field::{ball, carve, crossing, egg, join, left, rod};
 use super::roll::{Features, Person};
-use super::surface::Surface;
+use crate::sculpt::field::{ball, carve, crossing, egg, join, left, rod};
+use crate::sculpt::surface::Surface;
 use crate::spline::mix;
 
 const ORIGIN: Vec3 = Vec3::new(0.0, 1.634, 0.012);

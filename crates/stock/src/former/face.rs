@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec2, Vec3};
 
 use super::head::{EYE, Head};
-use super::surface::{Paint, Stuff, Surface};
+use crate::sculpt::surface::{Paint, Stuff, Surface};
 use crate::spline::{mix, through};
 
 const IRIS: f32 = 0.0108;

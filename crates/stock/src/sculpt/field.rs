@@ -24,6 +24,17 @@ pub fn chain(point: Vec3, links: &[(Vec3, f32)]) -> f32 {
     links.windows(2).map(|pair| rod(point, pair[0], pair[1])).fold(f32::INFINITY, f32::min)
 }
 
+/// 1 at a centre, falling smoothly to 0 at an ellipsoid round it.
+pub fn blob(point: Vec3, centre: [f32; 3], radii: [f32; 3]) -> f32 {
+    let rest = (1.0 - ((point - Vec3::from(centre)) / Vec3::from(radii)).length_squared()).max(0.0);
+    rest * rest * rest
+}
+
+/// Negative between two values.
+pub fn between(low: f32, high: f32, value: f32) -> f32 {
+    (low - value).max(value - high)
+}
+
 /// Both shapes, with a fillet where they come within `soft` of each other.
 pub fn join(a: f32, b: f32, soft: f32) -> f32 {
     let overlap = (soft - (a - b).abs()).max(0.0) / soft;
@@ -44,6 +55,12 @@ pub fn carve(a: f32, b: f32, soft: f32) -> f32 {
 pub fn slope(field: &impl Fn(Vec3) -> f32, point: Vec3, reach: f32) -> Vec3 {
     let corners = [[1.0, -1.0, -1.0], [-1.0, -1.0, 1.0], [-1.0, 1.0, -1.0], [1.0; 3]].map(Vec3::from);
     corners.into_iter().map(|corner| corner * field(point + corner * reach)).sum::<Vec3>() / (4.0 * reach)
+}
+
+/// A point moved toward the surface by one step of Newton's method.
+pub fn settled(field: &impl Fn(Vec3) -> f32, point: Vec3, reach: f32) -> Vec3 {
+    let gradient = slope(field, point, reach);
+    point - gradient * field(point) / gradient.length_squared().max(0.2)
 }
 
 /// Where the way from a point inside to one outside crosses the surface.

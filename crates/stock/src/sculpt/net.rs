@@ -1,4 +1,4 @@
-//! Turns a signed distance into a closed mesh: a surface net on a fine grid, thinned to a budget.
+//! Turns a signed distance into a mesh: a surface net on a fine grid, thinned to a budget.
 
 use glam::{IVec3, Vec3};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
@@ -19,7 +19,11 @@ pub struct Net<'a> {
     pub inside: Vec3,
     /// Takes the grid to the shape's space. Where it shrinks the grid, the mesh is finer.
     pub lens: &'a dyn Fn(Vec3) -> Vec3,
+    /// Where to mesh, in the shape's space. Elsewhere the surface is left open.
+    pub within: &'a dyn Fn(Vec3) -> bool,
     pub triangles: usize,
+    /// Whether flat parts get as many triangles as curved ones, so that they can be reshaped.
+    pub is_even: bool,
     pub paint: Paint,
 }
 
@@ -58,6 +62,11 @@ impl<F: Fn(IVec3) -> f32> Grid<F> {
         self.cells[slot].distance
     }
 
+    fn is_wanted(&mut self, at: IVec3, is_wanted: impl Fn(IVec3) -> bool) -> bool {
+        let slot = self.slot(at);
+        self.cells[slot].vertex.is_some() || is_wanted(at)
+    }
+
     fn vertex(&mut self, at: IVec3) -> u32 {
         let slot = self.slot(at);
         *self.cells[slot].vertex.get_or_insert_with(|| {
@@ -67,7 +76,7 @@ impl<F: Fn(IVec3) -> f32> Grid<F> {
     }
 
     /// Spreads over the surface from cell to cell. Each gets a vertex, and each crossed edge a quad.
-    fn spread(&mut self, mut start: IVec3) -> (Vec<Vec3>, Vec<u32>) {
+    fn spread(&mut self, mut start: IVec3, is_wanted: impl Fn(IVec3) -> bool) -> (Vec<Vec3>, Vec<u32>) {
         while self.distance(start + IVec3::Z) < 0.0 {
             start.z += 1;
         }
@@ -85,7 +94,11 @@ impl<F: Fn(IVec3) -> f32> Grid<F> {
                 sum += offset(corner).as_vec3() + Vec3::AXES[axis] * (near / (near - far));
                 count += 1.0;
                 let (u, v) = (IVec3::AXES[(axis + 1) % 3], IVec3::AXES[(axis + 2) % 3]);
-                let [a, b, c, d] = [IVec3::ZERO, u, u + v, v].map(|back| self.vertex(cell + offset(corner) - back));
+                let around = [IVec3::ZERO, u, u + v, v].map(|back| cell + offset(corner) - back);
+                if !around.into_iter().all(|cell| self.is_wanted(cell, &is_wanted)) {
+                    continue;
+                }
+                let [a, b, c, d] = around.map(|cell| self.vertex(cell));
                 if corner == 0 {
                     indices.extend(if near < 0.0 { [a, b, c, a, c, d] } else { [a, c, b, a, d, c] });
                 }
@@ -105,12 +118,13 @@ impl Net<'_> {
             cells: Vec::new(),
             crossed: Vec::new(),
         };
-        let (positions, fine) = grid.spread((self.inside / self.cell).as_ivec3());
+        let (positions, fine) =
+            grid.spread((self.inside / self.cell).as_ivec3(), |cell| (self.within)(place(cell.as_vec3() + 0.5)));
         let vertices = VertexDataAdapter::new(bytemuck::cast_slice(&positions), size_of::<Vec3>(), 0)
             .expect("a whole number of positions");
         // Even triangles bend better at a joint than the long ones that fit a limb best.
-        let coarse =
-            meshopt::simplify(&fine, &vertices, 3 * self.triangles, 1.0, SimplifyOptions::RegularizeLight, None);
+        let options = if self.is_even { SimplifyOptions::Regularize } else { SimplifyOptions::RegularizeLight };
+        let coarse = meshopt::simplify(&fine, &vertices, 3 * self.triangles, 1.0, options, None);
 
         let (mut surface, mut kept) = (Surface::default(), vec![None; positions.len()]);
         let mut keep = |vertex: u32| {
