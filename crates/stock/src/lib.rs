@@ -20,7 +20,7 @@ pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
 pub use clips::clips;
 pub use former::people;
 pub use hills::hills;
-pub use people::{elf, people as new_people};
+pub use people::{CASTING, elf, people as new_people, wardrobe};
 pub use square::square;
 pub use stadium::stadium;
 pub use street::street;

@@ -168,7 +168,7 @@ impl Figure {
             let wrist = if point.x > 0.3 { self.on_arm(point).y - WRIST + hand::CUFF + 0.012 } else { -1.0 };
             (head::over_seam(point) + 0.009).max(wrist)
         };
-        let mut skin = left_half(|point| self.distance(point), &region, (0.011, 1.2), 2500, paint);
+        let mut skin = left_half(|point| self.distance(point), &region, (0.011, Vec3::new(0.1, 1.2, 0.0)), 2500, paint);
         skin.add(hand::surface(paint));
         let (wrist, down) = (self.off_arm(Vec3::Y * (WRIST - hand::CUFF)), arm_from_hanging(1.0) * Vec3::NEG_Y);
         skin.sew(wrist, down, 0.08, paint);
@@ -176,19 +176,17 @@ impl Figure {
     }
 }
 
-/// Meshes the left half of a shape where it lies in a region. The search for it starts from the left of the body's
-/// middle, at `height`.
+/// Meshes the left half of a shape where it lies in a region. The region must hold what is ahead of `inside`.
 pub fn left_half(
     field: impl Fn(Vec3) -> f32,
     region: &dyn Fn(Vec3) -> f32,
-    (cell, height): (f32, f32),
+    (cell, inside): (f32, Vec3),
     triangles: usize,
     paint: Paint,
 ) -> Surface {
     // Cells straddle the middle plane, so the half's border lies on it.
     let lens = |at: Vec3| at - Vec3::X * cell / 2.0;
     let within = |point: Vec3| point.x > -cell / 2.0 && region(point) < 2.0 * cell;
-    let inside = if height < HIP_HEIGHT { FIGURE.leg_middle(height) } else { Vec3::new(0.1, height, 0.0) };
     let mut half = Net { cell, inside, lens: &lens, within: &within, triangles, is_even: true, paint }
         .mesh(|point| field(left(point)));
     half.keep(region);

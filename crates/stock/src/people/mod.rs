@@ -6,6 +6,7 @@ mod hand;
 mod head;
 mod roll;
 mod template;
+mod wardrobe;
 mod weights;
 
 use std::sync::LazyLock;
@@ -28,3 +29,13 @@ pub fn people() -> Vec<Character> {
 pub fn elf() -> Character {
     TEMPLATE.person(&roll::ELF, true)
 }
+
+/// The first of the people as a mannequin, with a mesh for each part that any of them can wear.
+pub fn wardrobe() -> Character {
+    let mut mannequin = TEMPLATE.person(&roll::PEOPLE[0], false);
+    mannequin.meshes.extend(wardrobe::parts());
+    Character { name: "wardrobe".to_owned(), ..mannequin }
+}
+
+/// The slots, odds, tags, rules and colours that a cast of these bodies starts with: the inside of a cast's table.
+pub const CASTING: &str = include_str!("casting.toml");

@@ -183,7 +183,7 @@ impl Surface {
         for _ in 0..2 {
             self.split(&mut values, |[a, b], [near, far]| {
                 let length = a.distance(b);
-                if near.abs() + far.abs() > 1.2 * length || length < 4.0 * BORDER_SLACK {
+                if near.abs() + far.abs() > 1.1 * length || length < 4.0 * BORDER_SLACK {
                     return None;
                 }
                 let probe = |step: u8| (f32::from(step) / 8.0, region(a.lerp(b, f32::from(step) / 8.0)));
@@ -196,12 +196,32 @@ impl Surface {
                 deepest.filter(|(_, value)| value * sign < -BORDER_SLACK)
             });
         }
+        self.part(values, region)
+    }
+
+    /// The same for an outline that is nearly straight over any face, which needs fewer points.
+    pub fn slice(&mut self, region: impl Fn(Vec3) -> f32) -> Vec<bool> {
+        self.part(self.points.iter().map(|point| region(point.base)).collect(), region)
+    }
+
+    fn part(&mut self, mut values: Vec<f32>, region: impl Fn(Vec3) -> f32) -> Vec<bool> {
         values.iter_mut().filter(|value| value.abs() < SNAP).for_each(|value| *value = 0.0);
         self.split(&mut values, |[a, b], [near, far]| {
             let border = || if near < 0.0 { crossing(&region, a, b) } else { crossing(&region, b, a) };
             (near * far < 0.0).then(|| (border().distance(a) / a.distance(b), 0.0))
         });
         self.faces.iter().map(|face| face.corners.iter().any(|&corner| values[corner as usize] < 0.0)).collect()
+    }
+
+    /// Paints where a measure lies between two values.
+    pub fn stripe(&mut self, measure: impl Fn(Vec3) -> f32, [low, high]: [f32; 2], paint: impl Into<Paint>) {
+        self.slice(|point| measure(point) - low);
+        let (under, paint) = (self.slice(|point| measure(point) - high), paint.into());
+        for (face, _) in self.faces.iter_mut().zip(under).filter(|(_, under)| *under) {
+            if face.corners.iter().any(|&corner| measure(self.points[corner as usize].base) > low + 1.5 * SNAP) {
+                face.paint = paint;
+            }
+        }
     }
 
     pub fn paint(&mut self, region: impl Fn(Vec3) -> f32, paint: impl Into<Paint>) {

@@ -7,7 +7,7 @@ use walla_base::math::ease_between;
 
 use super::eyes::{EYE, LID_RADIUS};
 use super::{SCALE, placed};
-use crate::people::figure::FIGURE;
+use crate::people::figure::{FIGURE, Figure};
 use crate::sculpt::field::{ball, blob, crossing, egg, join, left, meet, rod};
 use crate::spline::{Outline, mix};
 
@@ -62,6 +62,11 @@ pub fn face(point: Vec3) -> f32 {
 /// The head on its neck.
 pub fn distance(point: Vec3) -> f32 {
     if point.y > -10.0 { face(point) } else { join(face(point), FIGURE.distance(placed(point)) / SCALE, 12.0) }
+}
+
+/// What hair lies on.
+pub fn skull(point: Vec3) -> f32 {
+    if point.y > -10.0 { mass(point) } else { join(mass(point), Figure::neck(placed(point)) / SCALE, 12.0) }
 }
 
 /// The point of the face that is seen from the front at (x, y).
