@@ -11,6 +11,7 @@ mod limb;
 mod motion;
 mod riding;
 mod skeleton;
+mod tailor;
 mod take;
 
 pub use clip::{Clip, Foot, MotionPose, Root};

@@ -115,6 +115,23 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["output", "draft"])]
         list: bool,
     },
+    /// List a shot's looks, and draw sheets of them for approval
+    Cast {
+        /// The shot file
+        shot: PathBuf,
+        /// Draw a line-up of looks
+        #[arg(long, value_name = "X.png")]
+        sheet: Option<PathBuf>,
+        /// Draw every control of the face on every head
+        #[arg(long, value_name = "X.png")]
+        faces: Option<PathBuf>,
+        /// Line up only these agents or groups
+        #[arg(long, value_name = "ID,...", value_delimiter = ',', requires = "sheet")]
+        agents: Option<Vec<String>>,
+        /// Smaller, quicker sheets
+        #[arg(long)]
+        draft: bool,
+    },
     /// Give a shot's faults and its crowd's quality figures, and write a report of them
     Check {
         /// The shot file

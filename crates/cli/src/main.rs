@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use serde_json::{Value, json};
-use walla::{Diagnostic, Finish, Options, Selection, Shot};
+use walla::{Diagnostic, Finish, Options, Selection, Sheets, Shot};
 
 use crate::args::{Command, CommandLine, Pictures};
 use crate::terminal::{Terminal, say};
@@ -106,6 +106,17 @@ fn run(line: CommandLine, terminal: &Terminal, errors: &mut Vec<Diagnostic>) -> 
             // The table of transitions has a row for each pair of clips, which is too many for a terminal.
             for cast in result["casts"].as_array_mut().into_iter().flatten().filter(|_| !line.json) {
                 cast.as_object_mut().map(|cast| cast.remove("table"));
+            }
+            Ok(result)
+        }
+        Command::Cast { shot, sheet, faces, agents, draft } => {
+            let mut sheets = Sheets::default();
+            (sheets.looks, sheets.faces, sheets.agents, sheets.is_draft) = (sheet, faces, agents, draft);
+            let mut result = open(&shot)?.cast(&sheets)?;
+            // A terminal gets the tallies alone.
+            result.as_object_mut().filter(|_| !line.json).map(|result| result.shift_remove("agents"));
+            for (key, path) in [("sheet", sheets.looks), ("faces", sheets.faces)] {
+                path.into_iter().for_each(|path| result[key] = shown(&path));
             }
             Ok(result)
         }

@@ -58,7 +58,8 @@ impl Crowd {
     fn posed_room(&self, agent: AgentId, beat: f64) -> (Aabb, DAffine3) {
         let (member, mut pose) = (self.member(agent), Pose::default());
         self.pose_at(agent, beat, Detail::Coarse, &mut pose);
-        (member.box_of(&pose.joints).grown(2.0 * MARGIN * member.height), pose.world_from_agent)
+        let toward = self.look_of(agent).toward.map_or(Aabb::EMPTY, |(other, _)| other.box_of(&pose.joints));
+        (member.box_of(&pose.joints).union(toward).grown(2.0 * MARGIN * member.height), pose.world_from_agent)
     }
 
     /// The box in the agent's own space.
@@ -67,7 +68,8 @@ impl Crowd {
         let spans = recipe.spans_during(from, to);
         let clips = spans.iter().fold(Aabb::EMPTY, |all, span| {
             let seconds = (span.source_seconds(clock, from), span.source_seconds(clock, to));
-            all.union(member.room(motion, span.clip, span.mirrored, seconds))
+            let bodies = std::iter::once(member).chain(self.look_of(agent).toward.map(|toward| toward.0));
+            bodies.fold(all, |all, body| all.union(body.room(motion, span.clip, span.mirrored, seconds)))
         });
         let mut room = clips.grown(member.height * if spans.len() > 1 { BLEND_MARGIN } else { MARGIN });
 

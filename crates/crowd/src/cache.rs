@@ -77,6 +77,20 @@ impl<'a> CacheWriter<'a> {
                 self.index.chunks.push(blocks);
             }
         }
+        self.close()
+    }
+
+    /// Copies the recipes of another cache of the same agents and frames, and puts the file in its place.
+    pub fn finish_from(mut self, other: &Path) -> Result<()> {
+        let file = CacheFile::open(other)?;
+        for chunks in &file.index.chunks {
+            let blocks = chunks.iter().map(|chunk| self.append(file.block(chunk))).collect::<Result<_>>()?;
+            self.index.chunks.push(blocks);
+        }
+        self.close()
+    }
+
+    fn close(mut self) -> Result<()> {
         let index = self.append(&seal_value(&self.index))?;
         self.append(&index.start.to_le_bytes())?;
         self.file.commit()

@@ -8,6 +8,8 @@ use walla_base::series::envelope;
 use walla_geom::Aabb;
 use walla_rig::Body;
 
+use crate::{Fitting, Wardrobe};
+
 /// Seconds of a clip that one box covers.
 const BOX_SECONDS: f32 = 0.125;
 /// Poses that each box is made from, less one. What moves between them is left to the margin in `bounds`.
@@ -38,6 +40,8 @@ pub struct Member {
     pub roles: Vec<(String, JointId)>,
     /// The box of the standing body in its own space: an animal without its tail, a person without their arms.
     pub footprint: Aabb,
+    /// What its cast's wardrobe is on it, once it has been dressed.
+    pub fitting: Option<Fitting>,
     /// For each of the motion's morphs, the body's morph of that name.
     pub(crate) morphs: Vec<Option<usize>>,
     pub(crate) joint_from_rest: Vec<Rigid>,
@@ -49,18 +53,50 @@ pub struct Member {
 
 /// Bodies, and the clips that all of them play.
 #[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Cast {
     /// The clips.
     pub motion: Motion,
     /// The bodies.
     pub members: Vec<Member>,
+    /// What their looks are made of.
+    pub wardrobe: Wardrobe,
+}
+
+impl Serialize for Cast {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Cast {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut cast = Self::deserialize(deserializer)?;
+        let linked = Body::link(&mut cast.members.iter_mut().map(|member| &mut member.body).collect::<Vec<_>>());
+        linked.map(|()| cast).ok_or_else(|| serde::de::Error::custom("a part has no topology"))
+    }
 }
 
 impl Cast {
     /// Joins fitted bodies to their clips, and measures the room that each takes in each clip.
     pub fn new(motion: Motion, bodies: Vec<Figure>) -> Self {
         let members = bodies.into_par_iter().map(|figure| Member::new(figure, &motion)).collect();
-        Self { motion, members }
+        Self { motion, members, wardrobe: Wardrobe::default() }
+    }
+
+    /// Gives each member its body with more parts, and measures the room that those take.
+    pub fn dress(&mut self, wardrobe: Wardrobe, bodies: Vec<(Body, Fitting)>) {
+        self.wardrobe = wardrobe;
+        self.members.par_iter_mut().zip(bodies).for_each(|(member, (body, fitting))| {
+            member
+                .fit
+                .arms
+                .iter_mut()
+                .enumerate()
+                .for_each(|(at, arm)| arm.carries = fitting.always.arms.contains(&at));
+            (member.body, member.fitting) = (body, Some(fitting));
+            member.measure_all(&self.motion);
+        });
     }
 }
 
@@ -73,14 +109,24 @@ impl Member {
             footprint: footprint(&body, &fit),
             morphs: motion.morph_names.iter().map(same_name).collect(),
             joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),
+            fitting: None,
             boxes: Vec::new(),
             dips: (0..motion.clips.len()).map(|clip| dips(&fit, motion, ClipId(clip as u16))).collect(),
             body,
             fit,
         };
-        let images = (0..motion.clips.len() * 2).map(|image| (ClipId((image / 2) as u16), image % 2 == 1));
-        member.boxes = images.map(|(clip, mirrored)| member.measure(motion, clip, mirrored)).collect();
+        member.measure_all(motion);
         member
+    }
+
+    /// Whether it can be blended toward another.
+    pub fn blends_with(&self, other: &Self) -> bool {
+        self.body.is_kin(&other.body) && self.fit.is_like(&other.fit)
+    }
+
+    fn measure_all(&mut self, motion: &Motion) {
+        let images = (0..motion.clips.len() * 2).map(|image| (ClipId((image / 2) as u16), image % 2 == 1));
+        self.boxes = images.map(|(clip, mirrored)| self.measure(motion, clip, mirrored)).collect();
     }
 
     fn measure(&self, motion: &Motion, clip: ClipId, mirrored: bool) -> Vec<Aabb> {
@@ -119,7 +165,7 @@ impl Member {
     }
 
     /// The skinning matrices of a pose.
-    pub(crate) fn agent_from_rest(&self, agent_from_joint: &[Rigid]) -> impl Iterator<Item = Affine3A> {
+    fn agent_from_rest(&self, agent_from_joint: &[Rigid]) -> impl Iterator<Item = Affine3A> {
         agent_from_joint.iter().zip(&self.joint_from_rest).map(|(&joint, &rest)| (joint * rest).matrix())
     }
 

@@ -78,7 +78,7 @@ impl Crowd {
             std::mem::replace(&mut next, group.agents.end) == group.agents.start && next >= group.agents.start
         };
         let has_body = |agent: &crate::Agent| {
-            self.casts.get(usize::from(agent.cast)).is_some_and(|cast| usize::from(agent.member) < cast.1.members.len())
+            self.casts.get(usize::from(agent.cast)).is_some_and(|cast| cast.1.can_play(agent, &self.roster.looks))
         };
         self.roster.groups.iter().all(follows)
             && next as usize == self.roster.agents.len()

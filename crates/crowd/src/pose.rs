@@ -3,6 +3,7 @@
 use glam::{Affine3A, DAffine3, DQuat, DVec3, Quat, Vec3};
 use walla_anim::{Detail, Foothold, MotionPose, Rigid};
 use walla_base::Time;
+use walla_rig::{Dual, Guise, Joints};
 
 use crate::feet::Stand;
 use crate::layers::apply_curves;
@@ -14,23 +15,33 @@ const FIRST_COARSE_LEVEL: usize = 3;
 /// A clip's pelvis goes from standing to sitting between these heights. Metres, for the standard leg.
 const SITTING: (f32, f32) = (0.85, 0.6);
 
-/// An agent's joints at one moment. Reuse one, and posing allocates nothing.
+/// An agent's joints at one moment. Reuse one, and posing allocates nothing but the fit of a blended body.
 #[derive(Clone, Debug, Default)]
 pub struct Pose {
     /// A rotation, a translation, and the agent's size as a uniform scale.
     pub world_from_agent: DAffine3,
     /// agent_from_joint for each joint of the body.
     pub joints: Vec<Rigid>,
-    /// The body's morphs that the cast's clips move, as (index, weight). The same ones at every moment.
+    /// The body's morphs that its look and its performance move, as (index, weight). The same ones at every moment.
     pub morphs: Vec<(usize, f32)>,
     /// What was asked of each foot.
     pub footholds: Vec<Foothold>,
     pub(crate) source: MotionPose,
     pub(crate) turns: Vec<Quat>,
-    agent_from_rest: Vec<Affine3A>,
+    joint_from_rest: Vec<Rigid>,
+    matrices: Vec<Affine3A>,
+    duals: Vec<Dual>,
+    parts: Vec<usize>,
 }
 
-/// Where `deform` puts an agent's points, in its own space. Parts follow one another, each in kernel order.
+impl Pose {
+    /// What skinning moves the vertices of each joint by.
+    pub fn agent_from_rest(&self) -> impl Iterator<Item = Rigid> {
+        self.joints.iter().zip(&self.joint_from_rest).map(|(&joint, &rest)| joint * rest)
+    }
+}
+
+/// Where `deform` puts an agent's points, in its own space. Its look's parts follow one another, each in kernel order.
 pub struct Deformed<'a> {
     /// The points.
     pub points: &'a mut Vec<Vec3>,
@@ -54,17 +65,29 @@ impl Crowd {
     /// Poses an agent into `pose`, and skins it at a level of detail, where 0 is the finest.
     pub fn deform(&self, agent: AgentId, time: Time, level: usize, pose: &mut Pose, into: Deformed) {
         self.pose(agent, time, if level < FIRST_COARSE_LEVEL { Detail::Full } else { Detail::Coarse }, pose);
-        let member = self.member(agent);
-        pose.agent_from_rest.clear();
-        pose.agent_from_rest.extend(member.agent_from_rest(&pose.joints));
-        member.body.skin(level, &pose.agent_from_rest, &pose.morphs, into.points, into.normals);
+        let (look, Pose { joints, joint_from_rest, morphs, matrices, duals, parts, .. }) = (self.look_of(agent), pose);
+        let moves = joints.iter().zip(&*joint_from_rest).map(|(&joint, &rest)| joint * rest);
+        let joints = if look.wardrobe.is_dual {
+            duals.splice(.., moves.map(Dual::from));
+            Joints::Dual(duals)
+        } else {
+            matrices.splice(.., moves.map(Rigid::matrix));
+            Joints::Linear(matrices)
+        };
+        let parts = look.member.fitting.is_some().then(|| {
+            parts.splice(.., look.parts());
+            &parts[..]
+        });
+        let guise = Guise { parts, morphs, toward: look.toward.map(|(other, share)| (&other.body, share)) };
+        look.member.body.skin(level, joints, guise, into.points, into.normals);
     }
 
     pub(crate) fn pose_at(&self, agent: AgentId, beat: f64, detail: Detail, pose: &mut Pose) {
         let (clock, member, recipe) = (&self.roster().clock, self.member(agent), self.recipe_at(agent, beat));
-        let stretch = recipe.stretch(clock, beat);
+        let (stretch, look) = (recipe.stretch(clock, beat), self.look_of(agent));
+        let fit = &*look.fit();
         let world_from_space = self.world_from_space(stretch.space, beat, pose);
-        let (stand, lean) = Stand::new(recipe, (&member.fit, self.roster().agents[agent.index()].scale), clock, beat);
+        let (stand, lean) = Stand::new(recipe, (fit, self.roster().agents[agent.index()].scale), clock, beat);
         let world_from_agent = world_from_space * stand.space_from_agent();
         let astride = self.astride((agent, recipe, beat), (&world_from_agent, lean), pose);
         pose.world_from_agent = world_from_agent;
@@ -72,18 +95,20 @@ impl Crowd {
         self.blend_clips(agent, recipe, beat, &mut pose.source);
         pose.footholds.clear();
         pose.footholds.extend(pose.source.feet.iter().enumerate().map(|(leg, &foot)| {
-            stand.foothold(member.fit.foot(leg, foot), recipe.footfalls_during(leg, beat, beat), clock, beat)
+            stand.foothold(fit.foot(leg, foot), recipe.footfalls_during(leg, beat, beat), clock, beat)
         }));
-        if member.fit.creature.is_none() {
+        if fit.creature.is_none() {
             let near = (0..pose.footholds.len()).flat_map(|leg| recipe.footfalls_during(leg, beat, beat));
-            pose.source.pelvis.y -= near.map(|fall| stand.lunge(fall, clock, beat)).sum::<f32>() / member.fit.scale;
+            pose.source.pelvis.y -= near.map(|fall| stand.lunge(fall, clock, beat)).sum::<f32>() / fit.scale;
         }
         let Pose { source, footholds, turns, joints, .. } = pose;
         match astride {
-            Some(astride) => member.fit.solve_astride(source, &astride, detail, turns, joints),
-            None => member.fit.solve_leaning((source, lean), footholds, detail, turns, joints),
+            Some(astride) => fit.solve_astride(source, &astride, detail, turns, joints),
+            None => fit.solve_leaning((source, lean), footholds, detail, turns, joints),
         }
+        look.tailor(joints, &mut pose.joint_from_rest);
         pose.morphs.clear();
+        pose.morphs.extend(look.morphs());
         pose.morphs
             .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
         self.look(member, recipe, beat, pose);

@@ -28,12 +28,22 @@ pub struct Agent {
     pub cast: u16,
     /// Its body's index in its cast.
     pub member: u16,
+    /// Another body of that cast, and how far it is blended toward that.
+    pub blend: Option<(u16, f32)>,
+    /// Where its slots and dials begin among the roster's looks, unless it is its body as that was modelled.
+    pub look: Option<u32>,
     /// Its size over that body's.
     pub scale: f32,
     /// The beat at which it appears, if it is not there from the start.
     pub birth: Option<Beat>,
     /// The beat from which it is gone, if it does not stay to the end.
     pub death: Option<Beat>,
+}
+
+impl Default for Agent {
+    fn default() -> Self {
+        Self { cast: 0, member: 0, blend: None, look: None, scale: 1.0, birth: None, death: None }
+    }
 }
 
 /// A named number or text for each agent of a group.
@@ -97,6 +107,8 @@ pub struct Group {
     pub attributes: Vec<Attribute>,
     /// Its agents' colours. The simulation never sees them.
     pub palettes: Vec<Palette>,
+    /// For each entry of its casting, whether that is for each of its agents.
+    pub cases: Vec<Vec<bool>>,
 }
 
 impl Group {
@@ -144,6 +156,8 @@ pub struct Roster {
     pub groups: Vec<Group>,
     /// The agents.
     pub agents: Vec<Agent>,
+    /// Their looks, end to end: an option for each slot of the cast, then each dial.
+    pub looks: Vec<u16>,
     /// Props and look-at targets.
     pub tracks: Vec<Track>,
     /// A hash of the wording of each edit that has been made on it, so that a frozen shot does not make it again.

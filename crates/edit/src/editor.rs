@@ -9,6 +9,7 @@ use walla_base::{Diagnostic, Diagnostics, Random, Result, nearest_name};
 use walla_crowd::{
     Agent, AgentId, Beat, Carriage, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, Support, Track, plant,
 };
+use walla_rig::casting::Rules;
 use walla_scene::{Camera, Ground, Prop, PropRole};
 
 use crate::performance::Performance;
@@ -32,6 +33,8 @@ pub struct Stage<'a> {
     pub camera: &'a Camera,
     /// The picture's width and height.
     pub size: [u32; 2],
+    /// The rules of the casts, by their names.
+    pub rules: &'a [(String, Rules)],
 }
 
 /// A crowd, all of whose frames are loaded, and what edits have changed of it.
@@ -77,8 +80,12 @@ impl<'a> Editor<'a> {
         self.changed.get(&agent).cloned().unwrap_or_else(|| self.crowd.whole_recipe(agent))
     }
 
+    pub(crate) fn named_cast(&self, agent: AgentId) -> &'a (String, Cast) {
+        &self.crowd.casts()[usize::from(self.roster.agents[agent.index()].cast)]
+    }
+
     fn cast(&self, agent: AgentId) -> &'a Cast {
-        &self.crowd.casts()[usize::from(self.roster.agents[agent.index()].cast)].1
+        &self.named_cast(agent).1
     }
 
     pub(crate) fn member(&self, agent: AgentId) -> &'a Member {
@@ -116,6 +123,11 @@ impl<'a> Editor<'a> {
             let Some(copies) = diagnostics.keep(copies) else { return Vec::new() };
             selected = selected.iter().filter_map(|agent| Some(copies[agents.binary_search(agent).ok()?])).collect();
             agents = copies;
+        }
+        if let Some(recast) = &edit.recast {
+            let warnings = self.recast(&selected, recast).map_err(|error| error.or_at(&edit.place));
+            let warnings = diagnostics.keep(warnings);
+            diagnostics.extend(warnings.into_iter().flatten());
         }
         let sight =
             edit.gaze.as_ref().and_then(|gaze| diagnostics.keep(gaze.sight(&mut self.roster, self.stage.props)));
@@ -204,7 +216,7 @@ impl<'a> Editor<'a> {
                 return Err(Diagnostic::error(cause).at(edit.place.clone()).hint(hint).into());
             }
             let mut performance = Performance {
-                size: self.member(agent).fit.scale * own.scale,
+                size: self.cast(agent).look(&own, &[]).measure(|body| body.fit.scale) * own.scale,
                 recipe: &mut recipe,
                 agent: &mut own,
                 motion: &self.cast(agent).motion,
@@ -297,7 +309,8 @@ impl<'a> Editor<'a> {
     pub fn plant(&mut self) {
         let mut changed = std::mem::take(&mut self.changed);
         changed.par_iter_mut().filter(|(agent, _)| self.unplanted.contains(agent)).for_each(|(&agent, recipe)| {
-            let body = (&self.member(agent).fit, self.roster.agents[agent.index()].scale);
+            let own = &self.roster.agents[agent.index()];
+            let body = (&*self.cast(agent).look(own, &[]).fit(), own.scale);
             // Feet find the ground only in the world, so a deck stands in for that.
             let (space, ground) = (recipe.stretches[0].space, self.ground(recipe.stretches[0].space));
             recipe.stretches[0].space = if ground.is_some() { RootSpace::World } else { space };

@@ -2,15 +2,17 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod cadence;
 mod copies;
 mod editor;
 mod notes;
 mod performance;
+mod recast;
 mod select;
 mod space;
 mod swap;
 mod time;
 
 pub use editor::{Editor, Stage};
-pub use notes::{Area, Edit, Selector, Swap};
+pub use notes::{Area, Edit, Recast, Selector, Setting, Swap};
 pub use select::Selections;

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use walla_base::{Expression, Place, Spread};
-use walla_crowd::Gaze;
+use walla_crowd::{Gaze, Palette};
 use walla_geom::Region;
 
 /// A part of the ground or of the picture.
@@ -45,6 +45,28 @@ pub struct Swap {
     pub rate: Option<Spread>,
 }
 
+/// What a recast gives to a slot or to a dial.
+#[derive(Clone, Debug)]
+pub enum Setting {
+    /// A body or a part.
+    Name(String),
+    /// A dial's value.
+    Number(f32),
+}
+
+/// Changes to a look.
+#[derive(Clone, Debug, Default)]
+pub struct Recast {
+    /// For `body`, `toward`, a slot or a dial, with where each was written.
+    pub settings: Vec<(String, Setting, Place)>,
+    /// In metres.
+    pub height: Option<f32>,
+    /// How far the body is blended toward another.
+    pub blend: Option<f32>,
+    /// Colours, with where each material was named.
+    pub palettes: Vec<(Palette, Place)>,
+}
+
 /// One note from the director. What it gives is done in the order of these fields.
 #[derive(Clone, Debug)]
 pub struct Edit {
@@ -56,6 +78,8 @@ pub struct Edit {
     pub frames: Option<[f64; 2]>,
     /// The name of a new group of copies, to which the rest is done.
     pub duplicate: Option<String>,
+    /// Their new looks.
+    pub recast: Option<Recast>,
     /// Whether they go.
     pub remove: bool,
     /// Frames by which they are later.
@@ -101,6 +125,7 @@ impl Edit {
     pub fn verbs(&self) -> Vec<&'static str> {
         let all = [
             ("duplicate", self.duplicate.is_some()),
+            ("recast", self.recast.is_some()),
             ("remove", self.remove),
             ("delay", self.delay.is_some()),
             ("retime", self.retime.is_some()),

@@ -20,7 +20,8 @@ fn describe(crowd: &Crowd, agent: AgentId, frame: f64) -> Value {
     let time = roster.clock.rate.time(frame);
     crowd.deform(agent, time, 0, &mut pose, Deformed { points: &mut points, normals: None });
     let (mut in_kernel_order, mut parts) = (points.into_iter(), Vec::new());
-    for part in body.parts() {
+    let mut worn: Vec<_> = crowd.look_of(agent).parts().collect();
+    for part in worn.iter().map(|&part| &body.parts()[part]) {
         let mut in_source_order = vec![[0.0; 3]; part.source_vertices(0).len()];
         for (&vertex, point) in part.source_vertices(0).iter().zip(&mut in_kernel_order) {
             let world = pose.world_from_agent.transform_point3(point.as_dvec3()) / roster.space.metres_per_unit;
@@ -28,6 +29,10 @@ fn describe(crowd: &Crowd, agent: AgentId, frame: f64) -> Value {
         }
         parts.push(in_source_order);
     }
+    // The stage has them in the body's order.
+    let mut parts: Vec<_> = worn.drain(..).zip(parts).collect();
+    parts.sort_by_key(|part| part.0);
+    let parts: Vec<_> = parts.into_iter().map(|part| part.1).collect();
     let color = |at: usize| crowd.color(agent, at).unwrap_or(body.materials[at].color).to_array();
     let colors: Vec<_> = (0..body.materials.len()).map(color).collect();
     let is_present = crowd.is_present(agent, Interval::at(time));

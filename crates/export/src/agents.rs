@@ -8,15 +8,14 @@ use walla_base::{Diagnostic, FrameRange, Result};
 use walla_crowd::{AgentId, Beat, Clock, Crowd, Pose};
 use walla_geom::Aabb;
 
-use crate::materials::tint;
 use crate::names::identifiers;
-use crate::rigs::{ANIMATION, OWN_MATERIALS, Rig};
+use crate::rigs::{ANIMATION, Rig};
 use crate::space::StageSpace;
 use crate::usd::{Attribute, Kind, Prim, Value};
 use crate::view::placed;
 
 /// Primvars that a group's attributes must not hide.
-const KNOWN_PRIMVARS: [&str; 6] = ["displayColor", "displayOpacity", "st", "normals", "skel", "indices"];
+const KNOWN_PRIMVARS: [&str; 7] = ["displayColor", "displayOpacity", "st", "normals", "skel", "indices", "look"];
 /// Metres. A joint that is this near its rest place is there but for rounding, and writing that keeps its curves flat.
 const AT_REST: f32 = 1e-6;
 
@@ -85,13 +84,17 @@ impl Performer<'_> {
             .with([Attribute::changing("extent", tracks.extent)])
             .with(self.visibility(frames))
             .with(primvars)
+            .with(self.look_primvars())
             .holding([animation])
-            .holding(self.colors()))
+            .holding(self.look_prims(space)))
     }
 
     fn tracks(&self, frames: FrameRange, space: StageSpace) -> Result<Tracks> {
         let (roster, skeleton) = (self.crowd.roster(), &self.rig.body.skeleton);
         let scale = roster.agents[self.id.index()].scale;
+        let toward = self.crowd.look_of(self.id).toward;
+        let blend = roster.agents[self.id.index()].blend.map(|(other, share)| (self.rig.blend_shape(other), share));
+        let bodies: Vec<_> = std::iter::once(self.rig.body).chain(toward.map(|toward| &toward.0.body)).collect();
         let (mut tracks, mut pose) = (Tracks::default(), Pose::default());
         // Each rotation takes the sign nearer to the one before, for programs that interpolate without looking.
         let (mut heading, mut turns) = (Quat::IDENTITY, vec![Quat::IDENTITY; skeleton.len()]);
@@ -110,8 +113,11 @@ impl Performer<'_> {
             tracks.orient.push((frame, heading.into()));
             tracks.scale.push((frame, Value::tuple(Kind::FLOAT3, [scale; 3])));
 
-            let moved = pose.joints.iter().zip(&self.rig.unbind).zip(self.rig.body.joint_bounds());
-            let boxes = moved.map(|((&joint, &unbind), bounds)| bounds.transformed(&(joint * unbind).matrix()));
+            let boxes = bodies.iter().flat_map(|body| {
+                pose.agent_from_rest()
+                    .zip(body.joint_bounds())
+                    .map(|(moved, bounds)| bounds.transformed(&moved.matrix()))
+            });
             tracks.extent.push((frame, space.bounds(boxes.fold(Aabb::EMPTY, Aabb::union)).into()));
 
             skeleton.to_local(&mut pose.joints);
@@ -125,9 +131,15 @@ impl Performer<'_> {
             let translations = Value::vectors(Kind::FLOAT3, pose.joints.iter().map(|joint| joint.translation));
             tracks.translations.push((frame, translations));
             tracks.rotations.push((frame, Value::quats(turns.iter().copied())));
-            tracks.weights.push((frame, Value::floats(pose.morphs.iter().map(|morph| morph.1))));
+            // A morph that is listed twice, by a look and by a performance, has the sum of its weights.
+            let mut weights = std::collections::BTreeMap::new();
+            pose.morphs
+                .iter()
+                .chain(&blend)
+                .for_each(|&(morph, weight)| *weights.entry(morph).or_insert(0.0) += weight);
+            tracks.weights.push((frame, Value::floats(weights.values().copied())));
+            tracks.morphs = weights.into_keys().collect();
         }
-        tracks.morphs = pose.morphs.iter().map(|morph| morph.0).collect();
         Ok(tracks)
     }
 
@@ -142,22 +154,5 @@ impl Performer<'_> {
         changes.sort_by(f64::total_cmp);
         changes.dedup();
         birth.or(death).map(|_| Attribute::changing("visibility", changes.into_iter().map(at).collect()))
-    }
-
-    fn colors(&self) -> Vec<Prim> {
-        let (rig, materials) = (self.rig, &self.rig.body.materials);
-        let drawn: Vec<_> = (0..materials.len()).map(|material| self.crowd.color(self.id, material)).collect();
-        let mut overs = Vec::new();
-        for (name, swatches) in rig.part_names.iter().zip(&rig.swatches) {
-            if swatches.materials().any(|material| drawn[material].is_some()) {
-                let color = swatches.display_color(|material| drawn[material].unwrap_or(materials[material].color));
-                overs.push(Prim::over(name).with([color]));
-            }
-        }
-        let own = (0..materials.len()).filter(|&material| rig.owns(material));
-        let tints =
-            Prim::over(OWN_MATERIALS).holding(own.filter_map(|id| Some(tint(&rig.material_names[id], drawn[id]?))));
-        overs.extend((!tints.children.is_empty()).then_some(tints));
-        overs
     }
 }

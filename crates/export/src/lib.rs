@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod agents;
+mod looks;
 mod materials;
 mod meshes;
 mod names;

@@ -61,6 +61,48 @@ impl Swatches {
     }
 }
 
+/// A mesh that agents leave some triangles out of.
+pub struct Surface {
+    pub mesh: Mesh,
+    pub swatches: Swatches,
+}
+
+impl Surface {
+    /// What lies over its prim so that the `hidden` triangles are gone. Its points stay as they are.
+    pub fn without(&self, name: &str, hidden: &[bool], materials: &[Material]) -> Prim {
+        if !hidden.contains(&true) {
+            return Prim::over(name);
+        }
+        let Self { mesh, swatches } = self;
+        let shown: Vec<usize> = (0..hidden.len()).filter(|&face| !hidden[face]).collect();
+        let mut over = Prim::over(name).with([
+            Attribute::new("faceVertexCounts", Value::ints(shown.iter().map(|_| 3))),
+            Attribute::new("faceVertexIndices", Value::ints(shown.iter().flat_map(|&face| mesh.triangles[face]))),
+        ]);
+        if let Some(each) = [("uniform", 1), ("faceVarying", 3)].iter().find(|own| own.0 == swatches.interpolation) {
+            let indices = shown.iter().flat_map(|&face| &swatches.indices[face * each.1..][..each.1]);
+            over.attributes.push(Attribute::new(&format!("{DISPLAY_COLOR}:indices"), Value::ints(indices.copied())));
+        }
+        let subset = |(name, _, faces): (String, usize, Vec<u32>)| {
+            let places = faces.into_iter().filter_map(|face| shown.binary_search(&(face as usize)).ok());
+            Prim::over(&name).with([Attribute::new("indices", Value::ints(places.map(|place| place as u32)))])
+        };
+        over.holding(subsets(mesh, materials).into_iter().map(subset))
+    }
+}
+
+/// The name, the material and the faces of each subset. A mesh of one material has none.
+fn subsets(mesh: &Mesh, materials: &[Material]) -> Vec<(String, usize, Vec<u32>)> {
+    let mut faces: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
+    for piece in &mesh.pieces {
+        faces.entry(piece.material as usize).or_default().extend(piece.triangles.clone());
+    }
+    let names = identifiers(faces.keys().map(|&material| materials[material].name.as_str()), &[]);
+    let count = faces.len();
+    let all = faces.into_iter().zip(names).map(|((material, faces), name)| (format!("Faces_{name}"), material, faces));
+    all.filter(|_| count > 1).collect()
+}
+
 /// Some materials, and where each one's prim is.
 pub struct Bindings<'a> {
     pub materials: &'a [Material],
@@ -98,19 +140,15 @@ pub fn mesh(name: &str, mesh: &Mesh, swatches: &Swatches, bindings: &Bindings, s
         prim.attributes.push(Attribute::new(&format!("{DISPLAY_COLOR}:indices"), indices));
     }
 
-    let mut faces: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
-    mesh.pieces
-        .iter()
-        .for_each(|piece| faces.entry(piece.material as usize).or_default().extend(piece.triangles.clone()));
+    let faces = subsets(mesh, bindings.materials);
     let bound = |prim: Prim, material: usize| {
         prim.bound("MaterialBindingAPI", "material:binding", bindings.paths[material].clone())
     };
-    if faces.len() == 1 {
+    if faces.is_empty() {
         return bound(prim, mesh.pieces[0].material as usize);
     }
-    let names = identifiers(faces.keys().map(|&material| bindings.materials[material].name.as_str()), &[]);
-    let subset = |((material, faces), name): ((usize, Vec<u32>), String)| {
-        let subset = Prim::def("GeomSubset", &format!("Faces_{name}")).with([
+    let subset = |(name, material, faces): (String, usize, Vec<u32>)| {
+        let subset = Prim::def("GeomSubset", &name).with([
             Attribute::uniform("elementType", Value::token("face")),
             Attribute::uniform("familyName", Value::token("materialBind")),
             Attribute::new("indices", Value::ints(faces)),
@@ -118,5 +156,5 @@ pub fn mesh(name: &str, mesh: &Mesh, swatches: &Swatches, bindings: &Bindings, s
         bound(subset, material)
     };
     prim.with([Attribute::uniform("subsetFamily:materialBind:familyType", Value::token("partition"))])
-        .holding(faces.into_iter().zip(names).map(subset))
+        .holding(faces.into_iter().map(subset))
 }

@@ -86,19 +86,10 @@ impl<'a> Stage<'a> {
             return Err(error.hint("end its name with .usdc or .usda").into());
         }
         let (frames, agents, groups) = (options.frames_of(crowd)?, options.agents_of(crowd)?, &crowd.roster().groups);
-        let mut bodies = BTreeMap::new();
-        bodies.extend(agents.iter().map(|&id| (rig_key(crowd, id), &crowd.member(id).body)));
-        let names = identifiers(bodies.values().map(|body| body.name.as_str()), &[SET, PROPS]);
-        let rigs = bodies.into_iter().zip(names).map(|((key, body), name)| {
-            let palettes = || {
-                let plays = |group: &&walla_crowd::Group| {
-                    group.agents.clone().any(|agent| usize::from(crowd.roster().agents[agent as usize].cast) == key.0)
-                };
-                groups.iter().filter(plays).flat_map(|group| &group.palettes)
-            };
-            let is_drawn = body.materials.iter().map(|own| palettes().any(|palette| palette.material == own.name));
-            (key, Rig::new(body, name, is_drawn.collect()))
-        });
+        let mut wearers: BTreeMap<_, Vec<AgentId>> = BTreeMap::new();
+        agents.iter().for_each(|&id| wearers.entry(rig_key(crowd, id)).or_default().push(id));
+        let names = identifiers(wearers.values().map(|all| crowd.member(all[0]).body.name.as_str()), &[SET, PROPS]);
+        let rigs = wearers.iter().zip(names).map(|((&key, all), name)| (key, Rig::new(crowd, all, name)));
         Ok(Self {
             crowd,
             options,
@@ -148,7 +139,12 @@ impl<'a> Stage<'a> {
         let mut layer = self.writer(file).map_err(failed)?;
         layer.open(&Prim::def("Xform", "World").holding(self.scenery(textures))).map_err(failed)?;
         layer.open(&Prim::def("Xform", "Crowd")).map_err(failed)?;
-        let largest = self.agents.iter().map(|&id| self.samples(id, self.frames)).max().unwrap_or(1);
+        // An agent that hides some of its skin lists the faces that are left, which weigh about as samples do.
+        let faces = |rig: &Rig| rig.parts.values().map(|part| part.surface.mesh.triangles.len() as u64).max();
+        let faces =
+            self.rigs.values().filter(|rig| rig.parts.values().any(|part| part.is_optional)).filter_map(faces).max();
+        let largest =
+            self.agents.iter().map(|&id| self.samples(id, self.frames)).max().unwrap_or(1) + faces.unwrap_or(0);
         for batch in
             self.agents.chunks(((BATCH_SAMPLES / largest) as usize).clamp(1, 1024).max(rayon::current_num_threads()))
         {

@@ -11,9 +11,10 @@ use crate::bvh::{Boxes, Tree};
 use crate::detail::Choice;
 use crate::lanes::LANES;
 use crate::lens::Lens;
-use crate::shape::{Finish, Placed, Pose, Shape};
+use crate::outfit::Outfit;
+use crate::shape::{Finish, Form, Placed, Pose, Shape};
 use crate::texture::Images;
-use crate::{Figure, Figures};
+use crate::{Figure, Figures, Model};
 
 /// Scattered rays allow this many times the error that the camera does: what they see is blurred over a hemisphere.
 const SCATTERED_ERROR: f32 = 16.0;
@@ -22,20 +23,29 @@ const SCATTERED_ERROR: f32 = 16.0;
 pub(crate) struct Models<'a> {
     figures: &'a dyn Figures,
     finishes: Vec<Arc<[Finish]>>,
-    shapes: Vec<Vec<OnceLock<Shape>>>,
+    /// By model, then by part of its wardrobe if it has one, then by level.
+    shapes: Vec<Vec<Vec<OnceLock<Shape>>>>,
 }
 
 impl<'a> Models<'a> {
     pub fn new(figures: &'a dyn Figures, images: &mut Images) -> Result<Self> {
         let models = figures.models();
         let finishes = models.iter().map(|model| Finish::all(&model.materials, images)).collect::<Result<_>>()?;
-        let levels = |count: usize| (0..count.max(1)).map(|_| OnceLock::new()).collect();
-        Ok(Self { figures, finishes, shapes: models.iter().map(|model| levels(model.level_errors.len())).collect() })
+        let levels = |model: &Model| model.level_errors.iter().map(|_| OnceLock::new()).collect();
+        let parts = |model: &Model| (0..model.wardrobe.len().max(1)).map(|_| levels(model)).collect();
+        Ok(Self { figures, finishes, shapes: models.iter().map(parts).collect() })
     }
 
-    fn shape(&self, model: usize, level: usize) -> &Shape {
-        let build = || Shape::new(&self.figures.parts(model, level), self.finishes[model].clone(), false);
-        self.shapes[model][level].get_or_init(build)
+    fn whole(&self, model: usize, level: usize) -> &Shape {
+        self.shapes[model][0][level].get_or_init(|| {
+            let parts = self.figures.parts(model, level);
+            Shape::new(&parts.iter().map(|part| &**part).collect::<Vec<_>>(), self.finishes[model].clone(), false)
+        })
+    }
+
+    fn part(&self, (model, part): (usize, usize), level: usize) -> &Shape {
+        let build = || Shape::new(&[&self.figures.part(model, part, level)], self.finishes[model].clone(), false);
+        self.shapes[model][part][level].get_or_init(build)
     }
 }
 
@@ -55,9 +65,15 @@ pub(crate) struct PoseId {
     pub level: u8,
 }
 
+/// A [`Form`] that owns what is the agent's alone.
+enum Held<'a> {
+    Whole(&'a Shape),
+    Dressed(Outfit<'a>),
+}
+
 /// An agent that has been deformed.
 pub(crate) struct Deformed<'a> {
-    shape: &'a Shape,
+    form: Held<'a>,
     pose: Pose,
     anchor: Vec3,
     drift: Vec3,
@@ -69,7 +85,11 @@ pub(crate) type Bounds = [Vec3A; 2];
 impl Deformed<'_> {
     #[inline(always)]
     pub fn placed(&self) -> Placed<'_> {
-        Placed { shape: self.shape, pose: &self.pose, anchor: self.anchor, drift: self.drift }
+        let form = match &self.form {
+            Held::Whole(shape) => Form::Whole(shape),
+            Held::Dressed(outfit) => Form::Dressed(outfit),
+        };
+        Placed { form, pose: &self.pose, anchor: self.anchor, drift: self.drift }
     }
 
     /// A few boxes that between them hold it over the whole shutter. Some may be empty.
@@ -90,7 +110,8 @@ impl Deformed<'_> {
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
         let Pose { patches, normals, colors } = &self.pose;
-        size_of::<Self>() + patches.bytes() + size_of_val(&normals[..]) + size_of_val(&colors[..])
+        let outfit = if let Held::Dressed(outfit) = &self.form { outfit.bytes() } else { 0 };
+        size_of::<Self>() + outfit + patches.bytes() + size_of_val(&normals[..]) + size_of_val(&colors[..])
     }
 }
 
@@ -144,13 +165,17 @@ impl<'a> Agents<'a> {
     pub fn deform(&self, id: PoseId, scratch: &mut Scratch) -> Result<Deformed<'a>> {
         let Member { agent, model, .. } = self.members[id.member as usize];
         let (figures, agent, level) = (self.models.figures, agent as usize, usize::from(id.level));
-        let shape = self.models.shape(model as usize, level);
+        let (model, wardrobe) = (model as usize, &figures.models()[model as usize].wardrobe);
+        let worn = if wardrobe.is_empty() { Vec::new() } else { figures.outfit(agent, level) };
+        let mut shapes: Vec<_> = worn.iter().map(|worn| self.models.part(wardrobe[worn.part], level)).collect();
+        shapes.extend(wardrobe.is_empty().then(|| self.models.whole(model, level)));
+        let vertex_count: usize = shapes.iter().map(|shape| shape.vertex_count).sum();
         let moves = self.shutter.start != self.shutter.end;
         let Scratch { points, normals, turned } = scratch;
         let (last, mut centres, mut for_normals) = (usize::from(moves), [Vec3::ZERO; 2], Mat3A::ZERO);
         for (key, &time) in [self.shutter.start, self.shutter.end][..=last].iter().enumerate() {
             let world_from_agent = figures.deform(agent, time, level, points, &mut normals[key]);
-            if points.len() != shape.vertex_count || normals[key].len() != shape.vertex_count {
+            if points.len() != vertex_count || normals[key].len() != vertex_count {
                 return Err(fault(agent, "its points do not match its model's").into());
             }
             let mean = points.iter().sum::<Vec3>() / points.len().max(1) as f32;
@@ -166,13 +191,21 @@ impl<'a> Agents<'a> {
         }
         let pairs = normals[0].iter().zip(&normals[last]);
         let normals = pairs.map(|(&open, &close)| applied(for_normals, open + close).into()).collect();
-        let materials = shape.finishes.len() - 1;
+        let finishes = &self.models.finishes[model];
+        let materials = finishes.len() - 1;
         let color = |(index, finish): (usize, &Finish)| {
             (index < materials).then(|| figures.color(agent, index)).flatten().unwrap_or(finish.color)
         };
-        let colors = shape.finishes.iter().enumerate().map(color).collect();
-        let pose = Pose { patches: shape.patches.pose(&turned[0], moves.then_some(&turned[1])), normals, colors };
-        Ok(Deformed { shape, pose, anchor: centres[0], drift: centres[last] - centres[0] })
+        let colors = finishes.iter().enumerate().map(color).collect();
+        let (open, close) = (&turned[0], moves.then_some(&turned[1][..]));
+        let (form, patches) = if wardrobe.is_empty() {
+            (Held::Whole(shapes[0]), shapes[0].patches.pose(open, close))
+        } else {
+            let (outfit, patches) = Outfit::pose(&shapes, &worn, open, close);
+            (Held::Dressed(outfit), patches)
+        };
+        let pose = Pose { patches, normals, colors };
+        Ok(Deformed { form, pose, anchor: centres[0], drift: centres[last] - centres[0] })
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the renderer asks of a crowd.
 
+use std::borrow::Cow;
+
 use glam::{DAffine3, Vec3};
 use walla_base::{Interval, Time};
 use walla_geom::{Aabb, Material, Mesh};
@@ -11,6 +13,18 @@ pub struct Model {
     pub materials: Vec<Material>,
     /// How far each level of detail strays from the first, in metres. There is at least one, and they never fall.
     pub level_errors: Vec<f32>,
+    /// Empty if its agents all have all its parts. Otherwise, for each part, a model and a part with the same triangles
+    /// and the same materials at the same indices: the first such, so that they are made ready for rays only once.
+    pub wardrobe: Vec<(usize, usize)>,
+}
+
+/// A part that an agent has on.
+#[derive(Clone, Debug, Default)]
+pub struct Worn {
+    /// An index into its model's wardrobe.
+    pub part: usize,
+    /// For each triangle, whether other parts cover it. Empty if none is covered.
+    pub hidden: Vec<bool>,
 }
 
 /// What is known of an agent without posing it.
@@ -31,7 +45,17 @@ pub trait Figures: Sync {
     fn models(&self) -> &[Model];
 
     /// A model's meshes at rest. Only levels that a ray needs are asked for.
-    fn parts(&self, model: usize, level: usize) -> Vec<&Mesh>;
+    fn parts(&self, model: usize, level: usize) -> Vec<Cow<'_, Mesh>>;
+
+    /// One of them, for a model that has a wardrobe.
+    fn part(&self, model: usize, part: usize, level: usize) -> Cow<'_, Mesh> {
+        self.parts(model, level).swap_remove(part)
+    }
+
+    /// What an agent wears, if its model has a wardrobe. [`deform`](Self::deform) then gives only these, in this order.
+    fn outfit(&self, _agent: usize, _level: usize) -> Vec<Worn> {
+        Vec::new()
+    }
 
     /// How many agents there are.
     fn count(&self) -> usize;

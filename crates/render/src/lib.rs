@@ -15,6 +15,7 @@ mod lens;
 mod light;
 mod movie;
 mod mp4;
+mod outfit;
 mod paths;
 mod picture;
 mod props;
@@ -30,7 +31,7 @@ mod texture;
 mod tile;
 mod trace;
 
-pub use figures::{Figure, Figures, Model};
+pub use figures::{Figure, Figures, Model, Worn};
 pub use movie::{check_movie_size, write_movie};
 pub use picture::{Picture, Stats};
 pub use props::WithProps;

@@ -1,11 +1,13 @@
 //! Props, which are traced as figures that do not bend.
 
+use std::borrow::Cow;
+
 use glam::{DAffine3, Vec3};
 use walla_base::{FrameRate, Interval, Time};
 use walla_geom::Mesh;
 use walla_scene::Prop;
 
-use crate::{Figure, Figures, Model};
+use crate::{Figure, Figures, Model, Worn};
 
 /// Some figures, and after them some props.
 pub struct WithProps<'a> {
@@ -19,7 +21,11 @@ pub struct WithProps<'a> {
 impl<'a> WithProps<'a> {
     /// The props' keys are frames at `rate`.
     pub fn new(figures: &'a dyn Figures, props: &'a [Prop], rate: FrameRate) -> Self {
-        let model = |prop: &Prop| Model { materials: prop.set.materials.clone(), level_errors: vec![0.0] };
+        let model = |prop: &Prop| Model {
+            materials: prop.set.materials.clone(),
+            level_errors: vec![0.0],
+            wardrobe: Vec::new(),
+        };
         Self { figures, props, rate, models: figures.models().iter().cloned().chain(props.iter().map(model)).collect() }
     }
 
@@ -33,11 +39,19 @@ impl Figures for WithProps<'_> {
         &self.models
     }
 
-    fn parts(&self, model: usize, level: usize) -> Vec<&Mesh> {
+    fn parts(&self, model: usize, level: usize) -> Vec<Cow<'_, Mesh>> {
         match model.checked_sub(self.figures.models().len()) {
-            Some(prop) => self.props[prop].set.meshes.iter().collect(),
+            Some(prop) => self.props[prop].set.meshes.iter().map(Cow::Borrowed).collect(),
             None => self.figures.parts(model, level),
         }
+    }
+
+    fn part(&self, model: usize, part: usize, level: usize) -> Cow<'_, Mesh> {
+        self.figures.part(model, part, level)
+    }
+
+    fn outfit(&self, agent: usize, level: usize) -> Vec<Worn> {
+        self.figures.outfit(agent, level)
     }
 
     fn count(&self) -> usize {

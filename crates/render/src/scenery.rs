@@ -5,7 +5,7 @@ use walla_base::Result;
 use walla_geom::Mesh;
 use walla_scene::Set;
 
-use crate::shape::{Finish, Placed, Pose, Shape};
+use crate::shape::{Finish, Form, Placed, Pose, Shape};
 use crate::texture::Images;
 
 /// Of the ground where there is no set: worn concrete.
@@ -56,7 +56,12 @@ impl Scenery {
     /// The set about a camera.
     pub fn set_about(&self, camera: DVec3) -> Option<Placed<'_>> {
         let (shape, pose, middle) = self.set.as_ref()?;
-        Some(Placed { shape, pose, anchor: (middle.as_dvec3() - camera).as_vec3(), drift: Vec3::ZERO })
+        Some(Placed {
+            form: Form::Whole(shape),
+            pose,
+            anchor: (middle.as_dvec3() - camera).as_vec3(),
+            drift: Vec3::ZERO,
+        })
     }
 }
 

@@ -7,7 +7,9 @@ use glam::{Vec2, Vec3};
 use walla_base::Result;
 use walla_geom::{Material, Mesh, Texture};
 
-use crate::bvh::{Crossing, Patches, PosedPatches};
+use crate::bvh::{Crossing, Patches, PosedPatch, PosedPatches, Tree};
+use crate::lanes::{LANES, LaneSet};
+use crate::outfit::Outfit;
 use crate::texture::{Image, Images};
 
 /// A material with its textures decoded.
@@ -93,13 +95,13 @@ impl Shape {
 
     /// Tells whether the surface is there at a crossing, if any of it is cut away.
     #[inline(always)]
-    pub fn solidity(&self) -> Option<impl Fn(Crossing) -> bool + Copy> {
-        self.has_cutouts.then_some(|crossing| !self.is_cut(crossing))
+    pub fn solidity<'a>(&'a self, patch: PosedPatch<'a>) -> Option<impl Fn(Crossing) -> bool + Copy> {
+        self.has_cutouts.then_some(move |at: Crossing| !self.is_cut(patch.triangle(at.slot), at.weights))
     }
 
     #[inline(never)]
-    fn is_cut(&self, Crossing { slot, weights: [v, w] }: Crossing) -> bool {
-        let face = self.faces[self.patches.triangle(slot)];
+    fn is_cut(&self, triangle: usize, [v, w]: [f32; 2]) -> bool {
+        let face = self.faces[triangle];
         let Finish { alpha_cutoff: Some(cutoff), color_image: Some(image), .. } = &self.finishes[face.finish as usize]
         else {
             return false;
@@ -119,13 +121,41 @@ pub(crate) struct Pose {
     pub colors: Vec<Vec3>,
 }
 
+/// What is posed.
+#[derive(Clone, Copy)]
+pub(crate) enum Form<'a> {
+    Whole(&'a Shape),
+    Dressed(&'a Outfit<'a>),
+}
+
 /// A pose, placed about the camera.
 #[derive(Clone, Copy)]
 pub(crate) struct Placed<'a> {
-    pub shape: &'a Shape,
+    pub form: Form<'a>,
     pub pose: &'a Pose,
     /// Where the pose's origin is as the shutter opens.
     pub anchor: Vec3,
     /// How far that moves until it closes.
     pub drift: Vec3,
+}
+
+impl<'a> Placed<'a> {
+    /// The tree whose leaves are its patches.
+    #[inline(always)]
+    pub fn tree(self) -> &'a Tree {
+        match self.form {
+            Form::Whole(shape) => &shape.patches.tree,
+            Form::Dressed(outfit) => &outfit.tree,
+        }
+    }
+
+    /// A patch, the shape that it is of, and where that shape's vertices begin among the pose's.
+    #[inline(always)]
+    pub fn patch(self, index: usize) -> (PosedPatch<'a>, &'a Shape, usize) {
+        let (shape, first_vertex, own, shown) = match self.form {
+            Form::Whole(shape) => (shape, 0, index, LaneSet::first(LANES)),
+            Form::Dressed(outfit) => outfit.patch(index),
+        };
+        (self.pose.patches.get(index, &shape.patches.all[own], shown), shape, first_vertex)
+    }
 }

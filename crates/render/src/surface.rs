@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use glam::Vec3;
 
 use crate::bvh::Crossing;
-use crate::lanes::{Floats, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
+use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
 use crate::scenery::Ground;
 use crate::shape::Placed;
 use crate::trace::{Hits, Object, Rays, Tracer};
@@ -94,13 +94,14 @@ impl Gathered {
 
     #[inline(always)]
     fn gather(&mut self, lane: usize, placed: Placed, crossing: Crossing, time: f32, width: f32) {
-        let (Placed { shape, pose, anchor, drift }, [v, w]) = (placed, crossing.weights);
-        let face = shape.faces[shape.patches.triangle(crossing.slot)];
+        let (Placed { pose, anchor, drift, .. }, [v, w]) = (placed, crossing.weights);
+        let (patch, shape, first_vertex) = placed.patch(crossing.slot as usize / LANES);
+        let face = shape.faces[patch.triangle(crossing.slot)];
         let (finish, ids) = (&shape.finishes[face.finish as usize], face.vertices.map(|id| id as usize));
-        let corners = shape.patches.corners(&pose.patches, crossing.slot, time);
+        let corners = patch.corners(crossing.slot, time);
         for corner in 0..3 {
             self.corners[corner].set(lane, corners[corner]);
-            self.normals[corner].set(lane, pose.normals[ids[corner]]);
+            self.normals[corner].set(lane, pose.normals[first_vertex + ids[corner]]);
         }
         let (mut color, mut roughness, mut metallic) =
             (pose.colors[face.finish as usize], finish.roughness, finish.metallic);

@@ -250,10 +250,10 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
 
     #[inline(always)]
     fn ray_through_mesh(&mut self, placed: Placed, lane: usize, stack: &mut Stack) -> LaneSet {
-        let (simd, rays, Placed { shape, pose, anchor, drift }) = (self.simd, self.rays, placed);
+        let (simd, rays, Placed { pose, anchor, drift, .. }) = (self.simd, self.rays, placed);
         let (origin, pace) = (rays.origin.get(lane) - (anchor + drift * rays.time[lane]), self.pace.get(lane));
         let (mut far, mut crossed) = (self.hits.crossings.distance[lane], LaneSet(0));
-        shape.patches.tree.walk::<S, NEAREST>(
+        placed.tree().walk::<S, NEAREST>(
             simd,
             &pose.patches.boxes,
             (&Beam::ray(origin, pace), far),
@@ -261,8 +261,8 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
             #[inline(always)]
             |leaf| {
                 let ray = ShearedRay::new(origin, rays.direction.get(lane), pace, rays.time[lane]);
-                if let Some(hit) = shape.patches.cross(simd, (&pose.patches, leaf.index), (&ray, far), shape.solidity())
-                {
+                let (patch, shape, _) = placed.patch(leaf.index);
+                if let Some(hit) = patch.cross(simd, (&ray, far), shape.solidity(patch)) {
                     self.hits.crossings.set(lane, hit);
                     (crossed, far) = (LaneSet(1 << lane), if NEAREST { hit.0 } else { -1.0 });
                 }
@@ -275,24 +275,25 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
 
     #[inline(always)]
     fn packet_through_mesh(&mut self, placed: Placed, (lanes, beam): (LaneSet, &Beam), stack: &mut Stack) -> LaneSet {
-        let (simd, rays, Placed { shape, pose, anchor, drift }) = (self.simd, self.rays, placed);
+        let (simd, rays, Placed { pose, anchor, drift, .. }) = (self.simd, self.rays, placed);
         let shift = Vectors::splat(simd, anchor) + Vectors::splat(simd, drift) * rays.time.load(simd);
         let origin = Lanes3::of(rays.origin.load(simd) - shift);
         let packet = ShearedPacket::new(simd, [&origin, &rays.direction, &self.pace], &rays.time, lanes.lowest());
         let (mut far, mut crossed) = (self.far(lanes), LaneSet(0));
-        shape.patches.tree.walk::<S, NEAREST>(
+        placed.tree().walk::<S, NEAREST>(
             simd,
             &pose.patches.boxes,
             (&beam.about(anchor.into(), (anchor + drift).into()), far),
             stack,
             #[inline(always)]
             |leaf| {
-                let (passage, patch) = (self.passage(lanes, leaf, &origin), (&pose.patches, leaf.index));
+                let passage = self.passage(lanes, leaf, &origin);
                 if passage.lanes.is_empty() {
                     return far;
                 }
                 let (rays, found) = ((&packet, passage), &mut self.hits.crossings);
-                let now = shape.patches.cross_packet::<S, NEAREST>(simd, patch, rays, found, shape.solidity());
+                let (patch, shape, _) = placed.patch(leaf.index);
+                let now = patch.cross_packet::<S, NEAREST>(simd, rays, found, shape.solidity(patch));
                 if !now.is_empty() {
                     (crossed.0, self.hits.found.0) = (crossed.0 | now.0, self.hits.found.0 | now.0);
                     far = self.far(lanes);

@@ -9,7 +9,7 @@ use glam::{Affine3A, Vec3};
 use serde::Deserialize;
 use walla_anim::{Joint, Rigid, Skeleton};
 use walla_geom::Material;
-use walla_rig::{Body, Character, SkinnedMesh};
+use walla_rig::{Body, Character, Guise, Joints, SkinnedMesh};
 
 #[derive(Deserialize)]
 struct Case {
@@ -29,7 +29,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let (mut points, mut normals) = (Vec::new(), Vec::new());
     for _ in 0..rounds.parse::<u64>()? {
-        body.skin(0, black_box(&matrices), &[], black_box(&mut points), Some(black_box(&mut normals)));
+        body.skin(
+            0,
+            Joints::Linear(black_box(&matrices)),
+            Guise::default(),
+            black_box(&mut points),
+            Some(black_box(&mut normals)),
+        );
     }
     let order: Vec<_> = body.parts().iter().map(|part| part.source_vertices(0)).collect();
     let found = serde_json::json!({ "order": order, "points": points, "normals": normals });

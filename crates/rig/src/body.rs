@@ -1,15 +1,19 @@
 //! A character's meshes, checked and ready to deform.
 
+use std::sync::Arc;
+
 use fearless_simd::Level;
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walla_anim::Skeleton;
 use walla_base::{Diagnostic, Result, simd};
 use walla_geom::{Aabb, Material};
 
+use crate::part::Form;
 use crate::simplify::Simplifier;
-use crate::skinning::{LANES, Output};
+use crate::skinning::{Joints, LANES, Output};
+use crate::topology::Topology;
 use crate::{Character, Part, SkinnedMesh, checks, deviation};
 
 /// How many levels of detail a body has. Level 0 is its source.
@@ -24,10 +28,21 @@ pub struct Body {
     pub skeleton: Skeleton,
     /// What the parts' pieces index.
     pub materials: Vec<Material>,
-    parts: Vec<Part>,
+    pub(crate) parts: Vec<Part>,
     level_errors: [f32; LEVELS],
-    morph_names: Vec<String>,
-    joint_bounds: Vec<Aabb>,
+    pub(crate) morph_names: Vec<String>,
+    pub(crate) joint_bounds: Vec<Aabb>,
+}
+
+/// What one figure makes of a body. The default is the body as it was modelled, with all its parts.
+#[derive(Clone, Copy, Default)]
+pub struct Guise<'a> {
+    /// The parts that it has, unless it has all.
+    pub parts: Option<&'a [usize]>,
+    /// Indices into the body's morph names, with their weights.
+    pub morphs: &'a [(usize, f32)],
+    /// A body of the same topology, and how far it is blended toward that.
+    pub toward: Option<(&'a Body, f32)>,
 }
 
 impl Body {
@@ -53,14 +68,55 @@ impl Body {
         let mut coarse: Vec<_> = (1..LEVELS).into_par_iter().map(level).collect();
         let mut level_errors = [0.0f32; LEVELS];
         (1..LEVELS).for_each(|level| level_errors[level] = coarse[level - 1].0.max(level_errors[level - 1]));
-        let joint_bounds = joint_bounds(&meshes, skeleton.len());
         let mut morph_names = Vec::new();
-        let part = |source| Part::new(source, coarse.iter_mut().filter_map(|level| level.1.next()), &mut morph_names);
-        let parts = meshes.into_iter().map(part).collect();
+        let part = |source: SkinnedMesh| {
+            let topology = Topology::new(&source, coarse.iter_mut().filter_map(|level| level.1.next()));
+            let mut part = Part::new(Arc::new(topology), source.mesh.positions, source.mesh.normals);
+            part.add_morphs(&source.morphs, &mut morph_names);
+            part
+        };
+        let parts: Vec<_> = meshes.into_iter().map(part).collect();
+        let joint_bounds = joint_bounds(&parts, skeleton.len(), |_| None);
         Ok(Self { name, skeleton, materials, parts, level_errors, morph_names, joint_bounds })
     }
 
-    /// Its meshes, in the character's order.
+    /// Gives the parts of a cast's bodies the topologies that were stored with other bodies. It fails if one is missing.
+    pub fn link(bodies: &mut [&mut Self]) -> Option<()> {
+        for (body, part) in
+            (0..bodies.len()).flat_map(|at| (0..bodies[at].parts.len()).map(move |part| (at, part))).collect::<Vec<_>>()
+        {
+            if let Some((lender, lent)) = bodies[body].parts[part].lender() {
+                bodies[body].parts[part].shared.topology = bodies.get(lender)?.parts.get(lent)?.shared.topology.clone();
+            }
+        }
+        Some(())
+    }
+
+    /// Whether two bodies have the same joints and their largest meshes the same triangles, so that they can be blended.
+    pub fn is_kin(&self, other: &Self) -> bool {
+        let joints = self.skeleton.joints().iter().zip(other.skeleton.joints());
+        self.skeleton.len() == other.skeleton.len()
+            && { joints }.all(|(a, b)| (&a.name, a.parent) == (&b.name, b.parent))
+            && other.parts.iter().any(|part| self.largest().is_like(part))
+    }
+
+    /// The first of its parts with the most vertices, which is taken for its skin.
+    pub(crate) fn largest(&self) -> &Part {
+        self.parts
+            .iter()
+            .fold(&self.parts[0], |most, part| if part.positions.len() > most.positions.len() { part } else { most })
+    }
+
+    /// The part that is another body's part on this one, if there is one.
+    pub fn counterpart(&self, of: &Self, part: usize) -> Option<&Part> {
+        let own = &of.parts[part];
+        let is_same = |other: &&Part| other.positions.len() == own.positions.len();
+        let in_place = self.parts.get(part).filter(is_same);
+        let mut named = in_place.into_iter().chain(self.parts.iter().filter(is_same));
+        named.find(|other| other.name() == own.name()).or(in_place)
+    }
+
+    /// Its meshes, in the character's order, then those that it can wear.
     pub fn parts(&self) -> &[Part] {
         &self.parts
     }
@@ -86,55 +142,61 @@ impl Body {
         self.parts.iter().map(|part| part.source_vertices(level).len()).sum()
     }
 
-    /// Replaces `points`, and the unit `normals` if asked, with those of every part in turn, each in the order of
-    /// [`Part::mesh`]. `agent_from_rest` has a matrix for each joint, and `morphs` pairs an index into
-    /// [`morph_names`](Self::morph_names) with a weight. Lists that are used again are not allocated again.
+    /// Replaces `points`, and the unit `normals` if asked, with those of each of the guise's parts in turn, each in the
+    /// order of [`Part::mesh`]. Lists that are used again are not allocated again.
     pub fn skin(
         &self,
         level: usize,
-        agent_from_rest: &[Affine3A],
-        morphs: &[(usize, f32)],
+        joints: Joints,
+        guise: Guise,
         points: &mut Vec<Vec3>,
         normals: Option<&mut Vec<Vec3>>,
     ) {
-        self.skin_with(simd::level(), level, agent_from_rest, morphs, points, normals);
+        self.skin_with((simd::level(), level), joints, guise, points, normals);
     }
 
     pub(crate) fn skin_with(
         &self,
-        simd: Level,
-        level: usize,
-        agent_from_rest: &[Affine3A],
-        morphs: &[(usize, f32)],
+        (simd, level): (Level, usize),
+        joints: Joints,
+        guise: Guise,
         points: &mut Vec<Vec3>,
         mut normals: Option<&mut Vec<Vec3>>,
     ) {
+        let worn =
+            (0..guise.parts.map_or(self.parts.len(), <[usize]>::len)).map(|at| guise.parts.map_or(at, |all| all[at]));
         // A part's last block runs over into the next part's room, or into this spare room.
-        let count = self.vertex_count(level);
+        let count = worn.clone().map(|part| self.parts[part].source_vertices(level).len()).sum();
         points.resize(count + LANES, Vec3::ZERO);
         normals.iter_mut().for_each(|normals| normals.resize(count + LANES, Vec3::ZERO));
         let mut first = 0;
-        for part in &self.parts {
+        for part in worn {
             let output =
                 Output { points: &mut points[first..], normals: normals.as_mut().map(|all| &mut all[first..]) };
-            part.skin(simd, level, agent_from_rest, morphs, output);
-            first += part.source_vertices(level).len();
+            let toward = guise.toward.and_then(|(other, share)| Some((other.counterpart(self, part)?, share)));
+            let form = Form { morphs: guise.morphs, toward, keeps_rest: guise.parts.is_none() };
+            self.parts[part].skin((simd, level), joints, form, output);
+            first += self.parts[part].source_vertices(level).len();
         }
         points.truncate(count);
         normals.iter_mut().for_each(|normals| normals.truncate(count));
     }
 }
 
-fn joint_bounds(meshes: &[SkinnedMesh], joints: usize) -> Vec<Aabb> {
+/// `range_of` gives a morph's least and greatest weights, unless those are 0 and 1.
+pub(crate) fn joint_bounds(parts: &[Part], joints: usize, range_of: impl Fn(usize) -> Option<[f32; 2]>) -> Vec<Aabb> {
     let mut bounds = vec![Aabb::EMPTY; joints];
-    for SkinnedMesh { mesh, skin, morphs } in meshes {
-        let mut reaches: Vec<Aabb> = mesh.positions.iter().map(|&point| Aabb::around([point])).collect();
-        for (&vertex, offset) in morphs.iter().flat_map(|morph| morph.vertices.iter().zip(&morph.position_offsets)) {
-            reaches[vertex as usize].min += offset.min(Vec3::ZERO);
-            reaches[vertex as usize].max += offset.max(Vec3::ZERO);
+    for part in parts {
+        let mut reaches: Vec<Aabb> = part.positions.iter().map(|&point| Aabb::around([point])).collect();
+        for shift in &part.shifts {
+            let [least, most] = range_of(shift.id).unwrap_or([0.0, 1.0]);
+            for (vertex, offset) in shift.offsets() {
+                reaches[vertex].min += (offset * least).min(offset * most).min(Vec3::ZERO);
+                reaches[vertex].max += (offset * least).max(offset * most).max(Vec3::ZERO);
+            }
         }
         for (vertex, reach) in reaches.into_iter().enumerate() {
-            skin.of(vertex).for_each(|(joint, _)| bounds[joint.index()] = bounds[joint.index()].union(reach));
+            part.weights().of(vertex).for_each(|(joint, _)| bounds[joint.index()] = bounds[joint.index()].union(reach));
         }
     }
     bounds

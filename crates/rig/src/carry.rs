@@ -31,14 +31,16 @@ impl Character {
 
 /// Exporters split a quad along its shorter diagonal, so two shapes of one mesh can differ in their triangles. Each
 /// triangle then still shares an edge with its counterpart or with the one next to that.
-fn is_same_mesh(own: &Mesh, other: &Mesh) -> bool {
+pub(crate) fn are_same_triangles(own: &[[u32; 3]], other: &[[u32; 3]]) -> bool {
     let is_alike = |(at, triangle): (usize, &[u32; 3])| {
-        let mut near = other.triangles[at.saturating_sub(1)..].iter().take(3);
+        let mut near = other[at.saturating_sub(1)..].iter().take(3);
         near.any(|corners| triangle.iter().filter(|vertex| corners.contains(vertex)).count() >= 2)
     };
-    own.positions.len() == other.positions.len()
-        && own.triangles.len() == other.triangles.len()
-        && (own.triangles == other.triangles || own.triangles.iter().enumerate().all(is_alike))
+    own.len() == other.len() && (own == other || own.iter().enumerate().all(is_alike))
+}
+
+fn is_same_mesh(own: &Mesh, other: &Mesh) -> bool {
+    own.positions.len() == other.positions.len() && are_same_triangles(&own.triangles, &other.triangles)
 }
 
 /// Gives `to` every morph of `from` that it lacks, stretched and turned to suit its own shape, on each mesh that the

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::SkinnedMesh;
-use crate::part::Faces;
+use crate::topology::Faces;
 
 /// Points on the source, spread evenly by area.
 const SAMPLES: usize = 600;

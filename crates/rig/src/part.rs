@@ -1,140 +1,197 @@
 //! One mesh of a body, at every level of detail.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use fearless_simd::Level;
-use glam::Affine3A;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use walla_geom::{Mesh, MeshPiece};
+use walla_geom::Mesh;
 
-use crate::skinning::{Blocks, Output, kernel_order};
-use crate::{LEVELS, SkinnedMesh};
+use crate::shift::Shift;
+use crate::skinning::{Joints, Output, Rest};
+use crate::topology::{Faces, Shared, Topology};
+use crate::{LEVELS, Morph, Skin, SkinnedMesh};
 
-/// Marks a source vertex that a level does not use.
-const UNUSED: u32 = u32::MAX;
+/// From this level on a triangle is hidden by two covered corners: long ones would cut through what covers them.
+const FIRST_LOOSE_LEVEL: usize = 3;
 
-/// A coarse level: triangles over the source's own vertices.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Faces {
-    pub triangles: Vec<[u32; 3]>,
-    pub pieces: Vec<MeshPiece>,
+/// The vertices of a part that another part keeps out of sight.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cover {
+    /// The other part's index in the body.
+    pub by: usize,
+    /// A bit for each source vertex.
+    pub vertices: Vec<u64>,
 }
 
-/// One mesh of a body. Only its source and the coarse triangles are stored; a level is laid out when first used.
+/// One mesh of a body: a topology, which other bodies may share, and its shape on this one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {
-    source: SkinnedMesh,
-    coarse: Vec<Faces>,
-    /// Beside the source's morphs: their places among the body's names.
-    morph_ids: Vec<usize>,
+    pub(crate) shared: Shared,
+    pub(crate) positions: Vec<Vec3>,
+    pub(crate) normals: Vec<Vec3>,
+    /// By their IDs.
+    pub(crate) shifts: Vec<Shift>,
+    pub(crate) covers: Vec<Cover>,
+    /// Only for a body that wears all its parts. It doubles the speed, but would grow with a wardrobe's use.
     #[serde(skip)]
-    laid_out: [OnceLock<LaidOut>; LEVELS],
-}
-
-#[derive(Clone, Debug)]
-struct LaidOut {
-    mesh: Mesh,
-    source_vertices: Vec<u32>,
-    /// The other way round.
-    kernel_vertices: Vec<u32>,
-    blocks: Blocks,
+    rests: [OnceLock<Rest>; LEVELS],
 }
 
 impl PartialEq for Part {
     fn eq(&self, other: &Self) -> bool {
-        (&self.source, &self.coarse, &self.morph_ids) == (&other.source, &other.coarse, &other.morph_ids)
+        (&self.shared.topology, &self.positions, &self.normals, &self.shifts, &self.covers)
+            == (&other.shared.topology, &other.positions, &other.normals, &other.shifts, &other.covers)
     }
 }
 
+/// The shape that a part has before it is skinned.
+#[derive(Clone, Copy)]
+pub(crate) struct Form<'a> {
+    pub morphs: &'a [(usize, f32)],
+    /// The same part of another body, and how far it is blended toward that.
+    pub toward: Option<(&'a Part, f32)>,
+    pub keeps_rest: bool,
+}
+
 impl Part {
-    pub(crate) fn new(source: SkinnedMesh, coarse: impl Iterator<Item = Faces>, morph_names: &mut Vec<String>) -> Self {
-        let mut id = |name: &String| {
-            morph_names.iter().position(|known| known == name).unwrap_or_else(|| {
-                morph_names.push(name.clone());
-                morph_names.len() - 1
-            })
-        };
-        let morph_ids = source.morphs.iter().map(|morph| id(&morph.name)).collect();
-        Self { source, coarse: coarse.collect(), morph_ids, laid_out: Default::default() }
+    pub(crate) fn new(topology: Arc<Topology>, positions: Vec<Vec3>, normals: Vec<Vec3>) -> Self {
+        let (shifts, covers, rests) = Default::default();
+        Self { shared: Shared { topology, lender: None }, positions, normals, shifts, covers, rests }
+    }
+
+    /// `names` are the body's, and gain those that are new.
+    pub(crate) fn add_morphs<'a>(&mut self, morphs: impl IntoIterator<Item = &'a Morph>, names: &mut Vec<String>) {
+        let last_levels = self.topology().last_levels();
+        for morph in morphs {
+            let id = names.iter().position(|known| *known == morph.name).unwrap_or(names.len());
+            names.extend((id == names.len()).then(|| morph.name.clone()));
+            self.shifts.push(Shift::new(id, morph, &last_levels));
+        }
+        self.shifts.sort_by_key(|shift| shift.id);
+    }
+
+    pub(crate) fn topology(&self) -> &Topology {
+        &self.shared.topology
     }
 
     /// As its file spells it.
     pub fn name(&self) -> &str {
-        &self.source.mesh.name
+        &self.topology().name
     }
 
-    /// The mesh in its file's vertex order, with exactly the weights that skinning uses.
-    pub fn source(&self) -> &SkinnedMesh {
-        &self.source
+    /// Exactly the weights that skinning uses, in the source's order.
+    pub fn weights(&self) -> &Skin {
+        &self.topology().skin
+    }
+
+    /// Its vertices at rest, in the source's order.
+    pub fn positions(&self) -> &[Vec3] {
+        &self.positions
+    }
+
+    /// Beside those.
+    pub fn normals(&self) -> &[Vec3] {
+        &self.normals
+    }
+
+    /// The body of its cast, and the part of that, which holds its topology, unless it does itself.
+    pub fn lender(&self) -> Option<(usize, usize)> {
+        self.shared.lender
+    }
+
+    /// The mesh in its file's vertex order.
+    pub fn source(&self) -> Mesh {
+        let Topology { name, uvs, colors, levels, .. } = self.topology();
+        let (positions, normals, Faces { triangles, pieces }) =
+            (self.positions.clone(), self.normals.clone(), levels[0].clone());
+        Mesh { name: name.clone(), positions, normals, uvs: uvs.clone(), colors: colors.clone(), triangles, pieces }
+    }
+
+    /// The same with its weights and its morphs. `names` are the body's.
+    pub fn skinned_source(&self, names: &[String]) -> SkinnedMesh {
+        let morphs = self.shifts.iter().map(|shift| shift.morph(&names[shift.id])).collect();
+        SkinnedMesh { mesh: self.source(), skin: self.weights().clone(), morphs }
     }
 
     /// A level at rest, with its vertices in the order that skinning gives them. A coarse level may be empty.
-    pub fn mesh(&self, level: usize) -> &Mesh {
-        &self.level(level).mesh
+    pub fn mesh(&self, level: usize) -> Mesh {
+        let (topology, layout) = (self.topology(), self.topology().layout(level));
+        let in_kernel_order = |corners: &[u32; 3]| corners.map(|vertex| layout.kernel_vertices[vertex as usize]);
+        Mesh {
+            name: topology.name.clone(),
+            positions: picked(&self.positions, &layout.source_vertices),
+            normals: picked(&self.normals, &layout.source_vertices),
+            uvs: picked(&topology.uvs, &layout.source_vertices),
+            colors: picked(&topology.colors, &layout.source_vertices),
+            triangles: topology.levels[level].triangles.iter().map(in_kernel_order).collect(),
+            pieces: topology.levels[level].pieces.clone(),
+        }
     }
 
     /// For each vertex of a level, the source's vertex that it is. Level 0 has every one.
     pub fn source_vertices(&self, level: usize) -> &[u32] {
-        &self.level(level).source_vertices
+        &self.topology().layout(level).source_vertices
     }
 
-    fn level(&self, level: usize) -> &LaidOut {
-        self.laid_out[level].get_or_init(|| self.lay_out(level))
+    /// For each triangle of a level, whether the parts that are `worn` cover it. It is empty if none covers any.
+    pub fn hidden(&self, level: usize, worn: &[usize]) -> Vec<bool> {
+        let mut covers = self.covers.iter().filter(|cover| worn.contains(&cover.by));
+        let Some(mut all) = covers.next().map(|cover| cover.vertices.clone()) else { return Vec::new() };
+        covers.for_each(|cover| all.iter_mut().zip(&cover.vertices).for_each(|(all, more)| *all |= more));
+        let (covered, needed) =
+            (|at: u32| all[at as usize / 64] >> (at % 64) & 1, 3 - u64::from(level >= FIRST_LOOSE_LEVEL));
+        let triangles = self.topology().levels[level].triangles.iter();
+        triangles.map(|&[a, b, c]| covered(a) + covered(b) + covered(c) >= needed).collect()
     }
 
-    fn lay_out(&self, level: usize) -> LaidOut {
-        fn picked<T: Copy>(all: &[T], vertices: &[u32]) -> Vec<T> {
-            vertices.iter().filter_map(|&vertex| all.get(vertex as usize).copied()).collect()
+    /// Whether it has the vertices and the triangles of another.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.has_topology(other.positions.len(), other.triangles())
+    }
+
+    pub(crate) fn has_topology(&self, vertices: usize, triangles: &[[u32; 3]]) -> bool {
+        self.positions.len() == vertices && crate::carry::are_same_triangles(self.triangles(), triangles)
+    }
+
+    pub(crate) fn triangles(&self) -> &[[u32; 3]] {
+        &self.topology().levels[0].triangles
+    }
+
+    /// Its morphs that have an ID.
+    pub(crate) fn shifts_of(&self, id: usize) -> impl Iterator<Item = &Shift> {
+        self.shifts[self.shifts.partition_point(|shift| shift.id < id)..].iter().take_while(move |shift| shift.id == id)
+    }
+
+    pub(crate) fn skin(&self, (simd, level): (Level, usize), joints: Joints, form: Form, mut output: Output) {
+        let layout = self.topology().layout(level);
+        let weighted = form.morphs.iter().filter(|morph| morph.1 != 0.0);
+        let shifts = weighted.flat_map(|&(id, weight)| self.shifts_of(id).map(move |shift| (shift, weight)));
+        let mut shifts = shifts.filter(|(shift, _)| shift.shows_at(level)).peekable();
+        if form.keeps_rest && form.toward.is_none() && shifts.peek().is_none() {
+            let [positions, normals] =
+                [&self.positions, &self.normals].map(|all| || picked(all, &layout.source_vertices));
+            let rest = self.rests[level].get_or_init(|| Rest::new(&positions(), &normals()));
+            return layout.blocks.skin(simd, joints, Some(rest), output);
         }
-        let SkinnedMesh { mesh: source, skin, .. } = &self.source;
-        let faces = level.checked_sub(1).map(|coarse| &self.coarse[coarse]);
-        let (triangles, pieces) = faces.map_or((&source.triangles, &source.pieces), |f| (&f.triangles, &f.pieces));
-        let mut used = vec![level == 0; source.positions.len()];
-        triangles.as_flattened().iter().for_each(|&vertex| used[vertex as usize] = true);
-        let source_vertices = kernel_order(skin, (0..used.len() as u32).filter(|&vertex| used[vertex as usize]));
-        let mut kernel_vertices = vec![UNUSED; used.len()];
-        source_vertices.iter().zip(0..).for_each(|(&vertex, at)| kernel_vertices[vertex as usize] = at);
-        let mesh = Mesh {
-            name: source.name.clone(),
-            positions: picked(&source.positions, &source_vertices),
-            normals: picked(&source.normals, &source_vertices),
-            uvs: picked(&source.uvs, &source_vertices),
-            colors: picked(&source.colors, &source_vertices),
-            triangles: triangles.iter().map(|corners| corners.map(|vertex| kernel_vertices[vertex as usize])).collect(),
-            pieces: pieces.clone(),
-        };
-        LaidOut { blocks: Blocks::new(&mesh, skin, &source_vertices), mesh, source_vertices, kernel_vertices }
-    }
-
-    pub(crate) fn skin(
-        &self,
-        simd: Level,
-        level: usize,
-        agent_from_rest: &[Affine3A],
-        morphs: &[(usize, f32)],
-        mut output: Output,
-    ) {
-        let LaidOut { mesh, kernel_vertices, blocks, .. } = self.level(level);
-        let mut morphed = false;
-        for &(id, weight) in morphs.iter().filter(|(_, weight)| *weight != 0.0) {
-            for (morph, _) in self.source.morphs.iter().zip(&self.morph_ids).filter(|(_, own)| **own == id) {
-                let lists = [
-                    (Some(&mut *output.points), &mesh.positions, &morph.position_offsets),
-                    (output.normals.as_deref_mut(), &mesh.normals, &morph.normal_offsets),
-                ];
-                for (list, rest, offsets) in lists {
-                    let Some(list) = list else { continue };
-                    if !morphed {
-                        list[..rest.len()].copy_from_slice(rest);
-                    }
-                    let vertices = morph.vertices.iter().map(|&vertex| kernel_vertices[vertex as usize]);
-                    for (vertex, &offset) in vertices.zip(offsets).filter(|pair| pair.0 != UNUSED) {
-                        list[vertex as usize] += offset * weight;
-                    }
-                }
-                morphed = true;
+        let lists = [
+            (Some(&mut *output.points), &self.positions, form.toward.map(|(other, share)| (&other.positions, share))),
+            (output.normals.as_deref_mut(), &self.normals, form.toward.map(|(other, share)| (&other.normals, share))),
+        ];
+        for (list, own, toward) in lists {
+            let pairs = list.into_iter().flatten().zip(&layout.source_vertices).map(|(to, &at)| (to, at as usize));
+            match toward {
+                None => pairs.for_each(|(to, at)| *to = own[at]),
+                Some((other, share)) => pairs.for_each(|(to, at)| *to = own[at] + (other[at] - own[at]) * share),
             }
         }
-        blocks.skin(simd, agent_from_rest, morphed, output);
+        for (shift, weight) in shifts {
+            shift.add(weight, (level, &layout.kernel_vertices), output.points, output.normals.as_deref_mut());
+        }
+        layout.blocks.skin(simd, joints, None, output);
     }
+}
+
+fn picked<T: Copy>(all: &[T], vertices: &[u32]) -> Vec<T> {
+    vertices.iter().filter_map(|&vertex| all.get(vertex as usize).copied()).collect()
 }

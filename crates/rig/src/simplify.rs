@@ -9,7 +9,7 @@ use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use walla_base::Random;
 use walla_geom::{Material, MeshPiece};
 
-use crate::part::Faces;
+use crate::topology::Faces;
 use crate::{LEVELS, SkinnedMesh};
 
 /// The coarsest level aims at this many triangles.
@@ -39,12 +39,14 @@ pub(crate) struct Simplifier<'a> {
     positions: Vec<Vec3>,
     attributes: Vec<[f32; 12]>,
     indices: Vec<u32>,
+    /// The size of the body that the meshes are worn on, over their own.
+    pub wearer: Option<f32>,
 }
 
 impl<'a> Simplifier<'a> {
     pub fn new(meshes: &'a [SkinnedMesh], materials: &[Material]) -> Self {
         let (wedges, points, positions, attributes, indices) = Default::default();
-        let mut all = Self { meshes, wedges, points, positions, attributes, indices };
+        let mut all = Self { meshes, wedges, points, positions, attributes, indices, wearer: None };
         for (part, source) in meshes.iter().enumerate() {
             let mut point_at = HashMap::new();
             for (piece, MeshPiece { triangles, material }) in source.mesh.pieces.iter().enumerate() {
@@ -93,7 +95,12 @@ impl<'a> Simplifier<'a> {
         let count = (self.indices.len() / 3) as f64;
         let ratio = libm::pow(FEWEST_TRIANGLES / count, 1.0 / (LEVELS - 1) as f64).min(0.45);
         let aim = (count * libm::pow(ratio, level as f64)).max(FEWEST_TRIANGLES);
-        if aim >= count {
+        self.toward(aim)
+    }
+
+    /// Each part's triangles, about `aim` in all.
+    pub fn toward(&self, aim: f64) -> Vec<Faces> {
+        if 3.0 * aim >= self.indices.len() as f64 {
             let whole =
                 |part: &SkinnedMesh| Faces { triangles: part.mesh.triangles.clone(), pieces: part.mesh.pieces.clone() };
             return self.meshes.iter().map(whole).collect();
@@ -118,7 +125,7 @@ impl<'a> Simplifier<'a> {
             return self.indices.clone();
         };
         // Past this share of the body's size, pruning would start on whole limbs.
-        let most_error = 0.06;
+        let most_error = 0.06 * self.wearer.unwrap_or(1.0);
         let indices = meshopt::simplify_with_attributes_and_locks(
             &self.indices,
             &positions,
@@ -131,7 +138,7 @@ impl<'a> Simplifier<'a> {
             options | SimplifyOptions::Prune | SimplifyOptions::RegularizeLight,
             None,
         );
-        if indices.is_empty() { self.indices.clone() } else { indices }
+        if indices.is_empty() && self.wearer.is_none() { self.indices.clone() } else { indices }
     }
 
     /// Sorts triangles of wedges into parts and pieces, as triangles of source vertices.

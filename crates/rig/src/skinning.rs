@@ -1,4 +1,4 @@
-//! Linear blend skinning, a vertex to each SIMD lane.
+//! Skinning, a vertex to each SIMD lane.
 //!
 //! Vertices are sorted by their joints and cut into blocks. A block lists each joint that any of its vertices uses,
 //! with a weight for every lane, so a matrix is only ever broadcast, never gathered, and a vertex may have any number
@@ -8,9 +8,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use glam::{Affine3A, Vec3};
 use walla_anim::JointId;
-use walla_geom::Mesh;
 
-use crate::Skin;
+use crate::{Dual, Skin, dual};
 
 /// Vertices in a block: the widest vector's lanes.
 pub(crate) const LANES: usize = 16;
@@ -19,7 +18,38 @@ const HALF: usize = LANES / 2;
 /// One number for each vertex of a block.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
-struct Lanes([f32; LANES]);
+pub(crate) struct Lanes([f32; LANES]);
+
+impl Lanes {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, lane: usize) -> S::f32s {
+        S::f32s::from_slice(simd, &self.0[lane..lane + S::f32s::LEN])
+    }
+}
+
+/// agent_from_rest for each joint, in the form that says how joints are blended.
+#[derive(Clone, Copy)]
+pub enum Joints<'a> {
+    /// As matrices.
+    Linear(&'a [Affine3A]),
+    /// As dual quaternions.
+    Dual(&'a [Dual]),
+}
+
+/// A shape in blocks, which the kernel reads fastest.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rest {
+    positions: Vec<[Lanes; 3]>,
+    normals: Vec<[Lanes; 3]>,
+}
+
+impl Rest {
+    /// Both are in kernel order.
+    pub fn new(positions: &[Vec3], normals: &[Vec3]) -> Self {
+        let [positions, normals] = [positions, normals].map(|all| all.chunks(LANES).map(to_lanes).collect());
+        Self { positions, normals }
+    }
+}
 
 /// Where results go. Each list has room for a whole last block.
 pub(crate) struct Output<'a> {
@@ -29,8 +59,6 @@ pub(crate) struct Output<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Blocks {
-    positions: Vec<[Lanes; 3]>,
-    normals: Vec<[Lanes; 3]>,
     /// Each block's run of `joints` and `weights` has those that only its first half uses, then those that both do,
     /// then the rest, so a narrower vector skips joints that it has no use for. These are where the three end.
     ends: Vec<[u32; 3]>,
@@ -54,13 +82,9 @@ pub(crate) fn kernel_order(skin: &Skin, vertices: impl Iterator<Item = u32>) -> 
 }
 
 impl Blocks {
-    /// `mesh` is in kernel order, and `source_vertices` leads from it to `skin`.
-    pub fn new(mesh: &Mesh, skin: &Skin, source_vertices: &[u32]) -> Self {
-        let mut blocks = Self {
-            positions: mesh.positions.chunks(LANES).map(to_lanes).collect(),
-            normals: mesh.normals.chunks(LANES).map(to_lanes).collect(),
-            ..Self::default()
-        };
+    /// `source_vertices` leads from kernel order to `skin`.
+    pub fn new(skin: &Skin, source_vertices: &[u32]) -> Self {
+        let mut blocks = Self::default();
         for vertices in source_vertices.chunks(LANES) {
             let mut run: Vec<(JointId, Lanes)> = Vec::new();
             for (lane, &vertex) in vertices.iter().enumerate() {
@@ -84,14 +108,12 @@ impl Blocks {
         blocks
     }
 
-    /// Skins the rest pose or, `in_place`, what `output` already holds.
-    pub fn skin(&self, level: Level, agent_from_rest: &[Affine3A], in_place: bool, output: Output) {
+    /// Skins `rest`, or with none, what `output` already holds.
+    pub fn skin(&self, level: Level, joints: Joints, rest: Option<&Rest>, output: Output) {
         let Output { points, normals } = output;
         match normals {
-            Some(normals) => {
-                dispatch!(level, simd => self.run::<_, true>(simd, agent_from_rest, in_place, points, normals))
-            }
-            None => dispatch!(level, simd => self.run::<_, false>(simd, agent_from_rest, in_place, points, &mut [])),
+            Some(normals) => dispatch!(level, simd => self.run::<_, true>(simd, joints, rest, points, normals)),
+            None => dispatch!(level, simd => self.run::<_, false>(simd, joints, rest, points, &mut [])),
         }
     }
 
@@ -99,8 +121,8 @@ impl Blocks {
     fn run<S: Simd, const NORMALS: bool>(
         &self,
         simd: S,
-        matrices: &[Affine3A],
-        in_place: bool,
+        pose: Joints,
+        rest: Option<&Rest>,
         points: &mut [Vec3],
         normals: &mut [Vec3],
     ) {
@@ -110,14 +132,23 @@ impl Blocks {
             let [first_only, both, end] = ends.map(|end| end as usize);
             for lane in (0..LANES / width).map(|part| part * width) {
                 let used = if lane < HALF { start } else { first_only }..if lane + width > HALF { end } else { both };
-                let matrix = blend(simd, matrices, &self.joints[used.clone()], &self.weights[used], lane);
+                let (joints, weights) = (&self.joints[used.clone()], &self.weights[used]);
+                let matrix = match pose {
+                    Joints::Linear(matrices) => blend(simd, matrices, joints, weights, lane),
+                    Joints::Dual(duals) => dual::blend(simd, duals, joints, weights, lane),
+                };
                 let first = block * LANES + lane;
                 let output = &mut points[first..first + width];
-                let point = if in_place { gather(simd, output) } else { load(simd, &self.positions[block], lane) };
+                let point =
+                    if let Some(rest) = rest { load(simd, &rest.positions[block], lane) } else { gather(simd, output) };
                 scatter::<S>(apply::<S>(&matrix, point, matrix[3]), output);
                 if NORMALS {
                     let output = &mut normals[first..first + width];
-                    let normal = if in_place { gather(simd, output) } else { load(simd, &self.normals[block], lane) };
+                    let normal = if let Some(rest) = rest {
+                        load(simd, &rest.normals[block], lane)
+                    } else {
+                        gather(simd, output)
+                    };
                     let [x, y, z] = apply::<S>(&matrix, normal, [S::f32s::splat(simd, 0.0); 3]);
                     // The floor keeps a normal that has collapsed to nothing from becoming NaN.
                     let squared = x.mul_add(x, y.mul_add(y, z.mul_add(z, 1e-30)));
@@ -130,7 +161,7 @@ impl Blocks {
     }
 }
 
-type Vectors<S> = [<S as Simd>::f32s; 3];
+pub(crate) type Vectors<S> = [<S as Simd>::f32s; 3];
 
 fn to_lanes(vectors: &[Vec3]) -> [Lanes; 3] {
     [0, 1, 2].map(|axis| Lanes(std::array::from_fn(|lane| vectors.get(lane).map_or(0.0, |vector| vector[axis]))))
@@ -147,7 +178,7 @@ fn blend<S: Simd>(
 ) -> [Vectors<S>; 4] {
     let mut sum = [[S::f32s::splat(simd, 0.0); 3]; 4];
     for (joint, weights) in joints.iter().zip(weights) {
-        let weight = S::f32s::from_slice(simd, &weights.0[lane..lane + S::f32s::LEN]);
+        let weight = weights.load(simd, lane);
         let Affine3A { matrix3, translation } = &matrices[joint.index()];
         for (sum, column) in sum.iter_mut().zip([&matrix3.x_axis, &matrix3.y_axis, &matrix3.z_axis, translation]) {
             for (sum, &entry) in sum.iter_mut().zip(AsRef::<[f32; 3]>::as_ref(column)) {
@@ -170,17 +201,16 @@ fn apply<S: Simd>(matrix: &[Vectors<S>; 4], vector: Vectors<S>, mut sum: Vectors
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, [x, y, z]: &[Lanes; 3], lane: usize) -> Vectors<S> {
-    let end = lane + S::f32s::LEN;
-    [
-        S::f32s::from_slice(simd, &x.0[lane..end]),
-        S::f32s::from_slice(simd, &y.0[lane..end]),
-        S::f32s::from_slice(simd, &z.0[lane..end]),
-    ]
+    [x.load(simd, lane), y.load(simd, lane), z.load(simd, lane)]
 }
 
 #[inline(always)]
 fn gather<S: Simd>(simd: S, vectors: &[Vec3]) -> Vectors<S> {
-    load(simd, &to_lanes(vectors), 0)
+    let mut axes = [S::f32s::splat(simd, 0.0); 3];
+    for (lane, vector) in vectors.iter().enumerate() {
+        (axes[0][lane], axes[1][lane], axes[2][lane]) = (vector.x, vector.y, vector.z);
+    }
+    axes
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@ use walla_anim::{Joint, JointId, Rigid, Skeleton};
 use walla_base::{Random, simd};
 use walla_geom::{Material, Mesh, MeshPiece, Texture};
 
-use crate::{Body, Character, LEVELS, Morph, Skin, SkinnedMesh};
+use crate::{Body, Character, Dual, Guise, Joints, LEVELS, Morph, Skin, SkinnedMesh};
 
 const JOINTS: usize = 12;
 
@@ -82,8 +82,9 @@ fn every_simd_level_skins_every_level_of_detail_as_the_plain_twin_does() {
     let (mut points, mut normals, mut alone) = (Vec::new(), Vec::new(), Vec::new());
     for (name, simd) in simd::levels() {
         for (level, swell) in (0..LEVELS).flat_map(|level| [(level, 0.0), (level, 0.7)]) {
-            body.skin_with(simd, level, &pose, &[(0, swell)], &mut points, Some(&mut normals));
-            body.skin_with(simd, level, &pose, &[(0, swell)], &mut alone, None);
+            let guise = Guise { morphs: &[(0, swell)], ..Guise::default() };
+            body.skin_with((simd, level), Joints::Linear(&pose), guise, &mut points, Some(&mut normals));
+            body.skin_with((simd, level), Joints::Linear(&pose), guise, &mut alone, None);
             assert!(points == alone && points.len() == body.vertex_count(level) && normals.len() == points.len());
             let vertices = body.parts().iter().zip(&sources).flat_map(|(part, source)| {
                 part.source_vertices(level).iter().map(|&vertex| skinned_plainly(source, vertex, &pose, swell))
@@ -96,19 +97,39 @@ fn every_simd_level_skins_every_level_of_detail_as_the_plain_twin_does() {
 }
 
 #[test]
+fn dual_quaternions_keep_a_wrung_tube_round_at_every_simd_level() {
+    let mut source = tube(30, 16);
+    let shares: Vec<f32> = source.mesh.uvs.iter().map(|uv| uv.y).collect();
+    let joints = shares.iter().flat_map(|_| [JointId(0), JointId(1)]).collect();
+    source.skin = Skin { influences: 2, joints, weights: shares.iter().flat_map(|&up| [1.0 - up, up]).collect() };
+    let (body, half, mut points) = (Body::build(character(vec![source.clone()])).unwrap(), 1.3f32, Vec::new());
+    let carried = Rigid { rotation: Quat::from_rotation_x(0.7), translation: vec3(0.3, -1.0, 2.0) };
+    let wrung = carried * Rigid { rotation: -Quat::from_rotation_y(2.0 * half), translation: Vec3::ZERO };
+    for (name, simd) in simd::levels() {
+        body.skin_with((simd, 0), Joints::Dual(&[carried, wrung].map(Dual::from)), Guise::default(), &mut points, None);
+        for (point, &vertex) in points.iter().zip(body.parts()[0].source_vertices(0)) {
+            let up = shares[vertex as usize];
+            let turn = Quat::from_rotation_y(2.0 * (up * half.sin()).atan2(1.0 - up + up * half.cos()));
+            let wanted = carried.matrix().transform_point3(turn * source.mesh.positions[vertex as usize]);
+            assert!(point.abs_diff_eq(wanted, 5e-5), "{name}");
+        }
+    }
+}
+
+#[test]
 fn levels_get_coarser_and_keep_their_uvs_materials_and_shape() {
     let source = tube(80, 48);
     let body = Body::build(character(vec![source.clone()])).unwrap();
     let (part, area) =
         (&body.parts()[0], |mesh: &Mesh| mesh.corners().map(|[a, b, c]| (b - a).cross(c - a).length()).sum::<f32>());
-    assert_eq!(part.source().mesh, source.mesh);
+    assert_eq!(part.source(), source.mesh);
     for level in 1..LEVELS {
         let mesh = part.mesh(level);
         assert!(mesh.triangles.len() * 3 < part.mesh(level - 1).triangles.len() * 2, "{level}");
         assert!(
             (body.level_error(level - 1)..0.03).contains(&body.level_error(level)) && body.level_error(level) > 0.0
         );
-        assert!((area(mesh) / area(&source.mesh) - 1.0).abs() < 0.05);
+        assert!((area(&mesh) / area(&source.mesh) - 1.0).abs() < 0.05);
         for (at, &vertex) in part.source_vertices(level).iter().enumerate() {
             assert_eq!(
                 (mesh.positions[at], mesh.uvs[at]),
@@ -128,7 +149,7 @@ fn levels_get_coarser_and_keep_their_uvs_materials_and_shape() {
 #[test]
 fn the_joints_boxes_hold_the_posed_and_morphed_body() {
     let (body, pose, mut points) = (Body::build(character(vec![tube(20, 12)])).unwrap(), pose(), Vec::new());
-    body.skin(0, &pose, &[(0, 1.0)], &mut points, None);
+    body.skin(0, Joints::Linear(&pose), Guise { morphs: &[(0, 1.0)], ..Guise::default() }, &mut points, None);
     let boxes = body.joint_bounds().iter().zip(&pose).map(|(bounds, matrix)| bounds.transformed(matrix));
     let all = boxes.reduce(|a, b| a.union(b)).unwrap().grown(1e-5);
     assert!(points.iter().all(|&point| all.contains(point)));

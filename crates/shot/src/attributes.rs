@@ -133,11 +133,7 @@ impl Resolver<'_> {
 
     pub fn variant(&mut self, table: &At<CastingTable>) -> Option<Variant> {
         Some(Variant {
-            bodies: table.bodies.iter().map(|name| (name.value.clone(), self.sources.place(&name.span))).collect(),
-            members: Vec::new(),
             height: self.drawn(&table.height, "height", HEIGHTS, self.space.metres_per_unit),
-            palettes: table.colors.iter().map(|(material, colors)| self.palette(material, colors).0).collect(),
-            place: self.sources.place(&table.span),
             condition: self
                 .expression(table.r#where.as_ref().unwrap_or(&table.with("true".to_owned())), &PLACED_NAMES)?,
         })

@@ -11,7 +11,7 @@ use crate::assets::{resolve, resolve_one};
 use crate::file::{CarryTable, CastTable, ClipTable, TransitionTable};
 use crate::shot::Resolver;
 use crate::values::{At, Colors, Maybe, Paths, Point, Unit};
-use crate::{MeshPlan, Source};
+use crate::{MeshPlan, Source, WardrobePlan};
 
 /// How tall an agent can be asked to be. Metres.
 pub(crate) const HEIGHTS: std::ops::RangeInclusive<f64> = 0.05..=50.0;
@@ -43,6 +43,8 @@ pub struct ClipRule {
 /// Something that a cast's bodies carry, before its file is read.
 #[derive(Clone, Debug)]
 pub struct CarryPlan {
+    /// What its meshes are called, unless they keep their own names.
+    pub name: Option<String>,
     /// Its meshes.
     pub mesh: MeshPlan,
     /// The shot's space, which stands in for what the file does not say of its own.
@@ -93,6 +95,8 @@ pub struct CastPlan {
     pub transitions: Vec<TransitionRule>,
     /// Its colours, with where each material was named.
     pub palettes: Vec<(Palette, Place)>,
+    /// Its slots, dials and rules.
+    pub wardrobe: WardrobePlan,
     /// Its agents' heights.
     pub height: Option<Spread>,
     /// All that it says about its bodies and clips, whatever its layout and comments.
@@ -126,11 +130,13 @@ impl Resolver<'_> {
         let digest = (&table.body, &table.clip, has_extras.then_some((extras, self.space, rate)));
         let carried = table.carry.iter().filter_map(|typed| self.carried(typed)).collect();
         let transitions = table.transition.iter().filter_map(|typed| self.transition(typed, rate)).collect();
+        let wardrobe = self.wardrobe(table);
         let action = |(name, typed): (&String, _)| {
             Some((name.clone(), self.diagnostics.keep(resolve_one(self.sources, typed))?))
         };
         CastPlan {
             carried,
+            wardrobe,
             saddle,
             transitions,
             name: name.value.clone(),
@@ -145,10 +151,6 @@ impl Resolver<'_> {
         }
     }
 
-    fn with_place(&self, typed: &At<String>) -> (String, Place) {
-        (typed.value.clone(), self.sources.place(&typed.span))
-    }
-
     fn carried(&mut self, table: &At<CarryTable>) -> Option<CarryPlan> {
         self.require(table.mesh.is_some(), &table.span, "what is carried needs its `mesh`")?;
         let scale = self.number(&table.scale, "scale", 1e-4..=1e4).unwrap_or(1.0);
@@ -161,11 +163,12 @@ impl Resolver<'_> {
         let rotation = upright * Quat::from_euler(EulerRot::ZYX, z, y, x) * upright.conjugate();
         let usual = At { value: "right_hand".to_owned(), span: table.span.clone() };
         Some(CarryPlan {
+            name: table.name.as_ref().map(|name| name.value.clone()),
             mesh: self.mesh(&table.mesh, &table.units, &table.up)?,
             space: self.space,
-            joint: self.with_place(table.joint.as_ref().unwrap_or(&usual)),
+            joint: self.mention(table.joint.as_ref().unwrap_or(&usual)),
             grip_from_load: Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, offset),
-            bodies: table.bodies.iter().map(|pattern| self.with_place(pattern)).collect(),
+            bodies: table.bodies.iter().map(|pattern| self.mention(pattern)).collect(),
         })
     }
 
@@ -177,7 +180,7 @@ impl Resolver<'_> {
         self.require(table.frames.is_some() || forbids != is_amended, &table.span, cause)?;
         let fps = rate.fps() as f32;
         Some(TransitionRule {
-            clips: [self.with_place(table.from.as_ref()?), self.with_place(table.to.as_ref()?)],
+            clips: [self.mention(table.from.as_ref()?), self.mention(table.to.as_ref()?)],
             forbids,
             frames: table.frames.as_ref().map(|typed| (typed.value, self.sources.place(&typed.span))),
             blend: self.number(&table.blend, "blend", 0.0..=(4.0 * fps).round()).map(|frames| frames / fps),

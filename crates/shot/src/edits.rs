@@ -3,11 +3,11 @@
 use glam::{Vec2, Vec3};
 use walla_base::{Diagnostic, FrameRange, FrameRate, Spread};
 use walla_crowd::{Gaze, Target as Aimed};
-use walla_edit::{Area, Edit, Selector, Swap};
+use walla_edit::{Area, Edit, Recast, Selector, Setting, Swap};
 
 use crate::file::{EditTable, ShotFile};
 use crate::shot::Resolver;
-use crate::values::{At, Drawn, Maybe, Target};
+use crate::values::{At, Drawn, Maybe, Scalar, Target};
 
 /// The latest that an agent looks, unless the shot says. Seconds.
 const LOOK_DELAY: f64 = 0.4;
@@ -46,6 +46,7 @@ impl Resolver<'_> {
         let point = |this: &mut Self, typed: &At<_>| this.point(typed.value, &typed.span);
         let edit = Edit {
             selector: self.selector(file, table),
+            recast: self.recast(table),
             at: self.number(&table.at, "at", reach.clone()),
             frames: self.drawn(&frames, "frames", reach, 1.0).map(|both| [both.low, both.high]),
             duplicate: table.duplicate.as_ref().and_then(|name| {
@@ -89,7 +90,7 @@ impl Resolver<'_> {
         }
         // A key that was refused has had its own message.
         if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() {
-            let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play` or `look_at`";
+            let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast` or `look_at`";
             self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));
         }
         let is_early = edit.frames.is_some_and(|[_, last]| last < f64::from(shot.first));
@@ -107,6 +108,12 @@ impl Resolver<'_> {
             (_, Some(frames)) if edit.remove && has_only(&["duplicate", "remove"]) => {
                 (&frames.span, "those who are removed do not come back after these frames", "write the first as `at`")
             }
+            (at, frames) if !selects_then && has_only(&["recast"]) => {
+                let Some(span) = at.as_ref().map(|at| &at.span).or(frames.as_ref().map(|all| &all.span)) else {
+                    return;
+                };
+                (span, "a recast holds for the whole shot", "to change a look partway, `duplicate` and `remove`")
+            }
             (_, Some(frames)) if has_only(&["duplicate", "delay"]) => (
                 &frames.span,
                 "this edit holds for the whole shot, whatever its `frames`",
@@ -120,6 +127,30 @@ impl Resolver<'_> {
             _ => return,
         };
         self.diagnostics.push(Diagnostic::warning(cause).at(self.sources.place(span)).hint(hint));
+    }
+
+    fn recast(&mut self, table: &EditTable) -> Option<Recast> {
+        let palettes = table.colors.iter().map(|(material, colors)| self.palette(material, colors)).collect();
+        let mut recast = Recast { palettes, ..Recast::default() };
+        for (key, typed) in &table.recast {
+            let place = self.sources.place(&typed.span);
+            match (key.as_str(), &typed.value) {
+                ("height", &Scalar::Number(height)) => {
+                    let heights = *crate::casts::HEIGHTS.start() as f32..=*crate::casts::HEIGHTS.end() as f32;
+                    recast.height = self.length(&Some(typed.with(height)), "height", heights);
+                }
+                ("blend", &Scalar::Number(share)) => {
+                    recast.blend = self.number(&Some(typed.with(share)), "blend", 0.0..=1.0)
+                }
+                ("height" | "blend", _) => self.fault(&typed.span, "this has to be a number"),
+                (_, Scalar::Text(name)) => {
+                    recast.settings.push((key.value.clone(), Setting::Name(name.clone()), place))
+                }
+                (_, &Scalar::Number(value)) => recast.settings.push((key.value.clone(), Setting::Number(value), place)),
+                (_, Scalar::Truth(_)) => self.fault(&typed.span, "this has to be a name or a number"),
+            }
+        }
+        (!table.recast.is_empty() || !table.colors.is_empty()).then_some(recast)
     }
 
     fn swap(&mut self, name: &At<String>, table: &EditTable) -> Swap {

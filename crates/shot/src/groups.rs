@@ -9,7 +9,7 @@ use crate::cues::{Scope, given};
 use crate::file::{EscapeTable, GroupTable, ShotFile};
 use crate::shot::{FURTHEST_FRAME, Resolver};
 use crate::values::At;
-use crate::{CastPlan, PropPlan};
+use crate::{CastPlan, Demands, PropPlan};
 
 /// A group has no more cues than this, and a shot no more labels.
 const MOST_CUES: usize = 10_000;
@@ -21,6 +21,10 @@ pub struct Casting {
     pub cast: usize,
     /// The tags that it chooses clips by, with where each was written.
     pub tags: Vec<(String, Place)>,
+    /// What it asks of looks.
+    pub demands: Demands,
+    /// The same for each entry of its casting.
+    pub cases: Vec<Demands>,
     /// Whether it has as many agents as the set turns out to have seats.
     pub fills_seats: bool,
     /// Whether it has no `place`, and stands in a square that was sized for people.
@@ -53,7 +57,10 @@ impl Resolver<'_> {
             agents += u64::from(group.count);
             self.keep(limits::AGENTS.check(agents), count_span);
             let tags = table.tags.iter().map(|tag| (tag.value.clone(), self.sources.place(&tag.span))).collect();
+            let (demands, cases) = self.demands(table);
             castings.push(Casting {
+                demands,
+                cases,
                 cast: cast.unwrap_or(0),
                 tags,
                 fills_seats: count.is_none() && matches!(group.layout, Layout::Seats(_)),
@@ -163,7 +170,7 @@ impl Resolver<'_> {
             on,
             facing,
             height: height.or(cast.and_then(|cast| cast.height)),
-            palettes: cast.iter().flat_map(|cast| &cast.palettes).map(|(palette, _)| palette.clone()).collect(),
+            roll_call: Default::default(),
             attributes,
             variants: Vec::new(),
             turning_radius: self.length(&table.turning_radius, "turning_radius", 0.0..=1000.0),

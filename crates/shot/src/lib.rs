@@ -22,6 +22,7 @@ mod shot;
 mod sources;
 mod triggers;
 mod values;
+mod wardrobe;
 mod zones;
 
 pub use assets::{Asset, Source, matches};
@@ -32,3 +33,4 @@ pub use look::Look;
 pub use reference::{reference_page, schema};
 pub use sets::{MeshPlan, PropPlan, SetPlan, TerrainPlan};
 pub use shot::Shot;
+pub use wardrobe::{Demands, Entry, Mention, NONE, RulePlan, STOCK_CASTING, WardrobePlan};

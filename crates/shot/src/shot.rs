@@ -21,7 +21,7 @@ use crate::file::{RegionTable, ShotFile};
 use crate::merge::{Includer, merge, parse};
 use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
-use crate::{CastPlan, Casting, FreezePlan, Look, PropPlan, SetPlan, overrides};
+use crate::{CastPlan, Casting, FreezePlan, Look, PropPlan, STOCK_CASTING, SetPlan, overrides, wardrobe};
 
 /// The version of the shot format that this build reads.
 const FORMAT: u32 = 1;
@@ -55,6 +55,8 @@ pub struct Shot {
     pub look: Look,
     /// All that it says to the simulation, whatever its layout and comments.
     pub direction_digest: String,
+    /// The same for what it says about looks and colours.
+    pub looks_digest: String,
     /// Its edits, in order.
     pub edits: Vec<Edit>,
     /// All that they say, whatever their layout and comments.
@@ -69,13 +71,15 @@ pub struct Shot {
 
 impl Shot {
     /// Reads a shot, its includes and its overrides. Every fault that can be found without its assets is reported.
-    pub fn open(path: &Path, overrides: &[String], diagnostics: &mut Diagnostics) -> Result<Self> {
+    /// `stock` is the inside of a cast's table: the defaults of any cast of stock people.
+    pub fn open(path: &Path, overrides: &[String], stock: &str, diagnostics: &mut Diagnostics) -> Result<Self> {
         let mut includer = Includer::default();
         includer.read(path)?;
         let Includer { mut sources, order, .. } = includer;
         let folders = vec![path.parent().unwrap_or(path).to_owned(), PathBuf::new()];
         let add = |typed: &String| sources.add(Path::new(OVERRIDES), folders.clone(), &overrides::as_toml(typed));
         let overrides: Vec<_> = overrides.iter().map(add).collect();
+        let stock = sources.add(Path::new(STOCK_CASTING), folders, stock);
 
         let mut merged = DeTable::new();
         for start in order {
@@ -83,6 +87,7 @@ impl Shot {
         }
         let mut merged = DeValue::Table(merged);
         overrides.into_iter().try_for_each(|start| overrides::apply(&mut merged, &sources, start))?;
+        wardrobe::add_stock_casting(&mut merged, &sources, stock)?;
         let is_newer = |format: &&Spanned<DeValue>| format.get_ref().as_integer().is_some_and(|n| n.as_str() != "1");
         if let Some(format) = merged.get("format").filter(is_newer) {
             return Err(sources.fault(&format.span(), format!("this Walla reads shot format {FORMAT}")).into());
@@ -142,7 +147,13 @@ impl Resolver<'_> {
         if file.frames.as_ref().is_some_and(|typed| self.sources.place(&typed.span).file != OVERRIDES) {
             self.check_cue_frames(&direction);
         }
-        let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.colors)).collect();
+        let looks: Vec<_> = file.cast.iter().map(|(name, cast)| (name, &cast.height, &cast.blend)).collect();
+        let groups: Vec<_> = file.group.iter().map(wardrobe::as_simulated).collect();
+        let of_casts: Vec<_> =
+            file.cast.values().map(|cast| (&cast.colors, &cast.odds, &cast.tags, &cast.rule)).collect();
+        let of_groups: Vec<_> =
+            file.group.iter().map(|own| (&own.value.with, &own.without, &own.odds, &own.casting)).collect();
+        let looks_digest = serde_json::to_string(&(of_casts, of_groups)).unwrap_or_default();
         // Edits name regions too, and the simulation is to know nothing of those.
         let inputs = self.inputs.finalize().to_string();
         let is_felt = |table: &&RegionTable| table.cost.is_some() || table.opens.is_some() || table.shuts.is_some();
@@ -151,8 +162,7 @@ impl Resolver<'_> {
         let targets: Vec<_> = edits.iter().map(|edit| edit.gaze.as_ref().map(|gaze| &gaze.target)).collect();
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
         let footings: Vec<_> = file.cast.values().zip(&casts).map(|(table, cast)| self.footing(table, cast)).collect();
-        let digest =
-            (&footings, rate, frames, preroll, seed, self.space, regions, &file.signal, &file.group, looks, inputs);
+        let digest = (&footings, rate, frames, preroll, seed, self.space, regions, &file.signal, groups, looks, inputs);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),
@@ -163,6 +173,7 @@ impl Resolver<'_> {
             look,
             direction,
             direction_digest: serde_json::to_string(&digest).unwrap_or_default(),
+            looks_digest,
             zones: self.zones(file),
             footings,
             edits,

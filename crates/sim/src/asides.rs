@@ -31,7 +31,7 @@ impl Walker {
         let mut last = ends.or(alone).unwrap_or(Beat::MAX);
         if let Some(Gesture { pool, .. }) = &cue.gesture {
             let random = self.random.named("gesture").with(index as u64).with(beat as u64);
-            if let Some(&clip) = pool.clips.draw(random.with(2)) {
+            if let Some(clip) = self.draw_clip(step, pool, random.with(2)) {
                 let (duration, rate) =
                     (step.company.troupe.cast.motion[clip].duration(), pool.rate.draw(random.with(1)) as f32);
                 let seconds = pool.phase.draw(random.with(3)) as f32 * duration;

@@ -4,7 +4,7 @@ use glam::Vec3;
 use walla_anim::{ClipId, Motion, Playhead};
 use walla_base::math::{direction_of, from_facing, heading_of, plan, raised, wrap_angle};
 use walla_base::series::{rates, smooth};
-use walla_base::{Diagnostic, Diagnostics, Place, Random, Spread};
+use walla_base::{Diagnostic, Diagnostics, Place, Spread};
 use walla_crowd::{AgentId, Carriage, Member, Recipe, RootKey, RootSpace, Roster, Span, Stretch, plant};
 use walla_mocap::{Moves, Reel, STANDING_SPEED, find_joint};
 
@@ -102,12 +102,19 @@ pub(crate) fn check(direction: &Direction, troupes: &[Troupe], diagnostics: &mut
 }
 
 /// One cycle from a time of the agent's own: drawn from a pool, or else from the idles.
-fn cycle(pool: Option<&Pool>, rate: Spread, Troupe { cast, moves, .. }: Troupe, random: Random) -> Span {
+fn drawn_cycle(
+    pool: Option<&Pool>,
+    rate: Spread,
+    (troupe, group): (Troupe, &crate::GroupDirection),
+    walker: &crate::walker::Walker,
+) -> Span {
+    let (cast, moves, random) = (troupe.cast, troupe.moves_of(walker.barred), walker.random);
+    let allows = |&clip: &ClipId| !group.roll_call.bars(walker.barred, clip);
     let idles: Vec<_> = moves.reels.iter().filter(|reel| reel.chosen && reel.is_idle).collect();
     let idle = idles.get(random.named("idle").index(idles.len().max(1)));
     let idle = idle.map_or((ClipId(0), false), |reel| (reel.clip, reel.mirrored));
     let (clip, mirrored) =
-        pool.and_then(|pool| pool.clips.draw(random.named("clip"))).map_or(idle, |&clip| (clip, false));
+        pool.and_then(|pool| pool.clips.draw_among(random.named("clip"), allows)).map_or(idle, |&clip| (clip, false));
     let seconds =
         if cast.motion[clip].looped { random.named("phase").unit() * cast.motion[clip].duration() } else { 0.0 };
     Span::new(0, 0, Playhead { clip, mirrored, seconds }, rate.draw(random.named("rate")) as f32)
@@ -119,6 +126,11 @@ fn fixed(space: RootSpace, key: RootKey, (first_key, last_key): (i32, i32)) -> V
 }
 
 impl Simulation<'_> {
+    fn cycle(&self, agent: usize, pool: Option<&Pool>, rate: Spread) -> Span {
+        let company = &self.companies[self.walkers[agent].group as usize];
+        drawn_cycle(pool, rate, (company.troupe, company.group), &self.walkers[agent])
+    }
+
     /// Those who are carried appear and leave with their carriers.
     pub(crate) fn share_fates(&mut self) {
         for (group, own) in self.direction.groups.iter().zip(&self.roster.groups) {
@@ -152,7 +164,7 @@ impl Simulation<'_> {
                 } else {
                     let (space, key) =
                         (RootSpace::Joint(AgentId(carrier as u32), joint), RootKey::new(on.offset, heading as f32));
-                    let span = cycle(on.clips.as_ref(), Spread { low: 0.9, high: 1.1 }, troupe, random);
+                    let span = self.cycle(agent, on.clips.as_ref(), Spread { low: 0.9, high: 1.1 });
                     Recipe { stretches: fixed(space, key, keys), spans: vec![span], ..Recipe::default() }
                 }
             }
@@ -162,7 +174,7 @@ impl Simulation<'_> {
                 let size = group.height.map_or(1.0, |height| height.high as f32 / first.height);
                 let span = first.footprint.size().max_element() * size;
                 let (track, carriage) = flight.track((walker.index_in_group, group.count), (span, random), clock, keys);
-                let spans = vec![cycle(flight.clips.as_ref(), flight.rate, troupe, random)];
+                let spans = vec![self.cycle(agent, flight.clips.as_ref(), flight.rate)];
                 Recipe { stretches: vec![track], spans, carriage, ..Recipe::default() }
             }
         };
@@ -193,7 +205,7 @@ impl Simulation<'_> {
             }));
         }
         if spans.is_empty() {
-            spans.push(cycle(None, Spread { low: 0.9, high: 1.1 }, troupe, self.walkers[agent].random));
+            spans.push(self.cycle(agent, None, Spread { low: 0.9, high: 1.1 }));
         }
         let stretches = fixed(RootSpace::Joint(AgentId(mount as u32), joint), RootKey::new(offset, 0.0), keys);
         Recipe { stretches, spans, carriage: Carriage::riding(&ridden, clock), ..Recipe::default() }
@@ -220,7 +232,7 @@ impl Simulation<'_> {
         let keys = way.iter().zip(&velocities).map(key).collect();
 
         let (moves, every) = (troupe.moves, ((GAIT_SECONDS.0 / step) as usize).max(1));
-        let idle = Span { start: beat(0), ..cycle(None, Spread::exactly(1.0), troupe, self.walkers[agent].random) };
+        let idle = Span { start: beat(0), ..self.cycle(agent, None, Spread::exactly(1.0)) };
         let mut spans = vec![idle];
         for (speeds, at) in velocities.chunks(every).zip((0..).step_by(every)) {
             let speed = speeds.iter().map(|velocity| velocity.length()).sum::<f32>() / (speeds.len() as f32 * size);

@@ -214,7 +214,7 @@ impl Walker {
             Choice { reel, seconds, moment, stretch, cost, roughness, blend: None }
         };
         let mut best = (!must_leave).then(|| weigh(own, self.moment(step), seconds, None));
-        let (ways, lead) = step.moves.exits(own, seconds);
+        let (ways, lead) = step.company.troupe.moves_of(self.barred).exits(own, seconds);
         for way in ways {
             if stands || best.is_none_or(|best| way.cost + ANY_TRANSITION < best.cost) {
                 let moment = &step.moves.moments[way.to as usize];

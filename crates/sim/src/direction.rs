@@ -1,30 +1,43 @@
 //! What a shot asks of its crowd, checked, in metres with Y up.
 
 use glam::Vec3;
+use walla_anim::ClipId;
 use walla_base::{Expression, FrameRange, FrameRate, Place, Space, Spread};
-use walla_crowd::{Cast, Palette};
+use walla_crowd::Cast;
 use walla_geom::Aabb;
 use walla_mocap::Moves;
 use walla_nav::NavMesh;
+use walla_rig::casting::Call;
 use walla_scene::Ground;
 
 use crate::{Action, Aloft, AttributePlan, Cue, Layout};
 
-/// Other bodies, sizes or colours for the agents of whom something is true.
+/// An entry of a group's casting, which is for the agents of whom something is true.
 #[derive(Clone, Debug)]
 pub struct Variant {
     /// Who.
     pub condition: Expression,
-    /// Patterns for their bodies' names, with where each was written.
-    pub bodies: Vec<(String, Place)>,
-    /// The members of the cast that those match. With none, all.
-    pub members: Vec<u16>,
     /// Their heights.
     pub height: Option<Spread>,
-    /// Their colours.
-    pub palettes: Vec<Palette>,
-    /// Where it was written.
-    pub place: Place,
+}
+
+/// What a group draws before it is simulated.
+#[derive(Clone, Debug, Default)]
+pub struct RollCall {
+    /// Its cases are the group's variants.
+    pub call: Call,
+    /// Beside the call's limits: the clips that each keeps.
+    pub kept_clips: Vec<Vec<ClipId>>,
+    /// For each body of the cast, those that it is blended toward, and how far.
+    pub blends: Vec<(Vec<u16>, Spread)>,
+}
+
+impl RollCall {
+    /// Whether a clip is not for those who fail the limits whose bits are `barred`.
+    pub fn bars(&self, barred: u8, clip: ClipId) -> bool {
+        barred != 0
+            && self.kept_clips.iter().enumerate().any(|(at, kept)| barred >> at & 1 == 1 && kept.contains(&clip))
+    }
 }
 
 /// How a group gets out of a hazard's way.
@@ -67,8 +80,8 @@ pub struct GroupDirection {
     pub facing: Option<Vec3>,
     /// Their heights, or their bodies' own.
     pub height: Option<Spread>,
-    /// Their colours.
-    pub palettes: Vec<Palette>,
+    /// Their bodies, and what else the simulation has to know of their looks.
+    pub roll_call: RollCall,
     /// Their attributes. Formulas come last.
     pub attributes: Vec<AttributePlan>,
     /// Later ones win.
@@ -97,7 +110,7 @@ impl GroupDirection {
             on: None,
             facing: None,
             height: None,
-            palettes: Vec::new(),
+            roll_call: RollCall::default(),
             attributes: Vec::new(),
             variants: Vec::new(),
             turning_radius: None,
@@ -144,6 +157,8 @@ pub struct Troupe<'a> {
     pub cast: &'a Cast,
     /// The moves that the group's tags leave it.
     pub moves: &'a Moves,
+    /// Those that are left to agents who fail some of the limits on clips, with the bits of those limits.
+    pub fewer_moves: &'a [(u8, Moves)],
     /// Where it can walk. With none, anywhere on the plane.
     pub nav: Option<&'a NavMesh>,
     /// What its feet land on.
@@ -211,5 +226,13 @@ impl Direction {
         let all = self.groups.iter().filter(|group| group.on.is_none()).map(of_group).fold(Aabb::EMPTY, Aabb::union);
         let all = if all.is_empty() { Aabb::around([Vec3::ZERO]) } else { all };
         Aabb { min: (all.min / DETOUR - 1.0).floor() * DETOUR, max: (all.max / DETOUR + 1.0).ceil() * DETOUR }
+    }
+}
+
+impl<'a> Troupe<'a> {
+    /// The moves of those who fail the limits whose bits are `barred`.
+    #[inline]
+    pub(crate) fn moves_of(self, barred: u8) -> &'a Moves {
+        self.fewer_moves.iter().find(|own| own.0 == barred).map_or(self.moves, |own| &own.1)
     }
 }

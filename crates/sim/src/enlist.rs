@@ -1,6 +1,8 @@
 //! Turns a group's starts into agents: their attributes, then their bodies and sizes, which those may choose.
 
-use walla_crowd::{Agent, Attribute, Beat, Group, Palette, Roster};
+use walla_base::Result;
+use walla_crowd::{Agent, AgentId, Attribute, Beat, Group, Roster};
+use walla_rig::casting::{Extra, draw_looks};
 
 use crate::attributes::{self, Subject};
 use crate::body::Build;
@@ -15,7 +17,7 @@ pub(crate) fn enlist(
     troupe: Troupe,
     starts: &[Start],
     (roster, walkers): (&mut Roster, &mut Vec<Walker>),
-) {
+) -> Result<()> {
     let (first, random_of) = (walkers.len() as u32, |index: u32| Roster::random(direction.seed, &group.name, index));
     // Friends support one team.
     let subject = |(start, index): (&Start, u32)| {
@@ -39,17 +41,31 @@ pub(crate) fn enlist(
             .map(|(subject, _)| condition.holds(&|name| subject.value(name, condition, &roll, direction.space)))
             .collect()
     };
-    let variants: Vec<_> = group.variants.iter().map(|variant| (variant, takers(variant))).collect();
+    let cases: Vec<_> = group.variants.iter().map(takers).collect();
+    let call = &group.roll_call.call;
+    let (diagrams, own) = call.diagrams(&group.name, &cases, starts.len())?;
+    let extra = |(start, index): (&Start, u32)| Extra {
+        position: start.spot.position,
+        random: random_of(index),
+        diagram: own[index as usize],
+    };
+    let (extras, mut looks): (Vec<_>, _) =
+        (starts.iter().zip(0..).map(extra).collect(), vec![Vec::new(); starts.len()]);
+    draw_looks(&extras, &diagrams, &mut looks, call.early_slots().min(call.rules.slots.len()));
 
-    for (start, index) in starts.iter().zip(0..) {
-        let (random, members) = (random_of(index), &troupe.cast.members);
-        let own = || variants.iter().rev().filter(|(_, takers)| takers[index as usize]).map(|each| each.0);
-        let member = match own().find(|variant| !variant.members.is_empty()) {
-            Some(variant) => usize::from(variant.members[random.named("body").index(variant.members.len())]),
-            None => random.named("body").index(members.len()),
-        };
-        let height = own().find_map(|variant| variant.height).or(group.height);
-        let scale = height.map_or(1.0, |wanted| wanted.draw(random.named("height")) as f32 / members[member].height);
+    for ((start, index), look) in starts.iter().zip(0..).zip(looks) {
+        let (random, member) = (random_of(index), look.first().copied().unwrap_or(0));
+        let blend = group.roll_call.blends.get(usize::from(member)).and_then(|(others, amount)| {
+            let other = *others.get(random.named("toward").index(others.len()))?;
+            Some((other, amount.draw(random.named("blend")) as f32))
+        });
+        let mut drawn = Agent { cast: troupe.cast_index as u16, member, blend, ..Agent::default() };
+        let own = group.variants.iter().zip(&cases).rev().filter(|(_, takers)| takers[index as usize]);
+        let (height, body) =
+            (own.map(|own| own.0.height).find(Option::is_some).flatten(), troupe.cast.look(&drawn, &[]));
+        if let Some(wanted) = height.or(group.height) {
+            drawn.scale = wanted.draw(random.named("height")) as f32 / body.measure(|body| body.height);
+        }
         let (fate, head) = (subjects[index as usize].0.random, index - u32::from(start.party.rank));
         let presence = match group.emit {
             _ if group.layout == Layout::Aloft => Presence::Aloft,
@@ -59,13 +75,10 @@ pub(crate) fn enlist(
                 Presence::Due(roster.clock.beat_of_frame(frames.low + (frames.high - frames.low) * share) as Beat)
             }
         };
-        roster.agents.push(Agent {
-            cast: troupe.cast_index as u16,
-            member: member as u16,
-            scale,
-            birth: None,
-            death: None,
-        });
+        roster.agents.push(drawn);
+        if look.len() > 1 {
+            roster.set_look(AgentId(first + index), &look[1..], []);
+        }
         let mut walker = Walker {
             agent: first + index,
             group: roster.groups.len() as u32,
@@ -74,9 +87,10 @@ pub(crate) fn enlist(
             random,
             fate,
             party: start.party,
-            size: members[member].fit.scale * scale,
-            scale,
-            build: Build::of(&members[member], scale),
+            size: body.measure(|body| body.fit.scale) * drawn.scale,
+            scale: drawn.scale,
+            barred: call.barred(&look),
+            build: Build::of(body.member, drawn.scale * body.measure(|body| body.height) / body.member.height),
             spot: start.spot,
             lift: group.lift(),
             is_perched: start.is_perched,
@@ -86,9 +100,6 @@ pub(crate) fn enlist(
         walker.heading = start.heading.unwrap_or_else(|| walker.standing_heading(group));
         walkers.push(walker);
     }
-    let limited = variants.iter().flat_map(|(variant, takers)| {
-        variant.palettes.iter().map(|palette| Palette { only: Some(takers.clone()), ..palette.clone() })
-    });
-    roll.palettes = group.palettes.iter().cloned().chain(limited).collect();
-    roster.groups.push(roll);
+    roster.groups.push(Group { cases, ..roll });
+    Ok(())
 }

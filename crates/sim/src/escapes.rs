@@ -204,7 +204,7 @@ impl Walker {
                 + feet
                 + moment.debt
         };
-        let going = step.company.openings.going.iter().copied();
+        let going = self.openings(step).going.iter().copied();
         if let Some(at) = going.min_by(|a, b| cost(a).total_cmp(&cost(b))).filter(|_| !self.spans.is_empty()) {
             let moment = &step.moves.moments[at as usize];
             let reel = &step.moves.reels[moment.reel as usize];

@@ -94,9 +94,13 @@ impl Simulation<'_> {
                 if until == Beat::MAX {
                     (*own, walker.build) = (drawn, Build::of(member, drawn.scale));
                 } else if let Some(same) = cast.members.iter().position(|each| each.body.name == member.body.name) {
-                    (own.member, own.scale) = (same as u16, drawn.scale);
-                    (walker.build, walker.size) =
-                        (Build::of(&cast.members[same], drawn.scale), cast.members[same].fit.scale * drawn.scale);
+                    let toward = approval.crowd.look_of(old).toward.and_then(|(other, share)| {
+                        let found = cast.members.iter().position(|each| each.body.name == other.body.name)?;
+                        cast.members[same].blends_with(&cast.members[found]).then_some((found as u16, share))
+                    });
+                    (own.member, own.blend, own.scale) = (same as u16, toward, drawn.scale);
+                    walker.build = Build::of(&cast.members[same], drawn.scale);
+                    walker.size = cast.look(own, &[]).measure(|body| body.fit.scale) * drawn.scale;
                 }
                 if until < Beat::MAX && walker.presence == Presence::Aloft {
                     continue;
@@ -124,13 +128,12 @@ impl Simulation<'_> {
 
 /// Frozen agents keep the attributes and the colours that they had.
 fn keep_looks(roll: &mut Group, old: &Group, frozen: &[bool]) {
-    let limited = |palette: &Palette, wanted: bool| {
+    let limited = |palette: &Palette| {
         let draws = |index: usize| palette.only.as_ref().is_none_or(|only| only.get(index) == Some(&true));
-        let only: Vec<_> = frozen.iter().enumerate().map(|(index, &frozen)| frozen == wanted && draws(index)).collect();
+        let only: Vec<_> = frozen.iter().enumerate().map(|(index, &frozen)| frozen && draws(index)).collect();
         only.contains(&true).then(|| Palette { only: Some(only), ..palette.clone() })
     };
-    let fresh = roll.palettes.iter().filter_map(|palette| limited(palette, false));
-    roll.palettes = fresh.chain(old.palettes.iter().filter_map(|palette| limited(palette, true))).collect();
+    roll.palettes = old.palettes.iter().filter_map(limited).collect();
     for before in &old.attributes {
         if roll.attributes.iter().all(|own| own.name != before.name) {
             roll.attributes.push(Attribute { values: vec![f32::NAN; frozen.len()], ..before.clone() });

@@ -50,7 +50,7 @@ mod world;
 
 pub use attributes::{AttributePlan, CUED_NAMES, Origin, PLACED_NAMES};
 pub use carried::{Aloft, Attachment};
-pub use direction::{Direction, Escape, GroupDirection, Signal, Troupe, Variant};
+pub use direction::{Direction, Escape, GroupDirection, RollCall, Signal, Troupe, Variant};
 pub use flight::Flight;
 pub use freeze::Approval;
 pub use journal::Journal;

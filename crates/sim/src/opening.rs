@@ -51,6 +51,12 @@ impl Openings {
 }
 
 impl Walker {
+    /// Those of the clips that its look allows.
+    pub fn openings<'a>(&self, step: &Step<'a>) -> &'a Openings {
+        let all = &step.company.openings;
+        &all.iter().find(|own| own.0 == self.barred).unwrap_or(&all[0]).1
+    }
+
     /// Starts it on its cues, as if it were already doing what they want.
     pub fn wake(&mut self, step: &Step) {
         self.follow_cues(step);
@@ -70,7 +76,7 @@ impl Walker {
 
     /// Gives it its first span, and its keys from `first_key` up to the step's.
     pub fn open(&mut self, step: &Step, first_key: i32) {
-        let (random, openings) = (self.random.named("opening"), &step.company.openings);
+        let (random, openings) = (self.random.named("opening"), self.openings(step));
         let at = |index: u32| {
             let moment = &step.moves.moments[index as usize];
             (moment, &step.moves.reels[moment.reel as usize], index)

@@ -190,7 +190,7 @@ impl Walker {
         }
         let random = self.random.named("play").with(index as u64);
         let random = random.with(self.cue.began as u64).with(self.cue.plays.into());
-        let Some(&clip) = pool.clips.draw(random.with(2)) else { return Aim::Stand(None) };
+        let Some(clip) = self.draw_clip(step, pool, random.with(2)) else { return Aim::Stand(None) };
         let (motion, [posture, _]) =
             (&step.company.troupe.cast.motion, step.company.repertoire.postures[usize::from(clip.0)]);
         // A clip that sets off at speed, such as a fall at a run, is cut straight into.

@@ -51,12 +51,18 @@ pub struct Odds<T>(pub Vec<(T, f32)>);
 impl<T> Odds<T> {
     /// None if it is empty.
     pub fn draw(&self, random: Random) -> Option<&T> {
-        let mut left = random.unit() * self.0.iter().map(|each| each.1).sum::<f32>();
+        self.draw_among(random, |_| true)
+    }
+
+    /// The same from those that are allowed.
+    pub fn draw_among(&self, random: Random, allows: impl Fn(&T) -> bool) -> Option<&T> {
+        let all = || self.0.iter().filter(|each| allows(&each.0));
+        let mut left = random.unit() * all().map(|each| each.1).sum::<f32>();
         let reaches = |each: &&(T, f32)| {
             left -= each.1;
             left < 0.0
         };
-        self.0.iter().find(reaches).or(self.0.last()).map(|each| &each.0)
+        all().find(reaches).or_else(|| all().next_back()).map(|each| &each.0)
     }
 }
 

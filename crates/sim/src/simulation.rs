@@ -63,7 +63,9 @@ impl<'a> Simulation<'a> {
         // Colours are drawn from the roster's seed, and frozen recipes number its tracks.
         let (seed, tracks, edits) =
             approved.map_or((seed, Vec::new(), Vec::new()), |old| (old.seed, old.tracks.clone(), old.edits.clone()));
-        let roster = Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), tracks, edits };
+        let looks = approved.map_or(Vec::new(), |old| old.looks.clone());
+        let roster =
+            Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), looks, tracks, edits };
         let key = -((direction.preroll * Clock::FRAME_BEATS as u32).div_ceil(clock.key_beats as u32) as i32);
         let (first_key, last_key) = (key.min(Roster::keys(&clock, frames).0), Roster::keys(&clock, frames).1);
         let (companies, walkers, world, queues, unborn) = Default::default();
@@ -75,7 +77,7 @@ impl<'a> Simulation<'a> {
         let starts = simulation.place(troupes, (&movers, approval), diagnostics)?;
         let marks: Vec<_> = starts.iter().flatten().map(|start| start.mark).collect();
         for ((group, &troupe), starts) in direction.groups.iter().zip(troupes).zip(starts) {
-            enlist((direction, group), troupe, &starts, (&mut simulation.roster, &mut simulation.walkers));
+            enlist((direction, group), troupe, &starts, (&mut simulation.roster, &mut simulation.walkers))?;
             let seated = starts.iter().filter(|_| matches!(group.layout, Layout::Seats(_)));
             claims.seats.extend(seated.map(|start| start.spot.position.to_array().map(f32::to_bits)));
             simulation.companies.push(Company {
@@ -83,7 +85,10 @@ impl<'a> Simulation<'a> {
                 troupe,
                 terrain: Terrain(troupe.nav, troupe.ground),
                 roll: simulation.roster.groups[simulation.companies.len()].clone(),
-                openings: Openings::new(troupe.moves),
+                openings: std::iter::once(0)
+                    .chain(troupe.fewer_moves.iter().map(|own| own.0))
+                    .map(|barred| (barred, Openings::new(troupe.moves_of(barred))))
+                    .collect(),
                 repertoire: Repertoire::new(&troupe.cast.motion, troupe.moves),
                 top_speed: speed_range(troupe.moves).1,
                 has_triggers: group.cues.iter().any(|cue| cue.when.is_some()),

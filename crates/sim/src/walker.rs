@@ -66,7 +66,8 @@ pub(crate) struct Company<'a> {
     pub terrain: Terrain<'a>,
     /// Its agents' attributes.
     pub roll: Group,
-    pub openings: Openings,
+    /// Each with the bits of the limits on clips that those who have it fail.
+    pub openings: Vec<(u8, Openings)>,
     pub repertoire: Repertoire,
     /// The most that its clips give, for the standard leg. Metres a second.
     pub top_speed: f32,
@@ -133,6 +134,8 @@ pub(crate) struct Walker {
     pub size: f32,
     /// Its size over its body's own.
     pub scale: f32,
+    /// A bit for each limit on clips that its look fails.
+    pub barred: u8,
     pub build: Build,
     pub flanks: Flanks,
     pub spot: Spot,
@@ -280,5 +283,12 @@ impl Walker {
         }
         self.playing = span;
         self.spans.push(span);
+    }
+}
+
+impl Walker {
+    /// One of a pool's clips that its look allows.
+    pub fn draw_clip(&self, step: &Step, pool: &crate::Pool, random: Random) -> Option<walla_anim::ClipId> {
+        pool.clips.draw_among(random, |&clip| !step.company.group.roll_call.bars(self.barred, clip)).copied()
     }
 }

@@ -6,6 +6,9 @@ use walla_shot::{Asset, Source};
 
 use crate::store::Key;
 
+/// The slots, rules and colours that a cast of stock people starts from.
+pub(crate) const STOCK_DEFAULTS: &str = "";
+
 /// What can follow `stock:`.
 const STOCK: [&str; 13] = [
     "people",

@@ -1,14 +1,16 @@
-//! Looks up what a group names in its cast and in the set: clips, joints, bodies, materials and seats.
+//! Looks up what a group names in its cast and in the set: clips, joints, bodies and seats.
 
 use walla_anim::ClipId;
 use walla_base::math::plan;
-use walla_base::{Diagnostic, Diagnostics, Place, Severity, limits};
+use walla_base::{Diagnostic, Diagnostics, Place, Spread, limits};
 use walla_crowd::{BODY_PARTS, Cast, joint_mask};
+use walla_rig::casting::Call;
 use walla_scene::{Ground, Set};
-use walla_shot::matches;
-use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, Seats, Variant, find_seats};
+use walla_shot::{Mention, STOCK_CASTING, matches};
+use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, RollCall, Seats, find_seats};
 
 use crate::assets::unknown_name;
+use crate::dressing::Billing;
 
 /// From one seat to the next along a bench, unless the shot says. Metres.
 const SEAT_PITCH: f32 = 0.58;
@@ -26,7 +28,6 @@ pub(crate) struct Binder<'a> {
 impl Binder<'_> {
     /// `fills_seats` says that the group has an agent for each of its seats.
     pub fn bind(&mut self, group: &mut GroupDirection, fills_seats: bool) {
-        group.variants.iter_mut().for_each(|variant| self.bodies(variant));
         if let Layout::Seats(seats) = &mut group.layout {
             self.seats(seats, group.spacing.unwrap_or(SEAT_PITCH), group.facing);
             let found = seats.found.len() as u32;
@@ -51,17 +52,21 @@ impl Binder<'_> {
         }
     }
 
+    fn clips_named(&mut self, pattern: &str, place: &Place) -> Vec<ClipId> {
+        let motion = &self.cast.motion;
+        let matching = (0..motion.clips.len() as u16).map(ClipId).filter(|&clip| matches(pattern, &motion[clip].name));
+        let found: Vec<_> = motion.find(pattern).map_or_else(|| matching.collect(), |exact| vec![exact]);
+        if found.is_empty() && place.file != STOCK_CASTING {
+            let names = motion.clips.iter().rev().map(|clip| clip.name.as_str());
+            let error = unknown_name(format!("no clip is called {pattern:?}"), pattern, &self.holder, names);
+            self.diagnostics.push(error.at(place.clone()));
+        }
+        found
+    }
+
     fn clips(&mut self, pool: &mut Pool) {
-        let clips = &self.cast.motion.clips;
         for (pattern, weight) in &pool.names.0 {
-            let matching =
-                (0..clips.len() as u16).map(ClipId).filter(|&clip| matches(pattern, &self.cast.motion[clip].name));
-            let found: Vec<_> = self.cast.motion.find(pattern).map_or_else(|| matching.collect(), |exact| vec![exact]);
-            if found.is_empty() {
-                let names = clips.iter().rev().map(|clip| clip.name.as_str());
-                let error = unknown_name(format!("no clip is called {pattern:?}"), pattern, &self.holder, names);
-                self.diagnostics.push(error.at(pool.place.clone()));
-            }
+            let found = self.clips_named(pattern, &pool.place);
             pool.clips.0.extend(found.iter().map(|&clip| (clip, weight / found.len() as f32)));
         }
     }
@@ -83,29 +88,29 @@ impl Binder<'_> {
         gesture.mask.dedup();
     }
 
-    fn bodies(&mut self, variant: &mut Variant) {
-        let names = || self.cast.members.iter().map(|member| member.body.name.as_str());
-        for (pattern, place) in &variant.bodies {
-            let before = variant.members.len();
-            variant
-                .members
-                .extend(names().zip(0..).filter(|(name, _)| matches(pattern, name)).map(|(_, member)| member));
-            if variant.members.len() == before {
-                let error = unknown_name(format!("no body is called {pattern:?}"), pattern, &self.holder, names());
-                self.diagnostics.push(error.at(place.clone()));
+    /// What a group draws before it is simulated.
+    pub fn roll_call(&mut self, cast: &Billing, call: &Call) -> RollCall {
+        let kept = |(_, patterns): &(_, &[Mention])| {
+            patterns.iter().flat_map(|(pattern, place)| self.clips_named(pattern, place)).collect()
+        };
+        let (kept_clips, members) = (cast.book.limits.iter().map(kept).collect(), &self.cast.members);
+        let mut blends = vec![(Vec::new(), Spread::exactly(0.0)); members.len()];
+        for (names, amount) in &cast.plan.wardrobe.blends {
+            let mut bodies: Vec<_> = cast.book.bodies(names, self.diagnostics).into_iter().map(|body| body.1).collect();
+            bodies.sort_unstable();
+            bodies.dedup();
+            for &body in &bodies {
+                let others =
+                    bodies.iter().filter(|&&other| other != body && members[body].blends_with(&members[other]));
+                blends[body] = (others.map(|&other| other as u16).collect(), *amount);
+                if blends[body].0.is_empty() && names[0].1.file != STOCK_CASTING {
+                    let cause =
+                        format!("{} is not blended: no other body here has its topology", members[body].body.name);
+                    self.diagnostics.push(Diagnostic::warning(cause).at(names[0].1.clone()));
+                }
             }
         }
-        let all = self.cast.members.iter().flat_map(|member| &member.body.materials);
-        let mut materials: Vec<_> = all.map(|material| material.name.as_str()).collect();
-        materials.sort_unstable();
-        materials.dedup();
-        for name in
-            variant.palettes.iter().map(|palette| &palette.material).filter(|name| !materials.contains(&name.as_str()))
-        {
-            let error =
-                unknown_name(format!("no body has a material called {name:?}"), name, &self.holder, materials.clone());
-            self.diagnostics.push(Diagnostic { severity: Severity::Warning, ..error.at(variant.place.clone()) });
-        }
+        RollCall { call: call.clone(), kept_clips, blends }
     }
 
     fn seats(&mut self, seats: &mut Seats, pitch: f32, facing: Option<glam::Vec3>) {

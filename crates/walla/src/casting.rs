@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use walla_base::{Diagnostic, Diagnostics, Progress, Result};
+use walla_base::{Diagnostics, Progress, Result};
 use walla_crowd::Cast;
 use walla_mocap::{BodySource, Catalogue, Load, Moves, Reading};
 use walla_scene::Set;
@@ -52,27 +52,7 @@ impl Prepared {
             }
         };
         diagnostics.extend::<Diagnostics>(warnings);
-        let prepared = Self { key, cast, block, catalogue };
-        prepared.check_palettes(plan, diagnostics);
-        Ok(prepared)
-    }
-
-    fn check_palettes(&self, plan: &CastPlan, diagnostics: &mut Diagnostics) {
-        let materials = self.cast.members.iter().flat_map(|member| &member.body.materials);
-        let mut names: Vec<_> = materials.map(|material| material.name.as_str()).collect();
-        names.sort_unstable();
-        names.dedup();
-        for (palette, place) in plan.palettes.iter().filter(|(palette, _)| !names.contains(&palette.material.as_str()))
-        {
-            let (cause, holder) =
-                (format!("no body has a material called {:?}", palette.material), format!("the cast {:?}", plan.name));
-            // Only a warning, so that `--with` can give a cast other bodies.
-            let warning = Diagnostic {
-                severity: walla_base::Severity::Warning,
-                ..unknown_name(cause, &palette.material, &holder, names.clone())
-            };
-            diagnostics.push(warning.at(place.clone()));
-        }
+        Ok(Self { key, cast, block, catalogue })
     }
 
     /// The table of transitions among the chosen clips.
@@ -111,7 +91,8 @@ fn prepare(plan: &CastPlan, progress: &dyn Progress, diagnostics: &mut Diagnosti
 
 /// Reads something that is carried, and gives it to the bodies that carry it.
 fn hand_out(plan: &CarryPlan, cast: &str, bodies: &mut [BodySource], diagnostics: &mut Diagnostics) -> Result<()> {
-    let Set { meshes, materials, .. } = sets::meshes(&plan.mesh, plan.space, false, diagnostics)?;
+    let Set { mut meshes, materials, .. } = sets::meshes(&plan.mesh, plan.space, false, diagnostics)?;
+    meshes.iter_mut().zip(plan.name.iter().cycle()).for_each(|(mesh, name)| mesh.name.clone_from(name));
     let (joint, place) = plan.joint.clone();
     let load = Load { meshes, materials, joint, grip_from_load: plan.grip_from_load, place };
     let names = || bodies.iter().map(|body| body.character.name.as_str());

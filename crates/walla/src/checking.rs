@@ -95,6 +95,7 @@ impl Shot<'_> {
         let (journal, crowd) = (self.journal(&cache), Crowd::open(&cache.path, None)?);
         let (roster, agent) = (crowd.roster(), crowd.roster().agent(id)?);
         let (group, own, member) = (roster.group(agent), roster.agents[agent.index()], crowd.member(agent));
+        let look = crowd.look_of(agent);
         let attributes = group.attributes.iter().filter_map(|attribute| {
             let value = match attribute.value((agent.0 - group.agents.start) as usize) {
                 walla_base::Value::Number(number) => json!(rounded(Some(number).filter(|it| !it.is_nan())?)),
@@ -111,7 +112,8 @@ impl Shot<'_> {
             "agent": roster.name(agent),
             "cast": crowd.casts()[usize::from(own.cast)].0,
             "body": member.body.name,
-            "height": rounded(member.height * own.scale),
+            "look": (!look.options().is_empty()).then(|| crate::looks::named(look)),
+            "height": rounded(look.measure(|body| body.height) * own.scale),
             "attributes": (!attributes.is_empty()).then_some(attributes),
             "appears": own.birth.map(|beat| frame_of(&crowd, beat)),
             "leaves": own.death.map(|beat| frame_of(&crowd, beat)),

@@ -36,7 +36,7 @@ pub struct Deformed {
     pub points: Vec<[f32; 3]>,
     /// Beside the points.
     pub normals: Vec<[f32; 3]>,
-    /// Indices into the points.
+    /// Indices into the points. Those that its other meshes cover are left out.
     pub triangles: Vec<[u32; 3]>,
 }
 
@@ -110,14 +110,17 @@ impl Crowd {
         }
     }
 
-    /// An agent's meshes at a level of detail. A level beyond the last gives the last.
+    /// The meshes of an agent's look at a level of detail. A level beyond the last gives the last.
     pub fn deform(&self, agent: Agent, frame: f64, level: usize) -> Vec<Deformed> {
         let (mut pose, mut points, mut normals) = (walla_crowd::Pose::default(), Vec::new(), Vec::new());
         let (level, into) =
             (level.min(Self::LEVELS - 1), walla_crowd::Deformed { points: &mut points, normals: Some(&mut normals) });
         self.0.deform(agent.0, self.time(frame), level, &mut pose, into);
-        let mut first = 0;
+        let (look, mut first) = (self.0.look_of(agent.0), 0);
+        let worn: Vec<_> = look.parts().collect();
         let mesh = |part: &walla_rig::Part| {
+            let (triangles, hidden) = (part.mesh(level).triangles, part.hidden(level, &worn));
+            let shown = triangles.iter().enumerate().filter(|(at, _)| hidden.get(*at) != Some(&true));
             let sources = part.source_vertices(level);
             let mut order: Vec<usize> = (0..sources.len()).collect();
             order.sort_unstable_by_key(|&at| sources[at]);
@@ -130,14 +133,9 @@ impl Crowd {
                 world_from_agent: glam::DMat4::from(pose.world_from_agent).to_cols_array_2d(),
                 points: order.iter().map(|at| points[own + at].into()).collect(),
                 normals: order.iter().map(|at| normals[own + at].into()).collect(),
-                triangles: part
-                    .mesh(level)
-                    .triangles
-                    .iter()
-                    .map(|corners| corners.map(|at| places[at as usize]))
-                    .collect(),
+                triangles: shown.map(|(_, corners)| corners.map(|at| places[at as usize])).collect(),
             }
         };
-        self.0.member(agent.0).body.parts().iter().map(mesh).collect()
+        worn.iter().map(|&part| &look.member.body.parts()[part]).map(mesh).collect()
     }
 }

@@ -9,6 +9,7 @@ use walla_edit::{Edit, Editor, Selections, Stage};
 use walla_scene::Ground;
 
 use crate::Shot;
+use crate::dressing::Bill;
 use crate::freezing::releases;
 use crate::shot::copy;
 use crate::simulate::Simulated;
@@ -27,6 +28,11 @@ impl Shot<'_> {
 
     /// Where the crowd is kept as it was simulated.
     pub(crate) fn simulated_path(&self) -> PathBuf {
+        if self.dresses() { self.in_work("undressed.walla") } else { self.unedited_path() }
+    }
+
+    /// The same once it is dressed.
+    pub(crate) fn unedited_path(&self) -> PathBuf {
         self.in_work(if self.plan.edits.is_empty() { "walla" } else { "unedited.walla" })
     }
 
@@ -48,20 +54,29 @@ impl Shot<'_> {
     }
 
     pub(crate) fn edited_and_how(&self, diagnostics: &mut Diagnostics) -> Result<(Simulated, Touched)> {
-        let simulated = self.cache(diagnostics)?;
+        self.edited_from(&self.bill(diagnostics)?, diagnostics)
+    }
+
+    pub(crate) fn edited_from(&self, bill: &Bill, diagnostics: &mut Diagnostics) -> Result<(Simulated, Touched)> {
+        let simulated = self.dressed(bill, diagnostics)?;
         if self.plan.edits.is_empty() {
             return Ok((simulated, Vec::new()));
         }
         let (path, known) = (self.in_work("walla"), self.selections()?);
         let key_with = |selections: &Selections| {
             let used = self.plan.edits.iter().map(|edit| selections.get(&edit.selector.wording));
-            simulated.key.with(&self.plan.edits_digest).with_shown(&used.collect::<Vec<_>>())
+            simulated
+                .key
+                .with(&self.plan.edits_digest)
+                .with(&self.plan.looks_digest)
+                .with_shown(&used.collect::<Vec<_>>())
         };
         let mut selections = known.clone();
         let (touched, warnings) = match self.store.fresh(&path, key_with(&known)) {
             Some(made) => made,
             None => {
-                let made = with_warnings(diagnostics, |own| self.edit(&simulated.path, &path, &mut selections, own))?;
+                let made =
+                    with_warnings(diagnostics, |own| self.edit(bill, [&simulated.path, &path], &mut selections, own))?;
                 if selections != known {
                     let text = serde_json::to_string_pretty(&selections).unwrap_or_default();
                     files::write(&self.in_work("selections.json"), text.as_bytes())?;
@@ -88,15 +103,17 @@ impl Shot<'_> {
 
     fn edit(
         &self,
-        from: &Path,
-        to: &Path,
+        bill: &Bill,
+        [from, to]: [&Path; 2],
         selections: &mut Selections,
         diagnostics: &mut Diagnostics,
     ) -> Result<Touched> {
         self.watching.begin("Editing", self.plan.edits.len() as u64);
         let (crowd, look) = (Crowd::open(from, None)?, &self.plan.look);
         let (ground, props) = (Ground::new(self.set_again()?.as_ref()), self.props(&mut Diagnostics::default())?);
-        let stage = Stage { ground: &ground, props: &props, camera: &look.camera, size: look.render.size };
+        let rules: Vec<_> = bill.casts.iter().map(|cast| (cast.plan.name.clone(), cast.book.rules.clone())).collect();
+        let stage =
+            Stage { ground: &ground, props: &props, rules: &rules, camera: &look.camera, size: look.render.size };
         let (mut editor, mut touched) = (Editor::new(&crowd, stage), Vec::new());
         let approved = self.approved()?;
         let pins = self

@@ -1,12 +1,13 @@
 //! A crowd as the renderer asks for one.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use glam::{DAffine3, Vec3};
 use walla_base::{Interval, Time};
 use walla_crowd::{AgentId, Crowd, Deformed, Member, Pose};
 use walla_geom::Mesh;
-use walla_render::{Figure, Figures, Model};
+use walla_render::{Figure, Figures, Model, Worn};
 use walla_rig::Body;
 
 thread_local! {
@@ -24,16 +25,21 @@ pub(crate) struct CrowdFigures<'a> {
 
 impl<'a> CrowdFigures<'a> {
     pub fn new(crowd: &'a Crowd) -> Self {
-        let (mut members, mut firsts) = (Vec::new(), Vec::new());
+        let (mut members, mut firsts, mut models) = (Vec::new(), Vec::new(), Vec::new());
         for (_, cast) in crowd.casts() {
-            firsts.push(members.len());
+            let first = members.len();
+            models.extend(cast.members.iter().enumerate().map(|(own, Member { body, fitting, .. })| {
+                let holders = body.parts().iter().enumerate().map(|(at, part)| part.lender().unwrap_or((own, at)));
+                Model {
+                    materials: body.materials.clone(),
+                    level_errors: (0..Body::LEVELS).map(|level| body.level_error(level)).collect(),
+                    wardrobe: holders.map(|(body, part)| (first + body, part)).filter(|_| fitting.is_some()).collect(),
+                }
+            }));
+            firsts.push(first);
             members.extend(&cast.members);
         }
-        let model = |member: &&Member| Model {
-            materials: member.body.materials.clone(),
-            level_errors: (0..Body::LEVELS).map(|level| member.body.level_error(level)).collect(),
-        };
-        Self { crowd, models: members.iter().map(model).collect(), members, firsts }
+        Self { crowd, members, models, firsts }
     }
 }
 
@@ -42,8 +48,18 @@ impl Figures for CrowdFigures<'_> {
         &self.models
     }
 
-    fn parts(&self, model: usize, level: usize) -> Vec<&Mesh> {
-        self.members[model].body.parts().iter().map(|part| part.mesh(level)).collect()
+    fn parts(&self, model: usize, level: usize) -> Vec<Cow<'_, Mesh>> {
+        (0..self.members[model].body.parts().len()).map(|part| self.part(model, part, level)).collect()
+    }
+
+    fn part(&self, model: usize, part: usize, level: usize) -> Cow<'_, Mesh> {
+        Cow::Owned(self.members[model].body.parts()[part].mesh(level))
+    }
+
+    fn outfit(&self, agent: usize, level: usize) -> Vec<Worn> {
+        let look = self.crowd.look_of(AgentId(agent as u32));
+        let worn: Vec<_> = look.parts().collect();
+        worn.iter().map(|&part| Worn { part, hidden: look.member.body.parts()[part].hidden(level, &worn) }).collect()
     }
 
     fn count(&self) -> usize {

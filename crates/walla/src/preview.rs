@@ -116,7 +116,7 @@ fn described(facts: &ClipFacts, clip: &Clip) -> Value {
 fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> Result<Picture> {
     let (clock, frames) = (Clock::new(FrameRate::FILM, 0), FrameRange { first: 0, last: 0 });
     let groups = vec![Group { agents: 0..POSES as u32, ..Group::default() }];
-    let agents = vec![Agent { cast: 0, member: 0, scale: 1.0, birth: None, death: None }; POSES];
+    let agents = vec![Agent::default(); POSES];
     let roster = Roster {
         clock,
         frames,
@@ -124,6 +124,7 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
         seed: 0,
         groups,
         agents,
+        looks: Vec::new(),
         tracks: Vec::new(),
         edits: Vec::new(),
     };

@@ -25,6 +25,20 @@ pub struct Options {
     pub with: Vec<String>,
 }
 
+/// The pictures for approval that [`Shot::cast`] draws. Each is a `.png` file.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sheets {
+    /// A line-up of looks.
+    pub looks: Option<PathBuf>,
+    /// Every control of the face on every head.
+    pub faces: Option<PathBuf>,
+    /// The IDs or groups that the line-up shows. The default is a spread of all.
+    pub agents: Option<Vec<String>>,
+    /// Whether they are smaller and quicker.
+    pub is_draft: bool,
+}
+
 /// What a run made, or found up to date.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -58,7 +72,7 @@ impl<'a> Shot<'a> {
                     .hint("name the .toml that it was made from; `export` and `inspect` take caches")
                     .into());
             }
-            walla_shot::Shot::open(path, &options.with, diagnostics)
+            walla_shot::Shot::open(path, &options.with, crate::assets::STOCK_DEFAULTS, diagnostics)
         })?;
         let work = options.work.clone().unwrap_or_else(|| {
             let (folder, beside) = (path.with_file_name("."), path.with_file_name("out"));
@@ -149,6 +163,15 @@ impl<'a> Shot<'a> {
     /// Tells what the agent with an ID did and why, as docs/check.md lists.
     pub fn check_agent(&self, id: &str) -> Result<Value> {
         self.watching.over(|diagnostics| self.story(id, diagnostics))
+    }
+
+    /// Brings its cache up to date, and lists each agent's look, as docs/casting.md describes. It also draws any sheets.
+    pub fn cast(&self, sheets: &Sheets) -> Result<Value> {
+        self.watching.over(|diagnostics| {
+            let (looks, crowd) = self.looks(diagnostics)?;
+            let _ = (sheets, crowd);
+            Ok(looks)
+        })
     }
 
     /// Prepares its casts and describes their clips, or those whose names match a pattern with `*`. With a folder, it

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use walla_base::{Diagnostics, Result};
+use walla_anim::ClipId;
+use walla_base::{Diagnostic, Diagnostics, Result};
 use walla_crowd::CacheWriter;
 use walla_mocap::Moves;
 use walla_nav::{NavMesh, NavSettings};
@@ -13,7 +14,8 @@ use walla_sim::{GroupDirection, Simulation, Tally, Troupe};
 use crate::Shot;
 use crate::assets::unknown_name;
 use crate::binding::Binder;
-use crate::casting::{self, Prepared};
+use crate::casting::Prepared;
+use crate::dressing::{Bill, Billing};
 use crate::freezing::approval;
 use crate::store::{Key, with_warnings};
 
@@ -31,13 +33,15 @@ pub(crate) struct Simulated {
 }
 
 impl Shot<'_> {
-    pub(crate) fn cache(&self, diagnostics: &mut Diagnostics) -> Result<Simulated> {
-        self.plan.no_frames.clone().map_or(Ok(()), Err)?;
-        let mut used: Vec<_> = self.plan.castings.iter().map(|casting| casting.cast).collect();
-        used.sort_unstable();
-        used.dedup();
-        let casts = used.into_iter().map(|cast| Ok((cast, casting::key(&self.plan.casts[cast])?)));
-        let casts = casts.collect::<Result<Vec<_>>>()?;
+    pub(crate) fn cache(&self, bill: &Bill, diagnostics: &mut Diagnostics) -> Result<Simulated> {
+        let mut quiet = Diagnostics::default();
+        let mut cast = |cast: &Billing| {
+            let blends = cast.plan.wardrobe.blends.iter().map(|blend| cast.book.bodies(&blend.0, &mut quiet));
+            let clips = cast.book.limits.iter().map(|limit| limit.1.iter().map(|clip| clip.0.clone()).collect());
+            (cast.index, cast.bare, blends.collect::<Vec<_>>(), clips.collect::<Vec<Vec<_>>>())
+        };
+        let calls = bill.calls.iter().map(|call| call.1.digest()).collect::<Result<Vec<_>>>()?;
+        let casts = (bill.casts.iter().map(&mut cast).collect::<Vec<_>>(), calls);
         let set_key = self.set_key()?;
         let key = self.with_freeze(self.with_props(set_key)?)?.with(&self.plan.direction_digest).with_shown(&casts);
 
@@ -45,7 +49,7 @@ impl Shot<'_> {
         let (tally, warnings) = match self.fresh_or_borrowed(&path, key) {
             Some(known) => known,
             None => {
-                let made = with_warnings(diagnostics, |own| self.simulate_into(&path, &casts, [set_key, key], own))?;
+                let made = with_warnings(diagnostics, |own| self.simulate_into(&path, bill, [set_key, key], own))?;
                 self.store.stamp(&path, key, &made).map(|()| made)?
             }
         };
@@ -56,23 +60,24 @@ impl Shot<'_> {
     fn simulate_into(
         &self,
         path: &std::path::Path,
-        casts: &[(usize, Key)],
+        bill: &Bill,
         [set_key, key]: [Key; 2],
         diagnostics: &mut Diagnostics,
     ) -> Result<Tally> {
-        let mut prepared = Vec::new();
-        for &(cast, key) in casts {
-            let one = Prepared::new(&self.plan.casts[cast], key, &self.store, &self.watching, diagnostics);
-            prepared.extend(diagnostics.keep(one));
-        }
+        // Their warnings came with the bill.
+        let casts = &bill.casts;
+        let again = |cast: &Billing| {
+            Prepared::new(cast.plan, cast.bare, &self.store, &self.watching, &mut Diagnostics::default())
+        };
+        let prepared = casts.iter().map(again).collect::<Result<Vec<_>>>()?;
         let set = self.set(diagnostics);
         let set = diagnostics.keep(set).flatten();
         diagnostics.stop_on_errors()?;
         let (ground, props) = (Ground::new(set.as_ref()), self.props(diagnostics)?);
-        let index_of = |cast: usize| casts.partition_point(|used| used.0 < cast);
+        let index_of = |cast: usize| casts.partition_point(|used| used.index < cast);
         let mut direction = self.plan.direction.clone();
         let mut tables: Vec<((usize, Vec<bool>), Moves)> = Vec::new();
-        let mut picks = Vec::new();
+        let (mut picks, mut fewer_moves) = (Vec::new(), Vec::new());
         for (group, casting) in self.plan.castings.iter().enumerate() {
             let cast = index_of(casting.cast);
             let holder = format!("the cast {:?}", self.plan.casts[casting.cast].name);
@@ -80,6 +85,20 @@ impl Shot<'_> {
             let mut binder =
                 Binder { cast: &prepared[cast].cast, holder, set: set.as_ref(), ground: &ground, diagnostics };
             binder.bind(&mut direction.groups[group], casting.fills_seats);
+            let roll_call = binder.roll_call(&casts[cast], &bill.calls[group].1);
+            let fewer = |barred: u8| {
+                let left =
+                    choice.1.iter().zip(0..).map(|(&chosen, clip)| chosen && !roll_call.bars(barred, ClipId(clip)));
+                let moves = prepared[cast].moves(&left.collect::<Vec<_>>(), &self.store, diagnostics)?;
+                if moves.reels.iter().all(|reel| !reel.chosen || !reel.is_idle) {
+                    let error = Diagnostic::error("this leaves some looks no clip to stand in");
+                    let place = &casts[cast].book.limits[barred.trailing_zeros() as usize].1[0].1;
+                    return Err(error.at(place.clone()).hint("give the cast an idle that is for everyone").into());
+                }
+                Ok((barred, moves))
+            };
+            fewer_moves.push(roll_call.call.barrings()?.into_iter().map(fewer).collect::<Result<Vec<_>>>()?);
+            direction.groups[group].roll_call = roll_call;
             if casting.is_unplaced {
                 direction.groups[group].make_room(&prepared[cast].cast);
             }
@@ -90,8 +109,7 @@ impl Shot<'_> {
             }
         }
         diagnostics.stop_on_errors()?;
-        let named =
-            |(&(cast, _), one): (&(usize, Key), &Prepared)| (self.plan.casts[cast].name.clone(), one.block.clone());
+        let named = |(cast, one): (&Billing, &Prepared)| (cast.plan.name.clone(), one.block.clone());
         let (mut blocks, approved): (Vec<_>, _) = (casts.iter().zip(&prepared).map(named).collect(), self.approved()?);
         let frozen = self.plan.freeze.as_ref().zip(approved.as_ref());
         let approval = frozen.map(|frozen| approval(frozen, &mut direction, &mut blocks, diagnostics)).transpose()?;
@@ -111,9 +129,11 @@ impl Shot<'_> {
         };
         let decks = direction.groups.iter().map(deck).collect::<Result<Vec<_>>>()?;
         let troupe = |(&(cast_index, table), deck): (&(usize, usize), usize)| {
-            let (nav, ground) =
-                decks[deck].as_ref().map_or((floors.of(casts[cast_index].0), &ground), |deck| (Some(&deck.0), &deck.1));
-            Troupe { cast_index, cast: &prepared[cast_index].cast, moves: &tables[table].1, nav, ground }
+            let (nav, ground) = decks[deck]
+                .as_ref()
+                .map_or((floors.of(casts[cast_index].index), &ground), |deck| (Some(&deck.0), &deck.1));
+            let fewer_moves = fewer_moves.get(deck).map_or(&[][..], Vec::as_slice);
+            Troupe { cast_index, cast: &prepared[cast_index].cast, moves: &tables[table].1, fewer_moves, nav, ground }
         };
         let troupes: Vec<_> = picks.iter().zip(0..).map(troupe).collect();
 

@@ -52,6 +52,11 @@ impl Store {
         Some((unseal_value(&block)?, block))
     }
 
+    /// The block alone.
+    pub fn block(&self, key: Key) -> Option<Vec<u8>> {
+        fs::read(self.0.join(key.name())).ok().filter(|block| walla_crowd::sealed::verified(block).is_some())
+    }
+
     pub fn save(&self, key: Key, value: &impl Serialize) -> Result<Vec<u8>> {
         let block = seal_value(value);
         files::write(&self.0.join(key.name()), &block).map(|()| block)

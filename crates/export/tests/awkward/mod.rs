@@ -138,6 +138,7 @@ pub fn crowd(folder: &Path, space: Space, agents: u32, frames: i32) -> Crowd {
         continuous: true,
     };
     let dressed = Group {
+        cases: Vec::new(),
         name: "east-side".into(),
         agents: 0..agents - 1,
         attributes: vec![Attribute {
@@ -148,6 +149,8 @@ pub fn crowd(folder: &Path, space: Space, agents: u32, frames: i32) -> Crowd {
         palettes: vec![palette("shirt"), palette("flag/1")],
     };
     let agent = |at: u32| Agent {
+        blend: None,
+        look: None,
         cast: 0,
         member: 0,
         scale: 0.9 + (at % 5) as f32 * 0.07,
@@ -156,6 +159,7 @@ pub fn crowd(folder: &Path, space: Space, agents: u32, frames: i32) -> Crowd {
     };
     let groups = vec![dressed, Group { name: "east_side".into(), agents: agents - 1..agents, ..Group::default() }];
     let roster = Roster {
+        looks: Vec::new(),
         clock,
         frames,
         space,

@@ -9,6 +9,8 @@ use super::{Children, LEAF, NO_CHILD, Tree};
 use crate::lanes::LANES;
 
 const BINS: usize = 16;
+/// Leaves that will share a wide node whatever the split are not worth binning.
+const FEW: usize = 8;
 
 /// A box in vector registers, which [`Aabb`] is not.
 #[derive(Clone, Copy)]
@@ -43,9 +45,28 @@ impl Tree {
     /// A tree over items with these bounds, and each leaf's items. A group is split until it `fits` in a leaf, which
     /// holds about `per_leaf` items and costs the same however full it is.
     pub fn build(bounds: &[Aabb], per_leaf: usize, fits: impl Fn(&[u32]) -> bool) -> (Self, Vec<Vec<u32>>) {
+        let mut leaves = Vec::new();
+        let tree = Self::grow(bounds, per_leaf, fits, |items| {
+            leaves.push(items.to_vec());
+            leaves.len() as u32 - 1
+        });
+        (tree, leaves)
+    }
+
+    /// A tree whose leaves are the items themselves.
+    pub fn over(bounds: &[Aabb]) -> Self {
+        Self::grow(bounds, 1, |_| false, |items| items[0])
+    }
+
+    /// `number` is told of each leaf's items.
+    fn grow(
+        bounds: &[Aabb],
+        per_leaf: usize,
+        fits: impl Fn(&[u32]) -> bool,
+        mut number: impl FnMut(&[u32]) -> u32,
+    ) -> Self {
         let extents: Vec<Extent> = bounds.iter().map(|one| Extent(one.min.into(), one.max.into())).collect();
         let mut order: Vec<u32> = (0..bounds.len() as u32).collect();
-        let mut leaves = Vec::new();
         let mut binary = vec![Binary { items: 0..order.len(), area: 0.0, link: 0, leaves: 1 }];
         // Depth first, so that leaves that are near in space are near in memory.
         let mut open = vec![0];
@@ -53,8 +74,7 @@ impl Tree {
             let range = binary[node].items.clone();
             let items = &mut order[range.clone()];
             if items.len() <= 1 || fits(items) {
-                binary[node].link = if items.is_empty() { NO_CHILD } else { LEAF + leaves.len() as u32 };
-                leaves.extend((!items.is_empty()).then(|| items.to_vec()));
+                binary[node].link = if items.is_empty() { NO_CHILD } else { LEAF + number(items) };
                 continue;
             }
             let (left, area) = split(items, &extents, per_leaf);
@@ -73,7 +93,7 @@ impl Tree {
                 binary[node].leaves = binary[first as usize].leaves + binary[first as usize + 1].leaves;
             }
         }
-        (widen(&binary), leaves)
+        widen(&binary)
     }
 }
 
@@ -83,6 +103,13 @@ fn split(items: &mut [u32], extents: &[Extent], per_leaf: usize) -> (usize, f32)
     for extent in items.iter().map(|&item| extents[item as usize]) {
         all = all.union(extent);
         centres = centres.union(Extent(extent.centre(), extent.centre()));
+    }
+    if items.len() <= FEW && per_leaf == 1 {
+        let axis = (centres.1 - centres.0).max_position();
+        items.sort_unstable_by(|&a, &b| {
+            extents[a as usize].centre()[axis].total_cmp(&extents[b as usize].centre()[axis]).then(a.cmp(&b))
+        });
+        return (items.len() / 2, all.half_area());
     }
     let scale = BINS as f32 / (centres.1 - centres.0).max(Vec3A::splat(1e-20));
     let bins_of = |item: u32| {

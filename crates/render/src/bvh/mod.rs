@@ -10,7 +10,7 @@ use walla_geom::Aabb;
 use crate::lanes::{LANES, Lanes3};
 
 pub(crate) use packet::ShearedPacket;
-pub(crate) use patches::{Crossing, Crossings, Patches, PosedPatches, ShearedRay};
+pub(crate) use patches::{Crossing, Crossings, Patches, PosedPatch, PosedPatches, ShearedRay};
 pub(crate) use walk::{Beam, Leaf, Passage, Stack};
 
 /// Marks a child that is a leaf. The other bits number it.
@@ -32,6 +32,11 @@ pub(crate) struct Tree {
 pub(crate) struct Boxes(pub [Lanes3; 2]);
 
 impl Tree {
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.nodes[..])
+    }
+
     /// The boxes of every node, given those of the leaves.
     pub fn fit(&self, leaf_bounds: &[Aabb]) -> Vec<Boxes> {
         let mut boxes = vec![Boxes(Default::default()); self.nodes.len()];

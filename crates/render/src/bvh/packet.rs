@@ -6,9 +6,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u16x16, u32x16};
 
-use super::patches::{Crossing, Crossings, Patches, PosedPatches, ShearedRay, axes_along, edges};
+use super::patches::{Crossing, Crossings, PosedPatch, ShearedRay, axes_along, edges};
 use super::walk::Passage;
-use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, splat};
+use crate::lanes::{Floats, LaneSet, Lanes, Lanes3, splat};
 
 /// The share of the coordinates involved by which the packet's outline is widened: many roundings.
 const MARGIN: f32 = 2e-6;
@@ -59,25 +59,24 @@ impl ShearedPacket {
     }
 }
 
-impl Patches {
-    /// Puts the rays' nearer crossings of one patch in `found`, and gives the rays that have one. If any will do, it
+impl PosedPatch<'_> {
+    /// Puts the rays' nearer crossings in `found`, and gives the rays that have one. If any will do, it
     /// stops once they all have.
     #[inline(always)]
     pub fn cross_packet<S: Simd, const NEAREST: bool>(
-        &self,
+        self,
         simd: S,
-        (pose, patch): (&PosedPatches, usize),
         (packet, passage): (&ShearedPacket, Passage<S>),
         found: &mut Crossings,
         solid: Option<impl Fn(Crossing) -> bool + Copy>,
     ) -> LaneSet {
         let (mut lanes, mut crossed) = (passage.lanes, LaneSet(0));
-        let triangles = self.near_packet(simd, (pose, patch), packet, passage);
+        let triangles = self.near_packet(simd, packet, passage);
         // A ray against a patch costs about what a triangle against the packet does.
         if triangles.count() > lanes.count() {
             for lane in lanes.iter() {
                 let ray = (&packet.ray(lane), found.distance[lane]);
-                if let Some(hit) = self.cross(simd, (pose, patch), ray, solid) {
+                if let Some(hit) = self.cross(simd, ray, solid) {
                     found.set(lane, hit);
                     crossed.0 |= 1 << lane;
                 }
@@ -85,9 +84,9 @@ impl Patches {
             return crossed;
         }
         for triangle in triangles.iter() {
-            let slot = (patch * LANES + triangle) as u32;
+            let slot = self.first_slot + triangle as u32;
             let [a, b, c] = self.corner_lanes(slot);
-            let keys = pose.keys(patch);
+            let keys = self.keys;
             let (a, b, c) = (packet.sees(simd, keys, a), packet.sees(simd, keys, b), packet.sees(simd, keys, c));
             let ([u, v, w], inside) = edges([a[0], b[0], c[0]], [a[1], b[1], c[1]]);
             if !inside.any_true() {
@@ -120,19 +119,18 @@ impl Patches {
         crossed
     }
 
-    /// A patch's triangles, less those whose corners all stay to one side of every ray as the leader sees them.
+    /// The triangles that are shown, less those whose corners all stay to one side of every ray as the leader sees them.
     #[inline(always)]
     fn near_packet<S: Simd>(
-        &self,
+        self,
         simd: S,
-        (pose, patch): (&PosedPatches, usize),
         packet: &ShearedPacket,
         Passage { lanes, enters, leaves }: Passage<S>,
     ) -> LaneSet {
-        let ((start, travel), along, mask) = (pose.keys(patch), packet.axes[2], lanes.mask(simd));
+        let ((start, travel), along, mask) = (self.keys, packet.axes[2], lanes.mask(simd));
         let (z, z_travel) = (start.0[along].load(simd), travel.0[along].load(simd));
         let margin = (packet.reach.load(simd) + leaves) * MARGIN;
-        let corners = u16x16::load_array_ref(simd, self.corner_sets(patch));
+        let corners = u16x16::load_array_ref(simd, &self.patch.corner_sets);
         let mut fewest = corners;
         for side in 0..2 {
             let (origin, direction) = (packet.flat[side][0].load(simd), packet.flat[side][1].load(simd));
@@ -148,7 +146,7 @@ impl Patches {
             let below_high = LaneSet::of((open.min(close) - blur).simd_le(high));
             fewest = fewest.min(corners & above_low.0 as u16).min(corners & below_high.0 as u16);
         }
-        LaneSet::first(LANES).without(LaneSet(fewest.simd_eq(0).to_bitmask() as u32))
+        self.shown.without(LaneSet(fewest.simd_eq(0).to_bitmask() as u32))
     }
 }
 

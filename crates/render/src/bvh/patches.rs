@@ -20,16 +20,34 @@ const TYPICAL_FILL: usize = 12;
 #[repr(align(64))]
 struct Corners([[u8; 4 * LANES]; 3]);
 
+/// What all poses of a patch share.
+#[derive(Debug)]
+pub(crate) struct Patch {
+    corners: Corners,
+    /// For each triangle, a bit for each of its vertices among the patch's.
+    pub(super) corner_sets: [u16; LANES],
+    /// Unused lanes repeat the first, here and in the next.
+    vertices: [u32; LANES],
+    triangles: [u32; LANES],
+}
+
 /// What all poses of a mesh share.
 #[derive(Debug)]
 pub(crate) struct Patches {
     pub tree: Tree,
-    corners: Vec<Corners>,
-    /// For each triangle, a bit for each of its vertices among the patch's.
-    corner_sets: Vec<[u16; LANES]>,
-    /// Unused lanes repeat the first.
-    vertices: Vec<[u32; LANES]>,
-    triangles: Vec<[u32; LANES]>,
+    pub all: Vec<Patch>,
+}
+
+/// A patch in one pose.
+#[derive(Clone, Copy)]
+pub(crate) struct PosedPatch<'a> {
+    pub(super) patch: &'a Patch,
+    /// Its points as the shutter opens, and their travel until it closes.
+    pub(super) keys: (&'a Lanes3, &'a Lanes3),
+    /// Its number in the pose, times sixteen.
+    pub(super) first_slot: u32,
+    /// The triangles that rays can meet.
+    pub(super) shown: LaneSet,
 }
 
 /// One pose of a mesh, over a shutter.
@@ -164,99 +182,76 @@ impl Patches {
         let bounds: Vec<Aabb> = triangles.iter().map(|ids| Aabb::around(ids.map(|id| points[id as usize]))).collect();
         let fits = |items: &[u32]| items.len() <= LANES && vertices_of(items, triangles).is_some();
         let (tree, leaves) = Tree::build(&bounds, TYPICAL_FILL, fits);
-        let (corners, corner_sets, vertices, slots) = Default::default();
-        let mut patches = Self { tree, corners, corner_sets, vertices, triangles: slots };
-        for items in leaves {
-            let vertices = vertices_of(&items, triangles).expect("a leaf fits in a patch");
-            let mut corners = Corners([std::array::from_fn(|byte| byte as u8 % 4); 3]);
-            let mut sets = [0; LANES];
-            for (lane, &item) in items.iter().enumerate() {
-                for (bytes, vertex) in corners.0.iter_mut().zip(triangles[item as usize]) {
-                    let at = vertices.iter().take_while(|&&other| other != vertex).count() as u8;
-                    bytes[4 * lane..][..4].iter_mut().for_each(|byte| *byte += 4 * at);
-                    sets[lane] |= 1 << at;
-                }
-            }
-            patches.corners.push(corners);
-            patches.corner_sets.push(sets);
-            patches.vertices.push(vertices);
-            patches.triangles.push(std::array::from_fn(|lane| *items.get(lane).unwrap_or(&items[0])));
-        }
-        patches
-    }
-
-    /// The index of the triangle at a crossing.
-    #[inline(always)]
-    pub fn triangle(&self, slot: u32) -> usize {
-        self.triangles.as_flattened()[slot as usize] as usize
+        Self { tree, all: leaves.iter().map(|items| Patch::new(items, triangles)).collect() }
     }
 
     /// Fits it to points as the shutter opens and, if they move, as it closes.
     pub fn pose(&self, open: &[Vec3A], close: Option<&[Vec3A]>) -> PosedPatches {
-        let (keys, later) = (1 + usize::from(close.is_some()), close.unwrap_or(open));
-        let mut points = Vec::with_capacity(self.vertices.len() * keys);
-        let mut bounds = Vec::with_capacity(self.vertices.len());
-        let mut patch = [Lanes3::default(); 2];
-        for vertices in &self.vertices {
-            let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
-            for (quarter, vertices) in vertices.as_chunks::<4>().0.iter().enumerate() {
-                let mut rows = [[Vec4::ZERO; 4]; 2];
-                for (row, &vertex) in vertices.iter().enumerate() {
-                    let (from, to) = (open[vertex as usize], later[vertex as usize]);
-                    (rows[0][row], rows[1][row]) = (from.extend(0.0), (to - from).extend(0.0));
-                    (low, high) = (low.min(from.min(to)), high.max(from.max(to)));
-                }
-                for (Lanes3(axes), [a, b, c, d]) in patch.iter_mut().zip(rows) {
-                    let Mat4 { x_axis, y_axis, z_axis, .. } = Mat4::from_cols(a, b, c, d).transpose();
-                    for (lanes, four) in axes.iter_mut().zip([x_axis, y_axis, z_axis]) {
-                        four.write_to_slice(&mut lanes.0[4 * quarter..]);
-                    }
-                }
+        let mut pose = PosedPatches::with_room(self.all.len(), close.is_some());
+        let bounds: Vec<_> = self.all.iter().map(|patch| pose.push(patch, open, close.unwrap_or(open))).collect();
+        PosedPatches { boxes: self.tree.fit(&bounds), ..pose }
+    }
+}
+
+impl Patch {
+    fn new(items: &[u32], triangles: &[[u32; 3]]) -> Self {
+        let vertices = vertices_of(items, triangles).expect("a leaf fits in a patch");
+        let mut corners = Corners([std::array::from_fn(|byte| byte as u8 % 4); 3]);
+        let mut corner_sets = [0; LANES];
+        for (lane, &item) in items.iter().enumerate() {
+            for (bytes, vertex) in corners.0.iter_mut().zip(triangles[item as usize]) {
+                let at = vertices.iter().take_while(|&&other| other != vertex).count() as u8;
+                bytes[4 * lane..][..4].iter_mut().for_each(|byte| *byte += 4 * at);
+                corner_sets[lane] |= 1 << at;
             }
-            points.extend_from_slice(&patch[..keys]);
-            // A point between the two keys is rounded.
-            let margin = low.abs().max(high.abs()) * 1e-6;
-            bounds.push(Aabb { min: (low - margin).into(), max: (high + margin).into() });
         }
-        PosedPatches { boxes: self.tree.fit(&bounds), points, moves: close.is_some() }
+        let triangles = std::array::from_fn(|lane| *items.get(lane).unwrap_or(&items[0]));
+        Self { corners, corner_sets, vertices, triangles }
+    }
+
+    /// Its triangles that are not `hidden`.
+    pub fn shown(&self, hidden: impl Fn(usize) -> bool) -> LaneSet {
+        LaneSet(self.triangles.iter().rev().fold(0, |set, &triangle| set << 1 | u32::from(!hidden(triangle as usize))))
+    }
+}
+
+impl PosedPatch<'_> {
+    /// The index in its mesh of the triangle at a crossing.
+    #[inline(always)]
+    pub fn triangle(self, slot: u32) -> usize {
+        self.patch.triangles[slot as usize % LANES] as usize
     }
 
     /// The corners of the triangle at a crossing.
     #[inline(always)]
-    pub fn corners(&self, pose: &PosedPatches, slot: u32, time: f32) -> [Vec3; 3] {
-        let ((start, travel), [a, b, c]) = (pose.keys(slot as usize / LANES), self.corner_lanes(slot));
+    pub fn corners(self, slot: u32, time: f32) -> [Vec3; 3] {
+        let ((start, travel), [a, b, c]) = (self.keys, self.corner_lanes(slot));
         let corner = |at: usize| start.get(at) + travel.get(at) * time;
         [corner(a), corner(b), corner(c)]
     }
 
-    /// Which of its patch's vertices a triangle has.
+    /// Which of its vertices a triangle has.
     #[inline(always)]
-    pub(super) fn corner_lanes(&self, slot: u32) -> [usize; 3] {
-        let ([a, b, c], byte) = (&self.corners[slot as usize / LANES].0, slot as usize % LANES * 4);
+    pub(super) fn corner_lanes(self, slot: u32) -> [usize; 3] {
+        let ([a, b, c], byte) = (&self.patch.corners.0, slot as usize % LANES * 4);
         [usize::from(a[byte] / 4), usize::from(b[byte] / 4), usize::from(c[byte] / 4)]
     }
 
-    #[inline(always)]
-    pub(super) fn corner_sets(&self, patch: usize) -> &[u16; LANES] {
-        &self.corner_sets[patch]
-    }
-
-    /// The nearest crossing of one patch before `far` that is `solid`, if some are not, and its distance.
+    /// The nearest crossing before `far` that is `solid`, if some are not, and its distance.
     #[inline(always)]
     pub fn cross<S: Simd>(
-        &self,
+        self,
         simd: S,
-        (pose, patch): (&PosedPatches, usize),
         (ray, mut far): (&ShearedRay, f32),
         solid: Option<impl Fn(Crossing) -> bool + Copy>,
     ) -> Option<(f32, Crossing)> {
-        let ((start, travel), time) = (pose.keys(patch), ray.time);
+        let ((start, travel), time) = (self.keys, ray.time);
         let [across, up, along] = ray.axes;
         let x = travel.0[across].load(simd).mul_add(time, start.0[across].load(simd)) - ray.origin[0];
         let y = travel.0[up].load(simd).mul_add(time, start.0[up].load(simd)) - ray.origin[1];
         let z = travel.0[along].load(simd).mul_add(time, start.0[along].load(simd)) - ray.origin[2];
         let (x, y) = (z.mul_add(ray.shear[0], x), z.mul_add(ray.shear[1], y));
-        let corners = &self.corners[patch];
+        let corners = &self.patch.corners;
         let ([u, v, w], inside) = edges(corners.pick(simd, x), corners.pick(simd, y));
         if !inside.any_true() {
             return None;
@@ -266,8 +261,8 @@ impl Patches {
         let distances = u.mul_add(a, v.mul_add(b, w * c)) * ray.shear[2] * scale;
         let (v, w) = (v * scale, w * scale);
         let mut nearest = None;
-        for lane in LaneSet::of(inside & distances.simd_gt(0.0) & distances.simd_lt(far)).iter() {
-            let crossing = Crossing { slot: (patch * LANES + lane) as u32, weights: [v[lane], w[lane]] };
+        for lane in LaneSet::of(inside & distances.simd_gt(0.0) & distances.simd_lt(far)).and(self.shown).iter() {
+            let crossing = Crossing { slot: self.first_slot + lane as u32, weights: [v[lane], w[lane]] };
             if distances[lane] < far && solid.is_none_or(|solid| solid(crossing)) {
                 far = distances[lane];
                 nearest = Some((far, crossing));
@@ -278,6 +273,35 @@ impl Patches {
 }
 
 impl PosedPatches {
+    /// A pose with no patches and no boxes yet.
+    pub fn with_room(patches: usize, moves: bool) -> Self {
+        Self { boxes: Vec::new(), points: Vec::with_capacity(patches * (1 + usize::from(moves))), moves }
+    }
+
+    /// Adds a patch, given its mesh's points at both ends of the shutter, and gives its box.
+    #[inline]
+    pub fn push(&mut self, patch: &Patch, open: &[Vec3A], close: &[Vec3A]) -> Aabb {
+        let (mut low, mut high, mut keys) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY, [Lanes3::default(); 2]);
+        for (quarter, vertices) in patch.vertices.as_chunks::<4>().0.iter().enumerate() {
+            let mut rows = [[Vec4::ZERO; 4]; 2];
+            for (row, &vertex) in vertices.iter().enumerate() {
+                let (from, to) = (open[vertex as usize], close[vertex as usize]);
+                (rows[0][row], rows[1][row]) = (from.extend(0.0), (to - from).extend(0.0));
+                (low, high) = (low.min(from.min(to)), high.max(from.max(to)));
+            }
+            for (Lanes3(axes), [a, b, c, d]) in keys.iter_mut().zip(rows) {
+                let Mat4 { x_axis, y_axis, z_axis, .. } = Mat4::from_cols(a, b, c, d).transpose();
+                for (lanes, four) in axes.iter_mut().zip([x_axis, y_axis, z_axis]) {
+                    four.write_to_slice(&mut lanes.0[4 * quarter..]);
+                }
+            }
+        }
+        self.points.extend_from_slice(&keys[..=usize::from(self.moves)]);
+        // A point between the two keys is rounded.
+        let margin = low.abs().max(high.abs()) * 1e-6;
+        Aabb { min: (low - margin).into(), max: (high + margin).into() }
+    }
+
     /// A few boxes that between them hold all of it. Some may be empty.
     pub fn outline(&self) -> [Aabb; LANES] {
         let [low, high] = &self.boxes[0].0;
@@ -289,16 +313,17 @@ impl PosedPatches {
         size_of_val(&self.boxes[..]) + size_of_val(&self.points[..])
     }
 
-    /// A patch's points, and their travel.
+    /// The patch that was added as number `index`.
     #[inline(always)]
-    pub(super) fn keys(&self, patch: usize) -> (&Lanes3, &Lanes3) {
+    pub fn get<'a>(&'a self, index: usize, patch: &'a Patch, shown: LaneSet) -> PosedPatch<'a> {
         static STILL: Lanes3 = Lanes3([Lanes([0.0; LANES]); 3]);
-        match self.moves {
+        let keys = match self.moves {
             true => {
-                let [start, travel] = &self.points.as_chunks().0[patch];
+                let [start, travel] = &self.points.as_chunks().0[index];
                 (start, travel)
             }
-            false => (&self.points[patch], &STILL),
-        }
+            false => (&self.points[index], &STILL),
+        };
+        PosedPatch { patch, keys, first_slot: (index * LANES) as u32, shown }
     }
 }

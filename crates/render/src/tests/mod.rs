@@ -70,7 +70,8 @@ impl Balls {
     fn new(material: Material, centres: impl IntoIterator<Item = Vec3>) -> Self {
         let rings = [32, 12, 5];
         let level_errors = rings.map(|rings| (PI / 32.0).cos() - (PI / rings as f32).cos()).to_vec();
-        let (models, centres) = ([Model { materials: vec![material], level_errors }], centres.into_iter().collect());
+        let (models, centres) =
+            ([Model { materials: vec![material], level_errors, wardrobe: Vec::new() }], centres.into_iter().collect());
         let (colors, velocity, stretch, asked) = Default::default();
         Self { models, levels: rings.map(sphere), centres, colors, velocity, stretch, asked }
     }
@@ -85,8 +86,8 @@ impl Figures for Balls {
         &self.models
     }
 
-    fn parts(&self, _: usize, level: usize) -> Vec<&Mesh> {
-        vec![&self.levels[level]]
+    fn parts(&self, _: usize, level: usize) -> Vec<std::borrow::Cow<'_, Mesh>> {
+        vec![std::borrow::Cow::Borrowed(&self.levels[level])]
     }
 
     fn count(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Named;
-use crate::values::{At, Colors, Drawn, Maybe, Paths, Point, Unit};
+use crate::values::{At, Colors, Drawn, Maybe, Names, Paths, Point, Unit};
 
 tables! {
     pub struct CastTable {
@@ -28,6 +28,36 @@ tables! {
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, Colors>")]
         pub colors: Named<At<Colors>>,
+        /// Slots, from each of which an agent draws one part: `NAME = ["FILE#MESH", "FILE#MORPH", "FILE", "none"]`, with
+        /// `*`. A bare name is a mesh or a morph of the bodies, or something that they carry.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Paths>")]
+        pub slots: Named<Paths>,
+        /// The weights that agents draw for morphs, whose names may have `*`. Every body has `build`: -1 is slight and
+        /// 1 is stout.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Drawn>")]
+        pub dials: Named<At<Drawn>>,
+        /// Bodies of one topology that are blended toward one another, skeletons and all. Later ones win.
+        #[serde(default)]
+        pub blend: Vec<At<BlendTable>>,
+        /// How often a body or a part is drawn, beside the others of its slot. Default 1.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, f32>")]
+        pub odds: Named<At<f32>>,
+        /// Names for sets of bodies and parts, which rules and groups can use.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Names>")]
+        pub tags: Named<At<Names>>,
+        /// What goes with what.
+        #[serde(default)]
+        pub rule: Vec<At<RuleTable>>,
+        /// Parts that press others in under them, such as `"hat_*" = "hair_*"`.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Names>")]
+        pub covers: Named<At<Names>>,
+        /// `"linear"`, or `"dual_quaternion"`, which keeps twisted and folded limbs round. Default linear.
+        pub skinning: Maybe<String>,
         /// Corrections for the bodies whose file names match `NAME`, which may have `*`.
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, BodyTable>")]
@@ -46,7 +76,30 @@ tables! {
         pub transition: Vec<At<TransitionTable>>,
     }
 
+    pub struct RuleTable {
+        /// A look with this, or with all of these, has to have one of `then`. A name is a body, a part, a tag, a slot
+        /// for anything in it, or `SLOT=none`, and may have `*`.
+        pub r#if: Maybe<Names>,
+        /// With `if`: one of these.
+        pub then: Maybe<Names>,
+        /// No look has all of these together.
+        pub never: Maybe<Names>,
+        /// Clips and actions, which may have `*`, that are kept for the looks with one of `only`.
+        pub clips: Maybe<Names>,
+        /// With `clips`: who has them.
+        pub only: Maybe<Names>,
+    }
+
+    pub struct BlendTable {
+        /// Each of these bodies, or tags, is blended toward one of the others. Default: all.
+        pub bodies: Maybe<Names>,
+        /// How far, from 0 to 1. Default `[0, 0.5]`.
+        pub amount: Maybe<Drawn>,
+    }
+
     pub struct CarryTable {
+        /// What a slot calls it, so that only some looks have it. Default: the names of its meshes.
+        pub name: Maybe<String>,
         /// An `.obj`, `.gltf` or `.glb` file, `"stock:lance"` or `"stock:flag"`. Its origin is where it is held.
         pub mesh: Maybe<String>,
         /// A joint's name, or a part such as `"head"`. In a hand, up is the thumb's side. Default `"right_hand"`.

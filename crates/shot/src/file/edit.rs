@@ -1,7 +1,9 @@
 //! An edit as it was typed.
 
-use super::RegionTable;
-use crate::values::{At, Drawn, Maybe, Names, Point, Share, Target};
+use std::collections::BTreeMap;
+
+use super::{Named, RegionTable};
+use crate::values::{At, Colors, Drawn, Maybe, Names, Point, Scalar, Share, Target};
 
 tables! {
     pub struct EditTable {
@@ -25,6 +27,15 @@ tables! {
         pub frames: Maybe<[f64; 2]>,
         /// Copies them into a new group of this name. The rest of the edit is done to the copies.
         pub duplicate: Maybe<String>,
+        /// Changes their looks: `{ body = "NAME", SLOT = "PART", DIAL = 0.5, height = 1.6, toward = "BODY", blend = 0.3 }`.
+        /// They keep their paths and their timing, and as much else as the rules allow.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[schemars(with = "BTreeMap<String, Scalar>")]
+        pub recast: Named<At<Scalar>>,
+        /// Gives them colours, as for a cast.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[schemars(with = "BTreeMap<String, Colors>")]
+        pub colors: Named<At<Colors>>,
         /// Takes them out.
         pub remove: Option<bool>,
         /// Makes all that they do later by this many frames, or earlier if it is negative.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{AttachTable, CueTable, FlyTable, Named};
-use crate::values::{At, AttributeValue, Colors, Drawn, Maybe, Point, Share};
+use crate::values::{At, AttributeValue, Colors, Drawn, Maybe, Names, Point, Share};
 
 tables! {
     pub struct GroupTable {
@@ -35,13 +35,21 @@ tables! {
         pub tags: Vec<At<String>>,
         /// How tall its agents are. Default: as the cast says.
         pub height: Maybe<Drawn>,
+        /// Bodies, parts or tags of the cast, of which every look has each.
+        pub with: Maybe<Names>,
+        /// The same, of which no look has any.
+        pub without: Maybe<Names>,
+        /// Odds in place of the cast's.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, f32>")]
+        pub odds: Named<At<f32>>,
         /// The tightest circle that they follow on the move. Default: none for people, and about its length for an animal.
         pub turning_radius: Maybe<f32>,
         /// Named numbers and texts that each agent carries. Expressions select on them, and they export as primvars.
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, AttributeValue>")]
         pub attributes: Named<At<AttributeValue>>,
-        /// Other bodies, heights or colours for some of its agents. Later ones win.
+        /// Other bodies, parts, heights or colours for some of its agents. Later ones win.
         #[serde(default)]
         pub casting: Vec<At<CastingTable>>,
         /// How they get out of the way of a prop whose `role` is `"hazard"`.
@@ -97,6 +105,10 @@ tables! {
         /// The names of the cast's bodies that they draw from, which may have `*`.
         #[serde(default)]
         pub bodies: Vec<At<String>>,
+        /// Bodies, parts or tags, of which each of them has each.
+        pub with: Maybe<Names>,
+        /// The same, of which none of them has any.
+        pub without: Maybe<Names>,
         /// How tall they are.
         pub height: Maybe<Drawn>,
         /// Their colours, as for a cast.

@@ -17,7 +17,7 @@ fn from_truck(path: &PropPath, frame: f64, point: Vec2) -> f32 {
 }
 
 fn truck_of(shot: &std::path::Path) -> PropPath {
-    walla_shot::Shot::open(shot, &[], &mut Default::default()).unwrap().props.remove(0).path
+    walla_shot::Shot::open(shot, &[], "", &mut Default::default()).unwrap().props.remove(0).path
 }
 
 #[test]

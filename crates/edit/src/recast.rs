@@ -1,0 +1,147 @@
+//! Gives an agent another body, other parts or other dials. It keeps its path and its timing.
+
+use walla_base::{Diagnostic, Place, Result, nearest_name};
+use walla_crowd::{AgentId, Cast, Palette, Roster};
+use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
+
+use crate::{Editor, Recast, Setting};
+
+fn index_of<'a>(
+    what: &str,
+    (name, place): (&str, &Place),
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<usize> {
+    known.clone().position(|own| own == name).ok_or_else(|| {
+        let listed = || format!("the cast has {:?}", known.clone().take(24).collect::<Vec<_>>());
+        let hint = nearest_name(name, known.clone()).map_or_else(listed, |near| format!("did you mean {near:?}?"));
+        Diagnostic::error(format!("no {what} is called {name:?}")).at(place.clone()).hint(hint).into()
+    })
+}
+
+/// A cast's options at even odds, with no rules.
+fn plain_rules(cast: &Cast) -> Rules {
+    let even = |name: &String| Candidate { name: name.clone(), odds: 1.0 };
+    let bodies = ("body".to_owned(), cast.members.iter().map(|member| even(&member.body.name)).collect());
+    let slots = cast.wardrobe.slots.iter().map(|(name, options)| (name.clone(), options.iter().map(even).collect()));
+    Rules { slots: std::iter::once(bodies).chain(slots).collect(), rules: Vec::new() }
+}
+
+/// What is left of some rules, with the demands before them, once those that the demands break are dropped.
+fn obliging(mut rules: Rules, demands: usize, warnings: &mut Vec<Diagnostic>) -> Result<Diagram> {
+    while let Some(clash) = rules.clash(demands)?.filter(|clash| !clash.is_empty()) {
+        let quoted: Vec<_> = clash.iter().copied().chain([0]).collect();
+        let warning = rules.blame("this recast breaks a rule".to_owned(), &quoted);
+        warnings.push(Diagnostic { severity: walla_base::Severity::Warning, ..warning });
+        rules.rules.remove(clash[clash.len() - 1]);
+    }
+    Diagram::new(&rules)
+}
+
+/// A recast in the terms of one cast.
+#[derive(Default)]
+struct Order {
+    demands: Vec<Rule>,
+    body: Option<usize>,
+    dials: Vec<(usize, f32)>,
+    toward: Option<(u16, Place)>,
+}
+
+impl Order {
+    fn new(recast: &Recast, cast: &Cast, rules: &Rules) -> Result<Self> {
+        let (mut order, dials) = (Self::default(), &cast.wardrobe.dials);
+        let names = |slot: usize| rules.slots[slot].1.iter().map(|option| option.name.as_str());
+        for (key, setting, place) in &recast.settings {
+            match setting {
+                Setting::Name(name) if key == "toward" => {
+                    order.toward = Some((index_of("body", (name, place), names(0))? as u16, place.clone()));
+                }
+                Setting::Name(name) => {
+                    // A slot can be called `body` too.
+                    let has = |slot: &usize| rules.slots[*slot].0 == *key && names(*slot).any(|own| own == name);
+                    let keys = rules.slots.iter().map(|slot| slot.0.as_str());
+                    let slot =
+                        (0..rules.slots.len()).find(has).map_or_else(|| index_of("slot", (key, place), keys), Ok)?;
+                    let option = index_of(if slot == 0 { "body" } else { "part" }, (name, place), names(slot))?;
+                    order.body = order.body.or((slot == 0).then_some(option));
+                    order.demands.push(Rule::demand(vec![(slot, option)], place.clone()));
+                }
+                &Setting::Number(value) => {
+                    let dial = index_of("dial", (key, place), dials.iter().map(|dial| dial.0.as_str()))?;
+                    let [low, high] = dials[dial].1;
+                    if !(low..=high).contains(&value) {
+                        let error = Diagnostic::error(format!("in this cast, `{key}` goes from {low} to {high}"));
+                        return Err(error.at(place.clone()).hint("widen its range in the cast's `dials`").into());
+                    }
+                    order.dials.push((dial, value));
+                }
+            }
+        }
+        Ok(order)
+    }
+}
+
+impl Editor<'_> {
+    /// Recasts agents, and gives any warnings.
+    pub(crate) fn recast(&mut self, agents: &[AgentId], recast: &Recast) -> Result<Vec<Diagnostic>> {
+        let (mut warnings, mut kinds) = (Vec::new(), std::collections::BTreeMap::new());
+        for &agent in agents {
+            let (old, (name, cast)) = (self.roster.agents[agent.index()], self.named_cast(agent));
+            if !kinds.contains_key(&(old.cast, old.member)) {
+                let own = self.stage.rules.iter().find(|own| own.0 == *name);
+                let rules = own.map_or_else(|| plain_rules(cast), |own| own.1.clone());
+                let order = Order::new(recast, cast, &rules)?;
+                // Nobody gets another body for the sake of a hat.
+                let place = order.demands.first().map(|demand| demand.place.clone()).unwrap_or_default();
+                let body = Rule::demand(vec![(0, order.body.unwrap_or(old.member.into()))], place);
+                let demands: Vec<_> = order.demands.iter().cloned().chain([body]).collect();
+                let all = Rules { rules: demands.iter().chain(&rules.rules).cloned().collect(), ..rules };
+                kinds.insert((old.cast, old.member), (obliging(all, demands.len(), &mut warnings)?, order));
+            }
+            let (diagram, order) = &kinds[&(old.cast, old.member)];
+            let (look, group) = (cast.look(&old, &self.roster.looks), self.roster.group(agent));
+            let before: Vec<_> = std::iter::once(old.member).chain(look.options().iter().copied()).collect();
+            let random = Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start);
+            let after = diagram.nearest(&before, random).unwrap_or(before);
+            let mut dials: Vec<_> =
+                look.dials().chain(std::iter::repeat(0.0)).take(cast.wardrobe.dials.len()).collect();
+            order.dials.iter().for_each(|&(dial, value)| dials[dial] = value);
+            // Whoever was given a height keeps it, and anyone else is as tall as their new body.
+            let height = recast.height.or((old.scale != 1.0).then(|| old.scale * look.measure(|body| body.height)));
+            let mut new =
+                walla_crowd::Agent { member: after[0], blend: old.blend.filter(|_| after[0] == old.member), ..old };
+            if let Some((toward, place)) = &order.toward {
+                if !cast.members[usize::from(new.member)].blends_with(&cast.members[usize::from(*toward)]) {
+                    let cause = format!("this body and that of {} differ in topology", self.roster.name(agent));
+                    return Err(Diagnostic::error(cause).at(place.clone()).into());
+                }
+                new.blend = Some((*toward, 0.5));
+            }
+            new.blend =
+                new.blend.map(|(toward, share)| (toward, recast.blend.unwrap_or(share))).filter(|it| it.1 > 0.0);
+            new.scale = height.map_or(1.0, |height| height / cast.look(&new, &[]).measure(|body| body.height));
+            if new != old {
+                let mut recipe = self.recipe(agent);
+                let size = |own| cast.look(own, &[]).measure(|body| body.fit.scale) * own.scale;
+                crate::cadence::suit_stride(&mut recipe, &cast.motion, &self.roster.clock, size(&old) / size(&new));
+                self.changed.insert(agent, recipe);
+                self.unplanted.insert(agent);
+            }
+            self.roster.agents[agent.index()] = new;
+            if after.len() + dials.len() > 1 {
+                self.roster.set_look(agent, &after[1..], dials);
+            }
+        }
+        for group in self.roster.groups.iter_mut().filter(|group| agents.iter().any(|id| group.agents.contains(&id.0)))
+        {
+            let only: Vec<_> = group.agents.clone().map(|id| agents.binary_search(&AgentId(id)).is_ok()).collect();
+            group
+                .palettes
+                .extend(recast.palettes.iter().map(|own| Palette { only: Some(only.clone()), ..own.0.clone() }));
+        }
+        for (palette, place) in &recast.palettes {
+            let materials = agents.iter().take(1).flat_map(|&agent| &self.member(agent).body.materials);
+            index_of("material", (&palette.material, place), materials.map(|material| material.name.as_str()))?;
+        }
+        Ok(warnings)
+    }
+}

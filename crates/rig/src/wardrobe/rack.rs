@@ -1,0 +1,154 @@
+//! A file of garments, brought from its own space and skeleton to those of a cast's bodies.
+
+use glam::{Mat3, Quat, Vec3};
+use walla_anim::{JointId, Rigid, Skeleton};
+use walla_base::Result;
+
+use crate::{Body, Character, Part, SkinnedMesh, checks};
+
+/// The turn that brings some points onto others is found in this many steps.
+const STEPS: usize = 64;
+
+/// Garments that were modelled together.
+#[derive(Clone, Debug, Default)]
+pub struct Rack {
+    /// Their file. Any mesh of it that has the topology of a body's skin is what they were modelled on.
+    pub character: Character,
+    /// Which of its meshes they are.
+    pub garments: Vec<usize>,
+}
+
+fn bare(name: &str) -> &str {
+    name.rsplit([':', '|']).next().unwrap_or(name)
+}
+
+/// For each joint of `from`, that of the same name in `to`.
+fn namesakes(from: &Skeleton, to: &Skeleton) -> Vec<Option<JointId>> {
+    let find = |name: &String| {
+        let exact = to.ids().find(|&joint| to[joint].name == *name);
+        exact.or_else(|| to.ids().find(|&joint| bare(&to[joint].name) == bare(name)))
+    };
+    from.joints().iter().map(|joint| find(&joint.name)).collect()
+}
+
+/// The scale and the move that bring a skeleton onto another, and the mean squared distance that is left.
+fn align(from: &Skeleton, to: &Skeleton) -> Option<(f32, Rigid, f32)> {
+    let (own, other) = (from.rest_model(), to.rest_model());
+    let is_placed = |joint: &JointId| to[*joint].parent.is_some();
+    let pair = |(own, twin): (&Rigid, Option<JointId>)| {
+        Some((own.translation, other[twin.filter(is_placed)?.index()].translation))
+    };
+    let pairs: Vec<_> = own.iter().zip(namesakes(from, to)).filter_map(pair).collect();
+    let count = Some(pairs.len() as f32).filter(|&count| count >= 3.0)?;
+    let centres =
+        pairs.iter().fold((Vec3::ZERO, Vec3::ZERO), |sum, pair| (sum.0 + pair.0 / count, sum.1 + pair.1 / count));
+    let pairs: Vec<_> = pairs.iter().map(|pair| (pair.0 - centres.0, pair.1 - centres.1)).collect();
+    let spread =
+        pairs.iter().fold((0.0, 0.0), |sum, pair| (sum.0 + pair.0.length_squared(), sum.1 + pair.1.length_squared()));
+    let scale = Some((spread.1 / spread.0).sqrt()).filter(|scale| scale.is_normal())?;
+    let mixed =
+        pairs.iter().fold(Mat3::ZERO, |sum, &(from, to)| sum + Mat3::from_cols(to * from.x, to * from.y, to * from.z));
+    // Müller, Bender, Chentanez and Macklin, "A Robust Method to Extract the Rotational Part of Deformations", 2016.
+    let refine = |turn: Quat, _| {
+        let axes = [0, 1, 2].map(|axis| (Mat3::from_quat(turn).col(axis), mixed.col(axis)));
+        let along: f32 = axes.iter().map(|(own, wanted)| own.dot(*wanted)).sum();
+        let spin = axes.iter().map(|(own, wanted)| own.cross(*wanted)).sum::<Vec3>() / (along.abs() + 1e-12);
+        (Quat::from_scaled_axis(spin.clamp_length_max(0.5)) * turn).normalize()
+    };
+    let left =
+        |turn: &Quat| pairs.iter().map(|(from, to)| (*turn * *from * scale).distance_squared(*to)).sum::<f32>() / count;
+    let starts =
+        [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|axis| Quat::from_scaled_axis(axis * std::f32::consts::PI));
+    let turns = starts.map(|start| (0..STEPS).fold(start, refine));
+    // People are so nearly flat that a turn left alone is trusted unless another is clearly better.
+    let rotation =
+        turns.into_iter().fold(Quat::IDENTITY, |best, turn| if left(&turn) < 0.5 * left(&best) { turn } else { best });
+    Some((scale, Rigid { rotation, translation: centres.1 - rotation * centres.0 * scale }, left(&rotation)))
+}
+
+impl Rack {
+    /// Checks it, and moves it onto the body whose skeleton is most like its own. Gives that body's index, unless none
+    /// has its joints.
+    pub(super) fn hang(&mut self, bodies: &[&Body]) -> Result<Option<usize>> {
+        let Character { skeleton, meshes, materials, clips, .. } = &mut self.character;
+        clips.clear();
+        for mesh in meshes.iter_mut() {
+            checks::check(mesh, skeleton.len(), materials.len())?;
+            checks::settle(mesh);
+        }
+        let fits = bodies.iter().enumerate().filter_map(|(at, body)| Some((at, align(skeleton, &body.skeleton)?)));
+        let Some((body, (scale, moved, _))) = fits.min_by(|a, b| a.1.2.total_cmp(&b.1.2)) else { return Ok(None) };
+        self.character.transform(scale, moved);
+        Ok(Some(body))
+    }
+
+    /// Its own version of a body's skin.
+    pub(super) fn mannequin(&self, skin: &Part) -> Option<&SkinnedMesh> {
+        let others = self.character.meshes.iter().enumerate().filter(|(at, _)| !self.garments.contains(at));
+        others.map(|(_, mesh)| mesh).find(|own| skin.has_topology(own.mesh.positions.len(), &own.mesh.triangles))
+    }
+
+    /// A garment with its weights on another skeleton, unless that lacks the joints that it mostly hangs from. A joint
+    /// that only the garment has, such as one of a ponytail's, gives its weight to the nearest above it that both have.
+    pub(super) fn rehang(&self, garment: usize, skeleton: &Skeleton) -> Option<SkinnedMesh> {
+        let (own, twins) = (&self.character.skeleton, namesakes(&self.character.skeleton, skeleton));
+        (2 * twins.iter().flatten().count() > own.len().min(skeleton.len())).then_some(())?;
+        let mut mesh = self.character.meshes[garment].clone();
+        for (joint, _) in mesh.skin.joints.iter_mut().zip(&mesh.skin.weights).filter(|pair| *pair.1 > 0.0) {
+            *joint = own.lineage(*joint).find_map(|above| twins[above.index()])?;
+        }
+        Some(mesh)
+    }
+
+    /// Moves a garment that has been rehung on a skeleton with that skeleton's bones, which turn and stretch it. It is
+    /// all that can be done for a body that shares no topology with the one that it was modelled on.
+    pub(super) fn stretch(&self, garment: &mut SkinnedMesh, skeleton: &Skeleton) {
+        let (own, new) = (self.character.skeleton.rest_model(), skeleton.rest_model());
+        let twins = namesakes(skeleton, &self.character.skeleton);
+        let ends =
+            |joint: JointId| Some([own[twins[joint.index()]?.index()].translation, new[joint.index()].translation]);
+        let size = |all: &[Rigid]| walla_geom::Aabb::around(all.iter().map(|joint| joint.translation)).size().y;
+        let growth = Some(size(&new) / size(&own)).filter(|growth| growth.is_normal()).unwrap_or(1.0);
+        let mut maps: Vec<(Mat3, Vec3)> = Vec::new();
+        for joint in skeleton.ids() {
+            let above =
+                skeleton[joint].parent.map_or((Mat3::IDENTITY * growth, Vec3::ZERO), |parent| maps[parent.index()]);
+            let Some([from, to]) = ends(joint) else {
+                maps.push(above);
+                continue;
+            };
+            let tips: Vec<_> = skeleton.children(joint).filter_map(ends).collect();
+            let [old, bone] =
+                [(0, from), (1, to)].map(|(side, start)| tips.iter().map(|tip| tip[side] - start).sum::<Vec3>());
+            let map = match old.try_normalize().zip(bone.try_normalize()).filter(|_| old.length() > 0.01 * size(&own)) {
+                Some((along, way)) => {
+                    let longer = (bone.length() / old.length()).clamp(0.5 * growth, 2.0 * growth) - growth;
+                    let stretch = Mat3::from_cols(along * along.x, along * along.y, along * along.z) * longer;
+                    Mat3::from_quat(Quat::from_rotation_arc(along, way)) * (Mat3::IDENTITY * growth + stretch)
+                }
+                None => {
+                    Mat3::from_quat(Quat::from_rotation_arc(Vec3::Y, (above.0 * Vec3::Y).normalize_or(Vec3::Y)))
+                        * growth
+                }
+            };
+            maps.push((map, to - map * from));
+        }
+        let SkinnedMesh { mesh, skin, morphs } = garment;
+        let blend = |vertex: usize| {
+            let weighted =
+                skin.of(vertex).map(|(joint, weight)| (maps[joint.index()].0 * weight, maps[joint.index()].1 * weight));
+            weighted.fold((Mat3::ZERO, Vec3::ZERO), |sum, (map, shift)| (sum.0 + map, sum.1 + shift))
+        };
+        for (vertex, (point, normal)) in mesh.positions.iter_mut().zip(&mut mesh.normals).enumerate() {
+            let (map, shift) = blend(vertex);
+            (*point, *normal) = (map * *point + shift, (map * *normal).normalize_or(*normal));
+        }
+        for morph in morphs {
+            morph
+                .vertices
+                .iter()
+                .zip(&mut morph.position_offsets)
+                .for_each(|(&at, offset)| *offset = blend(at as usize).0 * *offset);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Looks up the names in a cast's odds, tags and rules, and in what its groups ask.
+
+use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity};
+use walla_rig::casting::{Call, Candidate, Case, Choice, Diagram, Rule, Rules, Test};
+use walla_shot::{CastPlan, Casting, Demands, Mention, NONE, STOCK_CASTING, matches};
+
+use crate::assets::unknown_name;
+use crate::wardrobe::Inventory;
+
+/// Tags name one another no deeper than this.
+const DEEPEST_TAG: usize = 16;
+
+fn is_stock(place: &Place) -> bool {
+    place.file == STOCK_CASTING
+}
+
+/// A cast's names, and its rules in their terms.
+pub(crate) struct Rulebook<'a> {
+    plan: &'a CastPlan,
+    pub inventory: Inventory,
+    pub rules: Rules,
+    /// The looks that some clips are kept for, and the patterns of those clips.
+    pub limits: Vec<(Test, &'a [Mention])>,
+}
+
+impl<'a> Rulebook<'a> {
+    pub fn new(plan: &'a CastPlan, inventory: Inventory, diagnostics: &mut Diagnostics) -> Result<Self> {
+        let even = |names: &[String]| names.iter().map(|name| Candidate { name: name.clone(), odds: 1.0 }).collect();
+        let slots = inventory.wardrobe.slots.iter().map(|(name, options)| (name.clone(), even(options)));
+        let slots = std::iter::once(("body".to_owned(), even(&inventory.bodies))).chain(slots).collect();
+        let mut book = Self { plan, inventory, rules: Rules { slots, rules: Vec::new() }, limits: Vec::new() };
+        book.rules = book.with_odds(&plan.wardrobe.odds, diagnostics);
+        for (_, members) in &plan.wardrobe.tags {
+            book.any_of(members, diagnostics);
+        }
+        let (mut rules, faults) = (Vec::new(), diagnostics.len());
+        for rule in &plan.wardrobe.rules {
+            let one_of = book.any_of(&rule.one_of, diagnostics);
+            if !rule.clips.is_empty() {
+                book.limits.push((Test { any_of: one_of, has: true }, &rule.clips));
+                continue;
+            }
+            let has = |name: &Mention| Test { any_of: book.named(name, diagnostics), has: true };
+            let lacks = (!one_of.is_empty()).then_some(Test { any_of: one_of, has: false });
+            rules.push(Rule { tests: rule.all_of.iter().map(has).chain(lacks).collect(), place: rule.place.clone() });
+        }
+        if let Some((_, clips)) = book.limits.get(Call::MOST_LIMITS) {
+            let error = Diagnostic::error(format!("a cast has at most {} rules with `clips`", Call::MOST_LIMITS));
+            diagnostics
+                .push(error.at(clips[0].1.clone()).hint("list the clips that are for the same looks in one rule"));
+        }
+        if diagnostics.len() == faults {
+            book.check(&rules, diagnostics)?;
+        }
+        book.rules.rules = book.misfits().into_iter().chain(rules).collect();
+        diagnostics.stop_on_errors()?;
+        match book.rules.clash(0)? {
+            Some(clash) => {
+                Err(book.rules.blame(format!("these rules leave the cast {:?} no look", plan.name), &clash).into())
+            }
+            None => Ok(book),
+        }
+    }
+
+    /// Reports rules that rule a body or a part out between them, which is hardly what any of them was for.
+    fn check(&self, rules: &[Rule], diagnostics: &mut Diagnostics) -> Result<()> {
+        let all = self.rules.and(rules.iter().filter(|rule| rule.tests.len() > 1).cloned());
+        let possible = Diagram::new(&all)?.possible();
+        if possible[0].iter().all(|possible| !possible) || rules.iter().all(|rule| is_stock(&rule.place)) {
+            return Ok(());
+        }
+        let mut told = Vec::new();
+        for (slot, option) in self.choices().filter(|&(slot, option)| !possible[slot][option]) {
+            let forced = std::iter::once(Rule::demand(vec![(slot, option)], Place::default()));
+            let forced = Rules { rules: forced.chain(all.rules.iter().cloned()).collect(), slots: all.slots.clone() };
+            let Some(clash) = forced.clash(1)?.filter(|clash| !told.contains(clash)) else { continue };
+            let (own, name) = (
+                clash.iter().filter(|&&at| !is_stock(&forced.rules[at].place)).count(),
+                &all.slots[slot].1[option].name,
+            );
+            let (severity, cause) = match clash.len() {
+                _ if own == 0 => continue,
+                1 => (Severity::Warning, format!("with this rule, no look can have {name}")),
+                _ if own < clash.len() => {
+                    (Severity::Warning, format!("with this rule and the stock's, no look can have {name}"))
+                }
+                _ => (Severity::Error, format!("these rules contradict each other: no look can have {name}")),
+            };
+            diagnostics.push(Diagnostic { severity, ..forced.blame(cause, &clash) });
+            told.push(clash);
+        }
+        Ok(())
+    }
+
+    /// A rule against each part on the bodies that it does not fit.
+    fn misfits(&self) -> Vec<Rule> {
+        let mut all = Vec::new();
+        for (slot, (fits, plan)) in self.inventory.fits.iter().zip(&self.plan.wardrobe.slots).enumerate() {
+            for body in 0..self.inventory.bodies.len() {
+                let parts: Vec<_> =
+                    (0..fits.len()).filter(|&option| !fits[option][body]).map(|option| (slot + 1, option)).collect();
+                let tests = [vec![(0, body)], parts.clone()].map(|any_of| Test { any_of, has: true }).into();
+                all.extend((!parts.is_empty()).then(|| Rule { tests, place: plan.0.1.clone() }));
+            }
+        }
+        all
+    }
+
+    fn choices(&self) -> impl Iterator<Item = Choice> {
+        self.rules.slots.iter().enumerate().flat_map(|(slot, own)| (0..own.1.len()).map(move |option| (slot, option)))
+    }
+
+    /// All that a name stands for, unless it is unknown. A tag is known even if the cast has nothing that it names.
+    fn find(&self, name: &str, depth: usize) -> Option<Vec<Choice>> {
+        let stands_for = |&(slot, option): &Choice| {
+            let (own, part) = (&self.rules.slots[slot].0, &self.rules.slots[slot].1[option].name);
+            match name.split_once('=') {
+                Some((in_slot, wanted)) if matches(in_slot.trim(), own) => matches(wanted.trim(), part),
+                _ if slot > 0 && part == NONE => name == NONE,
+                _ => matches(name, part) || slot > 0 && name == own,
+            }
+        };
+        let mut all: Vec<_> = self.choices().filter(stands_for).collect();
+        let tag = self.plan.wardrobe.tags.iter().find(|tag| tag.0.0 == name && depth < DEEPEST_TAG);
+        let members = tag.iter().flat_map(|tag| &tag.1).filter(|member| member.0 != name);
+        all.extend(members.flat_map(|member| self.find(&member.0, depth + 1)).flatten());
+        all.sort_unstable();
+        all.dedup();
+        (tag.is_some() || !all.is_empty()).then_some(all)
+    }
+
+    /// What the stock names and a cast lacks is idle.
+    fn named(&self, (name, place): &Mention, diagnostics: &mut Diagnostics) -> Vec<Choice> {
+        let found = self.find(name, 0);
+        if found.is_none() && !is_stock(place) {
+            let parts = self.rules.slots.iter().flat_map(|slot| &slot.1).map(|option| option.name.as_str());
+            let slots = self.rules.slots[1..].iter().map(|slot| slot.0.as_str());
+            let known = parts.chain(slots).chain(self.plan.wardrobe.tags.iter().map(|tag| tag.0.0.as_str()));
+            let (cause, holder) =
+                (format!("no body, part, slot or tag is called {name:?}"), format!("the cast {:?}", self.plan.name));
+            diagnostics.push(unknown_name(cause, name, &holder, known).at(place.clone()));
+        }
+        found.unwrap_or_default()
+    }
+
+    fn any_of(&self, names: &[Mention], diagnostics: &mut Diagnostics) -> Vec<Choice> {
+        names.iter().flat_map(|name| self.named(name, diagnostics)).collect()
+    }
+
+    /// The bodies that some patterns or tags name.
+    pub fn bodies(&self, names: &[Mention], diagnostics: &mut Diagnostics) -> Vec<Choice> {
+        let of = |(name, place): &Mention| {
+            let own: Vec<_> = self.find(name, 0).into_iter().flatten().filter(|choice| choice.0 == 0).collect();
+            if own.is_empty() && !is_stock(place) {
+                let (known, holder) =
+                    (self.inventory.bodies.iter().map(String::as_str), format!("the cast {:?}", self.plan.name));
+                diagnostics
+                    .push(unknown_name(format!("no body is called {name:?}"), name, &holder, known).at(place.clone()));
+            }
+            own
+        };
+        names.iter().flat_map(of).collect()
+    }
+
+    fn with_odds(&self, odds: &[(Mention, f32)], diagnostics: &mut Diagnostics) -> Rules {
+        let mut rules = self.rules.clone();
+        for (name, odds) in odds {
+            self.named(name, diagnostics)
+                .into_iter()
+                .for_each(|(slot, option)| rules.slots[slot].1[option].odds = *odds);
+        }
+        rules
+    }
+
+    fn demanded(&self, demands: &Demands, diagnostics: &mut Diagnostics) -> Vec<Rule> {
+        let mut rule = |name: &Mention, has| Rule {
+            tests: vec![Test { any_of: self.named(name, diagnostics), has }],
+            place: name.1.clone(),
+        };
+        let with = demands.with.iter().map(|name| (name, false));
+        with.chain(demands.without.iter().map(|name| (name, true))).map(|(name, has)| rule(name, has)).collect()
+    }
+
+    /// What a group asks of this cast.
+    pub fn call(&self, casting: &Casting, diagnostics: &mut Diagnostics) -> Call {
+        let rules =
+            self.with_odds(&casting.demands.odds, diagnostics).and(self.demanded(&casting.demands, diagnostics));
+        let case = |own: &Demands| Case {
+            bodies: own
+                .bodies
+                .first()
+                .map(|first| Rule::demand(self.bodies(&own.bodies, diagnostics), first.1.clone())),
+            rules: self.demanded(own, diagnostics),
+        };
+        let cases = casting.cases.iter().map(case).collect();
+        Call { rules, cases, limits: self.limits.iter().map(|limit| limit.0.clone()).collect() }
+    }
+
+    /// Warns of colours for materials that the cast lacks. It is no error, so that `--with` can give it other bodies.
+    pub fn check_palettes(&self, palettes: &[(walla_crowd::Palette, Place)], diagnostics: &mut Diagnostics) {
+        let (known, holder) = (&self.inventory.materials, format!("the cast {:?}", self.plan.name));
+        for (own, place) in palettes.iter().filter(|(own, place)| !known.contains(&own.material) && !is_stock(place)) {
+            let cause = format!("no body has a material called {:?}", own.material);
+            let warning = unknown_name(cause, &own.material, &holder, known.iter().map(String::as_str));
+            diagnostics.push(Diagnostic { severity: Severity::Warning, ..warning.at(place.clone()) });
+        }
+    }
+}
