@@ -42,7 +42,7 @@ impl Trunk {
         let scaled = at / radii;
         let reach = mix(scaled.length(), (scaled * scaled).length().sqrt(), 0.3);
         let around = (reach - 1.0) * if reach > 1e-3 { at.length() / reach } else { wide };
-        let yoke = rod(point, (Vec3::new(0.02, 1.447, -0.034), 0.038), (Vec3::new(0.155, 1.39, -0.02), 0.036));
+        let yoke = rod(point, (Vec3::new(0.02, 1.447, -0.034), 0.038), (Vec3::new(0.155, 1.388, -0.02), 0.038));
         join(meet(around, point.y - 1.478 + 0.4 * point.x, 0.05), yoke, 0.025)
     }
 }
@@ -61,7 +61,7 @@ impl Figure {
     fn new() -> Self {
         let leg = [(0.09, 0.03), (0.15, 0.029), (0.25, 0.039), (0.37, 0.053), (0.47, 0.049), (0.54, 0.052)];
         let leg = [&leg[..], &[(0.66, 0.068), (0.82, 0.079), (0.94, 0.07)]].concat();
-        let arm = [(0.0, 0.045), (0.07, 0.047), (0.16, 0.043), (0.27, 0.035), (0.34, 0.038), (0.45, 0.029)];
+        let arm = [(0.0, 0.041), (0.07, 0.0475), (0.16, 0.043), (0.27, 0.035), (0.34, 0.038), (0.45, 0.029)];
         Self {
             frame: Frame::new(0.178, 0.086),
             trunk: Trunk::new([
@@ -154,7 +154,7 @@ impl Figure {
             let soft = mix(0.022, 0.05, ease_between(0.13, 0.03, point.x) * ease_between(0.78, 0.86, point.y));
             all = join(all, leg(), soft);
         }
-        all = join(all, self.arm(point), 0.02);
+        all = join(all, self.arm(point), 0.024);
         if point.y > 1.33 {
             let collarbone = blob(point, [0.07, 1.428, 0.045], [0.09, 0.022, 0.06]);
             all = join(all - 0.003 * collarbone, Self::neck(point), 0.022);

@@ -125,7 +125,7 @@ impl Surface {
                         self.points.len() as u32 - 1
                     })
                 });
-                self.faces.extend([[b, a, c], [b, c, d]].map(|corners| Face { corners, is_rim: true, ..face }));
+                self.faces.extend([[b, a, c], [b, c, d]].map(|corners| Face { corners, is_rim: false, ..face }));
             }
         }
     }

@@ -80,7 +80,7 @@ pub fn lids(piece: &mut Piece, border: Vec<u32>, side: f32) {
 }
 
 pub fn eyeball() -> Piece {
-    const AROUND: usize = 20;
+    const AROUND: usize = 25;
     // The angle from the pupil, the stuff on the way to the next ring, and the tint.
     let at = |radius: f32| libm::asinf(radius / RADIUS);
     let rings = [
@@ -100,7 +100,7 @@ pub fn eyeball() -> Piece {
         let way = (Vec2::from_angle(TAU * step as f32 / AROUND as f32) * libm::sinf(angle)).extend(libm::cosf(angle));
         let bulge = CORNEA * (1.0 - (angle / at(IRIS + 1.0)).powi(2)).max(0.0);
         // Light gathers in the lower part of an iris, and its fibres streak it.
-        let glow = (0.78 - 0.6 * way.y) * [1.0, 0.8, 0.95, 0.72, 0.9][step % 5];
+        let glow = (0.85 - 0.7 * way.y) * [1.0, 0.8, 0.95, 0.72, 0.9][step % 5];
         piece.push(
             EYE + way * (RADIUS + bulge),
             Role::Eyeball,
@@ -129,6 +129,23 @@ pub fn lashes() -> Piece {
     Piece { surface: Surface::loft(&rings, |_| Stuff::Dark.into()), roles }
 }
 
+/// Sky and sun seldom reach the cornea under a brow, and an eye without a highlight looks dead. Both are lit from +X.
+pub fn glints() -> Piece {
+    let mut piece = Piece::default();
+    for side in [1.0, -1.0] {
+        let mut point = |at: Vec2| {
+            let place = on_ball(Vec2::new(3.3, 2.9) + at, RADIUS + CORNEA + 0.12);
+            piece.push(EYE.with_x(side * EYE.x) + place, Role::Glint, Vec3::ONE)
+        };
+        let ring: Vec<_> =
+            (0..10_u8).map(|step| point(Vec2::from_angle(TAU * f32::from(step) / 10.0) * 1.55)).collect();
+        let middle = point(Vec2::ZERO);
+        piece.surface.band(&ring, &[middle; 10], Stuff::EyeWhites);
+    }
+    piece.surface.smooth();
+    piece
+}
+
 pub fn brow() -> Piece {
     let (mut rings, mut roles) = (Vec::new(), Vec::new());
     for share in [0.0, 0.03, 0.1, 0.22, 0.36, 0.5, 0.63, 0.75, 0.86, 0.95, 1.0] {
@@ -142,5 +159,5 @@ pub fn brow() -> Piece {
         roles.extend([Role::Brow(on_face(middle)); 5]);
     }
     roles.extend([roles[0], roles[roles.len() - 1]]);
-    Piece { surface: Surface::loft(&rings, |_| Paint(Stuff::Hair, 70)), roles }
+    Piece { surface: Surface::loft(&rings, |_| Paint(Stuff::Hair, 52)), roles }
 }

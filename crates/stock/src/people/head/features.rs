@@ -66,7 +66,8 @@ impl Features {
         let at = left(point);
         let mut shaped = at + self.skull(at) + self.nose(at) + self.mouth(at, role) + self.flesh(at, role);
         // An eye and its lids move as one, or they would no longer fit each other.
-        let near = if role == Role::Eyeball { 1.0 } else { ease_between(44.0, 24.0, at.distance(EYE)) };
+        let near =
+            if matches!(role, Role::Eyeball | Role::Glint) { 1.0 } else { ease_between(44.0, 24.0, at.distance(EYE)) };
         if near > 0.0 {
             let size = 1.0 + 0.07 * self[Trait::EyeSize];
             let centre = EYE + self.skull(EYE) + Vec3::new(2.2 * self[Trait::EyesApart], 0.0, 21.0 * (1.0 - size));
@@ -109,7 +110,7 @@ impl Features {
         (at - Vec3::new(0.0, -27.0, 84.0)) * Vec3::new(0.15, 0.15, 0.18) * whole * self[Trait::NoseSize]
             + Vec3::X * 0.22 * at.x * wings * self[Trait::NoseWidth]
             + Vec3::Z * 5.0 * blob(at, [0.0, -11.0, 98.0], [18.0, 30.0, 26.0]) * self[Trait::NoseHook]
-            + Vec3::new(0.0, 3.6, 0.8) * blob(at, [0.0, -32.0, 110.0], [28.0, 28.0, 28.0]) * self[Trait::NoseUp]
+            + Vec3::new(0.0, 3.6, 0.8) * blob(at, [0.0, -31.0, 110.0], [32.0, 36.0, 32.0]) * self[Trait::NoseUp]
     }
 
     fn mouth(&self, at: Vec3, role: Role) -> Vec3 {

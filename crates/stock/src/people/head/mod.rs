@@ -41,6 +41,8 @@ pub enum Role {
     /// With the nearest point of the brow's middle line.
     Brow(Vec3),
     Eyeball,
+    /// A highlight on the eye, which stays put as the eye turns under it.
+    Glint,
     Ear,
     /// 1 above the lips' parting, and -1 below it.
     Lip(f32),
@@ -99,9 +101,11 @@ pub fn skin() -> Piece {
 
 /// The other meshes, by name.
 pub fn fittings() -> [(&'static str, Piece); 5] {
+    let mut lashes = eyes::lashes().pair();
+    lashes.add(eyes::glints());
     [
         ("eyes", eyes::eyeball().pair()),
-        ("lashes", eyes::lashes().pair()),
+        ("lashes", lashes),
         ("brows", eyes::brow().pair()),
         ("teeth", mouth::teeth()),
         ("tongue", mouth::tongue()),

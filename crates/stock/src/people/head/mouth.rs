@@ -34,7 +34,7 @@ pub fn lips(piece: &mut Piece, border: Vec<u32>) {
         (0.0, 0.0, -1.4, 1.9),
     ];
     // How far back from the lips, how far up or down, and how much wider.
-    const INSIDE: [(f32, f32, f32); 4] = [(4.0, 0.6, 1.0), (5.0, 12.0, 1.16), (26.0, 17.0, 1.25), (44.0, 8.0, 0.7)];
+    const INSIDE: [(f32, f32, f32); 4] = [(4.0, 0.6, 1.0), (5.5, 12.0, 1.16), (26.0, 17.0, 1.3), (44.0, 8.0, 0.7)];
     let places: Vec<_> = (0..border.len())
         .map(|step| {
             let way = Vec2::from_angle(TAU * step as f32 / border.len() as f32);
@@ -80,7 +80,7 @@ pub fn lips(piece: &mut Piece, border: Vec<u32>) {
 }
 
 /// A row of teeth, from their biting edge to the gum.
-fn arch(edge: f32, gum: f32, front: f32) -> Surface {
+fn arch(edge: f32, gum: f32, front: f32, wide: f32) -> Surface {
     // Where each tooth ends, in radians round the arch.
     const GAPS: [f32; 7] = [0.0, 0.3, 0.54, 0.78, 1.02, 1.28, 1.6];
     let tooth = |pair: &[f32]| [(pair[0], 1.0), (mix(pair[0], pair[1], 0.14), 0.0), (mix(pair[0], pair[1], 0.86), 0.0)];
@@ -91,21 +91,23 @@ fn arch(edge: f32, gum: f32, front: f32) -> Surface {
         let point = |&(turn, notch): &(f32, f32)| {
             let (way, inset) = (Vec2::from_angle(turn * up), inset + 0.35 * notch);
             let y = mix(edge + up * 0.45 * notch + 2.2 * turn * turn, gum, height);
-            Vec3::new(way.y * (27.5 - inset), y, front - 27.0 + way.x * (27.0 - inset))
+            Vec3::new(way.y * (wide - inset), y, front - 27.0 + way.x * (27.0 - inset))
         };
         all.iter().map(point).collect()
     };
     let rows = [(0.5, 5.0), (0.0, 1.6), (0.1, 0.1), (0.72, 0.0), (1.3, 0.6)].map(row);
     let mut teeth = Surface::sheet(&rows, false, |row, _| if row == 3 { Stuff::Mouth } else { Stuff::Teeth }.into());
     for (point, (turn, notch)) in teeth.points.iter_mut().zip(all.iter().cycle()) {
+        // Flatter shading than their shape gives: enamel scatters light.
+        point.normal = (point.normal + Vec3::new(0.0, 0.5, 1.5)).normalize();
         point.tint = Vec3::splat((1.0 - 0.15 * notch) * mix(1.0, 0.85, ease_between(0.6, 1.4, turn.abs())));
     }
     teeth
 }
 
 pub fn teeth() -> Piece {
-    let mut both = Piece::of(arch(LEVEL - 2.8, LEVEL + 10.5, 88.6), Role::UpperTeeth);
-    both.add(Piece::of(arch(LEVEL - 2.2, LEVEL - 12.0, 85.0), Role::LowerTeeth));
+    let mut both = Piece::of(arch(LEVEL - 2.8, LEVEL + 10.5, 88.8, 30.0), Role::UpperTeeth);
+    both.add(Piece::of(arch(LEVEL - 2.2, LEVEL - 12.0, 85.0, 26.5), Role::LowerTeeth));
     both
 }
 

@@ -34,7 +34,9 @@ const CENTRAL: [(&str, Unit); 12] = [
     ("jawOpen", |spot| opened(spot.at) * spot.jaw()),
     ("jawForward", |spot| Vec3::Z * 7.0 * spot.jaw()),
     ("mouthClose", |spot| opened(spot.at) * (0.3 - spot.jaw()) * spot.lips(30.0)),
-    ("mouthFunnel", |spot| spot.pursed(0.26, 7.0) + Vec3::new(0.0, 5.5 * spot.above, 0.0) * spot.lips(22.0)),
+    ("mouthFunnel", |spot| {
+        spot.pursed(0.28, 7.0) + Vec3::Y * 3.6 * spot.above * spot.lips(22.0) + opened(spot.at) * 0.2 * spot.jaw()
+    }),
     ("mouthPucker", |spot| {
         spot.pursed(0.45, 9.0) + Vec3::Y * (spot.at.y - parting(spot.at.x)) * 0.25 * spot.lips(20.0)
     }),
@@ -107,7 +109,7 @@ fn smile(spot: Spot) -> Vec3 {
     let wider = 7.0 * through(&[(0.0, 0.0), (0.1, 0.09), (0.9, 0.9), (1.3, 1.05)], spot.at.x / HALF_WIDTH);
     Vec3::new(0.0, 7.5, -6.0) * spot.corner(52.0)
         + Vec3::X * wider * spot.lips(52.0)
-        + Vec3::new(2.0, 2.4, 3.6) * spot.near([44.0, -38.0, 76.0], [42.0, 40.0, 46.0])
+        + Vec3::new(2.0, 2.2, 3.4) * spot.near([44.0, -41.0, 76.0], [48.0, 50.0, 52.0])
         + Vec3::new(0.0, 4.2, -0.6) * spot.half_lip(1.0)
         + Vec3::new(0.0, -2.6, -0.8) * spot.half_lip(-1.0)
         + spot.lids(0.0, -0.1)
@@ -205,7 +207,7 @@ impl Spot {
 
     /// Both lips, and the flesh within `reach` of them, but for the nose.
     fn lips(self, reach: f32) -> f32 {
-        let nose = ease_between(-58.0, -34.0, self.at.y) * ease_between(40.0, 10.0, self.at.x.abs());
+        let nose = ease_between(-60.0, -32.0, self.at.y) * ease_between(60.0, 6.0, self.at.x.abs());
         blob(Vec3::X * self.away, [0.0; 3], [1.1 * reach; 3]) * (1.0 - 0.85 * nose) * self.flesh()
     }
 
@@ -232,7 +234,7 @@ impl Spot {
     fn pursed(self, narrower: f32, forward: f32) -> Vec3 {
         let level = (LEVEL - parting(self.at.x)) * 0.7;
         let inward = -narrower * self.at.x.clamp(-1.1 * HALF_WIDTH, 1.1 * HALF_WIDTH);
-        Vec3::new(inward, level, 0.25 * inward.abs()) * self.lips(40.0) + Vec3::Z * forward * self.lips(26.0)
+        Vec3::new(inward, level, 0.02 * inward * inward) * self.lips(40.0) + Vec3::Z * forward * self.lips(26.0)
     }
 
     fn rolled(self, side: f32) -> Vec3 {

@@ -11,10 +11,11 @@ use crate::sculpt::surface::{Stuff, Surface};
 use crate::spline::{mix, shares, through};
 
 pub const ALL: &[Pattern] = &[
-    ("beard_moustache", Hang::Hair, || moustache(1.25)),
-    ("beard_goatee", Hang::Hair, || beard(goatee, 3.5, 7.0, 0.8)),
-    ("beard_short", Hang::Hair, || beard(jaw, 3.0, 2.0, 0.85)),
-    ("beard_full", Hang::Hair, || beard(jaw, 8.0, 20.0, 1.2)),
+    ("beard_moustache", Hang::Hair, || moustache(1.4)),
+    ("beard_goatee", Hang::Hair, || beard(goatee, 2.5, 5.0, 1.05)),
+    ("beard_chin", Hang::Hair, || beard(chin, 3.0, 6.0, 0.0)),
+    ("beard_short", Hang::Hair, || beard(jaw, 2.5, 2.0, 1.05)),
+    ("beard_full", Hang::Hair, || beard(jaw, 7.0, 17.0, 1.4)),
 ];
 
 /// Positive round the lips.
@@ -39,34 +40,40 @@ fn jaw(at: Vec3) -> f32 {
     )
 }
 
+fn chin(at: Vec3) -> f32 {
+    meet(jaw(at), at.y - through(&[(0.0, -84.0), (30.0, -86.0), (58.0, -68.0), (74.0, 4.0)], at.x), 4.0)
+}
+
 fn goatee(at: Vec3) -> f32 {
     let sides = at.x - through(&[(-115.0, 22.0), (-85.0, 35.0), (-58.0, 36.0)], at.y);
     meet(meet(sides, (at.y + 58.0).max(54.0 - at.z), 6.0), mouth(at), 4.0)
 }
 
-/// Hair over a region of the face, so `thick`, with `length` more under the chin.
+/// Hair over a region of the face, so `thick`, with `length` more under the chin, and a moustache of a size.
 fn beard(region: fn(Vec3) -> f32, thick: f32, length: f32, whiskers: f32) -> Surface {
     let strands = |at: Vec3| libm::sinf(26.0 * libm::atan2f(at.x, at.z + 0.2 * at.y + 20.0));
     let field = |point: Vec3| {
         let at = head::local(point);
-        let depth = thick * (1.0 + 0.12 * strands(at)) + length * blob(at, [0.0, -122.0, 78.0], [80.0, 56.0, 70.0]);
-        (form::distance(at) - 1.2 - depth * ease_between(2.0, -6.0 - thick, region(at))) * SCALE
+        let depth = thick * (1.0 + 0.05 * strands(at)) + length * blob(at, [0.0, -122.0, 78.0], [80.0, 56.0, 70.0]);
+        (form::distance(at) - 1.2 - depth * ease_between(5.0, -9.0 - thick, region(at))) * SCALE
     };
     let inside = head::placed(Vec3::new(8.0, -98.0, 60.0));
     let mut all =
-        left_half(field, &|point| region(head::local(point)) * SCALE, (0.0036, inside), 620, Stuff::Hair.into());
+        left_half(field, &|point| region(head::local(point)) * SCALE, (0.0036, inside), 480, Stuff::Hair.into());
     all.mirror();
     all.hem(|_| 0.002);
     all.points.iter_mut().for_each(|point| (point.base, point.lift) = (head::local(point.base), point.lift / SCALE));
-    all.shade(|at| Vec3::splat(0.78 + 0.1 * strands(at.abs().with_y(at.y))));
-    all.add(moustache(whiskers));
+    all.shade(|at| Vec3::splat(0.72 + 0.12 * strands(at.abs().with_y(at.y))));
+    if whiskers > 0.0 {
+        all.add(moustache(whiskers));
+    }
     all
 }
 
 fn moustache(size: f32) -> Surface {
     let ring = |share: f32| {
-        let middle = Vec2::new(mix(-1.0, 33.0, share), through(&[(-0.2, -51.5), (0.5, -53.5), (1.1, -64.0)], share));
-        let half = through(&[(0.0, 3.0), (0.3, 4.6), (0.7, 4.0), (1.0, 1.8)], share) * size;
+        let middle = Vec2::new(mix(-1.0, 33.0, share), through(&[(-0.2, -51.5), (0.5, -53.0), (1.15, -64.0)], share));
+        let half = through(&[(0.0, 3.0), (0.3, 4.6), (0.7, 4.2), (1.0, 2.4)], share) * size;
         let slant = Vec2::new(0.6 * share, 1.0).normalize() * half;
         let point = |(up, proud): (f32, f32)| {
             (middle + slant * up).extend(form::on_face(middle + slant * up.min(0.3)).z + proud * half)

@@ -67,7 +67,7 @@ fn jacket() -> Surface {
     let edges = |point: Vec3| {
         under(cut.hem + 0.04, point).min(-cut.cuff(point) - 0.04).min((-cut.opening(point) - 0.024).max(-point.z))
     };
-    half.raise(edges, FACING, |_| 0.002);
+    half.paint(edges, FACING);
     half.raise(|point| patch(point, [0.108, 1.265], [0.032, 0.04]), Paint(Stuff::Coat, 90), |_| 0.002);
     half.raise(|point| patch(point, [0.108, 1.298], [0.035, 0.014]), FACING, |_| 0.003);
     let mut all = finished(half, THICKNESS);
@@ -121,10 +121,9 @@ fn cardigan() -> Surface {
     let cut = Bodice { ease: [0.012, 0.018], drape: 0.6, hem: 0.89, sleeve_ease: [0.014, 0.009], gap, ..COAT };
     let mut half = cut.left_half();
     let front = |point: Vec3| (-cut.opening(point) - 0.022).max(-point.z).min(from_neck(point) - cut.neck - 0.016);
-    half.raise(
+    half.paint(
         |point| under(cut.hem + 0.045, point).min(-cut.cuff(point) - 0.05).min(front(point)),
         Paint(Stuff::Coat, 74),
-        |_| 0.002,
     );
     half.raise(|point| patch(point, [0.112, 1.0], [0.036, 0.04]), Paint(Stuff::Coat, 88), |_| 0.003);
     let mut all = finished(half, THICKNESS);

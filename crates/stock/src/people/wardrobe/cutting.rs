@@ -82,7 +82,7 @@ impl Bodice {
             let trunk = trunk - mix(self.ease[0], self.ease[1], low) - 0.13 * fall - folds - 0.0016;
             let [full, end] = self.sleeve_ease;
             let ease = mix(
-                mix(self.ease[0], full, ease_between(0.0, 0.16, at.y)),
+                mix(self.ease[0] - 0.002, full, ease_between(0.0, 0.14, at.y)),
                 end,
                 ease_between(self.sleeve - 0.08, self.sleeve - 0.02, at.y),
             );
@@ -91,7 +91,7 @@ impl Bodice {
             let sleeve =
                 FIGURE.arm(point) - if self.sleeve > 0.0 { ease + 0.002 * (1.0 + creases) } else { self.ease[0] };
             let neck = crate::people::figure::Figure::neck(point) - self.ease[0];
-            join(join(trunk, sleeve, 0.016), neck, 0.022) - (self.relief)(point)
+            join(join(trunk, sleeve, 0.024), neck, 0.022) - (self.relief)(point)
         }
     }
 

@@ -12,6 +12,7 @@ use crate::spline::{mix, shares};
 pub const ALL: &[Pattern] = &[
     ("glasses_round", Hang::Rigid, || glasses(Vec2::new(24.0, 22.0), 0.0, (1.2, Stuff::Brass), false)),
     ("glasses_square", Hang::Rigid, || glasses(Vec2::new(26.0, 18.0), 0.9, (2.2, Stuff::Frames), false)),
+    ("glasses_oval", Hang::Rigid, || glasses(Vec2::new(25.5, 19.0), 0.15, (1.8, Stuff::Frames), false)),
     ("glasses_sun", Hang::Rigid, || glasses(Vec2::new(27.0, 20.5), 0.6, (2.2, Stuff::Frames), true)),
 ];
 

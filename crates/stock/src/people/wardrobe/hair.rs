@@ -17,7 +17,7 @@ pub const ALL: &[Pattern] = &[
     ("hair_quiff", Hang::Hair, quiff),
     ("hair_balding", Hang::Hair, balding),
     ("hair_curls", Hang::Hair, || curly(|way| mix(4.0, 13.0, ease_between(-0.3, 0.7, way.y)), 210, 13.5)),
-    ("hair_afro", Hang::Hair, || curly(|way| mix(20.0, 42.0, ease_between(-0.6, 0.5, way.y)), 200, 19.0)),
+    ("hair_afro", Hang::Hair, || curly(|way| mix(14.0, 34.0, ease_between(-0.6, 0.6, way.y)), 230, 17.0)),
     ("hair_bob", Hang::Hair, || bob(false)),
     ("hair_fringe", Hang::Hair, || bob(true)),
     ("hair_long", Hang::Hair, long),
@@ -29,7 +29,7 @@ pub const ALL: &[Pattern] = &[
 
 const SHORT: Lock = Lock { half_width: 15.0, height: 4.5, flick: 0.0, taper: 0.5, rings: 7 };
 const COMBED: Lock = Lock { half_width: 15.0, height: 3.6, flick: 0.0, taper: 0.6, rings: 9 };
-const FALLING: Lock = Lock { half_width: 17.0, height: 4.6, flick: 0.0, taper: 0.8, rings: 12 };
+const FALLING: Lock = Lock { half_width: 17.0, height: 4.6, flick: 0.0, taper: 0.84, rings: 12 };
 
 fn on_hairline(round: f32, past: f32) -> Vec3 {
     way(round, hairline(round) - past)
@@ -50,7 +50,7 @@ fn buzz() -> Surface {
 /// Short hair from a height down to the hairline, swept toward the nape on both sides.
 fn back_and_sides(hair: &mut Hairdo, top: f32) {
     for side in [1.0, -1.0] {
-        for (from, to) in [(56.0, 71.0), (66.0, 92.0), (84.0, 113.0), (106.0, 130.0), (130.0, 150.0), (160.0, 171.0)] {
+        for (from, to) in [(62.0, 72.0), (68.0, 94.0), (84.0, 113.0), (106.0, 130.0), (130.0, 150.0), (160.0, 171.0)] {
             let (start, end) = (way(side * from, top), on_hairline(side * to, -1.0));
             let middle = way(side * mix(from, to, 0.7), top.midpoint(hairline(to)) + 4.0);
             hair.lock(&[start, middle, end], Lock { height: 2.8, half_width: 17.0, ..SHORT });
@@ -76,7 +76,7 @@ fn crop(tousle: f32) -> Surface {
             let far = way(round, mix(47.0, 8.0, ease_between(20.0, 130.0, 180.0 - (round - 180.0).abs())));
             let end = whorl.lerp(far, reach).normalize();
             let middle = whorl.midpoint(end).normalize() + whorl.cross(end) * (0.08 + 0.08 * tousle * hair.jitter());
-            let flick = 2.0 / reach + tousle * (11.0 + 6.0 * hair.jitter());
+            let flick = 2.0 / reach + tousle * (7.0 + 4.0 * hair.jitter());
             hair.lock(&[whorl, middle, end], Lock { half_width: 19.0 * reach.sqrt(), flick, height: 5.0, ..SHORT });
         }
     }
@@ -112,7 +112,7 @@ fn quiff() -> Surface {
         let (round, aside) = (mix(-55.0, 55.0, share), 2.0 * share - 1.0);
         let crest = way(1.15 * round - 10.0, 47.0 - 16.0 * aside * aside);
         let end = Vec3::new(0.85 * aside - 0.1, 1.0 - 0.6 * aside * aside, -0.3 + 0.1 * hair.jitter()).normalize();
-        let path = [on_hairline(round, 1.5), crest, crest.midpoint(end).normalize(), end];
+        let path = [on_hairline(round, -0.5), crest, crest.midpoint(end).normalize(), end];
         hair.lock(&path, Lock { height: 6.0, flick: 4.0, half_width: 16.0, rings: 11, ..COMBED });
     }
     for aside in shares(7).map(|share| 2.0 * share - 1.0) {
@@ -127,8 +127,8 @@ fn quiff() -> Surface {
 
 fn balding() -> Surface {
     let mut hair = Hairdo::new(|_| 5.0);
-    hair.cap(0.75, |round| through(&[(47.0, 10.0), (61.0, 20.0), (100.0, 24.0), (180.0, 16.0)], round));
-    back_and_sides(&mut hair, 17.0);
+    hair.cap(0.75, |round| through(&[(54.0, 8.0), (67.0, 14.0), (100.0, 20.0), (180.0, 15.0)], round));
+    back_and_sides(&mut hair, 11.0);
     hair.surface
 }
 
@@ -161,12 +161,13 @@ fn fall(hair: &mut Hairdo, aside: f32, length: impl Fn(f32) -> f32, lock: Lock) 
 
 /// Full enough at the sides to clear the ears.
 fn full(way: Vec3) -> f32 {
-    mix(7.0, 10.0 + 5.0 * way.x.abs(), ease_between(0.95, 0.2, way.y))
+    7.0 + 4.0 * ease_between(0.4, -0.1, way.y)
 }
 
 fn bob(has_fringe: bool) -> Surface {
-    let flare =
-        |way: Vec3, down: f32| through(&[(0.0, 0.0), (50.0, 7.0 * way.x.abs()), (80.0, 2.0), (135.0, -24.0)], down);
+    let flare = |way: Vec3, down: f32| {
+        through(&[(-15.0, -2.0), (36.0, 3.0 + 9.0 * way.x.abs()), (80.0, 7.0), (135.0, -24.0)], down)
+    };
     let mut hair = Hairdo::falling(full, flare);
     let length = if has_fringe { 112.0 } else { 126.0 };
     fall(&mut hair, if has_fringe { 0.0 } else { 20.0 }, |round| length - 0.1 * (round - 60.0), FALLING);
@@ -181,7 +182,7 @@ fn bob(has_fringe: bool) -> Surface {
 
 /// It stands off the back far enough to lie over a coat.
 fn over_back(way: Vec3, down: f32) -> f32 {
-    let sides = through(&[(0.0, 0.0), (50.0, 7.0), (110.0, -2.0), (170.0, 3.0)], down);
+    let sides = through(&[(-15.0, -2.0), (36.0, 12.0), (110.0, 2.0), (170.0, 6.0)], down);
     mix(
         sides,
         through(&[(0.0, 0.0), (90.0, -2.0), (180.0, 16.0), (260.0, 30.0)], down),
@@ -196,13 +197,12 @@ fn long() -> Surface {
     hair.surface
 }
 
-/// Hair that is drawn from the hairline to a tie on each side of the head, or to one.
+/// Hair that is drawn from the hairline to a tie. `parting` swings it out to the sides on the way.
 fn gathered(tie: Vec3, parting: f32) -> Hairdo {
-    let mut hair = capped(|way| mix(4.0, 9.0, ease_between(-0.2, 0.6, way.y)));
+    let mut hair = capped(|way| mix(4.0, 11.0, ease_between(-0.1, 0.7, way.y)));
     for side in [1.0, -1.0] {
-        let tie = tie * Vec3::new(side, 1.0, 1.0);
         for round in [5.0, 17.0, 30.0, 43.0, 55.0, 66.0, 88.0, 110.0, 130.0, 150.0, 170.0] {
-            let start = on_hairline(side * round, 1.0);
+            let start = on_hairline(side * round, -1.0);
             let swing =
                 Vec3::new(side * parting, 0.3, 0.0) * ease_between(100.0, 40.0, round) * start.distance(tie) * 0.4;
             let rings = if round < 70.0 { 10 } else { 6 };
@@ -235,7 +235,13 @@ fn bun() -> Surface {
 }
 
 fn plaits() -> Surface {
-    let (tie, mut all) = (scalp(way(116.0, -28.0), 2.0), gathered(way(116.0, -28.0), 0.25).surface);
+    let (out, mut hair) = (way(116.0, -28.0), capped(|way| mix(4.0, 8.0, ease_between(-0.2, 0.6, way.y))));
+    for (side, share) in [1.0, -1.0].into_iter().flat_map(|side| shares(10).map(move |share| (side, share))) {
+        let (start, end) = (way(0.0, mix(33.0, 218.0, share)), out * Vec3::new(side, 1.0, 1.0));
+        let middle = (start.midpoint(end) + Vec3::Y * 0.2 * (1.0 - share)).normalize();
+        hair.lock(&[start, middle, end], Lock { half_width: 19.0, ..COMBED });
+    }
+    let (tie, mut all) = (scalp(out, 2.0), hair.surface);
     let path = [
         tie,
         tie + Vec3::new(16.0, -34.0, 0.0),

@@ -21,7 +21,7 @@ pub const ALL: &[Pattern] = &[
 ];
 
 /// The band's centre, its half width and half length, and how much higher it is at the front.
-const CENTRE: Vec3 = Vec3::new(0.0, 46.0, -4.0);
+const CENTRE: Vec3 = Vec3::new(0.0, 43.0, -4.0);
 const RADII: Vec2 = Vec2::new(94.0, 105.0);
 const TILT: f32 = 0.15;
 
@@ -182,7 +182,7 @@ fn beret() -> Surface {
 fn circlet() -> Surface {
     let place = |round: f32| {
         let up = 13.0 + 7.0 * ease_between(0.0, 22.0, round) - 8.0 * ease_between(40.0, 150.0, round);
-        (scalp(way(round, up), 3.5 + 11.0 * ease_between(35.0, 70.0, round)), 2.0)
+        (scalp(way(round, up), 3.0 + 9.0 * ease_between(35.0, 70.0, round)), 2.0)
     };
     let mut all = Surface::default();
     all.add_pair(tube(

@@ -18,7 +18,7 @@ pub const ALL: &[Pattern] = &[
     ("legs_joggers", Hang::Close, joggers),
     ("legs_cargo", Hang::Close, cargo),
     ("legs_shorts", Hang::Close, shorts),
-    ("legs_leggings", Hang::Close, || finished(trousers(0.125, [0.0; 3], 0.004), 0.004)),
+    ("legs_leggings", Hang::Close, || finished(trousers(0.125, [0.0; 3], 0.0052), 0.004)),
     ("legs_skirt", Hang::Loose, || skirt(0.56, 0.15, (20, 0.035), 0.0, [Stuff::Trousers.into(); 2])),
     ("legs_maxi", Hang::Loose, || skirt(0.24, 0.13, (10, 0.07), 0.0, [Stuff::Trousers.into(), SEAM])),
 ];
@@ -62,18 +62,18 @@ fn back_pocket(half: &mut Surface) {
 }
 
 fn jeans() -> Surface {
-    let mut half = trousers(0.105, [0.043, 0.054, 0.057], 0.005);
+    let mut half = trousers(0.09, [0.045, 0.054, 0.057], 0.005);
     // Denim fades on the thighs and the knees.
     half.shade(|point| Vec3::splat(0.78 + 0.22 * hump((point.y - 0.25) / 0.8) * ease_between(0.0, 0.06, point.z)));
     back_pocket(&mut half);
-    half.raise(|point| point.y - 0.14, Stuff::Trousers, |_| 0.004);
+    half.raise(|point| point.y - 0.125, Stuff::Trousers, |_| 0.004);
     finished(half, 0.008)
 }
 
 fn joggers() -> Surface {
     let mut half = trousers(0.11, [0.036, 0.06, 0.064], 0.007);
     half.paint(|point| side(point, 0.008), Stuff::Shirt);
-    half.raise(|point| point.y - 0.15, SEAM, |_| 0.001);
+    half.paint(|point| point.y - 0.15, SEAM);
     finished(half, 0.006)
 }
 

@@ -16,9 +16,9 @@ const CENTRE: Vec3 = Vec3::new(0.0, 25.0, 0.0);
 const FALL: f32 = 90.0;
 /// The hairline's degrees above the level, by degrees round from the front. It dips to a sideburn and clears the ear.
 const HAIRLINE: [(f32, f32); 14] = [
-    (0., 28.),
+    (0., 29.),
     (22., 29.),
-    (40., 26.),
+    (40., 25.),
     (52., 15.),
     (61., 3.),
     (68., -15.),
@@ -150,19 +150,20 @@ impl Hairdo {
     /// Lays a lock along a line of ways and fallen places.
     pub fn lock(&mut self, path: &[Vec3], lock: Lock) {
         const SECTION: [(f32, f32); 4] = [(-1.0, -0.25), (-0.42, 1.0), (0.42, 1.0), (1.0, -0.25)];
-        let (shade, height) = (0.88 + 0.12 * self.jitter(), lock.height * (1.0 + 0.3 * self.jitter()));
+        let (shade, height) = (0.86 + 0.14 * self.jitter(), lock.height * (1.0 + 0.3 * self.jitter()));
         let (mut rows, mut looks) = (Vec::new(), Vec::new());
-        for share in shares(lock.rings).map(|share| mix(share, share * (2.0 - share), 0.3)) {
+        for share in shares(lock.rings).map(|share| mix(share, ease_between(0.0, 1.0, share), 0.4)) {
             let place = curve(path, share);
             let out = if self.flare.is_some() { place.with_y(place.y.max(0.0)) } else { place }.normalize();
             let across = (curve(path, (share + 0.02).min(1.0)) - curve(path, (share - 0.02).max(0.0))).cross(out);
             let tip = ((share - lock.taper) / (1.0 - lock.taper)).max(0.0);
-            let width = mix(0.6, 1.0, ease_between(0.0, 0.3, share)) * (1.0 - 0.94 * tip * tip);
+            let width = mix(0.6, 1.0, ease_between(0.0, 0.3, share)) * (1.0 - 0.9 * tip * tip * tip.sqrt());
             let (rise, flick) = (height * ease_between(-0.02, 0.12, share) * width.sqrt(), lock.flick * share * share);
+            let sunk = mix(-2.5, 1.0, ease_between(0.0, 0.12, share));
             let across = across.normalize() * lock.half_width * width * place.length().min(1.0) / 95.0;
-            rows.push(SECTION.map(|(x, y)| self.at(place + across * x, 1.0 + flick + y * rise)).to_vec());
+            rows.push(SECTION.map(|(x, y)| self.at(place + across * x, sunk + flick + y * rise)).to_vec());
             let lit = shade * mix(0.75, 1.0, ease_between(0.0, 0.4, share));
-            looks.extend([0.62, 1.0, 0.9, 0.62].map(|edge| (out, lit * edge)));
+            looks.extend([0.5, 1.0, 0.86, 0.5].map(|edge| (out, lit * edge)));
         }
         let mut strip = Surface::sheet(&rows, false, |_, _| Stuff::Hair.into());
         for (point, (out, shade)) in strip.points.iter_mut().zip(looks) {
@@ -188,7 +189,7 @@ impl Hairdo {
                 let offset = u * flat.x + v * flat.y + out * high;
                 let at = self.surface.push(middle + offset * size);
                 let point = &mut self.surface.points[at as usize];
-                (point.normal, point.tint) = ((offset + 0.6 * out).normalize(), Vec3::splat(shade * dark));
+                (point.normal, point.tint) = ((offset + 1.1 * out).normalize(), Vec3::splat(shade * dark));
                 at
             };
             let [foot, shoulder] = [(1.0, -0.35, 0.5, 0.0), (0.72, 0.45, 0.9, 0.5)].map(|(wide, high, dark, turn)| {

@@ -3,6 +3,7 @@
 mod beards;
 mod coats;
 mod cutting;
+mod earrings;
 mod extras;
 mod glasses;
 mod hair;
@@ -22,7 +23,7 @@ use super::head::Role;
 use super::roll::PEOPLE;
 use super::template::featured;
 use super::weights::Weights;
-use crate::sculpt::field::settled;
+use crate::sculpt::field::slope;
 use crate::sculpt::surface::Surface;
 use crate::skeleton::HEAD;
 
@@ -45,8 +46,18 @@ enum Hang {
 type Pattern = (&'static str, Hang, fn() -> Surface);
 
 pub fn parts() -> Vec<SkinnedMesh> {
-    let all =
-        [hair::ALL, beards::ALL, hats::ALL, glasses::ALL, tops::ALL, coats::ALL, legs::ALL, shoes::ALL, extras::ALL];
+    let all = [
+        hair::ALL,
+        beards::ALL,
+        hats::ALL,
+        glasses::ALL,
+        earrings::ALL,
+        tops::ALL,
+        coats::ALL,
+        legs::ALL,
+        shoes::ALL,
+        extras::ALL,
+    ];
     all.concat().into_par_iter().map(part).collect()
 }
 
@@ -69,7 +80,9 @@ fn part((name, hang, make): Pattern) -> SkinnedMesh {
 }
 
 fn weigh(hang: Hang, point: Vec3) -> Weights {
-    let beneath = || Weights::body(settled(&|point| FIGURE.distance(point), point, 0.006));
+    // A slope that is measured widely fades in the armpit and the crotch, where the nearest skin would jump.
+    let skin = |point| FIGURE.distance(point);
+    let beneath = || Weights::body(point - slope(&skin, point, 0.03) * skin(point));
     match hang {
         Hang::Close => beneath(),
         Hang::Loose if point.x.abs() > 0.33 && point.y > 0.9 => beneath(),

@@ -1,12 +1,14 @@
 //! Shoes and boots.
 
-use glam::Vec3;
-use walla_base::math::ease_between;
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
+use walla_base::math::{direction_of, ease_between, raised};
 
 use super::cutting::{finished, tube};
 use super::{Hang, Pattern};
 use crate::people::figure::{FIGURE, left_half};
-use crate::sculpt::field::{between, crossing, egg, join, meet, rod};
+use crate::sculpt::field::{between, crossing, egg, join, rod, slope};
 use crate::sculpt::surface::{Paint, Stuff, Surface};
 use crate::spline::through;
 
@@ -38,17 +40,27 @@ impl Last {
         let heel = egg(at, [0.0, 0.012, 0.01], [0.036, 0.05, 0.074]) - 0.5 * self.room;
         let mut all = join(foot, join(toes, heel, 0.03), 0.008);
         if self.curl > 0.0 {
-            all = join(all, rod(at, (Vec3::new(0.0, 0.016, 0.18), 0.016), (Vec3::new(0.0, 0.046, 0.235), 0.005)), 0.02);
+            all = join(all, rod(at, (Vec3::new(0.0, 0.016, 0.18), 0.016), (Vec3::new(0.0, 0.036, 0.222), 0.011)), 0.02);
         }
-        meet(all, -point.y, 0.005)
+        all
     }
 
     /// The left shoe up to a height, which goes by the distance ahead of the ankle, on a sole so thick.
     fn shoe(self, top: &[(f32, f32)], (sole, paint): (f32, Paint), triangles: usize) -> Surface {
-        let (field, start) = (|point| self.distance(point), (0.0075, FIGURE.leg_middle(0.018)));
-        let mut shoe =
-            left_half(field, &|point| point.y - through(top, point.z), start, triangles, Stuff::Shoes.into());
-        shoe.raise(|point| point.y - sole, paint, |point| 0.003 * ease_between(0.0, 0.006, point.y));
+        let (field, start) = (|point| self.distance(point), (0.0075, FIGURE.leg_middle(0.025)));
+        let region = |point: Vec3| between(sole - 0.002, through(top, point.z), point.y);
+        let mut shoe = left_half(field, &region, start, triangles, Stuff::Shoes.into());
+        let ring = |(y, out): (f32, f32)| {
+            let middle = FIGURE.leg_middle(0.0) + Vec3::new(0.0, sole.min(0.014), 0.07);
+            let point = |step: u8| {
+                let way = raised(direction_of(TAU * f32::from(step) / 26.0) * Vec2::new(0.5, 1.0), 0.0).normalize();
+                let edge = crossing(field, middle, middle + way * 0.16);
+                (edge + slope(&field, edge, 0.004).with_y(0.0).normalize() * out).with_y(y)
+            };
+            (0..26).map(point).collect()
+        };
+        let section = [(0.0, -0.003), (0.0, 0.001), (0.003, 0.003), (sole - 0.002, 0.003), (sole, -0.003)];
+        shoe.add(Surface::loft(&section.map(ring), |_| paint));
         shoe
     }
 
@@ -66,8 +78,8 @@ impl Last {
 
 fn trainers() -> Surface {
     let last = Last { room: 0.005, curl: 0.0 };
-    let mut shoe = last.shoe(&[(-0.04, 0.092), (0.0, 0.08), (0.04, 0.1)], (0.022, Stuff::Soles.into()), 380);
-    let cap = |point: Vec3| (0.155 - point.z).max(0.02 - point.y);
+    let mut shoe = last.shoe(&[(-0.04, 0.092), (0.0, 0.08), (0.04, 0.1)], (0.022, Stuff::Soles.into()), 260);
+    let cap = |point: Vec3| (0.155 - point.z).max(0.012 - point.y);
     shoe.paint(cap, Stuff::Soles);
     last.laces(&mut shoe, Stuff::Soles.into());
     finished(shoe, 0.005)
@@ -75,7 +87,7 @@ fn trainers() -> Surface {
 
 fn brogues() -> Surface {
     let last = Last { room: 0.001, curl: 0.0 };
-    let mut shoe = last.shoe(&[(-0.04, 0.082), (0.0, 0.072), (0.04, 0.094)], (0.012, DARK_SOLE), 380);
+    let mut shoe = last.shoe(&[(-0.04, 0.082), (0.0, 0.072), (0.04, 0.094)], (0.012, DARK_SOLE), 260);
     shoe.paint(|point| between(0.138, 0.143, point.z).max(0.013 - point.y), Paint(Stuff::Shoes, 50));
     last.laces(&mut shoe, DARK_SOLE);
     finished(shoe, 0.005)
@@ -83,11 +95,11 @@ fn brogues() -> Surface {
 
 fn flats() -> Surface {
     let top = [(-0.05, 0.062), (0.02, 0.044), (0.085, 0.036), (0.12, 0.07)];
-    finished(Last { room: 0.0, curl: 0.0 }.shoe(&top, (0.007, DARK_SOLE), 340), 0.006)
+    finished(Last { room: 0.0, curl: 0.0 }.shoe(&top, (0.007, DARK_SOLE), 220), 0.006)
 }
 
 fn ankle_boots() -> Surface {
-    let mut boot = Last { room: 0.004, curl: 0.0 }.shoe(&[(0.0, 0.15), (1.0, 0.15)], (0.018, DARK_SOLE), 400);
+    let mut boot = Last { room: 0.004, curl: 0.0 }.shoe(&[(0.0, 0.15), (1.0, 0.15)], (0.018, DARK_SOLE), 290);
     boot.paint(|point| ((point.z + 0.002).abs() - 0.013).max(0.075 - point.y), DARK_SOLE);
     finished(boot, 0.005)
 }
@@ -95,7 +107,7 @@ fn ankle_boots() -> Surface {
 /// Tall enough for the calf, and wide enough there for leggings.
 fn boots(curl: f32) -> Surface {
     let mut boot =
-        Last { room: 0.002, curl }.shoe(&[(-0.06, 0.36), (0.05, 0.375 + 0.03 * curl)], (0.014, DARK_SOLE), 480);
+        Last { room: 0.002, curl }.shoe(&[(-0.06, 0.36), (0.05, 0.375 + 0.03 * curl)], (0.014, DARK_SOLE), 380);
     boot.points
         .iter_mut()
         .for_each(|point| point.base += point.normal * 0.005 * ease_between(0.07, 0.12, point.base.y));

@@ -54,21 +54,20 @@ fn neckband(half: &mut Surface, cut: Bodice, wide: f32, paint: Paint) {
 
 /// Bands at the hem and the cuffs.
 fn bands(half: &mut Surface, cut: Bodice, wide: f32, paint: Paint) {
-    half.raise(|point| under(cut.hem + wide, point).min(-cut.cuff(point) - wide), paint, |_| 0.0012);
+    half.paint(|point| under(cut.hem + wide, point).min(-cut.cuff(point) - wide), paint);
 }
 
 fn tee(cut: Bodice) -> Surface {
     let mut half = cut.left_half();
     neckband(&mut half, cut, 0.014, TRIM);
-    bands(&mut half, cut, 0.018, Paint(Stuff::Top, 88));
     half
 }
 
 fn striped() -> Surface {
     let cut = Bodice { sleeve: 0.4, neck: 0.072, triangles: 640, ..LONG };
     let mut half = cut.left_half();
-    for low in [1.02, 1.085, 1.15, 1.215] {
-        half.stripe(level, [low, low + 0.028], Stuff::Shirt);
+    for low in [1.03, 1.12, 1.21] {
+        half.stripe(level, [low, low + 0.04], Stuff::Shirt);
     }
     neckband(&mut half, cut, 0.012, Stuff::Shirt.into());
     finished(half, 0.004)
@@ -230,12 +229,13 @@ fn dress() -> Surface {
 fn tunic() -> Surface {
     let cut = Bodice {
         drape: 0.3,
+        ease: [0.005, 0.014],
         hem: 0.76,
         gap: |y| through(&[(0.76, 0.03), (0.92, -0.01), (1.3, -0.02), (1.35, 0.0), (1.46, 0.034)], y),
         ..LONG
     };
     let mut half = cut.left_half();
-    half.raise(|point| under(cut.hem + 0.022, point), Stuff::Accent, |_| 0.002);
+    half.paint(|point| under(cut.hem + 0.022, point), Stuff::Accent);
     half.raise(|point| -cut.cuff(point) - 0.13, Stuff::Bag, |_| 0.003);
     neckband(&mut half, cut, 0.014, Stuff::Accent.into());
     belt(&mut half, 1.06, Stuff::Bag.into());
