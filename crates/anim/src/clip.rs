@@ -105,6 +105,7 @@ impl Clip {
     /// Packs two or more samples of one shape. It does not loop, and has no contacts yet.
     pub fn new(name: String, duration: f32, samples: &[(Root, MotionPose)]) -> Self {
         let poses = || samples.iter().map(|(_, pose)| pose);
+        let has_morphs = poses().flat_map(|pose| &pose.morphs).any(|weight| *weight != 0.0);
         let pack = |turn: &Quat| turn.to_array().map(|part| libm::roundf(part * TURN_UNIT) as i16);
         Self {
             name,
@@ -115,7 +116,7 @@ impl Clip {
             pelvis: poses().map(|pose| pose.pelvis).collect(),
             turns: poses().flat_map(|pose| &pose.turns).map(pack).collect(),
             feet: poses().flat_map(|pose| pose.feet.iter().copied()).collect(),
-            morphs: poses().flat_map(|pose| pose.morphs.iter().copied()).collect(),
+            morphs: poses().filter(|_| has_morphs).flat_map(|pose| pose.morphs.iter().copied()).collect(),
         }
     }
 
@@ -178,10 +179,15 @@ impl Clip {
         move |joint| unpack(joint).lerp(unpack(joints + joint), t)
     }
 
+    /// Whether any of its morphs is ever on.
+    pub fn has_morphs(&self) -> bool {
+        !self.morphs.is_empty()
+    }
+
     /// Each morph's weight at a time inside the clip.
-    pub fn morphs(&self, seconds: f32) -> impl Iterator<Item = f32> {
+    pub fn morphs(&self, seconds: f32) -> impl Fn(usize) -> f32 {
         let ((sample, t), count) = (self.locate(seconds), self.morphs.len() / self.roots.len());
         let rows = &self.morphs[sample * count..(sample + 2) * count];
-        (0..count).map(move |morph| rows[morph] + (rows[count + morph] - rows[morph]) * t)
+        move |morph| if morph < count { rows[morph] + (rows[count + morph] - rows[morph]) * t } else { 0.0 }
     }
 }

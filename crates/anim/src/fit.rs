@@ -164,7 +164,7 @@ impl Fit {
     }
 
     /// Lays the feet, lowers the pelvis until the planted ones are in reach, and bends the legs. Gives the pelvis.
-    fn solve_legs(&self, mut pelvis: Vec3, footholds: &[Foothold], turns: &mut [Quat]) -> Vec3 {
+    pub(crate) fn solve_legs(&self, mut pelvis: Vec3, footholds: &[Foothold], turns: &mut [Quat]) -> Vec3 {
         let hips = turns[self.hips.index()];
         let mut feet = [LaidFoot::default(); Self::MOST_LEGS];
         let mut drop = 0.0f32;

@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod clip;
+mod crawl;
 mod creature;
 mod curve;
 mod fit;
@@ -15,6 +16,7 @@ mod tailor;
 mod take;
 
 pub use clip::{Clip, Foot, MotionPose, Root};
+pub use crawl::{Crawl, Handhold};
 pub use creature::{Creature, Lean};
 pub use curve::{Curve, Interpolation, Key};
 pub use fit::{Detail, Driver, Fit, Link};

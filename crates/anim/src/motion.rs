@@ -32,11 +32,23 @@ pub struct Motion {
     pub carriers: Vec<Option<JointId>>,
     /// The morphs that any clip moves.
     pub morph_names: Vec<String>,
+    /// How many of those, from the first, are the channels of a face and no morphs of a body.
+    pub face_channels: usize,
+    /// For each morph, what it is in a mirror. With none, each is itself.
+    pub morph_twins: Vec<usize>,
     /// The clips.
     pub clips: Vec<Clip>,
 }
 
 impl Motion {
+    /// Stands for the face's channels and the other morphs in a list of joints.
+    pub const FACE: JointId = JointId(u16::MAX);
+
+    /// A joint's twin on the other side, or itself.
+    pub fn twin(&self, joint: JointId) -> JointId {
+        self.twins.get(joint.index()).copied().unwrap_or(joint)
+    }
+
     /// The clip with a name.
     pub fn find(&self, name: &str) -> Option<ClipId> {
         self.clips.iter().position(|clip| clip.name == name).map(|index| ClipId(index as u16))
@@ -66,6 +78,18 @@ impl Motion {
         }
     }
 
+    /// Each morph's weight.
+    fn morphs(&self, at: Playhead) -> impl Fn(usize) -> f32 {
+        let weights = self[at.clip].morphs(at.seconds);
+        move |morph| weights(self.morph_twins.get(morph).copied().filter(|_| at.mirrored).unwrap_or(morph))
+    }
+
+    /// Takes the morphs of `pose` part of the way to those of another moment.
+    pub fn blend_morphs(&self, at: Playhead, weight: f32, pose: &mut MotionPose) {
+        let new = self.morphs(at);
+        pose.morphs.iter_mut().enumerate().for_each(|(at, morph)| *morph += (new(at) - *morph) * weight);
+    }
+
     fn pelvis(&self, at: Playhead) -> Vec3 {
         self[at.clip].pelvis(at.seconds) * Vec3::new(if at.mirrored { -1.0 } else { 1.0 }, 1.0, 1.0)
     }
@@ -79,7 +103,7 @@ impl Motion {
         pose.feet.clear();
         pose.feet.extend((0..clip.contacts.len()).map(|leg| self.foot(at, leg)));
         pose.morphs.clear();
-        pose.morphs.extend(clip.morphs(at.seconds));
+        pose.morphs.extend((0..self.morph_names.len()).map(self.morphs(at)));
     }
 
     /// Takes `pose` part of the way to another moment.
@@ -100,9 +124,7 @@ impl Motion {
         for (leg, foot) in pose.feet.iter_mut().enumerate() {
             *foot = foot.toward(self.foot(at, leg), weight);
         }
-        for (morph, new) in pose.morphs.iter_mut().zip(self[at.clip].morphs(at.seconds)) {
-            *morph += (new - *morph) * weight;
-        }
+        self.blend_morphs(at, weight, pose);
     }
 }
 

@@ -114,21 +114,29 @@ impl Fit {
             // The thumb is up, and what it holds leans forward with a crouch.
             let grip = Quat::from_rotation_z(-side * std::f32::consts::FRAC_PI_2);
             let hand = arm.carries.then(|| pitched(1.3) * Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2) * grip);
-            self.reach_arm(arm, (wrist, hand), joints, turns);
+            self.reach_arm(arm, (wrist, hand), Vec3::ZERO, joints, turns);
         }
         self.place_joints(pelvis, detail, turns, joints);
     }
 
-    /// Turns an arm and all that it carries to bring the wrist to a point. Its elbow stays on the side where it was.
-    fn reach_arm(&self, arm: &Arm, (target, hand): (Vec3, Option<Quat>), joints: &[Rigid], turns: &mut [Quat]) {
+    /// Turns an arm and all that it carries to bring the wrist to a point. Its elbow stays on the side where it was,
+    /// once `pole` has been added to that.
+    pub(crate) fn reach_arm(
+        &self,
+        arm: &Arm,
+        (target, hand): (Vec3, Option<Quat>),
+        pole: Vec3,
+        joints: &[Rigid],
+        turns: &mut [Quat],
+    ) {
         let [shoulder, elbow, wrist] = arm.joints.map(|joint| joints[joint.index()].translation);
         let (upper, lower, way) = (shoulder.distance(elbow), elbow.distance(wrist), target - shoulder);
         let length = upper + lower;
         let distance = (way.length() - soft_positive(way.length() - 0.98 * length, 0.02 * length)).max(0.3 * length);
         let (ahead, along) =
             (way.normalize_or(Vec3::Z), (upper * upper - lower * lower + distance * distance) / (2.0 * distance));
-        let aside =
-            (elbow - shoulder.midpoint(wrist) + Vec3::new(0.0, -0.05, -0.05) * length).reject_from_normalized(ahead);
+        let aside = (elbow - shoulder.midpoint(wrist) + Vec3::new(0.0, -0.05, -0.05) * length + pole)
+            .reject_from_normalized(ahead);
         let bent = ahead * along + aside.normalize_or(Vec3::NEG_Y) * (upper * upper - along * along).max(0.0).sqrt();
         let arc = |from: Vec3, to: Vec3| Quat::from_rotation_arc(from.normalize(), to.normalize());
         let top = arc(elbow - shoulder, bent);

@@ -3,10 +3,10 @@
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use walla_anim::{ClipId, Detail, Fit, Foothold, JointId, Motion, MotionPose, Playhead, Rigid};
+use walla_anim::{ClipId, Detail, Driver, Fit, Foothold, JointId, Motion, MotionPose, Playhead, Rigid};
 use walla_base::series::envelope;
 use walla_geom::Aabb;
-use walla_rig::Body;
+use walla_rig::{Body, Rigging};
 
 use crate::{Fitting, Wardrobe};
 
@@ -25,6 +25,7 @@ pub struct Figure {
     pub fit: Fit,
     pub height: f32,
     pub roles: Vec<(String, JointId)>,
+    pub rigging: Rigging,
 }
 
 /// A body, fitted to its cast's motion skeleton.
@@ -42,6 +43,10 @@ pub struct Member {
     pub footprint: Aabb,
     /// What its cast's wardrobe is on it, once it has been dressed.
     pub fitting: Option<Fitting>,
+    /// Its face, fingers, twist joints and muscles.
+    pub rigging: Rigging,
+    /// Where its head's turn comes from.
+    pub(crate) head_driver: Option<Driver>,
     /// For each of the motion's morphs, the body's morph of that name.
     pub(crate) morphs: Vec<Option<usize>>,
     pub(crate) joint_from_rest: Vec<Rigid>,
@@ -101,11 +106,13 @@ impl Cast {
 }
 
 impl Member {
-    fn new(Figure { body, fit, height, roles }: Figure, motion: &Motion) -> Self {
+    fn new(Figure { body, fit, height, roles, rigging }: Figure, motion: &Motion) -> Self {
         let same_name = |name: &String| body.morph_names().iter().position(|own| own == name);
         let mut member = Self {
             height,
             roles,
+            rigging,
+            head_driver: fit.links.iter().find(|link| Some(&link.joint) == fit.neck.last()).map(|link| link.driver),
             footprint: footprint(&body, &fit),
             morphs: motion.morph_names.iter().map(same_name).collect(),
             joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),

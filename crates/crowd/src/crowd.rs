@@ -101,11 +101,15 @@ impl Crowd {
             && recipe.stretches.iter().all(|stretch| !stretch.keys.is_empty() && has_space(stretch.space))
             && recipe.layers.iter().all(|layer| match &layer.effect {
                 Effect::Play { span, mask } => {
-                    has_clip(span) && mask.iter().all(|joint| joint.index() < motion.twins.len())
+                    has_clip(span)
+                        && mask
+                            .iter()
+                            .all(|joint| joint.index() < motion.twins.len() || *joint == walla_anim::Motion::FACE)
                 }
                 Effect::LookAt { target: Sight::Track(track) } => has_track(*track),
                 Effect::LookAt { target: Sight::Agent(other) } => other.index() < self.roster.agents.len(),
-                Effect::Lift(_) | Effect::Add(_) | Effect::Replace(_) => true,
+                Effect::Face(mien) => mien.is_sound(),
+                Effect::Hands(_) | Effect::AllFours | Effect::Lift(_) | Effect::Add(_) | Effect::Replace(_) => true,
             })
     }
 

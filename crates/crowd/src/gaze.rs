@@ -9,6 +9,7 @@ use walla_base::math::{ease_between, heading_of, plan, soft_positive};
 use walla_base::{Diagnostic, Keyed, Place, Random, Result, Spread};
 use walla_scene::{Prop, PropPath};
 
+use crate::eyes::saccade_progress;
 use crate::{AgentId, Beat, Clock, Crowd, Effect, Layer, Member, Pose, Recipe, RootSpace, Roster, Track};
 
 /// How far the eyes, the head on the chest, and the chest on the hips turn to a side. Radians.
@@ -25,6 +26,8 @@ const TOO_NEAR: f32 = 0.35;
 const STEADYING: (f64, i32) = (0.3, 4);
 /// The eyes of an adult are this share of their height over the pelvis.
 const EYES_OVER_PELVIS: f32 = 0.41;
+/// From the head's joint to between the eyes. Metres, for the standard leg.
+const EYES_FROM_HEAD: Vec3 = Vec3::new(0.0, 0.05, 0.0);
 /// How long a head takes to come round, and to go back. Seconds.
 const TURNING: Spread = Spread { low: 0.55, high: 0.85 };
 /// Longer spines and necks than this have only their joints nearest the head turned.
@@ -106,7 +109,7 @@ fn track(roster: &Roster, point: impl Fn(f64) -> Vec3) -> Track {
 }
 
 /// A turn to the left and a tilt upward.
-fn angles_of(way: Vec3) -> Vec2 {
+pub(crate) fn angles_of(way: Vec3) -> Vec2 {
     Vec2::new(heading_of(plan(way)), libm::atan2f(way.y, plan(way).length()))
 }
 
@@ -142,19 +145,46 @@ impl Aim {
     }
 }
 
+/// The last jump of the eyes to a target.
+#[derive(Clone, Copy)]
+pub(crate) struct Shift {
+    /// When its layer began.
+    pub start: Beat,
+    /// Seconds since then.
+    pub since: f32,
+    /// How far the target is from where the head would face. Radians.
+    pub angle: f32,
+}
+
+/// What look-ats leave for the eyes to do.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sighting {
+    /// From the way that the head faces: to the left, and up.
+    pub angles: Vec2,
+    /// How firmly they are on a target.
+    pub weight: f32,
+    /// That, over the distance to it in metres.
+    pub nearness: f32,
+    pub shift: Option<Shift>,
+}
+
 impl Crowd {
     /// Applies all of a recipe's look-ats to a pose, each blended over those before it.
-    pub(crate) fn look(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) {
+    pub(crate) fn look(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) -> Sighting {
         let mut looks = recipe.layers.iter().filter(|layer| layer.touches(beat, beat)).filter_map(|layer| {
             let Effect::LookAt { target } = layer.effect else { return None };
-            Some((target, layer.weight(beat)))
+            Some((target, layer))
         });
-        let (Some(first), Some(head)) = (looks.next(), member.fit.neck.last()) else { return };
+        let (Some(first), Some(head)) = (looks.next(), member.fit.neck.last()) else { return Sighting::default() };
         let (agent_from_world, origin) = (pose.world_from_agent.inverse(), pose.joints[head.index()].translation);
-        let aim_at = |point: DVec3| Aim::along(agent_from_world.transform_point3(point).as_vec3() - origin);
-        let (mut steady, mut quick) = (Aim::default(), Aim::default());
-        for (target, weight) in std::iter::once(first).chain(looks) {
-            let now = aim_at(self.sighted(target, beat));
+        let way_to = |point: DVec3| agent_from_world.transform_point3(point).as_vec3() - origin;
+        let aim_at = |point: DVec3| Aim::along(way_to(point));
+        let since = |then: Beat| ((beat - f64::from(then)) * self.roster().clock.beat_seconds()) as f32;
+        let (mut steady, mut quick, mut sighting) = (Aim::default(), Aim::default(), Sighting::default());
+        for (target, layer) in std::iter::once(first).chain(looks) {
+            let way = way_to(self.sighted(target, beat));
+            let (now, seen) =
+                (Aim::along(way), Aim::along(way - pose.turns[head.index()] * EYES_FROM_HEAD * member.fit.scale));
             let (mut mean, mut total, (seconds, each_way)) = (now, 1.0, STEADYING);
             for look in (-each_way..=each_way).filter(|&look| look != 0 && matches!(target, Sight::Track(_))) {
                 let off = f64::from(look) / f64::from(each_way + 1);
@@ -162,9 +192,15 @@ impl Crowd {
                 total += share;
                 mean = mean.toward(aim_at(self.sighted(target, then)), share / total);
             }
-            (steady, quick) = (steady.toward(mean, weight), quick.toward(now, weight.sqrt()));
+            // The eyes jump there as the head sets off, and back as it starts to return.
+            let jumped = |then: Beat| saccade_progress(since(then), now.angles.length().min(MOST_EYES));
+            let held = jumped(layer.start) * (1.0 - jumped(layer.end.saturating_sub(layer.fade)));
+            (steady, quick) = (steady.toward(mean, layer.weight(beat)), quick.toward(seen, held));
+            sighting.nearness += (1.0 / way.length().max(TOO_NEAR) - sighting.nearness) * held;
+            sighting.shift = Some(Shift { start: layer.start, since: since(layer.start), angle: now.angles.length() });
         }
-        turn_toward(member, (steady, quick), &mut pose.joints);
+        let angles = turn_toward(member, (steady, quick), &mut pose.joints);
+        Sighting { angles, weight: quick.weight, nearness: sighting.nearness * quick.weight, ..sighting }
     }
 
     /// Where a target is in the world. Nobody is posed for it, so two agents can look at each other.
@@ -197,13 +233,8 @@ impl Crowd {
     }
 }
 
-fn is_eye(name: &str) -> bool {
-    let has = |word: &str| name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()));
-    has("eye") && !["brow", "lid", "lash", "end", "socket", "corner", "glass", "eyes"].into_iter().any(has)
-}
-
-/// The head goes by the steady aim, and the eyes make up the rest of the quick one.
-fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid]) {
+/// Turns the head by the steady aim, and gives the rest of the quick one, for the eyes.
+fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid]) -> Vec2 {
     let (skeleton, fit) = (&member.body.skeleton, &member.fit);
     let turn_of = |joint: JointId| {
         let reference = fit.links.iter().find(|link| link.joint == joint).map_or(Quat::IDENTITY, |link| link.reference);
@@ -215,16 +246,9 @@ fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid
     let below = || skeleton.lineage(neck[0]).skip(1).take_while(|&joint| is_free && joint != fit.hips);
     let spine = || below().take(MOST_PIVOTS / 2);
     let upright = spine().next().map_or(1.0, |chest| ease_between(0.2, 0.6, (turn_of(chest) * Vec3::Y).y));
-    let eyes = || {
-        skeleton.ids().skip(head.index() + 1).filter(|&joint| {
-            let named = |joint: JointId| is_eye(&skeleton.joints()[joint.index()].name);
-            let above = || skeleton.lineage(joint).skip(1);
-            above().any(|joint| joint == head) && named(joint) && !above().any(named)
-        })
-    };
 
     let (own, weight) = (angles_of(turn_of(head) * Vec3::Z), steady.weight * upright);
-    let wanted = steady.angles / steady.weight.max(1e-6) * if eyes().next().is_some() { 0.85 } else { 1.0 };
+    let wanted = steady.angles / steady.weight.max(1e-6) * if member.rigging.face.has_eyes() { 0.85 } else { 1.0 };
     let twist = if is_free { limited(0.32 * wanted.x, [-MOST_SPINE, MOST_SPINE]) } else { 0.0 };
     let wanted = Vec2::new(
         twist + limited(wanted.x - twist, [-MOST_HEAD, MOST_HEAD]),
@@ -234,19 +258,22 @@ fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid
     let of_spine = turned_by(Vec2::new(twist, if is_free { 0.15 * wanted.y } else { 0.0 }) * weight);
     let of_spine = if spine().next().is_some() { of_spine } else { Quat::IDENTITY };
     let of_head = turned_by(facing) * turned_by(own).conjugate();
-    let rest = (quick.angles / quick.weight.max(1e-6) - facing).clamp_length_max(MOST_EYES) * quick.weight * upright;
-    let of_eyes = of_head.conjugate() * turned_by(facing + rest) * turned_by(own).conjugate();
+    let gaze = own.lerp(quick.angles / quick.weight.max(1e-6), quick.weight * upright);
+    // The eyes turn from a head that may be tilted to a side.
+    let of_eyes =
+        angles_of((of_head * turn_of(head)).conjugate() * turned_by(gaze) * Vec3::Z).clamp_length_max(MOST_EYES);
 
     // Each share is a turn in the agent's space, which the joints above then carry on round.
     let share = |whole: Quat, among: usize| Quat::IDENTITY.slerp(whole, 1.0 / among.max(1) as f32);
     let (of_vertebra, of_neck) = (share(of_spine, spine().count()), share(of_spine.conjugate() * of_head, neck.len()));
     let shares = spine().map(|joint| (joint, of_vertebra)).chain(neck.iter().map(|&joint| (joint, of_neck)));
-    let mut pivots = [(JointId(0), Quat::IDENTITY); MOST_PIVOTS + 4];
-    for (pivot, (joint, turn)) in pivots.iter_mut().zip(shares.chain(eyes().map(|eye| (eye, of_eyes)))) {
+    let mut pivots = [(JointId(0), Quat::IDENTITY); MOST_PIVOTS];
+    for (pivot, (joint, turn)) in pivots.iter_mut().zip(shares) {
         let rotation = joints[joint.index()].rotation;
         *pivot = (joint, rotation.conjugate() * turn * rotation);
     }
     skeleton.to_local(joints);
     pivots.into_iter().for_each(|(joint, turn)| joints[joint.index()].rotation *= turn);
     skeleton.to_model(joints);
+    of_eyes
 }

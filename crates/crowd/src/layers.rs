@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use walla_anim::{JointCurves, JointId, Rigid};
 use walla_base::math::ease;
+use walla_rig::HandShape;
 
-use crate::{Beat, Sight, Span};
+use crate::{Beat, Mien, Sight, Span};
 
 /// What a layer does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,10 +24,23 @@ pub enum Effect {
     },
     /// Raises a pelvis that is as low as a sitter's by this many of the body's metres, to suit its seat.
     Lift(f32),
+    /// Sets the face.
+    Face(Box<Mien>),
+    /// Shapes the left hand and the right.
+    Hands([Option<HandShape>; 2]),
+    /// Takes a person down onto hands and feet.
+    AllFours,
     /// Adds to the body's parent_from_joint. The curves' time runs from the layer's start.
     Add(Vec<JointCurves>),
     /// Replaces the body's parent_from_joint: keyed overrides and baked dynamics.
     Replace(Vec<JointCurves>),
+}
+
+impl Effect {
+    /// Whether it names nothing of a cast, and so suits any.
+    pub fn suits_any_cast(&self) -> bool {
+        !matches!(self, Self::Play { .. } | Self::Add(_) | Self::Replace(_))
+    }
 }
 
 /// An effect for a while.

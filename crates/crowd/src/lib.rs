@@ -2,19 +2,25 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod acting;
 mod bounds;
 mod cache;
 mod carriage;
 mod cast;
 mod codec;
 mod crowd;
+mod expression;
+mod eyes;
 mod feet;
 mod fitting;
 mod gaze;
+mod handprints;
+mod heads;
 mod ids;
 mod layers;
 mod look;
 mod masks;
+mod mouths;
 mod plant;
 mod pose;
 mod recipe;
@@ -23,12 +29,14 @@ mod roster;
 pub mod sealed;
 mod whole;
 
+pub use acting::{Acting, FacePlan, Level, Mien};
 pub use cache::{CacheWriter, FORMAT_VERSION, cast_blocks};
 pub use carriage::{Carriage, Support};
 pub use cast::{Cast, Figure, Member};
 pub use crowd::Crowd;
 pub use fitting::Fitting;
 pub use gaze::{Gaze, Sight, Target};
+pub use heads::Head;
 pub use layers::{Effect, Layer};
 pub use look::{Look, Wardrobe};
 pub use masks::{BODY_PARTS, joint_mask};

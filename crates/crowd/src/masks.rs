@@ -1,11 +1,11 @@
 //! The joints that a gesture plays on.
 
-use walla_anim::{Driver, JointId};
+use walla_anim::{Driver, JointId, Motion};
 
 use crate::{Cast, Member};
 
 /// What can be named beside a joint.
-pub const BODY_PARTS: [&str; 5] = ["upper_body", "arms", "left_arm", "right_arm", "head"];
+pub const BODY_PARTS: [&str; 6] = ["upper_body", "arms", "left_arm", "right_arm", "head", "face"];
 
 /// The joints of a cast's motion skeleton that turn a part of its bodies, or a joint and all that hangs from it.
 /// Empty if no body has that.
@@ -17,6 +17,12 @@ pub fn joint_mask(cast: &Cast, part: &str) -> Vec<JointId> {
         links.filter_map(|link| if let Driver::Copy(source) = link.driver { Some(source) } else { None }).collect()
     };
     let mut mask: Vec<_> = cast.members.iter().flat_map(driving).collect();
+    let has_head = |member: &Member| {
+        let (head, roots) = (member.fit.neck.last(), roots(member, part));
+        head.is_some_and(|&head| member.body.skeleton.lineage(head).any(|above| roots.contains(&above)))
+    };
+    let has_face = !cast.motion.morph_names.is_empty() && (part == "face" || cast.members.iter().any(has_head));
+    mask.extend(has_face.then_some(Motion::FACE));
     mask.sort_by_key(|joint| joint.index());
     mask.dedup();
     mask

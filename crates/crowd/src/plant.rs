@@ -68,6 +68,7 @@ pub fn plant(recipe: &mut Recipe, motion: &Motion, (fit, scale): (&Fit, f32), cl
     recipe.footfalls = contacts.iter().enumerate().map(falls).collect();
     if fit.creature.is_none() {
         lower_root(recipe, clock, fit.scale * scale);
+        crate::handprints::plant_hands(recipe, (fit, scale), clock, ground);
     }
 }
 

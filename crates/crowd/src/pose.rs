@@ -28,7 +28,7 @@ pub struct Pose {
     pub footholds: Vec<Foothold>,
     pub(crate) source: MotionPose,
     pub(crate) turns: Vec<Quat>,
-    joint_from_rest: Vec<Rigid>,
+    pub(crate) joint_from_rest: Vec<Rigid>,
     matrices: Vec<Affine3A>,
     duals: Vec<Dual>,
     parts: Vec<usize>,
@@ -102,17 +102,21 @@ impl Crowd {
             pose.source.pelvis.y -= near.map(|fall| stand.lunge(fall, clock, beat)).sum::<f32>() / fit.scale;
         }
         let Pose { source, footholds, turns, joints, .. } = pose;
-        match astride {
-            Some(astride) => fit.solve_astride(source, &astride, detail, turns, joints),
-            None => fit.solve_leaning((source, lean), footholds, detail, turns, joints),
+        let down = recipe.down(beat);
+        match (astride, (down > 0.0).then(|| walla_anim::Crawl::new(fit)).flatten()) {
+            (Some(astride), _) => fit.solve_astride(source, &astride, detail, turns, joints),
+            (None, Some(crawl)) => {
+                let hand = |side| stand.handhold(&crawl, side, recipe.footfalls_during(2 + side, beat, beat), beat);
+                crawl.solve((fit, source), (footholds, [0, 1].map(hand)), (down, detail), turns, joints);
+            }
+            (None, None) => fit.solve_leaning((source, lean), footholds, detail, turns, joints),
         }
         look.tailor(joints, &mut pose.joint_from_rest);
         pose.morphs.clear();
         pose.morphs.extend(look.morphs());
         pose.morphs
             .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
-        self.look(member, recipe, beat, pose);
-        self.apply_layers(member, recipe, beat, pose);
+        self.finish_pose((agent, fit), recipe, (beat, detail), pose);
     }
 
     /// `scratch` is used to pose a carrier.
@@ -145,9 +149,14 @@ impl Crowd {
         source.pelvis.y -= dip;
         for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
             if let Effect::Play { span, mask } = &layer.effect {
-                let (turns, weight) = (motion.turns(span.playhead(motion, clock, beat)), layer.weight(beat));
-                for joint in mask.iter().map(|joint| joint.index()) {
-                    source.turns[joint] = source.turns[joint].lerp(turns(joint), weight);
+                let (at, weight) = (span.playhead(motion, clock, beat), layer.weight(beat));
+                let turns = motion.turns(at);
+                for &joint in mask {
+                    if joint != walla_anim::Motion::FACE {
+                        source.turns[joint.index()] = source.turns[joint.index()].lerp(turns(joint.index()), weight);
+                    } else if motion[at.clip].has_morphs() {
+                        motion.blend_morphs(at, weight, source);
+                    }
                 }
             } else if let Effect::Lift(lift) = layer.effect {
                 let sitting = walla_base::math::ease_between(SITTING.0, SITTING.1, source.pelvis.y);
@@ -156,12 +165,13 @@ impl Crowd {
         }
     }
 
-    fn apply_layers(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) {
+    pub(crate) fn apply_layers(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) {
         let (clock, skeleton) = (&self.roster().clock, &member.body.skeleton);
         for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
             let weight = layer.weight(beat);
             match &layer.effect {
                 Effect::Play { .. } | Effect::LookAt { .. } | Effect::Lift(_) => {}
+                Effect::Face(_) | Effect::Hands(_) | Effect::AllFours => {}
                 Effect::Add(curves) | Effect::Replace(curves) => {
                     let seconds = ((beat - f64::from(layer.start)) * clock.beat_seconds()) as f32;
                     skeleton.to_local(&mut pose.joints);

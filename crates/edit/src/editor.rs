@@ -118,6 +118,7 @@ impl<'a> Editor<'a> {
         selected.retain(|&agent| !spares(self.roster.name(agent)));
         let mut agents = self.with_the_carried(&selected, edit);
         diagnostics.extend(self.doubt(edit, &agents).map(|warning| warning.at(edit.place.clone())));
+        diagnostics.extend(selected.first().into_iter().flat_map(|&agent| edit.acting.doubts(self.cast(agent))));
         if let Some(name) = edit.duplicate.as_ref().filter(|_| !agents.is_empty()) {
             let copies = self.duplicate(name, &agents).map_err(|error| error.or_at(&edit.place));
             let Some(copies) = diagnostics.keep(copies) else { return Vec::new() };
@@ -226,11 +227,14 @@ impl<'a> Editor<'a> {
             warning = self.perform(agent, job, &mut performance)?.map(|warning| warning.at(edit.place.clone()));
         }
         let is_selected = job.selected.binary_search(&agent).is_ok();
+        let from = edit.start().map_or(LONG_AGO, |frame| self.beat(frame));
+        let until = edit.frames.map_or(-LONG_AGO, |[_, last]| self.beat(last));
+        recipe
+            .layers
+            .extend(edit.acting.layers(&self.roster.clock, (from, until), self.random(agent)).filter(|_| is_selected));
         if let Some((gaze, sight)) =
             edit.gaze.as_ref().zip(job.sight.filter(|&it| it != Sight::Agent(agent) && is_selected))
         {
-            let from = edit.start().map_or(LONG_AGO, |frame| self.beat(frame));
-            let until = edit.frames.map_or(-LONG_AGO, |[_, last]| self.beat(last));
             recipe.layers.push(gaze.layer(sight, &self.roster.clock, (from, until), self.random(agent)));
         }
         if let Some(swap) = edit.play.as_ref().filter(|swap| is_selected && !swap.joints.is_empty()) {

@@ -96,6 +96,8 @@ pub struct Edit {
     pub offset: Option<Vec3>,
     /// What they look at.
     pub gaze: Option<Gaze>,
+    /// What their faces and hands do.
+    pub acting: walla_crowd::Acting,
     /// Where it was written.
     pub place: Place,
 }
@@ -134,6 +136,8 @@ impl Edit {
             ("turn", self.turn.is_some()),
             ("move", self.offset.is_some()),
             ("look_at", self.gaze.is_some()),
+            ("face", !self.acting.faces.is_empty()),
+            ("hands", self.acting.hands != [None; 2]),
         ];
         all.into_iter().filter_map(|(verb, is_given)| is_given.then_some(verb)).collect()
     }

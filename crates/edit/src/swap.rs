@@ -34,7 +34,7 @@ pub(crate) fn gesture(
             let error = Diagnostic::error(format!("no clip moves a part or a joint called {part:?}")).at(place.clone());
             return Err(error.hint(format!("name a joint, or one of {BODY_PARTS:?}")).into());
         }
-        mask.extend(own.into_iter().map(|joint| if clip.mirrored { cast.motion.twins[joint.index()] } else { joint }));
+        mask.extend(own.into_iter().map(|joint| if clip.mirrored { cast.motion.twin(joint) } else { joint }));
     }
     mask.sort_unstable();
     mask.dedup();

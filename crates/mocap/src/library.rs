@@ -6,15 +6,20 @@ use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use walla_anim::{JointId, Motion, RawClip, Rigid};
 use walla_base::{Diagnostic, Diagnostics, Place, Result};
-use walla_crowd::{Cast, Figure};
-use walla_rig::{Body, Character, SkinnedMesh, carry_morphs};
+use walla_crowd::Cast;
+use walla_rig::{Character, SkinnedMesh, carry_morphs};
 
+use crate::faces::Tracks;
+use crate::hands::hands;
 use crate::loads::hand_from_grip;
 use crate::profile::{ARM_AXES, Profile};
+use crate::rigging::{Fitted, figures};
 use crate::stand::stand;
 use crate::sync::sync;
 use crate::take::{Made, make_clip};
-use crate::{Catalogue, ClipFacts, ClipSettings, Load, Reading, STANDARD_LEG, Saddle, Survey, creature, titles};
+use crate::{
+    Catalogue, ClipFacts, ClipSettings, Load, Reading, RigSettings, STANDARD_LEG, Saddle, Survey, creature, titles,
+};
 
 /// A body of another height is more likely in the wrong unit than a doll or a giant. Metres.
 const LIKELY_HEIGHTS: std::ops::Range<f32> = 0.5..3.0;
@@ -30,6 +35,8 @@ pub struct BodySource {
     pub loads: Vec<Load>,
     /// Where it is ridden, if it is an animal.
     pub saddle: Saddle,
+    /// What is asked of its face, muscles and twist joints.
+    pub rigging: RigSettings,
     /// Its file.
     pub place: Place,
 }
@@ -78,6 +85,7 @@ impl TakeSource {
 /// A body with its profile at its own size, and at the standard size.
 struct Prepared {
     character: Character,
+    settings: RigSettings,
     place: Place,
     profile: Profile,
     standard: Profile,
@@ -101,11 +109,19 @@ pub fn prepare(
     // The body with the most parts loses the least of any take.
     let richest = bodies.iter().rev().max_by_key(|body| body.profile.anatomy.roles().len());
     let skeleton = richest.ok_or_else(|| Diagnostic::error("a cast needs a body"))?.standard.clone();
-    let morph_names = morph_names(takes)?;
-    let made = |take: &TakeSource, own: &mut Diagnostics| make_clip(take, (&skeleton, &morph_names), own);
+    let rules: Vec<_> = bodies.iter().flat_map(|body| body.settings.face.clone()).collect();
+    let tracks = Tracks::new(takes, morph_names(takes)?, &rules);
+    let made = |take: &TakeSource, own: &mut Diagnostics| make_clip(take, (&skeleton, &tracks), own);
     let made = each_reported(takes.iter().collect(), |take| take.place.clone(), made, diagnostics)?;
 
-    let mut motion = Motion { twins: skeleton.twins(), carriers: carriers(&skeleton), morph_names, clips: Vec::new() };
+    let mut motion = Motion {
+        twins: skeleton.twins(),
+        carriers: carriers(&skeleton),
+        morph_twins: tracks.twins(),
+        face_channels: tracks.face_channels,
+        morph_names: tracks.names,
+        clips: Vec::new(),
+    };
     let mut catalogue =
         Catalogue { clips: Vec::new(), levers: levers(&skeleton), is_animal: false, rulings: Vec::new() };
     for (take, made) in takes.iter().zip(made) {
@@ -119,12 +135,12 @@ pub fn prepare(
         motion.clips.push(stand(name.clone(), &skeleton, motion.morph_names.len()));
         catalogue.add(&motion, ClipFacts { name, mirror: true, ..ClipFacts::default() }, true);
     }
-    let fitted = |Prepared { character, profile, height, laden, .. }, _: &mut Diagnostics| {
-        let mut fit = sync(&skeleton, &profile);
+    let fitted = |Prepared { character, settings, place, profile, height, laden, .. }| {
+        let (mut fit, hands) = (sync(&skeleton, &profile), hands(&character.skeleton, &profile));
         fit.arms.iter_mut().for_each(|arm| arm.carries = laden.contains(&arm.joints[2]));
-        Ok(Figure { body: Body::build(character)?, fit, height, roles: profile.anatomy.roles() })
+        Fitted { character, fit, height, roles: profile.anatomy.roles(), hands, settings, place }
     };
-    let figures = each_reported(bodies, |body| body.place.clone(), fitted, diagnostics)?;
+    let figures = figures(bodies.into_iter().map(fitted).collect(), diagnostics)?;
     Ok((Cast::new(motion, figures), catalogue))
 }
 
@@ -221,7 +237,7 @@ fn drop_strays(character: &mut Character, survey: &Survey, diagnostics: &mut Dia
 
 /// Stands a character on the origin in metres, facing +Z.
 fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Prepared> {
-    let BodySource { mut character, ref reading, loads, place, .. } = source;
+    let BodySource { mut character, ref reading, loads, rigging, place, .. } = source;
     if character.meshes.is_empty() {
         return Err(Diagnostic::error("this file has no mesh, so it cannot be a body").into());
     }
@@ -248,7 +264,7 @@ fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Pre
     };
     let laden = loads.iter().map(|load| load.add_to(&mut character, &profile.anatomy.roles(), grip));
     let laden = laden.collect::<Result<_>>()?;
-    Ok(Prepared { character, place, profile, standard, height, laden })
+    Ok(Prepared { character, settings: rigging, place, profile, standard, height, laden })
 }
 
 fn levers(skeleton: &Profile) -> Vec<(JointId, Vec3)> {

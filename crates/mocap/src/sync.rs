@@ -6,9 +6,9 @@ use walla_anim::{Arm, Driver, Fit, JointId, Leg, Link};
 use crate::profile::Profile;
 
 /// How far each joint of a relaxed finger bends, from the knuckle out. Radians.
-const RELAXED_CURL: [f32; 3] = [0.3, 0.5, 0.3];
+pub(crate) const RELAXED_CURL: [f32; 3] = [0.3, 0.5, 0.3];
 /// How much more each finger curls than the one before it, from the index to the little.
-const CURL_CASCADE: f32 = 0.14;
+pub(crate) const CURL_CASCADE: f32 = 0.14;
 /// The share of a difference in hip width that reaches the feet. People walk with their feet nearer than their hips.
 const STRADDLE: f32 = 0.5;
 

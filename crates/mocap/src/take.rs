@@ -7,6 +7,7 @@ use walla_anim::{Clip, Detail, Fit, JointId, MotionPose, RawClip, Rigid, Root};
 use walla_base::series::smooth;
 use walla_base::{Diagnostic, Diagnostics, Place, Result};
 
+use crate::faces::Tracks;
 use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
 use crate::posture::stand_tall;
@@ -150,13 +151,13 @@ impl Cut {
 /// Prepares a take. The caller adds the place to what goes wrong.
 pub(crate) fn make_clip(
     take: &TakeSource,
-    (motion, morph_names): (&Profile, &[String]),
+    (motion, tracks): (&Profile, &Tracks),
     diagnostics: &mut Diagnostics,
 ) -> Result<Made> {
     let survey = Survey::new(&take.character, &take.reading)?;
     let cut = Cut::new(take, &survey, diagnostics)?;
     let (step, anatomy) = (cut.step(), &survey.anatomy);
-    let (profile, mut poses) = sample(take, &survey, &cut, morph_names);
+    let (profile, mut poses) = sample(take, &survey, &cut, tracks.sample(take, Some(&survey), cut.times(take.raw()))?);
 
     let watched: Vec<_> = [anatomy.hips, anatomy.chest()].into_iter().chain(anatomy.limbs().flatten()).collect();
     let looped =
@@ -189,7 +190,7 @@ pub(crate) fn make_clip(
 }
 
 /// The take's profile, and its poses in its own world: upright, at the standard size.
-fn sample(take: &TakeSource, survey: &Survey, cut: &Cut, morph_names: &[String]) -> (Profile, Vec<MotionPose>) {
+fn sample(take: &TakeSource, survey: &Survey, cut: &Cut, morphs: Vec<Vec<f32>>) -> (Profile, Vec<MotionPose>) {
     let (raw, skeleton, anatomy) = (take.raw(), &take.character.skeleton, &survey.anatomy);
     let (scale, upright) = (STANDARD_LEG / survey.leg, survey.space.rotation());
     let stood =
@@ -203,8 +204,7 @@ fn sample(take: &TakeSource, survey: &Survey, cut: &Cut, morph_names: &[String])
     if take.character.meshes.is_empty() {
         profile.calibrate(&poses, cut.step());
     }
-    let curves: Vec<_> = morph_names.iter().map(|name| raw.morphs.iter().find(|curve| curve.morph == *name)).collect();
-    let described = |(pose, seconds): (&Vec<Rigid>, f32)| {
+    let described = |(pose, morphs): (&Vec<Rigid>, Vec<f32>)| {
         let mut turns: Vec<_> = skeleton.ids().map(|joint| profile.turn(pose, joint)).collect();
         let foot = |side: usize| {
             let ankle = anatomy.legs[side][2].index();
@@ -214,10 +214,9 @@ fn sample(take: &TakeSource, survey: &Survey, cut: &Cut, morph_names: &[String])
         if raw.rate.is_some() {
             tidy_extremities(&mut turns, &profile);
         }
-        let morphs = curves.iter().map(|curve| curve.map_or(0.0, |curve| curve.weight.at(seconds))).collect();
         MotionPose { turns, pelvis: anatomy.pelvis(pose), feet, morphs }
     };
-    let poses = poses.iter().zip(cut.times(raw)).map(described).collect();
+    let poses = poses.iter().zip(morphs).map(described).collect();
     (profile, poses)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, EulerRot, Quat, Vec3};
 use walla_base::{FrameRate, Place, Space, Spread};
 use walla_crowd::Palette;
-use walla_mocap::{ClipSettings, Reading, Saddle};
+use walla_mocap::{ClipSettings, FaceRule, Reading, RigSettings, Saddle};
 
 use crate::assets::{resolve, resolve_one};
 use crate::file::{CarryTable, CastTable, ClipTable, TransitionTable};
@@ -23,6 +23,8 @@ pub struct Rule {
     pub pattern: String,
     /// How to read those files.
     pub reading: Reading,
+    /// What the controls move on the bodies in them.
+    pub face: Vec<FaceRule>,
     /// Where it was written.
     pub place: Place,
 }
@@ -91,6 +93,8 @@ pub struct CastPlan {
     pub carried: Vec<CarryPlan>,
     /// Where its animals are ridden.
     pub saddle: Saddle,
+    /// What is asked of its faces, muscles and twist joints.
+    pub rigging: RigSettings,
     /// Its transitions that were set by hand.
     pub transitions: Vec<TransitionRule>,
     /// Its colours, with where each material was named.
@@ -109,10 +113,10 @@ impl Resolver<'_> {
             let fault = self.sources.fault(&name.span, format!("the cast {:?} has no `bodies`", name.value));
             self.diagnostics.push(fault.hint("name its characters' files, or use bodies = [\"stock:people\"]"));
         }
-        let body_rules = table
-            .body
-            .iter()
-            .map(|(pattern, body)| self.rule(pattern, &body.units, [&body.up, &body.facing], &body.map));
+        let body_rules = table.body.iter().map(|(pattern, body)| Rule {
+            face: self.face_rules(&body.face),
+            ..self.rule(pattern, &body.units, [&body.up, &body.facing], &body.map)
+        });
         let mut body_rules: Vec<_> = body_rules.collect();
         let mut clip_rules: Vec<_> = table.clip.iter().map(|(pattern, clip)| self.clip_rule(pattern, clip)).collect();
         let exactness = |rule: &Rule| (!rule.pattern.contains(['*', '?']), rule.pattern.len());
@@ -127,10 +131,13 @@ impl Resolver<'_> {
         // What is given in the shot's units and frames changes its meaning with them.
         let extras = (&table.carry, &table.saddle, &table.transition);
         let has_extras = !table.carry.is_empty() || table.saddle.is_some() || !table.transition.is_empty();
-        let digest = (&table.body, &table.clip, has_extras.then_some((extras, self.space, rate)));
+        let has_faces = !table.face.is_empty() || table.body.values().any(|body| !body.face.is_empty());
+        let rigging = (&table.face, table.twist, table.muscles, &table.corrective, has_faces.then_some(self.space));
+        let digest = (&table.body, &table.clip, has_extras.then_some((extras, self.space, rate)), rigging);
         let carried = table.carry.iter().filter_map(|typed| self.carried(typed)).collect();
         let transitions = table.transition.iter().filter_map(|typed| self.transition(typed, rate)).collect();
         let wardrobe = self.wardrobe(table);
+        let rigging = self.rigging(table);
         let action = |(name, typed): (&String, _)| {
             Some((name.clone(), self.diagnostics.keep(resolve_one(self.sources, typed))?))
         };
@@ -138,6 +145,7 @@ impl Resolver<'_> {
             carried,
             wardrobe,
             saddle,
+            rigging,
             transitions,
             name: name.value.clone(),
             actions: table.actions.iter().filter_map(action).collect(),
@@ -204,7 +212,7 @@ impl Resolver<'_> {
             .map(|(role, joint)| (role.clone(), joint.value.clone(), self.sources.place(&joint.span)))
             .collect();
         let reading = Reading { up: self.axis(up), facing: self.axis(facing), metres_per_unit: self.unit(units), map };
-        Rule { pattern: pattern.value.clone(), reading, place: self.sources.place(&pattern.span) }
+        Rule { pattern: pattern.value.clone(), reading, face: Vec::new(), place: self.sources.place(&pattern.span) }
     }
 
     fn clip_rule(&mut self, pattern: &At<String>, table: &ClipTable) -> ClipRule {

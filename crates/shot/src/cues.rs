@@ -5,6 +5,7 @@ use walla_base::Spread;
 use walla_scene::Camera;
 use walla_sim::{Action, Amount, CUED_NAMES, Cue, Direction, Gesture, Odds, Order, Pool, Seats, Target};
 
+use crate::acting::ActingKeys;
 use crate::file::{CueTable, ShotFile};
 use crate::shot::{FURTHEST_FRAME, Resolver};
 use crate::values::{self, At, Choice, Drawn, Formula, Maybe, PathOrName, Point, Roam, Share, TrueOrName};
@@ -72,7 +73,11 @@ impl Resolver<'_> {
             .as_ref()
             .and_then(|typed| self.gaze(scope.file, scope.direction.rate, typed, &table.look_delay));
         self.inputs.update(format!("{:?}", gaze.as_ref().map(|gaze| &gaze.target)).as_bytes());
+        let acting =
+            self.acting(scope.file, ActingKeys { face: &table.face, hands: &table.hands, stance: &table.stance });
+        self.inputs.update(format!("{:?}", acting.faces).as_bytes());
         Cue {
+            acting,
             when: table.when.as_ref().map(|when| self.trigger(when, scope)),
             only: table.r#where.as_ref().and_then(|typed| self.expression(typed, &CUED_NAMES)),
             label: table
@@ -158,8 +163,9 @@ impl Resolver<'_> {
             [table.queue.is_some(), is_on(&table.idle), given(&table.sit).is_some(), plays, is_on(&table.remove)];
         let flocks = is_on(&table.flock) && !travels.contains(&true);
         let verbs = travels.into_iter().chain(others).chain([flocks]).filter(|&given| given).count();
+        let acts = table.face.is_some() || table.hands.is_some() || table.stance.is_some();
         let has_aside =
-            table.play.is_some() || table.look_at.is_some() || table.signal.is_some() || table.then.is_some();
+            acts || table.play.is_some() || table.look_at.is_some() || table.signal.is_some() || table.then.is_some();
         if verbs > 1 || verbs == 0 && !has_aside {
             let fault = self.sources.fault(&table.span, format!("a cue has one of {VERBS}"));
             let hint =

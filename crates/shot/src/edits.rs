@@ -5,6 +5,7 @@ use walla_base::{Diagnostic, FrameRange, FrameRate, Spread};
 use walla_crowd::{Gaze, Target as Aimed};
 use walla_edit::{Area, Edit, Recast, Selector, Setting, Swap};
 
+use crate::acting::ActingKeys;
 use crate::file::{EditTable, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, Drawn, Maybe, Scalar, Target};
@@ -67,6 +68,7 @@ impl Resolver<'_> {
                 .map(|turn| Spread { low: turn.low.to_radians(), high: turn.high.to_radians() }),
             offset: table.r#move.as_ref().map(|typed| point(self, typed)),
             gaze: table.look_at.as_ref().and_then(|typed| self.gaze(file, rate, typed, &table.look_delay)),
+            acting: self.acting(file, ActingKeys { face: &table.face, hands: &table.hands, stance: &None }),
             place: self.sources.place(&table.span),
         };
         self.check_edit(table, &edit, shot);
@@ -90,7 +92,8 @@ impl Resolver<'_> {
         }
         // A key that was refused has had its own message.
         if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() {
-            let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast` or `look_at`";
+            let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast`, \
+                        `look_at`, `face` or `hands`";
             self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));
         }
         let is_early = edit.frames.is_some_and(|[_, last]| last < f64::from(shot.first));

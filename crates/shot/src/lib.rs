@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod acting;
 mod aloft;
 mod assets;
 mod attributes;
@@ -17,6 +18,7 @@ mod overrides;
 mod places;
 mod reference;
 mod regions;
+mod rigging;
 mod sets;
 mod shot;
 mod sources;

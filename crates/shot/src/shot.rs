@@ -136,6 +136,7 @@ impl Resolver<'_> {
             file.frames.as_ref().and_then(|typed| self.frames(typed)).unwrap_or(FrameRange { first: 1, last: 1 });
         let preroll = self.number(&file.preroll, "preroll", 0..=limits::FRAMES.most as u32).unwrap_or(0);
         self.read_regions(file);
+        self.check_expressions(file);
         let props = self.props(file);
         let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table, rate)).collect();
         let (seed, space, (groups, signals, labels)) = (file.seed.unwrap_or(0) as u64, self.space, Default::default());
@@ -159,7 +160,8 @@ impl Resolver<'_> {
         let is_felt = |table: &&RegionTable| table.cost.is_some() || table.opens.is_some() || table.shuts.is_some();
         let regions: Vec<_> = file.region.values().filter(is_felt).collect();
         let edits = self.edits(file, rate, frames);
-        let targets: Vec<_> = edits.iter().map(|edit| edit.gaze.as_ref().map(|gaze| &gaze.target)).collect();
+        let targets: Vec<_> =
+            edits.iter().map(|edit| (edit.gaze.as_ref().map(|gaze| &gaze.target), &edit.acting.faces)).collect();
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
         let footings: Vec<_> = file.cast.values().zip(&casts).map(|(table, cast)| self.footing(table, cast)).collect();
         let digest = (&footings, rate, frames, preroll, seed, self.space, regions, &file.signal, groups, looks, inputs);

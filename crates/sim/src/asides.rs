@@ -1,4 +1,4 @@
-//! What an agent does beside its action: clips on some of its joints, and looks.
+//! What an agent does beside its action: clips on some of its joints, looks, and its face, hands and stance.
 
 use walla_anim::Playhead;
 use walla_base::Random;
@@ -12,17 +12,25 @@ const FADE: f32 = 0.4;
 /// What has no action and no `duration` to end it lasts this long. Seconds.
 const GLANCE: f32 = 3.0;
 
-/// A gesture or a look, and the cue that it belongs to.
+/// What an aside is.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Gesture(Span),
+    Look,
+    FaceAndHands,
+    Stance,
+}
+
+/// Something that goes with a cue.
 pub(crate) struct Aside {
-    pub cue: usize,
+    cue: usize,
     pub start: Beat,
     pub end: Beat,
-    /// With none, it is the cue's look.
-    pub gesture: Option<Span>,
+    kind: Kind,
 }
 
 impl Walker {
-    /// Begins a cue's gesture and its look, and gives the beat by which both have ended.
+    /// Begins what goes with a cue, and gives the beat by which all of that has ended.
     pub fn begin_asides(&mut self, step: &Step, index: usize, beat: Beat, ends: Option<Beat>) -> Beat {
         let cue = &step.company.group.cues[index];
         // What is there from the first frame has no need to fade in.
@@ -39,11 +47,21 @@ impl Walker {
                 let once = beat.saturating_add(step.clock.beats((duration - seconds) / rate));
                 let end = if pool.looped { last } else { ends.map_or(once, |sooner| sooner.min(once)) };
                 last = if alone.is_some() { end } else { last };
-                self.asides.push(Aside { cue: index, start, end, gesture: Some(Span::new(beat, 0, at, rate)) });
+                self.asides.push(Aside { cue: index, start, end, kind: Kind::Gesture(Span::new(beat, 0, at, rate)) });
             }
         }
         if cue.look_at.is_some() {
-            self.asides.push(Aside { cue: index, start, end: last, gesture: None });
+            self.asides.push(Aside { cue: index, start, end: last, kind: Kind::Look });
+        }
+        if !cue.acting.is_empty() {
+            // By itself it is held, since an expression is no glance.
+            let is_held = cue.gesture.is_none() && cue.look_at.is_none();
+            let end = if is_held { ends.unwrap_or(Beat::MAX) } else { last };
+            let stances = self.asides.iter_mut().rev().filter(|aside| aside.kind == Kind::Stance).take(1);
+            stances.filter(|_| cue.acting.all_fours.is_some()).for_each(|aside| aside.end = aside.end.min(start));
+            let kinds = [Kind::FaceAndHands].into_iter().chain(cue.acting.all_fours.map(|_| Kind::Stance));
+            self.asides.extend(kinds.map(|kind| Aside { cue: index, start, end, kind }));
+            return end;
         }
         if cue.gesture.is_some() || cue.look_at.is_some() { last } else { ends.unwrap_or(beat) }
     }
@@ -60,21 +78,24 @@ impl Walker {
 }
 
 impl Aside {
-    /// The layer that plays it, in a shot whose handle ends at the step.
-    pub fn layer(&self, step: &Step, random: Random) -> Option<Layer> {
+    /// The layers that play it, in a shot whose handle ends at the step.
+    pub fn layers(&self, step: &Step, random: Random) -> Vec<Layer> {
         let (cue, fade) = (&step.company.group.cues[self.cue], step.clock.beats(FADE));
-        let end = self.end.min(step.beat() + fade);
-        let Some(span) = self.gesture else {
-            return Some(cue.look_at.as_ref()?.layer(
-                step.company.sights[self.cue]?,
-                step.clock,
-                (self.start, end),
-                random,
-            ));
-        };
-        let twins = &step.company.troupe.cast.motion.twins;
-        let mask =
-            cue.gesture.as_ref()?.mask.iter().map(|&joint| if span.mirrored { twins[joint.index()] } else { joint });
-        Some(Layer { start: self.start, end, fade, effect: Effect::Play { span, mask: mask.collect() } })
+        let (start, end) = (self.start, self.end.min(step.beat() + fade));
+        match self.kind {
+            Kind::Look => {
+                let look = cue.look_at.as_ref().zip(step.company.sights[self.cue]);
+                look.map(|(gaze, sight)| gaze.layer(sight, step.clock, (start, end), random)).into_iter().collect()
+            }
+            Kind::Gesture(span) => {
+                let (motion, joints) = (&step.company.troupe.cast.motion, cue.gesture.iter().flat_map(|it| &it.mask));
+                let mask = joints.map(|&joint| if span.mirrored { motion.twin(joint) } else { joint }).collect();
+                vec![Layer { start, end, fade, effect: Effect::Play { span, mask } }]
+            }
+            kind => {
+                let all = cue.acting.layers(step.clock, (start, end), random);
+                all.filter(|layer| (layer.effect == Effect::AllFours) == (kind == Kind::Stance)).collect()
+            }
+        }
     }
 }

@@ -60,7 +60,7 @@ impl Pin {
         let mut recipe = self.recipe.clone();
         if cast != self.drawn.cast {
             recipe.spans.iter_mut().for_each(|span| *span = self.recast(span));
-            recipe.layers.retain(|layer| matches!(layer.effect, Effect::LookAt { .. } | Effect::Lift(_)));
+            recipe.layers.retain(|layer| layer.effect.suits_any_cast());
         }
         recipe
     }
@@ -216,10 +216,7 @@ impl Walker {
         self.asides.retain(|aside| aside.end > step.beat());
         self.asides.iter_mut().for_each(|aside| aside.start = aside.start.max(step.beat()));
         let is_same_cast = usize::from(pin.drawn.cast) == step.company.troupe.cast_index;
-        let fits = |layer: &&Layer| {
-            layer.start < step.beat()
-                && (is_same_cast || matches!(layer.effect, Effect::LookAt { .. } | Effect::Lift(_)))
-        };
+        let fits = |layer: &&Layer| layer.start < step.beat() && (is_same_cast || layer.effect.suits_any_cast());
         let cut = |layer: &Layer| match layer.effect {
             Effect::Lift(_) => layer.clone(),
             _ => Layer { end: layer.end.min(step.beat() + layer.fade), ..layer.clone() },

@@ -146,7 +146,7 @@ impl Simulation<'_> {
             .layers
             .iter()
             .cloned()
-            .chain(walker.asides.iter().filter_map(|aside| aside.layer(&step, walker.random)))
+            .chain(walker.asides.iter().flat_map(|aside| aside.layers(&step, walker.random)))
             .collect();
         let mut recipe = Recipe { stretches, spans, layers, ..Recipe::default() };
         // A deck is the ground of its own space.

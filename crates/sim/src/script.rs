@@ -3,7 +3,7 @@
 use glam::Vec3;
 use walla_anim::{ClipId, JointId};
 use walla_base::{Expression, FrameRange, Keyed, Place, Random, Spread};
-use walla_crowd::Gaze;
+use walla_crowd::{Acting, Gaze};
 use walla_geom::{Path, Region};
 
 use crate::{Ranks, Seats};
@@ -251,6 +251,8 @@ pub struct Cue {
     pub gesture: Option<Gesture>,
     /// What they look at meanwhile.
     pub look_at: Option<Gaze>,
+    /// What their faces, hands and stance do meanwhile.
+    pub acting: Acting,
     /// What they give as they begin it.
     pub signal: Option<usize>,
     /// Where it was written.

@@ -44,6 +44,7 @@ impl Binder<'_> {
         group.aloft.iter_mut().filter_map(|aloft| aloft.pool()).for_each(|pool| self.clips(pool));
         for cue in &mut group.cues {
             cue.pools().for_each(|pool| self.clips(pool));
+            self.diagnostics.extend(cue.acting.doubts(self.cast));
             cue.gesture.iter_mut().for_each(|gesture| self.joints(gesture));
             if let Action::Sit(seats) = &mut cue.action {
                 seats.iter_mut().for_each(|seats| self.seats(seats, SEAT_PITCH, group.facing));

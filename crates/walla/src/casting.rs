@@ -117,6 +117,7 @@ fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Ve
                 reading: Reading::default(),
                 loads: Vec::new(),
                 saddle: plan.saddle,
+                rigging: plan.rigging.clone(),
                 place: place_of(source),
             });
             labels.push(label.clone());
@@ -135,9 +136,11 @@ fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Ve
         let fits = |(body, label): &(&mut BodySource, &String)| {
             matches(&rule.pattern, &body.character.name) || matches(&rule.pattern, label)
         };
-        if all.iter_mut().zip(&labels).filter(fits).map(|(body, _)| correct(&mut body.reading, &rule.reading)).count()
-            == 0
-        {
+        let corrected = |(body, _): (&mut BodySource, _)| {
+            correct(&mut body.reading, &rule.reading);
+            body.rigging.face.extend(rule.face.iter().cloned());
+        };
+        if all.iter_mut().zip(&labels).filter(fits).map(corrected).count() == 0 {
             let (cause, holder) =
                 (format!("no body is called {:?}", rule.pattern), format!("the cast {:?}", plan.name));
             let names = all.iter().map(|body| body.character.name.as_str());

@@ -169,7 +169,9 @@ impl<'a> Shot<'a> {
     pub fn cast(&self, sheets: &Sheets) -> Result<Value> {
         self.watching.over(|diagnostics| {
             let (looks, crowd) = self.looks(diagnostics)?;
-            let _ = (sheets, crowd);
+            if let Some(path) = &sheets.faces {
+                crate::face_sheet::draw(&crowd, path, sheets.is_draft, &self.watching, diagnostics)?;
+            }
             Ok(looks)
         })
     }

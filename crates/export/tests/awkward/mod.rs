@@ -121,11 +121,14 @@ fn cast() -> Cast {
     clip.looped = true;
     let motion = Motion {
         twins: body.skeleton.ids().collect(),
-        carriers: Vec::new(),
         morph_names: vec!["jaw open".into()],
         clips: vec![clip],
+        ..Motion::default()
     };
-    Cast::new(motion, vec![walla_crowd::Figure { body, fit, height: 2.0, roles: Vec::new() }])
+    Cast::new(
+        motion,
+        vec![walla_crowd::Figure { body, fit, height: 2.0, roles: Vec::new(), rigging: Default::default() }],
+    )
 }
 
 /// Frames 101 on. The first agent moves on the spot, the second is born at 104, and the third dies at 107.

@@ -13,13 +13,13 @@ mod take;
 use glam::{Affine3A, Vec3};
 use walla_anim::{ClipId, Motion, Tack};
 use walla_base::{Diagnostic, Diagnostics, Result};
-use walla_crowd::{Cast, Figure};
-use walla_rig::Body;
+use walla_crowd::Cast;
 
 pub use build::{Build, leg_name};
 pub use tack::Saddle;
 
 use crate::library::{each_reported, morph_names, stand_name};
+use crate::rigging::{Fitted, figures};
 use crate::{BodySource, Catalogue, ClipFacts, TakeSource};
 
 /// An animal of another height is more likely in the wrong unit. Metres.
@@ -27,7 +27,8 @@ const LIKELY_HEIGHTS: std::ops::Range<f32> = 0.02..3.5;
 
 /// A body, with what was learnt before it was given anything to carry.
 struct Prepared {
-    body: Body,
+    character: walla_rig::Character,
+    settings: crate::RigSettings,
     build: Build,
     height: f32,
     tack: Tack,
@@ -45,8 +46,8 @@ pub(crate) fn prepare(
     let made = |take: &TakeSource, _: &mut Diagnostics| take::make_clip(take, (&build, &morph_names));
     let made = each_reported(takes.iter().collect(), |take| take.place.clone(), made, diagnostics)?;
 
-    let twins = build.twins(&bodies[0].body.skeleton);
-    let mut motion = Motion { twins, carriers: Vec::new(), morph_names, clips: Vec::new() };
+    let twins = build.twins(&bodies[0].character.skeleton);
+    let mut motion = Motion { twins, morph_names, ..Motion::default() };
     let levers = build.neck.first().map(|&neck| (neck, Vec3::Z * 0.5)).into_iter().collect();
     let mut catalogue = Catalogue { clips: Vec::new(), levers, is_animal: true, rulings: Vec::new() };
     for (take, made) in takes.iter().zip(made) {
@@ -61,19 +62,20 @@ pub(crate) fn prepare(
         catalogue.clips.push(gait::describe(&motion, &build, facts, true));
     }
     let gaits = catalogue.clips.iter().zip((0..).map(ClipId)).filter(|(facts, _)| facts.travels).map(|each| each.1);
-    let fitted = bodies.into_iter().zip(places).map(|(Prepared { body, build: own, height, tack }, place)| {
-        let mut fit = fit::sync(&build, &own, 1.0).map_err(|error| error.or_at(&place))?;
-        fit::learn_folds(&mut fit, &motion, gaits.clone());
-        fit.creature.iter_mut().for_each(|creature| creature.tack = Some(tack));
-        Ok(Figure { body, fit, height, roles: own.roles() })
-    });
-    let fitted = fitted.collect::<Result<_>>()?;
+    let fitted =
+        bodies.into_iter().zip(places).map(|(Prepared { character, settings, build: own, height, tack }, place)| {
+            let mut fit = fit::sync(&build, &own, 1.0).map_err(|error| error.or_at(&place))?;
+            fit::learn_folds(&mut fit, &motion, gaits.clone());
+            fit.creature.iter_mut().for_each(|creature| creature.tack = Some(tack));
+            Ok(Fitted { character, fit, height, roles: own.roles(), hands: Default::default(), settings, place })
+        });
+    let fitted = figures(fitted.collect::<Result<_>>()?, diagnostics)?;
     Ok((Cast::new(motion, fitted), catalogue))
 }
 
 /// Stands a character on the origin in metres, facing +Z.
 fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Prepared> {
-    let BodySource { mut character, reading, loads, saddle, .. } = source;
+    let BodySource { mut character, reading, loads, saddle, rigging, .. } = source;
     let build = Build::new(&character, &reading)?;
     character.clips.clear();
     character.transform(build.space.metres_per_unit as f32, build.stood_from_file);
@@ -86,5 +88,5 @@ fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Pre
     for load in loads {
         load.add_to(&mut character, &build.roles(), |_| Affine3A::IDENTITY)?;
     }
-    Ok(Prepared { body: Body::build(character)?, build, height, tack })
+    Ok(Prepared { character, settings: rigging, build, height, tack })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Named;
+use super::{ControlValue, CorrectiveTable, Named};
 use crate::values::{At, Colors, Drawn, Maybe, Names, Paths, Point, Unit};
 
 tables! {
@@ -66,6 +66,17 @@ tables! {
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, ClipTable>")]
         pub clip: Named<ClipTable>,
+        /// What each control of the face moves, as `CONTROL = value`. Default: morphs and joints, found by name.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, ControlValue>")]
+        pub face: Named<At<ControlValue>>,
+        /// Adds twist joints to forearms, upper arms and thighs that have none. Default false.
+        pub twist: Option<bool>,
+        /// Gives people muscles that swell as they move: in the arms, shoulders, legs, neck and jaw. Default false.
+        pub muscles: Option<bool>,
+        /// Morphs that the pose or the face drives, and muscles of your own.
+        #[serde(default)]
+        pub corrective: Vec<At<CorrectiveTable>>,
         /// Rigid things that its bodies carry.
         #[serde(default)]
         pub carry: Vec<At<CarryTable>>,
@@ -154,6 +165,10 @@ tables! {
         /// `thigh`, `shin`, `foot`, `toe`, `upper_arm`, `forearm` and `hand`.
         #[serde(default)]
         pub map: BTreeMap<String, At<String>>,
+        /// As the cast's `face`, and after it, for these bodies alone.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, ControlValue>")]
+        pub face: Named<At<ControlValue>>,
     }
 
     pub struct ClipTable {

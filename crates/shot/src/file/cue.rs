@@ -1,5 +1,6 @@
 //! A cue as it was typed.
 
+use super::FaceValue;
 use crate::values::{Choice, Drawn, Formula, Maybe, Names, PathOrName, Point, Roam, Share, Target, TrueOrName};
 
 tables! {
@@ -57,8 +58,8 @@ tables! {
         pub sit: Maybe<TrueOrName>,
         /// Stand, then play a clip or an action. Names may have `*`; of several, each agent draws one.
         pub play: Maybe<Choice>,
-        /// With `play`: play only on `"upper_body"`, `"arms"`, `"left_arm"`, `"right_arm"`, `"head"` or a joint and
-        /// what hangs from it, over whatever else they do.
+        /// With `play`: play only on `"upper_body"`, `"arms"`, `"left_arm"`, `"right_arm"`, `"head"`, `"face"` or
+        /// a joint and what hangs from it, over whatever else they do.
         pub joints: Maybe<Names>,
         /// With `play`: go on until the cue ends, drawing clips anew. Default false.
         pub r#loop: Maybe<bool>,
@@ -72,6 +73,12 @@ tables! {
         pub look_at: Maybe<Target>,
         /// With `look_at`: frames by which each is late in turning. Default: up to half a second.
         pub look_delay: Maybe<Drawn>,
+        /// An expression such as `"smile"`, or `"talk"` or `"cheer"`, or controls such as `{ jaw_open = 0.3 }`.
+        pub face: Maybe<FaceValue>,
+        /// `"relaxed"`, `"open"`, `"grip"` or `"fist"`, or `[left, right]`. Default: as the clips have them.
+        pub hands: Maybe<Names>,
+        /// `"quadruped"` takes people down onto hands and feet. Default `"biped"`.
+        pub stance: Maybe<String>,
         /// Give this signal as the cue begins.
         pub signal: Maybe<String>,
         /// Leave the shot. This is a sink.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Named, RegionTable};
+use super::{FaceValue, Named, RegionTable};
 use crate::values::{At, Colors, Drawn, Maybe, Names, Point, Scalar, Share, Target};
 
 tables! {
@@ -60,5 +60,9 @@ tables! {
         pub look_at: Maybe<Target>,
         /// With `look_at`: how many frames late each is. Default: up to 0.4 s.
         pub look_delay: Maybe<Drawn>,
+        /// Sets their faces as a cue's `face` does: for `frames`, or from `at` on.
+        pub face: Maybe<FaceValue>,
+        /// Shapes their hands as a cue's `hands` does, for the same frames.
+        pub hands: Maybe<Names>,
     }
 }

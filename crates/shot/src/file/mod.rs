@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::values::{At, Frames, Maybe, Paths, Unit};
+use crate::values::{At, Drawn, Frames, Maybe, Paths, Unit};
 
 macro_rules! tables {
     ($($table:item)*) => {$(
@@ -19,6 +19,7 @@ mod edit;
 mod group;
 mod look;
 mod region;
+mod rigging;
 mod set;
 
 pub use aloft::*;
@@ -28,6 +29,7 @@ pub use edit::*;
 pub use group::*;
 pub use look::*;
 pub use region::*;
+pub use rigging::*;
 pub use set::*;
 
 /// Tables that the user names.
@@ -69,6 +71,10 @@ tables! {
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, CastTable>")]
         pub cast: Named<CastTable>,
+        /// Expressions that a `face` can name, each as `CONTROL = value`, from 0 to 1.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, BTreeMap<String, Drawn>>")]
+        pub expression: Named<Named<At<Drawn>>>,
         /// Agents that are placed and cued together.
         #[serde(default)]
         pub group: Vec<At<GroupTable>>,
