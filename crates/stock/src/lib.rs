@@ -5,7 +5,6 @@
 mod animals;
 mod clips;
 mod color;
-mod former;
 mod hills;
 mod people;
 mod sculpt;
@@ -18,9 +17,8 @@ mod truck;
 
 pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
 pub use clips::clips;
-pub use former::people;
 pub use hills::hills;
-pub use people::{CASTING, elf, people as new_people, wardrobe};
+pub use people::{CASTING, elf, people, wardrobe};
 pub use square::square;
 pub use stadium::stadium;
 pub use street::street;

@@ -3,8 +3,6 @@
 use glam::{Quat, Vec3};
 use walla_anim::{Joint, JointId, Rigid, Skeleton};
 
-/// The height to the crown at which everyone is modelled, before they are scaled to their own. Metres.
-pub const STATURE: f32 = 1.78;
 pub const HIP_HEIGHT: f32 = 0.935;
 pub const KNEE_HEIGHT: f32 = 0.505;
 pub const ANKLE_HEIGHT: f32 = 0.086;

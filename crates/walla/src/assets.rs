@@ -6,12 +6,11 @@ use walla_shot::{Asset, Source};
 
 use crate::store::Key;
 
-/// The slots, rules and colours that a cast of stock people starts from.
-pub(crate) const STOCK_DEFAULTS: &str = "";
-
 /// What can follow `stock:`.
-const STOCK: [&str; 13] = [
+const STOCK: [&str; 15] = [
     "people",
+    "elf",
+    "wardrobe",
     "clips",
     "square",
     "street",
@@ -48,6 +47,8 @@ pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Resu
     match &source.asset {
         Asset::File(path) => Ok(vec![walla_formats::read_character(path, diagnostics)?]),
         Asset::Stock(name) if name == "people" => Ok(walla_stock::people()),
+        Asset::Stock(name) if name == "elf" => Ok(vec![walla_stock::elf()]),
+        Asset::Stock(name) if name == "wardrobe" => Ok(vec![walla_stock::wardrobe()]),
         Asset::Stock(name) if name == "clips" => Ok(vec![walla_stock::clips()]),
         Asset::Stock(name) if name == "horse" => Ok(walla_stock::horses()),
         Asset::Stock(name) if name == "saddled_horse" => Ok(walla_stock::saddled_horses()),

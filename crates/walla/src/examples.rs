@@ -7,9 +7,10 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 8] = [
+const EXAMPLES: [(&str, &str); 9] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
+    ("portrait", include_str!("../shots/portrait.toml")),
     ("crossing", include_str!("../shots/crossing.toml")),
     ("street", include_str!("../shots/street.toml")),
     ("stadium", include_str!("../shots/stadium.toml")),

@@ -138,7 +138,7 @@ fn set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
 }
 
 fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
-    let shot = walla_shot::Shot::open(path, &[], crate::assets::STOCK_DEFAULTS, diagnostics)?;
+    let shot = walla_shot::Shot::open(path, &[], walla_stock::CASTING, diagnostics)?;
     let direction = &shot.direction;
     let cast = |cast: &walla_shot::CastPlan| json!({ "name": cast.name, "bodies": cast.bodies.len(), "clip_files": cast.clips.len(), "actions": cast.actions.len() });
     let groups = direction.groups.iter().zip(&shot.castings).map(|(group, casting)| {

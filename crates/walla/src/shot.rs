@@ -72,7 +72,7 @@ impl<'a> Shot<'a> {
                     .hint("name the .toml that it was made from; `export` and `inspect` take caches")
                     .into());
             }
-            walla_shot::Shot::open(path, &options.with, crate::assets::STOCK_DEFAULTS, diagnostics)
+            walla_shot::Shot::open(path, &options.with, walla_stock::CASTING, diagnostics)
         })?;
         let work = options.work.clone().unwrap_or_else(|| {
             let (folder, beside) = (path.with_file_name("."), path.with_file_name("out"));

@@ -1,4 +1,4 @@
-//! A closed surface that is being dressed: regions are cut out along exact borders, painted and raised.
+//! A surface that is being dressed: regions are cut out along exact borders, painted and raised.
 
 use std::collections::BTreeMap;
 
@@ -242,21 +242,7 @@ impl Surface {
 
     /// Paints a region and lifts it by `height`, with a rim that keeps the surface closed.
     pub fn raise(&mut self, region: impl Fn(Vec3) -> f32, paint: impl Into<Paint>, height: impl Fn(Vec3) -> f32) {
-        let inside = self.cut(region);
-        self.lift(inside, paint.into(), height);
-    }
-
-    /// Raises a darker trim where a region lies on the top. It shares the top's own borders exactly.
-    pub fn trim(&mut self, region: impl Fn(Vec3) -> f32, shade: u8, height: f32) {
-        let mut inside = self.cut(region);
-        inside
-            .iter_mut()
-            .zip(&self.faces)
-            .for_each(|(inside, face)| *inside &= face.paint.0 == Stuff::Top && !face.is_rim);
-        self.lift(inside, Paint(Stuff::Top, shade), |_| height);
-    }
-
-    fn lift(&mut self, inside: Vec<bool>, paint: Paint, height: impl Fn(Vec3) -> f32) {
+        let (inside, paint) = (self.cut(region), paint.into());
         // For each point, whether a face outside has it, and whether one inside does.
         let mut held = vec![[false; 2]; self.points.len()];
         for (face, &inside) in self.faces.iter().zip(&inside) {

@@ -7,8 +7,7 @@ use walla_rig::{Character, SkinnedMesh};
 
 use crate::joint;
 
-static PEOPLE: LazyLock<Vec<Character>> =
-    LazyLock::new(|| [walla_stock::new_people(), vec![walla_stock::elf()]].concat());
+static PEOPLE: LazyLock<Vec<Character>> = LazyLock::new(|| [walla_stock::people(), vec![walla_stock::elf()]].concat());
 static WARDROBE: LazyLock<Character> = LazyLock::new(walla_stock::wardrobe);
 
 const HEADS: [&str; 6] = ["head_round", "head_long", "head_square", "head_heart", "head_full", "head_old"];
@@ -156,5 +155,5 @@ fn no_clip_tears_a_body_or_a_garment() {
 #[test]
 fn the_people_are_the_same_on_any_number_of_threads() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    assert!(pool.install(walla_stock::new_people) == PEOPLE[..5] && pool.install(walla_stock::wardrobe) == *WARDROBE);
+    assert!(pool.install(walla_stock::people) == PEOPLE[..5] && pool.install(walla_stock::wardrobe) == *WARDROBE);
 }

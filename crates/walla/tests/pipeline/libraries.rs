@@ -13,7 +13,7 @@ use crate::messages::Heard;
 use crate::stage::write;
 use crate::takes::{RATE, Take};
 
-static BODY: LazyLock<Character> = LazyLock::new(|| walla_stock::people().swap_remove(1));
+static BODY: LazyLock<Character> = LazyLock::new(|| walla_stock::people().swap_remove(0));
 
 /// The cast's height and clips, and its warnings.
 fn prepare(character: Character, reading: Reading, takes: &[TakeSource]) -> (f32, Catalogue, String) {

@@ -61,7 +61,7 @@ fn each_agent_is_late_by_its_own_delay_and_two_can_look_at_each_other() {
 
 #[test]
 fn eye_joints_take_the_rest_of_the_turn() {
-    let mut character = walla_stock::people().swap_remove(1);
+    let mut character = walla_stock::people().swap_remove(0);
     let mut joints = character.skeleton.joints().to_vec();
     let parent = joints.iter().position(|joint| joint.name == "Head").map(|head| JointId(head as u16));
     for (name, x) in [("LeftEye", 0.03), ("RightEye", -0.03), ("LeftEyebrow", 0.03)] {

@@ -15,7 +15,7 @@ const WALK: &str = "walk_turn_90";
 const ARM: [&str; 2] = ["UpperArm", "LowerArm"];
 const LEG: [&str; 2] = ["UpperLeg", "LowerLeg"];
 
-static BODY: LazyLock<Character> = LazyLock::new(|| walla_stock::people().swap_remove(1));
+static BODY: LazyLock<Character> = LazyLock::new(|| walla_stock::people().swap_remove(0));
 
 fn prepare(name: &str, take: &Take, settings: ClipSettings, reading: Reading) -> (Cast, Catalogue, String) {
     let (path, mut diagnostics) = (take.write(name), Diagnostics::default());
