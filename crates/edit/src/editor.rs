@@ -216,14 +216,7 @@ impl<'a> Editor<'a> {
                 let hint = "it can be removed, duplicated, or given a `look_at`";
                 return Err(Diagnostic::error(cause).at(edit.place.clone()).hint(hint).into());
             }
-            let mut performance = Performance {
-                size: self.cast(agent).look(&own, &[]).measure(|body| body.fit.scale) * own.scale,
-                recipe: &mut recipe,
-                agent: &mut own,
-                motion: &self.cast(agent).motion,
-                clock: self.roster.clock,
-                held: Roster::keys(&self.roster.clock, self.roster.frames),
-            };
+            let mut performance = self.performance(agent, &mut recipe, &mut own);
             warning = self.perform(agent, job, &mut performance)?.map(|warning| warning.at(edit.place.clone()));
         }
         let is_selected = job.selected.binary_search(&agent).is_ok();
@@ -245,6 +238,17 @@ impl<'a> Editor<'a> {
             recipe.layers.push(gesture(self.cast(agent), swap, (clip, rate), beats, &self.roster.clock)?);
         }
         Ok((recipe, own, warning))
+    }
+
+    pub(crate) fn performance<'b>(&'b self, agent: AgentId, recipe: &'b mut Recipe, own: &'b mut Agent) -> Performance<'b> {
+        Performance {
+            size: self.cast(agent).look(own, &[]).measure(|body| body.fit.scale) * own.scale,
+            recipe,
+            agent: own,
+            motion: &self.cast(agent).motion,
+            clock: self.roster.clock,
+            held: Roster::keys(&self.roster.clock, self.roster.frames),
+        }
     }
 
     /// Changes an agent's track and its clips.

@@ -122,7 +122,8 @@ impl Editor<'_> {
             if new != old {
                 let mut recipe = self.recipe(agent);
                 let size = |own| cast.look(own, &[]).measure(|body| body.fit.scale) * own.scale;
-                crate::cadence::suit_stride(&mut recipe, &cast.motion, &self.roster.clock, size(&old) / size(&new));
+                let ratio = size(&old) / size(&new);
+                self.performance(agent, &mut recipe, &mut { new }).suit_stride(ratio);
                 self.changed.insert(agent, recipe);
                 self.unplanted.insert(agent);
             }

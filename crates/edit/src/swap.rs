@@ -9,7 +9,7 @@ use crate::Swap;
 use crate::performance::{Footing, Performance, after, step};
 
 /// Slower than this is not going anywhere. Metres a second.
-const GOING: f32 = 0.3;
+pub(crate) const GOING: f32 = 0.3;
 /// A gait is played no slower and no faster than this to keep pace with an agent.
 const PACES: std::ops::RangeInclusive<f32> = 0.5..=1.8;
 /// Its rate may be this many hundredths off, so that it ends on the foot that the old clips go on with.

@@ -134,6 +134,11 @@ impl<'a> Stocktaking<'a> {
                     Entry::Own((pattern, place)) => offers((pattern, place), "the cast", parts.clone(), morphs.clone()),
                     Entry::File(source) => own.take(source, (plan, slot), &mut renamed),
                 };
+                // A pattern over many files has to match in only one.
+                let is_idle = |source: &Source| files_of(plan).any(|other| other.place == source.place && own.matches_in(other));
+                if found.is_err() && matches!(entry, Entry::File(source) if is_idle(source)) {
+                    continue;
+                }
                 for offer in diagnostics.keep(found).into_iter().flatten() {
                     all.extend(all.iter().all(|known| known.name != offer.name).then_some(offer));
                 }
@@ -168,6 +173,12 @@ impl<'a> Stocktaking<'a> {
             }
         }
         diagnostics.stop_on_errors().map(|()| own)
+    }
+
+    fn matches_in(&self, source: &Source) -> bool {
+        let character = &self.racks[&source.asset].0.character;
+        let mut names = character.meshes.iter().map(|mesh| mesh.mesh.name.as_str()).chain(morphs_of(character));
+        names.any(|name| source.part.as_ref().is_none_or(|pattern| matches(pattern, name)))
     }
 
     /// What a slot takes from a file. Meshes that need other names are noted in `renamed`.
