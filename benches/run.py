@@ -1,9 +1,9 @@
 """Measures Walla beside its peers, each in the same run, in CPU time. It exits with 1 if a target is missed.
 
     pip install -r benches/requirements.txt
-    python benches/run.py [sim] [skin] [render]
+    python benches/run.py [sim] [skin] [looks] [render]
 
-With no name it runs all three. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
+With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import looks
 import rendering
 import simulation
 import skinning
@@ -20,6 +21,7 @@ from programs import ROOT, Figure, Shot
 BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], list[Figure]]] = {
     "sim": lambda shot, _: simulation.measure(shot),
     "skin": lambda shot, _: skinning.measure(shot),
+    "looks": lambda shot, _: looks.measure(shot),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }
 
