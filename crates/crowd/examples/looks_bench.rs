@@ -20,7 +20,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     // What is still held, without the file's mapped pages or the buffers of loading.
     let status = std::fs::read_to_string("/proc/self/status")?;
     let held = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next());
-    let look = |agent| (crowd.roster().agents[walla_crowd::AgentId::index(agent)].member, crowd.look_of(agent).options());
+    let look =
+        |agent| (crowd.roster().agents[walla_crowd::AgentId::index(agent)].member, crowd.look_of(agent).options());
     let looks = crowd.agents().map(look).collect::<BTreeSet<_>>().len();
     println!("{looks} {vertices} {}", held.ok_or("this system does not say what a process holds")?);
     Ok(())

@@ -1,6 +1,6 @@
 //! Bodies that share their clips.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, Detail, Driver, Fit, Foothold, JointId, Motion, MotionPose, Playhead, Rigid};
@@ -17,6 +17,10 @@ const BOX_STEPS: usize = 4;
 /// Samples a second of a dip, and the bell that it is spread under, in those samples.
 const DIP_RATE: f32 = 60.0;
 const DIP_SIGMA: f32 = 4.5;
+/// The speeds of walks, for the standard leg. Metres a second.
+const WALKS: std::ops::Range<f32> = 0.7..1.8;
+/// The seconds of a walk that garments are tried on in, and the poses in those.
+const STRIDE: (f32, u32) = (1.1, 12);
 
 /// What a member is made from. Its fields are the member's.
 #[allow(missing_docs)]
@@ -136,16 +140,48 @@ impl Member {
         self.boxes = images.map(|(clip, mirrored)| self.measure(motion, clip, mirrored)).collect();
     }
 
+    /// Its joints at a moment of a clip, with nothing holding its feet.
+    fn free_pose(
+        &self,
+        motion: &Motion,
+        at: Playhead,
+        (source, turns, joints): &mut (MotionPose, Vec<Quat>, Vec<Rigid>),
+    ) {
+        motion.sample(at, source);
+        source.pelvis.y -= self.dip(motion, at);
+        let free = source.feet.iter().enumerate().map(|(leg, &foot)| Foothold::free(self.fit.foot(leg, foot)));
+        self.fit.solve(source, &free.collect::<Vec<_>>(), Detail::Full, turns, joints);
+    }
+
+    /// Its skinning matrices through a stride of its briskest walk and of a middling one, if it has any.
+    pub fn walking_poses(&self, motion: &Motion) -> Vec<Vec<Affine3A>> {
+        let speed = |clip: &ClipId| {
+            let [from, to] = [0.0, 1.0].map(|share| motion[*clip].root(share * motion[*clip].duration()).position);
+            from.distance(to) / motion[*clip].duration()
+        };
+        let mut walks: Vec<_> =
+            (0..motion.clips.len() as u16).map(ClipId).filter(|clip| WALKS.contains(&speed(clip))).collect();
+        walks.sort_by(|a, b| speed(a).total_cmp(&speed(b)));
+        let moments = walks.last().into_iter().chain(walks.get(walks.len() / 3)).flat_map(|&clip| {
+            let from = 0.5 * f64::from(motion[clip].duration() - STRIDE.0);
+            let seconds =
+                move |step: u32| motion[clip].inside(from + f64::from(STRIDE.0 * step as f32 / STRIDE.1 as f32));
+            (0..STRIDE.1).map(move |step| Playhead { clip, mirrored: step % 2 == 1, seconds: seconds(step) })
+        });
+        let mut scratch = Default::default();
+        let matrices = |at: Playhead| {
+            self.free_pose(motion, at, &mut scratch);
+            self.agent_from_rest(&scratch.2).collect()
+        };
+        moments.map(matrices).collect()
+    }
+
     fn measure(&self, motion: &Motion, clip: ClipId, mirrored: bool) -> Vec<Aabb> {
-        let (mut source, mut turns, mut joints) = (MotionPose::default(), Vec::new(), Vec::new());
-        let duration = motion[clip].duration();
+        let (duration, mut scratch) = (motion[clip].duration(), Default::default());
         let mut at_step = |step: usize| {
             let seconds = (step as f32 * BOX_SECONDS / BOX_STEPS as f32).min(duration);
-            motion.sample(Playhead { clip, mirrored, seconds }, &mut source);
-            source.pelvis.y -= self.dip(motion, Playhead { clip, mirrored, seconds });
-            let free = source.feet.iter().enumerate().map(|(leg, &foot)| Foothold::free(self.fit.foot(leg, foot)));
-            self.fit.solve(&source, &free.collect::<Vec<_>>(), Detail::Full, &mut turns, &mut joints);
-            self.box_of(&joints)
+            self.free_pose(motion, Playhead { clip, mirrored, seconds }, &mut scratch);
+            self.box_of(&scratch.2)
         };
         let count = (duration / BOX_SECONDS) as usize + 1;
         let poses: Vec<_> = (0..=count * BOX_STEPS).map(&mut at_step).collect();

@@ -58,7 +58,12 @@ impl Performance<'_> {
     ) -> Option<Span> {
         let (clip, now, soon) = (&self.motion[old.clip], f64::from(beat), beat + 2 * self.seam());
         let from = |seconds: f64, blend: Beat| {
-            Span::new(beat, blend, Playhead { clip: old.clip, mirrored: old.mirrored, seconds: clip.inside(seconds) }, pace)
+            Span::new(
+                beat,
+                blend,
+                Playhead { clip: old.clip, mirrored: old.mirrored, seconds: clip.inside(seconds) },
+                pace,
+            )
         };
         let Some(playing) = playing else { return Some(from(old.source_seconds(&self.clock, now), old.blend)) };
         let cost = |span: Span| {

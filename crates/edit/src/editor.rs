@@ -240,7 +240,12 @@ impl<'a> Editor<'a> {
         Ok((recipe, own, warning))
     }
 
-    pub(crate) fn performance<'b>(&'b self, agent: AgentId, recipe: &'b mut Recipe, own: &'b mut Agent) -> Performance<'b> {
+    pub(crate) fn performance<'b>(
+        &'b self,
+        agent: AgentId,
+        recipe: &'b mut Recipe,
+        own: &'b mut Agent,
+    ) -> Performance<'b> {
         Performance {
             size: self.cast(agent).look(own, &[]).measure(|body| body.fit.scale) * own.scale,
             recipe,

@@ -47,6 +47,17 @@ impl Mesh {
         self.triangles.iter().map(|triangle| triangle.map(|vertex| self.positions[vertex as usize]))
     }
 
+    /// Drops the triangles that are not kept. `keeps` is given each one's index and its vertices.
+    pub fn retain(&mut self, keeps: impl Fn(usize, [u32; 3]) -> bool) {
+        let mut kept = Vec::new();
+        for piece in &mut self.pieces {
+            let (first, own) = (kept.len() as u32, piece.triangles.start as usize..piece.triangles.end as usize);
+            kept.extend(own.filter(|&at| keeps(at, self.triangles[at])).map(|at| self.triangles[at]));
+            piece.triangles = first..kept.len() as u32;
+        }
+        self.triangles = kept;
+    }
+
     /// Sets each normal to the mean, by area, of the triangles that share its vertex.
     pub fn compute_normals(&mut self) {
         let mut sums = vec![Vec3::ZERO; self.positions.len()];

@@ -33,16 +33,19 @@ pub fn export_cache(
     watching.over(|_| export(cache.as_ref(), to.as_ref(), selection, ExportOptions::default(), watching))
 }
 
-fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions, watching: Watching) -> Result<()> {
-    let frames = selection.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() });
-    let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
+/// The agents with some IDs, and those of the groups with those names.
+pub(crate) fn find_agents(crowd: &Crowd, names: &[String]) -> Result<Vec<AgentId>> {
     let find = |name: &String| match crowd.roster().groups.iter().find(|group| group.name == *name) {
         Some(group) if crowd.roster().agent(name).is_err() => Ok(group.agents.clone().map(AgentId).collect()),
         _ => crowd.roster().agent(name).map(|agent| vec![agent]),
     };
-    let find_all =
-        |names: &Vec<String>| names.iter().map(find).collect::<Result<Vec<Vec<_>>>>().map(|all| all.concat());
-    let agents = selection.agents.as_ref().map(find_all).transpose()?;
+    names.iter().map(find).collect::<Result<Vec<Vec<_>>>>().map(|all| all.concat())
+}
+
+fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions, watching: Watching) -> Result<()> {
+    let frames = selection.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() });
+    let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
+    let agents = selection.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
     let options = ExportOptions { frames, agents: agents.as_deref(), ..around };
     watching.0.note(&format!(
         "{} will take about {}",

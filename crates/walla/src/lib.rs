@@ -27,6 +27,7 @@ mod figures;
 mod floors;
 mod freezing;
 mod inspect;
+mod line_up;
 mod looks;
 mod pictures;
 mod preview;

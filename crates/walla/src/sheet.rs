@@ -153,15 +153,8 @@ impl Sheet {
 
 /// Drops the triangles that are wholly out of a cell, and keeps the rest from reaching into the next.
 fn crop(mesh: &mut Mesh, middle: Vec2, half: Vec2) {
-    let is_inside = |vertex: &u32| (mesh.positions[*vertex as usize].xy() - middle).abs().cmple(half).all();
-    let mut kept = Vec::new();
-    for piece in &mut mesh.pieces {
-        let (first, own) =
-            (kept.len() as u32, &mesh.triangles[piece.triangles.start as usize..piece.triangles.end as usize]);
-        kept.extend(own.iter().filter(|corners| corners.iter().any(is_inside)));
-        piece.triangles = first..kept.len() as u32;
-    }
-    mesh.triangles = kept;
+    let is_inside: Vec<_> = mesh.positions.iter().map(|point| (point.xy() - middle).abs().cmple(half).all()).collect();
+    mesh.retain(|_, corners| corners.iter().any(|&vertex| is_inside[vertex as usize]));
     for point in &mut mesh.positions {
         *point = point.xy().clamp(middle - half, middle + half).extend(point.z);
     }

@@ -135,7 +135,8 @@ impl<'a> Stocktaking<'a> {
                     Entry::File(source) => own.take(source, (plan, slot), &mut renamed),
                 };
                 // A pattern over many files has to match in only one.
-                let is_idle = |source: &Source| files_of(plan).any(|other| other.place == source.place && own.matches_in(other));
+                let is_idle =
+                    |source: &Source| files_of(plan).any(|other| other.place == source.place && own.matches_in(other));
                 if found.is_err() && matches!(entry, Entry::File(source) if is_idle(source)) {
                     continue;
                 }
@@ -264,8 +265,9 @@ pub(crate) fn outfit(plan: &CastPlan, cast: &mut Cast, diagnostics: &mut Diagnos
     let dial_plans = stock.find_dials(plan, cast, diagnostics);
     stock.check_covers(diagnostics);
     diagnostics.stop_on_errors()?;
-    let wearers: Vec<_> =
-        cast.members.iter().map(|member| Wearer { body: &member.body, roles: &member.roles }).collect();
+    let poses: Vec<_> = cast.members.iter().map(|member| member.walking_poses(&cast.motion)).collect();
+    let wearers = cast.members.iter().zip(&poses);
+    let wearers: Vec<_> = wearers.map(|(own, poses)| Wearer { body: &own.body, roles: &own.roles, poses }).collect();
     let bodies = dress(&wearers, std::mem::take(&mut stock.racks).into_values().collect(), &stock)?;
 
     let (mut slots, mut fits) = (stock.slots.clone(), Vec::new());

@@ -5,11 +5,17 @@ use super::*;
 
 fn slots(sizes: &[usize]) -> Rules {
     let options = |size: usize| (0..size).map(|at| Candidate { name: format!("o{at}"), odds: 1.0 }).collect();
-    Rules { slots: sizes.iter().enumerate().map(|(at, &size)| (format!("s{at}"), options(size))).collect(), rules: vec![] }
+    Rules {
+        slots: sizes.iter().enumerate().map(|(at, &size)| (format!("s{at}"), options(size))).collect(),
+        rules: vec![],
+    }
 }
 
 fn rule(tests: &[(&[Choice], bool)]) -> Rule {
-    Rule { tests: tests.iter().map(|&(any_of, has)| Test { any_of: any_of.into(), has }).collect(), place: Place::default() }
+    Rule {
+        tests: tests.iter().map(|&(any_of, has)| Test { any_of: any_of.into(), has }).collect(),
+        place: Place::default(),
+    }
 }
 
 /// Looks for a block of agents a metre apart.
@@ -19,7 +25,8 @@ fn drawn(rules: &Rules, side: u64) -> Vec<Vec<u16>> {
         random: Random::new(3).with(at),
         diagram: 0,
     };
-    let (extras, mut looks): (Vec<_>, _) = ((0..side * side).map(extra).collect(), vec![vec![]; (side * side) as usize]);
+    let (extras, mut looks): (Vec<_>, _) =
+        ((0..side * side).map(extra).collect(), vec![vec![]; (side * side) as usize]);
     assert_eq!(draw_looks(&extras, &[Diagram::new(rules).unwrap()], &mut looks, rules.slots.len()), None);
     looks
 }
@@ -31,14 +38,19 @@ fn looks_are_counted_and_drawn_as_listing_them_all_allows() {
         all.iter().flat_map(|look| (0..size as u16).map(|option| [&look[..], &[option]].concat())).collect()
     });
     for random in (0..60).map(Random::new) {
-        let choice = |random: Random| Some(random.index(5)).map(|slot| (slot, random.with(9).index(sizes[slot]))).unwrap();
+        let choice =
+            |random: Random| Some(random.index(5)).map(|slot| (slot, random.with(9).index(sizes[slot]))).unwrap();
         let test = |random: Random| Test {
             any_of: (0..=random.index(3) as u64).map(|at| choice(random.with(at))).collect(),
             has: random.with(7).unit() < 0.7,
         };
-        let one = |at: u64| Rule { tests: (0..2 + at % 2).map(|own| test(random.with(at).with(own))).collect(), place: Place::default() };
+        let one = |at: u64| Rule {
+            tests: (0..2 + at % 2).map(|own| test(random.with(at).with(own))).collect(),
+            place: Place::default(),
+        };
         let rules = slots(&sizes).and((0..7).map(one));
-        let is_allowed = |look: &&Vec<u16>| !rules.rules.iter().any(|rule| rule.tests.iter().all(|test| test.passes(look)));
+        let is_allowed =
+            |look: &&Vec<u16>| !rules.rules.iter().any(|rule| rule.tests.iter().all(|test| test.passes(look)));
         let (allowed, diagram): (Vec<_>, _) = (all.iter().filter(is_allowed).collect(), Diagram::new(&rules).unwrap());
         assert_eq!(diagram.combinations(), allowed.len() as u128);
         for (slot, options) in diagram.possible().into_iter().enumerate() {

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use walla_geom::{Aabb, Material};
 
 use super::binding::{Binding, Refit, Surface};
 use super::cover::{Shade, Shell};
 use super::press::press;
+use super::rehearsal::Rehearsal;
 use super::{Costume, Rack, pressed_by, sparse};
 use crate::part::Cover;
 use crate::simplify::Simplifier;
 use crate::topology::Topology;
-use crate::{Body, LEVELS, Morph, Part, SkinnedMesh, checks};
+use crate::{Body, LEVELS, Morph, Part, SkinnedMesh, checks, share_twist_weights};
 
 /// The height that lengths here are given for. Metres, as are the next.
 const ADULT: f32 = 1.75;
@@ -78,8 +79,13 @@ fn area(points: &[Vec3], triangles: &[[u32; 3]]) -> f64 {
     corners.map(|[a, b, c]| f64::from((b - a).cross(c - a).length())).sum()
 }
 
-/// `members` are kin, and each rack comes with the body that it was modelled on.
-pub(super) fn fit(all: &[Body], members: &[usize], racks: &[(Rack, usize)], costume: &dyn Costume) -> Vec<Addition> {
+/// `members` are kin, and `poses` are the first one's. Each rack comes with the body that it was modelled on.
+pub(super) fn fit(
+    all: &[Body],
+    (members, poses): (&[usize], &[Vec<Affine3A>]),
+    racks: &[(Rack, usize)],
+    costume: &dyn Costume,
+) -> Vec<Addition> {
     let bodies: Vec<&Body> = members.iter().map(|&member| &all[member]).collect();
     let skin = Some(bodies[0].largest()).filter(|part| costume.slot(part.name()).is_none());
     let like = |body: &&'_ Body| body.parts.iter().position(|part| skin.is_some_and(|skin| skin.is_like(part)));
@@ -106,6 +112,7 @@ pub(super) fn fit(all: &[Body], members: &[usize], racks: &[(Rack, usize)], cost
             if is_borrowed || skin.is_none() {
                 rack.stretch(&mut mesh, skeleton);
             }
+            share_twist_weights(skeleton, &mut mesh);
             checks::settle(&mut mesh);
             for piece in &mut mesh.mesh.pieces {
                 let wanted = &rack.character.materials[piece.material as usize];
@@ -115,6 +122,9 @@ pub(super) fn fit(all: &[Body], members: &[usize], racks: &[(Rack, usize)], cost
             garments.push(Garment { mesh, surface: surfaces.len().saturating_sub(1), is_borrowed });
         }
     }
+    garments
+        .par_iter_mut()
+        .for_each(|own| surfaces.get(own.surface).into_iter().for_each(|on| family.let_out(&mut own.mesh, on, poses)));
     let bindings: Vec<_> =
         garments.par_iter().map(|own| Some(Binding::new(surfaces.get(own.surface)?, &own.mesh))).collect();
     let layers = family.layers(&garments, &bindings, &materials);
@@ -139,6 +149,24 @@ struct Layers {
 }
 
 impl Family<'_> {
+    /// Tries a garment on the first body, and changes it where that would walk through it.
+    fn let_out(&self, garment: &mut SkinnedMesh, surface: &Surface, poses: &[Vec<Affine3A>]) {
+        if garment.skin.influences == 1 || poses.is_empty() {
+            return;
+        }
+        let (binding, SkinnedMesh { mesh, skin: weights, .. }) = (Binding::new(surface, garment), &*garment);
+        let change = binding.refit(&self.skins[0].positions).change();
+        let points: Vec<_> = mesh.positions.iter().zip(change).map(|(point, change)| point + change).collect();
+        let (skin, size) = (self.skins[0], self.size);
+        let rehearsal =
+            Rehearsal { skin, points: &points, triangles: &mesh.triangles, weights, binding: &binding, size };
+        if let Some((weights, offsets)) = rehearsal.run(poses) {
+            garment.skin = weights;
+            checks::settle(garment);
+            displace(garment, &offsets);
+        }
+    }
+
     fn layers(&self, garments: &[Garment], bindings: &[Option<Binding>], materials: &[Material]) -> Layers {
         let (first, size) = (self.bodies[0], self.size);
         let worn = |(garment, binding): (&Garment, &Option<Binding>)| {
@@ -293,22 +321,25 @@ impl Family<'_> {
     }
 }
 
-/// Moves a garment onto a body, with its normals and its morphs.
-fn reshape(garment: &mut SkinnedMesh, refit: &Refit) {
-    let mut morphs = std::mem::replace(&mut garment.morphs, vec![sparse("", &refit.change(), 0.0)]);
+/// Moves each vertex, and turns its normal as its triangles turn.
+fn displace(garment: &mut SkinnedMesh, offsets: &[Vec3]) {
+    let morphs = std::mem::replace(&mut garment.morphs, vec![sparse("", offsets, 0.0)]);
     garment.add_normal_offsets();
-    let (change, mesh) = (&garment.morphs[0], &mut garment.mesh);
-    for ((&vertex, position), normal) in
-        change.vertices.iter().zip(&change.position_offsets).zip(&change.normal_offsets)
-    {
-        mesh.positions[vertex as usize] += position;
-        mesh.normals[vertex as usize] += normal;
+    for change in std::mem::replace(&mut garment.morphs, morphs) {
+        for ((&vertex, position), normal) in
+            change.vertices.iter().zip(change.position_offsets).zip(change.normal_offsets)
+        {
+            garment.mesh.positions[vertex as usize] += position;
+            garment.mesh.normals[vertex as usize] += normal;
+        }
     }
-    for Morph { vertices, position_offsets, .. } in &mut morphs {
-        vertices
-            .iter()
-            .zip(position_offsets)
-            .for_each(|(&vertex, offset)| *offset = refit.turned(vertex as usize, *offset));
+}
+
+/// Moves a garment onto a body, with its morphs.
+fn reshape(garment: &mut SkinnedMesh, refit: &Refit) {
+    displace(garment, &refit.change());
+    for Morph { vertices, position_offsets, .. } in &mut garment.morphs {
+        let offsets = vertices.iter().zip(position_offsets);
+        offsets.for_each(|(&vertex, offset)| *offset = refit.turned(vertex as usize, *offset));
     }
-    garment.morphs = morphs;
 }

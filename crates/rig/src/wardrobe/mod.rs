@@ -7,12 +7,13 @@ mod cover;
 mod family;
 mod press;
 mod rack;
+mod rehearsal;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use walla_anim::JointId;
 use walla_base::{Place, Result};
 
@@ -29,6 +30,8 @@ pub struct Wearer<'a> {
     pub body: &'a Body,
     /// Its joints that have a part to play, with names such as `left_thigh`.
     pub roles: &'a [(String, JointId)],
+    /// A few poses of a walk that garments are tried on in, as agent_from_rest for each joint.
+    pub poses: &'a [Vec<Affine3A>],
 }
 
 /// What a cast says about its parts and its morphs, by their names.
@@ -65,7 +68,7 @@ pub fn dress(wearers: &[Wearer], racks: Vec<(Rack, Place)>, costume: &dyn Costum
     let heads: Vec<usize> = (0..bare.len()).map(head_of).collect();
     for head in (0..heads.len()).filter(|&at| heads[at] == at) {
         let members: Vec<usize> = (0..heads.len()).filter(|&at| heads[at] == head).collect();
-        let additions = family::fit(&bodies, &members, &racks, costume);
+        let additions = family::fit(&bodies, (&members, wearers[head].poses), &racks, costume);
         members.iter().zip(additions).for_each(|(&member, addition)| addition.add_to(&mut bodies[member]));
     }
     lend(&mut bodies);

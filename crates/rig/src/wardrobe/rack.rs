@@ -57,12 +57,13 @@ fn align(from: &Skeleton, to: &Skeleton) -> Option<(f32, Rigid, f32)> {
     };
     let left =
         |turn: &Quat| pairs.iter().map(|(from, to)| (*turn * *from * scale).distance_squared(*to)).sum::<f32>() / count;
-    let starts =
-        [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|axis| Quat::from_scaled_axis(axis * std::f32::consts::PI));
-    let turns = starts.map(|start| (0..STEPS).fold(start, refine));
-    // People are so nearly flat that a turn left alone is trusted unless another is clearly better.
-    let rotation =
-        turns.into_iter().fold(Quat::IDENTITY, |best, turn| if left(&turn) < 0.5 * left(&best) { turn } else { best });
+    // Files mostly differ by quarter turns, and a slight turn that fits a little better only follows the posture.
+    let quarter = |at: u32, axis: Vec3| Quat::from_scaled_axis(axis * at as f32 * std::f32::consts::FRAC_PI_2);
+    let quarters =
+        (0..64).map(|at| quarter(at % 4, Vec3::X) * quarter(at / 4 % 4, Vec3::Y) * quarter(at / 16, Vec3::Z));
+    let square = quarters.min_by(|a, b| left(a).total_cmp(&left(b)))?;
+    let free = (0..STEPS).fold(square, refine);
+    let rotation = if left(&free) + 1e-6 * spread.1 < 0.25 * left(&square) { free } else { square };
     Some((scale, Rigid { rotation, translation: centres.1 - rotation * centres.0 * scale }, left(&rotation)))
 }
 

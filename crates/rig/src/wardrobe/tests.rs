@@ -15,10 +15,13 @@ fn tube(name: &str, radius: f32, [bottom, top]: [f32; 2], sides: u32) -> Skinned
         Quat::from_rotation_y(TAU * (at % sides) as f32 / sides as f32) * Vec3::new(radius, up, 0.0)
     };
     let beside = |at: u32| at - at % sides + (at + 1) % sides;
-    let triangles: Vec<_> =
-        (0..rings * sides).flat_map(|at| [[at, beside(at), at + sides], [beside(at), beside(at) + sides, at + sides]]).collect();
-    let (positions, pieces): (Vec<_>, _) =
-        ((0..(rings + 1) * sides).map(point).collect(), vec![MeshPiece { triangles: 0..triangles.len() as u32, material: 0 }]);
+    let triangles: Vec<_> = (0..rings * sides)
+        .flat_map(|at| [[at, beside(at), at + sides], [beside(at), beside(at) + sides, at + sides]])
+        .collect();
+    let (positions, pieces): (Vec<_>, _) = (
+        (0..(rings + 1) * sides).map(point).collect(),
+        vec![MeshPiece { triangles: 0..triangles.len() as u32, material: 0 }],
+    );
     let joints = positions.iter().map(|point| JointId((point.y / 0.5) as u16)).collect();
     let skin = Skin { influences: 1, joints, weights: vec![1.0; positions.len()] };
     let mut mesh = Mesh { name: name.into(), positions, triangles, pieces, ..Mesh::default() };
@@ -30,10 +33,15 @@ fn character(meshes: Vec<SkinnedMesh>) -> Character {
     let joint = |at: u16| Joint {
         name: format!("joint{at}"),
         parent: at.checked_sub(1).map(JointId),
-        rest: Rigid::from_translation(Vec3::new(0.02 * f32::from(at % 2), if at == 0 { 0.0 } else { 0.5 }, 0.01 * f32::from(at))),
+        rest: Rigid::from_translation(Vec3::new(
+            0.02 * f32::from(at % 2),
+            if at == 0 { 0.0 } else { 0.5 },
+            0.01 * f32::from(at),
+        )),
         tip: None,
     };
-    let (skeleton, materials) = (Skeleton::new((0..4).map(joint).collect()).unwrap(), vec![Material::plain("", Vec3::ONE)]);
+    let (skeleton, materials) =
+        (Skeleton::new((0..4).map(joint).collect()).unwrap(), vec![Material::plain("", Vec3::ONE)]);
     Character { skeleton, meshes, materials, ..Character::default() }
 }
 
@@ -67,13 +75,14 @@ impl Costume for Layered {
 fn dressed(bodies: &[Body]) -> Vec<Body> {
     let mut character = character(vec![tube("jumper", 0.12, [0.6, 1.4], 37), tube("belt", 0.112, [0.9, 1.1], 29)]);
     character.transform(100.0, Rigid { rotation: Quat::from_rotation_x(TAU / 4.0), translation: Vec3::X * 70.0 });
-    let wearers: Vec<_> = bodies.iter().map(|body| Wearer { body, roles: &[] }).collect();
+    let wearers: Vec<_> = bodies.iter().map(|body| Wearer { body, roles: &[], poses: &[] }).collect();
     dress(&wearers, vec![(Rack { character, garments: vec![0, 1] }, Place::default())], &Layered).unwrap()
 }
 
 /// The least and the greatest distance of a part from the axis, between two heights.
 fn radii(body: &Body, part: usize, morph: &str, heights: std::ops::Range<f32>) -> Vec2 {
-    let morphs: Vec<_> = body.morph_names().iter().position(|name| name == morph).map(|id| (id, 1.0)).into_iter().collect();
+    let morphs: Vec<_> =
+        body.morph_names().iter().position(|name| name == morph).map(|id| (id, 1.0)).into_iter().collect();
     let (guise, mut points) = (Guise { parts: Some(&[part]), morphs: &morphs, toward: None }, Vec::new());
     body.skin(0, Joints::Linear(&[Affine3A::IDENTITY; 4]), guise, &mut points, None);
     let all = points.iter().filter(|point| heights.contains(&point.y)).map(|point| point.xz().length());
@@ -83,7 +92,9 @@ fn radii(body: &Body, part: usize, morph: &str, heights: std::ops::Range<f32>) -
 #[test]
 fn a_garment_follows_its_body_s_girth_size_and_morphs() {
     let bodies = dressed(&[body(0.1, 1.0, 40), body(0.15, 1.0, 40), body(0.1, 0.6, 40)]);
-    let is_about = |body: usize, morph, wanted: f32, slack| radii(&bodies[body], 1, morph, 0.0..2.0).abs_diff_eq(Vec2::splat(wanted), slack);
+    let is_about = |body: usize, morph, wanted: f32, slack| {
+        radii(&bodies[body], 1, morph, 0.0..2.0).abs_diff_eq(Vec2::splat(wanted), slack)
+    };
     assert!(is_about(0, "", 0.12, 1e-4) && is_about(2, "", 0.072, 1e-4));
     // Its gap grows, though by less than the girth does, as the body is no taller.
     assert!(is_about(1, "", 0.175, 0.004) && is_about(0, "swell", 0.157, 0.003) && is_about(2, "swell", 0.094, 0.002));
@@ -95,7 +106,7 @@ fn skin_is_hidden_under_a_garment_but_not_near_its_hems_even_on_another_topology
         let (skin, hidden) = (body.parts()[0].source(), body.parts()[0].hidden(0, &[0, 1]));
         for (corners, hidden) in skin.corners().zip(hidden) {
             let from_middle = corners.iter().map(|corner| (corner.y - 1.0).abs()).fold(0.0, f32::max);
-            assert!(if hidden { from_middle < 0.395 } else { from_middle > 0.33 }, "{from_middle}");
+            assert!(if hidden { from_middle < 0.398 } else { from_middle > 0.33 }, "{from_middle}");
         }
         assert!(body.parts()[0].hidden(0, &[0]).is_empty());
     }

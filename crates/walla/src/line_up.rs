@@ -1,0 +1,124 @@
+//! `walla cast --sheet`: agents side by side as they stand in the shot, whole and close up.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use glam::{Vec3, Vec3Swizzles};
+use rayon::prelude::*;
+use walla_base::{Diagnostic, Place, Progress, Result};
+use walla_crowd::{AgentId, Crowd, Deformed, Pose};
+use walla_geom::{Aabb, Material, Mesh};
+
+use crate::sheet::{Cell, Sheet};
+
+/// The agents on a sheet that nobody chose them for, and on any.
+const USUAL: usize = 24;
+const MOST: usize = 240;
+const COLUMNS: usize = 12;
+/// A cell's height over the tallest figure's, and how far each is turned from the front. Radians.
+const MARGIN: f32 = 1.06;
+const TURN: f32 = 0.3;
+
+/// Agents of each body in turn, so that every body shows.
+fn spread(crowd: &Crowd) -> Vec<AgentId> {
+    let mut seen = BTreeMap::new();
+    let turn = |agent: AgentId| {
+        let own = &crowd.roster().agents[agent.index()];
+        (*seen.entry((own.cast, own.member)).and_modify(|count| *count += 1).or_insert(0), own.cast, own.member, agent)
+    };
+    let mut all: Vec<_> = crowd.agents().filter(|&agent| crowd.is_ever_present(agent)).map(turn).collect();
+    all.sort_unstable();
+    all.into_iter().take(USUAL).map(|own| own.3).collect()
+}
+
+/// An agent on the first frame, in its own space but at its size, and where its head is.
+fn posed(crowd: &Crowd, agent: AgentId) -> (Vec<Mesh>, Option<Vec3>) {
+    let (roster, look) = (crowd.roster(), crowd.look_of(agent));
+    let (mut pose, mut points, mut normals) = (Pose::default(), Vec::new(), Vec::new());
+    let into = Deformed { points: &mut points, normals: Some(&mut normals) };
+    crowd.deform(agent, roster.clock.rate.time(roster.frames.first.into()), 0, &mut pose, into);
+    let (worn, scale): (Vec<_>, _) = (look.parts().collect(), roster.agents[agent.index()].scale);
+    let mut vertices = points.into_iter().zip(normals);
+    let mesh = |&part: &usize| {
+        let part = &look.member.body.parts()[part];
+        let (mut mesh, hidden) = (part.mesh(0), part.hidden(0, &worn));
+        (mesh.positions, mesh.normals) =
+            vertices.by_ref().take(mesh.positions.len()).map(|(at, way)| (at * scale, way)).unzip();
+        mesh.retain(|triangle, _| hidden.get(triangle) != Some(&true));
+        mesh
+    };
+    (
+        worn.iter().map(mesh).collect(),
+        look.member.fit.neck.last().map(|head| pose.joints[head.index()].translation * scale),
+    )
+}
+
+/// `chosen` are the agents to show, unless they are to be a spread of all.
+pub(crate) fn draw(
+    crowd: &Crowd,
+    chosen: Option<Vec<AgentId>>,
+    (path, is_draft): (&Path, bool),
+    progress: &dyn Progress,
+) -> Result<()> {
+    let agents = chosen.unwrap_or_else(|| spread(crowd));
+    if !(1..=MOST).contains(&agents.len()) {
+        let error =
+            Diagnostic::error(format!("a line-up shows from 1 to {MOST} agents, and this has {}", agents.len()));
+        return Err(error.at(Place::file(path)).hint("name some with --agents").into());
+    }
+    let size = |&agent: &AgentId| {
+        let bounds = posed(crowd, agent).0.iter().fold(Aabb::EMPTY, |all, mesh| all.union(mesh.bounds()));
+        (bounds.max.y - bounds.min.y.min(0.0), bounds.size().xz().max_element())
+    };
+    let (tallest, widest) = agents.par_iter().map(size).reduce(|| (1e-3, 0.0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+    let is_person = |agent: &AgentId| crowd.member(*agent).fit.creature.is_none();
+    let (height, aspect) =
+        if agents.iter().all(is_person) { (MARGIN * tallest, 0.42) } else { (MARGIN * tallest.max(widest), 1.0) };
+    let (columns, tall) =
+        (agents.len().min(if aspect < 1.0 { COLUMNS } else { COLUMNS / 2 }), if is_draft { 300 } else { 560 });
+    let (wide, samples) = ((tall as f32 * aspect) as u32, if is_draft { 2 } else { 6 });
+    let cell = |agent: AgentId, is_close: bool| {
+        let ((meshes, head), look) = (posed(crowd, agent), crowd.look_of(agent));
+        let color = |(at, own): (usize, &Material)| Material {
+            color: crowd.color(agent, at).unwrap_or(own.color),
+            ..own.clone()
+        };
+        let own = look.measure(|body| body.height) * crowd.roster().agents[agent.index()].scale;
+        let parts =
+            look.wardrobe.slots.iter().zip(look.options()).map(|(slot, &option)| slot.1[usize::from(option)].as_str());
+        let name = [crowd.roster().name(agent), look.member.body.name.clone()];
+        let label: Vec<_> =
+            name.iter().map(String::as_str).chain(parts.filter(|&part| part != walla_shot::NONE)).collect();
+        let (middle, height) = match head.filter(|_| is_close) {
+            Some(head) => (head + Vec3::Y * 0.035 * own, 0.3 + 0.07 * own),
+            None => (Vec3::Y * 0.49 * height, height),
+        };
+        let materials = look.member.body.materials.iter().enumerate().map(color).collect();
+        Cell {
+            meshes,
+            materials,
+            middle,
+            height,
+            turn: if is_person(&agent) { TURN } else { 3.0 * TURN },
+            label: label.join("\n"),
+        }
+    };
+    let lines = agents
+        .iter()
+        .map(|&agent| crowd.look_of(agent).parts().count().min(crowd.look_of(agent).options().len()) + 2)
+        .max();
+    let rows: Vec<_> = agents.chunks(columns).collect();
+    let strips = |cell_size: [u32; 2], under: u32, is_close: bool| {
+        let sheet = Sheet { rows: rows.len(), columns, cell: cell_size, lines: [0, under], samples };
+        sheet.draw(progress, |row| (String::new(), rows[row].par_iter().map(|&agent| cell(agent, is_close)).collect()))
+    };
+    let mut picture =
+        strips([wide, tall], lines.unwrap_or(2) as u32, false).map_err(|error| error.or_at(&Place::file(path)))?;
+    if aspect < 1.0 {
+        let heads = strips([wide, wide], 0, true)?;
+        let [over, under] = [&heads, &picture].map(|own| own.pixels.chunks(own.pixels.len() / rows.len()));
+        picture.pixels = over.zip(under).flat_map(|(over, under)| [over, under]).flatten().copied().collect();
+        picture.size[1] += heads.size[1];
+    }
+    picture.write_png(path)
+}
