@@ -28,21 +28,11 @@ pub struct Build {
     pub feet: f32,
     /// How far it stands out, in metres.
     pub bust: f32,
+    /// How far the shoulders drop, in metres.
+    pub slope: f32,
 }
 
 impl Build {
-    pub const FIGURE: Self = Self {
-        lengths: [1.0; 4],
-        trunk: [[1.0; 4]; 3],
-        neck: 1.0,
-        legs: [1.0; 3],
-        arms: [1.0; 2],
-        head: 1.0,
-        hands: 1.0,
-        feet: 1.0,
-        bust: 0.0,
-    };
-
     fn height(&self, y: f32) -> f32 {
         let [legs, trunk, neck, _] = self.lengths;
         let (hip, collar) = (HIP_HEIGHT * legs, HIP_HEIGHT * legs + (1.44 - HIP_HEIGHT) * trunk);
@@ -58,8 +48,9 @@ impl Build {
         let [wide, front, back] = self.trunk.map(girth);
         // One soft form, so that cloth bridges it as it would.
         let bust = blob(at.with_x((at.x - 0.05).max(0.0)), [0.0, 1.265, 0.09], [0.115, 0.135, 0.14]) * self.bust;
+        let drop = self.slope * ease_between(0.03, 0.2, at.x) * ease_between(1.1, 1.38, at.y);
         let depth = mix(back, front, ease_between(-0.05, 0.05, at.z));
-        Vec3::new(at.x * (wide + 1.5 * bust), self.height(at.y) - 0.4 * bust, at.z * depth + bust)
+        Vec3::new(at.x * (wide + 1.5 * bust), self.height(at.y) - 0.4 * bust - drop, at.z * depth + bust)
     }
 
     fn on_leg(&self, at: Vec3) -> Vec3 {

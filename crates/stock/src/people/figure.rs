@@ -1,12 +1,13 @@
 //! The sculpt of the one figure that every body is a variation of, and that the clothes are cut for.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use glam::{Mat3, Vec2, Vec3};
 use walla_base::math::{ease_between, soft_positive};
 
 use super::{hand, head};
-use crate::sculpt::field::{blob, egg, join, left, meet, rod};
+use crate::sculpt::field::{blob, egg, join, left, meet, rod, settled};
 use crate::sculpt::net::Net;
 use crate::sculpt::surface::{Paint, Surface};
 use crate::skeleton::{ANKLE_HEIGHT, ARMS, FOREARM, Frame, HIP_HEIGHT, LEGS, UPPER_ARM, arm_from_hanging};
@@ -190,5 +191,10 @@ pub fn left_half(
     let mut half = Net { cell, inside, lens: &lens, within: &within, triangles, is_even: true, paint }
         .mesh(|point| field(left(point)));
     half.keep(region);
+    // The cut crosses flat triangles, which would leave it jagged.
+    let edge: BTreeSet<_> = half.border().into_iter().flatten().collect();
+    for point in edge.into_iter().map(|at| at as usize) {
+        half.points[point].base = settled(&|point| field(left(point)), half.points[point].base, 0.25 * cell);
+    }
     half
 }

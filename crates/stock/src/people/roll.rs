@@ -48,11 +48,22 @@ pub fn materials() -> Vec<Material> {
     ]
 }
 
-/// The first has the figure's own build, so the wardrobe fits him as it is cut.
+/// The first is the wardrobe's mannequin.
 pub const PEOPLE: [Person; 5] = [
     Person {
         name: "ben",
-        build: Build::FIGURE,
+        build: Build {
+            lengths: [1.0, 1.01, 0.9, 1.0],
+            trunk: [[1.0; 4]; 3],
+            neck: 1.04,
+            legs: [1.0; 3],
+            arms: [1.0; 2],
+            head: 1.0,
+            hands: 0.98,
+            feet: 1.0,
+            bust: 0.0,
+            slope: 0.012,
+        },
         traits: &[
             (SquareJaw, 0.6),
             (StrongChin, 0.4),
@@ -73,11 +84,12 @@ pub const PEOPLE: [Person; 5] = [
             trunk: [[1.17, 1.34, 1.2, 1.13], [1.35, 1.8, 1.3, 1.15], [1.12, 1.25, 1.16, 1.14]],
             neck: 1.2,
             legs: [1.12, 1.16, 1.17],
-            arms: [1.2, 1.18],
+            arms: [1.13, 1.17],
             head: 1.02,
             hands: 1.07,
             feet: 1.02,
             bust: 0.0,
+            slope: 0.012,
         },
         traits: &[
             (Broad, 0.5),
@@ -99,15 +111,16 @@ pub const PEOPLE: [Person; 5] = [
     Person {
         name: "ada",
         build: Build {
-            lengths: [0.95, 0.9, 0.84, 0.92],
+            lengths: [0.95, 0.9, 0.74, 0.92],
             trunk: [[1.0, 0.84, 0.83, 0.85], [0.92, 0.82, 0.82, 0.82], [1.03, 0.82, 0.8, 0.82]],
-            neck: 0.81,
+            neck: 0.84,
             legs: [0.88, 0.92, 0.98],
-            arms: [0.8, 0.8],
+            arms: [0.76, 0.8],
             head: 0.96,
-            hands: 0.85,
+            hands: 0.82,
             feet: 0.88,
             bust: 0.036,
+            slope: 0.016,
         },
         traits: &[
             (SquareJaw, -0.2),
@@ -130,15 +143,16 @@ pub const PEOPLE: [Person; 5] = [
     Person {
         name: "cleo",
         build: Build {
-            lengths: [0.9, 0.91, 0.78, 0.89],
-            trunk: [[1.16, 1.07, 0.98, 0.94], [1.18, 1.18, 1.0, 0.92], [1.22, 1.02, 0.95, 0.93]],
-            neck: 0.88,
+            lengths: [0.9, 0.91, 0.68, 0.89],
+            trunk: [[1.16, 1.07, 0.96, 0.91], [1.18, 1.18, 1.0, 0.92], [1.22, 1.02, 0.95, 0.93]],
+            neck: 0.92,
             legs: [0.96, 1.07, 1.15],
-            arms: [1.02, 0.95],
+            arms: [0.92, 0.93],
             head: 0.96,
-            hands: 0.87,
+            hands: 0.84,
             feet: 0.88,
             bust: 0.048,
+            slope: 0.018,
         },
         traits: &[
             (Broad, 0.2),
@@ -163,15 +177,16 @@ pub const PEOPLE: [Person; 5] = [
     Person {
         name: "pip",
         build: Build {
-            lengths: [0.66, 0.7, 0.66, 0.68],
+            lengths: [0.66, 0.7, 0.58, 0.68],
             trunk: [[0.72, 0.78, 0.72, 0.69], [0.82, 0.92, 0.76, 0.72], [0.72, 0.78, 0.72, 0.72]],
-            neck: 0.7,
+            neck: 0.74,
             legs: [0.78, 0.74, 0.72],
             arms: [0.68, 0.73],
-            head: 0.9,
-            hands: 0.68,
+            head: 0.92,
+            hands: 0.64,
             feet: 0.73,
             bust: 0.0,
+            slope: 0.012,
         },
         traits: &[
             (Long, -1.5),
@@ -190,31 +205,32 @@ pub const PEOPLE: [Person; 5] = [
             (ArchedBrows, 0.4),
             (EarsOut, 0.6),
         ],
-        gains: [0.6, 0.0],
+        gains: [0.5, 0.0],
     },
 ];
 
 pub const ELF: Person = Person {
     name: "elf",
     build: Build {
-        lengths: [1.06, 0.97, 1.0, 1.03],
+        lengths: [1.06, 0.97, 0.9, 1.03],
         trunk: [[0.9, 0.82, 0.87, 0.91], [0.88, 0.82, 0.88, 0.88], [0.9, 0.84, 0.86, 0.88]],
-        neck: 0.8,
+        neck: 0.85,
         legs: [0.88, 0.88, 0.88],
         arms: [0.83, 0.84],
         head: 0.97,
         hands: 0.94,
         feet: 0.95,
         bust: 0.0,
+        slope: 0.016,
     },
     traits: &[
         (Broad, -0.6),
-        (SquareJaw, -0.6),
-        (StrongChin, 0.3),
-        (Cheekbones, 1.0),
-        (FullCheeks, -0.4),
+        (SquareJaw, -0.3),
+        (StrongChin, 0.2),
+        (Cheekbones, 0.5),
+        (FullLips, 0.3),
         (NoseSize, -0.3),
-        (NoseWidth, -0.7),
+        (NoseWidth, -0.4),
         (NoseHook, 0.3),
         (EyeSize, 0.6),
         (EyeTilt, 1.4),

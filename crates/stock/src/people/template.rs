@@ -37,7 +37,7 @@ pub struct Template(Vec<Shared>);
 /// A vest and shorts.
 fn underwear(point: Vec3) -> f32 {
     let armhole = 0.085 - (point - Vec3::new(0.19, 1.36, point.z)).with_y(0.7 * (point.y - 1.36)).length();
-    let neck = 0.075 - (point.with_z(0.0) - Vec3::Y * 1.47).with_y(0.7 * (point.y - 1.47)).length();
+    let neck = 0.075 - point.with_z(0.0).with_y(0.52 * (point.y - 1.47)).length();
     between(0.72, 1.48, point.y).max(armhole).max(neck).max(point.x - 0.2 + 0.06 * f32::from(point.y > 1.33))
 }
 

@@ -50,9 +50,10 @@ pub fn level(point: Vec3) -> f32 {
     mix(point.y, 1.4 - FIGURE.on_arm(point).y, on_sleeve)
 }
 
-/// The distance from the middle of the neck, seen from above.
+/// The distance from the middle of the neck, seen from above. It grows more slowly ahead, where necklines dip.
 pub fn from_neck(point: Vec3) -> f32 {
-    Vec2::new(point.x, point.z).distance(NECK).max(1.38 - point.y)
+    let from = Vec2::new(point.x, point.z) - NECK;
+    (from * Vec2::new(1.0, if from.y > 0.0 { 0.9 } else { 1.0 })).length().max(1.38 - point.y)
 }
 
 /// Negative on the trunk under a height.
@@ -77,9 +78,10 @@ impl Bodice {
             let (point, at) = (left(point), FIGURE.on_arm(point));
             let (low, fall) = (ease_between(1.25, 1.04, point.y), (0.9 - point.y).max(0.0));
             let folds = libm::cosf(9.0 * libm::atan2f(point.x, point.z)) * (0.0016 * low * self.drape + 0.02 * fall);
+            let flare = 0.12 * fall + 0.008 * ease_between(0.95, 0.84, point.y);
             let fitted = FIGURE.trunk.distance(point);
             let trunk = mix(fitted, straight.distance(point), mix(self.drape, 1.0, ease_between(1.08, 0.94, point.y)));
-            let trunk = trunk - mix(self.ease[0], self.ease[1], low) - 0.13 * fall - folds - 0.0016;
+            let trunk = trunk - mix(self.ease[0], self.ease[1], low) - flare - folds - 0.0016;
             let [full, end] = self.sleeve_ease;
             let ease = mix(
                 mix(self.ease[0] - 0.002, full, ease_between(0.0, 0.14, at.y)),
@@ -97,7 +99,8 @@ impl Bodice {
 
     /// Negative beside the opening down the front, and positive in it.
     pub fn opening(&self, point: Vec3) -> f32 {
-        ((self.gap)(point.y) - point.x.abs()).min(point.z + 0.01)
+        let slant = ((self.gap)(point.y + 0.002) - (self.gap)(point.y - 0.002)) / 0.004;
+        (((self.gap)(point.y) - point.x.abs()) / (1.0 + slant * slant).sqrt()).min(point.z + 0.01)
     }
 
     /// Negative where there is cloth, as far as the arms go.

@@ -16,8 +16,8 @@ pub const ALL: &[Pattern] = &[
     ("hair_parted", Hang::Hair, parted),
     ("hair_quiff", Hang::Hair, quiff),
     ("hair_balding", Hang::Hair, balding),
-    ("hair_curls", Hang::Hair, || curly(|way| mix(4.0, 13.0, ease_between(-0.3, 0.7, way.y)), 210, 13.5)),
-    ("hair_afro", Hang::Hair, || curly(|way| mix(14.0, 34.0, ease_between(-0.6, 0.6, way.y)), 230, 17.0)),
+    ("hair_curls", Hang::Hair, || curly(|way| mix(4.0, 13.0, ease_between(-0.3, 0.7, way.y)), 190, 14.0)),
+    ("hair_afro", Hang::Hair, || curly(|way| mix(14.0, 34.0, ease_between(-0.6, 0.6, way.y)), 240, 16.0)),
     ("hair_bob", Hang::Hair, || bob(false)),
     ("hair_fringe", Hang::Hair, || bob(true)),
     ("hair_long", Hang::Hair, long),
@@ -29,7 +29,7 @@ pub const ALL: &[Pattern] = &[
 
 const SHORT: Lock = Lock { half_width: 15.0, height: 4.5, flick: 0.0, taper: 0.5, rings: 7 };
 const COMBED: Lock = Lock { half_width: 15.0, height: 3.6, flick: 0.0, taper: 0.6, rings: 9 };
-const FALLING: Lock = Lock { half_width: 17.0, height: 4.6, flick: 0.0, taper: 0.84, rings: 12 };
+const FALLING: Lock = Lock { half_width: 17.0, height: 4.6, flick: 0.0, taper: 0.82, rings: 15 };
 
 fn on_hairline(round: f32, past: f32) -> Vec3 {
     way(round, hairline(round) - past)
@@ -139,7 +139,7 @@ fn curly(volume: fn(Vec3) -> f32, count: usize, radius: f32) -> Surface {
 }
 
 /// Hair that falls from a parting `aside` degrees off the middle, to a length by degrees round from the front.
-fn fall(hair: &mut Hairdo, aside: f32, length: impl Fn(f32) -> f32, lock: Lock) {
+fn fall(hair: &mut Hairdo, aside: f32, length: impl Fn(f32) -> f32) {
     hair.cap(0.55, |_| 90.0);
     let parting = [way(aside, 28.0), way(1.5 * aside, 56.0), way(90.0, 90.0 - 0.6 * aside), way(180.0, 62.0)];
     let path = |side: f32, share: f32| {
@@ -155,7 +155,7 @@ fn fall(hair: &mut Hairdo, aside: f32, length: impl Fn(f32) -> f32, lock: Lock) 
     hair.underlay(&paths);
     for mut path in paths {
         path[4].y *= 1.0 + 0.05 * hair.jitter();
-        hair.lock(&path, lock);
+        hair.lock(&path, FALLING);
     }
 }
 
@@ -170,7 +170,7 @@ fn bob(has_fringe: bool) -> Surface {
     };
     let mut hair = Hairdo::falling(full, flare);
     let length = if has_fringe { 112.0 } else { 126.0 };
-    fall(&mut hair, if has_fringe { 0.0 } else { 20.0 }, |round| length - 0.1 * (round - 60.0), FALLING);
+    fall(&mut hair, if has_fringe { 0.0 } else { 20.0 }, |round| length - 0.1 * (round - 60.0));
     if has_fringe {
         for round in shares(8).map(|share| mix(-46.0, 46.0, share)) {
             let path = [way(0.6 * round, 64.0), way(0.92 * round, 36.0), way(round, 6.5 + 1.2 * hair.jitter())];
@@ -193,18 +193,17 @@ fn over_back(way: Vec3, down: f32) -> f32 {
 fn long() -> Surface {
     let mut hair = Hairdo::falling(full, over_back);
     let length = |round: f32| through(&[(60.0, 178.0), (100.0, 172.0), (145.0, 235.0), (180.0, 250.0)], round);
-    fall(&mut hair, -9.0, length, Lock { rings: 14, ..FALLING });
+    fall(&mut hair, -9.0, length);
     hair.surface
 }
 
-/// Hair that is drawn from the hairline to a tie. `parting` swings it out to the sides on the way.
-fn gathered(tie: Vec3, parting: f32) -> Hairdo {
+/// Hair that is drawn from the hairline to a tie.
+fn gathered(tie: Vec3) -> Hairdo {
     let mut hair = capped(|way| mix(4.0, 11.0, ease_between(-0.1, 0.7, way.y)));
     for side in [1.0, -1.0] {
         for round in [5.0, 17.0, 30.0, 43.0, 55.0, 66.0, 88.0, 110.0, 130.0, 150.0, 170.0] {
             let start = on_hairline(side * round, -1.0);
-            let swing =
-                Vec3::new(side * parting, 0.3, 0.0) * ease_between(100.0, 40.0, round) * start.distance(tie) * 0.4;
+            let swing = Vec3::new(side * 0.15, 0.3, 0.0) * ease_between(100.0, 40.0, round) * start.distance(tie) * 0.4;
             let rings = if round < 70.0 { 10 } else { 6 };
             hair.lock(&[start, (start.midpoint(tie) + swing).normalize(), tie], Lock { rings, ..COMBED });
         }
@@ -217,7 +216,7 @@ fn band(from: Vec3, to: Vec3, radius: f32) -> Surface {
 }
 
 fn ponytail() -> Surface {
-    let (tie, mut all) = (scalp(way(180.0, 2.0), 4.0), gathered(way(180.0, 2.0), 0.2).surface);
+    let (tie, mut all) = (scalp(way(180.0, 2.0), 4.0), gathered(way(180.0, 2.0)).surface);
     let path = [(0.0, 6.0), (-2.0, -30.0), (-50.0, -48.0), (-110.0, -40.0), (-165.0, -46.0)];
     let radii = [(0.0, 13.0), (0.1, 12.0), (0.4, 26.0), (0.7, 20.0), (1.0, 2.0)];
     all.add(rope(&path.map(|(y, z)| tie + Vec3::new(0.0, y, z)), &radii, 0.15, 14));
@@ -227,21 +226,26 @@ fn ponytail() -> Surface {
 
 fn bun() -> Surface {
     let out = way(180.0, 42.0);
-    let (tie, mut all) = (scalp(out, 5.0), gathered(out, 0.1).surface);
+    let (tie, mut all) = (scalp(out, 5.0), gathered(out).surface);
     let radii = [(0.0, 22.0), (0.2, 33.0), (0.5, 38.0), (0.8, 30.0), (1.0, 10.0)];
     all.add(rope(&[tie, tie + out * 32.0, tie + out * 54.0], &radii, 0.4, 10));
     all.add(band(tie, tie + out * 8.0, 27.0));
     all
 }
 
-fn plaits() -> Surface {
-    let (out, mut hair) = (way(116.0, -28.0), capped(|way| mix(4.0, 8.0, ease_between(-0.2, 0.6, way.y))));
+/// Hair that is drawn from a parting down the middle to a place on each side.
+fn divided(out: Vec3) -> Surface {
+    let mut hair = capped(|way| mix(4.0, 10.0, ease_between(-0.2, 0.6, way.y)));
     for (side, share) in [1.0, -1.0].into_iter().flat_map(|side| shares(10).map(move |share| (side, share))) {
-        let (start, end) = (way(0.0, mix(33.0, 218.0, share)), out * Vec3::new(side, 1.0, 1.0));
-        let middle = (start.midpoint(end) + Vec3::Y * 0.2 * (1.0 - share)).normalize();
-        hair.lock(&[start, middle, end], Lock { half_width: 19.0, ..COMBED });
+        let (start, end) = (way(0.0, mix(31.0, 218.0, share * mix(0.7, 1.0, share))), out * Vec3::new(side, 1.0, 1.0));
+        let middle = (start.midpoint(end) + Vec3::new(0.0, 0.13, 0.06) * (1.0 - share)).normalize();
+        hair.lock(&[start, middle, end], Lock { half_width: 18.0, height: 5.0, rings: 10, ..COMBED });
     }
-    let (tie, mut all) = (scalp(out, 2.0), hair.surface);
+    hair.surface
+}
+
+fn plaits() -> Surface {
+    let (tie, mut all) = (scalp(way(116.0, -28.0), 2.0), divided(way(116.0, -28.0)));
     let path = [
         tie,
         tie + Vec3::new(16.0, -34.0, 0.0),
@@ -257,7 +261,7 @@ fn plaits() -> Surface {
 
 /// Drawn back behind the ears, and loose down the back.
 fn elven() -> Surface {
-    let mut all = gathered(way(172.0, 8.0), 0.35).surface;
+    let mut all = divided(way(122.0, -18.0));
     let mut hair = Hairdo::falling(
         |way| 7.0 - 4.0 * way.z,
         |way, down| over_back(way, down) - 8.0 * ease_between(0.0, 60.0, down) * way.x.abs(),

@@ -14,12 +14,12 @@ use crate::spline::{hump, mix, shares, through};
 
 pub const ALL: &[Pattern] = &[
     ("legs_jeans", Hang::Close, jeans),
-    ("legs_trousers", Hang::Close, || finished(trousers(0.082, [0.052, 0.058, 0.064], 0.006), 0.008)),
+    ("legs_trousers", Hang::Close, || finished(trousers(0.082, [0.054, 0.062, 0.067], 0.007), 0.008)),
     ("legs_joggers", Hang::Close, joggers),
     ("legs_cargo", Hang::Close, cargo),
     ("legs_shorts", Hang::Close, shorts),
     ("legs_leggings", Hang::Close, || finished(trousers(0.125, [0.0; 3], 0.0052), 0.004)),
-    ("legs_skirt", Hang::Loose, || skirt(0.56, 0.15, (20, 0.035), 0.0, [Stuff::Trousers.into(); 2])),
+    ("legs_skirt", Hang::Loose, || skirt(0.56, 0.19, (20, 0.035), 0.0, [Stuff::Trousers.into(); 2])),
     ("legs_maxi", Hang::Loose, || skirt(0.24, 0.13, (10, 0.07), 0.0, [Stuff::Trousers.into(), SEAM])),
 ];
 
@@ -62,7 +62,7 @@ fn back_pocket(half: &mut Surface) {
 }
 
 fn jeans() -> Surface {
-    let mut half = trousers(0.09, [0.045, 0.054, 0.057], 0.005);
+    let mut half = trousers(0.09, [0.046, 0.057, 0.06], 0.005);
     // Denim fades on the thighs and the knees.
     half.shade(|point| Vec3::splat(0.78 + 0.22 * hump((point.y - 0.25) / 0.8) * ease_between(0.0, 0.06, point.z)));
     back_pocket(&mut half);

@@ -151,8 +151,14 @@ impl Hairdo {
     pub fn lock(&mut self, path: &[Vec3], lock: Lock) {
         const SECTION: [(f32, f32); 4] = [(-1.0, -0.25), (-0.42, 1.0), (0.42, 1.0), (1.0, -0.25)];
         let (shade, height) = (0.86 + 0.14 * self.jitter(), lock.height * (1.0 + 0.3 * self.jitter()));
+        // Rings gather where a lock bends: at its ends, and over the skull if it falls.
+        let is_falling = self.flare.is_some() && path[path.len() - 1].y < 0.0;
+        let spaced = |share: f32| match is_falling {
+            true => through(&[(-0.1, -0.07), (0.0, 0.0), (0.6, 0.5), (0.8, 0.82), (1.0, 1.0), (1.1, 1.06)], share),
+            false => mix(share, ease_between(0.0, 1.0, share), 0.4),
+        };
         let (mut rows, mut looks) = (Vec::new(), Vec::new());
-        for share in shares(lock.rings).map(|share| mix(share, ease_between(0.0, 1.0, share), 0.4)) {
+        for share in shares(lock.rings).map(spaced) {
             let place = curve(path, share);
             let out = if self.flare.is_some() { place.with_y(place.y.max(0.0)) } else { place }.normalize();
             let across = (curve(path, (share + 0.02).min(1.0)) - curve(path, (share - 0.02).max(0.0))).cross(out);
@@ -178,7 +184,7 @@ impl Hairdo {
             let up = libm::asinf(1.0 - 2.0 * (index as f32 + 0.5) / count as f32).to_degrees();
             let round = index as f32 * 137.508 + 2.0 * self.jitter();
             let clear = [-7.0, 0.0, 7.0].map(|aside| up - hairline(round + aside)).into_iter().fold(90.0, f32::min);
-            if clear < 1.0 {
+            if clear < 2.5 {
                 continue;
             }
             let (out, size) =
@@ -192,13 +198,13 @@ impl Hairdo {
                 (point.normal, point.tint) = ((offset + 1.1 * out).normalize(), Vec3::splat(shade * dark));
                 at
             };
-            let [foot, shoulder] = [(1.0, -0.35, 0.5, 0.0), (0.72, 0.45, 0.9, 0.5)].map(|(wide, high, dark, turn)| {
-                [0.0, 1.0, 2.0, 3.0, 4.0]
-                    .map(|step| point(Vec2::from_angle(TAU * (step + turn) / 5.0) * wide * 1.1, high, dark))
+            let [foot, shoulder] = [(1.0, -0.35, 0.5, 0.0), (0.7, 0.36, 0.88, 0.5)].map(|(wide, high, dark, turn)| {
+                [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]
+                    .map(|step| point(Vec2::from_angle(TAU * (step + turn) / 6.0) * wide * 1.1, high, dark))
             });
-            let top = point(Vec2::ZERO, 0.74, 1.0);
+            let top = point(Vec2::ZERO, 0.62, 1.0);
             self.surface.band(&foot, &shoulder, Stuff::Hair);
-            self.surface.band(&shoulder, &[top; 5], Stuff::Hair);
+            self.surface.band(&shoulder, &[top; 6], Stuff::Hair);
         }
     }
 }

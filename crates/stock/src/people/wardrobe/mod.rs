@@ -62,8 +62,8 @@ pub fn parts() -> Vec<SkinnedMesh> {
 }
 
 fn part((name, hang, make): Pattern) -> SkinnedMesh {
-    let mut surface = make();
-    if matches!(hang, Hang::Hair | Hang::Rigid) {
+    let (mut surface, is_on_head) = (make(), matches!(hang, Hang::Hair | Hang::Rigid));
+    if is_on_head {
         surface = super::template::worn(surface);
     }
     if hang == Hang::Hair {
@@ -74,6 +74,9 @@ fn part((name, hang, make): Pattern) -> SkinnedMesh {
             .for_each(|point| point.base = featured(point.base, Role::Skin, &features, Vec3::ZERO));
     }
     let weights: Vec<_> = surface.points.iter().map(|point| weigh(hang, point.base)).collect();
+    for (point, weights) in surface.points.iter_mut().zip(&weights) {
+        point.base = PEOPLE[0].build.shape(point.base, if is_on_head { [0.0, 0.0, 1.0] } else { weights.limbs() });
+    }
     let (mut mesh, sources) = surface.into_mesh(name);
     mesh.positions.iter_mut().for_each(|point| point.y = point.y.max(0.0));
     SkinnedMesh { mesh, skin: Weights::skin(sources.iter().map(|&source| &weights[source])), morphs: Vec::new() }

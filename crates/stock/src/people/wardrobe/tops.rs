@@ -6,9 +6,9 @@ use walla_base::math::{ease_between, raised};
 use super::cutting::{Bodice, LONG_SLEEVE, finished, from_neck, level, patch, round_neck, tube, under};
 use super::legs::skirt;
 use super::{Hang, Pattern};
-use crate::sculpt::field::blob;
+use crate::sculpt::field::{blob, join};
 use crate::sculpt::surface::{Paint, Stuff, Surface};
-use crate::spline::{shares, through};
+use crate::spline::{shares, straight, through};
 
 pub const ALL: &[Pattern] = &[
     ("top_tee", Hang::Close, || finished(tee(TEE), 0.004)),
@@ -28,7 +28,7 @@ pub const ALL: &[Pattern] = &[
 
 const TEE: Bodice = Bodice {
     stuff: Stuff::Top,
-    ease: [0.005, 0.01],
+    ease: [0.006, 0.01],
     drape: 0.7,
     hem: 0.945,
     sleeve: 0.17,
@@ -84,7 +84,10 @@ fn jersey() -> Surface {
 
 /// The half width of a round neckline that dips to a height.
 fn scoop(y: f32, low: f32) -> f32 {
-    if y > low { 0.074 * (1.0 - (1.0 - ((y - low) / 0.07).min(1.0)).powi(2)).sqrt() } else { 6.0 * (y - low) }
+    straight(
+        &[(-0.02, -0.07), (0.0, 0.0), (0.006, 0.022), (0.02, 0.044), (0.042, 0.062), (0.075, 0.073), (0.2, 0.073)],
+        y - low,
+    )
 }
 
 fn tank() -> Surface {
@@ -155,8 +158,8 @@ fn blouse() -> Surface {
     let mut half = cut.left_half();
     half.raise(|point| -cut.cuff(point) - 0.016, Stuff::Shirt, |_| 0.002);
     let leaf = |point: Vec3| {
-        (point.distance(Vec3::new(0.043, 1.43, 0.05)) - 0.044)
-            .min(from_neck(point) - 0.098 + ease_between(0.0, 0.05, point.z) * 0.05)
+        let band = (from_neck(point) - 0.094).max(point.z - 0.03);
+        join(point.distance(Vec3::new(0.045, 1.435, 0.045)) - 0.044, band, 0.01)
     };
     half.raise(leaf, Stuff::Shirt, |_| 0.004);
     let mut all = finished(half, 0.004);
@@ -211,7 +214,7 @@ fn belt(half: &mut Surface, low: f32, paint: Paint) {
 fn dress() -> Surface {
     let cut = Bodice {
         drape: 0.0,
-        ease: [0.005, 0.006],
+        ease: [0.006, 0.006],
         hem: 1.085,
         sleeve: 0.11,
         neck: 0.074,
@@ -229,7 +232,7 @@ fn dress() -> Surface {
 fn tunic() -> Surface {
     let cut = Bodice {
         drape: 0.3,
-        ease: [0.005, 0.014],
+        ease: [0.007, 0.014],
         hem: 0.76,
         gap: |y| through(&[(0.76, 0.03), (0.92, -0.01), (1.3, -0.02), (1.35, 0.0), (1.46, 0.034)], y),
         ..LONG
