@@ -193,8 +193,14 @@ pub fn left_half(
     half.keep(region);
     // The cut crosses flat triangles, which would leave it jagged.
     let edge: BTreeSet<_> = half.border().into_iter().flatten().collect();
-    for point in edge.into_iter().map(|at| at as usize) {
-        half.points[point].base = settled(&|point| field(left(point)), half.points[point].base, 0.25 * cell);
+    for at in edge {
+        let point = &mut half.points[at as usize].base;
+        let (is_cut, is_middle) = (region(*point).abs() < 0.001, point.x < 0.001);
+        for _ in 0..if is_cut { 5 } else { 0 } {
+            let onto_cut = settled(&|point| region(left(point)), *point, 0.001);
+            let next = settled(&|point| field(left(point)), onto_cut, 0.25 * cell);
+            *point += (next.with_x(if is_middle { 0.0 } else { next.x }) - *point).clamp_length_max(0.15 * cell);
+        }
     }
     half
 }

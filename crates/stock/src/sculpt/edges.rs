@@ -121,10 +121,13 @@ impl Surface {
                     *turned[end as usize].get_or_insert_with(|| {
                         let point = self.points[end as usize];
                         let lift = -point.normal * depth(point.base);
-                        self.points.push(Point { lift, tint: point.tint * 0.7, ..point });
+                        self.points.push(Point { lift, tint: point.tint * 0.7, normal: point.normal * 1e-6, ..point });
                         self.points.len() as u32 - 1
                     })
                 });
+                let [from, to] = [a, b].map(|end| self.points[end as usize]);
+                let outward = (to.base - from.base).cross(from.normal);
+                [c, d].into_iter().for_each(|end| self.points[end as usize].normal += outward);
                 self.faces.extend([[b, a, c], [b, c, d]].map(|corners| Face { corners, is_rim: false, ..face }));
             }
         }

@@ -9,7 +9,7 @@ use walla_base::math::{direction_of, ease_between, heading_of, plan, raised};
 use crate::people::head::form;
 use crate::sculpt::field::crossing;
 use crate::sculpt::surface::{Stuff, Surface};
-use crate::spline::{hermite, mix, shares, through};
+use crate::spline::{along, hermite, mix, shares, through};
 
 const CENTRE: Vec3 = Vec3::new(0.0, 25.0, 0.0);
 /// Millimetres of falling hair for each unit under the level.
@@ -180,17 +180,21 @@ impl Hairdo {
 
     /// Studs the hair with curls.
     pub fn curls(&mut self, count: usize, radius: f32) {
-        for index in 0..count {
-            let up = libm::asinf(1.0 - 2.0 * (index as f32 + 0.5) / count as f32).to_degrees();
-            let round = index as f32 * 137.508 + 2.0 * self.jitter();
-            let clear = [-7.0, 0.0, 7.0].map(|aside| up - hairline(round + aside)).into_iter().fold(90.0, f32::min);
-            if clear < 2.5 {
-                continue;
-            }
-            let (out, size) =
-                (way(round, up), radius * (1.0 + 0.16 * self.jitter()) * mix(0.7, 1.0, ease_between(0.0, 16.0, clear)));
-            let ((u, v), middle, shade) =
-                (out.any_orthonormal_pair(), self.at(out, -0.1 * size), 0.88 + 0.12 * self.jitter());
+        let spiral = |index: usize| {
+            (index as f32 * 137.508, libm::asinf(1.0 - 2.0 * (index as f32 + 0.5) / count as f32).to_degrees(), 1.0)
+        };
+        let is_inside =
+            |&(round, up, _): &(f32, f32, f32)| [-6.0, 6.0].iter().all(|aside| up - hairline(round + aside) > 6.0);
+        let line: Vec<_> = shares(91).map(|share| way(360.0 * share, hairline(360.0 * share) + 3.0)).collect();
+        let edge = shares(42).skip(1).map(|share| angles(along(&line, share))).map(|(round, up)| (round, up, 0.66));
+        for (round, up, size) in (0..count).map(spiral).filter(is_inside).chain(edge) {
+            let (place, size) = (way(round + 2.0 * self.jitter(), up), radius * size * (1.0 + 0.16 * self.jitter()));
+            let (u, v) = place.any_orthonormal_pair();
+            let [across, upward] =
+                [u, v].map(|step| self.at(place + step * 0.1, 0.0) - self.at(place - step * 0.1, 0.0));
+            let out = across.cross(upward).normalize();
+            let ((u, v), middle) = (out.any_orthonormal_pair(), self.at(place, 0.0));
+            let shade = 0.88 + 0.12 * self.jitter();
             let mut point = |flat: Vec2, high: f32, dark: f32| {
                 let offset = u * flat.x + v * flat.y + out * high;
                 let at = self.surface.push(middle + offset * size);
