@@ -15,8 +15,8 @@ const SHOULDERS: f32 = 0.84;
 const SWEEP: f32 = 0.4;
 /// The wrist over the ground, as a share of the arm.
 const PALM: f32 = 0.065;
-/// How far behind the feet the hips are, as a share of the leg. It keeps the knees clear of the elbows.
-const SET_BACK: f32 = 0.14;
+/// How far behind the feet the hips are, as a share of the leg.
+const SET_BACK: f32 = 0.08;
 /// The share of the trunk's pitch that the hips, the neck and the head take.
 const PITCHES: [f32; 3] = [0.8, 0.68, 0.36];
 /// The share of the clip's sway and bounce that is kept.
@@ -60,7 +60,7 @@ impl Crawl {
         let pelvis = Vec3::new(0.0, HIPS * standing, -SET_BACK * leg.length());
         let slope = libm::asinf(((pelvis.y - (SHOULDERS + PALM) * length) / trunk.max(1e-3)).clamp(-0.8, 0.8));
         Some(Self {
-            hand: Vec3::new(1.2 * shoulder.x, 0.0, pelvis.z + trunk * libm::cosf(slope) + 0.08 * length),
+            hand: Vec3::new(1.2 * shoulder.x, 0.0, pelvis.z + trunk * libm::cosf(slope) + 0.12 * length),
             sweep: SWEEP * length,
             arm: length,
             pitch: FRAC_PI_2 + slope - libm::atan2f(shoulder.z, shoulder.y),

@@ -89,7 +89,7 @@ fn moves(curves: &JointCurves) -> bool {
     curves.rotation.as_ref().is_some_and(turns) || curves.translation.as_ref().is_some_and(slides)
 }
 
-/// The names of a take's morph curves, and for each unit those that are its.
+/// For each unit, which of a take's morph curves are its.
 fn curves_of_units(take: &TakeSource, rules: &[FaceRule]) -> Vec<Vec<usize>> {
     let names: Vec<_> = take.raw().morphs.iter().map(|curve| curve.morph.clone()).collect();
     let mapped: Vec<_> = rules.iter().map(|rule| (&rule.units[..], &rule.morphs[..])).collect();
@@ -125,6 +125,11 @@ impl<'a> Tracks<'a> {
         // No morph of a body is called so.
         let channels = Channel::all().take(face_channels).map(|channel| format!("\0{}", channel.name()));
         Self { names: channels.chain(morphs).collect(), face_channels, rules }
+    }
+
+    /// Whether any of a take's morph curves is a unit's.
+    pub fn has_face_morphs(&self, take: &TakeSource) -> bool {
+        curves_of_units(take, self.rules).iter().any(|curves| !curves.is_empty())
     }
 
     /// For each track, what it is in a mirror.

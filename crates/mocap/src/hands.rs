@@ -8,14 +8,14 @@ use crate::profile::Profile;
 use crate::sync::{CURL_CASCADE, RELAXED_CURL};
 
 /// How far a finger's joints bend, from the knuckle out, in each shape. Radians.
-const CURLS: [[f32; 3]; 4] = [RELAXED_CURL, [0.0, 0.04, 0.02], [0.95, 1.25, 0.7], [1.45, 1.7, 0.95]];
+const CURLS: [[f32; 3]; 4] = [RELAXED_CURL, [0.0, 0.04, 0.02], [0.95, 1.25, 0.7], [1.4, 1.6, 0.95]];
 /// How far each finger turns away from the one before it. Radians.
 const SPREADS: [f32; 4] = [0.0, 0.1, 0.0, -0.02];
 /// Where a left thumb's bones point in each shape but the first, with the fingers along X and the palm down.
 const THUMBS: [[[f32; 3]; 3]; 3] = [
     [[0.7, -0.25, 0.67], [0.72, -0.08, 0.69], [0.68, 0.0, 0.73]],
     [[0.6, -0.65, 0.45], [0.7, -0.7, 0.05], [0.75, -0.3, -0.6]],
-    [[0.65, -0.55, 0.5], [0.8, -0.55, -0.15], [0.4, -0.3, -0.85]],
+    [[0.65, -0.55, 0.5], [0.75, -0.65, 0.0], [0.55, -0.35, -0.75]],
 ];
 
 /// Left, then right.

@@ -144,7 +144,7 @@ pub fn prepare(
     Ok((Cast::new(motion, figures), catalogue))
 }
 
-/// Gives each body the morphs of the others of its topology. The first to have a morph is the one that lends it.
+/// Gives each body the morphs of the others of its topology or its UV layout. The first to have a morph is the one that lends it.
 fn share_morphs(bodies: &mut [Prepared]) {
     let has_morphs = |body: &&Prepared| body.character.meshes.iter().any(|part| !part.morphs.is_empty());
     let lenders: Vec<_> = bodies.iter().filter(has_morphs).map(|body| body.character.clone()).collect();

@@ -17,6 +17,11 @@ const TOE_OUT: f32 = 0.14;
 
 /// A loop of someone standing at ease with their arms down.
 pub(crate) fn stand(name: String, motion: &Profile, morphs: usize) -> Clip {
+    stand_with(name, motion, DURATION, &vec![vec![0.0; morphs]; SAMPLES + 1])
+}
+
+/// The same for any time, with a row of morphs for each of two or more samples.
+pub(crate) fn stand_with(name: String, motion: &Profile, duration: f32, morphs: &[Vec<f32>]) -> Clip {
     let anatomy = &motion.anatomy;
     let mut fit = sync(motion, motion);
     let posed: Vec<_> = anatomy.limbs().flatten().chain([anatomy.hips, anatomy.chest()]).collect();
@@ -24,7 +29,7 @@ pub(crate) fn stand(name: String, motion: &Profile, morphs: usize) -> Clip {
         link.driver = Driver::Follow(link.coarse.unwrap_or(Quat::IDENTITY));
     }
     let sample = |at: usize| {
-        let phase = TAU * at as f32 / SAMPLES as f32;
+        let phase = TAU * libm::roundf(duration / DURATION) * at as f32 / (morphs.len() - 1) as f32;
         let (sway, breath) = (libm::sinf(phase), libm::sinf(2.0 * phase));
         let mut own = vec![Quat::IDENTITY; motion.names.len()];
         own[anatomy.chest().index()] = Quat::from_rotation_x(-0.012 * breath) * Quat::from_rotation_z(0.015 * sway);
@@ -40,9 +45,9 @@ pub(crate) fn stand(name: String, motion: &Profile, morphs: usize) -> Clip {
         fit.turns(&own, Detail::Full, &mut turns);
         let foot = |side: f32| Foot { place: Vec2::new(0.1 * side, -0.03), clearance: 0.0, heading: TOE_OUT * side };
         let pelvis = Vec3::new(0.012 * sway, motion.ankle_height() + 0.988 * STANDARD_LEG, 0.0);
-        (Root::default(), MotionPose { turns, pelvis, feet: vec![foot(1.0), foot(-1.0)], morphs: vec![0.0; morphs] })
+        (Root::default(), MotionPose { turns, pelvis, feet: vec![foot(1.0), foot(-1.0)], morphs: morphs[at].clone() })
     };
-    let mut clip = Clip::new(name, DURATION, &(0..=SAMPLES).map(sample).collect::<Vec<_>>());
-    (clip.looped, clip.contacts) = (true, vec![std::iter::once(0.0..DURATION).collect(); 2]);
+    let mut clip = Clip::new(name, duration, &(0..morphs.len()).map(sample).collect::<Vec<_>>());
+    (clip.looped, clip.contacts) = (true, vec![std::iter::once(0.0..duration).collect(); 2]);
     clip
 }

@@ -12,6 +12,7 @@ use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
 use crate::posture::stand_tall;
 use crate::profile::Profile;
+use crate::stand::stand_with;
 use crate::sync::sync;
 use crate::{BasePose, STANDARD_LEG, Survey, Trim, contacts, leg_name, nominal_rate, root};
 
@@ -154,7 +155,12 @@ pub(crate) fn make_clip(
     (motion, tracks): (&Profile, &Tracks),
     diagnostics: &mut Diagnostics,
 ) -> Result<Made> {
-    let survey = Survey::new(&take.character, &take.reading)?;
+    let survey = match Survey::new(&take.character, &take.reading) {
+        Err(_) if take.reading.map.is_empty() && tracks.has_face_morphs(take) => {
+            return face_alone(take, motion, tracks);
+        }
+        survey => survey?,
+    };
     let cut = Cut::new(take, &survey, diagnostics)?;
     let (step, anatomy) = (cut.step(), &survey.anatomy);
     let (profile, mut poses) = sample(take, &survey, &cut, tracks.sample(take, Some(&survey), cut.times(take.raw()))?);
@@ -187,6 +193,15 @@ pub(crate) fn make_clip(
     let mut clip = Clip::new(take.name.clone(), cut.duration, &samples);
     (clip.looped, clip.contacts) = (looped, planted.map(|runs| cut.in_seconds(runs, &kept)).into());
     Ok(Made { clip, frames: cut.frames, on_the_spot })
+}
+
+/// A take of a head with no body, as a face capture is, plays on someone who stands.
+fn face_alone(take: &TakeSource, motion: &Profile, tracks: &Tracks) -> Result<Made> {
+    let cut = Cut::within(take, take.raw(), Trim::whole(take.raw()))?;
+    let mut clip =
+        stand_with(take.name.clone(), motion, cut.duration, &tracks.sample(take, None, cut.times(take.raw()))?);
+    clip.looped = take.settings.looped.unwrap_or(!take.is_action);
+    Ok(Made { clip, frames: cut.frames, on_the_spot: false })
 }
 
 /// The take's profile, and its poses in its own world: upright, at the standard size.

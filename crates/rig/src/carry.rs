@@ -1,10 +1,11 @@
-//! Carries morphs from one character to another of the same topology.
+//! Carries morphs from one character to another of the same topology, or of the same UV layout.
 
 use std::collections::HashMap;
 
 use glam::{DMat3, DVec3, IVec3, Mat3, Vec3};
 use walla_geom::Mesh;
 
+use crate::chart::{self, Tie, tied};
 use crate::{Character, Morph};
 
 /// The sizes at which two shapes are compared, coarsest first, as shares of the height: about a skull, a mouth and an
@@ -43,47 +44,73 @@ fn is_same_mesh(own: &Mesh, other: &Mesh) -> bool {
     own.positions.len() == other.positions.len() && are_same_triangles(&own.triangles, &other.triangles)
 }
 
-/// Gives `to` every morph of `from` that it lacks, stretched and turned to suit its own shape, on each mesh that the
-/// two have in common. Then every morph of `to` has normal offsets. The two must face the same way.
+/// A mesh of one character and the same surface on another, with the place on the first of each vertex of the second.
+struct Pair {
+    source: usize,
+    twin: usize,
+    ties: Vec<Option<Tie>>,
+}
+
+fn pairs(from: &Character, to: &Character) -> Vec<Pair> {
+    let (theirs, ours) = (from.bounds(), to.bounds());
+    let from_to =
+        |point: Vec3| (point - Vec3::Y * ours.min.y) * theirs.size().y / ours.size().y + Vec3::Y * theirs.min.y;
+    let pair = |twin: usize| {
+        let (own, mut sources) = (&to.meshes[twin].mesh, (0..from.meshes.len()).collect::<Vec<_>>());
+        sources.sort_by_key(|&source| (from.meshes[source].mesh.name != own.name, source != twin));
+        if let Some(&source) = sources.iter().find(|&&source| is_same_mesh(&from.meshes[source].mesh, own)) {
+            let ties =
+                (0..own.positions.len() as u32).map(|vertex| Some([(vertex, 1.0), (vertex, 0.0), (vertex, 0.0)]));
+            return Some(Pair { source, twin, ties: ties.collect() });
+        }
+        sources.into_iter().filter(|&source| !from.meshes[source].morphs.is_empty()).find_map(|source| {
+            Some(Pair { source, twin, ties: chart::ties(&from.meshes[source].mesh, own, from_to, theirs.size().y)? })
+        })
+    };
+    (0..to.meshes.len()).filter_map(pair).collect()
+}
+
+/// Gives `to` every morph of `from` that it lacks, stretched and turned to suit its own shape, on each mesh that has
+/// the topology or the UV layout of one of `from`'s. Then every morph of `to` has normal offsets. The two must stand
+/// on the origin and face the same way.
 pub fn carry_morphs(from: &Character, to: &mut Character) {
-    let mut free = vec![true; to.meshes.len()];
-    let mut twin_of = |source: usize| {
-        let fits = |&at: &usize| free[at] && is_same_mesh(&from.meshes[source].mesh, &to.meshes[at].mesh);
-        let twin = (source..to.meshes.len()).chain(0..source.min(to.meshes.len())).find(fits)?;
-        free[twin] = false;
-        Some((source, twin))
-    };
-    let pairs: Vec<_> = (0..from.meshes.len()).filter_map(&mut twin_of).collect();
+    let mut lacking = from.morph_names();
+    lacking.retain(|name| !to.has_morph(name));
+    let pairs = if lacking.is_empty() { Vec::new() } else { pairs(from, to) };
     // Half a morph, such as the teeth of a jaw that opens, is worse than none.
-    let is_whole = |name: &str| {
-        let mut strangers = (0..from.meshes.len()).filter(|at| pairs.iter().all(|pair| pair.0 != *at));
-        let moved =
-            |at: usize| from.meshes[at].morphs.iter().filter(|m| m.name == name).map(|m| m.vertices.len()).sum();
-        let most = pairs.iter().map(|pair| moved(pair.0)).max().unwrap_or(0usize);
-        strangers.all(|at| moved(at) <= most)
-    };
-    let lacking = |source: usize| -> Vec<&Morph> {
-        from.meshes[source].morphs.iter().filter(|morph| !to.has_morph(&morph.name) && is_whole(&morph.name)).collect()
-    };
-    let lacking: Vec<_> = pairs.iter().map(|pair| lacking(pair.0)).collect();
-    if lacking.iter().any(|morphs| !morphs.is_empty()) {
-        let both = |&(source, twin): &(usize, usize)| {
-            from.meshes[source].mesh.positions.iter().copied().zip(to.meshes[twin].mesh.positions.iter().copied())
+    lacking.retain(|name| {
+        let moved = |at: usize| -> usize {
+            from.meshes[at].morphs.iter().filter(|morph| morph.name == *name).map(|morph| morph.vertices.len()).sum()
         };
-        let warp = Warp::new(pairs.iter().flat_map(both), from.bounds().size().max_element());
-        for (&(source, twin), morphs) in pairs.iter().zip(lacking) {
-            let points = &from.meshes[source].mesh.positions;
-            let mut stretches = vec![None; points.len()];
-            let mut carried = |morph: &Morph| {
-                let offsets = morph.vertices.iter().zip(&morph.position_offsets).filter_map(|(&vertex, &offset)| {
-                    let point = *points.get(vertex as usize).filter(|_| offset.length() > NEGLIGIBLE * warp.size)?;
-                    let stretch = stretches[vertex as usize].get_or_insert_with(|| warp.stretches(point));
-                    Some((vertex, warp.carried(stretch, offset)))
+        let most = pairs.iter().map(|pair| moved(pair.source)).max();
+        most.is_some_and(|most| (0..from.meshes.len()).all(|at| moved(at) <= most))
+    });
+    if !lacking.is_empty() {
+        let both = pairs.iter().flat_map(|Pair { source, twin, ties }| {
+            let each = ties.iter().zip(&to.meshes[*twin].mesh.positions);
+            each.filter_map(|(tie, &own)| Some((tied(tie.as_ref()?, &from.meshes[*source].mesh.positions), own)))
+        });
+        let warp = Warp::new(both, from.bounds().size().max_element());
+        for Pair { source, twin, ties } in &pairs {
+            let (points, mut stretches) = (&from.meshes[*source].mesh.positions, vec![None; ties.len()]);
+            let carried = |morph: &Morph| {
+                let mut all = vec![Vec3::ZERO; points.len()];
+                for (&vertex, &offset) in morph.vertices.iter().zip(&morph.position_offsets) {
+                    all.get_mut(vertex as usize).into_iter().for_each(|sum| *sum += offset);
+                }
+                let offsets = ties.iter().zip(&mut stretches).zip(0u32..).filter_map(|((tie, stretch), vertex)| {
+                    let (tie, least) = (tie.as_ref()?, NEGLIGIBLE * warp.size);
+                    let offset = Some(tied(tie, &all)).filter(|offset| offset.length_squared() > least * least)?;
+                    Some((
+                        vertex,
+                        warp.carried(stretch.get_or_insert_with(|| warp.stretches(tied(tie, points))), offset),
+                    ))
                 });
                 let (vertices, position_offsets) = offsets.unzip();
                 Morph { name: morph.name.clone(), vertices, position_offsets, normal_offsets: Vec::new() }
             };
-            to.meshes[twin].morphs.extend(morphs.into_iter().map(&mut carried));
+            let own = from.meshes[*source].morphs.iter().filter(|morph| lacking.contains(&morph.name));
+            to.meshes[*twin].morphs.extend(own.map(carried));
         }
     }
     to.add_normal_offsets();

@@ -6,6 +6,7 @@ mod body;
 mod carry;
 pub mod casting;
 mod character;
+mod chart;
 mod checks;
 mod deviation;
 mod driven;

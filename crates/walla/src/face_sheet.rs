@@ -13,7 +13,7 @@ use walla_rig::{Channel, Controls, Guise, Joints};
 use crate::sheet::{Cell, Sheet};
 
 /// A cell's height over the head's, and how far each head is turned so that what moves forward shows. Radians.
-const MARGIN: f32 = 1.12;
+const MARGIN: f32 = 0.98;
 const TURN: f32 = 0.22;
 
 /// What else is on while a control is shown, since alone it does nothing that makes sense.
@@ -98,7 +98,7 @@ fn posed(head: &Head, control: &str, frame: Aabb) -> Cell {
     Cell {
         meshes: head.parts.iter().map(mesh).collect(),
         materials: body.materials.clone(),
-        middle: frame.centre() + Vec3::new(0.0, -0.06 * height, 0.15 * frame.size().z),
+        middle: frame.centre() + Vec3::new(0.0, -0.1 * height, 0.22 * frame.size().z),
         height,
         turn: TURN,
         label: control.to_owned(),

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use glam::{Affine3A, DAffine3, Quat, Vec2, Vec3, Vec3Swizzles};
+use glam::{DAffine3, Quat, Vec2, Vec3, Vec3Swizzles};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 use walla_base::{FrameRate, Interval, Keyed, Progress, Result, Time, limits};
-use walla_geom::{Material, Mesh, MeshPiece};
+use walla_geom::{Aabb, Material, Mesh, MeshPiece};
 use walla_render::{Figure, Figures, Model, Picture, RenderSettings, Renderer};
 use walla_scene::{Camera, Daylight, Set};
 
@@ -15,9 +15,11 @@ const LINE: u32 = 18;
 const PAPER: Vec3 = Vec3::splat(0.015);
 const INK: Vec3 = Vec3::splat(1.6);
 const BACKDROP: Vec3 = Vec3::new(0.13, 0.15, 0.18);
-/// In heights of a cell: how far off the camera is, and how far apart figures stand so as not to shade each other.
+/// In heights of a cell: how far off the camera is, and how far the figures are from the floor and the wall.
 const DISTANCE: f32 = 400.0;
 const SHELF: f32 = 2.0;
+/// How much is kept beyond a cell, for the other poses that share its model. Heights of a cell.
+const SPARE: f32 = 0.03;
 
 /// One figure of a sheet.
 #[derive(Default)]
@@ -47,30 +49,78 @@ pub(crate) struct Sheet {
     pub samples: u32,
 }
 
-struct Nobody;
+/// A row's figures in their places. Those with the same triangles share a model, so rays need only one tree for them.
+#[derive(Default)]
+struct Row {
+    models: Vec<Model>,
+    /// Beside the models: their meshes, cropped to a cell.
+    meshes: Vec<Vec<Mesh>>,
+    /// Each one's model, points and normals.
+    figures: Vec<(usize, Vec<Vec3>, Vec<Vec3>)>,
+}
 
-impl Figures for Nobody {
+impl Row {
+    /// Each cell is one unit high and `width` across.
+    fn new(cells: Vec<Cell>, width: f32, left: f32) -> Self {
+        let (mut row, half) = (Self::default(), Vec2::new(0.5 * width, 0.6));
+        // The triangles of the last model before it was cropped, and the vertices that it kept.
+        let (mut whole, mut kept): (Vec<Vec<[u32; 3]>>, Vec<Vec<usize>>) = Default::default();
+        for (Cell { meshes, materials, middle, height, turn, .. }, column) in cells.into_iter().zip(0..) {
+            let (turn, place) =
+                (Quat::from_rotation_y(turn), Vec3::new(left + (column as f32 + 0.5) * width, SHELF, 0.0));
+            let in_cell = |point: Vec3| turn * (point - middle) / height;
+            let is_same = meshes.iter().map(|mesh| &mesh.triangles).eq(&whole)
+                && row.models.last().is_some_and(|last| last.materials == materials);
+            if meshes.is_empty() {
+                continue;
+            } else if !is_same {
+                let is_near = |point: Vec3| in_cell(point).xy().abs().cmple(half + SPARE).all();
+                let cropped;
+                (cropped, kept) = meshes.iter().map(|mesh| crop(mesh, is_near)).unzip();
+                whole = meshes.iter().map(|mesh| mesh.triangles.clone()).collect();
+                row.meshes.push(cropped);
+                row.models.push(Model { materials, level_errors: vec![0.0], wardrobe: Vec::new() });
+            }
+            // What would reach into the next cell is squashed against the side of its own.
+            let placed = |point: Vec3| place + point.xy().clamp(-half, half).extend(point.z);
+            let vertices = meshes.iter().zip(&kept).flat_map(|(mesh, kept)| kept.iter().map(move |&at| (mesh, at)));
+            let (points, normals) =
+                vertices.map(|(mesh, at)| (placed(in_cell(mesh.positions[at])), turn * mesh.normals[at])).unzip();
+            row.figures.push((row.models.len() - 1, points, normals));
+        }
+        row
+    }
+}
+
+impl Figures for Row {
     fn models(&self) -> &[Model] {
-        &[]
+        &self.models
     }
 
-    fn parts(&self, _: usize, _: usize) -> Vec<Cow<'_, Mesh>> {
-        Vec::new()
+    fn parts(&self, model: usize, _: usize) -> Vec<Cow<'_, Mesh>> {
+        self.meshes[model].iter().map(Cow::Borrowed).collect()
     }
 
     fn count(&self) -> usize {
-        0
+        self.figures.len()
     }
 
-    fn figure(&self, _: usize, _: Interval) -> Option<Figure> {
-        None
+    fn figure(&self, agent: usize, _: Interval) -> Option<Figure> {
+        let (model, points, _) = &self.figures[agent];
+        (!points.is_empty()).then(|| Figure {
+            model: *model,
+            bounds: Aabb::around(points.iter().copied()).grown(0.01),
+            scale: 1.0,
+        })
     }
 
     fn color(&self, _: usize, _: usize) -> Option<Vec3> {
         None
     }
 
-    fn deform(&self, _: usize, _: Time, _: usize, _: &mut Vec<Vec3>, _: &mut Vec<Vec3>) -> DAffine3 {
+    fn deform(&self, agent: usize, _: Time, _: usize, points: &mut Vec<Vec3>, normals: &mut Vec<Vec3>) -> DAffine3 {
+        points.clone_from(&self.figures[agent].1);
+        normals.clone_from(&self.figures[agent].2);
         DAffine3::IDENTITY
     }
 }
@@ -115,22 +165,8 @@ impl Sheet {
             pieces: vec![MeshPiece { triangles: 0..2, material: 0 }],
             ..Mesh::default()
         };
-        let mut set =
-            Set::new(vec![wall], vec![Material { emission: BACKDROP, ..Material::plain("wall", Vec3::ZERO) }]);
-        for (Cell { mut meshes, materials, middle, height, turn, .. }, column) in cells.into_iter().zip(0..) {
-            let place = Vec3::new((column as f32 + 0.5) * width - 0.5 * across, SHELF, 0.0);
-            let scaled = Affine3A::from_scale_rotation_translation(
-                Vec3::splat(1.0 / height),
-                Quat::from_rotation_y(turn),
-                place,
-            );
-            for mesh in &mut meshes {
-                mesh.transform(&(scaled * Affine3A::from_translation(-middle)));
-                crop(mesh, place.xy(), Vec2::new(0.5 * width, 0.6));
-            }
-            meshes.retain(|mesh| !mesh.triangles.is_empty());
-            set.add(Set::new(meshes, materials));
-        }
+        let set = Set::new(vec![wall], vec![Material { emission: BACKDROP, ..Material::plain("wall", Vec3::ZERO) }]);
+        let row = Row::new(cells, width, -0.5 * across);
         let camera = Camera {
             position: Keyed::constant(Vec3::new(0.0, SHELF, DISTANCE)),
             look_at: Keyed::constant(Vec3::Y * SHELF),
@@ -147,17 +183,35 @@ impl Sheet {
         let size = [self.columns as u32 * self.cell[0], self.cell[1]];
         let settings =
             RenderSettings { size, samples: self.samples, bounces: 1, shutter: 0.0, ..RenderSettings::default() };
-        Renderer::new(Some(&set), &Nobody)?.frame(&camera, &daylight, 0.0, FrameRate::FILM, &settings)
+        Renderer::new(Some(&set), &row)?.frame(&camera, &daylight, 0.0, FrameRate::FILM, &settings)
     }
 }
 
-/// Drops the triangles that are wholly out of a cell, and keeps the rest from reaching into the next.
-fn crop(mesh: &mut Mesh, middle: Vec2, half: Vec2) {
-    let is_inside: Vec<_> = mesh.positions.iter().map(|point| (point.xy() - middle).abs().cmple(half).all()).collect();
-    mesh.retain(|_, corners| corners.iter().any(|&vertex| is_inside[vertex as usize]));
-    for point in &mut mesh.positions {
-        *point = point.xy().clamp(middle - half, middle + half).extend(point.z);
+/// The triangles that have a corner that is near, and the vertices that they use.
+fn crop(mesh: &Mesh, is_near: impl Fn(Vec3) -> bool) -> (Mesh, Vec<usize>) {
+    fn picked<T: Copy>(all: &[T], some: &[usize]) -> Vec<T> {
+        some.iter().filter_map(|&at| all.get(at).copied()).collect()
     }
+    let (mut triangles, mut pieces, mut kept) = (Vec::new(), mesh.pieces.clone(), Vec::new());
+    let mut places = vec![None; mesh.positions.len()];
+    for piece in &mut pieces {
+        let (first, own) =
+            (triangles.len() as u32, &mesh.triangles[piece.triangles.start as usize..piece.triangles.end as usize]);
+        for corners in own.iter().filter(|corners| corners.iter().any(|&at| is_near(mesh.positions[at as usize]))) {
+            triangles.push(corners.map(|at| {
+                *places[at as usize].get_or_insert_with(|| {
+                    kept.push(at as usize);
+                    kept.len() as u32 - 1
+                })
+            }));
+        }
+        piece.triangles = first..triangles.len() as u32;
+    }
+    let [positions, normals, colors] = [&mesh.positions, &mesh.normals, &mesh.colors].map(|all| picked(all, &kept));
+    (
+        Mesh { name: mesh.name.clone(), positions, normals, uvs: picked(&mesh.uvs, &kept), colors, triangles, pieces },
+        kept,
+    )
 }
 
 /// Lines of text from a top left corner. One that is too long is cut short.
