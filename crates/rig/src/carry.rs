@@ -86,7 +86,9 @@ pub fn carry_morphs(from: &Character, to: &mut Character) {
         most.is_some_and(|most| (0..from.meshes.len()).all(|at| moved(at) <= most))
     });
     if !lacking.is_empty() {
-        let both = pairs.iter().flat_map(|Pair { source, twin, ties }| {
+        // Teeth and eyes sit differently under each skin, which would read as a stretch. They go as the skin does.
+        let most = pairs.iter().map(|pair| pair.ties.len()).max().unwrap_or(0);
+        let both = pairs.iter().filter(|pair| 4 * pair.ties.len() >= most).flat_map(|Pair { source, twin, ties }| {
             let each = ties.iter().zip(&to.meshes[*twin].mesh.positions);
             each.filter_map(|(tie, &own)| Some((tied(tie.as_ref()?, &from.meshes[*source].mesh.positions), own)))
         });

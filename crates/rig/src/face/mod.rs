@@ -97,7 +97,12 @@ impl Face {
             return Self::default();
         }
         let surface = Surface::new(character);
-        let whole = |own: &Vec<(&str, f32)>| own.iter().flat_map(|each| surface.morph(character, each.0)).collect();
+        let whole = |own: &Vec<(&str, f32)>| {
+            let scaled = |&(name, share): &(&str, f32)| {
+                surface.morph(character, name).into_iter().map(move |(at, offset)| (at, offset * share))
+            };
+            own.iter().flat_map(scaled).collect()
+        };
         let mut shapes: Vec<Shape> = morphs.iter().map(whole).collect();
         let movers = choose_movers((joints, size), &rest, mapped, |unit| !shapes[unit.index()].is_empty());
         let mut face = Self { movers, gains: vec![1.0; Channel::UNITS], ..Self::default() };
@@ -156,13 +161,6 @@ impl Face {
     fn moved(&self, skeleton: &Skeleton, rest: &[Rigid], unit: Channel) -> Vec<Option<Rigid>> {
         let (mut posed, mut weights) = (rest.to_vec(), Controls::default());
         weights[unit] = 1.0;
-        // A joint in the middle has its whole travel when both of a pair are on.
-        let is_shared = |own: &Mover| {
-            own.unit == unit && self.movers.iter().any(|it| (it.unit, it.joint) == (unit.twin(), own.joint))
-        };
-        if unit.side().is_some() && self.movers.iter().any(is_shared) {
-            weights[unit.twin()] = 1.0;
-        }
         self.pose_joints(&rest.iter().map(|joint| joint.inverse()).collect::<Vec<_>>(), &weights, &mut posed);
         let is_moved = |joint| {
             skeleton.lineage(joint).any(|above| self.movers.iter().any(|it| (it.unit, it.joint) == (unit, above)))

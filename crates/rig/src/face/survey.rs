@@ -1,6 +1,8 @@
 //! Measures a face. Its own units say where its features are: a smile moves the corners of the mouth most, a blink the
 //! upper lid, and a glance the eyeball.
 
+use std::ops::Range;
+
 use glam::{DMat4, DVec4, Vec2, Vec3, Vec3Swizzles};
 use walla_anim::Rigid;
 
@@ -13,6 +15,9 @@ pub(crate) type Shape = Vec<(usize, Vec3)>;
 
 /// Where across an eye its lids are made to meet, in radii of the eyeball from its middle.
 const COLUMNS: [f32; 3] = [0.0, -0.3, 0.3];
+/// The units that say where the corners of the mouth are. No two sculpts peak at quite the same place, so their mean
+/// is taken, in which the smile counts twice.
+const CORNERS: [Channel; 4] = [Channel::SMILE, Channel::SMILE, Channel::FROWN, Channel::DIMPLE];
 /// Steps from the bottom of an eyeball to its top, in the search for its lids.
 const SCAN_STEPS: usize = 256;
 
@@ -59,6 +64,13 @@ impl Surface {
         each.filter(|(_, offset)| *offset != Vec3::ZERO).collect()
     }
 
+    /// The vertices of the mesh that some shapes move most of, which is taken for the skin of the face.
+    fn skin(&self, shapes: &[Shape]) -> Range<usize> {
+        let ends = self.firsts.iter().skip(1).copied().chain([self.points.len()]);
+        let moved = |mesh: &Range<usize>| shapes.iter().flatten().filter(|each| mesh.contains(&each.0)).count();
+        self.firsts.iter().zip(ends).map(|(&first, end)| first..end).max_by_key(moved).unwrap_or(0..0)
+    }
+
     /// An offset for every vertex.
     pub fn dense(&self, shape: &Shape) -> Vec<Vec3> {
         let mut all = vec![Vec3::ZERO; self.points.len()];
@@ -69,6 +81,13 @@ impl Surface {
 
 fn peak(offsets: impl Iterator<Item = Vec3>) -> f32 {
     offsets.map(Vec3::length).fold(0.0, f32::max)
+}
+
+/// Lashes, brows and teeth go with the skin, and often further. They count only if it hardly moves, as for a tongue.
+fn on_skin(shape: &Shape, skin: &Range<usize>) -> Shape {
+    let own: Shape = shape.iter().copied().filter(|each| skin.contains(&each.0)).collect();
+    let [part, whole] = [&own, shape].map(|shape| peak(shape.iter().map(|each| each.1)));
+    if part > 0.5 * whole { own } else { shape.clone() }
 }
 
 /// A weighted mean of vertices, which follows the shape of a head.
@@ -99,8 +118,9 @@ pub(crate) struct Eye {
 
 impl Eye {
     /// The eyeball is what a glance aside moves and a blink does not.
-    fn find(surface: &Surface, glance: &Shape, blink: &Shape) -> Option<Self> {
+    fn find(surface: &Surface, glance: &Shape, blink: &Shape, skin: &Range<usize>) -> Option<Self> {
         let (lid, most) = (peak(blink.iter().map(|each| each.1)), peak(glance.iter().map(|each| each.1)));
+        let has_own_lids = on_skin(blink, skin).iter().all(|each| skin.contains(&each.0));
         let blink = surface.dense(blink);
         let turning =
             glance.iter().filter(|(at, offset)| offset.length() > 0.3 * most && blink[*at].length() <= 0.02 * lid);
@@ -108,7 +128,9 @@ impl Eye {
         let mut is_ball = vec![false; blink.len()];
         ball.iter().for_each(|&at| is_ball[at] = true);
         let (centre, radius) = sphere(&surface.points, &ball)?;
-        let is_near = |at: &usize| surface.points[*at].distance(centre) < 2.5 * radius;
+        // It is the lids that have to meet, and lashes would hide where they are.
+        let counts = |at: &usize| is_ball[*at] || !has_own_lids || skin.contains(at);
+        let is_near = |at: &usize| counts(at) && surface.points[*at].distance(centre) < 2.5 * radius;
         let around = surface.triangles.iter().copied().filter(|corners| corners.iter().any(is_near)).collect();
         Some(Self { is_ball, ball, around, blink })
     }
@@ -165,7 +187,8 @@ fn sphere(points: &[Vec3], some: &[usize]) -> Option<(Vec3, f32)> {
 pub(crate) struct Survey {
     pub eyes: [Option<Eye>; 2],
     lids: [Option<Landmark>; 2],
-    corners: [Option<Landmark>; 2],
+    /// Left and right, as each of the units that pull on them has them.
+    corners: Vec<[Landmark; 2]>,
     chin: Option<usize>,
     /// For each unit.
     travels: Vec<f32>,
@@ -176,29 +199,42 @@ pub(crate) struct Survey {
 impl Survey {
     /// `shapes` has one for each unit, which is empty if the face lacks it.
     pub fn new(surface: &Surface, shapes: &[Shape]) -> Self {
+        // One side of a pair. If both have the same shape, each has half of it.
         let half = |unit: Channel, side: usize| -> Shape {
             let is_there = |each: &(usize, Vec3)| (surface.points[each.0].x > 0.0) == (side == 0);
-            shapes[unit.on(side).index()].iter().copied().filter(is_there).collect()
+            let shares = if shapes[unit.index()] == shapes[unit.on(1).index()] { 2.0 } else { 1.0 };
+            let own = shapes[unit.on(side).index()].iter().copied().filter(is_there);
+            own.map(|(at, offset)| (at, offset * shares)).collect()
         };
-        let eyes = [0, 1].map(|side| Eye::find(surface, &half(Channel::LOOK_OUT, side), &half(Channel::BLINK, side)));
-        let lids = [0, 1].map(|side| Landmark::at_peak(&half(Channel::BLINK, side)));
-        let corner =
-            |side| [Channel::SMILE, Channel::STRETCH].into_iter().find_map(|it| Landmark::at_peak(&half(it, side)));
-        let jaw = &shapes[Channel::JAW_OPEN.index()];
+        let skin = surface.skin(shapes);
+        let eyes =
+            [0, 1].map(|side| Eye::find(surface, &half(Channel::LOOK_OUT, side), &half(Channel::BLINK, side), &skin));
+        let landmark = |unit: Channel, side: usize| Landmark::at_peak(&on_skin(&half(unit, side), &skin));
+        let lids = [0, 1].map(|side| landmark(Channel::BLINK, side));
+        let corners = CORNERS.into_iter().filter_map(|unit| Some([landmark(unit, 0)?, landmark(unit, 1)?])).collect();
+        let jaw = on_skin(&shapes[Channel::JAW_OPEN.index()], &skin);
         let most = peak(jaw.iter().map(|each| each.1));
         let jut = |at: &usize| surface.points[*at].dot(Vec3::new(0.0, -1.0, 0.5));
         let chin = jaw.iter().filter(|each| each.1.length() > 0.5 * most).map(|each| each.0);
         let travel = |unit: Channel| {
-            let eye = unit.side().filter(|_| unit.measure().0 == Feature::Eyeball).and_then(|side| eyes[side].as_ref());
-            let offsets = surface.dense(&shapes[unit.index()]).into_iter().enumerate();
-            peak(offsets.filter(|(at, _)| eye.is_none_or(|eye| eye.is_ball[*at])).map(|each| each.1))
+            let own = &shapes[unit.index()];
+            let Some(side) = unit.side() else { return peak(surface.dense(&on_skin(own, &skin)).into_iter()) };
+            if let Some(eye) = eyes[side].as_ref().filter(|_| unit.measure().0 == Feature::Eyeball) {
+                let shares = shapes.iter().filter(|other| *other == own).count() as f32;
+                return peak(own.iter().filter(|each| eye.is_ball[each.0]).map(|each| each.1 * shares));
+            }
+            // The two of a pair overlap in the middle, and are measured together.
+            let both = surface.dense(&on_skin(&[&own[..], &shapes[unit.twin().index()]].concat(), &skin));
+            peak(
+                both.into_iter().zip(&surface.points).filter(|each| (each.1.x > 0.0) == (side == 0)).map(|each| each.0),
+            )
         };
         let drop = |unit: Channel| lids[0].as_ref().map_or(0.0, |lid| -lid.of(&surface.dense(&shapes[unit.index()])).y);
         Self {
             lids_follow: drop(Channel::LOOK_DOWN) > 0.1 * drop(Channel::BLINK),
             travels: Channel::units().map(travel).collect(),
             chin: chin.max_by(|a, b| jut(a).total_cmp(&jut(b))),
-            corners: [0, 1].map(corner),
+            corners,
             eyes,
             lids,
         }
@@ -212,7 +248,8 @@ impl Survey {
         let gaps = [0, 1].map(|side| COLUMNS.map(|column| gap(side, column)));
         let lids = [0, 1].map(|side| self.lids[side].as_ref().map(|lid| lid.of(points)));
         let eyes = [0, 1].map(|side| balls[side].map(|(centre, radius)| centre + Vec3::Z * radius).or(lids[side]));
-        let (eyes, corners) = (eyes[0].zip(eyes[1]), self.corners[0].as_ref().zip(self.corners[1].as_ref()));
+        let widths = self.corners.iter().map(|[left, right]| left.of(points).distance(right.of(points)));
+        let (eyes, mouth) = (eyes[0].zip(eyes[1]), widths.sum::<f32>() / self.corners.len() as f32);
         let gain = |unit: Channel| {
             let ((feature, wanted), side) = (unit.measure(), unit.side().unwrap_or(0));
             if unit.left() == Channel::BLINK {
@@ -223,7 +260,7 @@ impl Survey {
                 Feature::EyeSpan => eyes.map(|(left, right)| left.distance(right))?,
                 Feature::EyeOpening => gaps[side][0]?.0,
                 Feature::Eyeball => balls[side]?.1,
-                Feature::MouthWidth => corners.map(|(left, right)| left.of(points).distance(right.of(points)))?,
+                Feature::MouthWidth => mouth,
                 Feature::FaceHeight => eyes.map(|(left, right)| left.midpoint(right).y)? - points[self.chin?].y,
             };
             Some(wanted * size / self.travels[unit.index()])
