@@ -9,14 +9,14 @@ use walla_base::math::{ease, ease_between};
 use crate::{Detail, Fit, Foothold, JointId, MotionPose, Rigid};
 
 /// The heights of the hips and of the shoulders, as shares of a straight leg and a straight arm.
-const HIPS: f32 = 0.74;
-const SHOULDERS: f32 = 0.84;
+const HIPS: f32 = 0.7;
+const SHOULDERS: f32 = 0.76;
 /// How far a planted hand gets from under its shoulder, as a share of the arm.
-const SWEEP: f32 = 0.4;
+const SWEEP: f32 = 0.52;
 /// The wrist over the ground, as a share of the arm.
 const PALM: f32 = 0.065;
-/// How far behind the feet the hips are, as a share of the leg.
-const SET_BACK: f32 = 0.08;
+/// How far ahead of the feet the hips are, as a share of the leg. It keeps the knees clear of the elbows.
+const AHEAD: f32 = 0.06;
 /// The share of the trunk's pitch that the hips, the neck and the head take.
 const PITCHES: [f32; 3] = [0.8, 0.68, 0.36];
 /// The share of the clip's sway and bounce that is kept.
@@ -57,10 +57,10 @@ impl Crawl {
         let shoulder: Vec3 = chain.map(|link| link.offset).sum();
         let length = link(arm.joints[1])?.offset.length() + link(arm.joints[2])?.offset.length();
         let (trunk, standing) = (shoulder.with_x(0.0).length(), leg.length() + leg.sole.ankle_height);
-        let pelvis = Vec3::new(0.0, HIPS * standing, -SET_BACK * leg.length());
+        let pelvis = Vec3::new(0.0, HIPS * standing, AHEAD * leg.length());
         let slope = libm::asinf(((pelvis.y - (SHOULDERS + PALM) * length) / trunk.max(1e-3)).clamp(-0.8, 0.8));
         Some(Self {
-            hand: Vec3::new(1.2 * shoulder.x, 0.0, pelvis.z + trunk * libm::cosf(slope) + 0.12 * length),
+            hand: Vec3::new(1.2 * shoulder.x, 0.0, pelvis.z + trunk * libm::cosf(slope) + 0.05 * length),
             sweep: SWEEP * length,
             arm: length,
             pitch: FRAC_PI_2 + slope - libm::atan2f(shoulder.z, shoulder.y),

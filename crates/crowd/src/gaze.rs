@@ -16,6 +16,8 @@ use crate::{AgentId, Beat, Clock, Crowd, Effect, Layer, Member, Pose, Recipe, Ro
 const MOST_EYES: f32 = 0.45;
 const MOST_HEAD: f32 = 1.15;
 const MOST_SPINE: f32 = 0.6;
+/// The head stops this short where eyes can do the rest. No more, since from afar only the head is seen to look.
+const LEFT_TO_EYES: f32 = 0.025;
 /// How far the head tilts down and up. Radians.
 const MOST_PITCH: [f32; 2] = [0.7, 0.8];
 /// A target is let go as it passes from this far round to straight behind, so the head never flips. Radians.
@@ -248,7 +250,8 @@ fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid
     let upright = spine().next().map_or(1.0, |chest| ease_between(0.2, 0.6, (turn_of(chest) * Vec3::Y).y));
 
     let (own, weight) = (angles_of(turn_of(head) * Vec3::Z), steady.weight * upright);
-    let wanted = steady.angles / steady.weight.max(1e-6) * if member.rigging.face.has_eyes() { 0.85 } else { 1.0 };
+    let wanted = steady.angles / steady.weight.max(1e-6);
+    let wanted = wanted - (0.15 * wanted).clamp_length_max(LEFT_TO_EYES * f32::from(member.rigging.face.has_eyes()));
     let twist = if is_free { limited(0.32 * wanted.x, [-MOST_SPINE, MOST_SPINE]) } else { 0.0 };
     let wanted = Vec2::new(
         twist + limited(wanted.x - twist, [-MOST_HEAD, MOST_HEAD]),

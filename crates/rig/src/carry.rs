@@ -215,3 +215,55 @@ impl Warp {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec2;
+
+    use super::*;
+    use crate::SkinnedMesh;
+
+    fn dome(uv: Vec2) -> Vec3 {
+        Vec3::new(uv.x - 0.5, uv.y, 0.3 - (uv - 0.5).length_squared())
+    }
+
+    /// Slides the middle of the dome down it.
+    fn slid(uv: Vec2) -> Vec2 {
+        uv - Vec2::Y * 0.02 * (1.0 - 8.0 * (uv - 0.5).length_squared()).max(0.0).powi(2)
+    }
+
+    fn figure(side: u32, shape: impl Fn(Vec2) -> Vec3) -> Character {
+        let uvs: Vec<_> =
+            (0..side * side).map(|at| Vec2::new((at % side) as f32, (at / side) as f32) / (side - 1) as f32).collect();
+        let corners = (0..side * (side - 1)).filter(|at| at % side + 1 < side);
+        let triangles = corners.flat_map(|at| [[at, at + 1, at + side], [at + 1, at + side + 1, at + side]]).collect();
+        let mut mesh = Mesh { positions: uvs.iter().map(|&uv| shape(uv)).collect(), uvs, triangles, ..Mesh::default() };
+        mesh.compute_normals();
+        Character { meshes: vec![SkinnedMesh { mesh, ..SkinnedMesh::default() }], ..Character::default() }
+    }
+
+    #[test]
+    fn a_carried_morph_slides_over_the_new_shape_as_it_did_over_the_old_whatever_the_topology() {
+        let mut from = figure(120, dome);
+        let position_offsets = from.meshes[0].mesh.uvs.iter().map(|&uv| dome(slid(uv)) - dome(uv)).collect();
+        let morph =
+            Morph { name: "slide".into(), vertices: (0..120 * 120).collect(), position_offsets, ..Morph::default() };
+        from.meshes[0].morphs.push(morph);
+        let other = |uv: Vec2| dome(uv) + Vec3::new(0.0, 0.04 * (8.0 * uv.y).sin(), 0.03 * (6.0 * uv.y).cos());
+        for side in [120, 77] {
+            let mut to = figure(side, other);
+            assert_eq!(from.shares_topology(&to), side == 120);
+            carry_morphs(&from, &mut to);
+            let SkinnedMesh { mesh, morphs, .. } = &to.meshes[0];
+            assert!(morphs[0].vertices.len() < mesh.uvs.len() / 2 && !morphs[0].normal_offsets.is_empty());
+            for (&vertex, offset) in morphs[0].vertices.iter().zip(&morphs[0].position_offsets) {
+                // Copied as it is, an offset would be up to 6 mm out.
+                let uv = mesh.uvs[vertex as usize];
+                assert!(offset.distance(other(slid(uv)) - other(uv)) < 0.001, "{side} {uv} {offset}");
+            }
+        }
+        let mut stranger = figure(77, |uv| dome(Vec2::new(uv.y, uv.x)));
+        carry_morphs(&from, &mut stranger);
+        assert!(!stranger.has_morph("slide"));
+    }
+}

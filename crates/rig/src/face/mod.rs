@@ -104,6 +104,8 @@ impl Face {
             own.iter().flat_map(scaled).collect()
         };
         let mut shapes: Vec<Shape> = morphs.iter().map(whole).collect();
+        let eyes = eye(joints, &rest, Some(0)).zip(eye(joints, &rest, Some(1)));
+        let size = eyes.map_or(size, |(left, right)| left.distance(right) / Feature::EyeSpan.usual());
         let movers = choose_movers((joints, size), &rest, mapped, |unit| !shapes[unit.index()].is_empty());
         let mut face = Self { movers, gains: vec![1.0; Channel::UNITS], ..Self::default() };
         face.branches = Branches::new(&character.skeleton, |joint| face.movers.iter().any(|it| it.joint == joint));
@@ -121,8 +123,10 @@ impl Face {
         }
 
         let survey = Survey::new(&surface, &shapes);
+        // A morph was sculpted to suit its face, and is left alone if that cannot be measured. A joint's move was not.
+        let guess = |unit: Channel| morphs[unit.index()].is_empty().then_some(size);
         let gains = |points: &[Vec3]| -> Vec<f32> {
-            let each = Channel::units().zip(survey.gains(points)).map(|(unit, gain)| {
+            let each = Channel::units().zip(survey.gains(points, guess)).map(|(unit, gain)| {
                 let stated: f32 = mapped.iter().filter(|it| it.units.contains(&unit)).map(|it| it.gain).product();
                 stated * if is_exact[unit.index()] { 1.0 } else { gain.clamp(GAINS.0, GAINS.1) }
             });
@@ -279,6 +283,11 @@ impl Face {
     }
 }
 
+/// The middle of an eye that has a joint.
+fn eye(joints: &[FaceJoint], rest: &[Rigid], side: Option<usize>) -> Option<Vec3> {
+    joints.iter().find(|it| (it.0, it.1) == (FacePart::Eye, side)).map(|it| rest[it.2.index()].translation)
+}
+
 /// What the user states, and for each unit that has neither that nor a morph, what the joints' names suggest.
 fn choose_movers(
     (joints, size): (&[FaceJoint], f32),
@@ -286,17 +295,16 @@ fn choose_movers(
     mapped: &[Mapping],
     has_morph: impl Fn(Channel) -> bool,
 ) -> Vec<Mover> {
-    let eye =
-        |side| joints.iter().find(|it| (it.0, it.1) == (FacePart::Eye, side)).map(|it| rest[it.2.index()].translation);
-    let size =
-        eye(Some(0)).zip(eye(Some(1))).map_or(size, |(left, right)| left.distance(right) / Feature::EyeSpan.usual());
     let mut all = Vec::new();
     for (units, (joint, moves)) in mapped.iter().filter_map(|each| Some((&each.units, each.joint?))) {
         all.extend(units.iter().map(|&unit| Mover::new(unit, joint, rest, moves.map(|way| way / units.len() as f32))));
     }
     let is_free = |mover: &Mover| !has_morph(mover.unit) && all.iter().all(|stated| stated.unit != mover.unit);
-    let found: Vec<_> =
-        joints.iter().flat_map(|&joint| joints::movers(joint, (rest, size), eye(joint.1))).filter(is_free).collect();
+    let found: Vec<_> = joints
+        .iter()
+        .flat_map(|&joint| joints::movers(joint, (rest, size), eye(joints, rest, joint.1)))
+        .filter(is_free)
+        .collect();
     all.extend(found);
     all.sort_by_key(|mover| mover.joint);
     all

@@ -240,9 +240,9 @@ impl Survey {
         }
     }
 
-    /// For each unit, the weight that gives it the common travel on a head with these points. It is 1 where the
-    /// feature cannot be found.
-    pub fn gains(&self, points: &[Vec3]) -> Vec<f32> {
+    /// For each unit, the weight that gives it the common travel on a head with these points. Where a feature cannot
+    /// be found, it is taken to be `guess` times an adult's, or else the weight is 1.
+    pub fn gains(&self, points: &[Vec3], guess: impl Fn(Channel) -> Option<f32>) -> Vec<f32> {
         let balls = [0, 1].map(|side| self.eyes[side].as_ref().and_then(|eye| eye.sphere(points)));
         let gap = |side: usize, column: f32| self.eyes[side].as_ref()?.gap(points, balls[side]?, column);
         let gaps = [0, 1].map(|side| COLUMNS.map(|column| gap(side, column)));
@@ -257,13 +257,15 @@ impl Survey {
                 return closing.map(|(gap, closing)| gap / closing).reduce(f32::max);
             }
             let size = match feature {
-                Feature::EyeSpan => eyes.map(|(left, right)| left.distance(right))?,
-                Feature::EyeOpening => gaps[side][0]?.0,
-                Feature::Eyeball => balls[side]?.1,
-                Feature::MouthWidth => mouth,
-                Feature::FaceHeight => eyes.map(|(left, right)| left.midpoint(right).y)? - points[self.chin?].y,
+                Feature::EyeSpan => eyes.map(|(left, right)| left.distance(right)),
+                Feature::EyeOpening => gaps[side][0].map(|gap| gap.0),
+                Feature::Eyeball => balls[side].map(|ball| ball.1),
+                Feature::MouthWidth => Some(mouth).filter(|width| width.is_finite()),
+                Feature::FaceHeight => {
+                    eyes.zip(self.chin).map(|(eyes, chin)| eyes.0.midpoint(eyes.1).y - points[chin].y)
+                }
             };
-            Some(wanted * size / self.travels[unit.index()])
+            Some(wanted * size.or_else(|| Some(guess(unit)? * feature.usual()))? / self.travels[unit.index()])
         };
         // Closing the lips undoes what the jaw does to them, so the two go by one gain.
         let of = |unit: Channel| if unit == Channel::LIPS_CLOSE { Channel::JAW_OPEN } else { unit };

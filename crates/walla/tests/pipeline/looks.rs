@@ -1,19 +1,12 @@
 //! Look-ats.
 
-use std::sync::Arc;
-
 use glam::Vec3;
-use walla_anim::{Joint, JointId, Rigid, Skeleton};
 use walla_base::math::{heading_of, plan};
-use walla_crowd::sealed::seal_value;
-use walla_crowd::{AgentId, CacheWriter, Crowd, Span};
-use walla_mocap::{BodySource, TakeSource};
+use walla_crowd::{AgentId, Crowd};
 
+use crate::faces::{ONE, add_joint, played, without_morphs};
 use crate::stage::{self, joint, pose};
 use crate::takes::STOCK;
-
-const ONE: &str =
-    "frames = [1, 200]\n[[group]]\nname = 'a'\nplace = { box = [[0, 0, 0], [0, 0, 0]] }\nfacing = [0, 0, 9]\n";
 
 /// The way that a joint of a stock person faces in the world.
 fn facing(crowd: &Crowd, agent: AgentId, name: &str, frame: f64) -> Vec3 {
@@ -61,34 +54,16 @@ fn each_agent_is_late_by_its_own_delay_and_two_can_look_at_each_other() {
 
 #[test]
 fn eye_joints_take_the_rest_of_the_turn() {
-    let mut character = walla_stock::people().swap_remove(0);
-    let mut joints = character.skeleton.joints().to_vec();
-    let parent = joints.iter().position(|joint| joint.name == "Head").map(|head| JointId(head as u16));
+    let mut character = without_morphs(walla_stock::elf());
     for (name, x) in [("LeftEye", 0.03), ("RightEye", -0.03), ("LeftEyebrow", 0.03)] {
-        let rest = Rigid::from_translation(Vec3::new(x, 0.08, 0.08));
-        joints.push(Joint { name: name.to_owned(), parent, rest, tip: None });
+        add_joint(&mut character, name, "Head", |head| head + Vec3::new(x, 0.08, 0.08));
     }
-    character.skeleton = Skeleton::new(joints).unwrap();
-    let idle = TakeSource {
-        name: "idle".to_owned(),
-        character: Arc::new(STOCK.clone()),
-        clip: 0,
-        reading: Default::default(),
-        settings: Default::default(),
-        is_action: false,
-        source: String::new(),
-        place: Default::default(),
-    };
-    let body = BodySource { character, ..BodySource::default() };
-    let (cast, _) = walla_mocap::prepare(vec![body], &[idle], &mut Default::default()).unwrap();
-
-    let eyeless = stage::simulate("eyes", &format!("{ONE}[[edit]]\ngroup = 'a'\nlook_at = [60, 20, 30]"));
-    let (path, agent) = (stage::folder().join("with_eyes.walla"), AgentId(0));
-    let spans = vec![Span::new(0, 0, Default::default(), 1.0)];
-    let writer = CacheWriter::create(&path, eyeless.roster(), &[("", &seal_value(&cast))]).unwrap();
-    writer.finish(|_| walla_crowd::Recipe { spans: spans.clone(), ..eyeless.whole_recipe(agent) }).unwrap();
-    let crowd = Crowd::open(&path, None).unwrap();
+    let edit = "[[edit]]\ngroup = 'a'\nlook_at = [60, 20, 30]\nface = { hold_gaze = 1, hold_lids = 1 }";
+    let (crowd, agent) = (played("eyes", &format!("{ONE}{edit}"), character, STOCK.clone()), AgentId(0));
     let [left, right, brow, head] = ["LeftEye", "RightEye", "LeftEyebrow", "Head"]
         .map(|name| facing(&crowd, agent, name, 60.0).angle_between(Vec3::new(60.0, 18.4, 30.0)));
-    assert!(left.max(right) < 0.01 && (0.1..0.3).contains(&head) && (brow - head).abs() < 1e-3, "{left} {brow} {head}");
+    assert!(
+        left.max(right) < 0.01 && (0.015..0.05).contains(&head) && (brow - head).abs() < 1e-3,
+        "{left} {brow} {head}"
+    );
 }

@@ -4,7 +4,7 @@ use crate::stage::{CAST, folder, open, shot, write};
 
 /// The shot fails, with a message that has each of `parts`, and leaves no cache.
 #[track_caller]
-fn fails(name: &str, text: &str, parts: &[&str]) {
+pub fn fails(name: &str, text: &str, parts: &[&str]) {
     let error = open(&shot(name, text), &[]).and_then(|shot| shot.simulate()).expect_err("it should fail").to_string();
     assert!(parts.iter().all(|part| error.contains(part)), "{error}");
     assert!(!folder().join(format!("out/{name}.walla")).exists());
@@ -21,7 +21,7 @@ impl walla::Watcher for Heard {
 }
 
 /// What is said in opening a shot and then working on it.
-fn warnings(name: &str, text: &str, with: &[&str], work: impl Fn(&walla::Shot)) -> String {
+pub fn warnings(name: &str, text: &str, with: &[&str], work: impl Fn(&walla::Shot)) -> String {
     let (heard, mut options) = (Heard::default(), walla::Options::default());
     options.with = with.iter().map(|&each| each.to_owned()).collect();
     work(&walla::Shot::open(shot(name, text), &options, &heard).unwrap());
