@@ -112,13 +112,16 @@ impl Weights {
         self.0[HIPS] *= 1.0 - leg;
     }
 
-    /// A skirt follows both thighs, each the more on its own side.
+    /// A skirt follows both thighs, each the more on its own side, and falls over the knees of someone who sits.
     pub fn skirt(point: Vec3) -> Self {
         let mut weights = Self::trunk(point);
-        let (leg, left) = (0.95 * ease_between(1.02, 0.78, point.y), ease_between(-0.1, 0.1, point.x));
+        let (leg, left) = (ease_between(1.02, 0.78, point.y), ease_between(-0.1, 0.1, point.x));
         weights.0[LEGS[0][0]] = weights.0[HIPS] * leg * left;
         weights.0[LEGS[1][0]] = weights.0[HIPS] * leg * (1.0 - left);
         weights.0[HIPS] *= 1.0 - leg;
+        for [thigh, shin, ..] in LEGS {
+            weights.pass(thigh, shin, ease_between(0.09, -0.07, point.y - KNEE_HEIGHT));
+        }
         weights
     }
 

@@ -19,8 +19,8 @@ pub const ALL: &[Pattern] = &[
     ("legs_cargo", Hang::Close, cargo),
     ("legs_shorts", Hang::Close, shorts),
     ("legs_leggings", Hang::Close, || finished(trousers(0.125, [0.0; 3], 0.0052), 0.004)),
-    ("legs_skirt", Hang::Loose, || skirt(0.56, 0.19, (20, 0.035), 0.0, [Stuff::Trousers.into(); 2])),
-    ("legs_maxi", Hang::Loose, || skirt(0.24, 0.13, (10, 0.07), 0.0, [Stuff::Trousers.into(), SEAM])),
+    ("legs_skirt", Hang::Loose, || skirt(0.39, 0.125, (10, 0.03), 0.0, [Stuff::Trousers.into(); 2])),
+    ("legs_maxi", Hang::Loose, || skirt(0.19, 0.1, (8, 0.05), 0.0, [Stuff::Trousers.into(), SEAM])),
 ];
 
 const WAIST: f32 = 1.045;
@@ -94,16 +94,16 @@ fn shorts() -> Surface {
 /// From the waist to a hem, wider by `flare` for each metre of fall, with (how many, how deep) folds. `ease` is added
 /// round the hips. The second paint is a band's at the hem.
 pub fn skirt(hem: f32, flare: f32, (folds, depth): (u8, f32), ease: f32, [cloth, band]: [Paint; 2]) -> Surface {
-    const AROUND: u8 = 60;
+    const AROUND: u8 = 40;
     let row = |(y, inset): (f32, f32)| {
         let ([_, front, back], fall) = (FIGURE.trunk.section(y.max(0.94)), (0.93 - y).max(0.0));
         let wide = through(&[(0.86, 0.162), (0.94, 0.156), (1.02, 0.144), (1.11, 0.134)], y);
         let room = 0.005 + ease * ease_between(1.1, 1.0, y) - inset;
         let [wide, front, back] =
-            [(wide, 1.0), (front, 1.0), (back, 0.7)].map(|(each, gain)| each + room + gain * flare * fall);
+            [(wide, 1.0), (front, 0.25), (back, 0.1)].map(|(each, gain)| each + room + gain * flare * fall);
         let point = |step: u8| {
             let turn = TAU * f32::from(step) / f32::from(AROUND);
-            let (way, fold) = (direction_of(turn), libm::cosf(f32::from(folds) * turn + 0.7 * libm::sinf(3.0 * turn)));
+            let (way, fold) = (direction_of(turn), libm::cosf(f32::from(folds) * turn + 0.5 * libm::sinf(3.0 * turn)));
             let way = way * (1.0 + depth * (0.4 + fold) * ease_between(0.0, 0.36, fall))
                 / mix(1.0, (way * way).length().sqrt(), 0.3);
             let flat = way * Vec2::new(wide, front.midpoint(back));
@@ -112,7 +112,7 @@ pub fn skirt(hem: f32, flare: f32, (folds, depth): (u8, f32), ease: f32, [cloth,
         (0..AROUND).map(point).collect()
     };
     let waist = if ease > 0.0 { 1.1 } else { WAIST };
-    let heights = shares(5).map(|share| mix(hem + 0.03, 0.86, share)).chain([0.92, 0.98, waist]);
+    let heights = shares(8).map(|share| mix(hem + 0.03, 0.86, share)).chain([0.92, 0.98, waist]);
     let turned_up = [(hem + 0.02, 0.006), (hem, 0.003), (hem + 0.003, 0.0)];
     let rows: Vec<_> =
         turned_up.into_iter().chain(heights.map(|y| (y, 0.0))).chain([(waist, 0.005)]).map(row).collect();

@@ -225,7 +225,7 @@ fn dress() -> Surface {
     let mut half = cut.left_half();
     belt(&mut half, 1.08, Paint(Stuff::Top, 40));
     let mut all = finished(half, 0.005);
-    all.add(skirt(0.53, 0.2, (10, 0.05), 0.004, [Stuff::Top.into(), Stuff::Shirt.into()]));
+    all.add(skirt(0.37, 0.135, (8, 0.045), 0.004, [Stuff::Top.into(), Stuff::Shirt.into()]));
     all
 }
 
