@@ -47,7 +47,7 @@ impl Build {
         };
         let [wide, front, back] = self.trunk.map(girth);
         // One soft form, so that cloth bridges it as it would.
-        let bust = blob(at.with_x((at.x - 0.05).max(0.0)), [0.0, 1.265, 0.09], [0.115, 0.135, 0.14]) * self.bust;
+        let bust = blob(at.with_x((at.x - 0.05).max(0.0)), [0.0, 1.265, 0.09], [0.115, 0.165, 0.14]) * self.bust;
         let drop = self.slope * ease_between(0.03, 0.2, at.x) * ease_between(1.1, 1.38, at.y);
         let depth = mix(back, front, ease_between(-0.05, 0.05, at.z));
         Vec3::new(at.x * (wide + 1.5 * bust), self.height(at.y) - 0.4 * bust - drop, at.z * depth + bust)

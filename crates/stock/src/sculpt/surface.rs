@@ -177,6 +177,13 @@ impl Surface {
         }
     }
 
+    /// Splits the edges that are chosen by their ends, and gives the new points.
+    pub fn halve(&mut self, is_chosen: impl Fn(Vec3, Vec3) -> bool) -> &mut [Point] {
+        let count = self.points.len();
+        self.split(&mut vec![0.0; count], |[a, b], _| is_chosen(a, b).then_some((0.5, 0.0)));
+        &mut self.points[count..]
+    }
+
     /// Cuts along the outline of a region, which is negative inside. Says for each face whether it is inside.
     pub fn cut(&mut self, region: impl Fn(Vec3) -> f32) -> Vec<bool> {
         let mut values: Vec<_> = self.points.iter().map(|point| region(point.base)).collect();

@@ -28,7 +28,7 @@ const COAT: Bodice = Bodice {
     neck: 0.078,
     gap: |_| -1.0,
     relief: |_| 0.0,
-    triangles: 900,
+    triangles: 800,
 };
 const FACING: Paint = Paint(Stuff::Coat, 80);
 const HORN: Paint = Paint(Stuff::Coat, 18);
@@ -79,7 +79,7 @@ fn jacket() -> Surface {
 
 fn overcoat() -> Surface {
     let gap = |y| straight(&[(0.6, 0.05), (0.96, -0.002), (1.26, -0.002), (1.43, 0.052), (1.5, 0.066)], y);
-    let cut = Bodice { drape: 0.5, hem: 0.62, gap, triangles: 1100, ..COAT };
+    let cut = Bodice { drape: 0.5, hem: 0.62, gap, triangles: 960, ..COAT };
     let mut half = cut.left_half();
     lapels(&mut half, cut, 1.22, 0.062);
     flaps(&mut half, 0.96);

@@ -78,7 +78,7 @@ impl Bodice {
             let (point, at) = (left(point), FIGURE.on_arm(point));
             let (low, fall) = (ease_between(1.25, 1.04, point.y), (0.9 - point.y).max(0.0));
             let folds = libm::cosf(9.0 * libm::atan2f(point.x, point.z)) * (0.0016 * low * self.drape + 0.02 * fall);
-            let flare = 0.12 * fall + 0.008 * ease_between(0.95, 0.84, point.y);
+            let flare = (0.12 * fall + 0.008 * ease_between(0.95, 0.84, point.y)) * ease_between(0.13, 0.02, point.z);
             let fitted = FIGURE.trunk.distance(point);
             let trunk = mix(fitted, straight.distance(point), mix(self.drape, 1.0, ease_between(1.08, 0.94, point.y)));
             let trunk = trunk - mix(self.ease[0], self.ease[1], low) - flare - folds - 0.0016;
@@ -116,7 +116,14 @@ impl Bodice {
         let region = |point: Vec3| {
             (self.hem - point.y).max(self.cuff(point)).max(self.neck - from_neck(point)).max(self.opening(point))
         };
-        left_half(self.field(), &region, (0.014, Vec3::new(0.11, 1.18, 0.0)), self.triangles, self.stuff.into())
+        let (field, start) = (self.field(), (0.014, Vec3::new(0.11, 1.18, 0.0)));
+        let mut half = left_half(&field, &region, start, self.triangles, self.stuff.into());
+        // A shoulder is in the outline of every close-up, and bends the most.
+        let shoulder = |point: Vec3| point.distance(Vec3::new(0.21, 1.42, -0.018)) < 0.06;
+        for point in half.halve(|a, b| self.sleeve > 0.0 && shoulder(a.midpoint(b)) && a.distance(b) > 0.022) {
+            point.base = settled(&field, point.base, 0.004);
+        }
+        half
     }
 
     /// The point of the front that is seen at (x, y), and the way that it faces.

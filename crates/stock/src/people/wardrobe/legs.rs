@@ -100,7 +100,7 @@ pub fn skirt(hem: f32, flare: f32, (folds, depth): (u8, f32), ease: f32, [cloth,
         let wide = through(&[(0.86, 0.162), (0.94, 0.156), (1.02, 0.144), (1.11, 0.134)], y);
         let room = 0.005 + ease * ease_between(1.1, 1.0, y) - inset;
         let [wide, front, back] =
-            [(wide, 1.0), (front, 0.25), (back, 0.1)].map(|(each, gain)| each + room + gain * flare * fall);
+            [(wide, 1.0), (front, 0.1), (back, 0.1)].map(|(each, gain)| each + room + gain * flare * fall);
         let point = |step: u8| {
             let turn = TAU * f32::from(step) / f32::from(AROUND);
             let (way, fold) = (direction_of(turn), libm::cosf(f32::from(folds) * turn + 0.5 * libm::sinf(3.0 * turn)));

@@ -36,9 +36,9 @@ const TEE: Bodice = Bodice {
     neck: 0.065,
     gap: |_| -1.0,
     relief: |_| 0.0,
-    triangles: 720,
+    triangles: 680,
 };
-const LONG: Bodice = Bodice { sleeve: LONG_SLEEVE, sleeve_ease: [0.007, 0.004], triangles: 860, ..TEE };
+const LONG: Bodice = Bodice { sleeve: LONG_SLEEVE, sleeve_ease: [0.007, 0.004], triangles: 780, ..TEE };
 const KNIT: Bodice = Bodice { ease: [0.007, 0.011], sleeve_ease: [0.009, 0.003], relief: bloused, ..LONG };
 const TRIM: Paint = Paint(Stuff::Top, 72);
 
