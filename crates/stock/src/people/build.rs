@@ -77,7 +77,8 @@ impl Build {
 
     /// Where a point of the figure is on this body, given how far it belongs to an arm, a leg and the head.
     pub fn shape(&self, point: Vec3, [arm, leg, head]: [f32; 3]) -> Vec3 {
-        let maps: [(f32, fn(&Self, Vec3) -> Vec3); 4] =
+        type Map = fn(&Build, Vec3) -> Vec3;
+        let maps: [(f32, Map); 4] =
             [(1.0 - arm - leg - head, Self::on_trunk), (arm, Self::on_arm), (leg, Self::on_leg), (head, Self::on_head)];
         let shaped: Vec3 =
             maps.iter().filter(|map| map.0 > 1e-6).map(|(share, map)| map(self, left(point)) * share).sum();
