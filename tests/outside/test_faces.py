@@ -106,12 +106,13 @@ class Head:
         return 5e-5 * np.count_nonzero(depths[1] > depths[0])
 
     def parting(self, pose):
-        """How far the lips are apart, between the two points that touch at rest and that the jaw parts most."""
+        """How far the lips are apart, between the foremost two points that touch at rest and that the jaw parts."""
         rest = self.skin["neutral"]
         near = np.flatnonzero((np.abs(rest[:, 0]) < 0.004) & (np.abs(rest[:, 1] - self.middle[1]) < 0.15))
         upper, lower = near[cKDTree(rest[near]).query_pairs(0.002, output_type="ndarray")].T
         gaps = {name: (points - rest)[upper, 1] - (points - rest)[lower, 1] for name, points in self.skin.items()}
-        return gaps[pose][np.abs(gaps["jaw_open"]).argmax()]
+        parted = np.abs(gaps["jaw_open"]) > 0.7 * np.abs(gaps["jaw_open"]).max()
+        return gaps[pose][np.where(parted, rest[upper, 2], -1).argmax()]
 
     def features(self):
         rest = self.skin["neutral"]

@@ -2,6 +2,7 @@
 
 use walla_anim::Rigid;
 
+use crate::fitting::Wear;
 use crate::{Cast, Member};
 
 /// A body with a face, as it was modelled or with one morph of its slots that changes that face.
@@ -26,7 +27,9 @@ impl Cast {
             let worn =
                 move || fitting.into_iter().flat_map(|it| it.options.iter().flatten()).flat_map(|wear| &wear.morphs);
             let offered = member.rigging.face.heads().filter(move |morph| worn().any(|own| own == morph));
-            std::iter::once(None).chain(offered.map(Some)).map(move |morph| {
+            let changes = |wear: &Wear| member.rigging.face.heads().any(|morph| wear.morphs.contains(&morph));
+            let is_plain_seen = fitting.into_iter().flat_map(|it| &it.options).all(|slot| !slot.iter().all(changes));
+            is_plain_seen.then_some(None).into_iter().chain(offered.map(Some)).map(move |morph| {
                 let mut rest = body.skeleton.rest_model();
                 let shifts = fitting.into_iter().flat_map(|it| &it.shifts).filter(|each| Some(each.0) == morph);
                 rest.iter_mut()

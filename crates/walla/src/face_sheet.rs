@@ -43,7 +43,7 @@ pub(crate) fn draw(
             .into());
     }
     let controls: Vec<_> = std::iter::once("neutral").chain(Channel::controls()).collect();
-    let (cell, samples) = if is_draft || heads.len() > 68 { ([110, 120], 2) } else { ([160, 200], 4) };
+    let (cell, samples) = if is_draft || heads.len() > 76 { ([110, 120], 1) } else { ([160, 176], 2) };
     let sheet = Sheet { rows: heads.len(), columns: controls.len(), cell, lines: [1, 1], samples };
     let row = |row: usize| {
         let (cast, head) = &heads[row];
@@ -94,11 +94,11 @@ fn posed(head: &Head, control: &str, frame: Aabb) -> Cell {
         body.skin(0, Joints::Linear(&matrices), guise, &mut mesh.positions, Some(&mut mesh.normals));
         mesh
     };
-    let height = MARGIN * frame.size().y;
+    let height = (MARGIN * frame.size().y).max(1.2 * frame.size().x.min(frame.size().y));
     Cell {
         meshes: head.parts.iter().map(mesh).collect(),
         materials: body.materials.clone(),
-        middle: frame.centre() + Vec3::new(0.0, -0.1 * height, 0.22 * frame.size().z),
+        middle: frame.centre() + Vec3::new(0.0, -0.1 * height, 0.05 * frame.size().z),
         height,
         turn: TURN,
         label: control.to_owned(),

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use glam::{DMat4, DVec4, Vec2, Vec3, Vec3Swizzles};
 use walla_anim::Rigid;
+use walla_geom::Aabb;
 
 use super::Channel;
 use super::controls::Feature;
@@ -190,6 +191,8 @@ pub(crate) struct Survey {
     /// Left and right, as each of the units that pull on them has them.
     corners: Vec<[Landmark; 2]>,
     chin: Option<usize>,
+    /// The gain of closing the lips, over that of the jaw.
+    seal: f32,
     /// For each unit.
     travels: Vec<f32>,
     /// Whether the shapes that turn the eyes also move the lids.
@@ -234,6 +237,7 @@ impl Survey {
             lids_follow: drop(Channel::LOOK_DOWN) > 0.1 * drop(Channel::BLINK),
             travels: Channel::units().map(travel).collect(),
             chin: chin.max_by(|a, b| jut(a).total_cmp(&jut(b))),
+            seal: seal(surface, [&jaw, &shapes[Channel::LIPS_CLOSE.index()]], &skin).unwrap_or(1.0),
             corners,
             eyes,
             lids,
@@ -267,10 +271,26 @@ impl Survey {
             };
             Some(wanted * size.or_else(|| Some(guess(unit)? * feature.usual()))? / self.travels[unit.index()])
         };
-        // Closing the lips undoes what the jaw does to them, so the two go by one gain.
-        let of = |unit: Channel| if unit == Channel::LIPS_CLOSE { Channel::JAW_OPEN } else { unit };
-        Channel::units()
-            .map(|unit| gain(of(unit)).filter(|gain| gain.is_finite() && *gain > 0.0).unwrap_or(1.0))
-            .collect()
+        let settled = |unit: Channel| gain(unit).filter(|gain| gain.is_finite() && *gain > 0.0).unwrap_or(1.0);
+        let of =
+            |unit| if unit == Channel::LIPS_CLOSE { settled(Channel::JAW_OPEN) * self.seal } else { settled(unit) };
+        Channel::units().map(of).collect()
     }
+}
+
+/// The weight at which closing the lips undoes what the jaw does to them at 1. They are the points in the middle of the
+/// face that touch at rest and that the jaw parts.
+fn seal(surface: &Surface, [jaw, close]: [&Shape; 2], skin: &Range<usize>) -> Option<f32> {
+    let touching = 0.06 * peak(jaw.iter().map(|each| each.1));
+    let reach = Aabb::around(close.iter().map(|each| surface.points[each.0])).grown(touching);
+    let is_central = |point: Vec3| point.x.abs() < 2.0 * touching && (reach.min.y..reach.max.y).contains(&point.y);
+    let central: Vec<_> = skin.clone().filter(|&at| is_central(surface.points[at])).take(4096).collect();
+    let [jaw, close] = [jaw, close].map(|shape| surface.dense(shape));
+    let pairs = central.iter().flat_map(|&upper| central.iter().map(move |&lower| (upper, lower)));
+    let pairs = pairs.filter(|&(upper, lower)| surface.points[upper].distance(surface.points[lower]) < touching);
+    let gaps: Vec<_> =
+        pairs.map(|(upper, lower)| Vec2::new((jaw[upper] - jaw[lower]).y, (close[lower] - close[upper]).y)).collect();
+    let widest = gaps.iter().map(|gap| gap.x).fold(0.0, f32::max);
+    let sum: Vec2 = gaps.iter().filter(|gap| gap.x > 0.8 * widest).sum();
+    Some(sum.x / sum.y).filter(|weight| (0.5..2.0).contains(weight))
 }
