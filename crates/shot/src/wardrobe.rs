@@ -49,6 +49,10 @@ pub struct RulePlan {
     pub one_of: Vec<Mention>,
     /// If there are any, the rule forbids no look: it keeps these clips for those that have one of `one_of`.
     pub clips: Vec<Mention>,
+    /// The colours of the looks that have all of `all_of`.
+    pub palettes: Vec<(Palette, Place)>,
+    /// Whether it forbids any look.
+    pub forbids: bool,
     /// The line that says most of it.
     pub place: Place,
 }
@@ -159,6 +163,12 @@ impl Resolver<'_> {
         };
         (plan.covers, plan.tags) = (lists(self, &table.covers), lists(self, &table.tags));
         plan.rules = table.rule.iter().filter_map(|rule| self.look_rule(rule)).collect();
+        // A shot's own colours for a material replace all of the stock's.
+        let is_own = |name: &At<String>| self.sources.place(&name.span).file != STOCK_CASTING;
+        let is_recolored = |material: &String| table.colors.keys().any(|name| name.value == *material && is_own(name));
+        for rule in plan.rules.iter_mut().filter(|rule| rule.place.file == STOCK_CASTING) {
+            rule.palettes.retain(|(palette, _)| !is_recolored(&palette.material));
+        }
         for blend in &table.blend {
             let amount = self.drawn(&blend.amount, "amount", 0.0..=1.0, 1.0).unwrap_or(Spread { low: 0.0, high: 0.5 });
             let all = blend.bodies.clone().unwrap_or_else(|| blend.with(Names::One("*".to_owned())));
@@ -203,16 +213,23 @@ impl Resolver<'_> {
     }
 
     fn look_rule(&mut self, table: &At<RuleTable>) -> Option<RulePlan> {
-        let RuleTable { r#if: condition, then, never, clips, only } = &table.value;
-        let given = [condition, then, never, clips, only].map(Option::is_some);
-        let forms =
-            [[true, true, false, false, false], [false, false, true, false, false], [false, false, false, true, true]];
-        let cause = "a rule has `if` and `then`, or `never`, or `clips` and `only`";
-        self.require(forms.contains(&given), &table.span, cause)?;
+        let RuleTable { r#if: condition, then, colors, never, clips, only } = &table.value;
+        let is_whole = match [condition, then, never, clips, only].map(Option::is_some) {
+            [true, has_then, false, false, false] => has_then || !colors.is_empty(),
+            [false, false, true, false, false] | [false, false, false, true, true] => colors.is_empty(),
+            _ => false,
+        };
+        self.require(
+            is_whole,
+            &table.span,
+            "a rule has `if` with `then` or `colors`, or `never`, or `clips` with `only`",
+        )?;
         for list in [condition, then, never, clips, only].into_iter().flatten() {
             self.require(!list.each().is_empty(), &list.span, "this list has no names")?;
         }
         Some(RulePlan {
+            palettes: colors.iter().map(|(material, colors)| self.palette(material, colors)).collect(),
+            forbids: then.is_some() || never.is_some(),
             all_of: self.mentions(condition.as_ref().or(never.as_ref())),
             one_of: self.mentions(then.as_ref().or(only.as_ref())),
             clips: self.mentions(clips.as_ref()),

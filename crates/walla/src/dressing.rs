@@ -4,7 +4,7 @@ use std::path::Path;
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
 use walla_crowd::{AgentId, Beat, CacheWriter, Cast, Crowd, Palette, Roster, cast_blocks};
-use walla_rig::casting::{Call, Extra, draw_looks};
+use walla_rig::casting::{Call, Extra, Test, draw_looks};
 use walla_shot::{CastPlan, Casting};
 
 use crate::Shot;
@@ -102,9 +102,9 @@ impl Shot<'_> {
     pub(crate) fn dresses(&self) -> bool {
         self.plan.castings.iter().any(|casting| {
             let cast = &self.plan.casts[casting.cast];
-            cast.wardrobe.dresses()
-                || !cast.palettes.is_empty()
-                || casting.cases.iter().any(|own| !own.palettes.is_empty())
+            let of_rules = cast.wardrobe.rules.iter().map(|rule| &rule.palettes);
+            let mut palettes = of_rules.chain(casting.cases.iter().map(|case| &case.palettes)).chain([&cast.palettes]);
+            cast.wardrobe.dresses() || palettes.any(|some| !some.is_empty())
         })
     }
 
@@ -140,6 +140,21 @@ impl Shot<'_> {
             if bill.casts[*cast].plan.wardrobe.dresses() {
                 draw_group((&crowd, &mut roster), (group, &free), call, &bill.casts[*cast])?;
             }
+            let look = |agent: u32| {
+                let own = &roster.agents[agent as usize];
+                let options = own.look.and_then(|first| roster.looks.get(first as usize..)).unwrap_or_default();
+                [&[own.member], &options[..options.len().min(call.rules.slots.len() - 1)]].concat()
+            };
+            let takers = |tests: &Vec<Test>| -> Vec<bool> {
+                roster.groups[group]
+                    .agents
+                    .clone()
+                    .map(look)
+                    .map(|own| tests.iter().all(|test| test.passes(&own)))
+                    .collect()
+            };
+            let ruled: Vec<_> =
+                bill.casts[*cast].book.palettes.iter().map(|(tests, own)| (*own, takers(tests))).collect();
             let roll = &mut roster.groups[group];
             let limited = |palette: &Palette, takers: &[bool]| {
                 let only: Vec<_> = free.iter().zip(takers).map(|(&free, &takes)| free && takes).collect();
@@ -149,7 +164,8 @@ impl Shot<'_> {
             let cases = casting.cases.iter().zip(&roll.cases);
             let cases =
                 cases.flat_map(|(case, takers)| case.palettes.iter().map(|(palette, _)| limited(palette, takers)));
-            roll.palettes = own.chain(cases).chain(roll.palettes.iter().cloned()).collect();
+            let ruled = ruled.iter().map(|(palette, takers)| limited(palette, takers));
+            roll.palettes = own.chain(ruled).chain(cases).chain(roll.palettes.iter().cloned()).collect();
             self.watching.advance(1);
         }
         let mut blocks = cast_blocks(from)?;

@@ -1,6 +1,7 @@
 //! Looks up the names in a cast's odds, tags and rules, and in what its groups ask.
 
 use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity};
+use walla_crowd::Palette;
 use walla_rig::casting::{Call, Candidate, Case, Choice, Diagram, Rule, Rules, Test};
 use walla_shot::{CastPlan, Casting, Demands, Mention, NONE, STOCK_CASTING, matches};
 
@@ -21,6 +22,8 @@ pub(crate) struct Rulebook<'a> {
     pub rules: Rules,
     /// The looks that some clips are kept for, and the patterns of those clips.
     pub limits: Vec<(Test, &'a [Mention])>,
+    /// Colours, each for the looks that pass all of some tests.
+    pub palettes: Vec<(Vec<Test>, &'a Palette)>,
 }
 
 impl<'a> Rulebook<'a> {
@@ -28,12 +31,18 @@ impl<'a> Rulebook<'a> {
         let even = |names: &[String]| names.iter().map(|name| Candidate { name: name.clone(), odds: 1.0 }).collect();
         let slots = inventory.wardrobe.slots.iter().map(|(name, options)| (name.clone(), even(options)));
         let slots = std::iter::once(("body".to_owned(), even(&inventory.bodies))).chain(slots).collect();
-        let mut book = Self { plan, inventory, rules: Rules { slots, rules: Vec::new() }, limits: Vec::new() };
+        let mut book = Self {
+            plan,
+            inventory,
+            rules: Rules { slots, rules: Vec::new() },
+            limits: Vec::new(),
+            palettes: Vec::new(),
+        };
         book.rules = book.with_odds(&plan.wardrobe.odds, diagnostics);
         for (_, members) in &plan.wardrobe.tags {
             book.any_of(members, diagnostics);
         }
-        let (mut rules, faults) = (Vec::new(), diagnostics.len());
+        let mut rules = Vec::new();
         for rule in &plan.wardrobe.rules {
             let one_of = book.any_of(&rule.one_of, diagnostics);
             if !rule.clips.is_empty() {
@@ -41,17 +50,19 @@ impl<'a> Rulebook<'a> {
                 continue;
             }
             let has = |name: &Mention| Test { any_of: book.named(name, diagnostics), has: true };
-            let lacks = (!one_of.is_empty()).then_some(Test { any_of: one_of, has: false });
-            rules.push(Rule { tests: rule.all_of.iter().map(has).chain(lacks).collect(), place: rule.place.clone() });
+            let mut tests: Vec<_> = rule.all_of.iter().map(has).collect();
+            book.check_palettes(&rule.palettes, diagnostics);
+            book.palettes.extend(rule.palettes.iter().map(|(palette, _)| (tests.clone(), palette)));
+            tests.extend((!one_of.is_empty()).then_some(Test { any_of: one_of, has: false }));
+            rules.extend(rule.forbids.then(|| Rule { tests, place: rule.place.clone() }));
         }
         if let Some((_, clips)) = book.limits.get(Call::MOST_LIMITS) {
             let error = Diagnostic::error(format!("a cast has at most {} rules with `clips`", Call::MOST_LIMITS));
             diagnostics
                 .push(error.at(clips[0].1.clone()).hint("list the clips that are for the same looks in one rule"));
         }
-        if diagnostics.len() == faults {
-            book.check(&rules, diagnostics)?;
-        }
+        diagnostics.stop_on_errors()?;
+        book.check(&rules, diagnostics)?;
         book.rules.rules = book.misfits().into_iter().chain(rules).collect();
         diagnostics.stop_on_errors()?;
         match book.rules.clash(0)? {
@@ -197,7 +208,7 @@ impl<'a> Rulebook<'a> {
     }
 
     /// Warns of colours for materials that the cast lacks. It is no error, so that `--with` can give it other bodies.
-    pub fn check_palettes(&self, palettes: &[(walla_crowd::Palette, Place)], diagnostics: &mut Diagnostics) {
+    pub fn check_palettes(&self, palettes: &[(Palette, Place)], diagnostics: &mut Diagnostics) {
         let (known, holder) = (&self.inventory.materials, format!("the cast {:?}", self.plan.name));
         for (own, place) in palettes.iter().filter(|(own, place)| !known.contains(&own.material) && !is_stock(place)) {
             let cause = format!("no body has a material called {:?}", own.material);

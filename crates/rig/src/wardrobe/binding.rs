@@ -180,6 +180,11 @@ impl<'a> Binding<'a> {
         Refit { binding: self, moves: self.moves(&change) }
     }
 
+    /// How far a vertex is from the skin.
+    pub fn distance(&self, vertex: usize) -> f32 {
+        self.surface.nearest(0, self.points[vertex]).1
+    }
+
     /// The way out of the skin under a vertex, and its height over that.
     pub fn footing(&self, vertex: usize) -> (Vec3, f32) {
         let patch = &self.patches[self.patch(vertex)];

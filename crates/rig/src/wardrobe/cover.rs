@@ -16,6 +16,10 @@ const GRAZE: f32 = 0.003;
 /// Skin stays for this far inside a hem; for this many times the gap more, since one can see in at a slant; and for
 /// this much more if it has none of the garment's joints, since the two then slide apart.
 const HEM: (f32, f32, f32) = (0.008, 1.0, 0.15);
+/// The gap counts up to this.
+const WIDEST_GAP: f32 = 0.08;
+/// A mesh is looked for this far from itself, which is from one ankle to the other.
+const ACROSS: f32 = 0.5;
 /// Rays at a mesh's own triangles start this far off it.
 const CLEARANCE: f32 = 2e-4;
 
@@ -28,10 +32,19 @@ pub(super) struct Shell<'a> {
     /// For each vertex, the first at the same place. Only those have what follows.
     pub firsts: Vec<u32>,
     pub neighbours: Vec<Vec<u32>>,
-    normals: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
     /// How far its normal leads before it meets the mesh itself.
     clear: Vec<f32>,
     size: f32,
+}
+
+/// How a mesh lies under another.
+#[derive(Clone, Copy)]
+pub(super) struct Layer {
+    /// Whether it is always there, as a body's skin is.
+    pub is_skin: bool,
+    /// How far out through the other it may stand at rest, and still count as under it.
+    pub sunk: f32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,37 +82,49 @@ impl<'a> Shell<'a> {
         let solid = Triangles::new(corners);
         let clear = |(&point, &normal): (&Vec3, &Vec3)| {
             let hit =
-                (normal != Vec3::ZERO).then(|| solid.cast(point + normal * CLEARANCE * size, normal, FURTHEST * size));
+                (normal != Vec3::ZERO).then(|| solid.cast(point + normal * CLEARANCE * size, normal, ACROSS * size));
             hit.flatten().map_or(f32::INFINITY, |hit| hit.1)
         };
         let clear = points.iter().zip(&normals).map(clear).collect();
         Self { points, triangles, weights, solid, firsts, neighbours, normals, clear, size }
     }
 
-    /// `sunk` is how far under the skin a garment that was made for another body may lie.
-    fn state(&self, vertex: usize, outer: &Self, (near, sunk): (Aabb, f32)) -> State {
-        let (point, normal, back) = (self.points[vertex], self.normals[vertex], GRAZE * self.size + sunk);
+    /// The state of a vertex under a triangle of another shell that is so far off.
+    fn beneath(&self, vertex: usize, outer: &Self, (triangle, gap): (usize, f32)) -> State {
+        let corners = outer.triangles[triangle].map(|at| overlap((self.weights, vertex), (outer.weights, at as usize)));
+        let apart = 1.0 - corners.into_iter().fold(0.0, f32::max);
+        State::Under((HEM.0 + HEM.2 * apart) * self.size + HEM.1 * gap.clamp(0.0, WIDEST_GAP * self.size))
+    }
+
+    fn state(&self, vertex: usize, outer: &Self, near: Aabb, layer: Layer) -> State {
+        let (point, normal, far) = (self.points[vertex], self.normals[vertex], FURTHEST * self.size);
         if !near.contains(point) || normal == Vec3::ZERO {
             return State::Open;
         }
-        match outer.solid.cast(point - normal * back, normal, back + self.clear[vertex].min(FURTHEST * self.size)) {
-            Some((triangle, distance)) => {
-                let corners =
-                    outer.triangles[triangle].map(|at| overlap((self.weights, vertex), (outer.weights, at as usize)));
-                let apart = 1.0 - corners.into_iter().fold(0.0, f32::max);
-                State::Under((HEM.0 + HEM.2 * apart) * self.size + HEM.1 * (distance - back).max(0.0))
-            }
-            None if self.clear[vertex].is_finite() => State::Walled,
-            None => State::Open,
+        let back = GRAZE * self.size + layer.sunk;
+        if let Some((triangle, distance)) =
+            outer.solid.cast(point - normal * back, normal, back + self.clear[vertex].min(far))
+        {
+            return self.beneath(vertex, outer, (triangle, distance - back));
+        } else if self.clear[vertex].is_infinite() {
+            return State::Open;
         }
+        // The inside of a leg faces the other leg, and is under a skirt if that is both before it and behind.
+        let aside = |side: f32| {
+            let way = (normal + normal.cross(Vec3::Y).normalize_or_zero() * side).normalize();
+            let hit = outer.solid.cast(point, way, 1.5 * far)?;
+            self.solid.cast(point + normal * CLEARANCE * self.size, way, hit.1).is_none().then_some(hit)
+        };
+        let hit = layer.is_skin.then(|| aside(2.5).and_then(|_| aside(-2.5))).flatten();
+        hit.map_or(State::Walled, |hit| self.beneath(vertex, outer, hit))
     }
 
     /// What another shell does to each of its vertices, unless it is nowhere over it.
-    pub fn under(&self, outer: &Self, sunk: f32) -> Option<Vec<Shade>> {
+    pub fn under(&self, outer: &Self, layer: Layer) -> Option<Vec<Shade>> {
         let near = outer.solid.bounds().grown(0.25 * FURTHEST * self.size);
         let own: Vec<usize> = (0..self.points.len()).filter(|&at| self.firsts[at] as usize == at).collect();
         let mut states = vec![State::Open; self.points.len()];
-        own.iter().for_each(|&at| states[at] = self.state(at, outer, (near, sunk)));
+        own.iter().for_each(|&at| states[at] = self.state(at, outer, near, layer));
         states.iter().find(|state| matches!(state, State::Under(_)))?;
         // What is walled in is as open as anything that it leads to, and else as covered.
         for spreads in [(|state| state == State::Open) as fn(State) -> bool, |state| matches!(state, State::Under(_))] {

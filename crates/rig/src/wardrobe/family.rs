@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use walla_geom::{Aabb, Material};
 
 use super::binding::{Binding, Refit, Surface};
-use super::cover::{Shade, Shell};
+use super::cover::{Layer, Shade, Shell};
 use super::press::press;
 use super::rehearsal::Rehearsal;
 use super::{Costume, Rack, pressed_by, sparse};
@@ -210,7 +210,9 @@ impl Family<'_> {
                 .flatten()
                 .map(|offset| offset.length())
                 .fold(if is_borrowed { SUNK * size } else { 0.0 }, f32::max);
-            let shades = (!presses(inner, outer)).then(|| shell.under(&shells[outer], sunk)).flatten();
+            let shades = (!presses(inner, outer))
+                .then(|| shell.under(&shells[outer], Layer { is_skin: slots[inner].is_none(), sunk }))
+                .flatten();
             (inner, outer, pressed, shades)
         });
         let mut layers = Layers {

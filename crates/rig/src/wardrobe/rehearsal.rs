@@ -3,6 +3,7 @@
 
 use glam::{Affine3A, Vec3};
 use walla_anim::JointId;
+use walla_base::math::ease_between;
 use walla_geom::Triangles;
 
 use super::binding::{Binding, overlap};
@@ -16,11 +17,16 @@ const SNUG: f32 = 0.9;
 const FURTHEST: f32 = 0.15;
 const ROOM: f32 = 0.006;
 /// Skin that comes through by this much has its full say in the weights, of which it changes this share in a round.
-const SAY: (f32, f32) = (0.03, 0.45);
+/// At 0.8, two legs that want the same cloth tear it open between them.
+const SAY: (f32, f32) = (0.03, 0.25);
 /// The share of the depth that a round lets a garment out by, and the most that all rounds do.
-const LETTING_OUT: (f32, f32) = (0.3, 0.06);
+const LETTING_OUT: (f32, f32) = (0.5, 0.1);
 /// A change fades by one metre in this many along the garment, over this many edges at most.
-const SPREAD: (f32, usize) = (0.3, 6);
+const SPREAD: (f32, usize) = (0.15, 6);
+/// Each round's change is averaged with its neighbours' this often.
+const SMOOTHINGS: usize = 8;
+/// Cloth that is nearer the skin than the first, such as a waistband, stays as it is. From the second it is free.
+const FREE: (f32, f32) = (0.01, 0.035);
 const MOST_INFLUENCES: usize = 6;
 
 /// A garment on a body, at rest.
@@ -52,6 +58,15 @@ fn listed(weights: &[f32]) -> impl Iterator<Item = (JointId, f32)> {
     weights.iter().zip(0..).filter(|own| *own.0 > 0.0).map(|(&weight, joint)| (JointId(joint), weight))
 }
 
+fn smoothed<T: Copy + std::iter::Sum + std::ops::Div<f32, Output = T>>(values: Vec<T>, shell: &Shell) -> Vec<T> {
+    (0..SMOOTHINGS).fold(values, |values, _| {
+        let mean = |(own, around): (&T, &Vec<u32>)| {
+            around.iter().map(|&next| values[next as usize]).chain([*own]).sum::<T>() / (around.len() + 1) as f32
+        };
+        values.iter().zip(&shell.neighbours).map(mean).collect()
+    })
+}
+
 impl Rehearsal<'_> {
     /// The vertices of the skin that lie under it and can move against it.
     fn watched(&self) -> Vec<usize> {
@@ -75,19 +90,23 @@ impl Rehearsal<'_> {
         let (joints, watched) = (poses.first()?.len(), Some(self.watched()).filter(|all| !all.is_empty())?);
         let shell = Shell::new(self.points, (self.triangles, self.weights), self.size);
         let ways: Vec<_> = (0..self.points.len()).map(|vertex| self.binding.footing(vertex).0).collect();
+        // Between the legs the skin's way out swings about, and the cloth's own does not.
+        let side = ways.iter().zip(&shell.normals).map(|(way, normal)| way.dot(*normal));
+        let ways: Vec<_> = side.zip(&shell.normals).map(|(side, normal)| normal * side.signum()).collect();
         let dense = |vertex: usize| {
             let mut all = vec![0.0; joints];
             self.weights.of(vertex).for_each(|(joint, weight)| all[joint.index()] += weight);
             all
         };
-        let (mut weights, mut outs): (Vec<_>, _) =
-            ((0..self.points.len()).map(dense).collect(), vec![0.0f32; ways.len()]);
+        let freedom = |vertex: usize| ease_between(FREE.0, FREE.1, self.binding.distance(vertex) / self.size);
+        let freedoms = smoothed((0..ways.len()).map(freedom).collect(), &shell);
+        let (mut weights, mut outs): (Vec<_>, _) = ((0..ways.len()).map(dense).collect(), vec![Vec3::ZERO; ways.len()]);
         for round in 0..ROUNDS {
             let mut strains = vec![Strain { depth: 0.0, weights: vec![0.0; joints] }; ways.len()];
             for pose in poses {
                 let moved = |(&first, point): (&u32, &Vec3)| {
                     let (at, matrix) = (first as usize, blend(listed(&weights[first as usize]), pose));
-                    (matrix.transform_point3(point + ways[at] * outs[at]), matrix.transform_vector3(ways[at]))
+                    (matrix.transform_point3(point + outs[at]), matrix.transform_vector3(ways[at]))
                 };
                 let posed: Vec<_> = shell.firsts.iter().zip(self.points).map(moved).collect();
                 self.strain(&posed, (&watched, pose), &shell.firsts, &mut strains);
@@ -96,11 +115,25 @@ impl Rehearsal<'_> {
                 (round > 0).then_some(())?;
                 break;
             }
+            let (mut changes, mut shifts) = (vec![vec![0.0; joints]; ways.len()], vec![Vec3::ZERO; ways.len()]);
             for (at, strain) in self.spread(strains, &shell).into_iter().enumerate().filter(|own| own.1.depth > 0.0) {
                 let (say, whole) =
                     (SAY.1 * (strain.depth / (SAY.0 * self.size)).min(1.0), strain.weights.iter().sum::<f32>());
-                weights[at].iter_mut().zip(strain.weights).for_each(|(own, new)| *own += (new / whole - *own) * say);
-                outs[at] = (outs[at] + LETTING_OUT.0 * strain.depth).min(LETTING_OUT.1 * self.size);
+                changes[at] =
+                    weights[at].iter().zip(strain.weights).map(|(own, new)| (new / whole - own) * say).collect();
+                shifts[at] = ways[at] * LETTING_OUT.0 * strain.depth;
+            }
+            let shifts = smoothed(shifts, &shell);
+            for joint in (0..joints).filter(|&joint| changes.iter().any(|own| own[joint] != 0.0)) {
+                let change = smoothed(changes.iter().map(|own| own[joint]).collect(), &shell);
+                for (at, own) in weights.iter_mut().enumerate() {
+                    own[joint] = (own[joint] + change[at] * freedoms[at]).max(0.0);
+                }
+            }
+            for (at, (own, out)) in weights.iter_mut().zip(&mut outs).enumerate() {
+                let whole: f32 = own.iter().sum();
+                own.iter_mut().for_each(|own| *own /= whole);
+                *out = (*out + shifts[at] * freedoms[at]).clamp_length_max(LETTING_OUT.1 * self.size);
             }
         }
         let strongest = |&first: &u32| {
@@ -110,7 +143,7 @@ impl Rehearsal<'_> {
             own
         };
         let (joints, weights) = shell.firsts.iter().flat_map(strongest).unzip();
-        let offsets = shell.firsts.iter().map(|&first| ways[first as usize] * outs[first as usize]).collect();
+        let offsets = shell.firsts.iter().map(|&first| outs[first as usize]).collect();
         Some((Skin { influences: MOST_INFLUENCES, joints, weights }, offsets))
     }
 

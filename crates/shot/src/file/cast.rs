@@ -93,6 +93,10 @@ tables! {
         pub r#if: Maybe<Names>,
         /// With `if`: one of these.
         pub then: Maybe<Names>,
+        /// With `if`: the colours of those looks, in place of the cast's. Later ones win.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Colors>")]
+        pub colors: Named<At<Colors>>,
         /// No look has all of these together.
         pub never: Maybe<Names>,
         /// Clips and actions, which may have `*`, that are kept for the looks with one of `only`.

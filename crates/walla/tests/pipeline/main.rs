@@ -5,6 +5,7 @@ mod animals;
 mod behaviours;
 mod cache;
 mod carried;
+mod casting;
 mod cues;
 mod deformation;
 mod edits;
