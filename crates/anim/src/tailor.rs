@@ -1,4 +1,4 @@
-//! The fit of a body that is a blend of two.
+//! The fit of a body that is a blend of two, or that wears shoes.
 
 use glam::FloatExt;
 
@@ -13,6 +13,15 @@ impl Fit {
             (links, fit.legs.len(), limbs.map(|limb| limb.joints.clone()).collect::<Vec<_>>())
         };
         chains(self) == chains(other)
+    }
+
+    /// Puts a sole of some thickness under each foot.
+    pub fn shoe(&mut self, thickness: f32) {
+        self.lift += thickness;
+        for leg in &mut self.legs {
+            leg.sole.ankle_height += thickness;
+            leg.sole.heel.y -= thickness;
+        }
     }
 
     /// Takes its lengths part of the way to those of a fit that is like it.

@@ -83,7 +83,7 @@ impl Crowd {
         // A raised foot also pushes its knee out.
         let sideways = (slack + highest) / stand.scale + stand.step_arc.min(slack);
         room.min += Vec3::new(-sideways, lowest / stand.scale, -sideways);
-        room.max += Vec3::new(sideways, 0.0, sideways);
+        room.max += Vec3::new(sideways, self.look_of(agent).lift(), sideways);
 
         recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
             Effect::LookAt { .. } => room.grown(0.25 * member.height),

@@ -8,6 +8,9 @@ use walla_rig::wardrobe::pressed_by;
 
 use crate::Member;
 
+/// A thinner sole raises nobody. Metres.
+const THINNEST_SOLE: f32 = 0.003;
+
 /// What one option of a slot is on one body.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Wear {
@@ -17,6 +20,8 @@ pub(crate) struct Wear {
     pub morphs: Vec<usize>,
     /// The arms whose hands hold it.
     pub arms: Vec<usize>,
+    /// How far under the bare feet it reaches at rest, as the soles of shoes do.
+    pub lift: f32,
 }
 
 /// What a wardrobe is on one body.
@@ -60,6 +65,17 @@ impl Fitting {
             };
             (0..member.fit.arms.len()).filter(holds).collect::<Vec<_>>()
         };
+        let lift = |parts: &[usize]| {
+            let in_foot =
+                |joint| skeleton.lineage(joint).any(|above| member.fit.legs.iter().any(|leg| leg.foot == above));
+            let depths = parts.iter().map(|&part| &body.parts()[part]).flat_map(|part| {
+                let under = part.positions().iter().enumerate().filter(|(_, point)| point.y < -THINNEST_SOLE);
+                under
+                    .filter(|&(at, _)| part.weights().of(at).any(|(joint, _)| in_foot(joint)))
+                    .map(|(_, point)| -point.y)
+            });
+            if member.fit.creature.is_some() { 0.0 } else { depths.fold(0.0, f32::max) }
+        };
         let wear = |(meshes, own): Listing| {
             // A garment takes the place of the body's own mesh of that name, and what a body carries may be in pieces.
             let named = |name: &String| {
@@ -69,7 +85,7 @@ impl Fitting {
             let parts: Vec<_> = meshes.iter().flat_map(named).collect();
             let morphs =
                 own.into_iter().filter_map(morph).chain(meshes.iter().filter_map(|name| morph(&pressed_by(name))));
-            Wear { arms: arms(&parts), parts, morphs: morphs.collect() }
+            Wear { arms: arms(&parts), lift: lift(&parts), parts, morphs: morphs.collect() }
         };
         let options: Vec<Vec<Wear>> = slots.into_iter().map(|slot| slot.into_iter().map(wear).collect()).collect();
         let parts: Vec<_> = (0..modelled).filter(|&part| is_fixed(body.parts()[part].name())).collect();
@@ -94,7 +110,7 @@ impl Fitting {
             Some((morph, all))
         };
         let arms = arms(&parts).into_iter().filter(|&arm| member.fit.arms[arm].carries).collect();
-        let always = Wear { arms, parts, morphs: Vec::new() };
+        let always = Wear { arms, lift: 0.0, parts, morphs: Vec::new() };
         Self { modelled, always, options, dials, shifts: morphs.into_iter().filter_map(shifts).collect() }
     }
 }

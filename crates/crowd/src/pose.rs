@@ -15,7 +15,7 @@ const FIRST_COARSE_LEVEL: usize = 3;
 /// A clip's pelvis goes from standing to sitting between these heights. Metres, for the standard leg.
 const SITTING: (f32, f32) = (0.85, 0.6);
 
-/// An agent's joints at one moment. Reuse one, and posing allocates nothing but the fit of a blended body.
+/// An agent's joints at one moment. Reuse one, and posing allocates nothing but the fit of a look that changes that.
 #[derive(Clone, Debug, Default)]
 pub struct Pose {
     /// A rotation, a translation, and the agent's size as a uniform scale.

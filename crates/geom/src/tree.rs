@@ -25,12 +25,23 @@ impl BoxTree {
             if own.len() > LEAF_ITEMS {
                 let axis = nodes[node].size().max_position();
                 let along = |item: &u32| bounds[*item as usize].centre()[axis];
-                own.sort_unstable_by(|a, b| along(a).total_cmp(&along(b)).then(a.cmp(b)));
+                own.select_nth_unstable_by(own.len() / 2, |a, b| along(a).total_cmp(&along(b)).then(a.cmp(b)));
                 let (low, high) = own.split_at_mut(own.len() / 2);
                 open.extend([(2 * node + 1, low), (2 * node + 2, high)]);
             }
         }
         Self { items, nodes }
+    }
+
+    /// Keeps its shape, for items that have moved to these bounds.
+    fn refit(&mut self, bounds: impl Fn(usize) -> Aabb + Copy, (node, first, end): (usize, usize, usize)) -> Aabb {
+        let middle = first + (end - first) / 2;
+        self.nodes[node] = if end - first <= LEAF_ITEMS {
+            self.items[first..end].iter().fold(Aabb::EMPTY, |all, &item| all.union(bounds(item as usize)))
+        } else {
+            self.refit(bounds, (2 * node + 1, first, middle)).union(self.refit(bounds, (2 * node + 2, middle, end)))
+        };
+        self.nodes[node]
     }
 
     /// A tree over points.
@@ -83,6 +94,12 @@ impl Triangles {
     /// They are numbered in this order.
     pub fn new(corners: Vec<[Vec3; 3]>) -> Self {
         Self { tree: BoxTree::new(&corners.iter().map(|&all| Aabb::around(all)).collect::<Vec<_>>()), corners }
+    }
+
+    /// Moves them, which is far quicker than starting again while they keep their neighbours.
+    pub fn move_to(&mut self, corners: impl Iterator<Item = [Vec3; 3]>) {
+        self.corners.iter_mut().zip(corners).for_each(|(own, new)| *own = new);
+        self.tree.refit(|triangle| Aabb::around(self.corners[triangle]), (0, 0, self.corners.len()));
     }
 
     /// The box around them.
@@ -144,7 +161,8 @@ mod tests {
     #[test]
     fn a_ray_meets_the_first_of_a_stack_of_plates_from_either_side() {
         let plate = |y: f32| [Vec3::new(-1.0, y, -1.0), Vec3::new(1.0, y, -1.0), Vec3::new(0.0, y, 1.0)];
-        let plates = Triangles::new((0..20).map(|y| plate(y as f32)).collect());
+        let mut plates = Triangles::new((0..20).map(|y| plate(-0.5 * y as f32)).collect());
+        plates.move_to((0..20).map(|y| plate(y as f32)));
         assert_eq!(plates.cast(Vec3::Y * 7.25, Vec3::Y, 9.0), Some((8, 0.75)));
         assert_eq!(plates.cast(Vec3::Y * 7.25, Vec3::NEG_Y, 9.0), Some((7, 0.25)));
         assert_eq!(plates.cast(Vec3::Y * 7.25, Vec3::Y, 0.5), None);

@@ -76,7 +76,7 @@ impl Body {
             part
         };
         let parts: Vec<_> = meshes.into_iter().map(part).collect();
-        let joint_bounds = joint_bounds(&parts, skeleton.len(), |_| None);
+        let joint_bounds = joint_bounds(&parts, skeleton.len(), |_| ([0.0, 1.0], None));
         Ok(Self { name, skeleton, materials, parts, level_errors, morph_names, joint_bounds })
     }
 
@@ -183,16 +183,26 @@ impl Body {
     }
 }
 
-/// `range_of` gives a morph's least and greatest weights, unless those are 0 and 1.
-pub(crate) fn joint_bounds(parts: &[Part], joints: usize, range_of: impl Fn(usize) -> Option<[f32; 2]>) -> Vec<Aabb> {
-    let mut bounds = vec![Aabb::EMPTY; joints];
+/// `swing` gives a morph's least and greatest weights, and any slot whose other morphs it never goes with.
+pub(crate) fn joint_bounds(
+    parts: &[Part],
+    joints: usize,
+    swing: impl Fn(usize) -> ([f32; 2], Option<usize>),
+) -> Vec<Aabb> {
+    let (mut bounds, still) = (vec![Aabb::EMPTY; joints], Aabb::around([Vec3::ZERO]));
     for part in parts {
         let mut reaches: Vec<Aabb> = part.positions.iter().map(|&point| Aabb::around([point])).collect();
-        for shift in &part.shifts {
-            let [least, most] = range_of(shift.id).unwrap_or([0.0, 1.0]);
-            for (vertex, offset) in shift.offsets() {
-                reaches[vertex].min += (offset * least).min(offset * most).min(Vec3::ZERO);
-                reaches[vertex].max += (offset * least).max(offset * most).max(Vec3::ZERO);
+        let mut shifts: Vec<_> = part.shifts.iter().map(|shift| (shift, swing(shift.id))).collect();
+        shifts.sort_by_key(|(_, (_, slot))| *slot);
+        for rivals in shifts.chunk_by(|a, b| a.1.1.is_some() && a.1.1 == b.1.1) {
+            let mut moves = vec![still; reaches.len()];
+            for (shift, (weights, _)) in rivals {
+                shift
+                    .offsets()
+                    .for_each(|(at, by)| moves[at] = moves[at].union(Aabb::around(weights.map(|it| by * it))));
+            }
+            for (reach, moved) in reaches.iter_mut().zip(moves) {
+                *reach = Aabb { min: reach.min + moved.min, max: reach.max + moved.max };
             }
         }
         for (vertex, reach) in reaches.into_iter().enumerate() {

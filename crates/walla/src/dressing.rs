@@ -115,11 +115,12 @@ impl Shot<'_> {
             return Ok(simulated);
         }
         let casts: Vec<_> = bill.casts.iter().map(|cast| cast.dressed).collect();
-        let (path, key) = (self.unedited_path(), simulated.key.with(&self.plan.looks_digest).with_shown(&casts));
+        // A journal's key stands for the crowd alone, without the scenery.
+        let (path, key) = (self.unedited_path(), simulated.journal.with(&self.plan.looks_digest).with_shown(&casts));
         if self.fresh_or_borrowed::<()>(&path, key).is_none() {
             self.dress(bill, &simulated.path, &path).and_then(|()| self.store.stamp(&path, key, &()))?;
         }
-        Ok(Simulated { path, key, ..simulated })
+        Ok(Simulated { path, key: simulated.key.with_shown(&key), ..simulated })
     }
 
     fn dress(&self, bill: &Bill, from: &Path, to: &Path) -> Result<()> {

@@ -53,6 +53,14 @@ fn posed(crowd: &Crowd, agent: AgentId) -> (Vec<Mesh>, Option<Vec3>) {
     )
 }
 
+/// Its ID, its body and its parts.
+fn label(crowd: &Crowd, agent: AgentId) -> Vec<String> {
+    let look = crowd.look_of(agent);
+    let parts = look.wardrobe.slots.iter().zip(look.options()).map(|(slot, &option)| &slot.1[usize::from(option)]);
+    let names = std::iter::once(&look.member.body.name).chain(parts.filter(|&part| part != walla_shot::NONE));
+    std::iter::once(crowd.roster().name(agent)).chain(names.cloned()).collect()
+}
+
 /// `chosen` are the agents to show, unless they are to be a spread of all.
 pub(crate) fn draw(
     crowd: &Crowd,
@@ -84,11 +92,6 @@ pub(crate) fn draw(
             ..own.clone()
         };
         let own = look.measure(|body| body.height) * crowd.roster().agents[agent.index()].scale;
-        let parts =
-            look.wardrobe.slots.iter().zip(look.options()).map(|(slot, &option)| slot.1[usize::from(option)].as_str());
-        let name = [crowd.roster().name(agent), look.member.body.name.clone()];
-        let label: Vec<_> =
-            name.iter().map(String::as_str).chain(parts.filter(|&part| part != walla_shot::NONE)).collect();
         let (middle, height) = match head.filter(|_| is_close) {
             Some(head) => (head + Vec3::Y * 0.035 * own, 0.3 + 0.07 * own),
             None => (Vec3::Y * 0.49 * height, height),
@@ -100,13 +103,10 @@ pub(crate) fn draw(
             middle,
             height,
             turn: if is_person(&agent) { TURN } else { 3.0 * TURN },
-            label: label.join("\n"),
+            label: label(crowd, agent).join("\n"),
         }
     };
-    let lines = agents
-        .iter()
-        .map(|&agent| crowd.look_of(agent).parts().count().min(crowd.look_of(agent).options().len()) + 2)
-        .max();
+    let lines = agents.iter().map(|&agent| label(crowd, agent).len()).max();
     let rows: Vec<_> = agents.chunks(columns).collect();
     let strips = |cell_size: [u32; 2], under: u32, is_close: bool| {
         let sheet = Sheet { rows: rows.len(), columns, cell: cell_size, lines: [0, under], samples };

@@ -70,7 +70,8 @@ struct Stocktaking<'a> {
 
 impl Costume for Stocktaking<'_> {
     fn slot(&self, part: &str) -> Option<usize> {
-        self.slot_of.get(part).copied()
+        let has_morph = |offers: &Vec<Offer>| offers.iter().any(|offer| offer.is_morph && offer.name == part);
+        self.slot_of.get(part).copied().or_else(|| self.slots.iter().position(has_morph))
     }
 
     fn presses(&self, outer: &str, inner: &str) -> bool {
@@ -301,7 +302,7 @@ pub(crate) fn outfit(plan: &CastPlan, cast: &mut Cast, diagnostics: &mut Diagnos
         let options = slots.iter().map(|offers| {
             offers.iter().map(|offer| (&offer.meshes[..], offer.is_morph.then_some(&*offer.name))).collect()
         });
-        Fitting::new((member, body), options.collect(), &stock.dials, |part| stock.slot(part).is_none())
+        Fitting::new((member, body), options.collect(), &stock.dials, |part| !stock.slot_of.contains_key(part))
     };
     let fittings: Vec<_> = cast.members.iter().zip(&bodies).map(|(member, body)| listed(member, body)).collect();
     let names = slots

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
-use walla_geom::{Aabb, Material};
+use walla_geom::{Aabb, Material, MeshPiece};
 
 use super::binding::{Binding, Refit, Surface};
-use super::cover::{Layer, Shade, Shell};
-use super::press::press;
+use super::layers::{Layers, Piece};
 use super::rehearsal::Rehearsal;
-use super::{Costume, Rack, pressed_by, sparse};
+use super::{Costume, Rack, sparse};
 use crate::part::Cover;
 use crate::simplify::Simplifier;
 use crate::topology::Topology;
@@ -20,8 +19,6 @@ use crate::{Body, LEVELS, Morph, Part, SkinnedMesh, checks, share_twist_weights}
 const ADULT: f32 = 1.75;
 /// A garment follows a morph that moves some of it by the first, with the vertices that move by the second.
 const NOTICED: (f32, f32) = (5e-4, 5e-5);
-/// How far into the skin a garment that was modelled on another topology may end up.
-const SUNK: f32 = 0.025;
 /// A garment keeps at least this many triangles, until it is too small to see at all.
 const FEWEST_TRIANGLES: f64 = 24.0;
 
@@ -139,15 +136,6 @@ pub(super) fn fit(
     members.iter().map(addition).collect()
 }
 
-/// How the parts lie on one another, on the first body.
-struct Layers {
-    covers: Vec<(String, String, Vec<u64>)>,
-    /// For each garment, what presses it, in the space that it was modelled in.
-    presses: Vec<Vec<Morph>>,
-    /// For each garment, whether it lies over each vertex of the skin.
-    over_skin: Vec<Vec<bool>>,
-}
-
 impl Family<'_> {
     /// Tries a garment on the first body, and changes it where that would walk through it.
     fn let_out(&self, garment: &mut SkinnedMesh, surface: &Surface, poses: &[Vec<Affine3A>]) {
@@ -155,8 +143,7 @@ impl Family<'_> {
             return;
         }
         let (binding, SkinnedMesh { mesh, skin: weights, .. }) = (Binding::new(surface, garment), &*garment);
-        let change = binding.refit(&self.skins[0].positions).change();
-        let points: Vec<_> = mesh.positions.iter().zip(change).map(|(point, change)| point + change).collect();
+        let points = self.on_first(garment, Some(&binding));
         let (skin, size) = (self.skins[0], self.size);
         let rehearsal =
             Rehearsal { skin, points: &points, triangles: &mesh.triangles, weights, binding: &binding, size };
@@ -167,82 +154,40 @@ impl Family<'_> {
         }
     }
 
+    /// How all the parts lie on the first body: its own, then the garments.
     fn layers(&self, garments: &[Garment], bindings: &[Option<Binding>], materials: &[Material]) -> Layers {
-        let (first, size) = (self.bodies[0], self.size);
-        let worn = |(garment, binding): (&Garment, &Option<Binding>)| {
-            let change = binding.as_ref().map(|binding| binding.refit(&self.skins[0].positions).change());
-            let mut points = garment.mesh.mesh.positions.clone();
-            points.iter_mut().zip(change.into_iter().flatten()).for_each(|(point, change)| *point += change);
-            points
+        let worn = |(garment, binding): (&Garment, &Option<Binding>)| self.on_first(&garment.mesh, binding.as_ref());
+        let (first, points): (_, Vec<_>) = (self.bodies[0], garments.par_iter().zip(bindings).map(worn).collect());
+        let is_cut = |pieces: &[MeshPiece], all: &[Material]| {
+            pieces.iter().any(|piece| all[piece.material as usize].alpha_cutoff.is_some())
         };
-        let points: Vec<Vec<Vec3>> = garments.par_iter().zip(bindings).map(worn).collect();
-        let own = first.parts.iter().map(|part| (part.name(), &part.positions[..], (part.triangles(), part.weights())));
-        let added = garments.iter().zip(&points).map(|(Garment { mesh, .. }, points)| {
-            (mesh.mesh.name.as_str(), &points[..], (&mesh.mesh.triangles[..], &mesh.skin))
+        let own = first.parts.iter().map(|part| Piece {
+            name: part.name(),
+            points: &part.positions,
+            faces: (part.triangles(), part.weights()),
+            binding: None,
+            is_cut: is_cut(&part.topology().levels[0].pieces, &first.materials),
+            is_borrowed: false,
+            is_skin: self.skins.first().is_some_and(|&skin| std::ptr::eq(skin, part)),
         });
-        let (all, own): (Vec<_>, _) = (own.chain(added).collect(), first.parts.len());
-        let shells: Vec<_> = all.par_iter().map(|&(_, points, faces)| Shell::new(points, faces, size)).collect();
-        let is_cut = |at: usize| match at.checked_sub(own) {
-            Some(garment) => garments[garment]
-                .mesh
-                .mesh
-                .pieces
-                .iter()
-                .any(|piece| materials[piece.material as usize].alpha_cutoff.is_some()),
-            None => first.parts[at].topology().levels[0]
-                .pieces
-                .iter()
-                .any(|piece| first.materials[piece.material as usize].alpha_cutoff.is_some()),
-        };
-        let slots: Vec<_> = all.iter().map(|part| self.costume.slot(part.0)).collect();
-        let pairs = (0..all.len()).flat_map(|inner| (0..all.len()).map(move |outer| (inner, outer)));
-        let pairs: Vec<_> =
-            pairs.filter(|&(inner, outer)| slots[outer].is_some() && slots[outer] != slots[inner]).collect();
-        let met = pairs.par_iter().map(|&(inner, outer)| {
-            let (shell, presses) =
-                (&shells[inner], |outer: usize, inner: usize| self.costume.presses(all[outer].0, all[inner].0));
-            let binding =
-                inner.checked_sub(own).and_then(|garment| bindings[garment].as_ref()).filter(|_| presses(outer, inner));
-            let pressed = binding.and_then(|binding| press((shell, binding), all[inner].1, &shells[outer], size));
-            let is_borrowed = slots[inner].is_none() && outer >= own && garments[outer - own].is_borrowed;
-            let sunk = pressed
-                .iter()
-                .flatten()
-                .map(|offset| offset.length())
-                .fold(if is_borrowed { SUNK * size } else { 0.0 }, f32::max);
-            let shades = (!presses(inner, outer))
-                .then(|| shell.under(&shells[outer], Layer { is_skin: slots[inner].is_none(), sunk }))
-                .flatten();
-            (inner, outer, pressed, shades)
+        let added = garments.iter().zip(bindings).zip(&points).map(|((own, binding), points)| Piece {
+            name: &own.mesh.mesh.name,
+            points,
+            faces: (&own.mesh.mesh.triangles, &own.mesh.skin),
+            binding: binding.as_ref(),
+            is_cut: is_cut(&own.mesh.mesh.pieces, materials),
+            is_borrowed: own.is_borrowed,
+            is_skin: false,
         });
-        let mut layers = Layers {
-            covers: Vec::new(),
-            presses: vec![Vec::new(); garments.len()],
-            over_skin: vec![Vec::new(); garments.len()],
-        };
-        for (inner, outer, pressed, shades) in met.collect::<Vec<_>>() {
-            pressed.into_iter().for_each(|all_offsets| {
-                layers.presses[inner - own].push(sparse(&pressed_by(all[outer].0), &all_offsets, 0.0))
-            });
-            let Some(shades) = shades else { continue };
-            if outer >= own
-                && inner < own
-                && self.skins.first().is_some_and(|&skin| std::ptr::eq(skin, &first.parts[inner]))
-            {
-                layers.over_skin[outer - own] = shades.iter().map(|&shade| shade != Shade::Open).collect();
-            }
-            let word = |some: &[Shade]| {
-                some.iter().rev().fold(0, |word, &shade| word << 1 | u64::from(shade == Shade::Hidden))
-            };
-            if shades.contains(&Shade::Hidden) && !is_cut(outer) {
-                layers.covers.push((
-                    all[inner].0.to_owned(),
-                    all[outer].0.to_owned(),
-                    shades.chunks(64).map(word).collect(),
-                ));
-            }
-        }
-        layers
+        Layers::new(&own.chain(added).collect::<Vec<_>>(), self.costume, self.size)
+    }
+
+    /// A garment's points on the first body.
+    fn on_first(&self, garment: &SkinnedMesh, binding: Option<&Binding>) -> Vec<Vec3> {
+        let change = binding.map(|binding| binding.refit(&self.skins[0].positions).change());
+        let mut points = garment.mesh.positions.clone();
+        points.iter_mut().zip(change.into_iter().flatten()).for_each(|(point, change)| *point += change);
+        points
     }
 
     /// A garment on each body in turn.
@@ -254,7 +199,7 @@ impl Family<'_> {
         index: usize,
     ) -> Vec<(Part, Vec<Morph>)> {
         let mut topologies: Vec<(usize, Arc<Topology>)> = Vec::new();
-        let coarse = self.coarse(&garment.mesh);
+        let (coarse, index) = (self.coarse(&garment.mesh), self.bodies[0].parts.len() + index);
         let on = |(at, body): (usize, &&Body)| {
             let first_material = body.materials.len();
             if topologies.iter().all(|known| known.0 != first_material) {

@@ -5,6 +5,7 @@ mod binding;
 mod build;
 mod cover;
 mod family;
+mod layers;
 mod press;
 mod rack;
 mod rehearsal;
@@ -36,7 +37,7 @@ pub struct Wearer<'a> {
 
 /// What a cast says about its parts and its morphs, by their names.
 pub trait Costume: Sync {
-    /// The slot of a part, unless it is always there. Two of one slot are never worn together.
+    /// The slot of a part or of a morph, if it is in one. Two of one slot are never worn together.
     fn slot(&self, part: &str) -> Option<usize>;
 
     /// Whether one part presses another in under it.
@@ -80,7 +81,9 @@ pub fn dress(wearers: &[Wearer], racks: Vec<(Rack, Place)>, costume: &dyn Costum
                 part.add_morphs([&morph], &mut body.morph_names);
             }
         }
-        body.joint_bounds = joint_bounds(&body.parts, body.skeleton.len(), |id| costume.range(&body.morph_names[id]));
+        let swing = |name: &String| (costume.range(name).unwrap_or([0.0, 1.0]), costume.slot(name));
+        let swings: Vec<_> = body.morph_names.iter().map(swing).collect();
+        body.joint_bounds = joint_bounds(&body.parts, body.skeleton.len(), |id| swings[id]);
     }
     Ok(bodies)
 }

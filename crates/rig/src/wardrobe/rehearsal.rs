@@ -16,6 +16,11 @@ const SNUG: f32 = 0.9;
 /// Skin is watched under a garment up to this far out, and should stay this far under it. Metres for an adult.
 const FURTHEST: f32 = 0.15;
 const ROOM: f32 = 0.006;
+/// Nearer than this, what comes through is hidden anyway.
+const LOOSE: f32 = 0.02;
+/// A garment is loose if it is so over this share of the skin's vertices, of which up to this many are watched.
+const LEAST_WATCHED: f32 = 0.004;
+const MOST_WATCHED: usize = 800;
 /// Skin that comes through by this much has its full say in the weights, of which it changes this share in a round.
 /// At 0.8, two legs that want the same cloth tear it open between them.
 const SAY: (f32, f32) = (0.03, 0.25);
@@ -69,25 +74,28 @@ fn smoothed<T: Copy + std::iter::Sum + std::ops::Div<f32, Output = T>>(values: V
 
 impl Rehearsal<'_> {
     /// The vertices of the skin that lie under it and can move against it.
-    fn watched(&self) -> Vec<usize> {
-        let solid = Triangles::new(self.triangles.iter().map(|ids| ids.map(|id| self.points[id as usize])).collect());
+    fn watched(&self, solid: &Triangles) -> Vec<usize> {
         let is_loose = |&at: &usize| {
             let (point, normal) = (self.skin.positions[at], self.skin.normals[at]);
             let hit = solid.bounds().contains(point).then(|| solid.cast(point, normal, FURTHEST * self.size)).flatten();
-            hit.is_some_and(|(triangle, _)| {
+            hit.is_some_and(|(triangle, gap)| {
                 let corners = self.triangles[triangle].map(|corner| corner as usize);
                 let shared = corners.map(|corner| overlap((self.skin.weights(), at), (self.weights, corner)));
                 let is_over = self.binding.footing(corners[0]).0.dot(normal) > 0.0;
-                is_over && (0.05..SNUG).contains(&(shared.iter().sum::<f32>() / 3.0))
+                is_over && gap > LOOSE * self.size && (0.05..SNUG).contains(&(shared.iter().sum::<f32>() / 3.0))
             })
         };
-        (0..self.skin.positions.len()).filter(is_loose).collect()
+        let all: Vec<_> = (0..self.skin.positions.len()).filter(is_loose).collect();
+        let is_worth_it = all.len() as f32 > LEAST_WATCHED * self.skin.positions.len() as f32;
+        all.iter().copied().step_by(all.len() / MOST_WATCHED + 1).filter(|_| is_worth_it).collect()
     }
 
     /// Its new weights and how far each vertex is let out, unless nothing comes through. Each pose has agent_from_rest
     /// for each joint.
     pub fn run(&self, poses: &[Vec<Affine3A>]) -> Option<(Skin, Vec<Vec3>)> {
-        let (joints, watched) = (poses.first()?.len(), Some(self.watched()).filter(|all| !all.is_empty())?);
+        let corners = self.triangles.iter().map(|ids| ids.map(|id| self.points[id as usize]));
+        let (joints, mut solid) = (poses.first()?.len(), Triangles::new(corners.collect()));
+        let watched = Some(self.watched(&solid)).filter(|all| !all.is_empty())?;
         let shell = Shell::new(self.points, (self.triangles, self.weights), self.size);
         let ways: Vec<_> = (0..self.points.len()).map(|vertex| self.binding.footing(vertex).0).collect();
         // Between the legs the skin's way out swings about, and the cloth's own does not.
@@ -109,7 +117,8 @@ impl Rehearsal<'_> {
                     (matrix.transform_point3(point + outs[at]), matrix.transform_vector3(ways[at]))
                 };
                 let posed: Vec<_> = shell.firsts.iter().zip(self.points).map(moved).collect();
-                self.strain(&posed, (&watched, pose), &shell.firsts, &mut strains);
+                solid.move_to(self.triangles.iter().map(|ids| ids.map(|id| posed[id as usize].0)));
+                self.strain((&solid, &posed), (&watched, pose), &shell.firsts, &mut strains);
             }
             if strains.iter().all(|strain| strain.depth <= ROOM * self.size) {
                 (round > 0).then_some(())?;
@@ -150,12 +159,11 @@ impl Rehearsal<'_> {
     /// Adds what comes through in one pose. `posed` has each vertex of the garment and its way out.
     fn strain(
         &self,
-        posed: &[(Vec3, Vec3)],
+        (solid, posed): (&Triangles, &[(Vec3, Vec3)]),
         (watched, pose): (&[usize], &[Affine3A]),
         firsts: &[u32],
         strains: &mut [Strain],
     ) {
-        let solid = Triangles::new(self.triangles.iter().map(|ids| ids.map(|id| posed[id as usize].0)).collect());
         for &vertex in watched {
             let matrix = blend(self.skin.weights().of(vertex), pose);
             let normal = matrix.transform_vector3(self.skin.normals[vertex]).normalize_or_zero();

@@ -78,7 +78,8 @@ fn bounds_hold_every_point_at_every_level_and_are_tight() {
     let volumes = crowd.agents().map(|agent| {
         assert_bounded(&crowd, agent, f64::from(agent.0 * 37 % 400) + 0.6, agent.index() % walla::Crowd::LEVELS)
     });
-    assert!(volumes.sum::<f32>() / 300.0 < 3.5);
+    let mean = volumes.sum::<f32>() / 300.0;
+    assert!(mean < 3.5, "{mean}");
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn attributes_choose_sizes_colours_and_cues() {
     for (agent, track) in crowd.agents().zip(tracks(&crowd)) {
         let (member, is_away) = (crowd.member(agent), roll.value("team", agent.index()) == Value::Text("away"));
         let top = member.body.materials.iter().position(|material| material.name == "top").unwrap();
-        assert_eq!(crowd.color(agent, top), is_away.then_some(Vec3::X));
+        assert_eq!(crowd.color(agent, top) == Some(Vec3::X), is_away);
         assert_eq!((member.height * crowd.roster().agents[agent.index()].scale - 1.2).abs() < 1e-4, is_away);
         assert_eq!(track[0].distance(track[1]) > 0.01, track[0].x > 0.0);
         away += usize::from(is_away);

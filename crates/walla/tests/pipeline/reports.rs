@@ -6,6 +6,11 @@ use crate::stage;
 
 const WALKER: &str = "frames = [1, 120]\n[[group]]\nname = '<b>&'\nplace = { box = [[0, 0, 0], [0, 0, 0]] }\ncue = [{ go_to = [3, 0, 0] }]\n";
 
+/// Copies draw colours of their own, unless there is nothing to draw from.
+const UNIFORM: &str = "[[group.casting]]
+colors = { skin = '#c96', hair = '#321', top = '#888', coat = '#888', trousers = '#888', shoes = '#222', hat = '#888' }
+";
+
 fn worst<'a>(figures: &'a Value, fault: &str) -> Option<&'a Value> {
     figures["worst"].as_array().unwrap().iter().find(|row| row["fault"] == fault)
 }
@@ -14,7 +19,8 @@ fn worst<'a>(figures: &'a Value, fault: &str) -> Option<&'a Value> {
 fn the_report_measures_the_crowd_as_edited_and_keeps_names_as_text() {
     let check = |text: &str| stage::open(&stage::shot("report", text), &[]).unwrap().check().unwrap();
     assert_eq!(worst(&check(WALKER), "twins"), None);
-    let figures = check(&format!("{WALKER}[[edit]]\nwhere = 'index == 0'\nduplicate = 'twin'\nmove = [0, 0, 0.2]"));
+    let figures =
+        check(&format!("{WALKER}{UNIFORM}[[edit]]\nwhere = 'index == 0'\nduplicate = 'twin'\nmove = [0, 0, 0.2]"));
     assert_eq!((&figures["twins"], &figures["overlap"]), (&json!(100.0), &json!(100.0)));
     assert_eq!(worst(&figures, "twins").unwrap()["agents"], json!(["<b>&_0", "twin_0"]));
     assert!((worst(&figures, "overlap").unwrap()["amount"].as_f64().unwrap() - 0.2).abs() < 0.03);
@@ -47,7 +53,7 @@ fn an_agent_s_story_has_its_cues_its_edits_and_its_clips() {
 #[test]
 fn twins_look_alike_face_one_way_and_are_counted_among_those_who_are_left() {
     let twins = |colors: &str, edit: &str| {
-        let group = format!("[[group]]\nname = 'a'\n[[group.casting]]\ncolors = {{ {colors} }}");
+        let group = format!("[[group]]\nname = 'a'\n{UNIFORM}[[group.casting]]\ncolors = {{ {colors} }}");
         let copy = |name: &str| format!("[[edit]]\ngroup = 'a'\nduplicate = '{name}'\n");
         let text =
             format!("frames = [1, 60]\n{group}\n{}remove = true\n{}move = [1, 0, 0]\n{edit}", copy("b"), copy("c"));

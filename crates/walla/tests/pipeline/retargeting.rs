@@ -47,6 +47,10 @@ fn assert_matches(cast: &Cast, catalogue: &Catalogue, frames: usize) {
         member.fit.solve(&source, &holds, Detail::Full, &mut turns, &mut joints);
         let level = |pose: &[Rigid]| Quat::from_rotation_y(-walla_base::math::twist_about_y(pose[0].rotation));
         for (index, joint) in member.body.skeleton.joints().iter().enumerate() {
+            // The take has no fingers.
+            if truth.joints.iter().all(|own| own.0 != joint.name) {
+                continue;
+            }
             let wanted = level(&truth.frames[frame]) * truth.frames[frame][truth.index(&joint.name)].rotation;
             let error = wanted.angle_between(level(&joints) * joints[index].rotation).to_degrees();
             assert!(
