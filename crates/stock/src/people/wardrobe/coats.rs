@@ -92,15 +92,15 @@ fn overcoat() -> Surface {
 }
 
 fn puffer() -> Surface {
-    const PAD: f32 = 0.09;
+    const PAD: f32 = 0.11;
     let quilted = |point: Vec3| {
         let pad = libm::sinf((level(point) - 0.92) * std::f32::consts::PI / PAD).abs();
-        mix(0.6, ease_between(0.0, 0.7, pad), ease_between(1.45, 1.4, level(point)))
+        mix(0.6, ease_between(0.0, 0.7, pad), ease_between(1.42, 1.37, level(point)))
     };
     let cut = Bodice { drape: 1.0, relief: |_| 0.002, sleeve_ease: [0.015, 0.008], triangles: 400, ..COAT };
     let mut half = cut.left_half();
     // Loops along each seam and beside it, so that the pads between are round.
-    for height in (0..5_u8).flat_map(|seam| [0.02, PAD - 0.02, PAD].map(|past| 0.92 + PAD * f32::from(seam) + past)) {
+    for height in (0..4_u8).flat_map(|seam| [0.02, PAD - 0.02, PAD].map(|past| 0.92 + PAD * f32::from(seam) + past)) {
         half.slice(|point| level(point) - height);
     }
     for point in &mut half.points {

@@ -12,6 +12,7 @@ use crate::spline::{hump, mix, shares};
 
 /// Where the neck rises from, in plan.
 const NECK: Vec2 = Vec2::new(0.0, -0.017);
+pub const ARMPIT: Vec3 = Vec3::new(0.182, 1.28, -0.018);
 pub const LONG_SLEEVE: f32 = WRIST - 0.012;
 
 /// A garment for the upper body. Lengths are metres.
@@ -118,8 +119,9 @@ impl Bodice {
         };
         let (field, start) = (self.field(), (0.014, Vec3::new(0.11, 1.18, 0.0)));
         let mut half = left_half(&field, &region, start, self.triangles, self.stuff.into());
-        // A shoulder is in the outline of every close-up, and bends the most.
-        let shoulder = |point: Vec3| point.distance(Vec3::new(0.21, 1.42, -0.018)) < 0.06;
+        // A shoulder is in the outline of every close-up, and an armpit stretches the most.
+        let shoulder =
+            |point: Vec3| point.distance(Vec3::new(0.21, 1.42, -0.018)).min(point.distance(ARMPIT) + 0.02) < 0.06;
         for point in half.halve(|a, b| self.sleeve > 0.0 && shoulder(a.midpoint(b)) && a.distance(b) > 0.022) {
             point.base = settled(&field, point.base, 0.004);
         }

@@ -23,7 +23,7 @@ use super::head::Role;
 use super::roll::PEOPLE;
 use super::template::featured;
 use super::weights::Weights;
-use crate::sculpt::field::slope;
+use crate::sculpt::field::{left, slope};
 use crate::sculpt::surface::Surface;
 use crate::skeleton::HEAD;
 
@@ -85,7 +85,11 @@ fn part((name, hang, make): Pattern) -> SkinnedMesh {
 fn weigh(hang: Hang, point: Vec3) -> Weights {
     // A slope that is measured widely fades in the armpit and the crotch, where the nearest skin would jump.
     let skin = |point| FIGURE.distance(point);
-    let beneath = || Weights::body(point - slope(&skin, point, 0.03) * skin(point));
+    let under = point - slope(&skin, point, 0.03) * skin(point);
+    // Cloth slides over an armpit, so it goes from the ribs to the arm more gradually than the skin does.
+    let aside = Vec3::X * 0.035 * ease_between(0.12, 0.04, left(point).distance(cutting::ARMPIT));
+    let beneath =
+        || Weights::body(under - aside).toward(&Weights::body(under + aside), 0.5).toward(&Weights::body(under), 0.3);
     match hang {
         Hang::Close => beneath(),
         Hang::Loose if point.x.abs() > 0.33 && point.y > 0.9 => beneath(),
