@@ -199,7 +199,7 @@ fn long() -> Surface {
 
 /// Hair that is drawn from the hairline to a tie.
 fn gathered(tie: Vec3) -> Hairdo {
-    let mut hair = capped(|way| mix(4.0, 11.0, ease_between(-0.1, 0.7, way.y)));
+    let mut hair = capped(|way| mix(5.0, 13.0, ease_between(-0.2, 0.5, way.y)));
     for side in [1.0, -1.0] {
         for round in [5.0, 17.0, 30.0, 43.0, 55.0, 66.0, 88.0, 110.0, 130.0, 150.0, 170.0] {
             let start = on_hairline(side * round, -1.0);
@@ -207,6 +207,12 @@ fn gathered(tie: Vec3) -> Hairdo {
             let rings = if round < 70.0 { 10 } else { 6 };
             hair.lock(&[start, (start.midpoint(tie) + swing).normalize(), tie], Lock { rings, ..COMBED });
         }
+    }
+    // A fringe, swept to both sides of a parting, frames the face.
+    for (over, end) in [((-14.0, 25.0), (-66.0, -6.0)), ((-22.0, 36.0), (-80.0, 2.0)), ((44.0, 24.0), (68.0, -9.0))] {
+        let path =
+            [way(20.0, 40.0), way(over.0, over.1), way(mix(over.0, end.0, 0.7), over.1 - 12.0), way(end.0, end.1)];
+        hair.lock(&path, Lock { half_width: 17.0, height: 9.0, flick: 3.0, rings: 10, ..COMBED });
     }
     hair
 }
