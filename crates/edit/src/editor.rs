@@ -186,7 +186,7 @@ impl<'a> Editor<'a> {
         all.into_iter().collect()
     }
 
-    fn carrier(&self, agent: AgentId) -> Option<AgentId> {
+    pub(crate) fn carrier(&self, agent: AgentId) -> Option<AgentId> {
         let opening = self.roster.clock.rate.time(self.roster.frames.first.into());
         match self.changed.get(&agent).unwrap_or_else(|| self.crowd.recipe(agent, opening)).stretches[0].space {
             RootSpace::Joint(carrier, _) => Some(carrier),

@@ -1,7 +1,7 @@
 //! Gives an agent another body, other parts or other dials. It keeps its path and its timing.
 
 use walla_base::{Diagnostic, Place, Result, nearest_name};
-use walla_crowd::{AgentId, Cast, Palette, Roster};
+use walla_crowd::{AgentId, Cast, Member, Palette, RootSpace, Roster};
 use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
 
 use crate::{Editor, Recast, Setting};
@@ -81,9 +81,36 @@ impl Order {
 }
 
 impl Editor<'_> {
+    /// Moves those whom some agents carry from the joints of their `old` bodies to the same joints of their new ones.
+    fn reseat(&mut self, agents: &[AgentId], old: &[&Member]) -> Result<()> {
+        for rider in (0..self.roster.agents.len() as u32).map(AgentId) {
+            let Some(at) = self.carrier(rider).and_then(|mount| agents.binary_search(&mount).ok()) else { continue };
+            let (mut recipe, old, new) = (self.recipe(rider), old[at], self.member(agents[at]));
+            for stretch in &mut recipe.stretches {
+                let RootSpace::Joint(_, joint) = &mut stretch.space else { continue };
+                let name = &old.body.skeleton[*joint].name;
+                let role = old.roles.iter().find(|role| role.1 == *joint);
+                let played = role.and_then(|role| new.roles.iter().find(|own| own.0 == role.0)).map(|own| own.1);
+                *joint =
+                    new.body.skeleton.ids().find(|&own| new.body.skeleton[own].name == *name).or(played).ok_or_else(
+                        || {
+                            Diagnostic::error(format!(
+                                "{} is carried on {name:?}, which {} lacks",
+                                self.roster.name(rider),
+                                new.body.name
+                            ))
+                        },
+                    )?;
+            }
+            self.changed.insert(rider, recipe);
+        }
+        Ok(())
+    }
+
     /// Recasts agents, and gives any warnings.
     pub(crate) fn recast(&mut self, agents: &[AgentId], recast: &Recast) -> Result<Vec<Diagnostic>> {
         let (mut warnings, mut kinds) = (Vec::new(), std::collections::BTreeMap::new());
+        let bodies: Vec<_> = agents.iter().map(|&agent| self.member(agent)).collect();
         for &agent in agents {
             let (old, (name, cast)) = (self.roster.agents[agent.index()], self.named_cast(agent));
             if !kinds.contains_key(&(old.cast, old.member)) {
@@ -132,6 +159,7 @@ impl Editor<'_> {
                 self.roster.set_look(agent, &after[1..], dials);
             }
         }
+        self.reseat(agents, &bodies)?;
         for group in self.roster.groups.iter_mut().filter(|group| agents.iter().any(|id| group.agents.contains(&id.0)))
         {
             let only: Vec<_> = group.agents.clone().map(|id| agents.binary_search(&AgentId(id)).is_ok()).collect();

@@ -10,7 +10,7 @@ use walla_crowd::{Crowd, Head};
 use walla_geom::Aabb;
 use walla_rig::{Channel, Controls, Guise, Joints};
 
-use crate::sheet::{Cell, Sheet};
+use crate::sheet::{Cell, Sheet, head_box};
 
 /// A cell's height over the head's, and how far each head is turned so that what moves forward shows. Radians.
 const MARGIN: f32 = 0.98;
@@ -47,31 +47,11 @@ pub(crate) fn draw(
     let sheet = Sheet { rows: heads.len(), columns: controls.len(), cell, lines: [1, 1], samples };
     let row = |row: usize| {
         let (cast, head) = &heads[row];
-        let frame = frame(head);
+        let frame = head_box(head.member, &head.parts, &posed(head, "neutral", Aabb::EMPTY).meshes);
         let title = format!("{cast}: {}, {}", head.member.body.name, head.name.unwrap_or("as modelled"));
         (title, controls.par_iter().map(|control| posed(head, control, frame)).collect())
     };
     sheet.draw(progress, row).map_err(|error| error.or_at(&Place::file(path)))?.write_png(path)
-}
-
-/// The box of what the head's joint moves most, on the neutral face.
-fn frame(head: &Head) -> Aabb {
-    let (body, meshes) = (&head.member.body, posed(head, "neutral", Aabb::EMPTY).meshes);
-    let in_head = |joint| body.skeleton.lineage(joint).any(|above| Some(&above) == head.member.fit.neck.last());
-    let points = head.parts.iter().zip(&meshes).flat_map(|(&part, mesh)| {
-        let part = &body.parts()[part];
-        let weight = move |vertex: u32| {
-            part.weights().of(vertex as usize).filter(|it| in_head(it.0)).map(|it| it.1).sum::<f32>()
-        };
-        part.source_vertices(0)
-            .iter()
-            .zip(&mesh.positions)
-            .filter(move |each| weight(*each.0) > 0.7)
-            .map(|each| *each.1)
-    });
-    Some(Aabb::around(points))
-        .filter(|bounds| !bounds.is_empty())
-        .unwrap_or_else(|| meshes.iter().fold(Aabb::EMPTY, |all, mesh| all.union(mesh.bounds())))
 }
 
 fn posed(head: &Head, control: &str, frame: Aabb) -> Cell {

@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Quat, Vec2, Vec3};
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Place, Progress, Result};
 use walla_crowd::{AgentId, Crowd, Deformed, Pose};
 use walla_geom::{Aabb, Material, Mesh};
 
-use crate::sheet::{Cell, Sheet};
+use crate::sheet::{Cell, Sheet, head_box};
 
 /// The agents on a sheet that nobody chose them for, and on any.
 const USUAL: usize = 24;
 const MOST: usize = 240;
-const COLUMNS: usize = 12;
+/// The least and the most that a cell's width is over its height, and the most that a row's is.
+const ASPECTS: (f32, f32) = (0.42, 1.2);
+const ROW_ASPECT: f32 = 7.0;
+/// A close-up's height over the head's.
+const HEAD_MARGIN: f32 = 1.25;
 /// A cell's height over the tallest figure's, and how far each is turned from the front. Radians.
 const MARGIN: f32 = 1.06;
 const TURN: f32 = 0.3;
@@ -31,8 +35,8 @@ fn spread(crowd: &Crowd) -> Vec<AgentId> {
     all.into_iter().take(USUAL).map(|own| own.3).collect()
 }
 
-/// An agent on the first frame, in its own space but at its size, and where its head is.
-fn posed(crowd: &Crowd, agent: AgentId) -> (Vec<Mesh>, Option<Vec3>) {
+/// An agent on the first frame, in its own space but at its size.
+fn posed(crowd: &Crowd, agent: AgentId) -> Vec<Mesh> {
     let (roster, look) = (crowd.roster(), crowd.look_of(agent));
     let (mut pose, mut points, mut normals) = (Pose::default(), Vec::new(), Vec::new());
     let into = Deformed { points: &mut points, normals: Some(&mut normals) };
@@ -47,10 +51,7 @@ fn posed(crowd: &Crowd, agent: AgentId) -> (Vec<Mesh>, Option<Vec3>) {
         mesh.retain(|triangle, _| hidden.get(triangle) != Some(&true));
         mesh
     };
-    (
-        worn.iter().map(mesh).collect(),
-        look.member.fit.neck.last().map(|head| pose.joints[head.index()].translation * scale),
-    )
+    worn.iter().map(mesh).collect()
 }
 
 /// Its ID, its body and its parts.
@@ -74,37 +75,29 @@ pub(crate) fn draw(
             Diagnostic::error(format!("a line-up shows from 1 to {MOST} agents, and this has {}", agents.len()));
         return Err(error.at(Place::file(path)).hint("name some with --agents").into());
     }
-    let size = |&agent: &AgentId| {
-        let bounds = posed(crowd, agent).0.iter().fold(Aabb::EMPTY, |all, mesh| all.union(mesh.bounds()));
-        (bounds.max.y - bounds.min.y.min(0.0), bounds.size().xz().max_element())
-    };
-    let (tallest, widest) = agents.par_iter().map(size).reduce(|| (1e-3, 0.0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
     let is_person = |agent: &AgentId| crowd.member(*agent).fit.creature.is_none();
-    let (height, aspect) =
-        if agents.iter().all(is_person) { (MARGIN * tallest, 0.42) } else { (MARGIN * tallest.max(widest), 1.0) };
+    let (are_people, turn) = (agents.iter().all(is_person), |agent| if is_person(&agent) { TURN } else { 3.0 * TURN });
+    let size = |&agent: &AgentId| {
+        let (meshes, turned) = (posed(crowd, agent), Quat::from_rotation_y(turn(agent)));
+        let bounds = Aabb::around(meshes.iter().flat_map(|mesh| &mesh.positions).map(|&point| turned * point));
+        Vec2::new(2.0 * bounds.max.x.max(-bounds.min.x), bounds.max.y - bounds.min.y.min(0.0))
+    };
+    let room = agents.par_iter().map(size).reduce(|| Vec2::splat(1e-3), Vec2::max);
+    let (height, aspect) = (MARGIN * room.y.max(room.x / ASPECTS.1), (room.x / room.y).clamp(ASPECTS.0, ASPECTS.1));
     let (columns, tall) =
-        (agents.len().min(if aspect < 1.0 { COLUMNS } else { COLUMNS / 2 }), if is_draft { 300 } else { 560 });
+        (agents.len().min((ROW_ASPECT / aspect) as usize).min(USUAL / 2), if is_draft { 300 } else { 560 });
     let (wide, samples) = ((tall as f32 * aspect) as u32, if is_draft { 2 } else { 6 });
     let cell = |agent: AgentId, is_close: bool| {
-        let ((meshes, head), look) = (posed(crowd, agent), crowd.look_of(agent));
+        let (meshes, look) = (posed(crowd, agent), crowd.look_of(agent));
         let color = |(at, own): (usize, &Material)| Material {
             color: crowd.color(agent, at).unwrap_or(own.color),
             ..own.clone()
         };
-        let own = look.measure(|body| body.height) * crowd.roster().agents[agent.index()].scale;
-        let (middle, height) = match head.filter(|_| is_close) {
-            Some(head) => (head + Vec3::Y * 0.035 * own, 0.3 + 0.07 * own),
-            None => (Vec3::Y * 0.49 * height, height),
-        };
+        let head = is_close.then(|| head_box(look.member, &look.parts().collect::<Vec<_>>(), &meshes));
+        let whole = (Vec3::Y * 0.49 * height, height);
+        let (middle, height) = head.map_or(whole, |head| (head.centre(), HEAD_MARGIN * head.size().max_element()));
         let materials = look.member.body.materials.iter().enumerate().map(color).collect();
-        Cell {
-            meshes,
-            materials,
-            middle,
-            height,
-            turn: if is_person(&agent) { TURN } else { 3.0 * TURN },
-            label: label(crowd, agent).join("\n"),
-        }
+        Cell { meshes, materials, middle, height, turn: turn(agent), label: label(crowd, agent).join("\n") }
     };
     let lines = agents.iter().map(|&agent| label(crowd, agent).len()).max();
     let rows: Vec<_> = agents.chunks(columns).collect();
@@ -114,7 +107,7 @@ pub(crate) fn draw(
     };
     let mut picture =
         strips([wide, tall], lines.unwrap_or(2) as u32, false).map_err(|error| error.or_at(&Place::file(path)))?;
-    if aspect < 1.0 {
+    if are_people {
         let heads = strips([wide, wide], 0, true)?;
         let [over, under] = [&heads, &picture].map(|own| own.pixels.chunks(own.pixels.len() / rows.len()));
         picture.pixels = over.zip(under).flat_map(|(over, under)| [over, under]).flatten().copied().collect();

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use glam::{DAffine3, Quat, Vec2, Vec3, Vec3Swizzles};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 use walla_base::{FrameRate, Interval, Keyed, Progress, Result, Time, limits};
+use walla_crowd::Member;
 use walla_geom::{Aabb, Material, Mesh, MeshPiece};
 use walla_render::{Figure, Figures, Model, Picture, RenderSettings, Renderer};
 use walla_scene::{Camera, Daylight, Set};
@@ -47,6 +48,22 @@ pub(crate) struct Sheet {
     /// The lines of text over each row and under each cell.
     pub lines: [u32; 2],
     pub samples: u32,
+}
+
+/// The box of what a body's head moves most, or else of everything. `meshes` are its `parts` at full detail, posed.
+pub(crate) fn head_box(member: &Member, parts: &[usize], meshes: &[Mesh]) -> Aabb {
+    let body = &member.body;
+    let in_head = |joint| body.skeleton.lineage(joint).any(|above| Some(&above) == member.fit.neck.last());
+    let points = parts.iter().map(|&part| &body.parts()[part]).zip(meshes).flat_map(|(part, mesh)| {
+        let weight = move |vertex: u32| {
+            part.weights().of(vertex as usize).filter(|it| in_head(it.0)).map(|it| it.1).sum::<f32>()
+        };
+        let vertices = part.source_vertices(0).iter().zip(&mesh.positions);
+        vertices.filter(move |each| weight(*each.0) > 0.7).map(|each| *each.1)
+    });
+    Some(Aabb::around(points))
+        .filter(|bounds| !bounds.is_empty())
+        .unwrap_or_else(|| meshes.iter().fold(Aabb::EMPTY, |all, mesh| all.union(mesh.bounds())))
 }
 
 /// A row's figures in their places. Those with the same triangles share a model, so rays need only one tree for them.

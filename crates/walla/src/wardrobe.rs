@@ -60,7 +60,7 @@ struct Offer {
 /// A cast's slots, with their files read.
 #[derive(Default)]
 struct Stocktaking<'a> {
-    racks: BTreeMap<&'a Asset, (Rack, Place)>,
+    racks: BTreeMap<&'a Asset, Rack>,
     slots: Vec<Vec<Offer>>,
     /// The slot of each mesh that is in one, or that gives way to one.
     slot_of: BTreeMap<String, usize>,
@@ -120,7 +120,7 @@ impl<'a> Stocktaking<'a> {
             if !own.racks.contains_key(&source.asset) {
                 let read = assets::characters(source, diagnostics);
                 let character = diagnostics.keep(read).and_then(|all| all.into_iter().next()).unwrap_or_default();
-                own.racks.insert(&source.asset, (Rack { character, garments: Vec::new() }, place_of(source)));
+                own.racks.insert(&source.asset, Rack::new(character, place_of(source)));
             }
         }
         diagnostics.stop_on_errors()?;
@@ -157,7 +157,7 @@ impl<'a> Stocktaking<'a> {
             own.slots.push(all);
         }
         for (asset, mesh, name) in renamed {
-            own.racks.entry(asset).and_modify(|(rack, _)| rack.character.meshes[mesh].mesh.name = name);
+            own.racks.entry(asset).and_modify(|rack| rack.character.meshes[mesh].mesh.name = name);
         }
         // A body's `Casual_Head` gives way to `Suit_Head`, though nothing lists it.
         for part in parts {
@@ -178,7 +178,7 @@ impl<'a> Stocktaking<'a> {
     }
 
     fn matches_in(&self, source: &Source) -> bool {
-        let character = &self.racks[&source.asset].0.character;
+        let character = &self.racks[&source.asset].character;
         let mut names = character.meshes.iter().map(|mesh| mesh.mesh.name.as_str()).chain(morphs_of(character));
         names.any(|name| source.part.as_ref().is_none_or(|pattern| matches(pattern, name)))
     }
@@ -190,12 +190,12 @@ impl<'a> Stocktaking<'a> {
         (plan, slot): (&CastPlan, usize),
         renamed: &mut Vec<(&'a Asset, usize, String)>,
     ) -> Result<Vec<Offer>> {
-        let (label, meshes) = (source.asset.label(), &self.racks[&source.asset].0.character.meshes);
+        let (label, meshes) = (source.asset.label(), &self.racks[&source.asset].character.meshes);
         let names: Vec<String> = meshes.iter().map(|mesh| mesh.mesh.name.clone()).collect();
         let stem = files::stem(label.trim_start_matches("stock:").as_ref());
         let mut all = match &source.part {
             Some(pattern) => {
-                let morphs = distinct(morphs_of(&self.racks[&source.asset].0.character));
+                let morphs = distinct(morphs_of(&self.racks[&source.asset].character));
                 offers((pattern, &source.place), &label, distinct(names.iter().map(String::as_str)), morphs)?
             }
             None if names.is_empty() => {
@@ -205,7 +205,7 @@ impl<'a> Stocktaking<'a> {
         };
         for offer in all.iter_mut().filter(|offer| !offer.is_morph) {
             let is_listed = |other: &Source| {
-                let mut meshes = self.racks[&other.asset].0.character.meshes.iter();
+                let mut meshes = self.racks[&other.asset].character.meshes.iter();
                 other.part.as_ref().is_some_and(|part| matches(part, &offer.name))
                     && meshes.any(|own| own.mesh.name == offer.name)
             };
@@ -218,7 +218,7 @@ impl<'a> Stocktaking<'a> {
                 let count = offer.meshes.len();
                 offer.meshes.push(if count == 0 { offer.name.clone() } else { format!("{}_{count}", offer.name) });
                 renamed.push((&source.asset, mesh, offer.meshes[count].clone()));
-                self.racks.entry(&source.asset).and_modify(|(rack, _)| {
+                self.racks.entry(&source.asset).and_modify(|rack| {
                     rack.garments.extend((!rack.garments.contains(&mesh)).then_some(mesh));
                 });
             }
@@ -229,8 +229,7 @@ impl<'a> Stocktaking<'a> {
     /// Finds the morphs that are dials, and gives the index in the plan of each.
     fn find_dials(&mut self, plan: &CastPlan, cast: &Cast, diagnostics: &mut Diagnostics) -> Vec<usize> {
         let own = cast.members.iter().flat_map(|member| member.body.morph_names()).map(String::as_str);
-        let known =
-            distinct(own.chain(self.racks.values().flat_map(|rack| morphs_of(&rack.0.character))).chain([BUILD]));
+        let known = distinct(own.chain(self.racks.values().flat_map(|rack| morphs_of(&rack.character))).chain([BUILD]));
         let mut found: Vec<(&str, usize)> = Vec::new();
         for (index, ((pattern, place), _)) in plan.wardrobe.dials.iter().enumerate() {
             let named: Vec<_> = known.iter().copied().filter(|name| matches(pattern, name)).collect();
@@ -269,7 +268,7 @@ pub(crate) fn outfit(plan: &CastPlan, cast: &mut Cast, diagnostics: &mut Diagnos
     let poses: Vec<_> = cast.members.iter().map(|member| member.walking_poses(&cast.motion)).collect();
     let wearers = cast.members.iter().zip(&poses);
     let wearers: Vec<_> = wearers.map(|(own, poses)| Wearer { body: &own.body, roles: &own.roles, poses }).collect();
-    let bodies = dress(&wearers, std::mem::take(&mut stock.racks).into_values().collect(), &stock)?;
+    let bodies = dress(&wearers, std::mem::take(&mut stock.racks).into_values().collect(), &stock, diagnostics)?;
 
     let (mut slots, mut fits) = (stock.slots.clone(), Vec::new());
     for (offers, ((name, place), _)) in slots.iter_mut().zip(&plan.wardrobe.slots) {

@@ -185,6 +185,12 @@ impl<'a> Binding<'a> {
         self.surface.nearest(0, self.points[vertex]).1
     }
 
+    /// How far a vertex is over the nearest skin, or less than 0 if it is under that.
+    pub fn height(&self, vertex: usize) -> f32 {
+        let nearest = self.surface.nearest(0, self.points[vertex]).0;
+        (self.points[vertex] - self.surface.points[nearest]).dot(self.surface.normals[nearest])
+    }
+
     /// The way out of the skin under a vertex, and its height over that.
     pub fn footing(&self, vertex: usize) -> (Vec3, f32) {
         let patch = &self.patches[self.patch(vertex)];

@@ -89,6 +89,20 @@ impl<'a> Shell<'a> {
         Self { points, triangles, weights, solid, firsts, neighbours, normals, clear, size }
     }
 
+    /// Values at its vertices, each averaged with its neighbours' so many times.
+    pub fn smoothed<T: Copy + std::iter::Sum + std::ops::Div<f32, Output = T>>(
+        &self,
+        values: Vec<T>,
+        times: usize,
+    ) -> Vec<T> {
+        (0..times).fold(values, |values, _| {
+            let mean = |(own, around): (&T, &Vec<u32>)| {
+                around.iter().map(|&next| values[next as usize]).chain([*own]).sum::<T>() / (around.len() + 1) as f32
+            };
+            values.iter().zip(&self.neighbours).map(mean).collect()
+        })
+    }
+
     /// The state of a vertex under a triangle of another shell that is so far off.
     fn beneath(&self, vertex: usize, outer: &Self, (triangle, gap): (usize, f32)) -> State {
         let corners = outer.triangles[triangle].map(|at| overlap((self.weights, vertex), (outer.weights, at as usize)));

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
+use walla_base::{Diagnostic, Diagnostics};
 use walla_geom::{Aabb, Material, MeshPiece};
 
 use super::binding::{Binding, Refit, Surface};
 use super::layers::{Layers, Piece};
+use super::press::lifts;
 use super::rehearsal::Rehearsal;
 use super::{Costume, Rack, sparse};
 use crate::part::Cover;
@@ -19,6 +21,8 @@ use crate::{Body, LEVELS, Morph, Part, SkinnedMesh, checks, share_twist_weights}
 const ADULT: f32 = 1.75;
 /// A garment follows a morph that moves some of it by the first, with the vertices that move by the second.
 const NOTICED: (f32, f32) = (5e-4, 5e-5);
+/// A garment is lifted out of the skin in up to this many steps.
+const INFLATIONS: usize = 6;
 /// A garment keeps at least this many triangles, until it is too small to see at all.
 const FEWEST_TRIANGLES: f64 = 24.0;
 
@@ -76,12 +80,13 @@ fn area(points: &[Vec3], triangles: &[[u32; 3]]) -> f64 {
     corners.map(|[a, b, c]| f64::from((b - a).cross(c - a).length())).sum()
 }
 
-/// `members` are kin, and `poses` are the first one's. Each rack comes with the body that it was modelled on.
+/// `members` are kin, and `poses` are the first one's.
 pub(super) fn fit(
     all: &[Body],
     (members, poses): (&[usize], &[Vec<Affine3A>]),
-    racks: &[(Rack, usize)],
+    racks: &[Rack],
     costume: &dyn Costume,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Addition> {
     let bodies: Vec<&Body> = members.iter().map(|&member| &all[member]).collect();
     let skin = Some(bodies[0].largest()).filter(|part| costume.slot(part.name()).is_none());
@@ -91,14 +96,16 @@ pub(super) fn fit(
     let family = Family { bodies, skins, size, costume };
 
     let (mut surfaces, mut garments, mut materials) = (Vec::new(), Vec::new(), Vec::<Material>::new());
-    for (rack, modelled_on) in racks {
-        let own = members.iter().position(|member| member == modelled_on);
-        let mannequin =
-            skin.and_then(|skin| rack.mannequin(skin)).map(|own| [&own.mesh.positions[..], &own.mesh.normals]);
+    for rack in racks {
+        let own = rack.modelled_on(members);
+        let mannequin = skin
+            .and_then(|skin| rack.mannequin(skin, racks.iter()))
+            .map(|own| [&own.mesh.positions[..], &own.mesh.normals]);
         let shape =
             mannequin.or_else(|| family.skins.get(own.unwrap_or(0)).map(|skin| [&skin.positions[..], &skin.normals]));
         surfaces.extend(skin.zip(shape).map(|(skin, shape)| Surface::new(shape, skin.weights(), size_of(shape[0]))));
         let (skeleton, is_borrowed) = (&family.bodies[0].skeleton, mannequin.is_none() && own.is_none());
+        let known = garments.len();
         for &garment in &rack.garments {
             let offered = &rack.character.meshes[garment].mesh;
             let is_same = |part: &Part| {
@@ -111,12 +118,19 @@ pub(super) fn fit(
             }
             share_twist_weights(skeleton, &mut mesh);
             checks::settle(&mut mesh);
+            surfaces.last().filter(|_| is_borrowed).into_iter().for_each(|surface| inflate(&mut mesh, surface));
             for piece in &mut mesh.mesh.pieces {
                 let wanted = &rack.character.materials[piece.material as usize];
                 piece.material = materials.iter().position(|known| known == wanted).unwrap_or(materials.len()) as u32;
                 materials.extend((piece.material as usize == materials.len()).then(|| wanted.clone()));
             }
             garments.push(Garment { mesh, surface: surfaces.len().saturating_sub(1), is_borrowed });
+        }
+        if is_borrowed && skin.is_some() && garments.len() > known {
+            let cause = format!("these parts are only stretched to {}, which may show", family.bodies[0].name);
+            let hint =
+                "for a close fit, put the body that they were modelled on in their file, with this one's topology";
+            diagnostics.push(Diagnostic::warning(cause).at(rack.place.clone()).hint(hint));
         }
     }
     garments
@@ -279,6 +293,14 @@ fn displace(garment: &mut SkinnedMesh, offsets: &[Vec3]) {
             garment.mesh.positions[vertex as usize] += position;
             garment.mesh.normals[vertex as usize] += normal;
         }
+    }
+}
+
+/// Lifts a garment that was modelled on another topology out of the skin.
+fn inflate(garment: &mut SkinnedMesh, surface: &Surface) {
+    for _ in 0..INFLATIONS {
+        let Some(offsets) = lifts(garment, surface) else { return };
+        displace(garment, &offsets);
     }
 }
 

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use walla_anim::JointId;
-use walla_base::{Place, Result};
+use walla_base::{Diagnostics, Result};
 
 pub use build::BUILD;
 pub use rack::Rack;
@@ -52,24 +52,26 @@ pub fn pressed_by(part: &str) -> String {
     format!("under_{part}")
 }
 
-/// Gives each body every garment that fits its skeleton, after its own parts, and the morphs that looks set. Each rack
-/// comes with where it was named.
-pub fn dress(wearers: &[Wearer], racks: Vec<(Rack, Place)>, costume: &dyn Costume) -> Result<Vec<Body>> {
+/// Gives each body every garment that fits its skeleton, after its own parts, and the morphs that looks set.
+pub fn dress(
+    wearers: &[Wearer],
+    mut racks: Vec<Rack>,
+    costume: &dyn Costume,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Body>> {
     let bare: Vec<&Body> = wearers.iter().map(|wearer| wearer.body).collect();
-    let hang = |(mut rack, place): (Rack, Place)| {
-        Ok(rack.hang(&bare).map_err(|error| error.or_at(&place))?.map(|body| (rack, body)))
-    };
-    let racks = racks.into_iter().map(hang).collect::<Result<Vec<_>>>()?;
-    let racks: Vec<(Rack, usize)> = racks.into_iter().flatten().collect();
+    for rack in &mut racks {
+        rack.hang(&bare).map_err(|error| error.or_at(&rack.place))?;
+    }
     let mut bodies: Vec<Body> = bare.iter().map(|&body| body.clone()).collect();
     for body in &mut bodies {
-        racks.iter().for_each(|(rack, _)| take_morphs(body, &rack.character, costume));
+        racks.iter().for_each(|rack| take_morphs(body, &rack.character, costume));
     }
     let head_of = |at: usize| (0..at).find(|&head| bare[head].is_kin(bare[at])).unwrap_or(at);
     let heads: Vec<usize> = (0..bare.len()).map(head_of).collect();
     for head in (0..heads.len()).filter(|&at| heads[at] == at) {
         let members: Vec<usize> = (0..heads.len()).filter(|&at| heads[at] == head).collect();
-        let additions = family::fit(&bodies, (&members, wearers[head].poses), &racks, costume);
+        let additions = family::fit(&bodies, (&members, wearers[head].poses), &racks, costume, diagnostics);
         members.iter().zip(additions).for_each(|(&member, addition)| addition.add_to(&mut bodies[member]));
     }
     lend(&mut bodies);

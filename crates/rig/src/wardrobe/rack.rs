@@ -2,12 +2,15 @@
 
 use glam::{Mat3, Quat, Vec3};
 use walla_anim::{JointId, Rigid, Skeleton};
-use walla_base::Result;
+use walla_base::{Place, Result};
 
 use crate::{Body, Character, Part, SkinnedMesh, checks};
 
 /// The turn that brings some points onto others is found in this many steps.
 const STEPS: usize = 64;
+
+/// Two skeletons are one if their joints are this near on the whole, as a share of their distance from their middle.
+const SAME_SKELETON: f32 = 0.01;
 
 /// Garments that were modelled together.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +19,10 @@ pub struct Rack {
     pub character: Character,
     /// Which of its meshes they are.
     pub garments: Vec<usize>,
+    /// The file.
+    pub place: Place,
+    /// The body that has its skeleton, once it has been hung, if any has.
+    modelled_on: Option<usize>,
 }
 
 fn bare(name: &str) -> &str {
@@ -31,7 +38,7 @@ fn namesakes(from: &Skeleton, to: &Skeleton) -> Vec<Option<JointId>> {
     from.joints().iter().map(|joint| find(&joint.name)).collect()
 }
 
-/// The scale and the move that bring a skeleton onto another, and the mean squared distance that is left.
+/// The scale and the move that bring a skeleton onto another, and the share of their size by which they still differ.
 fn align(from: &Skeleton, to: &Skeleton) -> Option<(f32, Rigid, f32)> {
     let (own, other) = (from.rest_model(), to.rest_model());
     let is_placed = |joint: &JointId| to[*joint].parent.is_some();
@@ -64,13 +71,26 @@ fn align(from: &Skeleton, to: &Skeleton) -> Option<(f32, Rigid, f32)> {
     let square = quarters.min_by(|a, b| left(a).total_cmp(&left(b)))?;
     let free = (0..STEPS).fold(square, refine);
     let rotation = if left(&free) + 1e-6 * spread.1 < 0.25 * left(&square) { free } else { square };
-    Some((scale, Rigid { rotation, translation: centres.1 - rotation * centres.0 * scale }, left(&rotation)))
+    Some((
+        scale,
+        Rigid { rotation, translation: centres.1 - rotation * centres.0 * scale },
+        (left(&rotation) * count / spread.1).sqrt(),
+    ))
 }
 
 impl Rack {
-    /// Checks it, and moves it onto the body whose skeleton is most like its own. Gives that body's index, unless none
-    /// has its joints.
-    pub(super) fn hang(&mut self, bodies: &[&Body]) -> Result<Option<usize>> {
+    /// A file of which no mesh is a garment yet.
+    pub fn new(character: Character, place: Place) -> Self {
+        Self { character, place, ..Self::default() }
+    }
+
+    /// Which of some bodies of the cast it was modelled on.
+    pub(super) fn modelled_on(&self, members: &[usize]) -> Option<usize> {
+        members.iter().position(|&member| Some(member) == self.modelled_on)
+    }
+
+    /// Checks it, and moves it onto the body whose skeleton is most like its own.
+    pub(super) fn hang(&mut self, bodies: &[&Body]) -> Result<()> {
         let Character { skeleton, meshes, materials, clips, .. } = &mut self.character;
         clips.clear();
         for mesh in meshes.iter_mut() {
@@ -78,15 +98,25 @@ impl Rack {
             checks::settle(mesh);
         }
         let fits = bodies.iter().enumerate().filter_map(|(at, body)| Some((at, align(skeleton, &body.skeleton)?)));
-        let Some((body, (scale, moved, _))) = fits.min_by(|a, b| a.1.2.total_cmp(&b.1.2)) else { return Ok(None) };
+        let Some((body, (scale, moved, apart))) = fits.min_by(|a, b| a.1.2.total_cmp(&b.1.2)) else { return Ok(()) };
         self.character.transform(scale, moved);
-        Ok(Some(body))
+        self.modelled_on = (apart < SAME_SKELETON).then_some(body);
+        Ok(())
     }
 
-    /// Its own version of a body's skin.
-    pub(super) fn mannequin(&self, skin: &Part) -> Option<&SkinnedMesh> {
-        let others = self.character.meshes.iter().enumerate().filter(|(at, _)| !self.garments.contains(at));
-        others.map(|(_, mesh)| mesh).find(|own| skin.has_topology(own.mesh.positions.len(), &own.mesh.triangles))
+    /// The version of a body's skin that it was modelled on: its own, or that of another rack with its skeleton.
+    pub(super) fn mannequin<'a>(
+        &'a self,
+        skin: &Part,
+        racks: impl Iterator<Item = &'a Self>,
+    ) -> Option<&'a SkinnedMesh> {
+        let is_alike = |other: &&Self| {
+            align(&self.character.skeleton, &other.character.skeleton).is_some_and(|fit| fit.2 < SAME_SKELETON)
+        };
+        std::iter::once(self).chain(racks.filter(is_alike)).find_map(|rack| {
+            let others = rack.character.meshes.iter().enumerate().filter(|(at, _)| !rack.garments.contains(at));
+            others.map(|(_, mesh)| mesh).find(|own| skin.has_topology(own.mesh.positions.len(), &own.mesh.triangles))
+        })
     }
 
     /// A garment with its weights on another skeleton, unless that lacks the joints that it mostly hangs from. A joint
@@ -101,8 +131,7 @@ impl Rack {
         Some(mesh)
     }
 
-    /// Moves a garment that has been rehung on a skeleton with that skeleton's bones, which turn and stretch it. It is
-    /// all that can be done for a body that shares no topology with the one that it was modelled on.
+    /// Moves a garment that has been rehung on a skeleton with that skeleton's bones, which turn and stretch it.
     pub(super) fn stretch(&self, garment: &mut SkinnedMesh, skeleton: &Skeleton) {
         let (own, new) = (self.character.skeleton.rest_model(), skeleton.rest_model());
         let twins = namesakes(skeleton, &self.character.skeleton);

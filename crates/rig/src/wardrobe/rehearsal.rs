@@ -63,15 +63,6 @@ fn listed(weights: &[f32]) -> impl Iterator<Item = (JointId, f32)> {
     weights.iter().zip(0..).filter(|own| *own.0 > 0.0).map(|(&weight, joint)| (JointId(joint), weight))
 }
 
-fn smoothed<T: Copy + std::iter::Sum + std::ops::Div<f32, Output = T>>(values: Vec<T>, shell: &Shell) -> Vec<T> {
-    (0..SMOOTHINGS).fold(values, |values, _| {
-        let mean = |(own, around): (&T, &Vec<u32>)| {
-            around.iter().map(|&next| values[next as usize]).chain([*own]).sum::<T>() / (around.len() + 1) as f32
-        };
-        values.iter().zip(&shell.neighbours).map(mean).collect()
-    })
-}
-
 impl Rehearsal<'_> {
     /// The vertices of the skin that lie under it and can move against it.
     fn watched(&self, solid: &Triangles) -> Vec<usize> {
@@ -107,7 +98,7 @@ impl Rehearsal<'_> {
             all
         };
         let freedom = |vertex: usize| ease_between(FREE.0, FREE.1, self.binding.distance(vertex) / self.size);
-        let freedoms = smoothed((0..ways.len()).map(freedom).collect(), &shell);
+        let freedoms = shell.smoothed((0..ways.len()).map(freedom).collect(), SMOOTHINGS);
         let (mut weights, mut outs): (Vec<_>, _) = ((0..ways.len()).map(dense).collect(), vec![Vec3::ZERO; ways.len()]);
         for round in 0..ROUNDS {
             let mut strains = vec![Strain { depth: 0.0, weights: vec![0.0; joints] }; ways.len()];
@@ -132,9 +123,9 @@ impl Rehearsal<'_> {
                     weights[at].iter().zip(strain.weights).map(|(own, new)| (new / whole - own) * say).collect();
                 shifts[at] = ways[at] * LETTING_OUT.0 * strain.depth;
             }
-            let shifts = smoothed(shifts, &shell);
+            let shifts = shell.smoothed(shifts, SMOOTHINGS);
             for joint in (0..joints).filter(|&joint| changes.iter().any(|own| own[joint] != 0.0)) {
-                let change = smoothed(changes.iter().map(|own| own[joint]).collect(), &shell);
+                let change = shell.smoothed(changes.iter().map(|own| own[joint]).collect(), SMOOTHINGS);
                 for (at, own) in weights.iter_mut().enumerate() {
                     own[joint] = (own[joint] + change[at] * freedoms[at]).max(0.0);
                 }

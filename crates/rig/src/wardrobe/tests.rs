@@ -76,7 +76,9 @@ fn dressed(bodies: &[Body]) -> Vec<Body> {
     let mut character = character(vec![tube("jumper", 0.12, [0.6, 1.4], 37), tube("belt", 0.112, [0.9, 1.1], 29)]);
     character.transform(100.0, Rigid { rotation: Quat::from_rotation_x(TAU / 4.0), translation: Vec3::X * 70.0 });
     let wearers: Vec<_> = bodies.iter().map(|body| Wearer { body, roles: &[], poses: &[] }).collect();
-    dress(&wearers, vec![(Rack { character, garments: vec![0, 1] }, Place::default())], &Layered).unwrap()
+    let mut rack = Rack::new(character, Default::default());
+    rack.garments = vec![0, 1];
+    dress(&wearers, vec![rack], &Layered, &mut Diagnostics::default()).unwrap()
 }
 
 /// The least and the greatest distance of a part from the axis, between two heights.
@@ -109,6 +111,7 @@ fn skin_is_hidden_under_a_garment_but_not_near_its_hems_even_on_another_topology
             assert!(if hidden { from_middle < 0.398 } else { from_middle > 0.33 }, "{from_middle}");
         }
         assert!(body.parts()[0].hidden(0, &[0]).is_empty());
+        assert!(radii(&body, 1, "", 0.0..2.0).x > radii(&body, 0, "", 0.0..2.0).y + 0.002);
     }
 }
 

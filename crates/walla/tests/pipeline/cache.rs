@@ -78,8 +78,9 @@ fn bounds_hold_every_point_at_every_level_and_are_tight() {
     let volumes = crowd.agents().map(|agent| {
         assert_bounded(&crowd, agent, f64::from(agent.0 * 37 % 400) + 0.6, agent.index() % walla::Crowd::LEVELS)
     });
+    // Cubic metres, with room for every hat, coat and bag of the wardrobe.
     let mean = volumes.sum::<f32>() / 300.0;
-    assert!(mean < 3.5, "{mean}");
+    assert!(mean < 3.7, "{mean}");
 }
 
 #[test]

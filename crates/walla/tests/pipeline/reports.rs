@@ -9,6 +9,8 @@ const WALKER: &str = "frames = [1, 120]\n[[group]]\nname = '<b>&'\nplace = { box
 /// Copies draw colours of their own, unless there is nothing to draw from.
 const UNIFORM: &str = "[[group.casting]]
 colors = { skin = '#c96', hair = '#321', top = '#888', coat = '#888', trousers = '#888', shoes = '#222', hat = '#888' }
+[[group.casting]]
+colors = { shirt = '#fff', accent = '#888', bag = '#888' }
 ";
 
 fn worst<'a>(figures: &'a Value, fault: &str) -> Option<&'a Value> {
