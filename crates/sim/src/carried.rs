@@ -149,7 +149,7 @@ impl Simulation<'_> {
 
     /// The performance of an agent whose group is aloft.
     pub(crate) fn recipe_aloft(&self, agent: usize, aloft: &Aloft) -> Recipe {
-        let (walker, clock, (troupe, member, scale)) = (&self.walkers[agent], &self.roster.clock, self.figure(agent));
+        let (walker, clock, (troupe, _, scale)) = (&self.walkers[agent], &self.roster.clock, self.figure(agent));
         let (keys, random) = (Roster::keys(clock, self.roster.frames), walker.random);
         let carrier = |group: usize| (self.roster.groups[group].agents.start + walker.index_in_group) as usize;
         let mut recipe = match aloft {
@@ -178,7 +178,8 @@ impl Simulation<'_> {
                 Recipe { stretches: vec![track], spans, carriage, ..Recipe::default() }
             }
         };
-        plant(&mut recipe, &troupe.cast.motion, (&member.fit, scale), clock, troupe.ground);
+        let fit = troupe.cast.look(&self.roster.agents[agent], &[]).fit();
+        plant(&mut recipe, &troupe.cast.motion, (&fit, scale), clock, troupe.ground);
         recipe
     }
 
