@@ -9,20 +9,21 @@ use walla_base::math::{ease, ease_between};
 use crate::{Detail, Fit, Foothold, JointId, MotionPose, Rigid};
 
 /// The heights of the hips and of the shoulders, as shares of a straight leg and a straight arm.
-const HIPS: f32 = 0.7;
+const HIPS: f32 = 0.66;
 const SHOULDERS: f32 = 0.76;
 /// How far a planted hand gets from under its shoulder, as a share of the arm.
 const SWEEP: f32 = 0.52;
 /// The wrist over the ground, as a share of the arm.
 const PALM: f32 = 0.065;
-/// How far ahead of the feet the hips are, as a share of the leg. It keeps the knees clear of the elbows.
-const AHEAD: f32 = 0.06;
+/// How far ahead of the feet the hips are, as a share of the leg. It keeps the knees clear of the elbows and the chest.
+const AHEAD: f32 = 0.24;
 /// The share of the trunk's pitch that the hips, the neck and the head take.
-const PITCHES: [f32; 3] = [0.8, 0.68, 0.36];
+const PITCHES: [f32; 3] = [0.8, 0.62, 0.26];
 /// The share of the clip's sway and bounce that is kept.
 const SWAY: f32 = 0.45;
-/// How far the heels rise. Radians.
-const HEELS: f32 = 0.45;
+/// How far the heels rise, and the knees turn out. Radians.
+const HEELS: f32 = 0.55;
+const KNEES: f32 = 0.12;
 
 /// How one body stands on all fours.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,7 +106,9 @@ impl Crawl {
             };
             (joints[joint.index()].rotation, turns[joint.index()]) = (change, change * own);
         }
-        for leg in &fit.legs {
+        for (leg, side) in fit.legs.iter().zip([1.0, -1.0]) {
+            let splay = Quat::from_rotation_y(side * KNEES * down);
+            [leg.thigh, leg.shin].into_iter().for_each(|joint| turns[joint.index()] = splay * turns[joint.index()]);
             let foot = turns[leg.foot.index()];
             let rise = HEELS + 0.6 * libm::asinf((foot * Vec3::Z).y.clamp(-1.0, 1.0));
             let change = foot * Quat::from_rotation_x(rise * down) * foot.conjugate();

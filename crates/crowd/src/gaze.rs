@@ -201,7 +201,7 @@ impl Crowd {
             sighting.nearness += (1.0 / way.length().max(TOO_NEAR) - sighting.nearness) * held;
             sighting.shift = Some(Shift { start: layer.start, since: since(layer.start), angle: now.angles.length() });
         }
-        let angles = turn_toward(member, (steady, quick), &mut pose.joints);
+        let angles = turn_toward(member, (steady, quick), recipe.down(beat), &mut pose.joints);
         Sighting { angles, weight: quick.weight, nearness: sighting.nearness * quick.weight, ..sighting }
     }
 
@@ -235,8 +235,9 @@ impl Crowd {
     }
 }
 
-/// Turns the head by the steady aim, and gives the rest of the quick one, for the eyes.
-fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid]) -> Vec2 {
+/// Turns the head by the steady aim, and gives the rest of the quick one, for the eyes. Someone who is
+/// `down` on all fours keeps their spine still.
+fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), down: f32, joints: &mut [Rigid]) -> Vec2 {
     let (skeleton, fit) = (&member.body.skeleton, &member.fit);
     let turn_of = |joint: JointId| {
         let reference = fit.links.iter().find(|link| link.joint == joint).map_or(Quat::IDENTITY, |link| link.reference);
@@ -249,16 +250,17 @@ fn turn_toward(member: &Member, (steady, quick): (Aim, Aim), joints: &mut [Rigid
     let spine = || below().take(MOST_PIVOTS / 2);
     let upright = spine().next().map_or(1.0, |chest| ease_between(0.2, 0.6, (turn_of(chest) * Vec3::Y).y));
 
+    let (upright, supple) = (upright.max(ease_between(0.0, 0.3, down)), f32::from(is_free) * (1.0 - down));
     let (own, weight) = (angles_of(turn_of(head) * Vec3::Z), steady.weight * upright);
     let wanted = steady.angles / steady.weight.max(1e-6);
     let wanted = wanted - (0.15 * wanted).clamp_length_max(LEFT_TO_EYES * f32::from(member.rigging.face.has_eyes()));
-    let twist = if is_free { limited(0.32 * wanted.x, [-MOST_SPINE, MOST_SPINE]) } else { 0.0 };
+    let twist = supple * limited(0.32 * wanted.x, [-MOST_SPINE, MOST_SPINE]);
     let wanted = Vec2::new(
         twist + limited(wanted.x - twist, [-MOST_HEAD, MOST_HEAD]),
         limited(wanted.y, [-MOST_PITCH[0], MOST_PITCH[1]]),
     );
     let facing = own.lerp(wanted, weight);
-    let of_spine = turned_by(Vec2::new(twist, if is_free { 0.15 * wanted.y } else { 0.0 }) * weight);
+    let of_spine = turned_by(Vec2::new(twist, supple * 0.15 * wanted.y) * weight);
     let of_spine = if spine().next().is_some() { of_spine } else { Quat::IDENTITY };
     let of_head = turned_by(facing) * turned_by(own).conjugate();
     let gaze = own.lerp(quick.angles / quick.weight.max(1e-6), quick.weight * upright);

@@ -215,6 +215,44 @@ fn a_jaw_joint_drops_the_chin_as_far_wherever_it_is_hinged() {
 }
 
 #[test]
+fn lid_joints_close_as_far_as_the_morph_that_they_stand_in_for() {
+    let (morphed, mut jointed) = (walla_stock::elf(), walla_stock::elf());
+    let balls = jointed.meshes.iter().position(|part| part.mesh.name == "eyes").unwrap();
+    for (side, sign) in [("Left", 1.0), ("Right", -1.0)] {
+        let ball = walla_geom::Aabb::around(
+            morphed.meshes[balls].mesh.positions.iter().copied().filter(|at| at.x * sign > 0.0),
+        );
+        let centre = ball.centre().with_z(ball.max.z - 0.5 * ball.size().y);
+        let [eye, lid] =
+            ["Eye", "UpperEyelid"].map(|part| add_joint(&mut jointed, &format!("{side}{part}"), "Head", |_| centre));
+        let blink = morphed.meshes[0].morphs.iter().find(|morph| morph.name == format!("eyeBlink{side}")).unwrap();
+        let most = blink.position_offsets.iter().map(|offset| offset.length()).fold(0.0, f32::max);
+        for (&vertex, offset) in blink.vertices.iter().zip(&blink.position_offsets).filter(|each| each.1.y < 0.0) {
+            let (skin, share) = (&mut jointed.meshes[0].skin, offset.length() / most);
+            let first = vertex as usize * skin.influences;
+            (skin.joints[first + 1], skin.weights[first], skin.weights[first + 1]) = (lid, 1.0 - share, share);
+        }
+        let part = &mut jointed.meshes[balls];
+        let own = part.skin.joints.chunks_mut(part.skin.influences).zip(&part.mesh.positions);
+        own.filter(|each| each.1.x * sign > 0.0).for_each(|each| each.0.fill(eye));
+    }
+    let drop = |mut body: Character| {
+        body.meshes.retain(|part| ["body", "eyes"].contains(&part.mesh.name.as_str()));
+        let keys =
+            format!("{ONE}cue = [{{ idle = true, face = {{ blink = {{ keys = [[9, 0], [9.01, 1]] }}, {STILL} }} }}]");
+        let crowd = played("lidded", &keys, body, STOCK.clone());
+        let at = |frame: f64| {
+            let (mut points, time) = (Vec::new(), crowd.roster().clock.rate.time(frame));
+            crowd.deform(FIRST, time, 0, &mut Pose::default(), Deformed { points: &mut points, normals: None });
+            points
+        };
+        at(9.0).iter().zip(at(9.02)).map(|(open, shut)| open.y - shut.y).fold(0.0, f32::max)
+    };
+    let [wanted, found] = [morphed, without_morphs(jointed)].map(drop);
+    assert!(wanted > 0.008 && (found / wanted - 1.0).abs() < 0.2, "{wanted} {found}");
+}
+
+#[test]
 fn a_take_that_turns_a_jaw_joint_opens_a_jaw_of_morphs() {
     let mut take = STOCK.clone();
     let joint = add_joint(&mut take, "Jaw", "Head", |head| head + Vec3::Y * 0.02);
