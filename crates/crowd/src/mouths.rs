@@ -45,7 +45,7 @@ pub(crate) fn talk(seconds: f64, agent: Random, amount: f32, controls: &mut Cont
     let (syllable, part) = slot(uneven, sounds.named("pace").between(SYLLABLE.0, SYLLABLE.1), sounds);
     let (random, opening) = (sounds.with(syllable as u64), part < 0.45);
     let consonant = CONSONANTS[sounds.with((syllable + i64::from(!opening)) as u64).with(0).index(CONSONANTS.len())];
-    let (vowel, stress) = (VOWELS[random.with(1).index(VOWELS.len())], random.with(2).between(0.55, 1.1));
+    let (vowel, stress) = (VOWELS[random.with(1).index(VOWELS.len())], random.with(2).between(0.7, 1.3));
     let open = if opening { ease(part / 0.45) } else { ease((1.0 - part) / 0.55) };
     let [jaw, stretch, funnel, pucker, teeth, roll] =
         std::array::from_fn(|at| voiced * (consonant[at] + (vowel[at] * stress - consonant[at]) * open));

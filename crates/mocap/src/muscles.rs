@@ -67,7 +67,7 @@ pub(crate) fn built_in() -> Vec<Corrective> {
             ..Drive::default()
         };
         let control = |pair: [Channel; 2]| Drive { controls: vec![pair], ..Drive::default() };
-        add("biceps", "upper_arm", (Vec3::Z, [0.15, 1.0], 95.0, 0.36), bend("forearm", [20.0, 115.0], None));
+        add("biceps", "upper_arm", (Vec3::Z, [0.15, 1.0], 95.0, 0.48), bend("forearm", [20.0, 115.0], None));
         add(
             "forearm",
             "forearm",
@@ -82,7 +82,7 @@ pub(crate) fn built_in() -> Vec<Corrective> {
         );
         add("thigh", "thigh", (Vec3::Z, [0.15, 0.95], 95.0, 0.14), bend("shin", [15.0, 90.0], None));
         add("calf", "shin", (Vec3::NEG_Z, [0.0, 0.6], 100.0, 0.2), bend("foot", [0.0, 30.0], Some(Vec3::NEG_Y)));
-        add("neck", "neck_1", (Vec3::new(0.65, 0.0, 1.0), [-0.7, 0.9], 24.0, 0.11), control([Channel::JAW_OPEN; 2]));
+        add("neck", "neck_1", (Vec3::new(0.65, 0.0, 1.0), [-0.7, 0.9], 24.0, 0.15), control([Channel::JAW_OPEN; 2]));
         let press = control([Channel::PRESS, Channel::PRESS.on(1)]);
         add("masseter", "head", (Vec3::new(1.0, 0.0, 0.55), [-0.5, 0.15], 28.0, 0.06), press);
     }

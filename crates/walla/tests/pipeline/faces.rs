@@ -215,7 +215,7 @@ fn a_jaw_joint_drops_the_chin_as_far_wherever_it_is_hinged() {
 }
 
 #[test]
-fn lid_joints_close_as_far_as_the_morph_that_they_stand_in_for() {
+fn a_blink_just_closes_whether_morphs_or_joints_move_the_lids() {
     let (morphed, mut jointed) = (walla_stock::elf(), walla_stock::elf());
     let balls = jointed.meshes.iter().position(|part| part.mesh.name == "eyes").unwrap();
     for (side, sign) in [("Left", 1.0), ("Right", -1.0)] {
@@ -236,20 +236,34 @@ fn lid_joints_close_as_far_as_the_morph_that_they_stand_in_for() {
         let own = part.skin.joints.chunks_mut(part.skin.influences).zip(&part.mesh.positions);
         own.filter(|each| each.1.x * sign > 0.0).for_each(|each| each.0.fill(eye));
     }
-    let drop = |mut body: Character| {
+    for mut body in [morphed, without_morphs(jointed)] {
         body.meshes.retain(|part| ["body", "eyes"].contains(&part.mesh.name.as_str()));
         let keys =
-            format!("{ONE}cue = [{{ idle = true, face = {{ blink = {{ keys = [[9, 0], [9.01, 1]] }}, {STILL} }} }}]");
+            format!("{ONE}cue = [{{ idle = true, face = {{ blink = {{ keys = [[1, 0], [11, 1]] }}, {STILL} }} }}]");
         let crowd = played("lidded", &keys, body, STOCK.clone());
-        let at = |frame: f64| {
-            let (mut points, time) = (Vec::new(), crowd.roster().clock.rate.time(frame));
-            crowd.deform(FIRST, time, 0, &mut Pose::default(), Deformed { points: &mut points, normals: None });
-            points
-        };
-        at(9.0).iter().zip(at(9.02)).map(|(open, shut)| open.y - shut.y).fold(0.0, f32::max)
+        let [open, nearly, shut] = [1, 9, 11].map(|frame| opening(&crowd, frame));
+        assert!(open > 0.008 && nearly > 0.05 * open && shut < 0.05 * open, "{open} {nearly} {shut}");
+    }
+}
+
+/// How much of the left eyeball shows from the front, down its middle, on a body of skin and eyes alone.
+fn opening(crowd: &Crowd, frame: i32) -> f32 {
+    let (member, pose) = (crowd.member(FIRST), pose(crowd, FIRST, frame.into()));
+    let upright = pose.agent_from_rest().nth(member.fit.neck.last().unwrap().index()).unwrap().inverse();
+    let all: Vec<_> = points(crowd, frame).into_iter().map(|point| upright.point(point)).collect();
+    let [mut skin, mut eyes] = [0, 1].map(|part| member.body.parts()[part].mesh(0));
+    (eyes.positions, skin.positions) = (all[skin.positions.len()..].to_vec(), all[..skin.positions.len()].to_vec());
+    let middle = walla_geom::Aabb::around(eyes.positions.iter().copied().filter(|point| point.x > 0.0)).centre();
+    let depth = |mesh: &walla_geom::Mesh, y: f32| {
+        let hits = mesh.corners().filter_map(|corners| {
+            let [a, b, c] = corners.map(|corner| corner.truncate() - glam::vec2(middle.x, y));
+            let weights = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) / (b - a).perp_dot(c - a);
+            weights.cmpge(Vec3::ZERO).all().then(|| weights.dot(corners.map(|corner| corner.z).into()))
+        });
+        hits.fold(f32::MIN, f32::max)
     };
-    let [wanted, found] = [morphed, without_morphs(jointed)].map(drop);
-    assert!(wanted > 0.008 && (found / wanted - 1.0).abs() < 0.2, "{wanted} {found}");
+    let heights = (-80..80).map(|step| middle.y + step as f32 * 2e-4);
+    heights.filter(|&y| depth(&eyes, y) > depth(&skin, y)).count() as f32 * 2e-4
 }
 
 #[test]
