@@ -122,7 +122,21 @@ impl Face {
             face.units |= u64::from(!shapes[unit.index()].is_empty()) << unit.index();
         }
 
-        let survey = Survey::new(&surface, &shapes);
+        let mut survey = Survey::new(&surface, &shapes);
+        // A lid on a joint goes round, so its drop is not in proportion to its angle. A few rounds find that angle.
+        let blinks = [Channel::BLINK, Channel::BLINK.on(1)].into_iter();
+        let blinks = blinks.filter(|unit| morphs[unit.index()].is_empty() && !is_exact[unit.index()]);
+        let blinks: Vec<_> = blinks.filter(|unit| !shapes[unit.index()].is_empty()).collect();
+        for _ in 0..if blinks.is_empty() { 0 } else { 3 } {
+            let gains = survey.gains(&surface.points, |_| None);
+            for mover in face.movers.iter_mut().filter(|mover| blinks.contains(&mover.unit)) {
+                mover.turn *= gains[mover.unit.index()].clamp(0.7, 1.3);
+            }
+            for &unit in &blinks {
+                shapes[unit.index()] = surface.skinned(character, &face.moved(&character.skeleton, &rest, unit));
+            }
+            survey = Survey::new(&surface, &shapes);
+        }
         // A morph was sculpted to suit its face, and is left alone if that cannot be measured. A joint's move was not.
         let guess = |unit: Channel| morphs[unit.index()].is_empty().then_some(size);
         let gains = |points: &[Vec3]| -> Vec<f32> {
