@@ -123,26 +123,27 @@ impl Face {
         }
 
         let mut survey = Survey::new(&surface, &shapes);
-        // A lid on a joint goes round, so its drop is not in proportion to its angle. A few rounds find that angle.
-        let blinks = [Channel::BLINK, Channel::BLINK.on(1)].into_iter();
-        let blinks = blinks.filter(|unit| morphs[unit.index()].is_empty() && !is_exact[unit.index()]);
-        let blinks: Vec<_> = blinks.filter(|unit| !shapes[unit.index()].is_empty()).collect();
-        for _ in 0..if blinks.is_empty() { 0 } else { 3 } {
-            let gains = survey.gains(&surface.points, |_| None);
-            for mover in face.movers.iter_mut().filter(|mover| blinks.contains(&mover.unit)) {
-                mover.turn *= gains[mover.unit.index()].clamp(0.7, 1.3);
+        let mut own_gains = vec![1.0; Channel::UNITS];
+        for (side, unit) in [Channel::BLINK, Channel::BLINK.on(1)].into_iter().enumerate() {
+            let is_jointed = morphs[unit.index()].is_empty() && !is_exact[unit.index()];
+            let found = is_jointed.then(|| face.closed(character, (&surface, &survey), side)).flatten();
+            if let Some((closed, shape)) = found {
+                (face, shapes[unit.index()]) = (closed, shape);
+                survey = Survey::new(&surface, &shapes);
+                own_gains[unit.index()] = survey.gains(&surface.points, |_| None)[unit.index()];
             }
-            for &unit in &blinks {
-                shapes[unit.index()] = surface.skinned(character, &face.moved(&character.skeleton, &rest, unit));
-            }
-            survey = Survey::new(&surface, &shapes);
         }
         // A morph was sculpted to suit its face, and is left alone if that cannot be measured. A joint's move was not.
         let guess = |unit: Channel| morphs[unit.index()].is_empty().then_some(size);
         let gains = |points: &[Vec3]| -> Vec<f32> {
             let each = Channel::units().zip(survey.gains(points, guess)).map(|(unit, gain)| {
                 let stated: f32 = mapped.iter().filter(|it| it.units.contains(&unit)).map(|it| it.gain).product();
-                stated * if is_exact[unit.index()] { 1.0 } else { gain.clamp(GAINS.0, GAINS.1) }
+                stated
+                    * if is_exact[unit.index()] {
+                        1.0
+                    } else {
+                        (gain / own_gains[unit.index()]).clamp(GAINS.0, GAINS.1)
+                    }
             });
             each.collect()
         };
@@ -168,6 +169,29 @@ impl Face {
             }
         }
         face
+    }
+
+    /// A lid on a joint goes round, so its drop is not in proportion to its angle. This tries ever wider blinks, and
+    /// gives the face with the first that hides the most of the eye, and what that does to the skin.
+    fn closed(
+        &self,
+        character: &Character,
+        (surface, survey): (&Surface, &Survey),
+        side: usize,
+    ) -> Option<(Self, Shape)> {
+        let (eye, unit, rest) = (survey.eyes[side].as_ref()?, Channel::BLINK.on(side), character.skeleton.rest_model());
+        let tried = (8..=50).map(|step| {
+            let (mut face, scale) = (self.clone(), step as f32 / 20.0);
+            for mover in face.movers.iter_mut().filter(|mover| mover.unit == unit) {
+                (mover.turn, mover.shift) = (mover.turn * scale, mover.shift * scale);
+            }
+            let (shape, mut points) =
+                (surface.skinned(character, &face.moved(&character.skeleton, &rest, unit)), surface.points.clone());
+            shape.iter().for_each(|&(at, offset)| points[at] += offset);
+            (eye.showing(&points), face, shape)
+        });
+        let best = tried.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        (best.0 < 0.5 * eye.showing(&surface.points)).then_some((best.1, best.2))
     }
 
     /// Follows the morphs to their places in another list of names.

@@ -141,6 +141,11 @@ impl Eye {
         sphere(points, &self.ball)
     }
 
+    /// How much of it shows from the front.
+    pub fn showing(&self, points: &[Vec3]) -> f32 {
+        COLUMNS.into_iter().filter_map(|column| Some(self.gap(points, self.sphere(points)?, column)?.0)).sum()
+    }
+
     /// Seen from the front along an upright line: how much of the eyeball shows, and how much of that a blink covers.
     fn gap(&self, points: &[Vec3], (centre, radius): (Vec3, f32), column: f32) -> Option<(f32, f32)> {
         let x = centre.x + column * radius;

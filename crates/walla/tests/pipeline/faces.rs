@@ -242,7 +242,6 @@ fn a_blink_just_closes_whether_morphs_or_joints_move_the_lids() {
             format!("{ONE}cue = [{{ idle = true, face = {{ blink = {{ keys = [[1, 0], [11, 1]] }}, {STILL} }} }}]");
         let crowd = played("lidded", &keys, body, STOCK.clone());
         let [open, nearly, shut] = [1, 9, 11].map(|frame| opening(&crowd, frame));
-        println!("{open} {nearly} {shut}");
         assert!(open > 0.008 && nearly > 0.05 * open && shut < 0.05 * open, "{open} {nearly} {shut}");
     }
 }
