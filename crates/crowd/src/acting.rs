@@ -28,11 +28,17 @@ pub enum Level {
     Keyed(Keyed<f32>),
 }
 
+/// An expression: how much of each control is in it.
+pub type Mix = Vec<(Vec<Channel>, Spread)>;
+
+/// The same as one agent wears it, in steps.
+type Worn = Vec<(Channel, u8)>;
+
 /// A face as a shot directs it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FacePlan {
     /// Named expressions: how much of each, and how much of which controls is in it.
-    pub expressions: Vec<(Level, Vec<(Vec<Channel>, Spread)>)>,
+    pub expressions: Vec<(Level, Mix)>,
     /// Controls, which are set exactly.
     pub controls: Vec<(Vec<Channel>, Level)>,
 }
@@ -54,7 +60,7 @@ pub struct Acting {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mien {
     /// The named expressions, which take the place of any before them. Each is a mix, times its keys if it has any.
-    expressions: Vec<(Vec<(Channel, u8)>, Option<Keyed<f32>>)>,
+    expressions: Vec<(Worn, Option<Keyed<f32>>)>,
     /// Each takes the place of only that control.
     controls: Vec<(Channel, Keyed<f32>)>,
 }
@@ -89,7 +95,7 @@ impl Mien {
 
 impl FacePlan {
     fn drawn(&self, random: Random) -> Mien {
-        let expression = |((level, parts), at): (&(Level, Vec<(Vec<Channel>, Spread)>), u64)| {
+        let expression = |((level, parts), at): (&(Level, Mix), u64)| {
             let random = random.named("expression").with(at);
             let (amount, keys) = match level {
                 Level::Drawn(spread) => (spread.draw(random.with(0)) as f32, None),

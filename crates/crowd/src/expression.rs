@@ -49,7 +49,7 @@ impl Crowd {
         if !rigging.face.is_blank() {
             let controls = self.controls_at(agent, recipe, (beat, sighting), pose);
             let toward = self.look_of(agent).toward.map(|(other, share)| (&other.rigging.face, share));
-            face = rigging.pose_face(controls, (&pose.morphs, toward), &pose.joint_from_rest, &mut pose.joints);
+            face = rigging.pose_face(controls, &pose.morphs, toward, &pose.joint_from_rest, &mut pose.joints);
         }
         shape_hands((member, fit), recipe, beat, pose);
         self.apply_layers(member, recipe, beat, pose);

@@ -29,7 +29,7 @@ mod roster;
 pub mod sealed;
 mod whole;
 
-pub use acting::{Acting, FacePlan, Level, Mien};
+pub use acting::{Acting, FacePlan, Level, Mien, Mix};
 pub use cache::{CacheWriter, FORMAT_VERSION, cast_blocks};
 pub use carriage::{Carriage, Support};
 pub use cast::{Cast, Figure, Member};

@@ -90,7 +90,8 @@ impl Rigging {
     pub fn pose_face(
         &self,
         mut controls: Controls,
-        (look, toward): (&[(usize, f32)], Option<(&Face, f32)>),
+        look: &[(usize, f32)],
+        toward: Option<(&Face, f32)>,
         joint_from_rest: &[Rigid],
         joints: &mut [Rigid],
     ) -> FacePose {

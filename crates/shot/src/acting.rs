@@ -1,7 +1,7 @@
 //! What cues and edits ask of faces, hands and stance, and the expressions that they can name.
 
 use walla_base::Spread;
-use walla_crowd::{Acting, FacePlan, Level};
+use walla_crowd::{Acting, FacePlan, Level, Mix};
 use walla_rig::{Channel, HandShape};
 
 use crate::file::{self, FaceValue, ShotFile};
@@ -181,8 +181,6 @@ pub(crate) struct ActingKeys<'a> {
     pub hands: &'a Maybe<Names>,
     pub stance: &'a Maybe<String>,
 }
-
-type Mix = Vec<(Vec<Channel>, Spread)>;
 
 impl Resolver<'_> {
     pub fn acting(&mut self, file: &ShotFile, ActingKeys { face, hands, stance }: ActingKeys) -> Acting {

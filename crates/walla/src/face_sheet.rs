@@ -65,7 +65,7 @@ fn posed(head: &Head, control: &str, frame: Aabb) -> Cell {
 
     let (mut joints, mut morphs) = (head.rest.clone(), head.morphs.clone());
     let unbind: Vec<_> = joints.iter().map(|joint| joint.inverse()).collect();
-    let face = rigging.pose_face(controls, (&morphs, None), &unbind, &mut joints);
+    let face = rigging.pose_face(controls, &morphs, None, &unbind, &mut joints);
     rigging.finish(&face, &mut joints, &mut morphs);
     let matrices: Vec<_> = joints.iter().zip(unbind).map(|(&joint, unbind)| Rigid::matrix(joint * unbind)).collect();
     let mesh = |part: &usize| {
