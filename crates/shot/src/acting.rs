@@ -11,11 +11,11 @@ use crate::values::{At, Drawn, Maybe, Names};
 /// The built-in expressions, after the action units that Ekman and Friesen found in each.
 const EXPRESSIONS: &[(&str, &[(&str, f64)])] = &[
     ("neutral", &[]),
-    ("smile", &[("smile", 0.68), ("cheek_raise", 0.35), ("squint", 0.25), ("dimple", 0.1), ("brow_outer_up", 0.1)]),
+    ("smile", &[("smile", 0.86), ("cheek_raise", 0.45), ("squint", 0.25), ("dimple", 0.1), ("brow_outer_up", 0.1)]),
     (
         "grin",
         &[
-            ("smile", 0.9),
+            ("smile", 1.0),
             ("cheek_raise", 0.55),
             ("squint", 0.4),
             ("upper_lip_up", 0.4),
