@@ -81,6 +81,18 @@ impl BoxTree {
     pub fn near(&self, point: Vec3, squared: f32, visit: impl FnMut(usize) -> f32) {
         self.search(squared, |node| (node.min - point).max(point - node.max).max(Vec3::ZERO).length_squared(), visit);
     }
+
+    /// The nearest item of a tree of points, and its distance. `place` gives an item's.
+    pub fn nearest(&self, point: Vec3, place: impl Fn(usize) -> Vec3) -> (usize, f32) {
+        let mut best = (0, f32::MAX);
+        self.near(point, best.1, |item| {
+            let squared = place(item).distance_squared(point);
+            best = if squared < best.1 { (item, squared) } else { best };
+            // Among many on one spot, the first will do.
+            if best.1 > 0.0 { best.1 } else { -1.0 }
+        });
+        (best.0, best.1.sqrt())
+    }
 }
 
 /// Triangles that rays can be cast at.
@@ -148,12 +160,8 @@ mod tests {
             let points: Vec<_> = (0..count).map(Random::new).map(point).collect();
             let tree = BoxTree::of_points(points.iter().copied());
             for from in (1000..1050).map(Random::new).map(point) {
-                let mut least = f32::MAX;
-                tree.near(from, least, |at| {
-                    least = least.min(points[at].distance_squared(from));
-                    least
-                });
-                assert_eq!(least, points.iter().map(|point| point.distance_squared(from)).fold(f32::MAX, f32::min));
+                let least = points.iter().map(|point| point.distance(from)).fold(f32::MAX, f32::min);
+                assert_eq!(tree.nearest(from, |at| points[at]).1, least);
             }
         }
     }

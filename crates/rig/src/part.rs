@@ -139,10 +139,13 @@ impl Part {
         let mut covers = self.covers.iter().filter(|cover| worn.contains(&cover.by));
         let Some(mut all) = covers.next().map(|cover| cover.vertices.clone()) else { return Vec::new() };
         covers.for_each(|cover| all.iter_mut().zip(&cover.vertices).for_each(|(all, more)| *all |= more));
-        let (covered, needed) =
-            (|at: u32| all[at as usize / 64] >> (at % 64) & 1, 3 - u64::from(level >= FIRST_LOOSE_LEVEL));
-        let triangles = self.topology().levels[level].triangles.iter();
-        triangles.map(|&[a, b, c]| covered(a) + covered(b) + covered(c) >= needed).collect()
+        let covered = |three: &[u32; 3]| three.iter().map(|&at| all[at as usize / 64] >> (at % 64) & 1).sum::<u64>();
+        let (triangles, needed) = (&self.topology().levels[level].triangles, 3 - u64::from(level >= FIRST_LOOSE_LEVEL));
+        // A long triangle can have its corners under a jacket, and cross the opening between.
+        let middles = level.checked_sub(1).map(|coarse| &self.topology().middles[coarse]);
+        let is_hidden =
+            |(at, corners)| covered(corners) >= needed && middles.is_none_or(|all: &Vec<_>| covered(&all[at]) == 3);
+        triangles.iter().enumerate().map(is_hidden).collect()
     }
 
     /// Whether it has the vertices and the triangles of another.

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use walla_geom::MeshPiece;
+use walla_geom::{BoxTree, MeshPiece};
 
 use crate::skinning::{Blocks, kernel_order};
 use crate::{LEVELS, Skin, SkinnedMesh};
@@ -27,6 +27,8 @@ pub(crate) struct Topology {
     pub skin: Skin,
     /// The source's first.
     pub levels: Vec<Faces>,
+    /// For each triangle of each coarse level, the source's vertices nearest the middles of its edges.
+    pub middles: Vec<Vec<[u32; 3]>>,
     #[serde(skip)]
     layouts: [OnceLock<Layout>; LEVELS],
 }
@@ -50,12 +52,19 @@ impl PartialEq for Topology {
 impl Topology {
     pub fn new(SkinnedMesh { mesh, skin, .. }: &SkinnedMesh, coarse: impl Iterator<Item = Faces>) -> Self {
         let source = Faces { triangles: mesh.triangles.clone(), pieces: mesh.pieces.clone() };
+        let (levels, points): (Vec<_>, _) = (std::iter::once(source).chain(coarse).collect(), &mesh.positions);
+        let tree = BoxTree::of_points(points.iter().copied());
+        let middles = |corners: &[u32; 3]| {
+            let middle = |at: usize| points[corners[at] as usize].midpoint(points[corners[(at + 1) % 3] as usize]);
+            [0, 1, 2].map(|at| tree.nearest(middle(at), |vertex| points[vertex]).0 as u32)
+        };
         Self {
+            middles: levels[1..].iter().map(|faces| faces.triangles.iter().map(middles).collect()).collect(),
             name: mesh.name.clone(),
             uvs: mesh.uvs.clone(),
             colors: mesh.colors.clone(),
             skin: skin.clone(),
-            levels: std::iter::once(source).chain(coarse).collect(),
+            levels,
             layouts: Default::default(),
         }
     }

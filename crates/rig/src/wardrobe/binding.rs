@@ -49,15 +49,11 @@ impl<'a> Surface<'a> {
         Self { points, normals, weights, size, samples: (0..SPACINGS).map(sampled).collect() }
     }
 
-    /// The nearest sample of a spacing, and its distance.
-    fn nearest(&self, level: usize, point: Vec3) -> (usize, f32) {
-        let ((chosen, tree), mut best) = (&self.samples[level], (0, f32::MAX));
-        tree.near(point, best.1, |item| {
-            let squared = self.points[chosen[item] as usize].distance_squared(point);
-            best = if squared < best.1 { (chosen[item] as usize, squared) } else { best };
-            best.1
-        });
-        (best.0, best.1.sqrt())
+    /// The nearest of the finest samples, and its distance.
+    fn nearest(&self, point: Vec3) -> (usize, f32) {
+        let (chosen, tree) = &self.samples[0];
+        let (item, distance) = tree.nearest(point, |item| self.points[chosen[item] as usize]);
+        (chosen[item] as usize, distance)
     }
 
     /// Adds the vertices within reach of a point, with weights that sum to 1.
@@ -74,7 +70,7 @@ impl<'a> Surface<'a> {
             }
             reach * reach
         });
-        taps.extend((taps.len() == first).then(|| (self.nearest(0, point).0 as u32, 1.0)));
+        taps.extend((taps.len() == first).then(|| (self.nearest(point).0 as u32, 1.0)));
         let whole: f32 = taps[first..].iter().map(|tap| tap.1).sum();
         taps[first..].iter_mut().for_each(|tap| tap.1 /= whole);
     }
@@ -117,7 +113,7 @@ pub(super) struct Binding<'a> {
 impl<'a> Binding<'a> {
     pub fn new(surface: &'a Surface, SkinnedMesh { mesh, skin, .. }: &'a SkinnedMesh) -> Self {
         let points = &mesh.positions[..];
-        let distances: Vec<f32> = points.iter().map(|&point| surface.nearest(0, point).1).collect();
+        let distances: Vec<f32> = points.iter().map(|&point| surface.nearest(point).1).collect();
         let is_rigid = skin.influences == 1 && skin.joints.iter().all(|&joint| joint == skin.joints[0]);
         let is_aloof = distances.iter().sum::<f32>() > ALOOF * surface.size * points.len() as f32;
         let held =
@@ -182,12 +178,12 @@ impl<'a> Binding<'a> {
 
     /// How far a vertex is from the skin.
     pub fn distance(&self, vertex: usize) -> f32 {
-        self.surface.nearest(0, self.points[vertex]).1
+        self.surface.nearest(self.points[vertex]).1
     }
 
     /// How far a vertex is over the nearest skin, or less than 0 if it is under that.
     pub fn height(&self, vertex: usize) -> f32 {
-        let nearest = self.surface.nearest(0, self.points[vertex]).0;
+        let nearest = self.surface.nearest(self.points[vertex]).0;
         (self.points[vertex] - self.surface.points[nearest]).dot(self.surface.normals[nearest])
     }
 

@@ -24,7 +24,7 @@ const NOTICED: (f32, f32) = (5e-4, 5e-5);
 /// A garment is lifted out of the skin in up to this many steps.
 const INFLATIONS: usize = 6;
 /// A garment keeps at least this many triangles, until it is too small to see at all.
-const FEWEST_TRIANGLES: f64 = 24.0;
+const FEWEST_TRIANGLES: f64 = 40.0;
 
 /// What one body gains.
 #[derive(Default)]
