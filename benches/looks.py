@@ -50,8 +50,13 @@ def measure(shot: Shot) -> list[Figure]:
         few, many = (trial(cache, level) for cache in caches)
         if level == 0:
             figures.append(Figure("seconds to open the stock cast", few.load_seconds, "the whole process", most=1))
-        sides = [f"{own.looks:,} looks: {1e6 * own.seconds_each:.1f} µs for {own.vertices_each:,.0f} vertices" for own in (few, many)]
-        figures.append(Figure(f"time at level {level}", many.seconds_each / few.seconds_each, "; ".join(sides), most=1.3))
+        sides = [
+            f"{own.looks:,} looks: {1e6 * own.seconds_each:.1f} µs for {own.vertices_each:,.0f} vertices"
+            for own in (few, many)
+        ]
+        figures.append(
+            Figure(f"time at level {level}", many.seconds_each / few.seconds_each, "; ".join(sides), most=1.3)
+        )
         held = "; ".join(f"{own.looks:,} looks: {own.held_bytes / 1e6:.0f} MB" for own in (few, many))
         figures.append(Figure(f"memory at level {level}", many.held_bytes / few.held_bytes, held, most=1.5))
     return figures

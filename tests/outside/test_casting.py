@@ -15,6 +15,11 @@ FOLK = SHARED / "data/characters/townsfolk"
 MEN = SHARED / "data/characters/quaternius_men"
 BODIES = ["man", "woman", "heavy_man", "old_woman", "tall_man"]
 WARDROBE = SHARED / "shots/wardrobe.toml"
+CLOTH = ("top", "coat", "legs", "shoes")
+STOCK = """frames = [1, 72]
+cast.town = { bodies = ["stock:people"], clips = ["stock:clips"] }
+group = [{ count = 20, cue = [{ go_to = [0, 0, 90], face = "talk" }] }]
+"""
 
 # Skin is covered where, at rest, its normal leads to a garment within 10 cm. It pokes through where, in a pose, its
 # normal leads to none, and one lies within 3 cm behind it and faces the same way. Shares are of the skin's area.
@@ -58,10 +63,6 @@ def meshes(root):
     return [UsdGeom.Mesh(prim) for prim in Usd.PrimRange(root) if prim.IsA(UsdGeom.Mesh)]
 
 
-def faces_of(mesh):
-    return np.array(mesh.GetFaceVertexIndicesAttr().Get()).reshape(-1, 3)
-
-
 class Looks(Case):
     def export(self, shot):
         self.usd = self.folder() / "looks.usdc"
@@ -79,6 +80,27 @@ class Looks(Case):
                     worst = max(worst, np.linalg.norm(moved(theirs, world) - ours, axis=1).max())
         print(f"\n{self.id()}: OpenUSD is within {1000 * worst:.4f} mm", file=sys.stderr)
         self.assertLess(worst, 0.0005)
+
+    def assert_covered(self, stage):
+        """Each agent's first mesh is its skin, and it takes a stride and more between the frames."""
+        cases = []
+        for root in roots(stage).values():
+            own = meshes(root)
+            cloth = [at for at, mesh in enumerate(own) if mesh.GetPrim().GetName().startswith(CLOTH)]
+            poses = [[np.array(mesh.GetPointsAttr().Get()) for mesh in own]]
+            poses += [skinned(root, frame) for frame in range(12, 42, 3)]
+            whole = [np.array(mesh.GetFaceVertexIndicesAttr().GetPropertyStack(0)[-1].default) for mesh in own]
+            firsts = np.cumsum([0, *(len(poses[0][at]) for at in cloth[:-1])])
+            faces = [whole[at] + first for at, first in zip(cloth, firsts, strict=True)]
+            case = {"skin": [pose[0] for pose in poses], "faces": whole[0].reshape(-1, 3)}
+            case["shown"] = np.unique(own[0].GetFaceVertexIndicesAttr().Get())
+            case["cloth"] = [np.vstack([pose[at] for at in cloth]) for pose in poses]
+            cases.append(case | {"cloth_faces": np.concatenate(faces).reshape(-1, 3)})
+        np.save(self.usd.with_name("cases.npy"), cases)
+        shares = np.array(json.loads(run(sys.executable, "-c", POKES, self.usd.with_name("cases.npy")).output))
+        shown, whole = shares.max(0)
+        print(f"\n{self.id()}: at most {shown:.2f}% pokes, or {whole:.2f}% with no skin left out", file=sys.stderr)
+        self.assertLess(shown, 1)
 
 
 class Wardrobe(Looks):
@@ -107,12 +129,14 @@ class Wardrobe(Looks):
         for name, root in agents.items():
             worn = {looks[name][slot] for slot in ["top", "legs", "shoes", "hair"]} - {"none"}
             self.assertEqual({mesh.GetPrim().GetName() for mesh in meshes(root)}, worn | {"body", "eyes", "teeth"})
-        places = [UsdGeom.Xformable(root).ComputeLocalToWorldTransform(1).ExtractTranslation() for root in agents.values()]
+        places = [
+            UsdGeom.Xformable(root).ComputeLocalToWorldTransform(1).ExtractTranslation() for root in agents.values()
+        ]
         _, nearest = cKDTree(places).query(places, 4)
         listed = [looks[name] for name in agents]
         self.assertFalse([(own, other) for own, *others in nearest for other in others if listed[own] == listed[other]])
 
-    def test_dials_blends_and_dual_quaternions_reach_usd_in_any_space(self):
+    def test_dials_blends_and_dual_quaternions_reach_usd(self):
         rig = ["dials.build=[-1, 1]", "dials.head_aged=[0, 1]", "blend=[{}]", "skinning='dual_quaternion'"]
         walk = ["group.audience.count=20", "group.audience.cue=[{go_to=[0, 0, 30]}]", "frames=[1, 72]"]
         shot = self.shot.changed(*(f"cast.folk.{key}" for key in rig), *walk)
@@ -122,39 +146,41 @@ class Wardrobe(Looks):
         assert_judged(self, self.usd, "--want", "natural")
 
     def test_a_recast_keeps_its_path_and_plants_its_steps_anew(self):
-        walk = self.shot.changed("group.audience.count=20", "group.audience.cue=[{go_to=[0, 0, -5], within=8}]", "frames=[1, 200]")
+        walk = self.shot.changed(
+            "group.audience.count=20", "group.audience.cue=[{go_to=[0, 0, -5], within=8}]", "frames=[1, 200]"
+        )
         before = roots(stage := self.export(walk))
-        paths = [[root.GetAttribute("xformOp:translate").Get(frame) for frame in range(1, 201)] for root in before.values()]
+        paths = [
+            [root.GetAttribute("xformOp:translate").Get(frame) for frame in range(1, 201)] for root in before.values()
+        ]
         for height in [1.2, 2.1]:
             shot = walk.changed(f"edit=[{{group='audience', recast={{body='woman', height={height}}}}}]")
             stage = self.export(shot)
-            now = [[root.GetAttribute("xformOp:translate").Get(frame) for frame in range(1, 201)] for root in roots(stage).values()]
+            now = [
+                [root.GetAttribute("xformOp:translate").Get(frame) for frame in range(1, 201)]
+                for root in roots(stage).values()
+            ]
             self.assertLess(np.abs(np.array(now) - paths)[..., ::2].max(), 1e-6)
             assert_judged(self, self.usd, "--want", "natural")
 
     def test_under_one_percent_of_covered_skin_pokes_through_in_a_walk(self):
         outfits = [("top_shirt", "legs_trousers"), ("top_sweater", "legs_trousers"), ("top_shirt", "legs_skirt")]
-        cast = [(body, top, legs) for body in BODIES for top, legs in outfits]
-        recasts = [f"{{agents=['audience_{at}'], recast={{body='{b}', top='{t}', legs='{g}', hair='none'}}}}" for at, (b, t, g) in enumerate(cast)]
-        walk = [f"group.audience.count={len(cast)}", "group.audience.cue=[{go_to=[0, 0, 90]}]"]
-        stage, cases = self.export(self.shot.changed(*walk, f"edit=[{', '.join(recasts)}]")), []
-        for root in roots(stage).values():
-            own = meshes(root)
-            poses = [[np.array(mesh.GetPointsAttr().Get()) for mesh in own], *(skinned(root, frame) for frame in range(12, 42, 3))]
-            whole = [np.array(mesh.GetFaceVertexIndicesAttr().GetPropertyStack(0)[-1].default).reshape(-1, 3) for mesh in own]
-            firsts = np.cumsum([0, *(len(points) for points in poses[0][3:])])
-            cases.append({
-                "skin": [pose[0] for pose in poses],
-                "faces": whole[0],
-                "shown": np.unique(faces_of(own[0])),
-                "cloth": [np.vstack(pose[3:]) for pose in poses],
-                "cloth_faces": np.vstack([faces + first for faces, first in zip(whole[3:], firsts, strict=False)]),
-            })
-        np.save(self.shot.work / "cases.npy", cases)
-        shares = json.loads(run(sys.executable, "-c", POKES, self.shot.work / "cases.npy").output)
-        for look, (shown, whole) in zip(cast, shares, strict=True):
-            print(f"\n{look}: {shown:.2f}% pokes, or {whole:.2f}% with the hidden skin put back", end="", file=sys.stderr)
-        self.assertLess(max(shown for shown, _ in shares), 1)
+        looks = [f"body='{body}', top='{top}', legs='{legs}', hair='none'" for body in BODIES for top, legs in outfits]
+        edits = [f"{{agents=['audience_{at}'], recast={{{look}}}}}" for at, look in enumerate(looks)]
+        walk = [f"group.audience.count={len(looks)}", "group.audience.cue=[{go_to=[0, 0, 90]}]"]
+        self.assert_covered(self.export(self.shot.changed(*walk, f"edit=[{', '.join(edits)}]")))
+
+
+class Stock(Looks):
+    def test_the_stock_people_walk_in_their_clothes_and_reach_usd(self):
+        path = self.folder() / "stock.toml"
+        path.write_text(STOCK)
+        shot = Shot(path, path.parent, profile="dev")
+        self.assertGreater(listing(shot)["combinations"], 100_000_000)
+        stage = self.export(shot)
+        self.assert_as_deformed(shot, stage, [20])
+        self.assert_covered(stage)
+        assert_judged(self, self.usd, "--want", "natural")
 
 
 class Kits(Looks):
@@ -163,7 +189,12 @@ class Kits(Looks):
         listed = [f"{slot}={[f'{MEN}/*.glb#{end}' for end in ends]}" for slot, ends in slots.items()]
         keys = [f"bodies=['{MEN}/*.glb']", f"slots={{{', '.join(listed)}}}"]
         group = "group=[{count=60, cue=[{go_to=[0, 0, 30]}]}]"
-        shot = Shot(SHARED / "shots/folk.toml", self.folder(), [*(f"cast.folk.{key}" for key in keys), group, "frames=[1, 24]"], "dev")
+        shot = Shot(
+            SHARED / "shots/folk.toml",
+            self.folder(),
+            [*(f"cast.folk.{key}" for key in keys), group, "frames=[1, 24]"],
+            "dev",
+        )
         found, stage = listing(shot), self.export(shot)
         self.assertEqual(found["combinations"], 4**5)
         for slot in slots:

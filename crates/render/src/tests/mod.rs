@@ -3,6 +3,7 @@
 mod files;
 mod frames;
 mod light;
+mod outfits;
 mod rays;
 
 use std::f32::consts::{PI, TAU};

@@ -91,7 +91,11 @@ fn a_queue_is_served_one_at_a_time_from_its_head() {
     let (_, tracks) = frames("queue", 1200, text);
     let mut leaving: Vec<_> = tracks.iter().map(|track| track.iter().position(|at| at.y < -1.5).unwrap()).collect();
     leaving.sort_unstable();
-    assert!(leaving.windows(2).all(|pair| (60..150).contains(&(pair[1] - pair[0]))), "{leaving:?}");
+    // Some walk off more briskly than others.
+    assert!(
+        leaving[6] - leaving[0] >= 6 * 60 && leaving.windows(2).all(|pair| (50..150).contains(&(pair[1] - pair[0]))),
+        "{leaving:?}"
+    );
     assert!(tracks.iter().all(|track| track.iter().filter(|at| at.length() < 0.8).count() >= 60));
     let waiting: Vec<_> = tracks.iter().map(|track| track[leaving[1] + 20]).filter(|at| at.y > -1.5).collect();
     assert!(waiting.len() == 5 && waiting.iter().all(|at| at.y.abs() < 0.6 && at.x < 5.0), "{waiting:?}");
