@@ -113,8 +113,9 @@ fn run(line: CommandLine, terminal: &Terminal, errors: &mut Vec<Diagnostic>) -> 
             let mut sheets = Sheets::default();
             (sheets.looks, sheets.faces, sheets.agents, sheets.is_draft) = (sheet, faces, agents, draft);
             let mut result = open(&shot)?.cast(&sheets)?;
-            // A terminal gets the tallies alone.
-            result.as_object_mut().filter(|_| !line.json).map(|result| result.shift_remove("agents"));
+            if !line.json {
+                result = report::tallies(&result);
+            }
             for (key, path) in [("sheet", sheets.looks), ("faces", sheets.faces)] {
                 path.into_iter().for_each(|path| result[key] = shown(&path));
             }

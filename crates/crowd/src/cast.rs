@@ -141,7 +141,7 @@ impl Member {
     }
 
     /// Its joints at a moment of a clip, with nothing holding its feet.
-    fn free_pose(
+    pub(crate) fn free_pose(
         &self,
         motion: &Motion,
         at: Playhead,

@@ -182,6 +182,17 @@ impl Crowd {
         whole
     }
 
+    /// Stands everyone at the origin, as quietly on the first frame as their cast's clips allow.
+    pub fn stand_still(&mut self) {
+        let moments: Vec<_> = self.casts.iter().map(|cast| cast.1.quietest()).collect();
+        for recipes in &mut self.recipes {
+            recipes
+                .iter_mut()
+                .zip(&self.roster.agents)
+                .for_each(|(own, agent)| own.stand(moments[usize::from(agent.cast)]));
+        }
+    }
+
     /// The beat at a time, held within what is loaded.
     #[inline]
     pub(crate) fn beat(&self, time: Time) -> f64 {

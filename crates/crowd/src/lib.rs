@@ -27,6 +27,7 @@ mod recipe;
 mod riding;
 mod roster;
 pub mod sealed;
+mod standing;
 mod whole;
 
 pub use acting::{Acting, FacePlan, Level, Mien, Mix};

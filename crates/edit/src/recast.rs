@@ -3,6 +3,7 @@
 use walla_base::{Diagnostic, Place, Result, nearest_name};
 use walla_crowd::{AgentId, Cast, Member, Palette, RootSpace, Roster};
 use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
+use walla_rig::wardrobe::BUILD;
 
 use crate::{Editor, Recast, Setting};
 
@@ -12,7 +13,7 @@ fn index_of<'a>(
     known: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<usize> {
     known.clone().position(|own| own == name).ok_or_else(|| {
-        let listed = || format!("the cast has {:?}", known.clone().take(24).collect::<Vec<_>>());
+        let listed = || format!("there are {:?}", known.clone().take(24).collect::<Vec<_>>());
         let hint = nearest_name(name, known.clone()).map_or_else(listed, |near| format!("did you mean {near:?}?"));
         Diagnostic::error(format!("no {what} is called {name:?}")).at(place.clone()).hint(hint).into()
     })
@@ -61,11 +62,21 @@ impl Order {
                     let keys = rules.slots.iter().map(|slot| slot.0.as_str());
                     let slot =
                         (0..rules.slots.len()).find(has).map_or_else(|| index_of("slot", (key, place), keys), Ok)?;
-                    let option = index_of(if slot == 0 { "body" } else { "part" }, (name, place), names(slot))?;
+                    let option = index_of(
+                        &if slot == 0 { "body".to_owned() } else { format!("part of the slot {key:?}") },
+                        (name, place),
+                        names(slot),
+                    )?;
                     order.body = order.body.or((slot == 0).then_some(option));
                     order.demands.push(Rule::demand(vec![(slot, option)], place.clone()));
                 }
                 &Setting::Number(value) => {
+                    if dials.is_empty() || key == BUILD && dials.iter().all(|dial| dial.0 != BUILD) {
+                        let error = Diagnostic::error(format!("the cast has no dial {key:?}")).at(place.clone());
+                        return Err(error
+                            .hint(format!("to set it on a few agents alone, give the cast `dials.{key} = 0`"))
+                            .into());
+                    }
                     let dial = index_of("dial", (key, place), dials.iter().map(|dial| dial.0.as_str()))?;
                     let [low, high] = dials[dial].1;
                     if !(low..=high).contains(&value) {
@@ -142,6 +153,9 @@ impl Editor<'_> {
                     return Err(Diagnostic::error(cause).at(place.clone()).into());
                 }
                 new.blend = Some((*toward, 0.5));
+            }
+            if recast.blend.is_some_and(|share| share > 0.0) && new.blend.is_none() {
+                return Err(Diagnostic::error("`blend` needs the body that it is `toward`").into());
             }
             new.blend =
                 new.blend.map(|(toward, share)| (toward, recast.blend.unwrap_or(share))).filter(|it| it.1 > 0.0);

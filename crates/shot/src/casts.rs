@@ -136,7 +136,7 @@ impl Resolver<'_> {
         let digest = (&table.body, &table.clip, has_extras.then_some((extras, self.space, rate)), rigging);
         let carried = table.carry.iter().filter_map(|typed| self.carried(typed)).collect();
         let transitions = table.transition.iter().filter_map(|typed| self.transition(typed, rate)).collect();
-        let wardrobe = self.wardrobe(table);
+        let wardrobe = self.wardrobe(name, table);
         let rigging = self.rigging(table);
         let action = |(name, typed): (&String, _)| {
             Some((name.clone(), self.diagnostics.keep(resolve_one(self.sources, typed))?))

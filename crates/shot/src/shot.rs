@@ -21,6 +21,7 @@ use crate::file::{RegionTable, ShotFile};
 use crate::merge::{Includer, merge, parse};
 use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
+use crate::wardrobe::SlotOrder;
 use crate::{CastPlan, Casting, FreezePlan, Look, PropPlan, STOCK_CASTING, SetPlan, overrides, wardrobe};
 
 /// The version of the shot format that this build reads.
@@ -80,14 +81,17 @@ impl Shot {
         let add = |typed: &String| sources.add(Path::new(OVERRIDES), folders.clone(), &overrides::as_toml(typed));
         let overrides: Vec<_> = overrides.iter().map(add).collect();
         let stock = sources.add(Path::new(STOCK_CASTING), folders, stock);
+        sources.merge_in(&[&[stock], &order[..]].concat());
 
-        let mut merged = DeTable::new();
+        let (mut merged, mut slot_order) = (DeTable::new(), SlotOrder::default());
         for start in order {
-            merge(&mut merged, parse(&sources, sources.text(start), start)?);
+            let file = parse(&sources, sources.text(start), start)?;
+            slot_order.note(&file);
+            merge(&mut merged, file);
         }
         let mut merged = DeValue::Table(merged);
         overrides.into_iter().try_for_each(|start| overrides::apply(&mut merged, &sources, start))?;
-        wardrobe::add_stock_casting(&mut merged, &sources, stock)?;
+        wardrobe::add_stock_casting(&mut merged, (&sources, stock), &mut slot_order)?;
         let is_newer = |format: &&Spanned<DeValue>| format.get_ref().as_integer().is_some_and(|n| n.as_str() != "1");
         if let Some(format) = merged.get("format").filter(is_newer) {
             return Err(sources.fault(&format.span(), format!("this Walla reads shot format {FORMAT}")).into());
@@ -96,6 +100,7 @@ impl Shot {
         let file = file.map_err(|error| sources.misread(&error, 0))?;
         let shot = Resolver {
             sources: &sources,
+            slot_order,
             space: Space::default(),
             regions: Vec::new(),
             prop_paths: Vec::new(),
@@ -112,6 +117,7 @@ impl Shot {
 /// Checks values and converts them. A bad one is reported and stood in for, so that the rest are checked too.
 pub(crate) struct Resolver<'a> {
     pub sources: &'a Sources,
+    pub slot_order: SlotOrder,
     pub space: Space,
     pub regions: Vec<Region>,
     pub prop_paths: Vec<(String, PropPath)>,

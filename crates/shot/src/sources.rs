@@ -12,6 +12,8 @@ struct Text {
     /// Where its relative paths are looked for, in order.
     folders: Vec<PathBuf>,
     text: String,
+    /// Its turn as the texts are merged.
+    rank: usize,
 }
 
 #[derive(Default)]
@@ -21,7 +23,7 @@ impl Sources {
     /// Adds a text, and gives the number of its first byte.
     pub fn add(&mut self, name: &Path, folders: Vec<PathBuf>, text: &str) -> usize {
         let start = self.0.last().map_or(1, |last| last.start + last.text.len() + 1);
-        self.0.push(Text { start, name: name.to_owned(), folders, text: text.to_owned() });
+        self.0.push(Text { start, name: name.to_owned(), folders, text: text.to_owned(), rank: usize::MAX });
         start
     }
 
@@ -32,6 +34,18 @@ impl Sources {
     /// The text that starts at a number.
     pub fn text(&self, start: usize) -> &str {
         &self.text_of(&(start..start)).text
+    }
+
+    /// Notes the order that the texts with these starts are merged in. Any other comes after them.
+    pub fn merge_in(&mut self, starts: &[usize]) {
+        for text in &mut self.0 {
+            text.rank = starts.iter().position(|&start| start == text.start).unwrap_or(usize::MAX);
+        }
+    }
+
+    /// The turn of a span's text.
+    pub fn rank(&self, span: &Range<usize>) -> usize {
+        self.text_of(span).rank
     }
 
     pub fn folders(&self, span: &Range<usize>) -> &[PathBuf] {

@@ -1,5 +1,6 @@
 //! What a shot says about looks, with its files found. Its names are looked up once those have been read.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use toml::Spanned;
@@ -51,10 +52,12 @@ pub struct RulePlan {
     pub clips: Vec<Mention>,
     /// The colours of the looks that have all of `all_of`.
     pub palettes: Vec<(Palette, Place)>,
-    /// Whether it forbids any look.
-    pub forbids: bool,
-    /// The line that says most of it.
+    /// Whether it is a `never`.
+    pub is_ban: bool,
+    /// Its first line.
     pub place: Place,
+    /// That of its `then`, if that is another.
+    pub rest: Option<Place>,
 }
 
 /// What a cast says about its looks.
@@ -103,10 +106,14 @@ pub struct Demands {
 }
 
 /// Lays the stock's slots, rules and colours under each cast of stock people. `start` is where their text begins.
-pub(crate) fn add_stock_casting<'a>(shot: &mut DeValue<'a>, sources: &'a Sources, start: usize) -> Result<()> {
+pub(crate) fn add_stock_casting<'a>(
+    shot: &mut DeValue<'a>,
+    (sources, start): (&'a Sources, usize),
+    order: &mut SlotOrder,
+) -> Result<()> {
     let DeValue::Table(shot) = shot else { return Ok(()) };
     let Some(DeValue::Table(casts)) = shot.get_mut("cast").map(Spanned::get_mut) else { return Ok(()) };
-    for (_, cast) in casts.iter_mut() {
+    for (name, cast) in casts.iter_mut() {
         let DeValue::Table(own) = cast.get_mut() else { continue };
         let listed = own
             .get("bodies")
@@ -114,6 +121,7 @@ pub(crate) fn add_stock_casting<'a>(shot: &mut DeValue<'a>, sources: &'a Sources
         let mut names = listed.iter().filter_map(|body| body.get_ref().as_str()?.split('#').next());
         if names.any(|name| STOCK_PEOPLE.contains(&name)) {
             let mut under: DeTable = parse(sources, sources.text(start), start)?;
+            order.0.entry(name.get_ref().to_string()).or_default().splice(..0, SlotOrder::of(&under));
             merge(&mut under, std::mem::take(own));
             *own = under;
         }
@@ -121,11 +129,38 @@ pub(crate) fn add_stock_casting<'a>(shot: &mut DeValue<'a>, sources: &'a Sources
     Ok(())
 }
 
-/// A table's entries in the order that they were written, and the stock's first.
+/// A table's entries in the order that their files were merged in, and then as they were written.
 fn as_written<'a, T>(table: &'a Named<T>, sources: &Sources) -> Vec<(&'a At<String>, &'a T)> {
     let mut all: Vec<_> = table.iter().collect();
-    all.sort_by_cached_key(|(name, _)| (sources.place(&name.span).file != STOCK_CASTING, name.span.start));
+    all.sort_by_key(|(name, _)| (sources.rank(&name.span), name.span.start));
     all
+}
+
+/// For each cast, its slots in the order that they were first written in.
+#[derive(Default)]
+pub(crate) struct SlotOrder(BTreeMap<String, Vec<String>>);
+
+impl SlotOrder {
+    fn of(cast: &DeTable) -> Vec<String> {
+        let mut keys: Vec<_> = cast
+            .get("slots")
+            .and_then(|slots| slots.get_ref().as_table())
+            .into_iter()
+            .flat_map(DeTable::keys)
+            .collect();
+        keys.sort_by_key(|key| key.span().start);
+        keys.into_iter().map(|key| key.get_ref().to_string()).collect()
+    }
+
+    /// Notes those of one file, before it is merged.
+    pub fn note(&mut self, file: &DeTable) {
+        for (name, cast) in file.get("cast").and_then(|casts| casts.get_ref().as_table()).into_iter().flatten() {
+            self.0
+                .entry(name.get_ref().to_string())
+                .or_default()
+                .extend(cast.get_ref().as_table().into_iter().flat_map(Self::of));
+        }
+    }
 }
 
 impl Resolver<'_> {
@@ -137,9 +172,13 @@ impl Resolver<'_> {
         typed.iter().flat_map(|all| all.each()).map(|name| self.mention(&name)).collect()
     }
 
-    pub fn wardrobe(&mut self, table: &CastTable) -> WardrobePlan {
+    pub fn wardrobe(&mut self, cast: &str, table: &CastTable) -> WardrobePlan {
         let mut plan = WardrobePlan { odds: self.look_odds(&table.odds), ..WardrobePlan::default() };
-        for (name, listed) in as_written(&table.slots, self.sources) {
+        let (mut slots, order) = (as_written(&table.slots, self.sources), self.slot_order.0.get(cast));
+        slots.sort_by_key(|(name, _)| {
+            order.and_then(|all| all.iter().position(|own| *own == name.value)).unwrap_or(usize::MAX)
+        });
+        for (name, listed) in slots {
             self.require(!listed.0.is_empty(), &name.span, "a slot needs a part, or \"none\"");
             self.require(
                 !RESERVED.contains(&name.as_str()) && !name.contains('='),
@@ -227,13 +266,16 @@ impl Resolver<'_> {
         for list in [condition, then, never, clips, only].into_iter().flatten() {
             self.require(!list.each().is_empty(), &list.span, "this list has no names")?;
         }
+        let place = self.sources.place(&condition.as_ref().or(never.as_ref()).or(clips.as_ref())?.span);
+        let line = |place: &Place| place.excerpt.as_ref().map(|excerpt| excerpt.line);
         Some(RulePlan {
             palettes: colors.iter().map(|(material, colors)| self.palette(material, colors)).collect(),
-            forbids: then.is_some() || never.is_some(),
+            is_ban: never.is_some(),
+            rest: then.as_ref().map(|own| self.sources.place(&own.span)).filter(|own| line(own) != line(&place)),
             all_of: self.mentions(condition.as_ref().or(never.as_ref())),
             one_of: self.mentions(then.as_ref().or(only.as_ref())),
             clips: self.mentions(clips.as_ref()),
-            place: self.sources.place(&condition.as_ref().or(never.as_ref()).or(clips.as_ref())?.span),
+            place,
         })
     }
 

@@ -105,8 +105,10 @@ impl Binder<'_> {
                     bodies.iter().filter(|&&other| other != body && members[body].blends_with(&members[other]));
                 blends[body] = (others.map(|&other| other as u16).collect(), *amount);
                 if blends[body].0.is_empty() && names[0].1.file != STOCK_CASTING {
-                    let cause =
-                        format!("{} is not blended: no other body here has its topology", members[body].body.name);
+                    let cause = format!(
+                        "{} is not blended: no other body of this list has its topology",
+                        members[body].body.name
+                    );
                     self.diagnostics.push(Diagnostic::warning(cause).at(names[0].1.clone()));
                 }
             }

@@ -1,4 +1,4 @@
-//! `walla cast --sheet`: agents side by side as they stand in the shot, whole and close up.
+//! `walla cast --sheet`: agents side by side whole and close up.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -3,13 +3,10 @@
 use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity};
 use walla_crowd::Palette;
 use walla_rig::casting::{Call, Candidate, Case, Choice, Diagram, Rule, Rules, Test};
-use walla_shot::{CastPlan, Casting, Demands, Mention, NONE, STOCK_CASTING, matches};
+use walla_shot::{CastPlan, Casting, Demands, Mention, NONE, RulePlan, STOCK_CASTING, matches};
 
 use crate::assets::unknown_name;
 use crate::wardrobe::Inventory;
-
-/// Tags name one another no deeper than this.
-const DEEPEST_TAG: usize = 16;
 
 fn is_stock(place: &Place) -> bool {
     place.file == STOCK_CASTING
@@ -38,10 +35,8 @@ impl<'a> Rulebook<'a> {
             limits: Vec::new(),
             palettes: Vec::new(),
         };
+        book.check_tags(diagnostics);
         book.rules = book.with_odds(&plan.wardrobe.odds, diagnostics);
-        for (_, members) in &plan.wardrobe.tags {
-            book.any_of(members, diagnostics);
-        }
         let mut rules = Vec::new();
         for rule in &plan.wardrobe.rules {
             let one_of = book.any_of(&rule.one_of, diagnostics);
@@ -49,12 +44,15 @@ impl<'a> Rulebook<'a> {
                 book.limits.push((Test { any_of: one_of, has: true }, &rule.clips));
                 continue;
             }
-            let has = |name: &Mention| Test { any_of: book.named(name, diagnostics), has: true };
-            let mut tests: Vec<_> = rule.all_of.iter().map(has).collect();
+            let mut tests = book.conditions(rule, diagnostics);
             book.check_palettes(&rule.palettes, diagnostics);
             book.palettes.extend(rule.palettes.iter().map(|(palette, _)| (tests.clone(), palette)));
             tests.extend((!one_of.is_empty()).then_some(Test { any_of: one_of, has: false }));
-            rules.extend(rule.forbids.then(|| Rule { tests, place: rule.place.clone() }));
+            rules.extend((rule.is_ban || !rule.one_of.is_empty()).then(|| Rule {
+                tests,
+                place: rule.place.clone(),
+                rest: rule.rest.clone(),
+            }));
         }
         if let Some((_, clips)) = book.limits.get(Call::MOST_LIMITS) {
             let error = Diagnostic::error(format!("a cast has at most {} rules with `clips`", Call::MOST_LIMITS));
@@ -71,6 +69,40 @@ impl<'a> Rulebook<'a> {
             }
             None => Ok(book),
         }
+    }
+
+    fn check_tags(&self, diagnostics: &mut Diagnostics) {
+        for ((name, place), members) in self.plan.wardrobe.tags.iter().filter(|tag| !is_stock(&tag.0.1)) {
+            self.any_of(members, diagnostics);
+            let is_taken = self.find(name, &mut vec![name]).is_some() && members.iter().all(|member| member.0 != *name);
+            let error = Diagnostic::error(format!("the cast already has something called {name:?}")).at(place.clone());
+            diagnostics
+                .extend(is_taken.then(|| error.hint("give the tag another name, or list that among its members")));
+        }
+    }
+
+    /// The tests of a rule's `if` or its `never`. A look has one thing in each slot, so those of an `if` are alternatives.
+    fn conditions(&self, rule: &RulePlan, diagnostics: &mut Diagnostics) -> Vec<Test> {
+        let mut tests: Vec<Test> = Vec::new();
+        for any_of in rule.all_of.iter().map(|name| self.named(name, diagnostics)).collect::<Vec<_>>() {
+            let is_rival = |known: &&mut Test| {
+                let mut pairs = known.any_of.iter().flat_map(|own| any_of.iter().map(move |new| (own, new)));
+                !any_of.is_empty()
+                    && !known.any_of.is_empty()
+                    && pairs.all(|(own, new)| own.0 == new.0 && own.1 != new.1)
+            };
+            match tests.iter_mut().find(is_rival) {
+                Some(rival) if !rule.is_ban => rival.any_of.extend(any_of),
+                rival => {
+                    let warning = Diagnostic::warning("no look could have all of these anyway: two are in one slot");
+                    let warning =
+                        warning.at(rule.place.clone()).hint("to forbid each of them, give each a rule of its own");
+                    diagnostics.extend((rival.is_some() && !is_stock(&rule.place)).then_some(warning));
+                    tests.push(Test { any_of, has: true });
+                }
+            }
+        }
+        tests
     }
 
     /// Reports rules that rule a body or a part out between them, which is hardly what any of them was for.
@@ -111,7 +143,7 @@ impl<'a> Rulebook<'a> {
                 let parts: Vec<_> =
                     (0..fits.len()).filter(|&option| !fits[option][body]).map(|option| (slot + 1, option)).collect();
                 let tests = [vec![(0, body)], parts.clone()].map(|any_of| Test { any_of, has: true }).into();
-                all.extend((!parts.is_empty()).then(|| Rule { tests, place: plan.0.1.clone() }));
+                all.extend((!parts.is_empty()).then(|| Rule::new(tests, plan.0.1.clone())));
             }
         }
         all
@@ -122,7 +154,8 @@ impl<'a> Rulebook<'a> {
     }
 
     /// All that a name stands for, unless it is unknown. A tag is known even if the cast has nothing that it names.
-    fn find(&self, name: &str, depth: usize) -> Option<Vec<Choice>> {
+    /// The tags that are `opened` are not looked into again.
+    fn find<'b>(&'b self, name: &'b str, opened: &mut Vec<&'b str>) -> Option<Vec<Choice>> {
         let stands_for = |&(slot, option): &Choice| {
             let (own, part) = (&self.rules.slots[slot].0, &self.rules.slots[slot].1[option].name);
             match name.split_once('=') {
@@ -132,9 +165,9 @@ impl<'a> Rulebook<'a> {
             }
         };
         let mut all: Vec<_> = self.choices().filter(stands_for).collect();
-        let tag = self.plan.wardrobe.tags.iter().find(|tag| tag.0.0 == name && depth < DEEPEST_TAG);
-        let members = tag.iter().flat_map(|tag| &tag.1).filter(|member| member.0 != name);
-        all.extend(members.flat_map(|member| self.find(&member.0, depth + 1)).flatten());
+        let tag = self.plan.wardrobe.tags.iter().find(|tag| tag.0.0 == name && !opened.contains(&name));
+        opened.push(name);
+        all.extend(tag.iter().flat_map(|tag| &tag.1).flat_map(|member| self.find(&member.0, opened)).flatten());
         all.sort_unstable();
         all.dedup();
         (tag.is_some() || !all.is_empty()).then_some(all)
@@ -142,11 +175,12 @@ impl<'a> Rulebook<'a> {
 
     /// What the stock names and a cast lacks is idle.
     fn named(&self, (name, place): &Mention, diagnostics: &mut Diagnostics) -> Vec<Choice> {
-        let found = self.find(name, 0);
+        let found = self.find(name, &mut Vec::new());
         if found.is_none() && !is_stock(place) {
             let parts = self.rules.slots.iter().flat_map(|slot| &slot.1).map(|option| option.name.as_str());
             let slots = self.rules.slots[1..].iter().map(|slot| slot.0.as_str());
             let known = parts.chain(slots).chain(self.plan.wardrobe.tags.iter().map(|tag| tag.0.0.as_str()));
+            let known: std::collections::BTreeSet<_> = known.collect();
             let (cause, holder) =
                 (format!("no body, part, slot or tag is called {name:?}"), format!("the cast {:?}", self.plan.name));
             diagnostics.push(unknown_name(cause, name, &holder, known).at(place.clone()));
@@ -161,7 +195,8 @@ impl<'a> Rulebook<'a> {
     /// The bodies that some patterns or tags name.
     pub fn bodies(&self, names: &[Mention], diagnostics: &mut Diagnostics) -> Vec<Choice> {
         let of = |(name, place): &Mention| {
-            let own: Vec<_> = self.find(name, 0).into_iter().flatten().filter(|choice| choice.0 == 0).collect();
+            let own: Vec<_> =
+                self.find(name, &mut Vec::new()).into_iter().flatten().filter(|choice| choice.0 == 0).collect();
             if own.is_empty() && !is_stock(place) {
                 let (known, holder) =
                     (self.inventory.bodies.iter().map(String::as_str), format!("the cast {:?}", self.plan.name));
@@ -184,10 +219,8 @@ impl<'a> Rulebook<'a> {
     }
 
     fn demanded(&self, demands: &Demands, diagnostics: &mut Diagnostics) -> Vec<Rule> {
-        let mut rule = |name: &Mention, has| Rule {
-            tests: vec![Test { any_of: self.named(name, diagnostics), has }],
-            place: name.1.clone(),
-        };
+        let mut rule =
+            |name: &Mention, has| Rule::new(vec![Test { any_of: self.named(name, diagnostics), has }], name.1.clone());
         let with = demands.with.iter().map(|name| (name, false));
         with.chain(demands.without.iter().map(|name| (name, true))).map(|(name, has)| rule(name, has)).collect()
     }

@@ -33,7 +33,7 @@ pub struct Sheets {
     pub looks: Option<PathBuf>,
     /// Every control of the face on every head.
     pub faces: Option<PathBuf>,
-    /// The IDs or groups that the line-up shows. The default is a spread of all.
+    /// The IDs or groups that are listed and lined up. The default is all, and a spread of them.
     pub agents: Option<Vec<String>>,
     /// Whether they are smaller and quicker.
     pub is_draft: bool,
@@ -167,22 +167,7 @@ impl<'a> Shot<'a> {
 
     /// Brings its cache up to date, and lists each agent's look, as docs/casting.md describes. It also draws any sheets.
     pub fn cast(&self, sheets: &Sheets) -> Result<Value> {
-        self.watching.over(|diagnostics| {
-            for path in sheets.looks.iter().chain(&sheets.faces).filter(|path| files::extension(path) != "png") {
-                diagnostics.push(Diagnostic::error("a sheet's name has to end in .png").at(Place::file(path)));
-            }
-            diagnostics.stop_on_errors()?;
-            let (looks, crowd) = self.looks(diagnostics)?;
-            if let Some(path) = &sheets.looks {
-                let chosen =
-                    sheets.agents.as_ref().map(|names| crate::export::find_agents(&crowd, names)).transpose()?;
-                crate::line_up::draw(&crowd, chosen, (path, sheets.is_draft), &self.watching)?;
-            }
-            if let Some(path) = &sheets.faces {
-                crate::face_sheet::draw(&crowd, path, sheets.is_draft, &self.watching, diagnostics)?;
-            }
-            Ok(looks)
-        })
+        self.watching.over(|diagnostics| self.looks(sheets, diagnostics))
     }
 
     /// Prepares its casts and describes their clips, or those whose names match a pattern with `*`. With a folder, it

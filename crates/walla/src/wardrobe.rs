@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity, files};
 use walla_crowd::{Cast, Fitting, Member, Wardrobe};
+use walla_mocap::{Reading, Survey};
 use walla_rig::Character;
 use walla_rig::wardrobe::{BUILD, Costume, Rack, Wearer, dress};
 use walla_shot::{Asset, CastPlan, Entry, Mention, NONE, STOCK_CASTING, Source, matches};
@@ -120,7 +121,10 @@ impl<'a> Stocktaking<'a> {
             if !own.racks.contains_key(&source.asset) {
                 let read = assets::characters(source, diagnostics);
                 let character = diagnostics.keep(read).and_then(|all| all.into_iter().next()).unwrap_or_default();
-                own.racks.insert(&source.asset, Rack::new(character, place_of(source)));
+                let roles = Survey::new(&character, &Reading::default()).map(|survey| survey.anatomy.roles());
+                let mut rack = Rack::new(character, place_of(source));
+                (rack.roles, rack.is_bespoke) = (roles.unwrap_or_default(), matches!(source.asset, Asset::Stock(_)));
+                own.racks.insert(&source.asset, rack);
             }
         }
         diagnostics.stop_on_errors()?;
@@ -240,10 +244,12 @@ impl<'a> Stocktaking<'a> {
             found.retain(|earlier| !named.contains(&earlier.0));
             found.extend(named.into_iter().map(|name| (name, index)));
         }
-        let range = |index: usize| {
-            [plan.wardrobe.dials[index].1.low.min(0.0) as f32, plan.wardrobe.dials[index].1.high.max(0.0) as f32]
+        // An edit can set any of a morph's usual weights, whatever is drawn.
+        let dial = |&(name, index): &(&str, usize)| {
+            let (drawn, least) = (plan.wardrobe.dials[index].1, if name == BUILD { -1.0 } else { 0.0 });
+            (name.to_owned(), [drawn.low.min(least) as f32, drawn.high.max(1.0) as f32])
         };
-        self.dials = found.iter().map(|&(name, index)| (name.to_owned(), range(index))).collect();
+        self.dials = found.iter().map(dial).collect();
         found.into_iter().map(|dial| dial.1).collect()
     }
 
@@ -285,8 +291,7 @@ pub(crate) fn outfit(plan: &CastPlan, cast: &mut Cast, diagnostics: &mut Diagnos
             (None, Some(body)) => Some(format!("nothing in the slot {name:?} fits {}", bodies[body].name)),
             (None, None) => None,
         };
-        let hint =
-            "a mesh needs the joints' names of a body, and a morph its topology; a prop goes in the cast's `carry`";
+        let hint = "a mesh needs a person's skeleton or a body's names of joints, and a morph its topology; a prop goes in the cast's `carry`";
         let warning = cause.map(|cause| Diagnostic { severity: Severity::Warning, ..Diagnostic::error(cause) });
         diagnostics.extend(
             warning.filter(|_| place.file != STOCK_CASTING).map(|warning| warning.at(place.clone()).hint(hint)),

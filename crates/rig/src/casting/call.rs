@@ -53,7 +53,8 @@ impl Call {
             }
             let rules = self.rules_of(&cases);
             if let Some(clash) = rules.clash(0)? {
-                return Err(rules.blame(format!("these rules leave no look for {group}_{agent}"), &clash).into());
+                let who = if cases.is_empty() { format!("the group {group:?}") } else { format!("{group}_{agent}") };
+                return Err(rules.blame(format!("these rules leave no look for {who}"), &clash).into());
             }
             diagrams.push(Diagram::new(&rules)?);
             known.insert(cases, diagrams.len() - 1);
@@ -78,9 +79,8 @@ impl Call {
     pub fn barrings(&self) -> Result<Vec<u8>> {
         let mut all = Vec::new();
         for bits in (1..1u32 << self.limits.len()).map(|bits| bits as u8) {
-            let other = |(at, limit): (usize, &Test)| Rule {
-                tests: vec![Test { has: bits >> at & 1 == 1, ..limit.clone() }],
-                place: Default::default(),
+            let other = |(at, limit): (usize, &Test)| {
+                Rule::new(vec![Test { has: bits >> at & 1 == 1, ..limit.clone() }], Default::default())
             };
             let rules = self.rules.and(self.limits.iter().enumerate().map(other));
             all.extend((Diagram::new(&rules)?.combinations() > 0).then_some(bits));

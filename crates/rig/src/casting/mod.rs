@@ -40,6 +40,8 @@ pub struct Rule {
     pub tests: Vec<Test>,
     /// Where it was written.
     pub place: Place,
+    /// Where the rest of it was, if on another line.
+    pub rest: Option<Place>,
 }
 
 /// The options of each slot, and the rules among them.
@@ -59,14 +61,19 @@ impl Test {
 }
 
 impl Rule {
+    /// One that was written on one line.
+    pub fn new(tests: Vec<Test>, place: Place) -> Self {
+        Self { tests, place, rest: None }
+    }
+
     /// Only looks with one of these options will do.
     pub fn demand(any_of: Vec<Choice>, place: Place) -> Self {
-        Self { tests: vec![Test { any_of, has: false }], place }
+        Self::new(vec![Test { any_of, has: false }], place)
     }
 
     /// No look has any of these options.
     pub fn ban(any_of: Vec<Choice>, place: Place) -> Self {
-        Self { tests: vec![Test { any_of, has: true }], place }
+        Self::new(vec![Test { any_of, has: true }], place)
     }
 }
 
@@ -95,19 +102,20 @@ impl Rules {
         Ok(Some(kept))
     }
 
-    /// An error at the last of some rules that quotes the others.
+    /// An error at the last of some rules that quotes them all.
     pub fn blame(&self, cause: String, rules: &[usize]) -> Diagnostic {
-        let mut places: Vec<_> = rules.iter().map(|&rule| &self.rules[rule].place).collect();
-        places.dedup();
-        let Some((&last, others)) = places.split_last() else { return Diagnostic::error(cause) };
-        let quoted = |place: &&Place| match &place.excerpt {
+        let mut all: Vec<_> = rules.iter().map(|&rule| &self.rules[rule]).collect();
+        all.dedup_by_key(|rule| &rule.place);
+        let Some((&last, others)) = all.split_last() else { return Diagnostic::error(cause) };
+        let quoted = |place: &Place| match &place.excerpt {
             Some(excerpt) => format!("\n  {}:{}: {}", place.file, excerpt.line, excerpt.text.trim()),
             None => format!("\n  {}", place.file),
         };
-        let error = Diagnostic::error(cause).at(last.clone());
+        let lines = |rule: &&Rule| std::iter::once(&rule.place).chain(&rule.rest).map(quoted).collect::<String>();
+        let error = Diagnostic::error(cause).at(last.place.clone());
         match others {
             [] => error,
-            _ => error.hint(format!("it clashes with{}", others.iter().map(quoted).collect::<String>())),
+            _ => error.hint(format!("these cannot all hold:{}", all.iter().map(lines).collect::<String>())),
         }
     }
 }

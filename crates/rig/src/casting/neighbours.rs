@@ -14,6 +14,8 @@ const BESIDE: f32 = 6.0;
 /// Each who has a twin asks up to this many others for a trade, in each of a few rounds.
 const OFFERS: u64 = 24;
 const ROUNDS: u64 = 3;
+/// Each asks only those before it, or among the first so many, so that more agents do not change whom it asks.
+const FIRST_FEW: usize = 24;
 
 /// An agent that is to be cast.
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +104,8 @@ fn trade(
             if shown == 0.0 {
                 break;
             }
-            let other = extras[own].random.named("trade").with(round).with(offer).index(extras.len());
+            let other =
+                extras[own].random.named("trade").with(round).with(offer).index(own.max(FIRST_FEW).min(extras.len()));
             if terms[other] == terms[own] && options[other] != options[own] {
                 let before = shown + twins(other, options);
                 options.swap(own, other);

@@ -15,6 +15,7 @@ fn rule(tests: &[(&[Choice], bool)]) -> Rule {
     Rule {
         tests: tests.iter().map(|&(any_of, has)| Test { any_of: any_of.into(), has }).collect(),
         place: Place::default(),
+        rest: None,
     }
 }
 
@@ -47,6 +48,7 @@ fn looks_are_counted_and_drawn_as_listing_them_all_allows() {
         let one = |at: u64| Rule {
             tests: (0..2 + at % 2).map(|own| test(random.with(at).with(own))).collect(),
             place: Place::default(),
+            rest: None,
         };
         let rules = slots(&sizes).and((0..7).map(one));
         let is_allowed =

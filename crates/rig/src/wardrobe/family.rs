@@ -106,7 +106,7 @@ pub(super) fn fit(
         surfaces.extend(skin.zip(shape).map(|(skin, shape)| Surface::new(shape, skin.weights(), size_of(shape[0]))));
         let (skeleton, is_borrowed) = (&family.bodies[0].skeleton, mannequin.is_none() && own.is_none());
         let known = garments.len();
-        for &garment in &rack.garments {
+        for &garment in rack.garments.iter().filter(|_| !(rack.is_bespoke && is_borrowed)) {
             let offered = &rack.character.meshes[garment].mesh;
             let is_same = |part: &Part| {
                 part.name() == offered.name && part.has_topology(offered.positions.len(), &offered.triangles)

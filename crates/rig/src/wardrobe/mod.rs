@@ -61,6 +61,9 @@ pub fn dress(
 ) -> Result<Vec<Body>> {
     let bare: Vec<&Body> = wearers.iter().map(|wearer| wearer.body).collect();
     for rack in &mut racks {
+        // Where bodies differ in their names, the one that has most of the rack's is gone by.
+        let shared = |wearer: &&Wearer| rack.namesakes_in(&wearer.body.skeleton);
+        wearers.iter().rev().max_by_key(shared).into_iter().try_for_each(|wearer| rack.rename(wearer))?;
         rack.hang(&bare).map_err(|error| error.or_at(&rack.place))?;
     }
     let mut bodies: Vec<Body> = bare.iter().map(|&body| body.clone()).collect();

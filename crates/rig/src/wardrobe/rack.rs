@@ -4,6 +4,7 @@ use glam::{Mat3, Quat, Vec3};
 use walla_anim::{JointId, Rigid, Skeleton};
 use walla_base::{Place, Result};
 
+use super::Wearer;
 use crate::{Body, Character, Part, SkinnedMesh, checks};
 
 /// The turn that brings some points onto others is found in this many steps.
@@ -19,6 +20,10 @@ pub struct Rack {
     pub character: Character,
     /// Which of its meshes they are.
     pub garments: Vec<usize>,
+    /// Its joints that have a part to play, with names such as `left_thigh`.
+    pub roles: Vec<(String, JointId)>,
+    /// Whether they are only for bodies of their mannequin's topology.
+    pub is_bespoke: bool,
     /// The file.
     pub place: Place,
     /// The body that has its skeleton, once it has been hung, if any has.
@@ -33,7 +38,7 @@ fn bare(name: &str) -> &str {
 fn namesakes(from: &Skeleton, to: &Skeleton) -> Vec<Option<JointId>> {
     let find = |name: &String| {
         let exact = to.ids().find(|&joint| to[joint].name == *name);
-        exact.or_else(|| to.ids().find(|&joint| bare(&to[joint].name) == bare(name)))
+        exact.or_else(|| to.ids().find(|&joint| bare(&to[joint].name).eq_ignore_ascii_case(bare(name))))
     };
     from.joints().iter().map(|joint| find(&joint.name)).collect()
 }
@@ -89,6 +94,27 @@ impl Rack {
         members.iter().position(|&member| Some(member) == self.modelled_on)
     }
 
+    /// How many of its joints have names that a skeleton has.
+    pub(super) fn namesakes_in(&self, skeleton: &Skeleton) -> usize {
+        namesakes(&self.character.skeleton, skeleton).iter().flatten().count()
+    }
+
+    /// Gives its joints the names that a body has for the same parts, unless most have those already.
+    pub(super) fn rename(&mut self, wearer: &Wearer) -> Result<()> {
+        let (own, skeleton) = (&self.character.skeleton, &wearer.body.skeleton);
+        let twin = |role: &(String, JointId)| Some((role.1, wearer.roles.iter().find(|other| other.0 == role.0)?.1));
+        let (twins, named): (Vec<_>, _) = (self.roles.iter().filter_map(twin).collect(), namesakes(own, skeleton));
+        if self.is_bespoke
+            || 2 * twins.iter().filter(|twin| named[twin.0.index()] == Some(twin.1)).count() >= twins.len()
+        {
+            return Ok(());
+        }
+        let mut joints = own.joints().to_vec();
+        joints.iter_mut().for_each(|joint| joint.name += " of a part");
+        twins.into_iter().for_each(|(own, other)| joints[own.index()].name.clone_from(&skeleton[other].name));
+        Skeleton::new(joints).map(|renamed| self.character.skeleton = renamed)
+    }
+
     /// Checks it, and moves it onto the body whose skeleton is most like its own.
     pub(super) fn hang(&mut self, bodies: &[&Body]) -> Result<()> {
         let Character { skeleton, meshes, materials, clips, .. } = &mut self.character;
@@ -119,11 +145,10 @@ impl Rack {
         })
     }
 
-    /// A garment with its weights on another skeleton, unless that lacks the joints that it mostly hangs from. A joint
+    /// A garment with its weights on another skeleton, unless that lacks the joints that it hangs from. A joint
     /// that only the garment has, such as one of a ponytail's, gives its weight to the nearest above it that both have.
     pub(super) fn rehang(&self, garment: usize, skeleton: &Skeleton) -> Option<SkinnedMesh> {
         let (own, twins) = (&self.character.skeleton, namesakes(&self.character.skeleton, skeleton));
-        (2 * twins.iter().flatten().count() > own.len().min(skeleton.len())).then_some(())?;
         let mut mesh = self.character.meshes[garment].clone();
         for (joint, _) in mesh.skin.joints.iter_mut().zip(&mesh.skin.weights).filter(|pair| *pair.1 > 0.0) {
             *joint = own.lineage(*joint).find_map(|above| twins[above.index()])?;

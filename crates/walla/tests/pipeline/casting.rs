@@ -82,7 +82,10 @@ fn rules_that_contradict_each_other_are_reported_with_their_lines() {
         "[[cast.town.rule]]\nnever = ['ada', 'flag']\n[[group]]",
         &["contradict", "flag", "clash.toml:10", "clash.toml:15"],
     );
-    fails("[[group]]\nwith = 'flag'\nwithout = 'ada'", &["no look for group_0", "toml:10", "toml:15", "toml:16"]);
+    fails(
+        "[[group]]\nwith = 'flag'\nwithout = 'ada'",
+        &["no look for the group", "then = 'ada'", "toml:10", "toml:15", "toml:16"],
+    );
     fails("[[cast.town.rule]]\nnever = ['ada', 'flagg']\n[[group]]", &["\"flagg\"", "has \"flag\"", "clash.toml:15"]);
     fails("[[cast.town.rule]]\nif = 'ada'\n[[group]]", &["a rule has `if` with", "clash.toml:14"]);
 }
