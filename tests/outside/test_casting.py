@@ -136,10 +136,10 @@ class Wardrobe(Looks):
         listed = [looks[name] for name in agents]
         self.assertFalse([(own, other) for own, *others in nearest for other in others if listed[own] == listed[other]])
 
-    def test_dials_blends_and_dual_quaternions_reach_usd(self):
+    def test_dials_blends_muscles_and_dual_quaternions_reach_usd(self):
         rig = ["dials.build=[-1, 1]", "dials.head_aged=[0, 1]", "blend=[{}]", "skinning='dual_quaternion'"]
         walk = ["group.audience.count=20", "group.audience.cue=[{go_to=[0, 0, 30]}]", "frames=[1, 72]"]
-        shot = self.shot.changed(*(f"cast.folk.{key}" for key in rig), *walk)
+        shot = self.shot.changed(*(f"cast.folk.{key}" for key in [*rig, "twist=true", "muscles=true"]), *walk)
         stage = self.export(shot)
         self.assert_valid(stage)
         self.assert_as_deformed(shot, stage, [9, 60])

@@ -125,7 +125,7 @@ pub enum Command {
         /// Draw every control of the face on every head
         #[arg(long, value_name = "X.png")]
         faces: Option<PathBuf>,
-        /// List and line up only these agents or groups
+        /// List and draw only these agents or groups
         #[arg(long, value_name = "ID,...", value_delimiter = ',')]
         agents: Option<Vec<String>>,
         /// Smaller, quicker sheets

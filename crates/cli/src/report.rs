@@ -98,7 +98,8 @@ fn table(text: &mut String, rows: &[&Map<String, Value>]) {
 /// What a terminal gets of a list of looks: each cast's tallies, with a line for each slot.
 pub fn tallies(listing: &Value) -> Value {
     let mut casts = listing["casts"].clone();
-    let slots = casts.as_array_mut().into_iter().flatten().flat_map(|cast| cast["slots"].as_array_mut()).flatten();
+    let slots =
+        casts.as_array_mut().into_iter().flatten().flat_map(|cast| cast.get_mut("slots")?.as_array_mut()).flatten();
     for slot in slots {
         let drawn = slot["drawn"].as_object().into_iter().flatten().map(|(part, count)| format!("{part} {count}"));
         slot["drawn"] = drawn.collect::<Vec<_>>().join(", ").into();

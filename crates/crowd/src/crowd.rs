@@ -149,10 +149,14 @@ impl Crowd {
     pub fn color(&self, agent: AgentId, material: usize) -> Option<Vec3> {
         let (group, name) = (self.roster.group(agent), &self.member(agent).body.materials.get(material)?.name);
         let index = agent.0 - group.agents.start;
+        let (body, options) = (self.roster.agents[agent.index()].member, self.look_of(agent).options());
+        let option_in = |slot: usize| slot.checked_sub(1).map_or(Some(body), |slot| options.get(slot).copied());
         let is_own = |palette: &&crate::Palette| {
-            palette.only.as_ref().is_none_or(|only| only.get(index as usize) == Some(&true))
+            palette.material == *name
+                && palette.only.as_ref().is_none_or(|only| only.get(index as usize) == Some(&true))
+                && palette.tests.iter().all(|test| test.passes_with(option_in))
         };
-        let palette = group.palettes.iter().filter(is_own).rfind(|palette| palette.material == *name)?;
+        let palette = group.palettes.iter().rfind(is_own)?;
         Some(palette.draw(Roster::random(self.roster.seed, &group.name, index)))
     }
 

@@ -6,6 +6,7 @@ use glam::{DAffine3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use walla_anim::Curve;
 use walla_base::{FrameRange, Random, Space, Value};
+use walla_rig::casting::Test;
 
 use crate::{Beat, Clock};
 
@@ -79,6 +80,8 @@ pub struct Palette {
     pub continuous: bool,
     /// For each agent of the group, whether it draws from this, unless all do. The last palette that it has wins.
     pub only: Option<Vec<bool>>,
+    /// What an agent's look has to pass as well.
+    pub tests: Vec<Test>,
 }
 
 impl Palette {

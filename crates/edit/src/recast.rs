@@ -1,5 +1,7 @@
 //! Gives an agent another body, other parts or other dials. It keeps its path and its timing.
 
+use std::collections::btree_map::{BTreeMap, Entry};
+
 use walla_base::{Diagnostic, Place, Result, nearest_name};
 use walla_crowd::{AgentId, Cast, Member, Palette, RootSpace, Roster};
 use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
@@ -28,10 +30,10 @@ fn plain_rules(cast: &Cast) -> Rules {
 }
 
 /// What is left of some rules, with the demands before them, once those that the demands break are dropped.
-fn obliging(mut rules: Rules, demands: usize, warnings: &mut Vec<Diagnostic>) -> Result<Diagram> {
+fn obliging(mut rules: Rules, (demands, body): (usize, &str), warnings: &mut Vec<Diagnostic>) -> Result<Diagram> {
     while let Some(clash) = rules.clash(demands)?.filter(|clash| !clash.is_empty()) {
         let quoted: Vec<_> = clash.iter().copied().chain([0]).collect();
-        let warning = rules.blame("this recast breaks a rule".to_owned(), &quoted);
+        let warning = rules.blame(format!("this recast breaks a rule for those who are {body}"), &quoted);
         warnings.push(Diagnostic { severity: walla_base::Severity::Warning, ..warning });
         rules.rules.remove(clash[clash.len() - 1]);
     }
@@ -120,20 +122,21 @@ impl Editor<'_> {
 
     /// Recasts agents, and gives any warnings.
     pub(crate) fn recast(&mut self, agents: &[AgentId], recast: &Recast) -> Result<Vec<Diagnostic>> {
-        let (mut warnings, mut kinds) = (Vec::new(), std::collections::BTreeMap::new());
+        let (mut warnings, mut kinds) = (Vec::new(), BTreeMap::new());
         let bodies: Vec<_> = agents.iter().map(|&agent| self.member(agent)).collect();
         for &agent in agents {
             let (old, (name, cast)) = (self.roster.agents[agent.index()], self.named_cast(agent));
-            if !kinds.contains_key(&(old.cast, old.member)) {
+            if let Entry::Vacant(kind) = kinds.entry((old.cast, old.member)) {
                 let own = self.stage.rules.iter().find(|own| own.0 == *name);
                 let rules = own.map_or_else(|| plain_rules(cast), |own| own.1.clone());
                 let order = Order::new(recast, cast, &rules)?;
                 // Nobody gets another body for the sake of a hat.
                 let place = order.demands.first().map(|demand| demand.place.clone()).unwrap_or_default();
                 let body = Rule::demand(vec![(0, order.body.unwrap_or(old.member.into()))], place);
+                let name = &cast.members[order.body.unwrap_or(old.member.into())].body.name;
                 let demands: Vec<_> = order.demands.iter().cloned().chain([body]).collect();
                 let all = Rules { rules: demands.iter().chain(&rules.rules).cloned().collect(), ..rules };
-                kinds.insert((old.cast, old.member), (obliging(all, demands.len(), &mut warnings)?, order));
+                kind.insert((obliging(all, (demands.len(), name), &mut warnings)?, order));
             }
             let (diagram, order) = &kinds[&(old.cast, old.member)];
             let (look, group) = (cast.look(&old, &self.roster.looks), self.roster.group(agent));

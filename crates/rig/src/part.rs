@@ -14,6 +14,8 @@ use crate::{LEVELS, Morph, Skin, SkinnedMesh};
 
 /// From this level on a triangle is hidden by two covered corners: long ones would cut through what covers them.
 const FIRST_LOOSE_LEVEL: usize = 3;
+/// From this level on a part's vertices are few, and so scattered among its source's that a copy is worth its room.
+const FIRST_KEPT_LEVEL: usize = 3;
 
 /// The vertices of a part that another part keeps out of sight.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +35,7 @@ pub struct Part {
     /// By their IDs.
     pub(crate) shifts: Vec<Shift>,
     pub(crate) covers: Vec<Cover>,
-    /// Only for a body that wears all its parts. It doubles the speed, but would grow with a wardrobe's use.
+    /// They double the speed. A wardrobe has them only at coarse levels, as they grow with the parts that are used.
     #[serde(skip)]
     rests: [OnceLock<Rest>; LEVELS],
 }
@@ -166,27 +168,38 @@ impl Part {
         self.shifts[self.shifts.partition_point(|shift| shift.id < id)..].iter().take_while(move |shift| shift.id == id)
     }
 
+    /// Puts some of its vertices at rest in `output`.
+    fn gather(&self, vertices: &[u32], toward: Option<(&Self, f32)>, output: &mut Output) {
+        let lists = [
+            (Some(&mut *output.points), &self.positions, toward.map(|(other, share)| (&other.positions, share))),
+            (output.normals.as_deref_mut(), &self.normals, toward.map(|(other, share)| (&other.normals, share))),
+        ];
+        for (list, own, toward) in lists {
+            let pairs = list.into_iter().flatten().zip(vertices).map(|(to, &at)| (to, at as usize));
+            match toward {
+                None => pairs.for_each(|(to, at)| *to = own[at]),
+                Some((other, share)) => pairs.for_each(|(to, at)| *to = own[at] + (other[at] - own[at]) * share),
+            }
+        }
+    }
+
     pub(crate) fn skin(&self, (simd, level): (Level, usize), joints: Joints, form: Form, mut output: Output) {
         let layout = self.topology().layout(level);
         let weighted = form.morphs.iter().filter(|morph| morph.1 != 0.0);
         let shifts = weighted.flat_map(|&(id, weight)| self.shifts_of(id).map(move |shift| (shift, weight)));
         let mut shifts = shifts.filter(|(shift, _)| shift.shows_at(level)).peekable();
-        if form.keeps_rest && form.toward.is_none() && shifts.peek().is_none() {
-            let [positions, normals] =
-                [&self.positions, &self.normals].map(|all| || picked(all, &layout.source_vertices));
-            let rest = self.rests[level].get_or_init(|| Rest::new(&positions(), &normals()));
-            return layout.blocks.skin(simd, joints, Some(rest), output);
-        }
-        let lists = [
-            (Some(&mut *output.points), &self.positions, form.toward.map(|(other, share)| (&other.positions, share))),
-            (output.normals.as_deref_mut(), &self.normals, form.toward.map(|(other, share)| (&other.normals, share))),
-        ];
-        for (list, own, toward) in lists {
-            let pairs = list.into_iter().flatten().zip(&layout.source_vertices).map(|(to, &at)| (to, at as usize));
-            match toward {
-                None => pairs.for_each(|(to, at)| *to = own[at]),
-                Some((other, share)) => pairs.for_each(|(to, at)| *to = own[at] + (other[at] - own[at]) * share),
-            }
+        let rest = (form.keeps_rest || level >= FIRST_KEPT_LEVEL).then(|| {
+            self.rests[level].get_or_init(|| {
+                Rest::new(
+                    &picked(&self.positions, &layout.source_vertices),
+                    &picked(&self.normals, &layout.source_vertices),
+                )
+            })
+        });
+        match rest.filter(|_| form.toward.is_none()) {
+            Some(rest) if shifts.peek().is_none() => return layout.blocks.skin(simd, joints, Some(rest), output),
+            Some(rest) => rest.copy_to(&mut output),
+            None => self.gather(&layout.source_vertices, form.toward, &mut output),
         }
         for (shift, weight) in shifts {
             shift.add(weight, (level, &layout.kernel_vertices), output.points, output.normals.as_deref_mut());

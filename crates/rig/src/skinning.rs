@@ -49,6 +49,16 @@ impl Rest {
         let [positions, normals] = [positions, normals].map(|all| all.chunks(LANES).map(to_lanes).collect());
         Self { positions, normals }
     }
+
+    pub fn copy_to(&self, output: &mut Output) {
+        for (list, blocks) in
+            [(Some(&mut *output.points), &self.positions), (output.normals.as_deref_mut(), &self.normals)]
+        {
+            for (vectors, [x, y, z]) in list.unwrap_or_default().as_chunks_mut::<LANES>().0.iter_mut().zip(blocks) {
+                *vectors = std::array::from_fn(|lane| Vec3::new(x.0[lane], y.0[lane], z.0[lane]));
+            }
+        }
+    }
 }
 
 /// Where results go. Each list has room for a whole last block.

@@ -251,7 +251,7 @@ impl Resolver<'_> {
         self.require(!all.is_empty(), &typed.span, "this list has no colours");
         let colors = all.iter().filter_map(|color| self.color(color, &typed.span)).collect();
         (
-            Palette { material: material.value.clone(), colors, continuous, only: None },
+            Palette { material: material.value.clone(), colors, continuous, only: None, tests: Vec::new() },
             self.sources.place(&material.span),
         )
     }

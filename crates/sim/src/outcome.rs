@@ -150,7 +150,7 @@ impl Simulation<'_> {
             .collect();
         let mut recipe = Recipe { stretches, spans, layers, ..Recipe::default() };
         // A deck is the ground of its own space.
-        plant(&mut recipe, &cast.motion, (&cast.look(&drawn, &[]).fit(), drawn.scale), clock, ground);
+        plant(&mut recipe, &cast.motion, (&cast.look(drawn, &[]).fit(), drawn.scale), clock, ground);
         recipe.stretches[0].space = step.company.track.map_or(RootSpace::World, RootSpace::Prop);
         recipe
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use walla_base::{Diagnostics, Progress, Result};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result};
 use walla_crowd::Cast;
 use walla_mocap::{BodySource, Catalogue, Load, Moves, Reading};
 use walla_scene::Set;
@@ -131,6 +131,14 @@ fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Ve
             );
             diagnostics.push(error.at(source.place.clone()));
         }
+    }
+    for at in 0..all.len() {
+        let name = all[at].character.name.clone();
+        let mut names = std::iter::once(name.clone()).chain((2..).map(|count| format!("{name}_{count}")));
+        let free = names.find(|own| all[..at].iter().all(|body| body.character.name != *own)).unwrap_or_default();
+        let warning = Diagnostic::warning(format!("another body is called {name:?}, so this one is {free:?}"));
+        diagnostics.extend((free != name).then(|| warning.at(all[at].place.clone())));
+        all[at].character.name = free;
     }
     for rule in &plan.body_rules {
         let fits = |(body, label): &(&mut BodySource, &String)| {

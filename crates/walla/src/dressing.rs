@@ -4,7 +4,7 @@ use std::path::Path;
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
 use walla_crowd::{AgentId, Beat, CacheWriter, Cast, Crowd, Palette, Roster, cast_blocks};
-use walla_rig::casting::{Call, Extra, Test, draw_looks};
+use walla_rig::casting::{Call, Extra, draw_looks};
 use walla_shot::{CastPlan, Casting};
 
 use crate::Shot;
@@ -141,21 +141,6 @@ impl Shot<'_> {
             if bill.casts[*cast].plan.wardrobe.dresses() {
                 draw_group((&crowd, &mut roster), (group, &free), call, &bill.casts[*cast])?;
             }
-            let look = |agent: u32| {
-                let own = &roster.agents[agent as usize];
-                let options = own.look.and_then(|first| roster.looks.get(first as usize..)).unwrap_or_default();
-                [&[own.member], &options[..options.len().min(call.rules.slots.len() - 1)]].concat()
-            };
-            let takers = |tests: &Vec<Test>| -> Vec<bool> {
-                roster.groups[group]
-                    .agents
-                    .clone()
-                    .map(look)
-                    .map(|own| tests.iter().all(|test| test.passes(&own)))
-                    .collect()
-            };
-            let ruled: Vec<_> =
-                bill.casts[*cast].book.palettes.iter().map(|(tests, own)| (*own, takers(tests))).collect();
             let roll = &mut roster.groups[group];
             let limited = |palette: &Palette, takers: &[bool]| {
                 let only: Vec<_> = free.iter().zip(takers).map(|(&free, &takes)| free && takes).collect();
@@ -165,7 +150,7 @@ impl Shot<'_> {
             let cases = casting.cases.iter().zip(&roll.cases);
             let cases =
                 cases.flat_map(|(case, takers)| case.palettes.iter().map(|(palette, _)| limited(palette, takers)));
-            let ruled = ruled.iter().map(|(palette, takers)| limited(palette, takers));
+            let ruled = bill.casts[*cast].book.palettes.iter().map(|palette| limited(palette, &free));
             roll.palettes = own.chain(ruled).chain(cases).chain(roll.palettes.iter().cloned()).collect();
             self.watching.advance(1);
         }

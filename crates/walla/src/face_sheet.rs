@@ -6,7 +6,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 use walla_anim::Rigid;
 use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result};
-use walla_crowd::{Crowd, Head};
+use walla_crowd::{AgentId, Crowd, Head};
 use walla_geom::Aabb;
 use walla_rig::{Channel, Controls, Guise, Joints};
 
@@ -22,14 +22,21 @@ const COMPANIONS: [(&str, Channel, f32); 2] =
 
 pub(crate) fn draw(
     crowd: &Crowd,
-    path: &Path,
-    is_draft: bool,
+    chosen: Option<&[AgentId]>,
+    (path, is_draft): (&Path, bool),
     progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
+    let is_drawn_by = |head: &Head, agent: AgentId| {
+        let look = crowd.look_of(agent);
+        let mut parts =
+            look.wardrobe.slots.iter().zip(look.options()).map(|(slot, &option)| &slot.1[usize::from(option)]);
+        std::ptr::eq(look.member, head.member) && head.name.is_none_or(|name| parts.any(|part| part == name))
+    };
+    let is_shown = |head: &Head| chosen.is_none_or(|all| all.iter().any(|&agent| is_drawn_by(head, agent)));
     let mut heads = Vec::new();
     for (name, cast) in crowd.casts() {
-        heads.extend(cast.heads().map(|head| (name, head)));
+        heads.extend(cast.heads().filter(is_shown).map(|head| (name, head)));
         for member in
             cast.members.iter().filter(|member| member.rigging.face.is_blank() && member.fit.creature.is_none())
         {

@@ -92,12 +92,16 @@ impl Shot<'_> {
         let agents: Value = chosen.as_ref().unwrap_or(&present).iter().map(|&agent| describe(&crowd, agent)).collect();
         if let Some(path) = &sheets.looks {
             crowd.stand_still();
-            line_up::draw(&crowd, chosen, (path, sheets.is_draft), &self.watching)?;
+            line_up::draw(&crowd, chosen.clone(), (path, sheets.is_draft), &self.watching)?;
         }
         if let Some(path) = &sheets.faces {
-            face_sheet::draw(&crowd, path, sheets.is_draft, &self.watching, diagnostics)?;
+            face_sheet::draw(&crowd, chosen.as_deref(), (path, sheets.is_draft), &self.watching, diagnostics)?;
         }
-        let casts: Value = casts.into_iter().map(|cast| cast.1).collect();
+        let approved = crowd.casts().iter().enumerate().skip(bill.casts.len()).map(|(at, (name, _))| {
+            let own = present.iter().filter(|agent| usize::from(crowd.roster().agents[agent.index()].cast) == at);
+            json!({ "cast": name, "frozen": own.count() })
+        });
+        let casts: Value = casts.into_iter().map(|cast| cast.1).chain(approved).collect();
         Ok(json!({ "combinations": counted(total), "casts": casts, "agents": agents }))
     }
 }

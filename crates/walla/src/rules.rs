@@ -19,8 +19,8 @@ pub(crate) struct Rulebook<'a> {
     pub rules: Rules,
     /// The looks that some clips are kept for, and the patterns of those clips.
     pub limits: Vec<(Test, &'a [Mention])>,
-    /// Colours, each for the looks that pass all of some tests.
-    pub palettes: Vec<(Vec<Test>, &'a Palette)>,
+    /// The colours that its rules give.
+    pub palettes: Vec<Palette>,
 }
 
 impl<'a> Rulebook<'a> {
@@ -46,7 +46,8 @@ impl<'a> Rulebook<'a> {
             }
             let mut tests = book.conditions(rule, diagnostics);
             book.check_palettes(&rule.palettes, diagnostics);
-            book.palettes.extend(rule.palettes.iter().map(|(palette, _)| (tests.clone(), palette)));
+            book.palettes
+                .extend(rule.palettes.iter().map(|(palette, _)| Palette { tests: tests.clone(), ..palette.clone() }));
             tests.extend((!one_of.is_empty()).then_some(Test { any_of: one_of, has: false }));
             rules.extend((rule.is_ban || !rule.one_of.is_empty()).then(|| Rule {
                 tests,
@@ -121,6 +122,7 @@ impl<'a> Rulebook<'a> {
                 clash.iter().filter(|&&at| !is_stock(&forced.rules[at].place)).count(),
                 &all.slots[slot].1[option].name,
             );
+            let name = if name == NONE { format!("{}={NONE}", all.slots[slot].0) } else { name.clone() };
             let (severity, cause) = match clash.len() {
                 _ if own == 0 => continue,
                 1 => (Severity::Warning, format!("with this rule, no look can have {name}")),

@@ -33,7 +33,7 @@ pub struct Sheets {
     pub looks: Option<PathBuf>,
     /// Every control of the face on every head.
     pub faces: Option<PathBuf>,
-    /// The IDs or groups that are listed and lined up. The default is all, and a spread of them.
+    /// The IDs or groups that are listed and drawn. The default is all, and a spread of them in the line-up.
     pub agents: Option<Vec<String>>,
     /// Whether they are smaller and quicker.
     pub is_draft: bool,

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity, files};
 use walla_crowd::{Cast, Fitting, Member, Wardrobe};
+use walla_geom::Aabb;
 use walla_mocap::{Reading, Survey};
-use walla_rig::Character;
 use walla_rig::wardrobe::{BUILD, Costume, Rack, Wearer, dress};
+use walla_rig::{Character, Part};
 use walla_shot::{Asset, CastPlan, Entry, Mention, NONE, STOCK_CASTING, Source, matches};
 
 use crate::assets::{self, place_of, unknown_name};
@@ -163,22 +164,42 @@ impl<'a> Stocktaking<'a> {
         for (asset, mesh, name) in renamed {
             own.racks.entry(asset).and_modify(|rack| rack.character.meshes[mesh].mesh.name = name);
         }
-        // A body's `Casual_Head` gives way to `Suit_Head`, though nothing lists it.
-        for part in parts {
-            let is_like = |offer: &Offer| {
-                !offer.is_morph && offer.name.len() > ending(part).len() && ending(&offer.name) == ending(part)
-            };
+        own.give_way(cast);
+        diagnostics.stop_on_errors().map(|()| own)
+    }
+
+    /// Puts those of the bodies' own meshes in a slot that nothing lists, but that its parts would be worn on top of.
+    fn give_way(&mut self, cast: &Cast) {
+        let parts = || cast.members.iter().map(|member| member.body.parts()).filter(|all| all.len() > 1).flatten();
+        // `Casual_Head` gives way to `Suit_Head`.
+        for name in parts().map(Part::name) {
             let is_kit = |offers: &Vec<Offer>| {
-                offers.iter().any(is_like)
-                    && offers.iter().filter(|offer| !offer.meshes.is_empty()).count()
-                        <= 2 * offers.iter().filter(|offer| is_like(offer)).count()
+                let meshes = || offers.iter().filter(|offer| !offer.meshes.is_empty());
+                let alike = meshes()
+                    .filter(|offer| offer.name.len() > ending(name).len() && ending(&offer.name) == ending(name));
+                (2 * alike.count()).checked_sub(meshes().count().max(1)).is_some()
             };
-            let has_others = cast.members.iter().all(|member| member.body.parts().len() > 1);
-            if let Some(slot) = own.slots.iter().position(is_kit).filter(|_| has_others) {
-                own.slot_of.entry(part.to_owned()).or_insert(slot);
+            if let Some(slot) = self.slots.iter().position(is_kit) {
+                self.slot_of.entry(name.to_owned()).or_insert(slot);
             }
         }
-        diagnostics.stop_on_errors().map(|()| own)
+        // `Farmer_Pants` gives way as well, if it lies where the other bodies of the kit have their legs.
+        let room = |part: &Part| Aabb::around(part.positions().iter().copied());
+        for member in cast.members.iter().filter(|member| member.body.parts().len() > 1) {
+            let own = member.body.parts();
+            for part in own {
+                let stands_for = |other: &Part| {
+                    let slot = *self.slot_of.get(other.name())?;
+                    let [a, b] = [room(part), room(other)];
+                    let is_near = (a.min - b.min).length() + (a.max - b.max).length() < 0.3 * b.size().length();
+                    (is_near && own.iter().all(|each| self.slot_of.get(each.name()) != Some(&slot))).then_some(slot)
+                };
+                let is_kit = own.iter().any(|each| self.slot_of.contains_key(each.name()));
+                if let Some(slot) = parts().find_map(stands_for).filter(|_| is_kit) {
+                    self.slot_of.entry(part.name().to_owned()).or_insert(slot);
+                }
+            }
+        }
     }
 
     fn matches_in(&self, source: &Source) -> bool {

@@ -139,6 +139,7 @@ pub fn crowd(folder: &Path, space: Space, agents: u32, frames: i32) -> Crowd {
         material: material.into(),
         colors: vec![Vec3::X, Vec3::Y, Vec3::Z],
         continuous: true,
+        tests: Vec::new(),
     };
     let dressed = Group {
         cases: Vec::new(),

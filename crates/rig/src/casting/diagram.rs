@@ -25,11 +25,13 @@ struct Node {
     combinations: u128,
 }
 
+/// The key of a slot's draws, and each of its options' key and odds.
+type Lots = (u64, Vec<(u64, f32)>);
+
 /// The looks that some rules allow.
 #[derive(Clone, Debug)]
 pub struct Diagram {
-    /// For each slot, the key of its draws, and each option's key and odds.
-    slots: Vec<(u64, Vec<(u64, f32)>)>,
+    slots: Vec<Lots>,
     /// For each slot and then for the end. The first of each but the first may lead nowhere.
     layers: Vec<Vec<Node>>,
 }
@@ -87,7 +89,7 @@ impl Diagram {
     /// For each slot, whether any look has each of its options.
     pub fn possible(&self) -> Vec<Vec<bool>> {
         let mut reached = vec![0];
-        let slot = |(nodes, (_, options)): (&Vec<Node>, &(u64, Vec<(u64, f32)>))| {
+        let slot = |(nodes, (_, options)): (&Vec<Node>, &Lots)| {
             let own: Vec<&Node> = reached.iter().map(|&node: &u32| &nodes[node as usize]).collect();
             reached = own.iter().flat_map(|node| node.next.iter().flatten().copied()).collect();
             reached.sort_unstable();

@@ -6,6 +6,7 @@ mod neighbours;
 #[cfg(test)]
 mod tests;
 
+use serde::{Deserialize, Serialize};
 use walla_base::{Diagnostic, Place, Random, Result};
 
 pub use call::{Call, Case};
@@ -25,7 +26,7 @@ pub struct Candidate {
 }
 
 /// Whether a look has any of some options.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Test {
     /// The options.
     pub any_of: Vec<Choice>,
@@ -56,7 +57,12 @@ pub struct Rules {
 impl Test {
     /// `look` has an option for each slot.
     pub fn passes(&self, look: &[u16]) -> bool {
-        self.any_of.iter().any(|&(slot, option)| look.get(slot) == Some(&(option as u16))) == self.has
+        self.passes_with(|slot| look.get(slot).copied())
+    }
+
+    /// The same for a look that is asked for slot by slot.
+    pub fn passes_with(&self, option_in: impl Fn(usize) -> Option<u16>) -> bool {
+        self.any_of.iter().any(|&(slot, option)| option_in(slot) == Some(option as u16)) == self.has
     }
 }
 

@@ -17,7 +17,9 @@ const GRAZE: f32 = 0.003;
 /// this much more if it has none of the garment's joints, since the two then slide apart.
 const HEM: (f32, f32, f32) = (0.008, 1.0, 0.15);
 /// The gap counts up to this.
-const WIDEST_GAP: f32 = 0.08;
+const WIDEST_GAP: f32 = 0.05;
+/// The tangent of the angle at which skin looks to either side for a skirt.
+const ASIDE: f32 = 2.5;
 /// A mesh is looked for this far from itself, which is from one ankle to the other.
 const ACROSS: f32 = 0.5;
 /// Rays at a mesh's own triangles start this far off it.
@@ -120,17 +122,26 @@ impl<'a> Shell<'a> {
             outer.solid.cast(point - normal * back, normal, back + self.clear[vertex].min(far))
         {
             return self.beneath(vertex, outer, (triangle, distance - back));
-        } else if self.clear[vertex].is_infinite() {
-            return State::Open;
         }
+        let level = normal.with_y(0.0).normalize_or_zero();
+        let is_walled =
+            |way: Vec3, far: f32| self.solid.cast(point + normal * CLEARANCE * self.size, way, far).is_some();
         // The inside of a leg faces the other leg, and is under a skirt if that is both before it and behind.
         let aside = |side: f32| {
-            let way = (normal + normal.cross(Vec3::Y).normalize_or_zero() * side).normalize();
-            let hit = outer.solid.cast(point, way, 1.5 * far)?;
-            self.solid.cast(point + normal * CLEARANCE * self.size, way, hit.1).is_none().then_some(hit)
+            let way = (level + level.cross(Vec3::Y) * side).try_normalize()?;
+            outer.solid.cast(point, way, 1.5 * far).filter(|hit| !is_walled(way, hit.1))
         };
-        let hit = layer.is_skin.then(|| aside(2.5).and_then(|_| aside(-2.5))).flatten();
-        hit.map_or(State::Walled, |hit| self.beneath(vertex, outer, hit))
+        let between = layer.is_skin.then(|| aside(ASIDE).and_then(|_| aside(-ASIDE))).flatten();
+        let faces_itself = || {
+            [-0.3, 0.0, 0.3]
+                .iter()
+                .any(|&side| is_walled((level + level.cross(Vec3::Y) * side).normalize(), ACROSS * self.size))
+        };
+        match between {
+            Some(hit) if faces_itself() => self.beneath(vertex, outer, hit),
+            _ if self.clear[vertex].is_finite() => State::Walled,
+            _ => State::Open,
+        }
     }
 
     /// What another shell does to each of its vertices, unless it is nowhere over it.

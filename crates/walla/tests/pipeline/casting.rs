@@ -59,7 +59,10 @@ fn groups_and_their_casting_ask_for_tags_and_rules_give_colours() {
         count = 60
         without = ["glasses", "coat_*"]
         odds = { ben = 0, "hat=none" = 8 }
-        casting = [{ where = "index < 20", with = "hat" }, { where = "index >= 50", with = ["flag", "bare"] }]"##;
+        casting = [{ where = "index < 20", with = "hat" }, { where = "index >= 50", with = ["flag", "bare"] }]
+        [[edit]]
+        where = "index < 5"
+        recast.body = "ada""##;
     let (listing, crowd, _) = cast("demands", text).unwrap();
     for (index, look) in looks(&listing).into_iter().enumerate() {
         assert!(look["glasses"] == "none" && look["coat"] == "none" && look["body"] != "ben", "{look}");
