@@ -21,8 +21,9 @@ cast.town = { bodies = ["stock:people"], clips = ["stock:clips"] }
 group = [{ count = 20, cue = [{ go_to = [0, 0, 90], face = "talk" }] }]
 """
 
-# Skin is covered where, at rest, its normal leads to a garment within 10 cm. It pokes through where, in a pose, its
-# normal leads to none, and one lies within 3 cm behind it and faces the same way. Shares are of the skin's area.
+# Skin is covered where, at rest, its normal leads to a garment that faces the same way within 50 cm, which takes in the
+# insides of legs under a skirt. It pokes through where, in a pose, its normal leads to none within 10 cm, and one lies
+# within 5 cm behind it and faces the same way. Shares are of the covered skin's area, in the worst of the poses.
 POKES = """
 import json, sys
 import bpy, numpy as np
@@ -43,11 +44,11 @@ for case in np.load(sys.argv[1], allow_pickle=True):
     areas, (a, b, c) = np.zeros(len(rest)), (rest[faces[:, corner]] for corner in range(3))
     np.add.at(areas, faces, np.linalg.norm(np.cross(b - a, c - a), axis=1)[:, None])
     ways = normals(rest, faces)
-    covered = [at for at in range(len(rest)) if (meets(trees[0], rest[at], ways[at], 0.1) or 0) > 0]
+    covered = [at for at in range(len(rest)) if (meets(trees[0], rest[at], ways[at], 0.5) or 0) > 0]
     worst = np.zeros(2)
     for points, tree in zip(posed, trees[1:]):
         ways = normals(points, faces)
-        behind = [at for at in covered if (meets(tree, points[at], -ways[at], 0.03) or 0) < 0]
+        behind = [at for at in covered if (meets(tree, points[at], -ways[at], 0.05) or 0) < 0]
         pokes = [at for at in behind if (meets(tree, points[at], ways[at], 0.1) or 0) <= 0]
         worst = np.maximum(worst, [areas[np.intersect1d(pokes, shown).astype(int)].sum(), areas[pokes].sum()])
     shares.append((100 * worst / areas[covered].sum()).tolist())

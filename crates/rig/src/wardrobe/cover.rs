@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::f32::consts::TAU;
 
 use glam::Vec3;
+use walla_base::math::{direction_of, raised};
 use walla_geom::{Aabb, Triangles};
 
 use super::binding::overlap;
@@ -18,10 +20,10 @@ const GRAZE: f32 = 0.003;
 const HEM: (f32, f32, f32) = (0.008, 1.0, 0.15);
 /// The gap counts up to this.
 const WIDEST_GAP: f32 = 0.05;
-/// The tangent of the angle at which skin looks to either side for a skirt.
-const ASIDE: f32 = 2.5;
-/// A mesh is looked for this far from itself, which is from one ankle to the other.
-const ACROSS: f32 = 0.5;
+/// Skin looks for a skirt in this many level directions.
+const AROUND: usize = 16;
+/// A mesh is looked for this far from itself, and so is a skirt: from one ankle to beyond the other.
+const ACROSS: f32 = 0.7;
 /// Rays at a mesh's own triangles start this far off it.
 const CLEARANCE: f32 = 2e-4;
 
@@ -123,24 +125,15 @@ impl<'a> Shell<'a> {
         {
             return self.beneath(vertex, outer, (triangle, distance - back));
         }
-        let level = normal.with_y(0.0).normalize_or_zero();
-        let is_walled =
-            |way: Vec3, far: f32| self.solid.cast(point + normal * CLEARANCE * self.size, way, far).is_some();
-        // The inside of a leg faces the other leg, and is under a skirt if that is both before it and behind.
-        let aside = |side: f32| {
-            let way = (level + level.cross(Vec3::Y) * side).try_normalize()?;
-            outer.solid.cast(point, way, 1.5 * far).filter(|hit| !is_walled(way, hit.1))
+        // The inside of a leg faces the other leg, or the ground. It is under a skirt that is all the way round it.
+        let nearer = |best: (usize, f32), ray: usize| {
+            let way = raised(direction_of(TAU * ray as f32 / AROUND as f32), 0.0);
+            outer.solid.cast(point, way, ACROSS * self.size).map(|hit| if hit.1 < best.1 { hit } else { best })
         };
-        let between = layer.is_skin.then(|| aside(ASIDE).and_then(|_| aside(-ASIDE))).flatten();
-        let faces_itself = || {
-            [-0.3, 0.0, 0.3]
-                .iter()
-                .any(|&side| is_walled((level + level.cross(Vec3::Y) * side).normalize(), ACROSS * self.size))
-        };
-        match between {
-            Some(hit) if faces_itself() => self.beneath(vertex, outer, hit),
-            _ if self.clear[vertex].is_finite() => State::Walled,
-            _ => State::Open,
+        match layer.is_skin.then(|| (0..AROUND).try_fold((0, f32::MAX), nearer)).flatten() {
+            Some(hit) => self.beneath(vertex, outer, hit),
+            None if self.clear[vertex].is_finite() => State::Walled,
+            None => State::Open,
         }
     }
 
