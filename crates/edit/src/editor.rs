@@ -9,7 +9,7 @@ use walla_base::{Diagnostic, Diagnostics, Random, Result, nearest_name};
 use walla_crowd::{
     Agent, AgentId, Beat, Carriage, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, Support, Track, plant,
 };
-use walla_rig::casting::Rules;
+use walla_rig::casting::{Call, Rules};
 use walla_scene::{Camera, Ground, Prop, PropRole};
 
 use crate::performance::Performance;
@@ -33,8 +33,10 @@ pub struct Stage<'a> {
     pub camera: &'a Camera,
     /// The picture's width and height.
     pub size: [u32; 2],
-    /// The rules of the casts, by their names.
-    pub rules: &'a [(String, Rules)],
+    /// Those of the crowd's first casts, which are the shot's own.
+    pub rules: &'a [Rules],
+    /// Beside its first groups: an index into those, and what the group asks of that cast.
+    pub calls: &'a [(usize, Call)],
 }
 
 /// A crowd, all of whose frames are loaded, and what edits have changed of it.
@@ -80,12 +82,8 @@ impl<'a> Editor<'a> {
         self.changed.get(&agent).cloned().unwrap_or_else(|| self.crowd.whole_recipe(agent))
     }
 
-    pub(crate) fn named_cast(&self, agent: AgentId) -> &'a (String, Cast) {
-        &self.crowd.casts()[usize::from(self.roster.agents[agent.index()].cast)]
-    }
-
-    fn cast(&self, agent: AgentId) -> &'a Cast {
-        &self.named_cast(agent).1
+    pub(crate) fn cast(&self, agent: AgentId) -> &'a Cast {
+        &self.crowd.casts()[usize::from(self.roster.agents[agent.index()].cast)].1
     }
 
     pub(crate) fn member(&self, agent: AgentId) -> &'a Member {

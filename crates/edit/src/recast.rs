@@ -125,10 +125,15 @@ impl Editor<'_> {
         let (mut warnings, mut kinds) = (Vec::new(), BTreeMap::new());
         let bodies: Vec<_> = agents.iter().map(|&agent| self.member(agent)).collect();
         for &agent in agents {
-            let (old, (name, cast)) = (self.roster.agents[agent.index()], self.named_cast(agent));
-            if let Entry::Vacant(kind) = kinds.entry((old.cast, old.member)) {
-                let own = self.stage.rules.iter().find(|own| own.0 == *name);
-                let rules = own.map_or_else(|| plain_rules(cast), |own| own.1.clone());
+            let (old, cast, group) = (self.roster.agents[agent.index()], self.cast(agent), self.roster.group(agent));
+            let index = self.roster.groups.partition_point(|group| group.agents.end <= agent.0);
+            let call = self.stage.calls.get(index).filter(|call| call.0 == usize::from(old.cast)).map(|call| &call.1);
+            let cases = call.map(|call| call.cases_of(&group.cases, (agent.0 - group.agents.start) as usize));
+            let kind = (old.cast, old.member, index, cases.clone());
+            if let Entry::Vacant(kind) = kinds.entry(kind.clone()) {
+                let of_cast =
+                    || self.stage.rules.get(usize::from(old.cast)).cloned().unwrap_or_else(|| plain_rules(cast));
+                let rules = call.zip(cases).map_or_else(of_cast, |(call, cases)| call.rules_of(&cases));
                 let order = Order::new(recast, cast, &rules)?;
                 // Nobody gets another body for the sake of a hat.
                 let place = order.demands.first().map(|demand| demand.place.clone()).unwrap_or_default();
@@ -138,8 +143,8 @@ impl Editor<'_> {
                 let all = Rules { rules: demands.iter().chain(&rules.rules).cloned().collect(), ..rules };
                 kind.insert((obliging(all, (demands.len(), name), &mut warnings)?, order));
             }
-            let (diagram, order) = &kinds[&(old.cast, old.member)];
-            let (look, group) = (cast.look(&old, &self.roster.looks), self.roster.group(agent));
+            let (diagram, order) = &kinds[&kind];
+            let look = cast.look(&old, &self.roster.looks);
             let before: Vec<_> = std::iter::once(old.member).chain(look.options().iter().copied()).collect();
             let random = Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start);
             let after = diagram.nearest(&before, random).unwrap_or(before);

@@ -111,9 +111,15 @@ impl Shot<'_> {
         self.watching.begin("Editing", self.plan.edits.len() as u64);
         let (crowd, look) = (Crowd::open(from, None)?, &self.plan.look);
         let (ground, props) = (Ground::new(self.set_again()?.as_ref()), self.props(&mut Diagnostics::default())?);
-        let rules: Vec<_> = bill.casts.iter().map(|cast| (cast.plan.name.clone(), cast.book.rules.clone())).collect();
-        let stage =
-            Stage { ground: &ground, props: &props, rules: &rules, camera: &look.camera, size: look.render.size };
+        let rules: Vec<_> = bill.casts.iter().map(|cast| cast.book.rules.clone()).collect();
+        let stage = Stage {
+            ground: &ground,
+            props: &props,
+            rules: &rules,
+            calls: &bill.calls,
+            camera: &look.camera,
+            size: look.render.size,
+        };
         let (mut editor, mut touched) = (Editor::new(&crowd, stage), Vec::new());
         let approved = self.approved()?;
         let pins = self

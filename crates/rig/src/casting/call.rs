@@ -33,7 +33,14 @@ impl Call {
     /// The most limits that a cast can have. Each combination of them has a table of transitions of its own.
     pub const MOST_LIMITS: usize = 8;
 
-    fn rules_of(&self, cases: &[usize]) -> Rules {
+    /// The cases with any rules that are for an agent. `takers` says of each case whom it is for.
+    pub fn cases_of(&self, takers: &[Vec<bool>], agent: usize) -> Vec<usize> {
+        let takes = |case: &usize| takers.get(*case).is_some_and(|takers| takers.get(agent) == Some(&true));
+        self.ruling_cases().filter(takes).collect()
+    }
+
+    /// All the rules of an agent whom some cases are for.
+    pub fn rules_of(&self, cases: &[usize]) -> Rules {
         let bodies = cases.iter().rev().find_map(|&case| self.cases[case].bodies.as_ref());
         self.rules.and(cases.iter().flat_map(|&case| &self.cases[case].rules).chain(bodies).cloned())
     }
@@ -42,12 +49,11 @@ impl Call {
         (0..self.cases.len()).filter(|&case| self.cases[case] != Case::default())
     }
 
-    /// The diagrams of `count` agents, and which each has. `takers` says of each case whom it is for.
+    /// The diagrams of `count` agents, and which each has.
     pub fn diagrams(&self, group: &str, takers: &[Vec<bool>], count: usize) -> Result<(Vec<Diagram>, Vec<usize>)> {
-        let (mut known, mut diagrams, ruling) = (BTreeMap::new(), Vec::new(), self.ruling_cases().collect::<Vec<_>>());
+        let (mut known, mut diagrams) = (BTreeMap::new(), Vec::new());
         let own = |agent: usize| {
-            let takes = |case: &usize| takers.get(*case).is_some_and(|takers| takers.get(agent) == Some(&true));
-            let cases: Vec<_> = ruling.iter().copied().filter(takes).collect();
+            let cases = self.cases_of(takers, agent);
             if let Some(&diagram) = known.get(&cases) {
                 return Ok(diagram);
             }

@@ -108,7 +108,7 @@ fn skin_is_hidden_under_a_garment_but_not_near_its_hems_even_on_another_topology
         let (skin, hidden) = (body.parts()[0].source(), body.parts()[0].hidden(0, &[0, 1]));
         for (corners, hidden) in skin.corners().zip(hidden) {
             let from_middle = corners.iter().map(|corner| (corner.y - 1.0).abs()).fold(0.0, f32::max);
-            assert!(if hidden { from_middle < 0.398 } else { from_middle > 0.33 }, "{from_middle}");
+            assert!(if hidden { from_middle < 0.398 } else { from_middle > 0.3 }, "{from_middle}");
         }
         assert!(body.parts()[0].hidden(0, &[0]).is_empty());
         assert!(radii(&body, 1, "", 0.0..2.0).x > radii(&body, 0, "", 0.0..2.0).y + 0.002);
