@@ -17,9 +17,9 @@ const FURTHEST: f32 = 0.2;
 const GRAZE: f32 = 0.003;
 /// Skin stays for this far inside a hem; for this many times the gap more, since one can see in at a slant; and for
 /// this much more if it has none of the garment's joints, since the two then slide apart.
-const HEM: (f32, f32, f32) = (0.008, 2.5, 0.15);
+const HEM: (f32, f32, f32) = (0.008, 1.8, 0.15);
 /// The gap counts up to this.
-const WIDEST_GAP: f32 = 0.022;
+const WIDEST_GAP: f32 = 0.028;
 /// Skin looks for a skirt in this many level directions.
 const AROUND: usize = 16;
 /// A mesh is looked for this far from itself, and so is a skirt: from one ankle to beyond the other.
