@@ -120,19 +120,41 @@ impl Blocks {
 
     /// Skins `rest`, or with none, what `output` already holds.
     pub fn skin(&self, level: Level, joints: Joints, rest: Option<&Rest>, output: Output) {
+        // A branch in the loop would cost a third of its speed, so each case has a loop of its own.
+        match (joints, rest) {
+            (Joints::Linear(matrices), Some(rest)) => {
+                self.skin_as::<false, false>(level, (matrices, &[]), rest, output)
+            }
+            (Joints::Linear(matrices), None) => {
+                self.skin_as::<false, true>(level, (matrices, &[]), &Rest::default(), output)
+            }
+            (Joints::Dual(duals), Some(rest)) => self.skin_as::<true, false>(level, (&[], duals), rest, output),
+            (Joints::Dual(duals), None) => self.skin_as::<true, true>(level, (&[], duals), &Rest::default(), output),
+        }
+    }
+
+    fn skin_as<const DUAL: bool, const IN_PLACE: bool>(
+        &self,
+        level: Level,
+        pose: (&[Affine3A], &[Dual]),
+        rest: &Rest,
+        output: Output,
+    ) {
         let Output { points, normals } = output;
         match normals {
-            Some(normals) => dispatch!(level, simd => self.run::<_, true>(simd, joints, rest, points, normals)),
-            None => dispatch!(level, simd => self.run::<_, false>(simd, joints, rest, points, &mut [])),
+            Some(normals) => {
+                dispatch!(level, simd => self.run::<_, true, DUAL, IN_PLACE>(simd, pose, rest, points, normals))
+            }
+            None => dispatch!(level, simd => self.run::<_, false, DUAL, IN_PLACE>(simd, pose, rest, points, &mut [])),
         }
     }
 
     #[inline(always)]
-    fn run<S: Simd, const NORMALS: bool>(
+    fn run<S: Simd, const NORMALS: bool, const DUAL: bool, const IN_PLACE: bool>(
         &self,
         simd: S,
-        pose: Joints,
-        rest: Option<&Rest>,
+        (matrices, duals): (&[Affine3A], &[Dual]),
+        rest: &Rest,
         points: &mut [Vec3],
         normals: &mut [Vec3],
     ) {
@@ -143,22 +165,18 @@ impl Blocks {
             for lane in (0..LANES / width).map(|part| part * width) {
                 let used = if lane < HALF { start } else { first_only }..if lane + width > HALF { end } else { both };
                 let (joints, weights) = (&self.joints[used.clone()], &self.weights[used]);
-                let matrix = match pose {
-                    Joints::Linear(matrices) => blend(simd, matrices, joints, weights, lane),
-                    Joints::Dual(duals) => dual::blend(simd, duals, joints, weights, lane),
+                let matrix = if DUAL {
+                    dual::blend(simd, duals, joints, weights, lane)
+                } else {
+                    blend(simd, matrices, joints, weights, lane)
                 };
                 let first = block * LANES + lane;
                 let output = &mut points[first..first + width];
-                let point =
-                    if let Some(rest) = rest { load(simd, &rest.positions[block], lane) } else { gather(simd, output) };
+                let point = if IN_PLACE { gather(simd, output) } else { load(simd, &rest.positions[block], lane) };
                 scatter::<S>(apply::<S>(&matrix, point, matrix[3]), output);
                 if NORMALS {
                     let output = &mut normals[first..first + width];
-                    let normal = if let Some(rest) = rest {
-                        load(simd, &rest.normals[block], lane)
-                    } else {
-                        gather(simd, output)
-                    };
+                    let normal = if IN_PLACE { gather(simd, output) } else { load(simd, &rest.normals[block], lane) };
                     let [x, y, z] = apply::<S>(&matrix, normal, [S::f32s::splat(simd, 0.0); 3]);
                     // The floor keeps a normal that has collapsed to nothing from becoming NaN.
                     let squared = x.mul_add(x, y.mul_add(y, z.mul_add(z, 1e-30)));
