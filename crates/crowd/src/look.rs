@@ -114,7 +114,10 @@ impl<'a> Look<'a> {
         let mut fit = Cow::Borrowed(&self.member.fit);
         self.toward.into_iter().for_each(|(other, share)| fit.to_mut().blend(&other.fit, share));
         self.worn().flat_map(|wear| &wear.arms).for_each(|&arm| fit.to_mut().arms[arm].carries = true);
-        Some(self.lift()).filter(|&lift| lift > 0.0).into_iter().for_each(|lift| fit.to_mut().shoe(lift));
+        let lift = self.lift();
+        if lift > 0.0 {
+            fit.to_mut().shoe(lift);
+        }
         fit
     }
 

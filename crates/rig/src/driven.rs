@@ -96,10 +96,6 @@ impl Driven {
         });
     }
 
-    pub fn morphs(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().map(|output| output.morph)
-    }
-
     /// Adds each to `morphs`, or to its weight if it is there already. `weights` are the calibrated `controls`.
     pub fn add_to(&self, [controls, weights]: [&Controls; 2], pose: &[Rigid], morphs: &mut Vec<(usize, f32)>) {
         let (known, value) = (morphs.len(), |Factor { reading, range: [from, to] }: &Factor| {

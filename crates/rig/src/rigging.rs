@@ -80,11 +80,6 @@ impl Rigging {
         self.names = names.to_vec();
     }
 
-    /// The morphs that it sets.
-    pub fn driven_morphs(&self) -> impl Iterator<Item = usize> {
-        self.driven.morphs()
-    }
-
     /// Moves the face's joints in a pose of model_from_joint. The head is made by the morphs of a `look`, and by any
     /// blend `toward` another body's face.
     pub fn pose_face(

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
-use walla_crowd::{AgentId, Beat, CacheWriter, Cast, Crowd, Palette, Roster, cast_blocks};
+use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, Palette, Roster, cast_blocks};
 use walla_rig::casting::{Call, Extra, draw_looks};
 use walla_shot::{CastPlan, Casting};
 
@@ -40,7 +40,7 @@ impl Shot<'_> {
         let plan = &self.plan.casts[index];
         let bare = casting::key(plan)?;
         let dressed = if plan.wardrobe.dresses() { wardrobe::key(plan, bare)? } else { bare };
-        let make = |own: &mut Diagnostics| self.outfit(plan, [bare, dressed], own).map(|made| made.2);
+        let make = |own: &mut Diagnostics| self.outfit(plan, [bare, dressed], own).map(|made| made.1);
         let inventory = self.store.remember(dressed.with("inventory"), diagnostics, make)?;
         let (book, warnings) = with_warnings(diagnostics, |own| Rulebook::new(plan, inventory, own))?;
         diagnostics.extend::<Diagnostics>(warnings);
@@ -48,28 +48,27 @@ impl Shot<'_> {
         Ok(Billing { index, plan, bare, dressed, book })
     }
 
-    /// A cast with its wardrobe, its block for a cache, and its names.
+    /// A cast with its wardrobe as a block for a cache, and its names.
     fn outfit(
         &self,
         plan: &CastPlan,
         [bare, dressed]: [Key; 2],
         own: &mut Diagnostics,
-    ) -> Result<(Cast, Vec<u8>, Inventory)> {
+    ) -> Result<(Vec<u8>, Inventory)> {
         let Prepared { mut cast, block, .. } = Prepared::new(plan, bare, &self.store, &self.watching, own)?;
         if bare == dressed {
-            let inventory = Inventory::of(&cast);
-            return Ok((cast, block, inventory));
+            return Ok((block, Inventory::of(&cast)));
         }
         self.watching.begin(&format!("Fitting the wardrobe of {}", plan.name), 1);
         let inventory = wardrobe::outfit(plan, &mut cast, own)?;
         self.watching.advance(1);
-        self.store.save(dressed, &cast).map(|block| (cast, block, inventory))
+        self.store.save(dressed, &cast).map(|block| (block, inventory))
     }
 
     /// A cast with its wardrobe, as it goes into a cache.
     pub(crate) fn dressed_block(&self, cast: &Billing) -> Result<Vec<u8>> {
         let again =
-            || self.outfit(cast.plan, [cast.bare, cast.dressed], &mut Diagnostics::default()).map(|made| made.1);
+            || self.outfit(cast.plan, [cast.bare, cast.dressed], &mut Diagnostics::default()).map(|made| made.0);
         self.store.block(cast.dressed).map_or_else(again, Ok)
     }
 
@@ -159,11 +158,10 @@ impl Shot<'_> {
             block.1 = self.dressed_block(cast)?;
         }
         // Those who are frozen need no cast of their own if theirs has not changed.
-        while let Some(same) = blocks.split_last().and_then(|(last, rest)| rest.iter().position(|own| own.1 == last.1))
+        while blocks.len() > bill.casts.len()
+            && let Some((last, rest)) = blocks.split_last()
+            && let Some(same) = rest.iter().position(|own| own.1 == last.1)
         {
-            if blocks.len() <= bill.casts.len() {
-                break;
-            }
             blocks.pop();
             roster
                 .agents

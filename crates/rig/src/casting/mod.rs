@@ -76,11 +76,6 @@ impl Rule {
     pub fn demand(any_of: Vec<Choice>, place: Place) -> Self {
         Self::new(vec![Test { any_of, has: false }], place)
     }
-
-    /// No look has any of these options.
-    pub fn ban(any_of: Vec<Choice>, place: Place) -> Self {
-        Self::new(vec![Test { any_of, has: true }], place)
-    }
 }
 
 impl Rules {
