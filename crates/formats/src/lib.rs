@@ -22,6 +22,9 @@ pub use points::{Column, PointList, read_points};
 pub use set_space::{SetSpace, detect_set_space};
 pub use texture::read_texture;
 
+/// The colour of faces that have no material: that of concrete. A paler one washes out in sunlight.
+const PLAIN_GREY: glam::Vec3 = glam::Vec3::splat(0.4);
+
 /// Reads a skeleton with its meshes and clips from a `.bvh`, `.gltf` or `.glb` file.
 pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
     let read = match files::extension(path).as_str() {

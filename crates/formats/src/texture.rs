@@ -6,6 +6,9 @@ use std::sync::Arc;
 use walla_base::{Diagnostic, Place, Result, files};
 use walla_geom::{Texture, Wrap};
 
+/// Stands for a tile's number in an image's name.
+const UDIM: &str = "<UDIM>";
+
 /// The file that `named` means in the file at `from`. Exporters write Windows separators, other letter case and
 /// folders of another machine, so a file of that name beside `from` is the last resort.
 pub(crate) fn side_file(from: &Path, named: &str) -> PathBuf {
@@ -34,7 +37,28 @@ pub(crate) fn checked_image(bytes: Vec<u8>) -> Result<Arc<Vec<u8>>> {
 /// Reads a PNG or a JPEG that is laid once over a surface.
 pub fn read_texture(path: &Path) -> Result<Texture> {
     let encoded = checked_image(files::read(path)?).map_err(|error| error.or_at(&Place::file(path)))?;
-    Ok(Texture { name: files::stem(path), encoded, wrap: [Wrap::Clamp; 2] })
+    Ok(Texture::new(files::stem(path), encoded, [Wrap::Clamp; 2]))
+}
+
+/// The images that `named` means in the file at `from`, each with its tile's number if the name holds `<UDIM>`.
+pub(crate) fn named_images(from: &Path, named: &str) -> Vec<(Option<u16>, PathBuf)> {
+    let Some(at) = named.to_ascii_uppercase().find(UDIM) else { return vec![(None, side_file(from, named))] };
+    let tile =
+        |tile: u16| (Some(tile), side_file(from, &format!("{}{tile}{}", &named[..at], &named[at + UDIM.len()..])));
+    let found: Vec<_> = (1001..=1100).map(tile).filter(|(_, file)| file.is_file()).collect();
+    if found.is_empty() { vec![tile(1001)] } else { found }
+}
+
+/// Reads the image or the UDIM set that `named` means in the file at `from`.
+pub(crate) fn read_named(from: &Path, named: &str, wrap: [Wrap; 2]) -> Result<Texture> {
+    let images = named_images(from, named);
+    let read = |path: &Path| files::read(path).and_then(checked_image);
+    let ((tile, first), rest) = (&images[0], &images[1..]);
+    let more = rest.iter().map(|(tile, path)| Ok((tile.unwrap_or_default(), read(path)?)));
+    let stem = files::stem(first);
+    let name = tile.and_then(|tile| stem.rsplit_once(&tile.to_string())).map_or(&stem[..], |(name, _)| name);
+    let texture = Texture::new(name.trim_end_matches(['.', '_']), read(first)?, wrap);
+    Ok(Texture { tile: *tile, more_tiles: more.collect::<Result<_>>()?, ..texture })
 }
 
 /// The warning for a texture that is left out.

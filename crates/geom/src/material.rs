@@ -26,6 +26,45 @@ pub struct Texture {
     pub encoded: Arc<Vec<u8>>,
     /// Along u and along v.
     pub wrap: [Wrap; 2],
+    /// If it is a UDIM set, its tile's number, from 1001.
+    pub tile: Option<u16>,
+    /// The set's other tiles.
+    pub more_tiles: Vec<(u16, Arc<Vec<u8>>)>,
+}
+
+impl Texture {
+    /// One image.
+    pub fn new(name: impl Into<String>, encoded: Arc<Vec<u8>>, wrap: [Wrap; 2]) -> Self {
+        Self { name: name.into(), encoded, wrap, tile: None, more_tiles: Vec::new() }
+    }
+
+    /// Each of its images, with its tile's number.
+    pub fn images(&self) -> impl Iterator<Item = (Option<u16>, &Arc<Vec<u8>>)> {
+        std::iter::once((self.tile, &self.encoded)).chain(self.more_tiles.iter().map(|(at, own)| (Some(*at), own)))
+    }
+}
+
+/// What a [`Map`] drives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "they are UsdPreviewSurface's inputs")]
+pub enum MapInput {
+    Normal,
+    Emission,
+    Occlusion,
+    Roughness,
+    Metallic,
+    Opacity,
+}
+
+/// A texture that exports hand on, but that Walla's renderer does not use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Map {
+    /// What it drives. A normal map is in tangent space, with +Y up.
+    pub input: MapInput,
+    /// Which of red, green, blue and alpha drives a single number.
+    pub channel: u8,
+    /// Emission is in sRGB, and the rest are linear.
+    pub texture: Texture,
 }
 
 /// A diffuse base under a glossy coat, or a metal, as in glTF and UsdPreviewSurface.
@@ -47,6 +86,8 @@ pub struct Material {
     pub emission: Vec3,
     /// Where the colour texture's alpha is under this, the surface is cut away.
     pub alpha_cutoff: Option<f32>,
+    /// Its other textures.
+    pub maps: Vec<Map>,
 }
 
 impl Material {
@@ -61,6 +102,7 @@ impl Material {
             roughness_metallic_texture: None,
             emission: Vec3::ZERO,
             alpha_cutoff: None,
+            maps: Vec::new(),
         }
     }
 }

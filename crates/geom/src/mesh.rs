@@ -1,11 +1,12 @@
 //! Triangle meshes.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::Aabb;
+use crate::{Aabb, Polygons};
 
 /// A run of triangles with one material.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,9 +35,22 @@ pub struct Mesh {
     pub triangles: Vec<[u32; 3]>,
     /// Runs that cover the triangles, in order.
     pub pieces: Vec<MeshPiece>,
+    /// What its triangles were cut from, unless its file has just these.
+    pub polygons: Option<Arc<Polygons>>,
 }
 
 impl Mesh {
+    /// Its file's points: its positions, without the copies along seams.
+    pub fn points(&self) -> &[Vec3] {
+        &self.positions[..self.polygons.as_ref().map_or(self.positions.len(), |it| it.points as usize)]
+    }
+
+    /// Turns it inside out.
+    pub fn flip(&mut self) {
+        self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        self.polygons.iter_mut().map(Arc::make_mut).for_each(|polygons| polygons.is_clockwise ^= true);
+    }
+
     /// The box around its vertices.
     pub fn bounds(&self) -> Aabb {
         Aabb::around(self.positions.iter().copied())
@@ -55,7 +69,7 @@ impl Mesh {
             kept.extend(own.filter(|&at| keeps(at, self.triangles[at])).map(|at| self.triangles[at]));
             piece.triangles = first..kept.len() as u32;
         }
-        self.triangles = kept;
+        (self.triangles, self.polygons) = (kept, None);
     }
 
     /// Sets each normal to the mean, by area, of the triangles that share its vertex.
@@ -73,7 +87,7 @@ impl Mesh {
         self.positions.iter_mut().for_each(|point| *point = new_from_old.transform_point3(*point));
         self.normals.iter_mut().for_each(|normal| *normal = (for_normals * *normal).normalize_or(Vec3::Y));
         if new_from_old.matrix3.determinant() < 0.0 {
-            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            self.flip();
         }
     }
 }

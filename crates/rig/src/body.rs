@@ -14,7 +14,7 @@ use crate::part::Form;
 use crate::simplify::Simplifier;
 use crate::skinning::{Joints, LANES, Output};
 use crate::topology::Topology;
-use crate::{Character, Part, SkinnedMesh, checks, deviation};
+use crate::{Character, Origin, Part, SkinnedMesh, checks, deviation};
 
 /// How many levels of detail a body has. Level 0 is its source.
 pub const LEVELS: usize = 5;
@@ -28,6 +28,8 @@ pub struct Body {
     pub skeleton: Skeleton,
     /// What the parts' pieces index.
     pub materials: Vec<Material>,
+    /// Where it lies, if that is on a USD stage.
+    pub origin: Option<Origin>,
     pub(crate) parts: Vec<Part>,
     level_errors: [f32; LEVELS],
     pub(crate) morph_names: Vec<String>,
@@ -51,7 +53,7 @@ impl Body {
 
     /// Checks a character and makes its levels of detail. Clips are dropped. The caller adds the place to an error.
     pub fn build(character: Character) -> Result<Self> {
-        let Character { name, skeleton, mut meshes, materials, .. } = character;
+        let Character { name, skeleton, mut meshes, materials, origin, .. } = character;
         meshes.retain(|part| !part.mesh.triangles.is_empty());
         if meshes.is_empty() {
             return Err(Diagnostic::error(format!("the character {name:?} has no mesh")).into());
@@ -77,7 +79,7 @@ impl Body {
         };
         let parts: Vec<_> = meshes.into_iter().map(part).collect();
         let joint_bounds = joint_bounds(&parts, skeleton.len(), |_| ([0.0, 1.0], None));
-        Ok(Self { name, skeleton, materials, parts, level_errors, morph_names, joint_bounds })
+        Ok(Self { name, skeleton, materials, origin, parts, level_errors, morph_names, joint_bounds })
     }
 
     /// Gives the parts of a cast's bodies the topologies that were stored with other bodies. It fails if one is missing.

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use walla_anim::{JointId, RawClip, Rigid, Skeleton};
 use walla_geom::{Aabb, Material, Mesh};
 
+use crate::Origin;
+
 /// Which joints move each vertex.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Skin {
@@ -48,6 +50,27 @@ pub struct SkinnedMesh {
     pub morphs: Vec<Morph>,
 }
 
+impl SkinnedMesh {
+    /// From weights and morphs that are given for the file's points alone.
+    pub fn from_points(mesh: Mesh, mut skin: Skin, mut morphs: Vec<Morph>) -> Self {
+        if let Some(polygons) = &mesh.polygons {
+            polygons.spread(&mut skin.joints, skin.influences);
+            polygons.spread(&mut skin.weights, skin.influences);
+            for morph in &mut morphs {
+                let own = morph.vertices.len();
+                for (point, vertex) in polygons.copies.iter().zip(polygons.points..) {
+                    if let Ok(at) = morph.vertices[..own].binary_search(point) {
+                        morph.vertices.push(vertex);
+                        morph.position_offsets.push(morph.position_offsets[at]);
+                        morph.normal_offsets.extend(morph.normal_offsets.get(at).copied());
+                    }
+                }
+            }
+        }
+        Self { mesh, skin, morphs }
+    }
+}
+
 /// A skeleton with meshes, clips or both, in its file's units and axes. The rest pose is the bind pose, so a vertex
 /// moves by `model_from_joint * inverse(model_from_joint at rest)`. A BVH take is one with no meshes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +85,8 @@ pub struct Character {
     pub materials: Vec<Material>,
     /// Its clips.
     pub clips: Vec<RawClip>,
+    /// Where it lies, if that is on a USD stage.
+    pub origin: Option<Origin>,
 }
 
 impl Character {
@@ -74,8 +99,10 @@ impl Character {
     pub fn transform(&mut self, scale: f32, new_from_old: Rigid) {
         let Rigid { rotation, translation } = new_from_old;
         self.skeleton.transform(scale, new_from_old);
+        let whole = Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, translation);
+        self.origin.iter_mut().for_each(|origin| origin.model_from_bind = whole.as_daffine3() * origin.model_from_bind);
         for part in &mut self.meshes {
-            part.mesh.transform(&Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, translation));
+            part.mesh.transform(&whole);
             for morph in &mut part.morphs {
                 morph.position_offsets.iter_mut().for_each(|offset| *offset = rotation * *offset * scale);
                 morph.normal_offsets.iter_mut().for_each(|offset| *offset = rotation * *offset);

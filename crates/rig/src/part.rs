@@ -104,10 +104,11 @@ impl Part {
 
     /// The mesh in its file's vertex order.
     pub fn source(&self) -> Mesh {
-        let Topology { name, uvs, colors, levels, .. } = self.topology();
+        let Topology { name, uvs, colors, levels, polygons, .. } = self.topology();
         let (positions, normals, Faces { triangles, pieces }) =
             (self.positions.clone(), self.normals.clone(), levels[0].clone());
-        Mesh { name: name.clone(), positions, normals, uvs: uvs.clone(), colors: colors.clone(), triangles, pieces }
+        let (name, uvs, colors, polygons) = (name.clone(), uvs.clone(), colors.clone(), polygons.clone());
+        Mesh { name, positions, normals, uvs, colors, triangles, pieces, polygons }
     }
 
     /// The same with its weights and its morphs. `names` are the body's.
@@ -128,6 +129,7 @@ impl Part {
             colors: picked(&topology.colors, &layout.source_vertices),
             triangles: topology.levels[level].triangles.iter().map(in_kernel_order).collect(),
             pieces: topology.levels[level].pieces.clone(),
+            polygons: None,
         }
     }
 

@@ -47,7 +47,7 @@ fn tube(rings: u32, sides: u32) -> SkinnedMesh {
 
 fn character(meshes: Vec<SkinnedMesh>) -> Character {
     let joint = Joint { name: String::new(), parent: None, rest: Rigid::IDENTITY, tip: None };
-    let texture = Texture { name: String::new(), encoded: Default::default(), wrap: Default::default() };
+    let texture = Texture::new("", Default::default(), Default::default());
     let material = Material { color_texture: Some(texture), ..Material::plain("", Vec3::ONE) };
     let (skeleton, materials) = (Skeleton::new(vec![joint; JOINTS]).unwrap(), vec![material; 2]);
     Character { skeleton, meshes, materials, ..Character::default() }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use walla_geom::{BoxTree, MeshPiece};
+use walla_geom::{BoxTree, MeshPiece, Polygons};
 
 use crate::skinning::{Blocks, kernel_order};
 use crate::{LEVELS, Skin, SkinnedMesh};
@@ -24,6 +24,7 @@ pub(crate) struct Topology {
     pub name: String,
     pub uvs: Vec<Vec2>,
     pub colors: Vec<Vec3>,
+    pub polygons: Option<Arc<Polygons>>,
     pub skin: Skin,
     /// The source's first.
     pub levels: Vec<Faces>,
@@ -44,8 +45,8 @@ pub(crate) struct Layout {
 
 impl PartialEq for Topology {
     fn eq(&self, other: &Self) -> bool {
-        (&self.name, &self.levels, &self.skin, &self.uvs, &self.colors)
-            == (&other.name, &other.levels, &other.skin, &other.uvs, &other.colors)
+        (&self.name, &self.levels, &self.skin, &self.uvs, &self.colors, &self.polygons)
+            == (&other.name, &other.levels, &other.skin, &other.uvs, &other.colors, &other.polygons)
     }
 }
 
@@ -63,6 +64,7 @@ impl Topology {
             name: mesh.name.clone(),
             uvs: mesh.uvs.clone(),
             colors: mesh.colors.clone(),
+            polygons: mesh.polygons.clone(),
             skin: skin.clone(),
             levels,
             layouts: Default::default(),

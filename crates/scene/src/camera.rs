@@ -1,6 +1,6 @@
 //! The camera over a shot, and what it sees at one moment.
 
-use glam::{DVec3, Mat3, Quat, Vec3};
+use glam::{DVec3, Mat3, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use walla_base::Keyed;
 
@@ -28,6 +28,14 @@ pub struct View {
     pub focal_length: f32,
     /// Millimetres.
     pub film_width: f32,
+}
+
+impl View {
+    /// The bottom left and top right of a picture of some size, on the plane one unit in front of the camera.
+    pub fn window(&self, size: [u32; 2]) -> [Vec2; 2] {
+        let half = Vec2::new(1.0, size[1] as f32 / size[0].max(1) as f32) * (0.5 * self.film_width / self.focal_length);
+        [-half, half]
+    }
 }
 
 impl Camera {

@@ -226,7 +226,16 @@ fn crop(mesh: &Mesh, is_near: impl Fn(Vec3) -> bool) -> (Mesh, Vec<usize>) {
     }
     let [positions, normals, colors] = [&mesh.positions, &mesh.normals, &mesh.colors].map(|all| picked(all, &kept));
     (
-        Mesh { name: mesh.name.clone(), positions, normals, uvs: picked(&mesh.uvs, &kept), colors, triangles, pieces },
+        Mesh {
+            name: mesh.name.clone(),
+            positions,
+            normals,
+            uvs: picked(&mesh.uvs, &kept),
+            colors,
+            triangles,
+            pieces,
+            polygons: None,
+        },
         kept,
     )
 }

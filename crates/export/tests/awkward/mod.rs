@@ -53,7 +53,7 @@ fn checked(name: &str) -> Material {
     let mut png = Cursor::new(Vec::new());
     let image = RgbaImage::from_fn(32, 32, |x, y| Rgba([if (x / 8 + y / 8) % 2 == 0 { 255 } else { 128 }; 4]));
     image.write_to(&mut png, ImageFormat::Png).unwrap();
-    let texture = Texture { name: "../check @1".into(), encoded: Arc::new(png.into_inner()), wrap: [Wrap::Repeat; 2] };
+    let texture = Texture::new("../check @1", Arc::new(png.into_inner()), [Wrap::Repeat; 2]);
     Material { color_texture: Some(texture), ..Material::plain(name, Vec3::ONE) }
 }
 
@@ -79,6 +79,7 @@ fn body() -> Body {
         normal_offsets: vec![],
     });
     let character = Character {
+        origin: None,
         name: "Set".into(),
         skeleton: Skeleton::new(JOINTS.into_iter().enumerate().map(joint).collect()).unwrap(),
         meshes: meshes.into(),

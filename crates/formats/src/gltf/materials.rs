@@ -89,6 +89,7 @@ impl Materials {
             emission: unit(source.emissive_factor.into()) * strength,
             alpha_cutoff: matches!(source.alpha_mode.as_str(), "MASK" | "BLEND")
                 .then(|| source.alpha_cutoff.unwrap_or(0.5).clamp(0.0, 1.0)),
+            maps: Vec::new(),
         };
         let mapping = Mapping::of(metal.base_color_texture.as_ref().or(metal.metallic_roughness_texture.as_ref()));
         Ok((material, mapping))
@@ -120,6 +121,6 @@ impl Materials {
             _ => Wrap::Repeat,
         });
         let encoded = self.images.iter().find(|known| known.0 == source).and_then(|known| known.1.clone());
-        Ok(encoded.map(|encoded| Texture { name, encoded, wrap }))
+        Ok(encoded.map(|encoded| Texture::new(name, encoded, wrap)))
     }
 }

@@ -49,7 +49,7 @@ pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Resu
     }
     let clips = (0..file.json.animations.len()).map(|index| clips::read(&file, index, &joints, &skeleton, diagnostics));
     let clips = clips.collect::<Result<_>>()?;
-    Ok(Character { name: files::stem(path), skeleton, meshes: parts, materials: materials.list, clips })
+    Ok(Character { name: files::stem(path), skeleton, meshes: parts, materials: materials.list, clips, origin: None })
 }
 
 /// Every mesh as it stands in the default pose.

@@ -1,21 +1,19 @@
 //! Wavefront OBJ sets, with their MTL materials.
 
 mod mtl;
-mod polygons;
+mod objects;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
-use walla_base::{Diagnostics, Result, files, limits};
-use walla_geom::{Material, linear_from_srgb};
+use walla_base::{Diagnostics, Result, files};
+use walla_geom::{Material, Smoothing, linear_from_srgb};
 use walla_scene::Set;
 
+use crate::PLAIN_GREY;
 use crate::text::{Source, first_word};
-use polygons::{Corner, Face, Object, Pools, Smoothing};
-
-/// The colour of faces that have no material: that of concrete. A paler one washes out in sunlight.
-const PLAIN_GREY: Vec3 = Vec3::splat(0.4);
+use objects::{Corner, Face, Object, Pools};
 
 pub(crate) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
     let text = files::read_text(path)?;
@@ -163,7 +161,7 @@ impl<'a> Reader<'a> {
         if object.corners.len() < first + 3 {
             return Err(self.source.error(line, "a face needs three corners or more").into());
         }
-        object.faces.push(Face { corners: first..object.corners.len(), material, smoothing: self.smoothing });
+        object.faces.push(Face { count: (object.corners.len() - first) as u32, material, smoothing: self.smoothing });
         Ok(())
     }
 
@@ -190,9 +188,7 @@ impl<'a> Reader<'a> {
                 .push(defined.unwrap_or(Material::plain(if name.is_empty() { "default" } else { name }, color)));
         }
         for object in self.objects.into_iter().filter(|object| !object.faces.is_empty()) {
-            let mesh = object.into_mesh(&self.pools);
-            limits::VERTICES.check(mesh.positions.len() as u64)?;
-            set.meshes.push(mesh);
+            set.meshes.push(object.into_raw(&self.pools).build()?);
         }
         Ok(set)
     }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use glam::Vec3;
 use walla_base::{Diagnostics, Result, files};
-use walla_geom::{Material, Texture, Wrap};
+use walla_geom::{Material, Wrap};
 
 use crate::text::{Source, first_word};
-use crate::texture::{checked_image, left_out, side_file};
+use crate::texture::{left_out, named_images, read_named, side_file};
 
 /// The files of one `mtllib` line, which is either one name with spaces or several names.
 pub(super) fn libraries(from: &Path, names: &str) -> Vec<PathBuf> {
@@ -19,7 +19,7 @@ pub(super) fn libraries(from: &Path, names: &str) -> Vec<PathBuf> {
 pub(super) fn images(path: &Path) -> Vec<PathBuf> {
     let text = files::read_text(path).unwrap_or_default();
     let maps = text.lines().map(first_word).filter(|(keyword, _)| keyword.eq_ignore_ascii_case("map_kd"));
-    maps.map(|(_, rest)| side_file(path, split_map(rest).0)).collect()
+    maps.flat_map(|(_, rest)| named_images(path, split_map(rest).0)).map(|image| image.1).collect()
 }
 
 pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Material>> {
@@ -46,12 +46,8 @@ pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Mat
             "map_d" => material.alpha_cutoff = Some(0.5),
             "map_kd" => {
                 let (name, wrap) = split_map(rest);
-                let file = side_file(path, name);
-                match files::read(&file).and_then(checked_image) {
-                    Ok(encoded) => {
-                        material.color = Vec3::ONE;
-                        material.color_texture = Some(Texture { name: files::stem(&file), encoded, wrap: [wrap; 2] });
-                    }
+                match read_named(path, name, [wrap; 2]) {
+                    Ok(texture) => (material.color, material.color_texture) = (Vec3::ONE, Some(texture)),
                     Err(error) => diagnostics.push(left_out(name, &error).at(source.place(name))),
                 }
             }

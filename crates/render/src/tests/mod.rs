@@ -50,7 +50,7 @@ fn texture(width: u32, texels: &[[u8; 4]]) -> Texture {
     let image = image::RgbaImage::from_raw(width, texels.len() as u32 / width, texels.concat()).unwrap();
     let mut encoded = std::io::Cursor::new(Vec::new());
     image.write_to(&mut encoded, image::ImageFormat::Png).unwrap();
-    Texture { name: "test".into(), encoded: Arc::new(encoded.into_inner()), wrap: [Wrap::Clamp; 2] }
+    Texture::new("test", Arc::new(encoded.into_inner()), [Wrap::Clamp; 2])
 }
 
 /// Unit balls as agents, at three levels of detail.

@@ -55,6 +55,7 @@ impl Template {
 
     pub fn person(&self, person: &Person, has_morphs: bool) -> Character {
         Character {
+            origin: None,
             name: person.name.to_owned(),
             skeleton: person.build.skeleton(),
             meshes: self.0.iter().map(|shared| shared.on(person, has_morphs)).collect(),

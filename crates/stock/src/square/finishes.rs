@@ -129,7 +129,7 @@ pub fn texture(name: &str, color: impl Fn(Vec2) -> Vec3) -> Texture {
     PngEncoder::new(&mut png)
         .write_image(&pixels, PIXELS as u32, PIXELS as u32, ExtendedColorType::Rgb8)
         .expect("the pixels fill the image, and memory takes any write");
-    Texture { name: name.to_owned(), encoded: Arc::new(png), wrap: [Wrap::Repeat; 2] }
+    Texture::new(name, Arc::new(png), [Wrap::Repeat; 2])
 }
 
 /// Smooth noise from 0 to 1, which tiles with `cells` blots along each side.
