@@ -35,6 +35,11 @@ pub struct Pose {
 }
 
 impl Pose {
+    /// The agent's own bind pose.
+    pub fn joint_from_rest(&self) -> &[Rigid] {
+        &self.joint_from_rest
+    }
+
     /// What skinning moves the vertices of each joint by.
     pub fn agent_from_rest(&self) -> impl Iterator<Item = Rigid> {
         self.joints.iter().zip(&self.joint_from_rest).map(|(&joint, &rest)| joint * rest)

@@ -12,7 +12,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use walla_base::{Axis, Interval, Silent, Space};
 use walla_crowd::{AgentId, Crowd, Deformed, Pose};
-use walla_export::{ExportOptions, export_usd};
+use walla_export::{ExportOptions, export};
 use walla_scene::Daylight;
 
 fn describe(crowd: &Crowd, agent: AgentId, frame: f64) -> Value {
@@ -48,7 +48,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let (set, camera, daylight) = (Some(&set), Some(&camera), Some(Daylight::default()));
             let options = ExportOptions { set, camera, daylight, ..ExportOptions::default() };
             for name in ["crowd.usda", "crowd.usdc"] {
-                export_usd(&crowd, &options, &Path::new(folder).join(name), &Silent)?;
+                export(&crowd, &options, &Path::new(folder).join(name), &Silent, &mut Default::default())?;
             }
         }
         ["deform", cache, frame, agents] => {

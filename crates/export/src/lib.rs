@@ -8,6 +8,7 @@ mod materials;
 mod meshes;
 mod names;
 mod options;
+mod performance;
 mod rigs;
 mod scenery;
 mod space;
@@ -15,6 +16,28 @@ mod stage;
 mod usd;
 mod view;
 
+use std::path::Path;
+
+use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
+use walla_crowd::Crowd;
+
 pub use materials::texture_folder;
 pub use options::ExportOptions;
-pub use stage::{estimate_bytes, export_usd};
+pub use stage::estimate_bytes;
+
+/// Writes a crowd in the format that `path` ends in, whole or not at all.
+pub fn export(
+    crowd: &Crowd,
+    options: &ExportOptions,
+    path: &Path,
+    progress: &dyn Progress,
+    _diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    match files::extension(path).as_str() {
+        "usda" | "usdc" | "usd" => stage::export(crowd, options, path, progress),
+        _ => {
+            let error = Diagnostic::error("Walla cannot export this kind of file").at(Place::file(path));
+            Err(error.hint("end its name with .usdc or .usda").into())
+        }
+    }
+}

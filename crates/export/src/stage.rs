@@ -6,12 +6,13 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use walla_base::files::{self, AtomicFile};
-use walla_base::{Axis, Diagnostic, FrameRange, Place, Progress, Result};
+use walla_base::{Axis, Diagnostic, FrameRange, Progress, Result};
 use walla_crowd::{AgentId, Crowd};
 
 use crate::agents::Performer;
 use crate::materials::Textures;
 use crate::names::identifiers;
+use crate::performance::sampled_frames;
 use crate::rigs::Rig;
 use crate::scenery::{self, PROPS, SET};
 use crate::space::StageSpace;
@@ -25,7 +26,7 @@ const TRIAL_AGENTS: usize = 16;
 const TRIAL_FRAMES: i32 = 24;
 
 /// Writes a `.usda`, `.usdc` or `.usd` file, whole or not at all, and its textures in a folder beside it.
-pub fn export_usd(crowd: &Crowd, options: &ExportOptions, path: &Path, progress: &dyn Progress) -> Result<()> {
+pub fn export(crowd: &Crowd, options: &ExportOptions, path: &Path, progress: &dyn Progress) -> Result<()> {
     let stage = Stage::new(crowd, options, path)?;
     let (mut file, mut textures) = (AtomicFile::create(path)?, Textures::beside(path));
     progress.begin("exporting", stage.agents.len() as u64);
@@ -33,7 +34,7 @@ pub fn export_usd(crowd: &Crowd, options: &ExportOptions, path: &Path, progress:
     textures.commit_with(file)
 }
 
-/// About how many bytes [`export_usd`] would write, textures included. It fails where that would fail at once.
+/// About how many bytes a USD export would take, textures included.
 pub fn estimate_bytes(crowd: &Crowd, options: &ExportOptions, path: &Path) -> Result<u64> {
     let (stage, mut textures) = (Stage::new(crowd, options, path)?, Textures::beside(path));
     let size_of = |prims: &[Prim]| {
@@ -46,7 +47,7 @@ pub fn estimate_bytes(crowd: &Crowd, options: &ExportOptions, path: &Path) -> Re
     let samples = |agents: &[AgentId], frames| agents.iter().map(|&id| stage.samples(id, frames)).sum::<u64>() as f64;
     let trial = |more: i32| -> Result<(f64, f64)> {
         let brief = |id| {
-            let first = *stage.performer(id).sampled_frames(stage.frames).start() as i32 + 1;
+            let first = *sampled_frames(crowd, id, stage.frames).start() as i32 + 1;
             FrameRange { first, last: first.saturating_add(more).min(stage.frames.last).max(first) }
         };
         let prims = tried.iter().map(|&id| stage.performer(id).prim(brief(id), stage.space));
@@ -81,10 +82,6 @@ fn rig_key(crowd: &Crowd, agent: AgentId) -> (usize, u16) {
 impl<'a> Stage<'a> {
     fn new(crowd: &'a Crowd, options: &'a ExportOptions<'a>, path: &'a Path) -> Result<Self> {
         let extension = files::extension(path);
-        if !["usda", "usdc", "usd"].contains(&extension.as_str()) {
-            let error = Diagnostic::error("Walla cannot export this kind of file").at(Place::file(path));
-            return Err(error.hint("end its name with .usdc or .usda").into());
-        }
         let (frames, agents, groups) = (options.frames_of(crowd)?, options.agents_of(crowd)?, &crowd.roster().groups);
         let mut wearers: BTreeMap<_, Vec<AgentId>> = BTreeMap::new();
         agents.iter().for_each(|&id| wearers.entry(rig_key(crowd, id)).or_default().push(id));
@@ -111,7 +108,7 @@ impl<'a> Stage<'a> {
     /// An agent's frames times its joints, with a few more for its transform and extent.
     fn samples(&self, id: AgentId, frames: FrameRange) -> u64 {
         let performer = self.performer(id);
-        let frames = performer.sampled_frames(frames);
+        let frames = sampled_frames(self.crowd, id, frames);
         (frames.end() - frames.start() + 1) as u64 * (performer.rig.body.skeleton.len() as u64 + 4)
     }
 

@@ -7,12 +7,13 @@ use std::path::Path;
 
 use walla_base::{FrameRange, Silent, Space};
 use walla_crowd::AgentId;
-use walla_export::{ExportOptions, estimate_bytes, export_usd};
+use walla_export::{ExportOptions, estimate_bytes, export};
 
 fn exported(options: &ExportOptions) -> String {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.USDA");
-    export_usd(&awkward::crowd(folder.path(), Space::default(), 5, 10), options, &path, &Silent).unwrap();
+    export(&awkward::crowd(folder.path(), Space::default(), 5, 10), options, &path, &Silent, &mut Default::default())
+        .unwrap();
     fs::read_to_string(path).unwrap()
 }
 
@@ -95,7 +96,10 @@ fn the_estimate_is_near_and_threads_change_nothing() {
         let [one, eight] = [1, 8].map(|threads| {
             let (folder, pool) = (tempfile::tempdir().unwrap(), rayon::ThreadPoolBuilder::new().num_threads(threads));
             let path = folder.path().join(name);
-            pool.build().unwrap().install(|| export_usd(&crowd, &options, &path, &Silent)).unwrap();
+            pool.build()
+                .unwrap()
+                .install(|| export(&crowd, &options, &path, &Silent, &mut Default::default()))
+                .unwrap();
             let ratio = estimate_bytes(&crowd, &options, &path).unwrap() as f64 / bytes_under(folder.path()) as f64;
             assert!((0.9..1.1).contains(&ratio), "{name}: {ratio}");
             fs::read(path).unwrap()
@@ -116,7 +120,8 @@ fn a_failed_export_says_why_and_leaves_nothing() {
         ("a.usdc", ExportOptions { agents: Some(&[AgentId(5)]), ..all }, "no agent"),
         ("taken.usdc", all, "taken.usdc"),
     ] {
-        let error = export_usd(&crowd, &options, &out.path().join(name), &Silent).unwrap_err().to_string();
+        let error =
+            export(&crowd, &options, &out.path().join(name), &Silent, &mut Default::default()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
         assert_eq!(fs::read_dir(out.path()).unwrap().count(), 1);
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Result};
 use walla_crowd::{AgentId, Crowd};
-use walla_export::{ExportOptions, estimate_bytes, export_usd, texture_folder};
+use walla_export::{ExportOptions, estimate_bytes, texture_folder};
 
 use crate::describe::bytes_in_words;
 use crate::simulate::Simulated;
@@ -30,7 +30,9 @@ pub fn export_cache(
     watcher: &dyn Watcher,
 ) -> crate::Result<()> {
     let watching = Watching(watcher);
-    watching.over(|_| export(cache.as_ref(), to.as_ref(), selection, ExportOptions::default(), watching))
+    watching.over(|diagnostics| {
+        export((cache.as_ref(), to.as_ref()), selection, ExportOptions::default(), watching, diagnostics)
+    })
 }
 
 /// The agents with some IDs, and those of the groups with those names.
@@ -42,17 +44,25 @@ pub(crate) fn find_agents(crowd: &Crowd, names: &[String]) -> Result<Vec<AgentId
     names.iter().map(find).collect::<Result<Vec<Vec<_>>>>().map(|all| all.concat())
 }
 
-fn export(cache: &Path, to: &Path, selection: &Selection, around: ExportOptions, watching: Watching) -> Result<()> {
+fn export(
+    (cache, to): (&Path, &Path),
+    selection: &Selection,
+    around: ExportOptions,
+    watching: Watching,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
     let frames = selection.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() });
     let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
     let agents = selection.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
     let options = ExportOptions { frames, agents: agents.as_deref(), ..around };
-    watching.0.note(&format!(
-        "{} will take about {}",
-        to.display(),
-        bytes_in_words(estimate_bytes(&crowd, &options, to)?)
-    ));
-    export_usd(&crowd, &options, to, &watching)
+    if walla_base::files::extension(to).starts_with("usd") {
+        watching.0.note(&format!(
+            "{} will take about {}",
+            to.display(),
+            bytes_in_words(estimate_bytes(&crowd, &options, to)?)
+        ));
+    }
+    walla_export::export(&crowd, &options, to, &watching, diagnostics)
 }
 
 /// The images that an export keeps beside its layer.
@@ -95,6 +105,6 @@ impl Shot<'_> {
             shutter: look.render.shutter,
             ..ExportOptions::default()
         };
-        export(cache, to, selection, around, self.watching)
+        export((cache, to), selection, around, self.watching, diagnostics)
     }
 }
