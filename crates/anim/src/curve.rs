@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul};
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// A value that a curve can carry.
@@ -21,6 +21,8 @@ pub trait Key: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
 impl Key for f32 {}
 
 impl Key for Vec3 {}
+
+impl Key for Mat3 {}
 
 impl Key for Quat {
     fn toward(self, other: Self, t: f32) -> Self {

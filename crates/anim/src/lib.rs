@@ -25,4 +25,4 @@ pub use limb::Limb;
 pub use motion::{ClipId, Motion, Playhead};
 pub use riding::{Arm, Astride, Pin, Tack};
 pub use skeleton::{Joint, JointId, Rigid, Skeleton};
-pub use take::{JointCurves, MorphCurve, RawClip};
+pub use take::{JointCurves, MorphCurve, RawClip, Stretch};

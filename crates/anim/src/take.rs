@@ -1,6 +1,6 @@
 //! A clip as its file has it: curves on the file's own skeleton.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{Curve, JointId, Rigid, Skeleton};
@@ -14,6 +14,16 @@ pub struct JointCurves {
     pub translation: Option<Curve<Vec3>>,
     /// Replaces the rest rotation.
     pub rotation: Option<Curve<Quat>>,
+}
+
+/// How a joint scales and shears what it moves, in its own space. Its children do not inherit this: their own curves
+/// already hold what it does to them. A crowd's joints are rigid, and leave it out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stretch {
+    /// The joint.
+    pub joint: JointId,
+    /// Applied before the joint's rotation.
+    pub matrix: Curve<Mat3>,
 }
 
 /// The weight of every morph with one name, over time.
@@ -32,10 +42,14 @@ pub struct RawClip {
     pub name: String,
     /// Seconds from the first key, which is at 0, to the last.
     pub duration: f32,
+    /// Seconds from the start of its file's timeline to its first key.
+    pub start: f64,
     /// Frames a second, if it is dense capture with a key on every frame.
     pub rate: Option<f32>,
     /// The joints that move.
     pub joints: Vec<JointCurves>,
+    /// The joints that change in size or shape.
+    pub stretches: Vec<Stretch>,
     /// The morphs that move.
     pub morphs: Vec<MorphCurve>,
 }

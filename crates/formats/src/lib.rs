@@ -4,9 +4,11 @@
 
 mod bvh;
 mod gltf;
+mod graph;
 mod grey;
 mod obj;
 mod points;
+mod sequence;
 mod set_space;
 mod text;
 mod texture;
@@ -14,6 +16,7 @@ mod texture;
 use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files};
+use walla_geom::Sequence;
 use walla_rig::Character;
 use walla_scene::Set;
 
@@ -27,12 +30,27 @@ const PLAIN_GREY: glam::Vec3 = glam::Vec3::splat(0.4);
 
 /// Reads a skeleton with its meshes and clips from a `.bvh`, `.gltf` or `.glb` file.
 pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
+    let character = read_whole(path, diagnostics)?;
+    diagnostics.extend(sequence::beyond_crowds(&character).map(|warning| warning.at(Place::file(path))));
+    Ok(character)
+}
+
+/// Reads the moving points of a file's meshes. `clip` names one of its clips, and is needed if it has several.
+pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Sequence> {
+    let read = sequence::of_character(&read_whole(path, diagnostics)?, clip);
+    read.map_err(|error| error.or_at(&Place::file(path)))
+}
+
+fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
     let read = match files::extension(path).as_str() {
         "bvh" => bvh::read(path, diagnostics),
         "gltf" | "glb" => gltf::read_character(path, diagnostics),
         _ => Err(unknown_format("a character or a take", ".bvh, .gltf or .glb")),
     };
-    read.map_err(|error| error.or_at(&Place::file(path)))
+    let mut character = read.map_err(|error| error.or_at(&Place::file(path)))?;
+    let mut clips = std::mem::take(&mut character.clips);
+    clips.iter_mut().for_each(|clip| character.drive_in_betweens(clip));
+    Ok(Character { clips, ..character })
 }
 
 /// Reads things that stand still from an `.obj`, `.gltf` or `.glb` file.

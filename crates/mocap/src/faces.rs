@@ -193,9 +193,9 @@ impl<'a> Tracks<'a> {
 
     /// The calibrated face of a take's own character, and the scale that it was brought to.
     fn face_of(&self, character: &Character, survey: &Survey) -> Result<(Face, f32)> {
-        let Character { name, skeleton, meshes, materials, origin, .. } = character;
+        let Character { name, skeleton, meshes, materials, .. } = character;
         let (name, skeleton, meshes, materials) = (name.clone(), skeleton.clone(), meshes.clone(), materials.clone());
-        let mut own = Character { name, skeleton, meshes, materials, clips: Vec::new(), origin: origin.clone() };
+        let mut own = Character { name, skeleton, meshes, materials, ..Character::default() };
         own.meshes.iter_mut().for_each(|part| part.morphs.clear());
         let scale = survey.space.metres_per_unit as f32;
         own.transform(scale, Rigid { rotation: survey.upright_from_base, translation: Vec3::ZERO });

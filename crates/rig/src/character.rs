@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use walla_anim::{JointId, RawClip, Rigid, Skeleton};
 use walla_geom::{Aabb, Material, Mesh};
 
-use crate::Origin;
+use crate::{Origin, Playback};
 
 /// Which joints move each vertex.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -87,6 +87,8 @@ pub struct Character {
     pub clips: Vec<RawClip>,
     /// Where it lies, if that is on a USD stage.
     pub origin: Option<Origin>,
+    /// What its file says of how to play it.
+    pub playback: Playback,
 }
 
 impl Character {
@@ -101,6 +103,10 @@ impl Character {
         self.skeleton.transform(scale, new_from_old);
         let whole = Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, translation);
         self.origin.iter_mut().for_each(|origin| origin.model_from_bind = whole.as_daffine3() * origin.model_from_bind);
+        let bound = self.playback.deformers.iter_mut().flat_map(|deformer| &mut deformer.bound);
+        for (_, joint_from_mesh) in bound.flat_map(|bound| &mut bound.joints) {
+            *joint_from_mesh = Affine3A::from_scale(Vec3::splat(scale)) * *joint_from_mesh;
+        }
         for part in &mut self.meshes {
             part.mesh.transform(&whole);
             for morph in &mut part.morphs {

@@ -80,6 +80,7 @@ fn body() -> Body {
     });
     let character = Character {
         origin: None,
+        playback: Default::default(),
         name: "Set".into(),
         skeleton: Skeleton::new(JOINTS.into_iter().enumerate().map(joint).collect()).unwrap(),
         meshes: meshes.into(),

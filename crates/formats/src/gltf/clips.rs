@@ -2,61 +2,100 @@
 
 use glam::{DMat3, Quat, Vec3};
 use walla_anim::{Curve, Interpolation, JointCurves, MorphCurve, RawClip, Skeleton};
-use walla_base::{Diagnostics, Result, files};
+use walla_base::{Result, files, limits};
 
 use super::document::Document;
-use super::joints::Joints;
 use super::json;
 use super::meshes::morph_targets;
-use super::nodes::rotation_of;
+use super::nodes::Local;
+use crate::graph::{Joints, rotation_of};
 
-/// A scale that strays by a smaller share than this is an exporter's noise.
-const SCALE_NOISE: f32 = 0.01;
+/// A scale that strays by a smaller share than this is an exporter's noise, and not worth the authored keys.
+const SCALE_NOISE: f32 = 1e-3;
+/// Keys a second for joints whose motion has to be sampled. Every usual frame rate but 25 divides it.
+const SAMPLE_RATE: f32 = 120.0;
 
-pub(super) fn read(
-    file: &Document,
-    index: usize,
-    joints: &Joints,
-    skeleton: &Skeleton,
-    diagnostics: &mut Diagnostics,
-) -> Result<RawClip> {
+/// A node's own curves.
+#[derive(Clone, Default)]
+pub(super) struct Tracks {
+    translation: Option<Curve<Vec3>>,
+    rotation: Option<Curve<Quat>>,
+    scale: Option<Curve<Vec3>>,
+}
+
+impl Tracks {
+    pub fn at(&self, default: Local, seconds: f32) -> Local {
+        Local {
+            translation: self.translation.as_ref().map_or(default.translation, |curve| curve.at(seconds).as_dvec3()),
+            rotation: self.rotation.as_ref().map_or(default.rotation, |curve| curve.at(seconds).as_dquat().normalize()),
+            scale: self.scale.as_ref().map_or(default.scale, |curve| curve.at(seconds).as_dvec3()),
+        }
+    }
+}
+
+pub(super) fn read(file: &Document, index: usize, joints: &Joints, skeleton: &Skeleton) -> Result<RawClip> {
+    let (mut clip, tracks) = authored(file, index)?;
+    let defaults: Vec<_> = file.json.nodes.iter().map(Local::of).collect();
+    // Under a scale that changes, or an uneven one that is turned in, a joint's motion is no linear map of its keys.
+    let mut is_sampled = vec![false; tracks.len()];
+    for (node, joint) in joints.kept() {
+        let Tracks { mut translation, mut rotation, scale } = tracks[node].clone();
+        let parent_from_keys = joints.parent_from_keys(node);
+        if let Some(curve) = &mut translation {
+            let linear = |value: Vec3| (parent_from_keys.matrix3 * value.as_dvec3()).as_vec3();
+            curve.transform(linear, Some(parent_from_keys.translation.as_vec3()));
+        }
+        let strays = |scale: &Vec3| !(*scale / defaults[node].scale.as_vec3()).abs_diff_eq(Vec3::ONE, SCALE_NOISE);
+        is_sampled[node] = rotation.as_mut().is_some_and(|curve| !carry_rotations(joints, node, defaults[node], curve))
+            || scale.is_some_and(|curve| curve.values.iter().any(strays))
+            || joints.graph.parent[node].is_some_and(|parent| is_sampled[parent]);
+        clip.joints.push(JointCurves { joint, translation, rotation });
+    }
+    hold_defaults(&mut clip, joints, skeleton);
+    if is_sampled.contains(&true) {
+        let steps = (clip.duration * SAMPLE_RATE).ceil() as u64;
+        limits::FRAMES.check(steps).map_err(|error| error.or_at(&file.place(("animation", index))))?;
+        let times: Vec<_> = (0..=steps).map(|step| (step as f32 / SAMPLE_RATE).min(clip.duration)).collect();
+        let sampled = joints.sampled_clip(&times, |at| {
+            let locals = tracks.iter().zip(&defaults).map(|(own, &default)| own.at(default, times[at]).matrix());
+            joints.graph.to_model(locals.collect())
+        })?;
+        let is_sampled: Vec<_> = joints.kept().map(|(node, _)| is_sampled[node]).collect();
+        clip.joints.retain(|curves| !is_sampled[curves.joint.index()]);
+        clip.joints.extend(sampled.joints.into_iter().filter(|curves| is_sampled[curves.joint.index()]));
+        clip.stretches = sampled.stretches;
+    }
+    Ok(clip)
+}
+
+/// An animation as a clip that has only its morphs so far, and the curves of each node.
+pub(super) fn authored(file: &Document, index: usize) -> Result<(RawClip, Vec<Tracks>)> {
     let animation = &file.json.animations[index];
-    let at = ("animation", index);
     let stem = files::stem(file.path);
     let unnamed = if file.json.animations.len() == 1 { stem } else { format!("{stem}_{index}") };
     let name = animation.name.clone().filter(|name| !name.is_empty()).unwrap_or(unnamed);
     let mut clip = RawClip { name, ..RawClip::default() };
-    clip.joints = skeleton.ids().map(|joint| JointCurves { joint, translation: None, rotation: None }).collect();
-    let (mut start, mut end) = (f32::INFINITY, f32::NEG_INFINITY);
+    let mut channels = Vec::new();
     for channel in &animation.channels {
         let Some(node) = channel.target.node else { continue };
         let keys = Keys::read(file, file.get(&animation.samplers, ("animation sampler", channel.sampler))?)?;
-        (start, end) = (start.min(keys.times[0]), end.max(keys.times[keys.times.len() - 1]));
+        channels.push((node, channel.target.path.as_str(), keys));
+    }
+    let start = channels.iter().map(|(.., keys)| keys.times[0]).reduce(f32::min).unwrap_or(0.0);
+    let mut tracks = vec![Tracks::default(); file.json.nodes.len()];
+    clip.start = start.into();
+    for (node, path, mut keys) in channels {
+        keys.times.iter_mut().for_each(|time| *time -= start);
+        clip.duration = clip.duration.max(keys.times[keys.times.len() - 1]);
         let output = keys.sampler.output;
-        match (channel.target.path.as_str(), joints.id[node]) {
-            ("translation", Some(joint)) => {
-                let mut curve = keys.curve(file, file.vectors(output)?)?;
-                let parent_from_keys = joints.parent_from_keys(node);
-                let linear = |value: Vec3| (parent_from_keys.matrix3 * value.as_dvec3()).as_vec3();
-                curve.transform(linear, Some(parent_from_keys.translation.as_vec3()));
-                clip.joints[joint.index()].translation = Some(curve);
+        match path {
+            "translation" => tracks[node].translation = Some(keys.curve(file, file.vectors(output)?)?),
+            "scale" => tracks[node].scale = Some(keys.curve(file, file.vectors(output)?)?),
+            "rotation" => {
+                let values = file.floats(output)?.into_iter().map(Quat::from_array).collect();
+                tracks[node].rotation = Some(keys.curve(file, values)?);
             }
-            ("rotation", Some(joint)) => {
-                let mut curve = keys.curve(file, file.floats(output)?.into_iter().map(Quat::from_array).collect())?;
-                if !carry_rotations(joints, node, &mut curve) {
-                    diagnostics
-                        .push(file.warning(("node", node), "uneven scale above a turning joint is approximated"));
-                }
-                clip.joints[joint.index()].rotation = Some(curve);
-            }
-            ("scale", _) => {
-                let default = joints.nodes.scale[node].as_vec3();
-                let strays = |scale: &Vec3| !(*scale / default).abs_diff_eq(Vec3::ONE, SCALE_NOISE);
-                if keys.curve(file, file.vectors(output)?)?.values.iter().any(strays) {
-                    diagnostics.push(file.warning(at, "animated scale is ignored"));
-                }
-            }
-            ("weights", _) => {
+            "weights" => {
                 let (targets, weights) = (morph_targets(file, node)?, file.floats::<1>(output)?.into_flattened());
                 for (first, (morph, default)) in targets.iter().enumerate() {
                     let mut weight =
@@ -71,14 +110,7 @@ pub(super) fn read(
             _ => {}
         }
     }
-    clip.duration = (end - start).max(0.0);
-    let joint_times = clip.joints.iter_mut().flat_map(|curves| {
-        [curves.translation.as_mut().map(|c| &mut c.times), curves.rotation.as_mut().map(|c| &mut c.times)]
-    });
-    let all_times = joint_times.flatten().chain(clip.morphs.iter_mut().map(|curve| &mut curve.weight.times));
-    all_times.flatten().for_each(|time| *time -= start);
-    hold_defaults(&mut clip, joints, skeleton);
-    Ok(clip)
+    Ok((clip, tracks))
 }
 
 /// Gives one key to whatever has no curve and is not at rest in the default pose.
@@ -101,12 +133,12 @@ fn hold_defaults(clip: &mut RawClip, joints: &Joints, skeleton: &Skeleton) {
 
 /// Turns a node's rotations into its joint's. The map is linear, so it suits slopes too. It is exact, and says so,
 /// unless the scale above the node is uneven.
-fn carry_rotations(joints: &Joints, node: usize, curve: &mut Curve<Quat>) -> bool {
+fn carry_rotations(joints: &Joints, node: usize, default: Local, curve: &mut Curve<Quat>) -> bool {
     let above = joints.parent_from_keys(node).matrix3;
     // A mirror is a turn times -1, and that -1 commutes with every rotation.
     let above = above * above.determinant().signum();
     let turn = rotation_of(above);
-    let after = (turn * joints.nodes.rotation[node]).conjugate() * joints.default_local(node).rotation.as_dquat();
+    let after = (turn * default.rotation).conjugate() * joints.default_local(node).rotation.as_dquat();
     let (before, after) = (turn.as_quat(), after.as_quat());
     curve.transform(|value| before * value * after, None);
     (above / above.y_axis.length()).abs_diff_eq(DMat3::from_quat(turn), SCALE_NOISE.into())

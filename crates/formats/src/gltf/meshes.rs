@@ -1,9 +1,9 @@
 //! A node's mesh: its primitives joined, in the mesh's own space.
 
-use glam::{Affine3A, Mat3A, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use walla_anim::JointId;
 use walla_base::{Diagnostics, Result, limits};
-use walla_geom::{Mesh, MeshPiece};
+use walla_geom::MeshPiece;
 use walla_rig::{Morph, Skin, SkinnedMesh};
 
 use super::document::{Document, Item};
@@ -242,36 +242,4 @@ fn finish(part: &mut SkinnedMesh, default_weights: impl Iterator<Item = f32>) {
             morph.normal_offsets.clear();
         }
     }
-}
-
-/// Moves each vertex by the weighted sum of its joints' matrices, morphs and all.
-pub(super) fn bake(file: &Document, node: usize, part: &mut SkinnedMesh, new_from_old: &[Affine3A]) -> Result<()> {
-    let SkinnedMesh { mesh: Mesh { positions, normals, triangles, .. }, skin, morphs } = part;
-    let mut linear = Vec::with_capacity(positions.len());
-    for (vertex, (position, normal)) in positions.iter_mut().zip(normals).enumerate() {
-        let mut sum = Affine3A::ZERO;
-        for (joint, weight) in skin.of(vertex) {
-            sum.matrix3 += new_from_old[joint.index()].matrix3 * weight;
-            sum.translation += new_from_old[joint.index()].translation * weight;
-        }
-        let (x, y, z) = (sum.matrix3.x_axis, sum.matrix3.y_axis, sum.matrix3.z_axis);
-        let for_normals = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y)) * sum.matrix3.determinant().signum();
-        let length = (for_normals * *normal).length();
-        let for_normals = if length.is_normal() { for_normals / length } else { Mat3A::IDENTITY };
-        (*position, *normal) = (sum.transform_point3(*position), (for_normals * *normal).normalize_or(Vec3::Y));
-        linear.push((sum.matrix3, for_normals));
-    }
-    if 2 * linear.iter().filter(|(matrix, _)| matrix.determinant() < 0.0).count() > linear.len() {
-        triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-    }
-    for Morph { vertices, position_offsets, normal_offsets, .. } in morphs.iter_mut() {
-        let matrices = vertices.iter().map(|&vertex| &linear[vertex as usize]);
-        position_offsets.iter_mut().zip(matrices.clone()).for_each(|(offset, matrix)| *offset = matrix.0 * *offset);
-        normal_offsets.iter_mut().zip(matrices).for_each(|(offset, matrix)| *offset = matrix.1 * *offset);
-    }
-    let offsets = morphs.iter().flat_map(|morph| morph.position_offsets.iter().chain(&morph.normal_offsets));
-    if !positions.iter().chain(offsets).all(|point| point.is_finite()) {
-        return Err(file.error(("node", node), "its transforms take its vertices beyond the range of numbers"));
-    }
-    Ok(())
 }

@@ -5,7 +5,6 @@
 
 mod clips;
 mod document;
-mod joints;
 mod json;
 mod materials;
 mod meshes;
@@ -13,71 +12,49 @@ mod nodes;
 
 use std::path::Path;
 
-use walla_base::{Diagnostic, Diagnostics, Result, files};
-use walla_rig::{Character, SkinnedMesh};
+use walla_base::{Diagnostics, Result, Space};
+use walla_rig::Character;
 use walla_scene::Set;
 
+use crate::graph::{Graph, Part};
 use document::Document;
 pub(crate) use document::side_files;
-use joints::{Binding, Joints};
 use materials::Materials;
-use nodes::Nodes;
 
 pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
     let file = Document::open(path, diagnostics)?;
-    let nodes = Nodes::read(&file)?;
+    let graph = nodes::graph(&file)?;
     let mut materials = Materials::default();
-    let (mut parts, mut bindings, mut owners) = (Vec::new(), Vec::new(), Vec::new());
-    for (node, part) in read_meshes(&file, &nodes, &mut materials, diagnostics)? {
-        bindings.push(Binding::read(&file, node, &part)?);
-        parts.push(part);
-        owners.push(node);
-    }
-    let joints = Joints::new(&file, &nodes, &bindings, diagnostics)?;
-    let skeleton = joints.skeleton(&file)?;
-    if skeleton.is_empty() {
-        return Err(Diagnostic::error("this file has neither joints nor meshes").into());
-    }
-    for ((part, binding), node) in parts.iter_mut().zip(&bindings).zip(owners) {
-        let carried = binding.joints.iter().map(|&(joint, node_from_mesh, _)| {
-            let (id, model_from_node) = joints.at_rest(joint);
-            (id, (model_from_node * node_from_mesh).as_affine3a())
-        });
-        let (ids, model_from_mesh): (Vec<_>, Vec<_>) = carried.unzip();
-        meshes::bake(&file, node, part, &model_from_mesh)?;
-        part.skin.joints.iter_mut().for_each(|joint| *joint = ids[joint.index()]);
-    }
-    let clips = (0..file.json.animations.len()).map(|index| clips::read(&file, index, &joints, &skeleton, diagnostics));
-    let clips = clips.collect::<Result<_>>()?;
-    Ok(Character { name: files::stem(path), skeleton, meshes: parts, materials: materials.list, clips, origin: None })
+    let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
+    let (mut character, joints) = graph.character(parts, diagnostics)?;
+    let clips = (0..file.json.animations.len()).map(|index| clips::read(&file, index, &joints, &character.skeleton));
+    character.clips = clips.collect::<Result<_>>()?;
+    (character.materials, character.playback.space) = (materials.list, Some(Space::default()));
+    Ok(character)
 }
 
 /// Every mesh as it stands in the default pose.
 pub(crate) fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
     let file = Document::open(path, diagnostics)?;
-    let nodes = Nodes::read(&file)?;
+    let graph = nodes::graph(&file)?;
     let mut materials = Materials::default();
-    let mut meshes = Vec::new();
-    for (node, mut part) in read_meshes(&file, &nodes, &mut materials, diagnostics)? {
-        let joints = Binding::read(&file, node, &part)?.joints;
-        let placed = joints.iter().map(|joint| (nodes.model_from_node[joint.0] * joint.1).as_affine3a());
-        meshes::bake(&file, node, &mut part, &placed.collect::<Vec<_>>())?;
-        meshes.push(part.mesh);
-    }
-    Ok(Set::new(meshes, materials.list))
+    let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
+    Ok(Set::new(parts.into_iter().map(|part| graph.still(part)).collect::<Result<_>>()?, materials.list))
 }
 
-/// Each shown node that has triangles, with them.
-fn read_meshes(
+/// The mesh of each shown node that has triangles.
+fn read_parts(
     file: &Document,
-    nodes: &Nodes,
+    graph: &Graph,
     materials: &mut Materials,
     diagnostics: &mut Diagnostics,
-) -> Result<Vec<(usize, SkinnedMesh)>> {
+) -> Result<Vec<Part>> {
     let mut all = Vec::new();
-    for node in nodes.with_meshes(file) {
-        let part = meshes::read(file, node, materials, diagnostics)?;
-        all.extend((!part.mesh.triangles.is_empty()).then_some((node, part)));
+    for node in (0..graph.nodes.len()).filter(|&at| !graph.nodes[at].is_hidden && file.json.nodes[at].mesh.is_some()) {
+        let mesh = meshes::read(file, node, materials, diagnostics)?;
+        if !mesh.mesh.triangles.is_empty() {
+            all.push(nodes::part(file, node, mesh)?);
+        }
     }
     Ok(all)
 }

@@ -1,113 +1,86 @@
-//! The node hierarchy in its default pose.
+//! The node hierarchy in its default pose, and the ties of meshes to it.
 
-use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, Mat4};
 use walla_base::{Result, limits};
+use walla_rig::SkinnedMesh;
 
 use super::document::Document;
-use crate::text::LARGEST_NUMBER;
+use super::json;
+use crate::graph::{Graph, Kind, Node, Part, invertible, rotation_of};
 
-/// A scale of zero, which hides a node, is raised to this so that its matrix has an inverse.
-const LEAST_SCALE: f64 = 1e-9;
-
-/// Lists by node index, apart from `order`.
-pub(super) struct Nodes {
-    /// All nodes, depth first.
-    pub order: Vec<usize>,
-    pub parent: Vec<Option<usize>>,
-    /// Whether the default scene holds it.
-    pub shown: Vec<bool>,
-    pub rotation: Vec<DQuat>,
-    pub scale: Vec<DVec3>,
-    pub model_from_node: Vec<DAffine3>,
+/// A node's transform, in the three parts that clips replace.
+#[derive(Clone, Copy)]
+pub(super) struct Local {
+    pub translation: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
 }
 
-impl Nodes {
-    pub fn read(file: &Document) -> Result<Self> {
-        let all = &file.json.nodes;
-        let mut nodes = Self {
-            order: Vec::new(),
-            parent: vec![None; all.len()],
-            shown: vec![file.json.scenes.is_empty(); all.len()],
-            rotation: vec![DQuat::IDENTITY; all.len()],
-            scale: vec![DVec3::ONE; all.len()],
-            model_from_node: vec![DAffine3::IDENTITY; all.len()],
-        };
-        for (index, node) in all.iter().enumerate() {
-            for &child in &node.children {
-                file.get(all, ("node", child))?;
-                if nodes.parent[child].replace(index).is_some() {
-                    return Err(file.error(("node", child), "this node is listed as a child twice"));
-                }
-            }
-        }
-        if !file.json.scenes.is_empty() {
-            for &root in &file.get(&file.json.scenes, ("scene", file.json.scene.unwrap_or(0)))?.nodes {
-                file.get(all, ("node", root))?;
-                nodes.shown[root] = true;
-            }
-        }
-        let mut reached = vec![false; all.len()];
-        let mut stack: Vec<_> = (0..all.len()).rev().filter(|&n| nodes.parent[n].is_none()).map(|n| (n, 1)).collect();
-        while let Some((index, depth)) = stack.pop() {
-            limits::DEPTH.check(depth).map_err(|error| error.or_at(&file.place(("node", index))))?;
-            nodes.place(file, index)?;
-            reached[index] = true;
-            stack.extend(all[index].children.iter().rev().map(|&child| (child, depth + 1)));
-        }
-        match reached.iter().position(|reached| !reached) {
-            Some(lost) => Err(file.error(("node", lost), "the hierarchy has a cycle at or above this node")),
-            None => Ok(nodes),
-        }
-    }
-
-    fn place(&mut self, file: &Document, index: usize) -> Result<()> {
-        let node = &file.json.nodes[index];
-        let (mut translation, mut rotation, mut scale) = (DVec3::from(node.translation), DQuat::IDENTITY, DVec3::ONE);
+impl Local {
+    pub fn of(node: &json::Node) -> Self {
         if let Some(matrix) = node.matrix.filter(|matrix| *matrix != DMat4::IDENTITY.to_cols_array()) {
-            let matrix = DAffine3::from_mat4(DMat4::from_cols_array(&matrix));
-            (translation, rotation) = (matrix.translation, rotation_of(matrix.matrix3));
-            let left = DMat3::from_quat(rotation).transpose() * matrix.matrix3;
-            scale = DVec3::new(left.x_axis.x, left.y_axis.y, left.z_axis.z);
-        } else {
-            let given = node.rotation.map(DQuat::from_array).filter(|given| given.length().is_normal());
-            rotation = given.map_or(rotation, DQuat::normalize);
-            scale = node.scale.map_or(scale, DVec3::from);
+            let DAffine3 { matrix3, translation } = DAffine3::from_mat4(DMat4::from_cols_array(&matrix));
+            let rotation = rotation_of(matrix3);
+            let scale = (DMat3::from_quat(rotation).transpose() * matrix3).diagonal();
+            return Self { translation, rotation, scale: invertible(scale) };
         }
-        let scale = scale.map(|along| if along.abs() < LEAST_SCALE { LEAST_SCALE } else { along });
-        let model =
-            self.model_from_parent(index) * DAffine3::from_scale_rotation_translation(scale, rotation, translation);
-        if !model.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER.into()) {
-            return Err(file.error(("node", index), "its transform is too large"));
-        }
-        (self.rotation[index], self.scale[index], self.model_from_node[index]) = (rotation, scale, model);
-        self.shown[index] |= self.parent[index].is_some_and(|parent| self.shown[parent]);
-        self.order.push(index);
-        Ok(())
+        let given = node.rotation.map(DQuat::from_array).filter(|given| given.length().is_normal());
+        let (rotation, scale) =
+            (given.map_or(DQuat::IDENTITY, DQuat::normalize), node.scale.map_or(DVec3::ONE, DVec3::from));
+        Self { translation: node.translation.into(), rotation, scale: invertible(scale) }
     }
 
-    pub fn model_from_parent(&self, node: usize) -> DAffine3 {
-        self.parent[node].map_or(DAffine3::IDENTITY, |parent| self.model_from_node[parent])
-    }
-
-    /// A node, its parent, and so on.
-    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&node| self.parent[node])
-    }
-
-    /// The shown nodes that have a mesh, in the file's order.
-    pub fn with_meshes(&self, file: &Document) -> Vec<usize> {
-        (0..self.shown.len()).filter(|&node| self.shown[node] && file.json.nodes[node].mesh.is_some()).collect()
+    pub fn matrix(self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(invertible(self.scale), self.rotation, self.translation)
     }
 }
 
-/// The turn in a matrix. It keeps the direction of Y, which most rigs lay along the bone; a mirror is left in X.
-pub(super) fn rotation_of(matrix: DMat3) -> DQuat {
-    let y = matrix.y_axis.normalize_or(DVec3::Y);
-    let z = matrix.z_axis.reject_from_normalized(y).normalize_or(y.any_orthonormal_vector());
-    DQuat::from_mat3(&DMat3::from_cols(y.cross(z), y, z)).normalize()
+pub(super) fn graph<'a>(file: &Document<'a>) -> Result<Graph<'a>> {
+    let all = &file.json.nodes;
+    let node = |(index, node): (usize, &json::Node)| Node {
+        name: node.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("joint_{index}")),
+        label: format!("node {index}"),
+        children: node.children.clone(),
+        parent_from_node: Local::of(node).matrix(),
+        kind: node.mesh.map(|_| Kind::Mesh).or(node.camera.map(|_| Kind::Equipment)).unwrap_or_default(),
+        ..Node::default()
+    };
+    let mut nodes: Vec<_> = all.iter().enumerate().map(node).collect();
+    let checked = |node: usize| file.get(all, ("node", node)).map(|_| node);
+    let mut is_root = vec![true; all.len()];
+    for &child in all.iter().flat_map(|node| &node.children) {
+        is_root[checked(child)?] = false;
+    }
+    if !file.json.scenes.is_empty() {
+        nodes.iter_mut().zip(is_root).for_each(|(node, is_root)| node.is_hidden = is_root);
+        for &root in &file.get(&file.json.scenes, ("scene", file.json.scene.unwrap_or(0)))?.nodes {
+            nodes[checked(root)?].is_hidden = false;
+        }
+    }
+    for &joint in file.json.skins.iter().flat_map(|skin| &skin.joints) {
+        nodes[checked(joint)?].kind = Kind::Bone;
+    }
+    for target in file.json.animations.iter().flat_map(|animation| &animation.channels).map(|channel| &channel.target) {
+        if let Some(node) = target.node {
+            nodes[checked(node)?].moves |= target.path != "weights";
+        }
+    }
+    Graph::new(file.path, nodes)
 }
 
-/// A transform with its scale, shear and mirror taken out.
-pub(super) fn rigid_part(transform: DAffine3) -> DAffine3 {
-    DAffine3::from_rotation_translation(rotation_of(transform.matrix3), transform.translation)
+/// A node's mesh, with its skin's joints if it has any.
+pub(super) fn part(file: &Document, node: usize, mesh: SkinnedMesh) -> Result<Part> {
+    let Some(index) = file.json.nodes[node].skin.filter(|_| mesh.skin.influences > 1) else {
+        return Ok(Part { node, mesh, ..Part::default() });
+    };
+    let skin = file.get(&file.json.skins, ("skin", index))?;
+    let count = skin.joints.len();
+    limits::JOINTS.check(count as u64).map_err(|error| error.or_at(&file.place(("skin", index))))?;
+    let given = skin.inverse_bind_matrices.map(|accessor| file.floats::<16>(accessor)).transpose()?;
+    let matrices = given.unwrap_or_else(|| vec![Mat4::IDENTITY.to_cols_array(); count]);
+    if count == 0 || matrices.len() < count {
+        return Err(file.error(("skin", index), format!("it has {count} joints and {} matrices", matrices.len())));
+    }
+    let matrices = matrices.iter().map(|matrix| DAffine3::from_mat4(DMat4::from_cols_array(&matrix.map(f64::from))));
+    Ok(Part { node, mesh, joints: skin.joints.iter().copied().zip(matrices).collect(), ..Part::default() })
 }

@@ -72,6 +72,7 @@ pub fn bird() -> Character {
     let colors = [("body", 0xeeeeea), ("wings", 0xb9bec4), ("tips", 0x26262a), ("beak", 0xd9a520)];
     Character {
         origin: None,
+        playback: Default::default(),
         name: "gull".to_owned(),
         skeleton: Skeleton::new(skeleton).expect("parents come first"),
         meshes: vec![SkinnedMesh { mesh, skin: Skin { influences: 3, joints, weights }, morphs: Vec::new() }],

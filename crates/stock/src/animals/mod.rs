@@ -43,7 +43,7 @@ fn character(
     mesh.pieces.iter_mut().for_each(|piece| piece.material -= Stuff::Fur as u32);
     let (joints, weights) = sources.iter().flat_map(|&source| weights[source]).unzip();
     let meshes = vec![SkinnedMesh { mesh, skin: Skin { influences: INFLUENCES, joints, weights }, morphs: Vec::new() }];
-    Character { origin: None, name: name.to_owned(), skeleton, meshes, materials, clips: Vec::new() }
+    Character { name: name.to_owned(), skeleton, meshes, materials, ..Character::default() }
 }
 
 /// A round tube through (point, radius).

@@ -56,6 +56,7 @@ impl Template {
     pub fn person(&self, person: &Person, has_morphs: bool) -> Character {
         Character {
             origin: None,
+            playback: Default::default(),
             name: person.name.to_owned(),
             skeleton: person.build.skeleton(),
             meshes: self.0.iter().map(|shared| shared.on(person, has_morphs)).collect(),

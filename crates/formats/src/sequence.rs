@@ -1,0 +1,50 @@
+//! A character's own clips: played whole as moving points, or in a crowd as far as rigid joints go.
+
+use glam::Mat3;
+use walla_anim::RawClip;
+use walla_base::{Diagnostic, FrameRate, Result, nearest_name};
+use walla_geom::Sequence;
+use walla_rig::Character;
+
+/// A joint that stretches by a smaller share than this would not be seen to in a crowd.
+const UNSEEN_STRETCH: f32 = 0.01;
+
+/// One of a character's clips, or its rest pose if it has none.
+pub(crate) fn of_character(character: &Character, wanted: Option<&str>) -> Result<Sequence> {
+    if character.meshes.is_empty() {
+        return Err(Diagnostic::error("this file has no mesh, so it has no points to move").into());
+    }
+    let (names, still) = (|| character.clips.iter().map(|clip| clip.name.as_str()), RawClip::default());
+    let fault = |cause: String| {
+        let near = wanted.and_then(|wanted| nearest_name(wanted, names()));
+        let listed: Vec<_> =
+            names().filter(|name| near.is_none_or(|near| near == *name)).map(|it| format!("{it:?}")).collect();
+        Diagnostic::error(cause)
+            .hint(format!("it has {}", if listed.is_empty() { "none".into() } else { listed.join(", ") }))
+    };
+    let clip = match (wanted, &character.clips[..]) {
+        (None, []) => &still,
+        (None, [only]) => only,
+        (None, _) => return Err(fault("this file has several clips, and none was named".into()).into()),
+        (Some(name), all) => {
+            all.iter().find(|clip| clip.name == name).ok_or_else(|| fault(format!("no clip is called {name:?}")))?
+        }
+    };
+    character.sequence(clip, character.playback.rate.or(clip.rate.map(f64::from)).unwrap_or(FrameRate::FILM.fps()))
+}
+
+/// A warning for each thing that the character does and a crowd does not.
+pub(crate) fn beyond_crowds(character: &Character) -> impl Iterator<Item = Diagnostic> {
+    let is_seen = |matrix: &Mat3| !matrix.abs_diff_eq(Mat3::IDENTITY, UNSEEN_STRETCH);
+    let stretched = character.clips.iter().filter_map(move |clip| {
+        let joint = clip.stretches.iter().find(|stretch| stretch.matrix.values.iter().any(is_seen))?.joint;
+        let (clip, joint) = (&clip.name, &character.skeleton[joint].name);
+        Some(format!("a crowd's joints are rigid, so the animated scale of {joint:?} in {clip:?} is ignored"))
+    });
+    let shares = || character.playback.deformers.iter().flat_map(|deformer| &deformer.dual);
+    let is_dual = character.is_dual();
+    let whole = if is_dual { "dual-quaternion" } else { "linear" };
+    let mixed = shares().any(|&share| share != f32::from(is_dual));
+    let mixed = mixed.then(|| format!("a crowd does not blend two ways of skinning, so all of it is {whole}"));
+    stretched.chain(mixed).map(|cause| Diagnostic::warning(cause).hint("`walla export FILE` plays it as it is"))
+}
