@@ -89,10 +89,11 @@ impl Editor<'_> {
                 Area::Region(region) => region.contains(root),
                 Area::Screen([a, b]) => {
                     let middle = root + Vec3::Y * (0.5 * self.member(agent).height * own.scale);
-                    let (view, [width, height]) = (self.stage.camera.view(frame), self.stage.size);
+                    let view = self.stage.camera.view(frame);
                     let seen = view.rotation.conjugate() * (middle.as_dvec3() - view.position).as_vec3();
-                    let across = seen.truncate() / -seen.z * (view.focal_length / view.film_width);
-                    let at = across * Vec2::new(1.0, -(width as f32) / height as f32) + 0.5;
+                    let [low, high] = view.window(self.stage.size);
+                    let share = (seen.truncate() / -seen.z - low) / (high - low);
+                    let at = Vec2::new(share.x, 1.0 - share.y);
                     seen.z < 0.0 && at.cmpge(a.min(*b)).all() && at.cmple(a.max(*b)).all()
                 }
             }

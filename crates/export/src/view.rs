@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Quat, Vec3};
 use walla_base::FrameRange;
-use walla_scene::{Camera, Daylight};
+use walla_scene::{Camera, Daylight, View};
 
 use crate::ExportOptions;
 use crate::space::StageSpace;
@@ -38,23 +38,36 @@ pub fn moved(frames: FrameRange, place: impl Fn(f64) -> (DVec3, Quat)) -> Vec<At
 pub fn camera(camera: &Camera, options: &ExportOptions, frames: FrameRange, space: StageSpace) -> Prim {
     // USD measures lenses in tenths of the stage's unit.
     let lens = |millimetres: f32| Value::from((f64::from(millimetres) * 0.01 * space.units_per_metre) as f32);
-    let focal_length = samples(frames).map(|frame| (frame, lens(camera.view(frame).focal_length))).collect();
+    let of_lens = |name: &str, part: &dyn Fn(View) -> f32| {
+        Attribute::changing(name, samples(frames).map(|frame| (frame, lens(part(camera.view(frame))))).collect())
+    };
     let place = |frame: f64| {
         let view = camera.view(frame);
         (space.far_point(view.position), space.rotation * view.rotation)
     };
-    let [width, height] = options.size.map(|side| side.max(1) as f32);
-    Prim::def("Camera", "Camera").with(moved(frames, place)).with([
-        Attribute::changing("focalLength", focal_length),
-        Attribute::new("horizontalAperture", lens(camera.film_width)),
-        Attribute::new("verticalAperture", lens(camera.film_width * height / width)),
+    let shutter = |side: f32| f64::from(camera.shutter_delay + options.shutter * side);
+    // USD has no film fit, so the apertures are the part of the film that the picture covers.
+    Prim::def("Camera", "Camera").holding(overscan(camera.overscan)).with(moved(frames, place)).with([
+        of_lens("focalLength", &|view| view.optics.focal_length),
+        of_lens("horizontalAperture", &|view| view.gate(options.size).x),
+        of_lens("verticalAperture", &|view| view.gate(options.size).y),
+        of_lens("horizontalApertureOffset", &|view| view.optics.offset.x),
+        of_lens("verticalApertureOffset", &|view| view.optics.offset.y),
         Attribute::new(
             "clippingRange",
             Value::tuple(Kind::FLOAT2, CLIPPING.map(|at| (at * space.units_per_metre) as f32)),
         ),
-        Attribute::new("shutter:open", f64::from(options.shutter) * -0.5),
-        Attribute::new("shutter:close", f64::from(options.shutter) * 0.5),
+        Attribute::new("shutter:open", shutter(-0.5)),
+        Attribute::new("shutter:close", shutter(0.5)),
     ])
+}
+
+/// USD keeps overscan in render settings, as a data window that is larger than the picture.
+fn overscan(share: f32) -> Option<Prim> {
+    let window = Value::tuple(Kind::FLOAT4, [-0.5 * share, -0.5 * share, 1.0 + 0.5 * share, 1.0 + 0.5 * share]);
+    let mut settings = Prim::def("RenderSettings", "Overscan").with([Attribute::uniform("dataWindowNDC", window)]);
+    settings.relationships.push(("camera", vec!["/World/Camera".into()]));
+    (share > 0.0).then_some(settings)
 }
 
 /// The sun, and a sky of one colour: about the light that the real one sheds on level ground.

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files};
 use walla_geom::Sequence;
 use walla_rig::Character;
-use walla_scene::Set;
+use walla_scene::{MovingSet, RawCamera, Set};
 
 pub use grey::{GreyImage, read_grey};
 pub use points::{Column, PointList, read_points};
@@ -65,6 +65,28 @@ pub fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
         return Err(Diagnostic::error("this set has no faces").at(Place::file(path)).into());
     }
     Ok(set)
+}
+
+/// Reads things that may move.
+pub fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
+    read_set(path, diagnostics).map(MovingSet::from)
+}
+
+/// Reads every perspective camera of a file.
+pub fn read_cameras(path: &Path, _diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {
+    Err(unknown_format("a camera", ".abc, .usd, .fbx or .glb").or_at(&Place::file(path)))
+}
+
+/// A name, and the USD variants that follow it, as in `man.usd{costume=red}`. They travel in the name, as arguments do
+/// in USD's own identifiers, so that two choices of one file are two assets everywhere.
+pub fn split_variants(name: &str) -> (&str, &str) {
+    let is_usd = |&at: &usize| files::extension(Path::new(&name[..at])).starts_with("usd");
+    name.split_at(name.match_indices('{').map(|(at, _)| at).find(is_usd).unwrap_or(name.len()))
+}
+
+/// A file's extension in lower case, whatever variants follow it.
+pub fn format_of(path: &Path) -> String {
+    files::extension(Path::new(split_variants(&path.to_string_lossy()).0))
 }
 
 /// The file itself, then each existing side file that reading it would open. Faults are left for the readers.

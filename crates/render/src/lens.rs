@@ -1,7 +1,7 @@
 //! The camera over one shutter. Everything is traced about its position, so that far sets keep their precision.
 
 use fearless_simd::prelude::*;
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, UVec2, Vec2, Vec3};
 use walla_geom::Aabb;
 use walla_scene::{Camera, View};
 
@@ -29,19 +29,22 @@ pub(crate) struct Lens {
 }
 
 impl Lens {
-    pub fn new(camera: &Camera, frame: f64, settings: &RenderSettings) -> Self {
+    /// `frame` is the middle of the shutter, and `margin` the pixels that are rendered beyond each edge.
+    pub fn new(camera: &Camera, frame: f64, settings: &RenderSettings, margin: [u32; 2]) -> Self {
         let views = [-0.5, 0.0, 0.5].map(|share| camera.view(frame + share * f64::from(settings.shutter)));
         let position = views[1].position;
         let key = |view: View| {
-            let pixel = view.film_width / view.focal_length / settings.size[0] as f32;
+            let [low, high] = view.window(settings.size);
+            let pixel = (high.x - low.x) / settings.size[0] as f32;
             Key {
                 origin: (view.position - position).as_vec3(),
-                ahead: view.rotation * Vec3::NEG_Z,
+                ahead: view.rotation * low.midpoint(high).extend(-1.0),
                 right: view.rotation * Vec3::X * pixel,
                 down: view.rotation * Vec3::NEG_Y * pixel,
             }
         };
-        Self { position, keys: views.map(key), half_size: Vec2::from(settings.size.map(|side| side as f32 / 2.0)) }
+        let half_size = UVec2::from(settings.size).as_vec2() / 2.0 + UVec2::from(margin).as_vec2();
+        Self { position, keys: views.map(key), half_size }
     }
 
     /// Whether all of its numbers are finite, and it sees more than a point.
@@ -60,9 +63,10 @@ impl Lens {
     pub fn pixel_width_at(&self, bounds: Aabb) -> f32 {
         let (Key { ahead, right, down, .. }, pixel) = (self.keys[1], self.pixel_width());
         let (centre, radius) = (bounds.centre(), bounds.size().length() / 2.0);
+        let depth = centre.dot(right.cross(down).normalize());
         let beyond = |side: Vec3, half: f32| {
-            let slope = half * pixel;
-            (centre.dot(side).abs() / pixel - slope * centre.dot(ahead)) / slope.hypot(1.0) - radius
+            let (slope, off_middle) = (half * pixel, (centre - ahead * depth).dot(side) / pixel);
+            (off_middle.abs() - slope * depth) / slope.hypot(1.0) - radius
         };
         let outside = beyond(right, self.half_size.x).max(beyond(down, self.half_size.y)).max(0.0);
         (Vec3::ZERO.clamp(bounds.min, bounds.max).length() + 4.0 * outside) * pixel

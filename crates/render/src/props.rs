@@ -1,4 +1,4 @@
-//! Props, which are traced as figures that do not bend.
+//! Props, which are traced as figures.
 
 use std::borrow::Cow;
 
@@ -81,11 +81,7 @@ impl Figures for WithProps<'_> {
         let Some(prop) = self.prop(agent) else { return self.figures.deform(agent, time, level, points, normals) };
         points.clear();
         normals.clear();
-        for mesh in &prop.set.meshes {
-            points.extend(&mesh.positions);
-            normals.extend(&mesh.normals);
-            normals.resize(points.len(), Vec3::ZERO);
-        }
+        prop.shape(self.rate.frame(time), points, normals);
         prop.world_from_prop(self.rate.frame(time)).as_daffine3()
     }
 }

@@ -49,7 +49,8 @@ impl<'a> Renderer<'a> {
         settings: &RenderSettings,
     ) -> Result<Picture> {
         settings.check()?;
-        let lens = Lens::new(camera, frame, settings);
+        let frame = frame + f64::from(camera.shutter_delay);
+        let lens = Lens::new(camera, frame, settings, [0; 2]);
         let Daylight { to_sun, sun, sun_angle, zenith, horizon } = *daylight;
         if !(to_sun + sun + zenith + horizon + sun_angle).is_finite() || !lens.is_usable() {
             return Err(Diagnostic::error(format!("the camera or the light is not finite at frame {frame}")).into());

@@ -6,12 +6,14 @@ mod camera;
 mod daylight;
 mod ground;
 mod heights;
+mod moving;
 mod prop;
 mod set;
 
-pub use camera::{Camera, View};
+pub use camera::{Aim, Camera, CameraSample, FilmFit, Optics, RawCamera, View};
 pub use daylight::Daylight;
 pub use ground::{Ground, GroundHit};
 pub use heights::height_mesh;
-pub use prop::{Prop, PropPath, PropRole};
+pub use moving::{MovingObject, MovingSet};
+pub use prop::{Bending, Prop, PropPath, PropRole};
 pub use set::{Set, SetRole};

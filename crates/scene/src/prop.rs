@@ -3,7 +3,7 @@
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use walla_base::Keyed;
 use walla_base::math::{heading_of, plan, wrap_angle};
-use walla_geom::Aabb;
+use walla_geom::{Aabb, Mesh};
 
 use crate::Set;
 
@@ -35,9 +35,26 @@ pub struct PropPath {
     pub heading: Keyed<f32>,
     /// How far its nose is raised. Radians.
     pub pitch: Keyed<f32>,
+    /// A turn before those two, for a prop that moves as its file says.
+    pub turn: Keyed<Quat>,
+}
+
+/// Rotations as keys that take the short way from each to the next.
+pub(crate) fn keyed_turns(keys: impl Iterator<Item = (f64, Quat)>) -> Option<Keyed<Quat>> {
+    let nearer = |last: &mut Quat, (frame, turn): (f64, Quat)| {
+        *last = if last.dot(turn) < 0.0 { -turn } else { turn };
+        Some((frame, *last))
+    };
+    Keyed::new(keys.scan(Quat::IDENTITY, nearer).collect())
 }
 
 impl PropPath {
+    /// One that does not turn.
+    pub fn along(position: Keyed<Vec3>) -> Self {
+        let (heading, pitch) = (Keyed::constant(0.0), Keyed::constant(0.0));
+        Self { position, heading, pitch, turn: Keyed::constant(Quat::IDENTITY) }
+    }
+
     /// The heading of something that goes nose first. It holds while that stands, and where the path doubles back, the
     /// thing reverses.
     pub fn heading_along(position: &Keyed<Vec3>) -> Keyed<f32> {
@@ -59,11 +76,51 @@ impl PropPath {
 
     /// Its turn at a frame, whole or not.
     pub fn rotation(&self, frame: f64) -> Quat {
-        Quat::from_rotation_y(self.heading.at(frame)) * Quat::from_rotation_x(-self.pitch.at(frame))
+        Quat::from_rotation_y(self.heading.at(frame))
+            * Quat::from_rotation_x(-self.pitch.at(frame))
+            * self.turn.at(frame).normalize()
     }
 }
 
-/// A rigid thing on a keyed path.
+/// The points of a prop that changes its shape.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bending {
+    /// The frame of the first sample.
+    pub first_frame: f64,
+    /// Frames from each to the next.
+    pub step: f64,
+    /// At least one. Each has the [`Mesh::points`] of every mesh in turn, in the prop's space.
+    pub samples: Vec<Vec<Vec3>>,
+}
+
+impl Bending {
+    /// The points at a frame, whole or not. They hold before the first sample and after the last.
+    pub fn at(&self, frame: f64) -> Vec<Vec3> {
+        let last = self.samples.len() - 1;
+        let at = ((frame - self.first_frame) / self.step).clamp(0.0, last as f64);
+        let (before, after) = (&self.samples[at as usize], &self.samples[last.min(at as usize + 1)]);
+        before.iter().zip(after).map(|(before, after)| before.lerp(*after, at.fract() as f32)).collect()
+    }
+}
+
+/// A mesh's positions and normals with its points moved. Each normal turns as the faces round its point do, so hard
+/// edges stay hard and seams stay hidden.
+pub(crate) fn bent(mesh: &Mesh, points: &[Vec3]) -> (Vec<Vec3>, Vec<Vec3>) {
+    let point_of = |vertex: u32| mesh.polygons.as_ref().map_or(vertex, |it| it.point_of(vertex)) as usize;
+    let facing = |points: &[Vec3]| {
+        let mut sums = vec![Vec3::ZERO; points.len()];
+        for corners @ [a, b, c] in mesh.triangles.iter().map(|triangle| triangle.map(point_of)) {
+            let area = (points[b] - points[a]).cross(points[c] - points[a]);
+            corners.into_iter().for_each(|point| sums[point] += area);
+        }
+        sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y))
+    };
+    let turns: Vec<_> = facing(mesh.points()).zip(facing(points)).map(|(a, b)| Quat::from_rotation_arc(a, b)).collect();
+    let positions = (0..mesh.positions.len() as u32).map(|vertex| points[point_of(vertex)]).collect();
+    (positions, mesh.normals.iter().zip(0..).map(|(&normal, vertex)| turns[point_of(vertex)] * normal).collect())
+}
+
+/// A thing on a keyed path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prop {
     /// Its name in the shot.
@@ -72,13 +129,27 @@ pub struct Prop {
     pub role: PropRole,
     /// Its meshes in its own space: in metres, with Y up and its nose toward +Z.
     pub set: Set,
-    /// The box around them.
+    /// The box around them, however they bend.
     pub bounds: Aabb,
     /// Where it is.
     pub path: PropPath,
+    /// How its shape changes, unless it is rigid.
+    pub bending: Option<Bending>,
 }
 
 impl Prop {
+    /// Appends the positions and the normals of each of its meshes at a frame, in its own space.
+    pub fn shape(&self, frame: f64, positions: &mut Vec<Vec3>, normals: &mut Vec<Vec3>) {
+        let (points, mut start) = (self.bending.as_ref().map(|bending| bending.at(frame)), 0);
+        for mesh in &self.set.meshes {
+            let moved = points.as_ref().map(|points| bent(mesh, &points[start..start + mesh.points().len()]));
+            positions.extend(moved.as_ref().map_or(&mesh.positions, |moved| &moved.0));
+            normals.extend(moved.as_ref().map_or(&mesh.normals, |moved| &moved.1));
+            normals.resize(positions.len(), Vec3::ZERO);
+            start += mesh.points().len();
+        }
+    }
+
     /// Its place at a frame, whole or not: a rotation and a translation.
     pub fn world_from_prop(&self, frame: f64) -> Affine3A {
         Affine3A::from_rotation_translation(self.path.rotation(frame), self.path.position.at(frame))

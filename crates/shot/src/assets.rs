@@ -11,6 +11,8 @@ use crate::values::At;
 
 /// What built-in assets are called by.
 const STOCK: &str = "stock:";
+/// The kinds of file whose parts `#` names.
+const HAVE_PARTS: [&str; 11] = ["abc", "bvh", "fbx", "glb", "gltf", "obj", "usd", "usda", "usdc", "usdz", "*"];
 /// `*.bvh` finds `TAKE.BVH`, and skips the hidden `._take.bvh` that macOS leaves on other disks.
 const MATCHING: MatchOptions =
     MatchOptions { case_sensitive: false, require_literal_separator: false, require_literal_leading_dot: true };
@@ -18,7 +20,7 @@ const MATCHING: MatchOptions =
 /// Where characters, clips or a set come from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asset {
-    /// A file that exists.
+    /// A file that exists, with any USD variants after its name.
     File(PathBuf),
     /// Something built in, by its name after `stock:`.
     Stock(String),
@@ -50,17 +52,20 @@ pub fn matches(pattern: &str, name: &str) -> bool {
     pattern == name || Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(name, MATCHING))
 }
 
-/// Everything that `FILE`, `FILE#PART` or `stock:NAME` stands for.
+/// Everything that `FILE`, `FILE{SET=VARIANT}`, `FILE#PART` or `stock:NAME` stands for.
 pub(crate) fn resolve(sources: &Sources, typed: &At<String>) -> Result<Vec<Source>> {
     let is_asset = |path: &str| {
-        path.starts_with(STOCK)
-            || ["bvh", "glb", "gltf", "obj", "*"].contains(&files::extension(Path::new(path)).as_str())
+        path.starts_with(STOCK) || HAVE_PARTS.contains(&walla_formats::format_of(Path::new(path)).as_str())
     };
     let cut = typed.match_indices('#').map(|(at, _)| at).find(|&at| is_asset(&typed[..at]));
     let (path, part) = cut.map_or((typed.as_str(), None), |at| (&typed[..at], Some(typed[at + 1..].to_owned())));
     let assets = match path.strip_prefix(STOCK) {
         Some(name) => vec![Asset::Stock(name.to_owned())],
-        None => expand(sources, path, &typed.span)?.into_iter().map(Asset::File).collect(),
+        None => {
+            let (path, variants) = walla_formats::split_variants(path);
+            let chosen = |file: PathBuf| Asset::File([file.as_os_str(), variants.as_ref()].join("".as_ref()).into());
+            expand(sources, path, &typed.span)?.into_iter().map(chosen).collect()
+        }
     };
     Ok(assets
         .into_iter()

@@ -26,9 +26,9 @@ impl Resolver<'_> {
             Target::Named(name) => match self.prop_paths.iter().position(|(own, _)| own == name) {
                 Some(index) => Aimed::Prop(index, self.prop_paths[index].1.clone()),
                 None if name == "camera" => {
-                    let position = file.camera.as_ref().and_then(|camera| camera.position.clone());
-                    self.require(position.is_some(), &typed.span, "to be looked at, the camera needs its `position`")?;
-                    Aimed::Point(self.moving(&position, Vec3::ZERO))
+                    let table = file.camera.as_ref().filter(|it| it.position.is_some() || it.file.is_some());
+                    self.require(table.is_some(), &typed.span, "to be looked at, the camera needs its `position`")?;
+                    Aimed::Point(self.camera_position.clone())
                 }
                 None => Aimed::Agent(name.clone()),
             },

@@ -6,6 +6,7 @@ mod acting;
 mod aloft;
 mod assets;
 mod attributes;
+mod camera;
 mod casts;
 mod cues;
 mod edits;

@@ -5,12 +5,11 @@ use std::ops::RangeInclusive;
 use glam::Vec3;
 use walla_base::math::{direction_of, heading_of, plan, raised};
 use walla_base::{Keyed, Place};
-use walla_geom::Aabb;
 use walla_render::RenderSettings;
 use walla_scene::{Camera, Daylight};
 use walla_sim::Direction;
 
-use crate::file::{CameraTable, RenderTable, ShotFile};
+use crate::file::{RenderTable, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
 
@@ -63,10 +62,14 @@ impl Resolver<'_> {
         };
         let changes = |typed: &&At<KeyedNumber>| matches!(&typed.value, KeyedNumber::Keyed(all) if all.keys.windows(2).any(|pair| pair[0].1 != pair[1].1));
         let keyed = [&sun.elevation, &sun.azimuth, &sun.strength, &sky.strength].into_iter().flatten().find(changes);
+        let (camera, shutter) = self.camera(&file.camera.clone().unwrap_or_default(), direction);
+        let mut render = RenderSettings::default();
+        render.shutter = shutter.unwrap_or(render.shutter);
+        let is_centred = file.render.as_ref().is_some_and(|table| table.shutter.is_some());
         Look {
             keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
-            camera: self.camera(&file.camera.clone().unwrap_or_default(), direction),
-            render: file.render.as_ref().map_or_else(RenderSettings::default, |table| self.render(table)),
+            camera: Camera { shutter_delay: if is_centred { 0.0 } else { camera.shutter_delay }, ..camera },
+            render: file.render.as_ref().map_or(render, |table| self.render(table, render)),
             exr: file.render.as_ref().and_then(|table| table.exr).unwrap_or(false),
             daylight,
             elevation: self.changing(&sun.elevation, "elevation", -90.0..=90.0, usual.to_sun.y.asin().to_degrees()),
@@ -110,25 +113,8 @@ impl Resolver<'_> {
         keyed.unwrap_or(Keyed::constant(usual))
     }
 
-    fn camera(&mut self, table: &CameraTable, direction: &Direction) -> Camera {
-        let start = direction.groups.iter().fold(Aabb::EMPTY, |all, group| all.union(group.layout.bounds()));
-        let (middle, span) = if start.is_empty() { (Vec3::ZERO, 0.0) } else { (start.centre(), start.size().length()) };
-        let camera = Camera {
-            position: self.moving(&table.position, middle + Vec3::new(0.0, 1.6 + 0.3 * span, 5.0 + span)),
-            look_at: self.moving(&table.look_at, middle + Vec3::Y),
-            focal_length: self.changing(&table.focal_length, "focal_length", 1.0..=10_000.0, 35.0),
-            film_width: self.number(&table.film_width, "film_width", 1.0..=1000.0).unwrap_or(36.0),
-        };
-        let mut keyed = camera.position.keys().iter().chain(camera.look_at.keys()).map(|key| key.0);
-        let has_aim = keyed.all(|frame| camera.position.at(frame).distance(camera.look_at.at(frame)) > 1e-5);
-        if let Some(typed) = table.look_at.as_ref().or(table.position.as_ref()) {
-            self.require(has_aim, &typed.span, "the camera's `position` and `look_at` are the same point");
-        }
-        camera
-    }
-
-    fn render(&mut self, table: &RenderTable) -> RenderSettings {
-        let mut settings = RenderSettings { denoise: table.denoise.unwrap_or(true), ..RenderSettings::default() };
+    fn render(&mut self, table: &RenderTable, usual: RenderSettings) -> RenderSettings {
+        let mut settings = RenderSettings { denoise: table.denoise.unwrap_or(true), ..usual };
         self.setting(&mut settings, &table.size, |all, size| all.size = size);
         self.setting(&mut settings, &table.samples, |all, samples| all.samples = samples);
         self.setting(&mut settings, &table.bounces, |all, bounces| all.bounces = bounces);

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use glam::{Vec2, Vec3};
-use walla_base::{Axis, Keyed, Place, limits};
+use glam::{DAffine3, Vec2, Vec3};
+use walla_base::{Axis, Keyed, Place, Space, limits};
 use walla_scene::{PropPath, PropRole, SetRole};
 
 use crate::assets::resolve_one;
@@ -32,6 +32,16 @@ pub struct MeshPlan {
     pub metres_per_unit: Option<f64>,
     /// The same for its up axis.
     pub up: Option<Axis>,
+}
+
+impl MeshPlan {
+    /// What takes its file into Walla's space. What the shot does not state of it is what the file shows, or else the
+    /// shot's own.
+    pub fn walla_from_file(&self, (unit, up): (Option<f64>, Option<Axis>), shot: Space) -> DAffine3 {
+        let metres_per_unit = self.metres_per_unit.or(unit).unwrap_or(shot.metres_per_unit);
+        let space = Space { metres_per_unit, up: self.up.or(up).unwrap_or(shot.up) };
+        DAffine3::from_mat3(space.upright().as_dmat3() * metres_per_unit)
+    }
 }
 
 /// Ground from a height image, in metres.
@@ -160,7 +170,7 @@ impl Resolver<'_> {
             role: role.map_or(PropRole::Obstacle, |index| PROP_ROLES[index].1),
             scale: self.number(&table.scale, "scale", 0.001..=1000.0).unwrap_or(1.0),
             mesh: self.mesh(&table.mesh, &table.units, &table.up)?,
-            path: PropPath { position, heading, pitch },
+            path: PropPath { heading, pitch, ..PropPath::along(position) },
             place: self.sources.place(&table.span),
         })
     }

@@ -104,6 +104,7 @@ impl Shot {
             space: Space::default(),
             regions: Vec::new(),
             prop_paths: Vec::new(),
+            camera_position: Keyed::constant(Vec3::ZERO),
             words: Vec::new(),
             lacks_words: false,
             inputs: blake3::Hasher::new(),
@@ -121,6 +122,7 @@ pub(crate) struct Resolver<'a> {
     pub space: Space,
     pub regions: Vec<Region>,
     pub prop_paths: Vec<(String, PropPath)>,
+    pub camera_position: Keyed<Vec3>,
     /// The groups' attributes, once the groups have been read.
     pub words: Vec<Word>,
     /// Whether a fault has kept some attributes, or their texts, from being known.
@@ -149,6 +151,7 @@ impl Resolver<'_> {
         let mut direction = Direction { rate, frames, preroll, seed, space, groups, signals, labels };
         let castings = self.groups(file, &casts, &props, &mut direction);
         let look = self.look(file, &direction);
+        self.camera_position.clone_from(&look.camera.position);
         self.cue_groups(file, &look.camera, &mut direction);
         // Frames that were cut short for one run leave cues outside them on purpose.
         if file.frames.as_ref().is_some_and(|typed| self.sources.place(&typed.span).file != OVERRIDES) {

@@ -136,12 +136,11 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
     let (crowd, member) = (Crowd::open(&path, None)?, &prepared.cast.members[0]);
     let (width, height) = (POSES as f32 * pitch(member), member.height);
     let distance = 5.0 * width;
-    let camera = Camera {
-        position: Keyed::constant(Vec3::new(0.0, 0.2 * distance, distance)),
-        look_at: Keyed::constant(Vec3::Y * (0.44 * height + altitude(member))),
-        focal_length: Keyed::constant(36.0 * 1.02 * distance / width),
-        film_width: 36.0,
-    };
+    let camera = Camera::level(
+        Keyed::constant(Vec3::new(0.0, 0.2 * distance, distance)),
+        Keyed::constant(Vec3::Y * (0.44 * height + altitude(member))),
+        Keyed::constant(36.0 * 1.02 * distance / width),
+    );
     let (size, samples) = if finish == Finish::Draft { ([1000, 220], 1) } else { ([1500, 330], 2) };
     let settings = RenderSettings { size, samples, bounces: 1, shutter: 0.0, ..RenderSettings::default() };
     let (set, figures) = (marked_floor(&recipes, height), CrowdFigures::new(&crowd));

@@ -74,7 +74,14 @@ impl Shot<'_> {
         let read = |plan: &PropPlan| {
             let mut set = meshes(&plan.mesh, self.plan.direction.space, false, diagnostics)?;
             set.meshes.iter_mut().for_each(|mesh| mesh.transform(&Affine3A::from_scale(Vec3::splat(plan.scale))));
-            Ok(Prop { name: plan.name.clone(), role: plan.role, bounds: set.bounds(), set, path: plan.path.clone() })
+            Ok(Prop {
+                name: plan.name.clone(),
+                role: plan.role,
+                bounds: set.bounds(),
+                set,
+                path: plan.path.clone(),
+                bending: None,
+            })
         };
         self.plan.props.iter().map(read).collect()
     }

@@ -184,12 +184,11 @@ impl Sheet {
         };
         let set = Set::new(vec![wall], vec![Material { emission: BACKDROP, ..Material::plain("wall", Vec3::ZERO) }]);
         let row = Row::new(cells, width, -0.5 * across);
-        let camera = Camera {
-            position: Keyed::constant(Vec3::new(0.0, SHELF, DISTANCE)),
-            look_at: Keyed::constant(Vec3::Y * SHELF),
-            focal_length: Keyed::constant(36.0 * DISTANCE / across),
-            film_width: 36.0,
-        };
+        let camera = Camera::level(
+            Keyed::constant(Vec3::new(0.0, SHELF, DISTANCE)),
+            Keyed::constant(Vec3::Y * SHELF),
+            Keyed::constant(36.0 * DISTANCE / across),
+        );
         let daylight = Daylight {
             to_sun: Vec3::new(0.38, 0.42, 0.82).normalize(),
             sun: Vec3::new(2.9, 2.75, 2.5),

@@ -201,11 +201,10 @@ pub fn scene() -> (Set, Camera) {
         Material { roughness_metallic_texture: finish, alpha_cutoff: Some(0.3), ..checked("") },
         Material::plain("", Vec3::Y),
     ];
-    let camera = Camera {
-        position: Keyed::new(vec![(101.0, vec3(1.0, 2.0, 14.0)), (110.0, vec3(0.0, 3.0, 13.0))]).unwrap(),
-        look_at: Keyed::constant(Vec3::Y),
-        focal_length: Keyed::new(vec![(101.0, 28.0), (110.0, 35.0)]).unwrap(),
-        film_width: 36.0,
-    };
+    let camera = Camera::level(
+        Keyed::new(vec![(101.0, vec3(1.0, 2.0, 14.0)), (110.0, vec3(0.0, 3.0, 13.0))]).unwrap(),
+        Keyed::constant(Vec3::Y),
+        Keyed::new(vec![(101.0, 28.0), (110.0, 35.0)]).unwrap(),
+    );
     (Set::new(vec![column("a post", 5.5, &[0, 1])], materials), camera)
 }

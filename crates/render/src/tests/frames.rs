@@ -81,7 +81,7 @@ fn travel_deformation_and_the_camera_each_blur_by_the_shutter() {
         let balls = Balls { velocity: Vec3::X * velocity, stretch, ..Balls::new(glowing(Vec3::ONE), [centre]) };
         let moving =
             |at: Vec3| Keyed::new((-2..=2).map(|n| (n.into(), at + Vec3::X * pan * n as f32)).collect()).unwrap();
-        let view = Camera { position: moving(eye), look_at: moving(centre), ..camera(eye, centre, 4.1) };
+        let view = Camera::level(moving(eye), moving(centre), camera(eye, centre, 4.1).focal_length);
         let [blurred, sharp] = [0.5, 0.0]
             .map(|shutter| render(None, &balls, &view, &even_sky(0.0), &RenderSettings { shutter, ..raw(41, 64) }));
         for (x, ramp, step) in [(23, 1.0, 1.0), (27, 0.8, 1.0), (33, 0.2, 0.0), (37, 0.0, 0.0)] {

@@ -137,7 +137,7 @@ fn even_sky(radiance: f32) -> Daylight {
 /// A camera that sees `width` metres across at what it looks at.
 fn camera(position: Vec3, look_at: Vec3, width: f32) -> Camera {
     let focal_length = Keyed::constant(36.0 * position.distance(look_at) / width);
-    Camera { position: Keyed::constant(position), look_at: Keyed::constant(look_at), focal_length, film_width: 36.0 }
+    Camera::level(Keyed::constant(position), Keyed::constant(look_at), focal_length)
 }
 
 fn raw(side: u32, samples: u32) -> RenderSettings {

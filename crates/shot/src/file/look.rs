@@ -1,17 +1,39 @@
 //! The camera, the light and the render settings as they were typed.
 
-use crate::values::{KeyedNumber, KeyedPoint, Maybe};
+use crate::values::{KeyedNumber, KeyedPoint, Maybe, Unit};
 
 tables! {
     pub struct CameraTable {
+        /// An `.abc`, `.usd`, `.fbx` or `.glb` file to take the camera from. `FILE#NAME` picks one of several. The keys
+        /// below override what it says.
+        pub file: Maybe<String>,
+        /// The file's unit. Default: what the file says, or else the shot's.
+        pub units: Maybe<Unit>,
+        /// The file's up axis. Default: what the file says, or else the shot's.
+        pub up: Maybe<String>,
+        /// Added to the file's frames. Default 0.
+        pub frame_offset: Maybe<f64>,
         /// Where it is.
         pub position: Maybe<KeyedPoint>,
-        /// What it aims at. It stays level.
+        /// What it aims at.
         pub look_at: Maybe<KeyedPoint>,
+        /// Degrees by which it leans to its left. Default 0.
+        pub roll: Maybe<KeyedNumber>,
         /// Millimetres. Default 35.
         pub focal_length: Maybe<KeyedNumber>,
         /// The film back's width in millimetres. Default 36.
         pub film_width: Maybe<f32>,
+        /// Its height. Default 24.
+        pub film_height: Maybe<f32>,
+        /// Millimetres by which it is moved right and up, so that the picture shows more of that side.
+        pub film_offset: Maybe<[f32; 2]>,
+        /// How it meets a picture of another shape: `"horizontal"`, `"vertical"`, `"fill"` (the film covers the
+        /// picture) or `"overscan"` (the picture covers the film). Default `"horizontal"`.
+        pub film_fit: Maybe<String>,
+        /// When the shutter opens and closes, in frames from each frame. Default `[-0.25, 0.25]`.
+        pub shutter: Maybe<[f32; 2]>,
+        /// The share by which an EXR is wider and higher than the picture, such as 0.1. Default 0.
+        pub overscan: Maybe<f32>,
     }
 
     pub struct SunTable {
@@ -45,7 +67,8 @@ tables! {
         pub bounces: Maybe<u32>,
         /// Whether to smooth the noise. Default true.
         pub denoise: Option<bool>,
-        /// How long the shutter is open, centred on the frame: in frames up to 2, in degrees above that. Default 0.5.
+        /// How long the shutter is open, centred on the frame: in frames up to 2, in degrees above that. Default:
+        /// the camera's.
         pub shutter: Maybe<f32>,
         /// Stops by which the picture is brightened. Default 0.
         pub exposure: Maybe<f32>,

@@ -1,0 +1,128 @@
+//! A shot's camera: its file's, with the shot's own keys over that.
+
+use glam::{Vec2, Vec3};
+use walla_base::{Diagnostic, FrameRate, Keyed, Place, Result};
+use walla_geom::Aabb;
+use walla_scene::{Aim, Camera, FilmFit, RawCamera};
+use walla_sim::Direction;
+
+use crate::file::CameraTable;
+use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::{Asset, Source, matches};
+
+const FITS: [(&str, FilmFit); 4] = [
+    ("horizontal", FilmFit::Horizontal),
+    ("vertical", FilmFit::Vertical),
+    ("fill", FilmFit::Fill),
+    ("overscan", FilmFit::Overscan),
+];
+
+/// Whether a pattern fits a path, or its last names, or any one name along it.
+pub(crate) fn names(pattern: &str, path: &str) -> bool {
+    let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+    tails.chain([path]).chain(path.split('/')).any(|name| matches(pattern, name))
+}
+
+/// A warning for a file whose frames are not the shot's. It plays at its own speed.
+pub fn other_rate(file: f64, shot: FrameRate) -> Option<Diagnostic> {
+    let cause = format!("this file has {file:.3} frames a second, and the shot {:.3}", shot.fps()).replace(".000", "");
+    let hint = "it plays at its own speed, so its frame numbers are not the shot's: set the shot's `fps` to match";
+    ((file / shot.fps() - 1.0).abs() > 1e-5).then(|| Diagnostic::warning(cause).hint(hint))
+}
+
+/// The one camera that a source means.
+fn choose(mut all: Vec<RawCamera>, source: &Source) -> Result<RawCamera> {
+    let known = all.iter().map(|camera| format!("{:?}", camera.name)).collect::<Vec<_>>().join(", ");
+    let label = source.asset.label();
+    all.retain(|camera| source.part.as_ref().is_none_or(|part| names(part, &camera.name)));
+    let error = match (all.pop(), &source.part) {
+        (Some(one), _) if all.is_empty() => return Ok(one),
+        (Some(_), _) => Diagnostic::error(format!("this could be any of {} cameras", all.len() + 1)),
+        (None, Some(part)) if !known.is_empty() => Diagnostic::error(format!("no camera is called {part:?}")),
+        (None, _) => return Err(Diagnostic::error(format!("{label} has no perspective camera")).into()),
+    };
+    Err(error.hint(format!("write \"{label}#NAME\"; it has {known}")).into())
+}
+
+impl Resolver<'_> {
+    /// The camera, and how long its shutter is open if that is stated.
+    pub fn camera(&mut self, table: &CameraTable, direction: &Direction) -> (Camera, Option<f32>) {
+        let start = direction.groups.iter().fold(Aabb::EMPTY, |all, group| all.union(group.layout.bounds()));
+        let (middle, span) = if start.is_empty() { (Vec3::ZERO, 0.0) } else { (start.centre(), start.size().length()) };
+        let [position, look_at] = [Vec3::new(0.0, 1.6 + 0.3 * span, 5.0 + span), Vec3::Y].map(|at| middle + at);
+        let usual = Camera::level(Keyed::constant(position), Keyed::constant(look_at), Keyed::constant(35.0));
+        let (mut camera, mut shutter) = self.camera_of_file(table, direction).unwrap_or((usual, None));
+        if table.position.is_some() {
+            camera.position = self.moving(&table.position, position);
+        }
+        if table.look_at.is_some() {
+            camera.aim = Aim::At(self.moving(&table.look_at, look_at));
+        }
+        if table.focal_length.is_some() {
+            camera.focal_length = self.changing(&table.focal_length, "focal_length", 1.0..=10_000.0, 35.0);
+        }
+        camera.roll = self.changing(&table.roll, "roll", -3600.0..=3600.0, 0.0).map(f32::to_radians);
+        let mut side = |typed, key: &str| self.number(typed, key, 1.0..=1000.0).map(Keyed::constant);
+        camera.film_width = side(&table.film_width, "film_width").unwrap_or(camera.film_width);
+        camera.film_height = side(&table.film_height, "film_height").unwrap_or(camera.film_height);
+        if let Some(typed) = &table.film_offset {
+            let is_near = typed.iter().all(|part| part.abs() <= 1000.0);
+            self.require(is_near, &typed.span, "`film_offset` must be within 1000 mm");
+            camera.film_offset = Keyed::constant(Vec2::from(typed.value));
+        }
+        let fits = FITS.map(|(name, _)| name.to_owned());
+        let fit = table.film_fit.as_ref().and_then(|typed| self.one_of(typed, "film_fit", &fits));
+        camera.fit = fit.map_or(camera.fit, |index| FITS[index].1);
+        camera.overscan = self.number(&table.overscan, "overscan", 0.0..=1.0).unwrap_or(camera.overscan);
+        if let Some(typed) = &table.shutter {
+            let cause = "`shutter` is when it opens and closes, each within a frame, such as [-0.25, 0.25]";
+            shutter = self.require(is_shutter(typed.value), &typed.span, cause).map(|()| typed.value);
+        }
+        if let (Aim::At(look_at), Some(typed)) = (&camera.aim, table.look_at.as_ref().or(table.position.as_ref())) {
+            let mut keyed = camera.position.keys().iter().chain(look_at.keys()).map(|key| key.0);
+            let has_aim = keyed.all(|frame| camera.position.at(frame).distance(look_at.at(frame)) > 1e-5);
+            self.require(has_aim, &typed.span, "the camera's `position` and `look_at` are the same point");
+        }
+        camera.shutter_delay = shutter.map_or(0.0, |[open, close]| open.midpoint(close));
+        (camera, shutter.map(|[open, close]| close - open))
+    }
+
+    fn camera_of_file(&mut self, table: &CameraTable, direction: &Direction) -> Option<(Camera, Option<[f32; 2]>)> {
+        let offset = self.number(&table.frame_offset, "frame_offset", -FURTHEST_FRAME..=FURTHEST_FRAME).unwrap_or(0.0);
+        let (plan, span) = (self.mesh(&table.file, &table.units, &table.up)?, &table.file.as_ref()?.span);
+        let Asset::File(path) = &plan.source.asset else {
+            return self.require(false, span, "the stock has no cameras").and(None);
+        };
+        let all = walla_formats::read_cameras(path, self.diagnostics);
+        let all = self.diagnostics.keep(all)?;
+        let (raw, fps) = (self.keep(choose(all, &plan.source), span)?, direction.rate.fps());
+        let walla_from_file = plan.walla_from_file((raw.metres_per_unit, raw.up), self.space);
+        let camera = raw.build(walla_from_file, |seconds| seconds * fps + offset).ok_or_else(|| {
+            let error = Diagnostic::error("this camera has a place, a lens or a film back that cannot be");
+            error.at(Place::within(path, &raw.name)).into()
+        });
+        let camera = self.diagnostics.keep(camera)?;
+        let mut warnings = Vec::new();
+        if let [(first, _), .., (last, _)] = camera.position.keys() {
+            warnings.extend(raw.rate.and_then(|rate| other_rate(rate, direction.rate)));
+            let shot = direction.frames;
+            if *last < f64::from(shot.first) || *first > f64::from(shot.last) {
+                let cause = format!("this camera moves over frames {first:.0}-{last:.0}, none of which the shot has");
+                let offset = offset + f64::from(shot.first) - first;
+                warnings.push(
+                    Diagnostic::warning(cause).hint(format!("`frame_offset = {offset:.0}` starts them together")),
+                );
+            }
+        }
+        let shutter = raw.shutter.map(|times| times.map(|seconds| (seconds * fps) as f32));
+        if shutter.is_some_and(|times| !is_shutter(times)) && table.shutter.is_none() {
+            warnings.push(Diagnostic::warning("this camera's shutter is not within a frame, so it is not used"));
+        }
+        self.diagnostics.extend(warnings.into_iter().map(|warning| warning.at(plan.source.place.clone())));
+        Some((camera, shutter.filter(|&times| is_shutter(times))))
+    }
+}
+
+fn is_shutter([open, close]: [f32; 2]) -> bool {
+    -1.0 <= open && open <= close && close <= 1.0
+}
