@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod agents;
+mod framing;
 mod looks;
 mod materials;
 mod meshes;
@@ -22,7 +23,7 @@ use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_crowd::Crowd;
 
 pub use materials::texture_folder;
-pub use options::ExportOptions;
+pub use options::{Detail, ExportOptions, Tolerance};
 pub use stage::estimate_bytes;
 
 /// Writes a crowd in the format that `path` ends in, whole or not at all.

@@ -4,6 +4,26 @@ use walla_base::{Diagnostic, FrameRange, Result};
 use walla_crowd::{AgentId, Crowd};
 use walla_scene::{Camera, Daylight, Prop, Set};
 
+/// Which level of detail agents are exported at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Detail {
+    /// One for all, from 0, the source's own meshes, to 4.
+    Level(u8),
+    /// For each agent, the finest that the renderer would give it on any frame.
+    Camera,
+}
+
+/// How far an exported point may be from where Walla renders it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Tolerance {
+    /// As the shot's camera sees each agent at its nearest.
+    Pixels(f32),
+    /// The same for all.
+    Metres(f32),
+}
+
 /// What goes into an export. The default is the whole crowd and nothing else. Everything is given in metres with Y up.
 #[derive(Clone, Copy, Debug)]
 pub struct ExportOptions<'a> {
@@ -23,6 +43,20 @@ pub struct ExportOptions<'a> {
     pub size: [u32; 2],
     /// How many frames the shutter is open for, centred on each frame.
     pub shutter: f32,
+    /// The agents' level of detail.
+    pub detail: Detail,
+    /// How far a level that the camera chooses may stray.
+    pub detail_pixels: f32,
+    /// What may be given up to make the file smaller.
+    pub tolerance: Option<Tolerance>,
+    /// Agents who are never this many pixels tall go in a PointInstancer.
+    pub instance_below: Option<f32>,
+    /// Agents who never come within so many metres of the camera's view are left out.
+    pub cull: Option<f32>,
+    /// Whether USD has points on each frame, and no skeletons.
+    pub is_baked: bool,
+    /// Whether bodies that came from USD are copied, and not referenced.
+    pub copies_bodies: bool,
 }
 
 impl Default for ExportOptions<'_> {
@@ -36,6 +70,13 @@ impl Default for ExportOptions<'_> {
             daylight: None,
             size: [1920, 1080],
             shutter: 0.5,
+            detail: Detail::Level(0),
+            detail_pixels: 0.25,
+            tolerance: None,
+            instance_below: None,
+            cull: None,
+            is_baked: false,
+            copies_bodies: false,
         }
     }
 }

@@ -146,7 +146,7 @@ impl<'a> Rig<'a> {
 
     fn part(&self, part: usize, bindings: &Bindings, space: StageSpace) -> Prim {
         let RigPart { name, surface, is_optional, blends } = &self.parts[&part];
-        let SkinnedMesh { mesh, skin, morphs } = &self.body.parts()[part].skinned_source(self.body.morph_names());
+        let SkinnedMesh { mesh, skin, morphs } = &self.body.parts()[part].skinned(0, self.body.morph_names());
         let per_vertex = |name, value: Value| {
             let mut primvar = Attribute::primvar(name, "vertex", value);
             primvar.metadata.push(("elementSize", (skin.influences as i32).into()));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Aabb, Polygons};
+use crate::{Aabb, Polygons, UvSet};
 
 /// A run of triangles with one material.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +43,31 @@ impl Mesh {
     /// Its file's points: its positions, without the copies along seams.
     pub fn points(&self) -> &[Vec3] {
         &self.positions[..self.polygons.as_ref().map_or(self.positions.len(), |it| it.points as usize)]
+    }
+
+    /// Its polygons, which are its triangles if it has no others.
+    pub fn outlines(&self) -> Arc<Polygons> {
+        self.polygons.clone().unwrap_or_else(|| {
+            let corners = self.triangles.as_flattened().to_vec();
+            let uvs = || UvSet { name: "st".into(), values: self.uvs.clone(), indices: corners.clone() };
+            Arc::new(Polygons {
+                counts: vec![3; self.triangles.len()],
+                points: self.positions.len() as u32,
+                faces: (0..self.triangles.len() as u32).collect(),
+                uv_sets: (!self.uvs.is_empty()).then(uvs).into_iter().collect(),
+                corners,
+                ..Polygons::default()
+            })
+        })
+    }
+
+    /// The material of each of its [`outlines`](Self::outlines). A face that is not drawn has its first.
+    pub fn face_materials(&self, outlines: &Polygons) -> Vec<u32> {
+        let mut materials = vec![self.pieces.first().map_or(0, |piece| piece.material); outlines.counts.len()];
+        for piece in &self.pieces {
+            piece.triangles.clone().for_each(|at| materials[outlines.faces[at as usize] as usize] = piece.material);
+        }
+        materials
     }
 
     /// Turns it inside out.

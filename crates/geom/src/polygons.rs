@@ -1,5 +1,7 @@
 //! A mesh's faces as its file has them, which exports hand back.
 
+use std::ops::Range;
+
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
@@ -53,10 +55,19 @@ pub struct Polygons {
     pub prim: Option<String>,
 }
 
+pub(crate) fn runs(counts: &[u32]) -> impl Iterator<Item = Range<usize>> + Clone {
+    counts.iter().scan(0, |end, &count| Some(std::mem::replace(end, *end + count as usize)..*end))
+}
+
 impl Polygons {
     /// The file's point that a vertex of the mesh stands on.
     pub fn point_of(&self, vertex: u32) -> u32 {
         vertex.checked_sub(self.points).map_or(vertex, |copy| self.copies[copy as usize])
+    }
+
+    /// Each face's run of corners.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + Clone {
+        runs(&self.counts)
     }
 
     /// Extends a list that has `each` values for each of the file's points to all the mesh's vertices.

@@ -61,8 +61,7 @@ impl RawMesh {
         self.materials.resize(self.counts.len(), 0);
         let otherwise = if self.subdivision.is_some() { Smoothing::Group(1) } else { Smoothing::ByAngle };
         self.smoothing.resize(self.counts.len(), otherwise);
-        let after = |end: &mut usize, &count: &u32| Some(std::mem::replace(end, *end + count as usize)..*end);
-        let ranges: Vec<Range<usize>> = self.counts.iter().scan(0, after).collect();
+        let ranges: Vec<Range<usize>> = crate::polygons::runs(&self.counts).collect();
         let outline = |face: usize| -> Vec<DVec3> {
             self.corners[ranges[face].clone()].iter().map(|&point| self.points[point as usize].as_dvec3()).collect()
         };

@@ -111,10 +111,21 @@ impl Part {
         Mesh { name, positions, normals, uvs, colors, triangles, pieces, polygons }
     }
 
-    /// The same with its weights and its morphs. `names` are the body's.
-    pub fn skinned_source(&self, names: &[String]) -> SkinnedMesh {
-        let morphs = self.shifts.iter().map(|shift| shift.morph(&names[shift.id])).collect();
-        SkinnedMesh { mesh: self.source(), skin: self.weights().clone(), morphs }
+    /// A level with its weights and its morphs: [`source`](Self::source) at level 0, and [`mesh`](Self::mesh) beyond.
+    /// `names` are the body's.
+    pub fn skinned(&self, level: usize, names: &[String]) -> SkinnedMesh {
+        let shifts = self.shifts.iter().filter(|shift| shift.shows_at(level));
+        let (layout, Skin { influences, joints, weights }) = (self.topology().layout(level), self.weights());
+        let place = |vertex: u32| if level == 0 { vertex } else { layout.kernel_vertices[vertex as usize] };
+        let morphs = shifts.map(|shift| shift.morph(&names[shift.id], level, place)).collect();
+        if level == 0 {
+            return SkinnedMesh { mesh: self.source(), skin: self.weights().clone(), morphs };
+        }
+        let each = *influences as u32;
+        let entries: Vec<u32> = layout.source_vertices.iter().flat_map(|at| at * each..(at + 1) * each).collect();
+        let skin =
+            Skin { influences: *influences, joints: picked(joints, &entries), weights: picked(weights, &entries) };
+        SkinnedMesh { mesh: self.mesh(level), skin, morphs }
     }
 
     /// A level at rest, with its vertices in the order that skinning gives them. A coarse level may be empty.
@@ -136,6 +147,11 @@ impl Part {
     /// For each vertex of a level, the source's vertex that it is. Level 0 has every one.
     pub fn source_vertices(&self, level: usize) -> &[u32] {
         &self.topology().layout(level).source_vertices
+    }
+
+    /// Those of the parts that are `worn` that cover some of it.
+    pub fn coverers(&self, worn: &[usize]) -> Vec<usize> {
+        self.covers.iter().map(|cover| cover.by).filter(|by| worn.contains(by)).collect()
     }
 
     /// For each triangle of a level, whether the parts that are `worn` cover it. It is empty if none covers any.

@@ -60,16 +60,18 @@ impl Shift {
         self.vertices.iter().map(|&vertex| vertex as usize).zip(self.positions.times(1.0))
     }
 
-    pub fn morph(&self, name: &str) -> Morph {
-        let mut order: Vec<usize> = (0..self.vertices.len()).collect();
-        order.sort_by_key(|&at| self.vertices[at]);
+    /// As it is at a level, where each source vertex has a `place`.
+    pub fn morph(&self, name: &str, level: usize, place: impl Fn(u32) -> u32) -> Morph {
+        let mut order: Vec<usize> = (0..self.counts[level] as usize).collect();
+        order.retain(|&at| place(self.vertices[at]) != UNUSED);
+        order.sort_by_key(|&at| place(self.vertices[at]));
         let sorted = |packed: &Packed| {
             let all: Vec<_> = packed.times(1.0).collect();
             order.iter().filter_map(|&at| all.get(at).copied()).collect()
         };
         Morph {
             name: name.to_owned(),
-            vertices: order.iter().map(|&at| self.vertices[at]).collect(),
+            vertices: order.iter().map(|&at| place(self.vertices[at])).collect(),
             position_offsets: sorted(&self.positions),
             normal_offsets: sorted(&self.normals),
         }
