@@ -46,6 +46,8 @@ pub struct RawClip {
     pub start: f64,
     /// Frames a second, if it is dense capture with a key on every frame.
     pub rate: Option<f32>,
+    /// Frames a second on its file's timeline, if the file has one.
+    pub timeline_rate: Option<f32>,
     /// The joints that move.
     pub joints: Vec<JointCurves>,
     /// The joints that change in size or shape.

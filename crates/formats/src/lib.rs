@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod bvh;
+mod fbx;
 mod gltf;
 mod graph;
 mod grey;
@@ -28,7 +29,7 @@ pub use texture::read_texture;
 /// The colour of faces that have no material: that of concrete. A paler one washes out in sunlight.
 const PLAIN_GREY: glam::Vec3 = glam::Vec3::splat(0.4);
 
-/// Reads a skeleton with its meshes and clips from a `.bvh`, `.gltf` or `.glb` file.
+/// Reads a skeleton with its meshes and clips from a `.bvh`, `.fbx`, `.gltf` or `.glb` file.
 pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
     let character = read_whole(path, diagnostics)?;
     diagnostics.extend(sequence::beyond_crowds(&character).map(|warning| warning.at(Place::file(path))));
@@ -37,28 +38,38 @@ pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Char
 
 /// Reads the moving points of a file's meshes. `clip` names one of its clips, and is needed if it has several.
 pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Sequence> {
-    let read = sequence::of_character(&read_whole(path, diagnostics)?, clip);
+    let read = match format_of(path).as_str() {
+        "fbx" if fbx::has_caches(path) => fbx::read_moving_set(path, clip, diagnostics).map(MovingSet::into_sequence),
+        _ => sequence::of_character(&read_whole(path, diagnostics)?, clip),
+    };
     read.map_err(|error| error.or_at(&Place::file(path)))
 }
 
 fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
     let read = match files::extension(path).as_str() {
         "bvh" => bvh::read(path, diagnostics),
+        "fbx" => fbx::read_character(path, diagnostics),
         "gltf" | "glb" => gltf::read_character(path, diagnostics),
-        _ => Err(unknown_format("a character or a take", ".bvh, .gltf or .glb")),
+        _ => Err(unknown_format("a character or a take", ".bvh, .fbx, .gltf or .glb")),
     };
     let mut character = read.map_err(|error| error.or_at(&Place::file(path)))?;
     let mut clips = std::mem::take(&mut character.clips);
-    clips.iter_mut().for_each(|clip| character.drive_in_betweens(clip));
+    let mut pose = std::mem::take(&mut character.playback.pose);
+    for clip in clips.iter_mut().chain([&mut pose]) {
+        character.drive_in_betweens(clip);
+        clip.timeline_rate = character.playback.rate.map(|rate| rate as f32);
+    }
+    character.playback.pose = pose;
     Ok(Character { clips, ..character })
 }
 
-/// Reads things that stand still from an `.obj`, `.gltf` or `.glb` file.
+/// Reads things that stand still from an `.obj`, `.fbx`, `.gltf` or `.glb` file.
 pub fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
     let read = match files::extension(path).as_str() {
         "obj" => obj::read(path, diagnostics),
+        "fbx" => fbx::read_set(path, diagnostics),
         "gltf" | "glb" => gltf::read_set(path, diagnostics),
-        _ => Err(unknown_format("a set", ".obj, .gltf or .glb")),
+        _ => Err(unknown_format("a set", ".obj, .fbx, .gltf or .glb")),
     };
     let set = read.map_err(|error| error.or_at(&Place::file(path)))?;
     if set.meshes.is_empty() {
@@ -69,12 +80,20 @@ pub fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
 
 /// Reads things that may move.
 pub fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
-    read_set(path, diagnostics).map(MovingSet::from)
+    let read = match format_of(path).as_str() {
+        "fbx" => fbx::read_moving_set(path, None, diagnostics),
+        _ => read_set(path, diagnostics).map(MovingSet::from),
+    };
+    read.map_err(|error| error.or_at(&Place::file(path)))
 }
 
 /// Reads every perspective camera of a file.
-pub fn read_cameras(path: &Path, _diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {
-    Err(unknown_format("a camera", ".abc, .usd, .fbx or .glb").or_at(&Place::file(path)))
+pub fn read_cameras(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {
+    let read = match format_of(path).as_str() {
+        "fbx" => fbx::read_cameras(path, diagnostics),
+        _ => Err(unknown_format("a camera", ".abc, .usd, .fbx or .glb")),
+    };
+    read.map_err(|error| error.or_at(&Place::file(path)))
 }
 
 /// A name, and the USD variants that follow it, as in `man.usd{costume=red}`. They travel in the name, as arguments do
@@ -93,6 +112,7 @@ pub fn format_of(path: &Path) -> String {
 pub fn dependencies(path: &Path) -> Vec<PathBuf> {
     let side_files = match files::extension(path).as_str() {
         "gltf" | "glb" => gltf::side_files(path),
+        "fbx" => fbx::side_files(path),
         "obj" => obj::side_files(path),
         _ => Vec::new(),
     };

@@ -9,28 +9,30 @@ use walla_rig::Character;
 /// A joint that stretches by a smaller share than this would not be seen to in a crowd.
 const UNSEEN_STRETCH: f32 = 0.01;
 
-/// One of a character's clips, or its rest pose if it has none.
+/// One of a character's clips, or the pose that it was saved in if it has none.
 pub(crate) fn of_character(character: &Character, wanted: Option<&str>) -> Result<Sequence> {
     if character.meshes.is_empty() {
         return Err(Diagnostic::error("this file has no mesh, so it has no points to move").into());
     }
-    let (names, still) = (|| character.clips.iter().map(|clip| clip.name.as_str()), RawClip::default());
-    let fault = |cause: String| {
-        let near = wanted.and_then(|wanted| nearest_name(wanted, names()));
-        let listed: Vec<_> =
-            names().filter(|name| near.is_none_or(|near| near == *name)).map(|it| format!("{it:?}")).collect();
-        Diagnostic::error(cause)
-            .hint(format!("it has {}", if listed.is_empty() { "none".into() } else { listed.join(", ") }))
-    };
+    let names = || character.clips.iter().map(|clip| clip.name.as_str());
+    let is_named = |clip: &&RawClip| [Some(&clip.name[..]), clip.name.rsplit('|').next()].contains(&wanted);
     let clip = match (wanted, &character.clips[..]) {
-        (None, []) => &still,
+        (None, []) => &character.playback.pose,
         (None, [only]) => only,
-        (None, _) => return Err(fault("this file has several clips, and none was named".into()).into()),
-        (Some(name), all) => {
-            all.iter().find(|clip| clip.name == name).ok_or_else(|| fault(format!("no clip is called {name:?}")))?
-        }
+        (_, all) => all.iter().find(is_named).ok_or_else(|| no_clip(wanted, names()))?,
     };
     character.sequence(clip, character.playback.rate.or(clip.rate.map(f64::from)).unwrap_or(FrameRate::FILM.fps()))
+}
+
+/// The error for a clip that is not among a file's, or for naming none of several.
+pub(crate) fn no_clip<'a>(wanted: Option<&str>, names: impl Iterator<Item = &'a str>) -> Diagnostic {
+    let names: Vec<_> = names.collect();
+    let near = wanted.and_then(|wanted| nearest_name(wanted, names.iter().copied()));
+    let listed: Vec<_> = near.map_or(names, |near| vec![near]).iter().map(|name| format!("{name:?}")).collect();
+    let cause = wanted
+        .map_or("this file has several clips, and none was named".into(), |it| format!("no clip is called {it:?}"));
+    Diagnostic::error(cause)
+        .hint(format!("it has {}", if listed.is_empty() { "none".into() } else { listed.join(", ") }))
 }
 
 /// A warning for each thing that the character does and a crowd does not.

@@ -1,13 +1,15 @@
 //! Finds and checks the files that other files name.
 
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use walla_base::{Diagnostic, Place, Result, files};
-use walla_geom::{Texture, Wrap};
+use image::{ColorType, DynamicImage, ImageFormat, ImageReader};
+use walla_base::{Diagnostic, Place, Result, files, limits};
+use walla_geom::{Texture, Wrap, srgb_from_linear};
 
 /// Stands for a tile's number in an image's name.
-const UDIM: &str = "<UDIM>";
+pub(crate) const UDIM: &str = "<UDIM>";
 
 /// The file that `named` means in the file at `from`. Exporters write Windows separators, other letter case and
 /// folders of another machine, so a file of that name beside `from` is the last resort.
@@ -26,17 +28,46 @@ pub(crate) fn side_file(from: &Path, named: &str) -> PathBuf {
     written.parent().and_then(search).or_else(|| search(folder)).unwrap_or(written)
 }
 
-/// An image's bytes, if they are of a kind that every renderer reads.
-pub(crate) fn checked_image(bytes: Vec<u8>) -> Result<Arc<Vec<u8>>> {
+/// What an image's values mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Holds {
+    /// Walla keeps these in sRGB.
+    Color,
+    /// Normals, roughness and the like, which stay as they are.
+    Numbers,
+}
+
+/// An image as a PNG or a JPEG, which every renderer reads. Those two keep their bytes.
+pub(crate) fn checked_image(bytes: Vec<u8>, holds: Holds) -> Result<Arc<Vec<u8>>> {
     if bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xFF\xD8\xFF") {
         return Ok(Arc::new(bytes));
     }
-    Err(Diagnostic::error("it is neither a PNG nor a JPEG").into())
+    // A TGA has no signature.
+    let format = image::guess_format(&bytes).ok().filter(ImageFormat::reading_enabled);
+    let mut reader = ImageReader::with_format(Cursor::new(&bytes), format.unwrap_or(ImageFormat::Tga));
+    let (mut room, side) = (image::Limits::default(), limits::IMAGE_SIDE.most);
+    (room.max_image_width, room.max_image_height) = (Some(side as u32), Some(side as u32));
+    room.max_alloc = Some(16 * side * side);
+    reader.limits(room);
+    let mut image = reader.decode().map_err(|error| match format {
+        Some(_) => Diagnostic::error(format!("it cannot be decoded: {error}")),
+        None => Diagnostic::error("it is no PNG, JPEG, TGA, TIFF, BMP, WebP or EXR"),
+    })?;
+    if matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F) {
+        let mut linear = image.into_rgba32f();
+        let colors = linear.pixels_mut().filter(|_| holds == Holds::Color).flat_map(|pixel| &mut pixel.0[..3]);
+        colors.for_each(|value| *value = srgb_from_linear(value.clamp(0.0, 1.0)));
+        image = DynamicImage::from(linear).into_rgba16().into();
+    }
+    let mut png = Vec::new();
+    let written = image.write_to(&mut Cursor::new(&mut png), ImageFormat::Png);
+    written.map_err(|error| Diagnostic::error(format!("it cannot be converted: {error}")))?;
+    Ok(Arc::new(png))
 }
 
-/// Reads a PNG or a JPEG that is laid once over a surface.
+/// Reads an image that is laid once over a surface.
 pub fn read_texture(path: &Path) -> Result<Texture> {
-    let encoded = checked_image(files::read(path)?).map_err(|error| error.or_at(&Place::file(path)))?;
+    let encoded = checked_image(files::read(path)?, Holds::Color).map_err(|error| error.or_at(&Place::file(path)))?;
     Ok(Texture::new(files::stem(path), encoded, [Wrap::Clamp; 2]))
 }
 
@@ -50,9 +81,9 @@ pub(crate) fn named_images(from: &Path, named: &str) -> Vec<(Option<u16>, PathBu
 }
 
 /// Reads the image or the UDIM set that `named` means in the file at `from`.
-pub(crate) fn read_named(from: &Path, named: &str, wrap: [Wrap; 2]) -> Result<Texture> {
+pub(crate) fn read_named(from: &Path, named: &str, wrap: [Wrap; 2], holds: Holds) -> Result<Texture> {
     let images = named_images(from, named);
-    let read = |path: &Path| files::read(path).and_then(checked_image);
+    let read = |path: &Path| checked_image(files::read(path)?, holds);
     let ((tile, first), rest) = (&images[0], &images[1..]);
     let more = rest.iter().map(|(tile, path)| Ok((tile.unwrap_or_default(), read(path)?)));
     let stem = files::stem(first);

@@ -42,6 +42,7 @@ pub struct BodySource {
 }
 
 /// A raw clip that is to be a clip of the cast.
+#[derive(Clone)]
 pub struct TakeSource {
     /// What cues will call it.
     pub name: String,
@@ -101,9 +102,29 @@ pub fn prepare(
     takes: &[TakeSource],
     diagnostics: &mut Diagnostics,
 ) -> Result<(Cast, Catalogue)> {
-    if is_animal(&bodies)? {
-        return creature::prepare(bodies, takes, diagnostics);
+    let is_dual = bodies.iter().any(|body| body.character.is_dual());
+    let takes: Vec<_> = takes.iter().map(|take| with_in_betweens(take, &bodies)).collect();
+    let prepare = if is_animal(&bodies)? { creature::prepare } else { prepare_people };
+    let (mut cast, catalogue) = prepare(bodies, &takes, diagnostics)?;
+    cast.wardrobe.is_dual = is_dual;
+    Ok((cast, catalogue))
+}
+
+/// A take that also moves the bodies' in-between shapes, which its own file may not have.
+fn with_in_betweens(take: &TakeSource, bodies: &[BodySource]) -> TakeSource {
+    let (mut take, mut weights) = (take.clone(), RawClip { morphs: take.raw().morphs.clone(), ..RawClip::default() });
+    bodies.iter().for_each(|body| body.character.drive_in_betweens(&mut weights));
+    if weights.morphs.len() > take.raw().morphs.len() {
+        Arc::make_mut(&mut take.character).clips[take.clip].morphs = weights.morphs;
     }
+    take
+}
+
+fn prepare_people(
+    bodies: Vec<BodySource>,
+    takes: &[TakeSource],
+    diagnostics: &mut Diagnostics,
+) -> Result<(Cast, Catalogue)> {
     let mut bodies = each_reported(bodies, |source| source.place.clone(), prepare_body, diagnostics)?;
     share_morphs(&mut bodies);
     // The body with the most parts loses the least of any take.

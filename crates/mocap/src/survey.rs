@@ -96,7 +96,7 @@ impl Survey {
         let forward = stated.unwrap_or(if is_square { snapped.vector() } else { forward });
 
         let leg = anatomy.leg_length(&base);
-        let unit = reading.metres_per_unit.or_else(|| unit_for(leg, !character.meshes.is_empty()));
+        let unit = reading.metres_per_unit.or_else(|| unit_for(leg, character));
         let axes = Mat3::from_cols(up.vector().cross(forward), up.vector(), forward);
         let survey = Self {
             anatomy,
@@ -143,10 +143,12 @@ impl Survey {
     }
 }
 
-fn unit_for(leg: f32, is_body: bool) -> Option<f64> {
-    let adult = |unit: &f64| ADULT_LEG.contains(&(leg * *unit as f32));
-    let named = Space::UNITS.iter().map(|unit| unit.2).find(adult);
-    if is_body && PLAUSIBLE_BODY_LEG.contains(&leg) { Some(1.0) } else { named }
+/// The unit that the file states, if that gives a likely leg. Files are often wrong about it.
+fn unit_for(leg: f32, character: &Character) -> Option<f64> {
+    let likely = if character.meshes.is_empty() { ADULT_LEG } else { PLAUSIBLE_BODY_LEG };
+    let stated = character.playback.space.map(|space| space.metres_per_unit);
+    let believed = stated.into_iter().chain([1.0]).find(|&unit| likely.contains(&(leg * unit as f32)));
+    believed.or(Space::UNITS.iter().map(|unit| unit.2).find(|&unit| ADULT_LEG.contains(&(leg * unit as f32))))
 }
 
 /// The way the feet point, from their toes or their skin, if that is clear.

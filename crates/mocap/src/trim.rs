@@ -21,9 +21,9 @@ const TIRED_SECONDS: f32 = 1.0;
 /// Nobody strides slower or faster than this. Steps a second.
 const PLAUSIBLE_CADENCE: std::ops::Range<f32> = 0.75..5.5;
 
-/// The frames a second by which a clip's frames are counted: its own, or 30 for a keyed clip that has none.
+/// The frames a second by which a clip's frames are counted: its own or its file's, or else 30.
 pub fn nominal_rate(clip: &RawClip) -> f32 {
-    clip.rate.unwrap_or(30.0)
+    clip.rate.or(clip.timeline_rate).unwrap_or(30.0)
 }
 
 /// The part of a take that is performance. Frames count from 0.

@@ -28,6 +28,13 @@ impl Morph {
         std::iter::once(full).chain(correctives).collect()
     }
 
+    /// The weights of the morphs that [`through`](Self::through) gave, for a weight of their blend shape.
+    pub fn weights_at(morphs: &[Self], weight: f32) -> Vec<f32> {
+        let own: Vec<f32> = morphs.iter().skip(1).filter_map(|morph| Some(stop_of(&morph.name)?.1)).collect();
+        let stops = stops(own.iter().copied());
+        std::iter::once(weight).chain(own.into_iter().map(|at| share(&stops, at, weight))).collect()
+    }
+
     fn sum(name: String, terms: &[(&Self, f32)]) -> Self {
         let mut moves: BTreeMap<u32, [Vec3; 2]> = BTreeMap::new();
         for (morph, weight) in terms {
@@ -52,17 +59,11 @@ impl Character {
     pub fn drive_in_betweens(&self, clip: &mut RawClip) {
         let mut families: BTreeMap<&str, Vec<(f32, &str)>> = BTreeMap::new();
         for Morph { name, .. } in self.meshes.iter().flat_map(|part| &part.morphs) {
-            let Some((full, at)) = name.rsplit_once('@') else { continue };
-            families
-                .entry(full)
-                .or_default()
-                .extend(at.parse().ok().filter(|at: &f32| at.is_normal()).map(|at| (at, &name[..])));
+            stop_of(name).into_iter().for_each(|(full, at)| families.entry(full).or_default().push((at, name)));
         }
         for (full, members) in families {
             let Some(curve) = clip.morphs.iter().find(|curve| curve.morph == full) else { continue };
-            let mut stops: Vec<f32> = members.iter().map(|member| member.0).chain([0.0, 1.0]).collect();
-            stops.sort_by(f32::total_cmp);
-            stops.dedup();
+            let stops = stops(members.iter().map(|member| member.0));
             let keys = keyed_at(&curve.weight, &stops);
             for (at, name) in members {
                 if clip.morphs.iter().all(|curve| curve.morph != name) {
@@ -72,6 +73,20 @@ impl Character {
             }
         }
     }
+}
+
+/// The full shape's name and the weight in an in-between's name.
+fn stop_of(name: &str) -> Option<(&str, f32)> {
+    let (full, at) = name.rsplit_once('@')?;
+    Some((full, at.parse().ok().filter(|at: &f32| at.is_normal())?))
+}
+
+/// The weights at which a blend shape's way bends or ends, rising.
+fn stops(in_betweens: impl Iterator<Item = f32>) -> Vec<f32> {
+    let mut stops: Vec<f32> = in_betweens.chain([0.0, 1.0]).collect();
+    stops.sort_by(f32::total_cmp);
+    stops.dedup();
+    stops
 }
 
 /// How much of the shape at the stop `at` shows at a weight. The outer spans go on beyond their ends.

@@ -16,6 +16,8 @@ pub struct Playback {
     pub space: Option<Space>,
     /// The file's frames a second, if it states them.
     pub rate: Option<f64>,
+    /// The pose that the file was saved in, which need not be the rest pose.
+    pub pose: RawClip,
     /// Beside the meshes as they were read, or none.
     pub deformers: Vec<Deformer>,
 }

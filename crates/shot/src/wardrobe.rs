@@ -69,8 +69,8 @@ pub struct WardrobePlan {
     pub dials: Vec<(Mention, Spread)>,
     /// Patterns of parts, and of those that each presses in under it.
     pub covers: Vec<(Mention, Vec<Mention>)>,
-    /// Whether joints are blended as dual quaternions.
-    pub is_dual: bool,
+    /// Whether joints are blended as dual quaternions, unless that is left to the bodies' files.
+    pub is_dual: Option<bool>,
     /// Later ones win.
     pub odds: Vec<(Mention, f32)>,
     /// Names for sets of bodies and parts.
@@ -86,7 +86,7 @@ pub struct WardrobePlan {
 impl WardrobePlan {
     /// Whether it changes the rig.
     pub fn dresses(&self) -> bool {
-        !self.slots.is_empty() || !self.dials.is_empty() || self.is_dual
+        !self.slots.is_empty() || !self.dials.is_empty() || self.is_dual.is_some()
     }
 }
 
@@ -214,9 +214,9 @@ impl Resolver<'_> {
             plan.blends.push((self.mentions(Some(&all)), amount));
         }
         if let Some(method) = &table.skinning {
-            plan.is_dual = method.value == "dual_quaternion";
+            plan.is_dual = Some(method.value == "dual_quaternion");
             let cause = "`skinning` is \"linear\" or \"dual_quaternion\"";
-            self.require(plan.is_dual || method.value == "linear", &method.span, cause);
+            self.require(plan.is_dual == Some(true) || method.value == "linear", &method.span, cause);
         }
         let entry = |entry: &Entry| match entry {
             Entry::None => NONE.to_owned(),

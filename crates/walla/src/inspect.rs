@@ -21,7 +21,7 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         "toml" => shot(path, diagnostics),
         "walla" => cache(path),
         "obj" => set(path, diagnostics),
-        "bvh" | "gltf" | "glb" => {
+        "bvh" | "fbx" | "gltf" | "glb" => {
             let character = walla_formats::read_character(path, diagnostics)?;
             let is_still = character.clips.is_empty()
                 && character.meshes.iter().all(|part| part.morphs.is_empty() && part.skin.influences == 1);
@@ -34,7 +34,7 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         }
         _ => {
             let error = Diagnostic::error("Walla does not read this kind of file").at(Place::file(path));
-            Err(error.hint("it reads .bvh, .gltf, .glb, .obj, .toml shots and .walla caches").into())
+            Err(error.hint("it reads .bvh, .fbx, .gltf, .glb, .obj, .toml shots and .walla caches").into())
         }
     })
 }

@@ -334,7 +334,8 @@ pub(crate) fn outfit(plan: &CastPlan, cast: &mut Cast, diagnostics: &mut Diagnos
         .iter()
         .zip(&plan.wardrobe.slots)
         .map(|(offers, slot)| (slot.0.0.clone(), offers.iter().map(|offer| offer.name.clone()).collect()));
-    let wardrobe = Wardrobe { slots: names.collect(), dials: stock.dials, is_dual: plan.wardrobe.is_dual };
+    let is_dual = plan.wardrobe.is_dual.unwrap_or(cast.wardrobe.is_dual);
+    let wardrobe = Wardrobe { slots: names.collect(), dials: stock.dials, is_dual };
     cast.dress(wardrobe, bodies.into_iter().zip(fittings).collect());
     Ok(Inventory { fits, dial_plans, ..Inventory::of(cast) })
 }

@@ -10,7 +10,7 @@ use walla_geom::{Material, Texture, Wrap};
 
 use super::document::Document;
 use super::json;
-use crate::texture::{checked_image, left_out};
+use crate::texture::{Holds, checked_image, left_out};
 
 /// Which coordinates a material's colour texture uses, and the way from them to Walla's.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,7 +112,7 @@ impl Materials {
                 (None, None) => Err(Diagnostic::error("it has no data").into()),
             };
             let warn = |error| diagnostics.push(left_out(&name, &error).at(file.place(("image", source))));
-            self.images.push((source, bytes.and_then(checked_image).map_err(warn).ok()));
+            self.images.push((source, bytes.and_then(|bytes| checked_image(bytes, Holds::Color)).map_err(warn).ok()));
         }
         let sampler = texture.sampler.map(|at| file.get(&file.json.samplers, ("sampler", at))).transpose()?;
         let wrap = sampler.map_or([0; 2], |sampler| [sampler.wrap_s, sampler.wrap_t]).map(|code| match code {

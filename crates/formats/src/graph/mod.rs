@@ -5,6 +5,7 @@
 
 mod bind;
 mod joints;
+mod moving;
 mod part;
 mod sampled;
 
@@ -16,7 +17,9 @@ use walla_geom::Mesh;
 use walla_rig::{Bound, Character, Deformer};
 
 pub(crate) use joints::Joints;
+pub(crate) use moving::Frames;
 pub(crate) use part::Part;
+pub(crate) use sampled::linear_curve;
 
 use crate::text::LARGEST_NUMBER;
 
@@ -131,6 +134,7 @@ impl<'a> Graph<'a> {
         if character.skeleton.is_empty() {
             return Err(Diagnostic::error("this file has neither joints nor meshes").into());
         }
+        character.playback.pose = joints.sampled_clip(&[0.0], |_| self.model_from_node.clone())?;
         let rest = character.skeleton.rest_model();
         for mut part in parts {
             let carried = part.ties().into_iter().map(|(node, node_from_mesh)| {

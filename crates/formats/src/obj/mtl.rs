@@ -7,7 +7,7 @@ use walla_base::{Diagnostics, Result, files};
 use walla_geom::{Material, Wrap};
 
 use crate::text::{Source, first_word};
-use crate::texture::{left_out, named_images, read_named, side_file};
+use crate::texture::{Holds, left_out, named_images, read_named, side_file};
 
 /// The files of one `mtllib` line, which is either one name with spaces or several names.
 pub(super) fn libraries(from: &Path, names: &str) -> Vec<PathBuf> {
@@ -46,7 +46,7 @@ pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Mat
             "map_d" => material.alpha_cutoff = Some(0.5),
             "map_kd" => {
                 let (name, wrap) = split_map(rest);
-                match read_named(path, name, [wrap; 2]) {
+                match read_named(path, name, [wrap; 2], Holds::Color) {
                     Ok(texture) => (material.color, material.color_texture) = (Vec3::ONE, Some(texture)),
                     Err(error) => diagnostics.push(left_out(name, &error).at(source.place(name))),
                 }

@@ -12,6 +12,8 @@ use crate::{Reading, STANDARD_LEG};
 
 /// A body that is taller than this in its file's units is in centimetres, or else in millimetres.
 const TALLEST: f32 = 12.0;
+/// A unit that makes an animal lower than this, in metres, is a mistake of its file's.
+const SMALLEST: f32 = 0.03;
 
 /// What was understood of a body that is no person.
 #[derive(Clone, Debug)]
@@ -64,7 +66,9 @@ impl Build {
         }
         let (mut legs, stood, (up, facing), mut stood_from_file) = found;
 
-        let guess = [1.0, 0.01].into_iter().find(|unit| stood.height * *unit as f32 <= TALLEST);
+        let stated = character.playback.space.map(|space| space.metres_per_unit);
+        let stated = stated.filter(|&unit| stood.height * unit as f32 >= SMALLEST);
+        let guess = stated.into_iter().chain([1.0, 0.01]).find(|unit| stood.height * *unit as f32 <= TALLEST);
         let metres_per_unit = reading.metres_per_unit.or(guess).unwrap_or(0.001);
         let (scale, bounds) = (metres_per_unit as f32, Aabb::around(stood.skin.iter().map(|each| each.0)));
         let mean =

@@ -56,7 +56,8 @@ tables! {
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, Names>")]
         pub covers: Named<At<Names>>,
-        /// `"linear"`, or `"dual_quaternion"`, which keeps twisted and folded limbs round. Default linear.
+        /// `"linear"`, or `"dual_quaternion"`, which keeps twisted and folded limbs round. Default linear,
+        /// unless a body's file asks for dual quaternions.
         pub skinning: Maybe<String>,
         /// Corrections for the bodies whose file names match `NAME`, which may have `*`.
         #[serde(default)]
