@@ -82,6 +82,7 @@ pub fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
 pub fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
     let read = match format_of(path).as_str() {
         "fbx" => fbx::read_moving_set(path, None, diagnostics),
+        "gltf" | "glb" => gltf::read_moving_set(path, diagnostics),
         _ => read_set(path, diagnostics).map(MovingSet::from),
     };
     read.map_err(|error| error.or_at(&Place::file(path)))
@@ -91,6 +92,7 @@ pub fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Mov
 pub fn read_cameras(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {
     let read = match format_of(path).as_str() {
         "fbx" => fbx::read_cameras(path, diagnostics),
+        "gltf" | "glb" => gltf::read_cameras(path, diagnostics),
         _ => Err(unknown_format("a camera", ".abc, .usd, .fbx or .glb")),
     };
     read.map_err(|error| error.or_at(&Place::file(path)))

@@ -2,12 +2,15 @@
 
 use glam::Mat3;
 use walla_anim::RawClip;
-use walla_base::{Diagnostic, FrameRate, Result, nearest_name};
+use walla_base::{Diagnostic, Result, nearest_name};
 use walla_geom::Sequence;
 use walla_rig::Character;
 
 /// A joint that stretches by a smaller share than this would not be seen to in a crowd.
 const UNSEEN_STRETCH: f32 = 0.01;
+const USUAL_RATES: [f64; 8] = [24.0, 25.0, 30.0, 24_000.0 / 1001.0, 30_000.0 / 1001.0, 48.0, 50.0, 60.0];
+/// A key that is within this share of a frame of one is on it.
+const OFF_FRAME: f64 = 0.005;
 
 /// One of a character's clips, or the pose that it was saved in if it has none.
 pub(crate) fn of_character(character: &Character, wanted: Option<&str>) -> Result<Sequence> {
@@ -21,7 +24,17 @@ pub(crate) fn of_character(character: &Character, wanted: Option<&str>) -> Resul
         (None, [only]) => only,
         (_, all) => all.iter().find(is_named).ok_or_else(|| no_clip(wanted, names()))?,
     };
-    character.sequence(clip, character.playback.rate.or(clip.rate.map(f64::from)).unwrap_or(FrameRate::FILM.fps()))
+    let rotations = clip.joints.iter().filter_map(|curves| Some(&curves.rotation.as_ref()?.times));
+    let translations = clip.joints.iter().filter_map(|curves| Some(&curves.translation.as_ref()?.times));
+    let keys = rotations.chain(translations).chain(clip.morphs.iter().map(|curve| &curve.weight.times)).flatten();
+    let stated = character.playback.rate.or(clip.rate.map(f64::from));
+    character.sequence(clip, stated.unwrap_or_else(|| rate_of_keys(keys.map(|&time| clip.start + f64::from(time)))))
+}
+
+/// For a file that states no frame rate: the lowest usual one that has a frame at each of these times, or else film's.
+pub(crate) fn rate_of_keys(times: impl Iterator<Item = f64> + Clone) -> f64 {
+    let fits = |rate: &f64| times.clone().all(|time| (time * rate - (time * rate).round()).abs() < OFF_FRAME);
+    USUAL_RATES.into_iter().find(fits).unwrap_or(USUAL_RATES[0])
 }
 
 /// The error for a clip that is not among a file's, or for naming none of several.

@@ -96,7 +96,8 @@ impl<'a> File<'a> {
         diagnostics.extend(self.left_out("animated visibility is ignored", blinking.map(|prop| &*prop.element)));
         let looks = moving().map(|prop| &*prop.element).filter(|element| matches!(element.type_, Material | Texture));
         diagnostics.extend(self.left_out("the animation of materials is ignored", looks));
-        for mended in &self.scene.metadata.warnings {
+        // Exporters leave stray bytes in texts that nothing uses, and those in a name show there.
+        for mended in self.scene.metadata.warnings.iter().filter(|it| it.type_ != ufbx::WarningType::BadUnicode) {
             let cause = format!("a fault in this file was passed over: {}", mended.description.to_lowercase());
             let about = self.scene.elements.get(mended.element_id as usize);
             diagnostics.push(

@@ -9,17 +9,21 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use glam::Vec3;
 use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, limits};
 
+use super::compression::{self, DRACO, MESHOPT};
 use super::json;
 use crate::text::LARGEST_NUMBER;
 use crate::texture::side_file;
 
-/// Extensions without which the geometry cannot be read.
-const COMPRESSIONS: [(&str, &str); 3] = [
-    ("KHR_draco_mesh_compression", "Draco"),
-    ("EXT_meshopt_compression", "meshopt"),
-    ("KHR_meshopt_compression", "meshopt"),
+const UNDERSTOOD: [&str; 8] = [
+    DRACO,
+    MESHOPT[0],
+    MESHOPT[1],
+    "EXT_texture_webp",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
 ];
-const UNDERSTOOD: [&str; 3] = ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"];
 /// A GLB's header and the header of its first chunk.
 const GLB_HEAD: usize = 20;
 
@@ -37,19 +41,29 @@ impl<'a> Document<'a> {
         let bytes = files::read(path)?;
         let (text, mut binary) = if bytes.starts_with(b"glTF") { split_glb(path, &bytes)? } else { (bytes, None) };
         let mut document = Self { path, json: parse(path, text)?, buffers: Vec::new() };
-        for extension in &document.json.extensions_required {
-            if let Some((_, name)) = COMPRESSIONS.iter().find(|(known, _)| known == extension) {
-                let cause = format!("this file is compressed with {name}, which Walla does not read");
-                return Err(Diagnostic::error(cause).hint("export it again without compression").into());
-            } else if !UNDERSTOOD.contains(&extension.as_str()) {
-                diagnostics.push(Diagnostic::warning(format!("{extension} is ignored")).at(Place::file(path)));
-            }
-        }
+        let mut ignored: Vec<_> = document
+            .json
+            .extensions_used
+            .iter()
+            .chain(&document.json.extensions_required)
+            .map(String::as_str)
+            .collect();
+        ignored.retain(|name| !UNDERSTOOD.contains(name));
+        ignored.sort_unstable();
+        ignored.dedup();
+        let warning =
+            |name: &&str| Diagnostic::warning(format!("the extension {name} is ignored")).at(Place::file(path));
+        diagnostics.extend(ignored.iter().map(warning));
         for (index, buffer) in document.json.buffers.iter().enumerate() {
-            let bytes =
-                buffer.uri.as_ref().map_or_else(|| Ok(binary.take().unwrap_or_default()), |uri| document.fetch(uri));
+            let bytes = match &buffer.uri {
+                // It stands in for what meshopt unpacks, and need not be there.
+                _ if MESHOPT.iter().any(|name| buffer.extensions[name]["fallback"] == true) => Ok(Vec::new()),
+                Some(uri) => document.fetch(uri),
+                None => Ok(binary.take().unwrap_or_default()),
+            };
             document.buffers.push(bytes.map_err(|error| error.or_at(&document.place(("buffer", index))))?);
         }
+        compression::unpack(&mut document)?;
         Ok(document)
     }
 
@@ -86,10 +100,21 @@ impl<'a> Document<'a> {
 
     pub fn view(&self, index: usize) -> Result<&[u8]> {
         let view = self.get(&self.json.buffer_views, ("buffer view", index))?;
-        let buffer = self.get(&self.buffers, ("buffer", view.buffer))?;
-        let cause = || format!("it runs past the end of buffer {}, which has {} bytes", view.buffer, buffer.len());
-        let bytes = buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length));
-        bytes.ok_or_else(|| self.error(("buffer view", index), cause()))
+        self.bytes(("buffer view", index), view.buffer, view.byte_offset, view.byte_length)
+    }
+
+    /// The part of a buffer that something names.
+    pub fn bytes(&self, at: Item, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
+        let whole = self.get(&self.buffers, ("buffer", buffer))?;
+        let cause = || format!("it runs past the end of buffer {buffer}, which has {} bytes", whole.len());
+        whole.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| self.error(at, cause()))
+    }
+
+    /// Gives a view of all of the new buffer.
+    pub fn add_buffer(&mut self, bytes: Vec<u8>) -> json::View {
+        let view = json::View { buffer: self.buffers.len(), byte_length: bytes.len(), ..json::View::default() };
+        self.buffers.push(bytes);
+        view
     }
 
     /// An accessor's elements of `N` finite numbers each.

@@ -21,10 +21,12 @@ lenient! {
     Root {
         asset: Asset,
         extensions_required: Vec<String>,
+        extensions_used: Vec<String>,
         scene: Option<usize>,
         scenes: Vec<Scene>,
         nodes: Vec<Node>,
         meshes: Vec<Mesh>,
+        cameras: Vec<Camera>,
         skins: Vec<Skin>,
         animations: Vec<Animation>,
         accessors: Vec<Accessor>,
@@ -56,7 +58,11 @@ lenient! {
         material: Option<usize>,
         mode: Option<u32>,
         targets: Vec<Attributes>,
+        extensions: Value,
     }
+    Draco { buffer_view: usize, attributes: Attributes }
+    Camera { name: Option<String>, perspective: Option<Perspective> }
+    Perspective { yfov: f32, aspect_ratio: Option<f32> }
     Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
     Animation { name: Option<String>, channels: Vec<Channel>, samplers: Vec<Keys> }
     Channel { sampler: usize, target: Target }
@@ -73,13 +79,24 @@ lenient! {
     }
     Sparse { count: usize, indices: SparseList, values: SparseList }
     SparseList { buffer_view: usize, byte_offset: usize, component_type: u32 }
-    View { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize }
-    Buffer { uri: Option<String> }
+    View { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize, extensions: Value }
+    Meshopt {
+        buffer: usize,
+        byte_offset: usize,
+        byte_length: usize,
+        byte_stride: usize,
+        count: usize,
+        mode: String,
+        filter: String,
+    }
+    Buffer { uri: Option<String>, extensions: Value }
     Material {
         name: Option<String>,
         pbr_metallic_roughness: Metal,
         emissive_factor: [f32; 3],
         emissive_texture: Option<TextureUse>,
+        normal_texture: Option<TextureUse>,
+        occlusion_texture: Option<TextureUse>,
         alpha_mode: String,
         alpha_cutoff: Option<f32>,
         extensions: Value,
@@ -94,7 +111,7 @@ lenient! {
     Glossy { diffuse_factor: Option<[f32; 4]>, diffuse_texture: Option<TextureUse>, glossiness_factor: Option<f32> }
     TextureUse { index: usize, tex_coord: usize, extensions: Value }
     UvTransform { offset: [f32; 2], rotation: f32, scale: Option<[f32; 2]>, tex_coord: Option<usize> }
-    Texture { source: Option<usize>, sampler: Option<usize> }
+    Texture { source: Option<usize>, sampler: Option<usize>, extensions: Value }
     Sampler { wrap_s: u32, wrap_t: u32 }
     Image { name: Option<String>, uri: Option<String>, buffer_view: Option<usize> }
 }

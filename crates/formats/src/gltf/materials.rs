@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Affine2, Vec2, Vec3};
 use serde::Deserialize;
 use walla_base::{Diagnostic, Diagnostics, Result, files};
-use walla_geom::{Material, Texture, Wrap};
+use walla_geom::{Map, MapInput, Material, Texture, Wrap};
 
 use super::document::Document;
 use super::json;
@@ -20,7 +20,7 @@ pub(super) struct Mapping {
 }
 
 impl Mapping {
-    fn of(used: Option<&json::TextureUse>) -> Self {
+    pub fn of(used: Option<&json::TextureUse>) -> Self {
         let moved =
             used.and_then(|used| json::UvTransform::deserialize(&used.extensions["KHR_texture_transform"]).ok());
         let json::UvTransform { offset, rotation, scale, tex_coord } = moved.unwrap_or_default();
@@ -73,13 +73,13 @@ impl Materials {
         });
         let metal = converted.as_ref().unwrap_or(&source.pbr_metallic_roughness);
         let mut texture = |used: &Option<json::TextureUse>| {
-            used.as_ref().map_or(Ok(None), |used| self.texture(file, used.index, diagnostics))
+            used.as_ref().map_or(Ok(None), |used| self.texture(file, (used.index, Holds::Color), diagnostics))
         };
         let strength = source.extensions["KHR_materials_emissive_strength"]["emissiveStrength"].as_f64().unwrap_or(1.0);
         // Without its texture, an emission meant for a few lamps would light the whole surface.
         let strength = if source.emissive_texture.is_some() { 0.0 } else { strength.clamp(0.0, 1e6) as f32 };
         let unit = |color: Vec3| color.clamp(Vec3::ZERO, Vec3::ONE);
-        let material = Material {
+        let mut material = Material {
             name: source.name.clone().unwrap_or_else(|| format!("material_{index}")),
             color: unit(Vec3::from_slice(&metal.base_color_factor.unwrap_or([1.0; 4]))),
             color_texture: texture(&metal.base_color_texture)?,
@@ -91,14 +91,37 @@ impl Materials {
                 .then(|| source.alpha_cutoff.unwrap_or(0.5).clamp(0.0, 1.0)),
             maps: Vec::new(),
         };
-        let mapping = Mapping::of(metal.base_color_texture.as_ref().or(metal.metallic_roughness_texture.as_ref()));
+        let maps = [
+            (MapInput::Normal, &source.normal_texture, Holds::Numbers),
+            (MapInput::Occlusion, &source.occlusion_texture, Holds::Numbers),
+            (MapInput::Emission, &source.emissive_texture, Holds::Color),
+        ];
+        let all =
+            [&metal.base_color_texture, &metal.metallic_roughness_texture].into_iter().chain(maps.map(|map| map.1));
+        let mapping = Mapping::of(all.flatten().next());
+        for (input, used, holds) in maps {
+            let Some(used) = used else { continue };
+            if Mapping::of(Some(used)) == mapping {
+                let texture = self.texture(file, (used.index, holds), diagnostics)?;
+                material.maps.extend(texture.map(|texture| Map { input, channel: 0, texture }));
+            } else {
+                let cause = format!("its {input:?} texture is left out, as it has other coordinates than its colour");
+                diagnostics.push(file.warning(("material", index), cause.to_lowercase()));
+            }
+        }
         Ok((material, mapping))
     }
 
-    fn texture(&mut self, file: &Document, index: usize, diagnostics: &mut Diagnostics) -> Result<Option<Texture>> {
+    fn texture(
+        &mut self,
+        file: &Document,
+        (index, holds): (usize, Holds),
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Texture>> {
         let texture = file.get(&file.json.textures, ("texture", index))?;
-        let Some(source) = texture.source else {
-            diagnostics.push(file.warning(("texture", index), "a texture with no PNG or JPEG is left out"));
+        let webp = texture.extensions["EXT_texture_webp"]["source"].as_u64().map(|source| source as usize);
+        let Some(source) = texture.source.or(webp) else {
+            diagnostics.push(file.warning(("texture", index), "a texture with no PNG, JPEG or WebP is left out"));
             return Ok(None);
         };
         let image = file.get(&file.json.images, ("image", source))?;
@@ -112,7 +135,7 @@ impl Materials {
                 (None, None) => Err(Diagnostic::error("it has no data").into()),
             };
             let warn = |error| diagnostics.push(left_out(&name, &error).at(file.place(("image", source))));
-            self.images.push((source, bytes.and_then(|bytes| checked_image(bytes, Holds::Color)).map_err(warn).ok()));
+            self.images.push((source, bytes.and_then(|bytes| checked_image(bytes, holds)).map_err(warn).ok()));
         }
         let sampler = texture.sampler.map(|at| file.get(&file.json.samplers, ("sampler", at))).transpose()?;
         let wrap = sampler.map_or([0; 2], |sampler| [sampler.wrap_s, sampler.wrap_t]).map(|code| match code {

@@ -1,9 +1,11 @@
 //! A node's mesh: its primitives joined, in the mesh's own space.
 
+use std::sync::Arc;
+
 use glam::{Vec2, Vec3};
 use walla_anim::JointId;
 use walla_base::{Diagnostics, Result, limits};
-use walla_geom::MeshPiece;
+use walla_geom::{Mesh, MeshPiece, Polygons, UvSet};
 use walla_rig::{Morph, Skin, SkinnedMesh};
 
 use super::document::{Document, Item};
@@ -30,8 +32,13 @@ pub(super) fn read(
     let sets = source.primitives.iter().map(sets_of).max().filter(|_| skin.is_some()).unwrap_or(0);
     let name = owner.name.clone().or(source.name.clone()).unwrap_or_else(|| format!("mesh_{node}"));
     let targets = morph_targets(file, node)?;
-    let mut joined =
-        Joined { file, at, joints: skin.map_or(1, |skin| skin.joints.len()), part: SkinnedMesh::default() };
+    let mut joined = Joined {
+        file,
+        at,
+        joints: skin.map_or(1, |skin| skin.joints.len()),
+        part: SkinnedMesh::default(),
+        further_uvs: Vec::new(),
+    };
     joined.part.mesh.name = name;
     joined.part.skin.influences = (4 * sets).max(1);
     joined.part.morphs = targets.iter().map(|(name, _)| Morph { name: name.clone(), ..Morph::default() }).collect();
@@ -69,7 +76,21 @@ pub(super) fn read(
     }
     let mut part = joined.part;
     finish(&mut part, targets.iter().map(|target| target.1));
+    part.mesh.polygons =
+        (!joined.further_uvs.is_empty()).then(|| Arc::new(with_uv_sets(&part.mesh, joined.further_uvs)));
     Ok(part)
+}
+
+/// A mesh's triangles as its polygons, which can hold more texture coordinates than its own.
+fn with_uv_sets(mesh: &Mesh, further: Vec<Vec<Vec2>>) -> Polygons {
+    let (corners, faces) = (mesh.triangles.as_flattened().to_vec(), mesh.triangles.len() as u32);
+    let set = |(at, mut values): (usize, Vec<Vec2>)| {
+        values.resize(mesh.positions.len(), Vec2::ZERO);
+        UvSet { name: if at == 0 { "st".into() } else { format!("st{at}") }, values, indices: corners.clone() }
+    };
+    let uv_sets = std::iter::once(mesh.uvs.clone()).chain(further).enumerate().map(set).collect();
+    let (counts, points) = (vec![3; faces as usize], mesh.positions.len() as u32);
+    Polygons { counts, corners, points, faces: (0..faces).collect(), uv_sets, ..Polygons::default() }
 }
 
 /// The name and the default weight of each morph target of a node's mesh.
@@ -110,6 +131,8 @@ struct Joined<'a> {
     /// How many joints the weights may index.
     joints: usize,
     part: SkinnedMesh,
+    /// The sets of texture coordinates after the mesh's own.
+    further_uvs: Vec<Vec<Vec2>>,
 }
 
 impl Joined<'_> {
@@ -134,11 +157,17 @@ impl Joined<'_> {
             mesh.normals.extend(normals.map(|normal| Vec3::from(normal).normalize_or_zero()));
         }
         mesh.normals.resize(mesh.positions.len(), Vec3::ZERO);
-        if let Some(uvs) = attribute(&format!("TEXCOORD_{}", mapping.set)).or(attribute("TEXCOORD_0")) {
-            let uvs = picker.pick(uvs, file.elements(uvs, |number| number as f32)?)?;
-            let uvs = uvs.map(|uv| mapping.walla_from_file.transform_point2(uv.into()));
-            mesh.uvs.resize(first, Vec2::ZERO);
-            mesh.uvs.extend(uvs.map(|uv| if uv.is_finite() { uv } else { Vec2::ZERO }));
+        let sets: Vec<_> = (0..).map_while(|set| attribute(&format!("TEXCOORD_{set}"))).collect();
+        let own = if mapping.set < sets.len() { mapping.set } else { 0 };
+        for (set, accessor) in sets.into_iter().enumerate() {
+            let place = if set == own { mapping } else { Mapping::of(None) }.walla_from_file;
+            let uvs = picker.pick(accessor, file.elements(accessor, |number| number as f32)?)?;
+            self.further_uvs.resize(self.further_uvs.len().max(set.max(own)), Vec::new());
+            let list = if set == own { &mut mesh.uvs } else { &mut self.further_uvs[set - usize::from(set > own)] };
+            list.resize(first, Vec2::ZERO);
+            list.extend(
+                uvs.map(|uv| place.transform_point2(uv.into())).map(|uv| if uv.is_finite() { uv } else { Vec2::ZERO }),
+            );
         }
         if let Some(colors) = attribute("COLOR_0") {
             let values = match file.get(&file.json.accessors, ("accessor", colors))?.r#type.as_str() {

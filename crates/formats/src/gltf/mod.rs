@@ -1,25 +1,28 @@
-//! glTF 2 and GLB: characters and sets.
+//! glTF 2 and GLB: characters, sets and cameras.
 //!
 //! The JSON is read into our own few structs rather than through the `gltf` crate, whose readers panic on bad offsets
 //! and whose validation refuses files that every viewer plays.
 
 mod clips;
+mod compression;
 mod document;
 mod json;
 mod materials;
 mod meshes;
 mod nodes;
+mod timeline;
 
 use std::path::Path;
 
 use walla_base::{Diagnostics, Result, Space};
 use walla_rig::Character;
-use walla_scene::Set;
+use walla_scene::{MovingSet, RawCamera, Set};
 
 use crate::graph::{Graph, Part};
 use document::Document;
 pub(crate) use document::side_files;
 use materials::Materials;
+use timeline::Timeline;
 
 pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
     let file = Document::open(path, diagnostics)?;
@@ -40,6 +43,22 @@ pub(crate) fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set
     let mut materials = Materials::default();
     let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
     Ok(Set::new(parts.into_iter().map(|part| graph.still(part)).collect::<Result<_>>()?, materials.list))
+}
+
+pub(crate) fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
+    let file = Document::open(path, diagnostics)?;
+    let (graph, mut materials, space) = (nodes::graph(&file)?, Materials::default(), Space::default());
+    let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
+    let timeline = Timeline::new(&file, diagnostics)?;
+    let set =
+        graph.moving_set(parts, timeline.frames, |seconds| timeline.pose(&graph, seconds), timeline.morphs.clone())?;
+    Ok(MovingSet { materials: materials.list, metres_per_unit: Some(space.metres_per_unit), up: Some(space.up), ..set })
+}
+
+pub(crate) fn read_cameras(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {
+    let file = Document::open(path, diagnostics)?;
+    let graph = nodes::graph(&file)?;
+    Timeline::new(&file, diagnostics)?.cameras(&file, &graph, diagnostics)
 }
 
 /// The mesh of each shown node that has triangles.

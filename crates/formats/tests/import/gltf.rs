@@ -175,8 +175,13 @@ fn faults_are_refused_with_their_place() {
     refused(&["accessor 2", "joint 1"], |figure| figure.json["skins"][0]["joints"] = json!([1]));
     refused(&["node 44"], |figure| figure.json["nodes"][2]["children"] = json!([44]));
     refused(&["node 0", "cycle"], |figure| figure.json["nodes"][2]["children"] = json!([0]));
-    refused(&["Draco"], |figure| figure.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]));
-    refused(&["meshopt"], |figure| figure.json["extensionsRequired"] = json!(["EXT_meshopt_compression"]));
+    refused(&["mesh 0", "Draco"], |figure| {
+        figure.primitive()["extensions"] = json!({ "KHR_draco_mesh_compression": {} })
+    });
+    refused(&["buffer view 0", "meshopt"], |figure| {
+        let packed = json!({ "byteLength": 36, "byteStride": 12, "count": 3, "mode": "ATTRIBUTES" });
+        figure.json["bufferViews"][0]["extensions"] = json!({ "EXT_meshopt_compression": packed });
+    });
     let (glb, text) = (Figure::new().glb(), Figure::new().text());
     assert_refused("a.glb", "", &["empty"]);
     assert_refused("a.glb", &glb[..glb.len() - 9], &["byte", "cut short"]);
