@@ -58,6 +58,19 @@ pub struct Curve<T> {
 }
 
 impl<T: Key> Curve<T> {
+    /// One value throughout.
+    pub fn held(value: T) -> Self {
+        Self { times: vec![0.0], values: vec![value], interpolation: Interpolation::Step }
+    }
+
+    /// Straight lines through a value at each time, or one key if they are all `alike`. There is at least one.
+    pub fn through(times: &[f32], mut values: Vec<T>, alike: impl Fn(T, T) -> bool) -> Self {
+        if values.iter().all(|&value| alike(values[0], value)) {
+            values.truncate(1);
+        }
+        Self { times: times[..values.len()].to_vec(), values, interpolation: Interpolation::Linear }
+    }
+
     /// The value at any time. It holds before the first key and after the last.
     pub fn at(&self, seconds: f32) -> T {
         let next = self.times.partition_point(|&time| time <= seconds);

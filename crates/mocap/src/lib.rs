@@ -12,6 +12,7 @@ mod faces;
 mod facts;
 mod features;
 mod hands;
+mod lend;
 mod library;
 mod loads;
 mod loops;

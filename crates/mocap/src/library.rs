@@ -11,6 +11,7 @@ use walla_rig::{Character, SkinnedMesh, carry_morphs};
 
 use crate::faces::Tracks;
 use crate::hands::hands;
+use crate::lend::lend;
 use crate::loads::hand_from_grip;
 use crate::profile::{ARM_AXES, Profile};
 use crate::rigging::{Fitted, figures};
@@ -103,21 +104,11 @@ pub fn prepare(
     diagnostics: &mut Diagnostics,
 ) -> Result<(Cast, Catalogue)> {
     let is_dual = bodies.iter().any(|body| body.character.is_dual());
-    let takes: Vec<_> = takes.iter().map(|take| with_in_betweens(take, &bodies)).collect();
+    let takes = lend(&bodies, takes);
     let prepare = if is_animal(&bodies)? { creature::prepare } else { prepare_people };
     let (mut cast, catalogue) = prepare(bodies, &takes, diagnostics)?;
     cast.wardrobe.is_dual = is_dual;
     Ok((cast, catalogue))
-}
-
-/// A take that also moves the bodies' in-between shapes, which its own file may not have.
-fn with_in_betweens(take: &TakeSource, bodies: &[BodySource]) -> TakeSource {
-    let (mut take, mut weights) = (take.clone(), RawClip { morphs: take.raw().morphs.clone(), ..RawClip::default() });
-    bodies.iter().for_each(|body| body.character.drive_in_betweens(&mut weights));
-    if weights.morphs.len() > take.raw().morphs.len() {
-        Arc::make_mut(&mut take.character).clips[take.clip].morphs = weights.morphs;
-    }
-    take
 }
 
 fn prepare_people(

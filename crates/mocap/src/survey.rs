@@ -89,7 +89,10 @@ impl Survey {
             return Err(Diagnostic::error(format!("a person cannot face along their up axis, {up}")).into());
         }
         let stated = reading.facing.map(Axis::vector);
-        let evidence = stated.or_else(|| reading.map.is_empty().then(|| toeward(character, &anatomy, &base, up))?);
+        // In mid-stride a foot may point anywhere.
+        let knees = (base_pose == BasePose::Upright).then(|| kneeward(&anatomy, &base, up)).flatten();
+        let found = || knees.or_else(|| toeward(character, &anatomy, &base, up));
+        let evidence = stated.or_else(|| reading.map.is_empty().then(found)?);
         let forward = anatomy.settle_sides(&base, up.vector(), evidence);
         let snapped = Axis::nearest(forward);
         let is_square = base_pose == BasePose::Rest && snapped.vector().dot(forward) > 0.9;
@@ -149,6 +152,16 @@ fn unit_for(leg: f32, character: &Character) -> Option<f64> {
     let stated = character.playback.space.map(|space| space.metres_per_unit);
     let believed = stated.into_iter().chain([1.0]).find(|&unit| likely.contains(&(leg * unit as f32)));
     believed.or(Space::UNITS.iter().map(|unit| unit.2).find(|&unit| ADULT_LEG.contains(&(leg * unit as f32))))
+}
+
+/// The way the knees point, if they are clearly bent.
+fn kneeward(anatomy: &Anatomy, pose: &[Rigid], up: Axis) -> Option<Vec3> {
+    let of_leg = |leg: Limb| {
+        let [hip, knee, ankle] = leg.map(|joint| pose[joint.index()].translation);
+        (knee - hip).reject_from_normalized((ankle - hip).normalize_or_zero())
+    };
+    let both = (of_leg(anatomy.legs[0]) + of_leg(anatomy.legs[1])).reject_from_normalized(up.vector());
+    (both.length() > 0.15 * anatomy.leg_length(pose)).then_some(both)
 }
 
 /// The way the feet point, from their toes or their skin, if that is clear.

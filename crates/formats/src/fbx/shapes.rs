@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use walla_anim::MorphCurve;
+use walla_anim::{Curve, MorphCurve};
 use walla_rig::Morph;
 
 use super::file::vector;
 use super::takes::Take;
-use crate::graph::{Frames, linear_curve};
+use crate::graph::Frames;
 
 /// The channels that takes move, each with the name of its morph.
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl<'a> Shapes<'a> {
         let curve = |(name, channel): &(String, &ufbx::BlendChannel)| {
             let values =
                 (0..times.len()).map(|at| weight(channel, at) as f32).map(|it| if it.abs() < 1e6 { it } else { 0.0 });
-            MorphCurve { morph: name.clone(), weight: linear_curve(times, values.collect(), |a, b| a == b) }
+            MorphCurve { morph: name.clone(), weight: Curve::through(times, values.collect(), |a, b| a == b) }
         };
         self.moved.iter().map(curve).filter(|curve| curve.weight.values != [0.0]).collect()
     }

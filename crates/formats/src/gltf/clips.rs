@@ -115,17 +115,14 @@ pub(super) fn authored(file: &Document, index: usize) -> Result<(RawClip, Vec<Tr
 
 /// Gives one key to whatever has no curve and is not at rest in the default pose.
 fn hold_defaults(clip: &mut RawClip, joints: &Joints, skeleton: &Skeleton) {
-    fn held<T>(value: T) -> Curve<T> {
-        Curve { times: vec![0.0], values: vec![value], interpolation: Interpolation::Step }
-    }
     for (node, joint) in joints.kept() {
         let (default, rest, curves) =
             (joints.default_local(node), skeleton[joint].rest, &mut clip.joints[joint.index()]);
         if !default.translation.abs_diff_eq(rest.translation, 1e-5 * rest.translation.length()) {
-            curves.translation.get_or_insert_with(|| held(default.translation));
+            curves.translation.get_or_insert_with(|| Curve::held(default.translation));
         }
         if (default.rotation * rest.rotation.conjugate()).xyz().length() > 1e-6 {
-            curves.rotation.get_or_insert_with(|| held(default.rotation));
+            curves.rotation.get_or_insert_with(|| Curve::held(default.rotation));
         }
     }
     clip.joints.retain(|curves| curves.translation.is_some() || curves.rotation.is_some());

@@ -19,7 +19,6 @@ use walla_rig::{Bound, Character, Deformer};
 pub(crate) use joints::Joints;
 pub(crate) use moving::Frames;
 pub(crate) use part::Part;
-pub(crate) use sampled::linear_curve;
 
 use crate::text::LARGEST_NUMBER;
 

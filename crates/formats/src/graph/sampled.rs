@@ -1,7 +1,7 @@
 //! Clips from poses of the nodes, however their file composes them.
 
 use glam::{DAffine3, Mat3, Quat, Vec3};
-use walla_anim::{Curve, Interpolation, JointCurves, RawClip, Stretch};
+use walla_anim::{Curve, JointCurves, RawClip, Stretch};
 use walla_base::Result;
 
 use super::{Joints, rigid_part};
@@ -10,14 +10,6 @@ use super::{Joints, rigid_part};
 const SCALE_NOISE: f32 = 1e-4;
 /// Values that differ by less than this share are one.
 const STILL: f32 = 1e-6;
-
-/// Straight lines through the values, or one key if they are all alike.
-pub(crate) fn linear_curve<T: Copy>(times: &[f32], mut values: Vec<T>, alike: impl Fn(T, T) -> bool) -> Curve<T> {
-    if values.iter().all(|&value| alike(values[0], value)) {
-        values.truncate(1);
-    }
-    Curve { times: times[..values.len()].to_vec(), values, interpolation: Interpolation::Linear }
-}
 
 impl Joints<'_> {
     /// A clip with no name and a key at each of the times, which rise from 0. There is at least one. `pose` is given a
@@ -49,15 +41,15 @@ impl Joints<'_> {
             let rest = self.rest_local(node);
             let same_place = |a: Vec3, b: Vec3| a.abs_diff_eq(b, STILL * a.length());
             let same_turn = |a: Quat, b: Quat| (a * b.conjugate()).xyz().length() < STILL;
-            let translation = Some(linear_curve(times, translations, same_place))
+            let translation = Some(Curve::through(times, translations, same_place))
                 .filter(|curve| curve.values.len() > 1 || !same_place(rest.translation, curve.values[0]));
-            let rotation = Some(linear_curve(times, rotations, same_turn))
+            let rotation = Some(Curve::through(times, rotations, same_turn))
                 .filter(|curve| curve.values.len() > 1 || !same_turn(rest.rotation, curve.values[0]));
             if translation.is_some() || rotation.is_some() {
                 clip.joints.push(JointCurves { joint, translation, rotation });
             }
             if !stretches.is_empty() {
-                let matrix = linear_curve(times, stretches, |a, b| a.abs_diff_eq(b, STILL));
+                let matrix = Curve::through(times, stretches, |a, b| a.abs_diff_eq(b, STILL));
                 clip.stretches.push(Stretch { joint, matrix });
             }
         }
