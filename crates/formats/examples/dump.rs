@@ -29,7 +29,7 @@ fn main() -> ExitCode {
 
 fn set(path: &Path, warnings: &mut Diagnostics) -> Result<Value> {
     let set = walla_formats::read_set(path, warnings)?;
-    let space = walla_formats::detect_set_space(path, &set);
+    let space = walla_formats::detect_set_space(path, &walla_formats::read_still_set(path, warnings)?, true);
     let colors: Vec<_> = set.materials.iter().map(|material| material.color).collect();
     Ok(json!({ "meshes": set.meshes, "colors": colors, "up": space.up, "metres_per_unit": space.metres_per_unit }))
 }

@@ -2,7 +2,10 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod alembic;
 mod bvh;
+mod bytes;
+mod cached;
 mod fbx;
 mod gltf;
 mod graph;
@@ -13,6 +16,7 @@ mod sequence;
 mod set_space;
 mod text;
 mod texture;
+mod usd;
 
 use std::path::{Path, PathBuf};
 
@@ -25,72 +29,99 @@ pub use grey::{GreyImage, read_grey};
 pub use points::{Column, PointList, read_points};
 pub use set_space::{SetSpace, detect_set_space};
 pub use texture::read_texture;
+pub use usd::{Outline, VariantSet, outline_stage};
 
 /// The colour of faces that have no material: that of concrete. A paler one washes out in sunlight.
 const PLAIN_GREY: glam::Vec3 = glam::Vec3::splat(0.4);
 
-/// Reads a skeleton with its meshes and clips from a `.bvh`, `.fbx`, `.gltf` or `.glb` file.
+/// Reads a skeleton with its meshes and clips. Of a USD stage with several, it is the first.
 pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
-    let character = read_whole(path, diagnostics)?;
-    diagnostics.extend(sequence::beyond_crowds(&character).map(|warning| warning.at(Place::file(path))));
-    Ok(character)
+    read_characters(path, diagnostics).map(|mut all| all.swap_remove(0))
 }
 
-/// Reads the moving points of a file's meshes. `clip` names one of its clips, and is needed if it has several.
+/// The same for each skeleton of a USD stage, or for the one of any other file. There is at least one.
+pub fn read_characters(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
+    let all = read_whole(path, diagnostics)?;
+    diagnostics.extend(all.iter().flat_map(sequence::beyond_crowds).map(|warning| warning.at(Place::file(path))));
+    Ok(all)
+}
+
+/// Reads the moving points of a file's meshes. `clip` names one of its clips, and is needed if it has several. Without
+/// it, a USD stage plays as it is.
 pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Sequence> {
-    let read = match format_of(path).as_str() {
-        "fbx" if fbx::has_caches(path) => fbx::read_moving_set(path, clip, diagnostics).map(MovingSet::into_sequence),
-        _ => sequence::of_character(&read_whole(path, diagnostics)?, clip),
+    let played = |set: MovingSet| has_faces(set).map(MovingSet::into_sequence);
+    let read = match (format_of(path).as_str(), clip) {
+        ("abc", None) => alembic::read_moving_set(path, diagnostics).and_then(played),
+        ("abc", Some(_)) => Err(Diagnostic::error("an Alembic file has one motion, and no clips to name").into()),
+        ("fbx", _) if fbx::has_caches(path) => fbx::read_moving_set(path, clip, diagnostics).and_then(played),
+        ("usd", None) => usd::read_moving_set(path, true, diagnostics).and_then(played),
+        _ => {
+            let all = read_whole(path, diagnostics)?;
+            let has_it = |one: &&Character| one.clips.iter().any(|own| Some(&own.name[..]) == clip);
+            sequence::of_character(all.iter().find(has_it).unwrap_or(&all[0]), clip)
+        }
     };
     read.map_err(|error| error.or_at(&Place::file(path)))
 }
 
-fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
-    let read = match files::extension(path).as_str() {
-        "bvh" => bvh::read(path, diagnostics),
-        "fbx" => fbx::read_character(path, diagnostics),
-        "gltf" | "glb" => gltf::read_character(path, diagnostics),
-        _ => Err(unknown_format("a character or a take", ".bvh, .fbx, .gltf or .glb")),
+fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
+    let read = match format_of(path).as_str() {
+        "bvh" => bvh::read(path, diagnostics).map(|one| vec![one]),
+        "fbx" => fbx::read_character(path, diagnostics).map(|one| vec![one]),
+        "gltf" | "glb" => gltf::read_character(path, diagnostics).map(|one| vec![one]),
+        "usd" => usd::read_characters(path, diagnostics),
+        _ => Err(unknown_format("a character or a take", ".bvh, .fbx, .gltf, .glb or .usd")),
     };
-    let mut character = read.map_err(|error| error.or_at(&Place::file(path)))?;
-    let mut clips = std::mem::take(&mut character.clips);
-    let mut pose = std::mem::take(&mut character.playback.pose);
-    for clip in clips.iter_mut().chain([&mut pose]) {
-        character.drive_in_betweens(clip);
-        clip.timeline_rate = character.playback.rate.map(|rate| rate as f32);
-    }
-    character.playback.pose = pose;
-    Ok(Character { clips, ..character })
+    let finished = |mut character: Character| {
+        let mut clips = std::mem::take(&mut character.clips);
+        let mut pose = std::mem::take(&mut character.playback.pose);
+        for clip in clips.iter_mut().chain([&mut pose]) {
+            character.drive_in_betweens(clip);
+            clip.timeline_rate = character.playback.rate.map(|rate| rate as f32);
+        }
+        character.playback.pose = pose;
+        Character { clips, ..character }
+    };
+    Ok(read.map_err(|error| error.or_at(&Place::file(path)))?.into_iter().map(finished).collect())
 }
 
-/// Reads things that stand still from an `.obj`, `.fbx`, `.gltf` or `.glb` file.
+/// Reads things as they stand: in the file's default pose, or at its first frame.
 pub fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
-    let read = match files::extension(path).as_str() {
-        "obj" => obj::read(path, diagnostics),
-        "fbx" => fbx::read_set(path, diagnostics),
-        "gltf" | "glb" => gltf::read_set(path, diagnostics),
-        _ => Err(unknown_format("a set", ".obj, .fbx, .gltf or .glb")),
+    read_still_set(path, diagnostics).map(MovingSet::into_set)
+}
+
+/// The same, with the space that the file states.
+pub fn read_still_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
+    let read = match format_of(path).as_str() {
+        "fbx" => fbx::read_set(path, diagnostics).and_then(has_faces),
+        "gltf" | "glb" => gltf::read_set(path, diagnostics).and_then(has_faces),
+        _ => read_moving_set(path, diagnostics),
     };
-    let set = read.map_err(|error| error.or_at(&Place::file(path)))?;
-    if set.meshes.is_empty() {
-        return Err(Diagnostic::error("this set has no faces").at(Place::file(path)).into());
-    }
-    Ok(set)
+    read.map_err(|error| error.or_at(&Place::file(path)))
 }
 
 /// Reads things that may move.
 pub fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
     let read = match format_of(path).as_str() {
+        "abc" => alembic::read_moving_set(path, diagnostics),
         "fbx" => fbx::read_moving_set(path, None, diagnostics),
         "gltf" | "glb" => gltf::read_moving_set(path, diagnostics),
-        _ => read_set(path, diagnostics).map(MovingSet::from),
+        "obj" => obj::read(path, diagnostics).map(MovingSet::from),
+        "usd" => usd::read_moving_set(path, false, diagnostics),
+        _ => Err(unknown_format("a set", ".abc, .fbx, .gltf, .glb, .obj or .usd")),
     };
-    read.map_err(|error| error.or_at(&Place::file(path)))
+    read.and_then(has_faces).map_err(|error| error.or_at(&Place::file(path)))
+}
+
+fn has_faces(set: MovingSet) -> Result<MovingSet> {
+    if set.objects.is_empty() { Err(Diagnostic::error("this file has no faces").into()) } else { Ok(set) }
 }
 
 /// Reads every perspective camera of a file.
 pub fn read_cameras(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {
     let read = match format_of(path).as_str() {
+        "abc" => alembic::read_cameras(path, diagnostics),
+        "usd" => usd::read_cameras(path, diagnostics),
         "fbx" => fbx::read_cameras(path, diagnostics),
         "gltf" | "glb" => gltf::read_cameras(path, diagnostics),
         _ => Err(unknown_format("a camera", ".abc, .usd, .fbx or .glb")),
@@ -105,20 +136,27 @@ pub fn split_variants(name: &str) -> (&str, &str) {
     name.split_at(name.match_indices('{').map(|(at, _)| at).find(is_usd).unwrap_or(name.len()))
 }
 
-/// A file's extension in lower case, whatever variants follow it.
+/// The file that a name with variants stands for.
+pub fn file_of(named: &Path) -> PathBuf {
+    named.to_str().map_or(named.to_owned(), |name| split_variants(name).0.into())
+}
+
+/// A file's extension in lower case, whatever variants follow it. Every form of USD is `usd`.
 pub fn format_of(path: &Path) -> String {
-    files::extension(Path::new(split_variants(&path.to_string_lossy()).0))
+    let extension = files::extension(&file_of(path));
+    if matches!(&extension[..], "usda" | "usdc" | "usdz") { "usd".into() } else { extension }
 }
 
 /// The file itself, then each existing side file that reading it would open. Faults are left for the readers.
 pub fn dependencies(path: &Path) -> Vec<PathBuf> {
-    let side_files = match files::extension(path).as_str() {
+    let side_files = match format_of(path).as_str() {
+        "usd" => usd::side_files(path),
         "gltf" | "glb" => gltf::side_files(path),
         "fbx" => fbx::side_files(path),
         "obj" => obj::side_files(path),
         _ => Vec::new(),
     };
-    let mut all = vec![path.to_owned()];
+    let mut all = vec![file_of(path)];
     for file in side_files {
         if file.is_file() && !all.contains(&file) {
             all.push(file);

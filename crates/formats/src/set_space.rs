@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use walla_base::{Axis, Space, files};
-use walla_scene::Set;
+use walla_scene::{MovingSet, Set};
 
 /// Exporters put their comments within this many bytes of the start.
 const HEADER_BYTES: u64 = 4096;
@@ -21,10 +21,12 @@ pub struct SetSpace {
     pub why: String,
 }
 
-/// The space of `set`, which was read from `path` and is still in its file's units and axes.
-pub fn detect_set_space(path: &Path, set: &Set) -> SetSpace {
-    if matches!(files::extension(path).as_str(), "gltf" | "glb") {
-        return SetSpace { up: Some(Axis::Y), metres_per_unit: Some(1.0), why: "glTF is in metres, Y up".into() };
+/// The space of `set`, which was read from `path` and is still in its file's units and axes. Its faces show the way
+/// up only if it `has_floors`.
+pub fn detect_set_space(path: &Path, set: &MovingSet, has_floors: bool) -> SetSpace {
+    if set.up.is_some() {
+        let why = if set.metres_per_unit.is_some() { "its unit and its up axis" } else { "its up axis, but no unit" };
+        return SetSpace { up: set.up, metres_per_unit: set.metres_per_unit, why: format!("the file states {why}") };
     }
     let words = header_words(path);
     // The short names are ordinary words too, so they count only right after "units".
@@ -33,7 +35,7 @@ pub fn detect_set_space(path: &Path, set: &Set) -> SetSpace {
         Space::unit_named(word).filter(|_| announced || word.len() > 2 && word != "foot")
     });
     let stated = words.windows(2).find_map(|pair| Axis::parse(&pair[0]).filter(|_| pair[1] == "up"));
-    let up = stated.or_else(|| up_from_floors(set));
+    let up = stated.or_else(|| has_floors.then(|| up_from_floors(&set.start().into_set()))?);
     let why_unit = if unit.is_some() { "its header names the unit" } else { "nothing names the unit" };
     let why_up = match (stated, up) {
         (Some(_), _) => "its header names the up axis".into(),

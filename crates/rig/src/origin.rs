@@ -27,6 +27,8 @@ pub struct Origin {
     pub root: String,
     /// Whether the bound materials are under `root`.
     pub has_materials: bool,
+    /// What else is seen under `root`, such as lights and other characters. A reference has to deactivate these.
+    pub strays: Vec<String>,
     /// The SkelRoot.
     pub skel_root: String,
     /// The Skeleton.
@@ -35,8 +37,11 @@ pub struct Origin {
     pub variants: Vec<[String; 3]>,
     /// In the Skeleton's order.
     pub joints: Vec<OriginJoint>,
-    /// The names in the meshes' `skel:blendShapes`.
-    pub shapes: Vec<String>,
+    /// The name of a morph, and one in the meshes' `skel:blendShapes` that it drives. Blender numbers a name anew for
+    /// each mesh, so one morph may drive several.
+    pub shapes: Vec<[String; 2]>,
+    /// Each mesh's prim, and its `geomBindTransform`.
+    pub geom_binds: Vec<(String, DMat4)>,
     /// Takes a point that has been through its `geomBindTransform` to where the character has it at rest.
     pub model_from_bind: DAffine3,
 }

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
 use walla_base::math::{heading_of, plan};
-use walla_base::{Axis, Keyed, Space};
+use walla_base::{Axis, Diagnostic, Keyed, Result, Space};
 use walla_geom::{Aabb, Material, Mesh, Sequence};
 
 use crate::prop::keyed_turns;
@@ -69,11 +69,18 @@ impl MovingObject {
         self.mesh
     }
 
+    /// Whether it neither moves nor changes its shape.
+    pub fn is_still(&self) -> bool {
+        self.rigid_motion().is_some_and(|motion| motion.len() == 1)
+    }
+
     /// What takes it from the first sample to each, unless its shape changes. It has one entry if it stands still.
     pub fn rigid_motion(&self) -> Option<Vec<DAffine3>> {
-        let mut motion: Vec<DAffine3> = match (self.samples(), self.points.len()) {
-            (1, _) => vec![DAffine3::IDENTITY],
-            (_, 0 | 1) => self.places.iter().map(|&place| place * self.places[0].inverse()).collect(),
+        let mut motion: Vec<DAffine3> = match self.points.len() {
+            _ if self.places.is_sorted_by(|a, b| a == b) && self.points.is_sorted_by(|a, b| a == b) => {
+                vec![DAffine3::IDENTITY]
+            }
+            0 | 1 => self.places.iter().map(|&place| place * self.places[0].inverse()).collect(),
             _ => self.motion_of_points()?,
         };
         let is_turn = |turn: DMat3| (turn * turn.transpose()).abs_diff_eq(DMat3::IDENTITY, 1e-4);
@@ -123,6 +130,23 @@ impl MovingSet {
         self.objects.iter().map(MovingObject::samples).max().unwrap_or(1)
     }
 
+    /// It, in a space that its file states.
+    #[must_use]
+    pub fn in_space(self, space: Space) -> Self {
+        Self { metres_per_unit: Some(space.metres_per_unit), up: Some(space.up), ..self }
+    }
+
+    /// It, standing as it is at the first sample.
+    #[must_use]
+    pub fn start(&self) -> Self {
+        let start = |object: &MovingObject| MovingObject {
+            mesh: object.mesh.clone(),
+            places: vec![object.place(0)],
+            points: object.points.first().cloned().into_iter().collect(),
+        };
+        Self { objects: self.objects.iter().map(start).collect(), materials: self.materials.clone(), ..*self }
+    }
+
     /// Moves everything.
     pub fn transform(&mut self, new_from_old: DAffine3) {
         for object in &mut self.objects {
@@ -162,23 +186,24 @@ impl MovingSet {
         Self { objects, materials, ..*self }
     }
 
-    /// All of it as one prop, which goes where its largest object does. It has to be in metres with Y up. `frame_of`
-    /// gives the shot's frame for a time in seconds. None if it has no objects, or a place is not finite.
-    pub fn into_prop(self, name: String, role: PropRole, frame_of: impl Fn(f64) -> f64) -> Option<Prop> {
-        let size = |object: &MovingObject| Aabb::around(object.world_points(0)).size().length();
-        let lead = self.objects.iter().max_by(|a, b| size(a).total_cmp(&size(b)))?;
-        let motion = lead.rigid_motion().unwrap_or_else(|| {
-            let middle = |sample: usize| Aabb::around(lead.world_points(sample)).centre().as_dvec3();
-            let start = middle(0);
-            (0..lead.samples()).map(|sample| DAffine3::from_translation(middle(sample) - start)).collect()
-        });
-        let stance = self.stance(lead.place(0).matrix3);
+    /// All of it as one prop with a name and a role. It has to be in metres with Y up. With no `path` for its origin,
+    /// the prop goes where its largest object does. `frame_of` gives the shot's frame for a time in seconds.
+    pub fn into_prop(
+        self,
+        (name, role): (String, PropRole),
+        path: Option<PropPath>,
+        frame_of: impl Fn(f64) -> f64,
+    ) -> Result<Prop> {
+        let (motion, stance) =
+            self.lead().filter(|_| path.is_none()).unwrap_or((vec![DAffine3::IDENTITY], DAffine3::IDENTITY));
         let places: Vec<DAffine3> = motion.iter().map(|&step| step * stance).collect();
         let frame = |sample: usize| frame_of((f64::from(self.first_frame) + sample as f64) / self.rate);
         let keys = || places.iter().enumerate().map(|(sample, place)| (frame(sample), place));
-        let turns = keys().map(|(frame, place)| (frame, DQuat::from_mat3(&place.matrix3).normalize().as_quat()));
-        let position = Keyed::new(keys().map(|(frame, place)| (frame, place.translation.as_vec3())).collect())?;
-        let path = PropPath { turn: keyed_turns(turns)?, ..PropPath::along(position) };
+        let path = path.or_else(|| {
+            let turns = keys().map(|(frame, place)| (frame, DQuat::from_mat3(&place.matrix3).normalize().as_quat()));
+            let position = Keyed::new(keys().map(|(frame, place)| (frame, place.translation.as_vec3())).collect())?;
+            Some(PropPath { turn: keyed_turns(turns)?, ..PropPath::along(position) })
+        });
 
         let is_carried =
             |object: &MovingObject| object.rigid_motion().is_some_and(|own| Self::move_alike(&own, &motion));
@@ -198,8 +223,22 @@ impl MovingSet {
         own.transform(stance.inverse());
         let set = own.into_set();
         let bounds = set.bounds().union(Aabb::around(bending.iter().flat_map(|it| &it.samples).flatten().copied()));
-        let is_finite = bounds.size().is_finite() && places.iter().all(DAffine3::is_finite);
-        is_finite.then_some(Prop { name, role, set, bounds, path, bending })
+        match path.filter(|_| bounds.size().is_finite() && places.iter().all(DAffine3::is_finite)) {
+            Some(path) => Ok(Prop { name, role, set, bounds, path, bending }),
+            None => Err(Diagnostic::error(format!("{name:?} goes beyond the range of numbers")).into()),
+        }
+    }
+
+    /// The motion of its largest object, or of that one's middle if it bends, and the space that starts out with it.
+    fn lead(&self) -> Option<(Vec<DAffine3>, DAffine3)> {
+        let size = |object: &MovingObject| Aabb::around(object.world_points(0)).size().length();
+        let lead = self.objects.iter().max_by(|a, b| size(a).total_cmp(&size(b)))?;
+        let motion = lead.rigid_motion().unwrap_or_else(|| {
+            let middle = |sample: usize| Aabb::around(lead.world_points(sample)).centre().as_dvec3();
+            let start = middle(0);
+            (0..lead.samples()).map(|sample| DAffine3::from_translation(middle(sample) - start)).collect()
+        });
+        Some((motion, self.stance(lead.place(0).matrix3)))
     }
 
     /// An upright space under the middle of everything, along some axes, with +Z the long way: the crowd meets a prop

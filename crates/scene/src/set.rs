@@ -1,8 +1,7 @@
 //! The things that stand still.
 
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use walla_base::Space;
 use walla_geom::{Aabb, Material, Mesh};
 
 /// What an object of a set is to the crowd.
@@ -68,11 +67,5 @@ impl Set {
         self.roles.extend(other.roles);
         self.meshes.extend(other.meshes);
         self.materials.extend(other.materials);
-    }
-
-    /// Brings a set from its file's space into Walla's.
-    pub fn convert_from(&mut self, space: Space) {
-        let walla_from_file = Affine3A::from_mat3(space.upright() * space.metres_per_unit as f32);
-        self.meshes.iter_mut().for_each(|mesh| mesh.transform(&walla_from_file));
     }
 }

@@ -12,7 +12,7 @@ use crate::values::At;
 /// What built-in assets are called by.
 const STOCK: &str = "stock:";
 /// The kinds of file whose parts `#` names.
-const HAVE_PARTS: [&str; 11] = ["abc", "bvh", "fbx", "glb", "gltf", "obj", "usd", "usda", "usdc", "usdz", "*"];
+const HAVE_PARTS: [&str; 8] = ["abc", "bvh", "fbx", "glb", "gltf", "obj", "usd", "*"];
 /// `*.bvh` finds `TAKE.BVH`, and skips the hidden `._take.bvh` that macOS leaves on other disks.
 const MATCHING: MatchOptions =
     MatchOptions { case_sensitive: false, require_literal_separator: false, require_literal_leading_dot: true };

@@ -1,14 +1,15 @@
 //! A shot's camera: its file's, with the shot's own keys over that.
 
 use glam::{Vec2, Vec3};
-use walla_base::{Diagnostic, FrameRate, Keyed, Place, Result};
+use walla_base::{Diagnostic, Keyed, Place, Result};
 use walla_geom::Aabb;
 use walla_scene::{Aim, Camera, FilmFit, RawCamera};
 use walla_sim::Direction;
 
 use crate::file::CameraTable;
-use crate::shot::{FURTHEST_FRAME, Resolver};
-use crate::{Asset, Source, matches};
+use crate::meshes::{fits_path, walla_from};
+use crate::shot::Resolver;
+use crate::{Asset, Source};
 
 const FITS: [(&str, FilmFit); 4] = [
     ("horizontal", FilmFit::Horizontal),
@@ -17,24 +18,11 @@ const FITS: [(&str, FilmFit); 4] = [
     ("overscan", FilmFit::Overscan),
 ];
 
-/// Whether a pattern fits a path, or its last names, or any one name along it.
-pub(crate) fn names(pattern: &str, path: &str) -> bool {
-    let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
-    tails.chain([path]).chain(path.split('/')).any(|name| matches(pattern, name))
-}
-
-/// A warning for a file whose frames are not the shot's. It plays at its own speed.
-pub fn other_rate(file: f64, shot: FrameRate) -> Option<Diagnostic> {
-    let cause = format!("this file has {file:.3} frames a second, and the shot {:.3}", shot.fps()).replace(".000", "");
-    let hint = "it plays at its own speed, so its frame numbers are not the shot's: set the shot's `fps` to match";
-    ((file / shot.fps() - 1.0).abs() > 1e-5).then(|| Diagnostic::warning(cause).hint(hint))
-}
-
 /// The one camera that a source means.
 fn choose(mut all: Vec<RawCamera>, source: &Source) -> Result<RawCamera> {
     let known = all.iter().map(|camera| format!("{:?}", camera.name)).collect::<Vec<_>>().join(", ");
     let label = source.asset.label();
-    all.retain(|camera| source.part.as_ref().is_none_or(|part| names(part, &camera.name)));
+    all.retain(|camera| source.part.as_ref().is_none_or(|part| fits_path(part, &camera.name)));
     let error = match (all.pop(), &source.part) {
         (Some(one), _) if all.is_empty() => return Ok(one),
         (Some(_), _) => Diagnostic::error(format!("this could be any of {} cameras", all.len() + 1)),
@@ -88,7 +76,7 @@ impl Resolver<'_> {
     }
 
     fn camera_of_file(&mut self, table: &CameraTable, direction: &Direction) -> Option<(Camera, Option<[f32; 2]>)> {
-        let offset = self.number(&table.frame_offset, "frame_offset", -FURTHEST_FRAME..=FURTHEST_FRAME).unwrap_or(0.0);
+        let timing = self.timing(&table.frame_offset, direction.rate);
         let (plan, span) = (self.mesh(&table.file, &table.units, &table.up)?, &table.file.as_ref()?.span);
         let Asset::File(path) = &plan.source.asset else {
             return self.require(false, span, "the stock has no cameras").and(None);
@@ -96,23 +84,15 @@ impl Resolver<'_> {
         let all = walla_formats::read_cameras(path, self.diagnostics);
         let all = self.diagnostics.keep(all)?;
         let (raw, fps) = (self.keep(choose(all, &plan.source), span)?, direction.rate.fps());
-        let walla_from_file = plan.walla_from_file((raw.metres_per_unit, raw.up), self.space);
-        let camera = raw.build(walla_from_file, |seconds| seconds * fps + offset).ok_or_else(|| {
+        let walla_from_file = walla_from(plan.space((raw.metres_per_unit, raw.up), self.space));
+        let camera = raw.build(walla_from_file, |seconds| timing.frame(seconds)).ok_or_else(|| {
             let error = Diagnostic::error("this camera has a place, a lens or a film back that cannot be");
             error.at(Place::within(path, &raw.name)).into()
         });
         let camera = self.diagnostics.keep(camera)?;
         let mut warnings = Vec::new();
         if let [(first, _), .., (last, _)] = camera.position.keys() {
-            warnings.extend(raw.rate.and_then(|rate| other_rate(rate, direction.rate)));
-            let shot = direction.frames;
-            if *last < f64::from(shot.first) || *first > f64::from(shot.last) {
-                let cause = format!("this camera moves over frames {first:.0}-{last:.0}, none of which the shot has");
-                let offset = offset + f64::from(shot.first) - first;
-                warnings.push(
-                    Diagnostic::warning(cause).hint(format!("`frame_offset = {offset:.0}` starts them together")),
-                );
-            }
+            warnings.extend(timing.doubts(raw.rate, [*first, *last], direction.frames));
         }
         let shutter = raw.shutter.map(|times| times.map(|seconds| (seconds * fps) as f32));
         if shutter.is_some_and(|times| !is_shutter(times)) && table.shutter.is_none() {

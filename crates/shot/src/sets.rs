@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use glam::{DAffine3, Vec2, Vec3};
-use walla_base::{Axis, Keyed, Place, Space, limits};
+use glam::{Vec2, Vec3};
+use walla_base::{Diagnostics, FrameRate, Keyed, Place, limits};
 use walla_scene::{PropPath, PropRole, SetRole};
 
 use crate::assets::resolve_one;
 use crate::file::{PropTable, SetTable, ShotFile, TerrainTable};
-use crate::shot::Resolver;
+use crate::shot::{FURTHEST_FRAME, Resolver};
 use crate::values::{At, Maybe, Unit};
-use crate::{Asset, Source};
+use crate::{Asset, MeshPlan, Timing};
 
 /// Two million triangles.
 const TERRAIN_RESOLUTION: u32 = 1025;
@@ -22,27 +22,6 @@ const PROP_ROLES: [(&str, PropRole); 4] = [
     ("platform", PropRole::Platform),
     ("scenery", PropRole::Scenery),
 ];
-
-/// A file of meshes.
-#[derive(Clone, Debug)]
-pub struct MeshPlan {
-    /// The file.
-    pub source: Source,
-    /// Its unit, if the shot states it.
-    pub metres_per_unit: Option<f64>,
-    /// The same for its up axis.
-    pub up: Option<Axis>,
-}
-
-impl MeshPlan {
-    /// What takes its file into Walla's space. What the shot does not state of it is what the file shows, or else the
-    /// shot's own.
-    pub fn walla_from_file(&self, (unit, up): (Option<f64>, Option<Axis>), shot: Space) -> DAffine3 {
-        let metres_per_unit = self.metres_per_unit.or(unit).unwrap_or(shot.metres_per_unit);
-        let space = Space { metres_per_unit, up: self.up.or(up).unwrap_or(shot.up) };
-        DAffine3::from_mat3(space.upright().as_dmat3() * metres_per_unit)
-    }
-}
 
 /// Ground from a height image, in metres.
 #[derive(Clone, Debug)]
@@ -68,6 +47,10 @@ pub struct SetPlan {
     pub terrain: Option<TerrainPlan>,
     /// Patterns of objects' names, with their roles and where they were written. The last that fits has the say.
     pub roles: Vec<(String, SetRole, Place)>,
+    /// The patterns among those whose objects people escape from, if they move.
+    pub hazards: Vec<String>,
+    /// When its objects move.
+    pub timing: Timing,
     /// Where its mesh is named, or else its terrain.
     pub place: Place,
 }
@@ -85,17 +68,22 @@ pub struct PropPlan {
     pub scale: f32,
     /// Where it is.
     pub path: PropPath,
+    /// Whether the shot gives that. If not, it goes where its file takes it.
+    pub is_keyed: bool,
+    /// When its file's objects move.
+    pub timing: Timing,
     /// Where it was written.
     pub place: Place,
 }
 
 impl Resolver<'_> {
-    pub fn set(&mut self, table: &SetTable) -> Option<SetPlan> {
+    pub fn set(&mut self, table: &SetTable, rate: FrameRate) -> Option<SetPlan> {
         let mesh = self.mesh(&table.mesh, &table.units, &table.up);
         let terrain = table.terrain.as_ref().and_then(|typed| self.terrain(typed));
         let lists = [
             (&table.ground, SetRole::Ground),
             (&table.obstacles, SetRole::Obstacle),
+            (&table.hazards, SetRole::Obstacle),
             (&table.scenery, SetRole::Scenery),
         ];
         let patterns = || lists.iter().flat_map(|&(list, role)| list.iter().map(move |pattern| (pattern, role)));
@@ -104,7 +92,13 @@ impl Resolver<'_> {
             self.require(span.is_some(), &pattern.span, "this names an object, but the set has no `mesh`");
         }
         let roles = patterns().map(|(typed, role)| (typed.value.clone(), role, self.sources.place(&typed.span)));
-        Some(SetPlan { mesh, terrain, roles: roles.collect(), place: self.sources.place(span?) })
+        let (roles, hazards) = (roles.collect(), table.hazards.iter().map(|typed| typed.value.clone()).collect());
+        let timing = self.timing(&table.frame_offset, rate);
+        Some(SetPlan { mesh, terrain, roles, hazards, timing, place: self.sources.place(span?) })
+    }
+
+    pub fn timing(&mut self, offset: &Maybe<f64>, rate: FrameRate) -> Timing {
+        Timing { rate, offset: self.number(offset, "frame_offset", -FURTHEST_FRAME..=FURTHEST_FRAME).unwrap_or(0.0) }
     }
 
     pub fn mesh(&mut self, file: &Maybe<String>, units: &Maybe<Unit>, up: &Maybe<String>) -> Option<MeshPlan> {
@@ -143,20 +137,20 @@ impl Resolver<'_> {
         })
     }
 
-    pub fn props(&mut self, file: &ShotFile) -> Vec<PropPlan> {
+    pub fn props(&mut self, file: &ShotFile, rate: FrameRate) -> Vec<PropPlan> {
         let mut all: Vec<PropPlan> = Vec::new();
         for (index, table) in file.prop.iter().enumerate() {
             let unnamed = if index == 0 { "prop".to_owned() } else { format!("prop{}", index + 1) };
             let (name, span) = table.name.as_ref().map_or((&unnamed, &table.span), |name| (&name.value, &name.span));
             self.require(!name.trim().is_empty(), span, "a prop's name cannot be empty");
             self.require(all.iter().all(|other| other.name != *name), span, format!("two props are called {name:?}"));
-            all.extend(self.prop(name, table));
+            all.extend(self.prop(name, table, rate));
         }
         self.prop_paths = all.iter().map(|prop| (prop.name.clone(), prop.path.clone())).collect();
         all
     }
 
-    fn prop(&mut self, name: &str, table: &At<PropTable>) -> Option<PropPlan> {
+    fn prop(&mut self, name: &str, table: &At<PropTable>, rate: FrameRate) -> Option<PropPlan> {
         let roles = PROP_ROLES.map(|(name, _)| name.to_owned());
         let role = table.role.as_ref().and_then(|typed| self.one_of(typed, "role", &roles));
         let position = self.moving(&table.position, Vec3::ZERO);
@@ -165,13 +159,20 @@ impl Resolver<'_> {
         let (heading, pitch) = (radians(&table.heading, "heading", 1e6), radians(&table.pitch, "pitch", 360.0));
         let heading = if table.heading.is_some() { heading } else { PropPath::heading_along(&position) };
         self.require(table.mesh.is_some(), &table.span, "a prop needs a `mesh`");
-        Some(PropPlan {
+        let mut plan = PropPlan {
             name: name.to_owned(),
             role: role.map_or(PropRole::Obstacle, |index| PROP_ROLES[index].1),
             scale: self.number(&table.scale, "scale", 0.001..=1000.0).unwrap_or(1.0),
             mesh: self.mesh(&table.mesh, &table.units, &table.up)?,
             path: PropPath { heading, pitch, ..PropPath::along(position) },
+            is_keyed: table.position.is_some() || table.heading.is_some() || table.pitch.is_some(),
+            timing: self.timing(&table.frame_offset, rate),
             place: self.sources.place(&table.span),
-        })
+        };
+        // Cues and edits follow a prop's path. The file's warnings come when it is read for the simulation.
+        if let (Asset::File(path), false) = (&plan.mesh.source.asset, plan.is_keyed) {
+            plan.path = self.diagnostics.keep(plan.read(path, self.space, &mut Diagnostics::default()))?.path;
+        }
+        Some(plan)
     }
 }

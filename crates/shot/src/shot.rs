@@ -145,7 +145,7 @@ impl Resolver<'_> {
         let preroll = self.number(&file.preroll, "preroll", 0..=limits::FRAMES.most as u32).unwrap_or(0);
         self.read_regions(file);
         self.check_expressions(file);
-        let props = self.props(file);
+        let props = self.props(file, rate);
         let casts: Vec<_> = file.cast.iter().map(|(name, table)| self.cast(name, table, rate)).collect();
         let (seed, space, (groups, signals, labels)) = (file.seed.unwrap_or(0) as u64, self.space, Default::default());
         let mut direction = Direction { rate, frames, preroll, seed, space, groups, signals, labels };
@@ -179,7 +179,7 @@ impl Resolver<'_> {
             name: files::stem(path),
             castings,
             casts,
-            set: file.set.as_ref().and_then(|set| self.set(set)),
+            set: file.set.as_ref().and_then(|set| self.set(set, rate)),
             props,
             look,
             direction,

@@ -32,6 +32,16 @@ impl Key {
         let Asset::File(path) = &source.asset else { return Ok(key) };
         walla_formats::dependencies(path).iter().try_fold(key, |key, file| Ok(key.with(files::read(file)?)))
     }
+
+    /// With where a body lies, if it is USD: a cast keeps that, so that exports can reference it.
+    pub fn with_origin(self, source: &Source) -> Self {
+        match &source.asset {
+            Asset::File(path) if walla_formats::format_of(path) == "usd" => {
+                self.with_shown(&std::path::absolute(path).ok())
+            }
+            _ => self,
+        }
+    }
 }
 
 /// Where a fault in an asset is: its file, or for a built-in one the line that names it.
@@ -42,10 +52,10 @@ pub(crate) fn place_of(source: &Source) -> Place {
     }
 }
 
-/// The one character of a file, or those of the stock.
+/// The characters of a file or of the stock.
 pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
     match &source.asset {
-        Asset::File(path) => Ok(vec![walla_formats::read_character(path, diagnostics)?]),
+        Asset::File(path) => walla_formats::read_characters(path, diagnostics),
         Asset::Stock(name) if name == "people" => Ok(walla_stock::people()),
         Asset::Stock(name) if name == "elf" => Ok(vec![walla_stock::elf()]),
         Asset::Stock(name) if name == "wardrobe" => Ok(vec![walla_stock::wardrobe()]),

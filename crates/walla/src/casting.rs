@@ -31,6 +31,7 @@ fn sources(plan: &CastPlan) -> impl Iterator<Item = &Source> {
 pub(crate) fn key(plan: &CastPlan) -> Result<Key> {
     let names: Vec<_> = plan.actions.iter().map(|action| &action.0).collect();
     let key = Key::new("cast").with(&plan.digest).with_shown(&(plan.bodies.len(), plan.clips.len(), names));
+    let key = plan.bodies.iter().fold(key, Key::with_origin);
     sources(plan).chain(plan.carried.iter().map(|load| &load.mesh.source)).try_fold(key, Key::with_asset)
 }
 
@@ -91,7 +92,7 @@ fn prepare(plan: &CastPlan, progress: &dyn Progress, diagnostics: &mut Diagnosti
 
 /// Reads something that is carried, and gives it to the bodies that carry it.
 fn hand_out(plan: &CarryPlan, cast: &str, bodies: &mut [BodySource], diagnostics: &mut Diagnostics) -> Result<()> {
-    let Set { mut meshes, materials, .. } = sets::meshes(&plan.mesh, plan.space, false, diagnostics)?;
+    let Set { mut meshes, materials, .. } = sets::load(&plan.mesh, plan.space, diagnostics)?;
     meshes.iter_mut().zip(plan.name.iter().cycle()).for_each(|(mesh, name)| mesh.name.clone_from(name));
     let (joint, place) = plan.joint.clone();
     let load = Load { meshes, materials, joint, grip_from_load: plan.grip_from_load, place };

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use walla_anim::RawClip;
-use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, Space, files};
+use walla_base::{Diagnostic, Diagnostics, Error, FrameRange, Place, Result, Space};
+use walla_formats::{Outline, VariantSet};
 use walla_geom::{Material, Mesh};
 use walla_mocap::{BasePose, Build, Reading, Survey, Trim, nominal_rate};
 use walla_rig::Character;
-use walla_scene::Set;
+use walla_scene::{MovingObject, Optics, RawCamera};
 
 use crate::Watcher;
 use crate::describe::{bytes_per_agent_frame, rounded};
@@ -17,29 +18,80 @@ use crate::watcher::Watching;
 /// Describes a take, a character, a set, a shot or a cache, as docs/commands.md lists.
 pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<Value> {
     let path = path.as_ref();
-    Watching(watcher).over(|diagnostics| match files::extension(path).as_str() {
+    Watching(watcher).over(|diagnostics| match walla_formats::format_of(path).as_str() {
         "toml" => shot(path, diagnostics),
         "walla" => cache(path),
         "obj" => set(path, diagnostics),
-        "bvh" | "fbx" | "gltf" | "glb" => {
-            let character = walla_formats::read_character(path, diagnostics)?;
-            let is_still = character.clips.is_empty()
-                && character.meshes.iter().all(|part| part.morphs.is_empty() && part.skin.influences == 1);
-            let survey = Survey::new(&character, &Reading::default());
-            if survey.is_err() && is_still && !character.meshes.is_empty() {
-                set(path, diagnostics)
-            } else {
-                Ok(figure(&character, survey))
-            }
+        "bvh" => character(path, diagnostics),
+        "abc" => with_cameras(path, set, diagnostics),
+        "fbx" | "gltf" | "glb" => with_cameras(path, character, diagnostics),
+        "usd" => {
+            let Outline { has_joints, variant_sets } = walla_formats::outline_stage(path).map_err(|it| it.or_at(&Place::file(path)))?;
+            let mut report = with_cameras(path, if has_joints { character } else { set }, diagnostics)?;
+            let row = |set: VariantSet| json!({ "prim": set.prim, "name": set.name, "chosen": set.chosen, "variants": set.variants });
+            report["variant_sets"] = variant_sets.into_iter().map(row).collect();
+            Ok(report)
         }
         _ => {
             let error = Diagnostic::error("Walla does not read this kind of file").at(Place::file(path));
-            Err(error.hint("it reads .bvh, .fbx, .gltf, .glb, .obj, .toml shots and .walla caches").into())
+            Err(error.hint("it reads .abc, .bvh, .fbx, .gltf, .glb, .obj, .usd, .toml shots and .walla caches").into())
         }
     })
 }
 
-fn unit(space: Space) -> Value {
+/// What `describe` says of a file, and its cameras. It may have nothing else.
+fn with_cameras(
+    path: &Path,
+    describe: fn(&Path, &mut Diagnostics) -> Result<Value>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Value> {
+    let mut own = Diagnostics::default();
+    let (cameras, report) =
+        (walla_formats::read_cameras(path, &mut own).unwrap_or_default(), describe(path, diagnostics));
+    if cameras.is_empty() {
+        return report;
+    }
+    diagnostics.extend(own);
+    let is_bare =
+        |error: &Error| ["has no faces", "neither joints nor meshes"].iter().any(|it| error.to_string().contains(it));
+    let mut report =
+        report.or_else(|error| if is_bare(&error) { Ok(json!({ "kind": "cameras" })) } else { Err(error) })?;
+    let row = |camera: &RawCamera| {
+        let (first, last) = camera.samples.first().zip(camera.samples.last())?;
+        let Optics { focal_length, film, offset } = first.optics;
+        Some(json!({
+            "name": camera.name,
+            "frames": camera.rate.map(|rate| [first, last].map(|sample| (sample.seconds * rate).round() as i64)),
+            "fps": camera.rate.map(rounded),
+            "focal_length": rounded(focal_length),
+            "film": film.to_array().map(rounded),
+            "film_offset": offset.to_array().map(rounded),
+        }))
+    };
+    report["cameras"] = cameras.iter().filter_map(row).collect();
+    Ok(report)
+}
+
+/// A file's first character, or its set if nothing in it is rigged.
+fn character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
+    let mut own = Diagnostics::default();
+    let all = walla_formats::read_characters(path, &mut own)?;
+    let character = &all[0];
+    let is_still = character.clips.is_empty()
+        && character.meshes.iter().all(|part| part.morphs.is_empty() && part.skin.influences == 1);
+    let survey = Survey::new(character, &Reading::default());
+    if survey.is_err() && is_still && !character.meshes.is_empty() {
+        return set(path, diagnostics);
+    }
+    diagnostics.extend(own);
+    let mut report = figure(character, survey);
+    if all.len() > 1 {
+        report["bodies"] = all.iter().map(|one| one.name.as_str()).collect();
+    }
+    Ok(report)
+}
+
+pub(crate) fn unit(space: Space) -> Value {
     space.unit_name().map_or(rounded(space.metres_per_unit).into(), Value::from)
 }
 
@@ -123,8 +175,16 @@ fn add_meshes(report: &mut Value, meshes: Vec<&Mesh>, materials: &[Material]) {
 }
 
 fn set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
-    let set: Set = walla_formats::read_set(path, diagnostics)?;
-    let (found, bounds) = (walla_formats::detect_set_space(path, &set), set.bounds());
+    let all = walla_formats::read_moving_set(path, diagnostics)?;
+    let (found, rate) = (walla_formats::detect_set_space(path, &all, true), all.rate);
+    let frames = [0, all.samples() as i64 - 1].map(|at| i64::from(all.first_frame) + at);
+    let how = |object: &MovingObject| {
+        let motion = if object.rigid_motion().is_some() { "rigid" } else { "deforming" };
+        json!({ "name": object.mesh.name, "motion": motion })
+    };
+    let moving: Vec<Value> = all.objects.iter().filter(|object| !object.is_still()).map(how).collect();
+    let set = all.into_set();
+    let bounds = set.bounds();
     let units = found.metres_per_unit.map(|metres_per_unit| unit(Space { metres_per_unit, ..Space::default() }));
     let mut report = json!({
         "kind": "set",
@@ -134,6 +194,9 @@ fn set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
         "bounds": ([bounds.min, bounds.max].map(|corner| corner.to_array().map(rounded))),
     });
     add_meshes(&mut report, set.meshes.iter().collect(), &set.materials);
+    if !moving.is_empty() {
+        (report["frames"], report["fps"], report["moving"]) = (json!(frames), rounded(rate).into(), moving.into());
+    }
     Ok(report)
 }
 

@@ -29,6 +29,7 @@ mod freezing;
 mod inspect;
 mod line_up;
 mod looks;
+mod moving_set;
 mod pictures;
 mod preview;
 mod rules;

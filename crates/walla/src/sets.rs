@@ -1,16 +1,22 @@
 //! Reads a shot's set and its props.
 
-use glam::{Affine3A, UVec2, Vec3};
+use glam::{UVec2, Vec3};
+use walla_base::limits::Limit;
 use walla_base::series::quantile;
 use walla_base::{Diagnostic, Diagnostics, Result, Space, files};
 use walla_geom::Material;
 use walla_scene::{Prop, PropRole, Set, SetRole, height_mesh};
-use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, TerrainPlan, matches};
+use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, TerrainPlan, fits_mesh};
 
 use crate::Shot;
 use crate::assets::{no_stock, unknown_name};
 use crate::describe::rounded;
+use crate::inspect::unit;
+use crate::moving_set::take_props;
 use crate::store::Key;
+
+/// The simulation numbers them in 16 bits.
+const PROPS: Limit = Limit { most: 65_000, of: "props and moving objects" };
 
 impl Key {
     fn with_mesh(self, plan: &MeshPlan) -> Result<Self> {
@@ -18,7 +24,7 @@ impl Key {
     }
 
     fn with_prop(self, plan: &PropPlan) -> Result<Self> {
-        self.with_shown(&(&plan.name, plan.role, plan.scale, &plan.path)).with_mesh(&plan.mesh)
+        self.with_shown(&(&plan.name, plan.role, plan.scale, &plan.path, plan.timing)).with_mesh(&plan.mesh)
     }
 }
 
@@ -28,6 +34,7 @@ impl Shot<'_> {
         let key = Key::new("set").with_shown(&self.plan.direction.space);
         let Some(plan) = &self.plan.set else { return Ok(key) };
         let key = plan.roles.iter().fold(key, |key, (pattern, role, _)| key.with_shown(&(pattern, role)));
+        let key = key.with_shown(&(&plan.hazards, plan.timing, self.parts_in_props(plan).collect::<Vec<_>>()));
         let key = plan.mesh.iter().try_fold(key, Key::with_mesh)?;
         plan.terrain.iter().try_fold(key, |key, terrain| {
             Ok(key.with_shown(&(terrain.corners, terrain.resolution)).with(files::read(&terrain.image)?))
@@ -47,13 +54,47 @@ impl Shot<'_> {
         self.plan.props.iter().filter(|prop| prop.role == PropRole::Scenery).try_fold(key, Key::with_prop)
     }
 
-    /// The set, in metres with Y up.
+    /// What stands still of the set, in metres with Y up.
     pub(crate) fn set(&self, diagnostics: &mut Diagnostics) -> Result<Option<Set>> {
-        let Some(plan) = &self.plan.set else { return Ok(None) };
-        let mut set = Set::default();
+        let Staged { set, space, .. } = self.staged(diagnostics)?;
+        let shot = self.plan.direction.space;
+        if let Some(own) = space.filter(|&own| own != shot) {
+            let [own, shot] =
+                [own, shot].map(|it| format!("{} with {} up", unit(it).to_string().trim_matches('"'), it.up));
+            self.watching.0.note(&format!(
+                "the set's file is in {own}, but positions and exports follow the shot's `units` and `up`: {shot}"
+            ));
+        }
+        Ok(set)
+    }
+
+    /// The same, for a stage after the cache, which has already given its warnings.
+    pub(crate) fn set_again(&self) -> Result<Option<Set>> {
+        self.staged(&mut Diagnostics::default()).map(|staged| staged.set)
+    }
+
+    /// The patterns of the set's objects that the shot makes props of.
+    fn parts_in_props(&self, set: &SetPlan) -> impl Iterator<Item = &String> {
+        let sources = self.plan.props.iter().map(|prop| &prop.mesh.source);
+        sources.filter(|own| set.mesh.iter().any(|mesh| mesh.source.asset == own.asset)).flat_map(|own| &own.part)
+    }
+
+    fn staged(&self, diagnostics: &mut Diagnostics) -> Result<Staged> {
+        let Some(plan) = &self.plan.set else { return Ok(Staged::default()) };
+        let (mut set, mut props, mut space) = (Set::default(), Vec::new(), None);
         if let Some(mesh) = &plan.mesh {
-            set = meshes(mesh, self.plan.direction.space, true, diagnostics)?;
-            if mesh.metres_per_unit.is_none() && has_unlikely_size(&set) {
+            set = match &mesh.source.asset {
+                Asset::Stock(name) => stock(name, "a set", mesh)?,
+                Asset::File(path) => {
+                    let mut all = walla_formats::read_moving_set(path, diagnostics)?;
+                    let is_stated = all.up.is_some() && mesh.metres_per_unit.is_none() && mesh.up.is_none();
+                    space = Some(mesh.adopt(path, &mut all, self.plan.direction.space, true)?).filter(|_| is_stated);
+                    all.objects.retain(|own| !self.parts_in_props(plan).any(|part| fits_mesh(part, &own.mesh)));
+                    props = take_props(&mut all, plan, self.plan.direction.frames, diagnostics)?;
+                    all.into_set()
+                }
+            };
+            if mesh.metres_per_unit.is_none() && !set.meshes.is_empty() && has_unlikely_size(&set) {
                 let [x, y, z] = set.bounds().size().to_array().map(rounded);
                 let warning = Diagnostic::warning(format!("this set is {x} by {z} m, and {y} m high"));
                 let hint = "give [set] its `units`, such as \"cm\"; \"m\" says that the size is meant";
@@ -61,51 +102,57 @@ impl Shot<'_> {
             }
         }
         set.add(plan.terrain.as_ref().map(terrain).transpose()?.unwrap_or_default());
-        assign_roles(&mut set, plan, diagnostics).map(|()| Some(set))
+        assign_roles(&mut set, &props, plan, diagnostics)?;
+        Ok(Staged { set: (!set.meshes.is_empty()).then_some(set), props, space })
     }
 
-    /// The set, for a stage after the cache, which has already given its warnings.
-    pub(crate) fn set_again(&self) -> Result<Option<Set>> {
-        self.set(&mut Diagnostics::default())
-    }
-
-    /// Every prop, in the shot's order.
+    /// The shot's props in its order, and then what moves of its set.
     pub(crate) fn props(&self, diagnostics: &mut Diagnostics) -> Result<Vec<Prop>> {
-        let read = |plan: &PropPlan| {
-            let mut set = meshes(&plan.mesh, self.plan.direction.space, false, diagnostics)?;
-            set.meshes.iter_mut().for_each(|mesh| mesh.transform(&Affine3A::from_scale(Vec3::splat(plan.scale))));
-            Ok(Prop {
-                name: plan.name.clone(),
-                role: plan.role,
-                bounds: set.bounds(),
-                set,
-                path: plan.path.clone(),
-                bending: None,
-            })
+        let read = |plan: &PropPlan| match &plan.mesh.source.asset {
+            Asset::File(path) => plan.read(path, self.plan.direction.space, diagnostics),
+            Asset::Stock(name) => plan.build(stock(name, "a prop", &plan.mesh)?.into()),
         };
-        self.plan.props.iter().map(read).collect()
+        let mut all: Vec<Prop> = self.plan.props.iter().map(read).collect::<Result<_>>()?;
+        let may_move =
+            |mesh: &MeshPlan| matches!(&mesh.source.asset, Asset::File(path) if files::extension(path) != "obj");
+        if self.plan.set.iter().flat_map(|set| &set.mesh).any(may_move) {
+            all.extend(self.staged(&mut Diagnostics::default())?.props);
+        }
+        PROPS.check(all.len() as u64).map(|()| all)
     }
 }
 
-/// What the shot does not state of a file's space is taken from the file, or else from the shot's own. Only a set's
-/// faces show which way is up.
-pub(crate) fn meshes(plan: &MeshPlan, shot: Space, is_set: bool, diagnostics: &mut Diagnostics) -> Result<Set> {
-    let path = match &plan.source.asset {
-        Asset::File(path) => path,
-        Asset::Stock(name) if name == "square" => return Ok(walla_stock::square()),
-        Asset::Stock(name) if name == "street" => return Ok(walla_stock::street()),
-        Asset::Stock(name) if name == "stadium" => return Ok(walla_stock::stadium()),
-        Asset::Stock(name) if name == "hills" => return Ok(walla_stock::hills()),
-        Asset::Stock(name) if name == "truck" => return Ok(walla_stock::truck()),
-        Asset::Stock(name) if name == "lance" => return Ok(walla_stock::lance()),
-        Asset::Stock(name) if name == "flag" => return Ok(walla_stock::flag()),
-        Asset::Stock(name) => return Err(no_stock(name, if is_set { "a set" } else { "a prop" }, &plan.source)),
-    };
-    let (mut set, no_faces) = (walla_formats::read_set(path, diagnostics)?, Set::default());
-    let found = walla_formats::detect_set_space(path, if is_set { &set } else { &no_faces });
-    let metres_per_unit = plan.metres_per_unit.or(found.metres_per_unit).unwrap_or(shot.metres_per_unit);
-    set.convert_from(Space { metres_per_unit, up: plan.up.or(found.up).unwrap_or(shot.up) });
-    Ok(set)
+/// A set, parted into what stands still and what moves.
+#[derive(Default)]
+struct Staged {
+    set: Option<Set>,
+    props: Vec<Prop>,
+    /// That of its file, if only the file states it.
+    space: Option<Space>,
+}
+
+fn stock(name: &str, wanted: &str, plan: &MeshPlan) -> Result<Set> {
+    match name {
+        "square" => Ok(walla_stock::square()),
+        "street" => Ok(walla_stock::street()),
+        "stadium" => Ok(walla_stock::stadium()),
+        "hills" => Ok(walla_stock::hills()),
+        "truck" => Ok(walla_stock::truck()),
+        "lance" => Ok(walla_stock::lance()),
+        "flag" => Ok(walla_stock::flag()),
+        _ => Err(no_stock(name, wanted, &plan.source)),
+    }
+}
+
+/// Something that is carried, as it stands in its file, in metres with Y up.
+pub(crate) fn load(plan: &MeshPlan, shot: Space, diagnostics: &mut Diagnostics) -> Result<Set> {
+    match &plan.source.asset {
+        Asset::Stock(name) => stock(name, "a prop", plan),
+        Asset::File(path) => {
+            let mut all = walla_formats::read_still_set(path, diagnostics)?;
+            plan.adopt(path, &mut all, shot, false).map(|_| all.into_set())
+        }
+    }
 }
 
 fn terrain(plan: &TerrainPlan) -> Result<Set> {
@@ -119,21 +166,22 @@ fn terrain(plan: &TerrainPlan) -> Result<Set> {
     Ok(Set::new(vec![mesh], vec![Material { color_texture, roughness: 1.0, ..Material::plain("terrain", plan.color) }]))
 }
 
-fn assign_roles(set: &mut Set, plan: &SetPlan, diagnostics: &mut Diagnostics) -> Result<()> {
+fn assign_roles(set: &mut Set, props: &[Prop], plan: &SetPlan, diagnostics: &mut Diagnostics) -> Result<()> {
     set.roles.resize(set.meshes.len(), SetRole::Ground);
     if plan.roles.iter().any(|(_, role, _)| *role == SetRole::Ground) {
         let of_mesh = set.roles.iter_mut().take(set.meshes.len() - usize::from(plan.terrain.is_some()));
         of_mesh.filter(|role| **role == SetRole::Ground).for_each(|role| *role = SetRole::Obstacle);
     }
-    let names = || set.meshes.iter().map(|mesh| mesh.name.as_str());
+    let moving = || props.iter().flat_map(|prop| &prop.set.meshes);
+    let names = || set.meshes.iter().chain(moving()).map(|mesh| mesh.name.as_str());
     for (pattern, role, place) in &plan.roles {
-        let named = names().zip(&mut set.roles).filter(|(name, _)| matches(pattern, name));
-        if named.map(|(_, own)| *own = *role).count() == 0 {
+        let named = set.meshes.iter().zip(&mut set.roles).filter(|(mesh, _)| fits_mesh(pattern, mesh));
+        if named.map(|(_, own)| *own = *role).count() == 0 && !moving().any(|mesh| fits_mesh(pattern, mesh)) {
             let error = unknown_name(format!("no object is called {pattern:?}"), pattern, "the set", names());
             diagnostics.push(error.at(place.clone()));
         }
     }
-    if !set.roles.contains(&SetRole::Ground) {
+    if !set.meshes.is_empty() && !set.roles.contains(&SetRole::Ground) {
         let error = Diagnostic::error("none of this set's objects is left as ground").at(plan.place.clone());
         diagnostics.push(error.hint("`obstacles` and `scenery` win over `ground`, so narrow their patterns"));
     }

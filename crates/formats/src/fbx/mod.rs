@@ -56,17 +56,18 @@ pub(crate) fn read_moving_set(path: &Path, take: Option<&str>, diagnostics: &mut
     let morphs = takes.first().map(|take| shapes.curves(take, frames)).unwrap_or_default();
     let mut set = graph.moving_set(parts, frames, pose, morphs)?;
     caches.fill(&mut set, frames)?;
-    Ok(MovingSet { materials, metres_per_unit: Some(file.space.metres_per_unit), up: Some(file.space.up), ..set })
+    Ok(MovingSet { materials, ..set }.in_space(file.space))
 }
 
 /// Every mesh as it stands in the default pose.
-pub(crate) fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
+pub(crate) fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
     let file = File::open(path, Content::All)?;
     file.name_what_is_left_out(diagnostics);
     diagnostics.extend(caches::left_out(&file));
     let (graph, shown) = (nodes::graph(&file, &[], false)?, nodes::shown_meshes(&file, diagnostics));
     let (parts, _, materials) = read_parts(&file, &graph, (&shown, &[]), diagnostics)?;
-    Ok(Set::new(parts.into_iter().map(|part| graph.still(part)).collect::<Result<_>>()?, materials))
+    let meshes = parts.into_iter().map(|part| graph.still(part)).collect::<Result<_>>()?;
+    Ok(MovingSet::from(Set::new(meshes, materials)).in_space(file.space))
 }
 
 pub(crate) fn read_cameras(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {

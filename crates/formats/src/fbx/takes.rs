@@ -11,14 +11,10 @@ use super::file::{File, label, rotation, vector};
 use super::nodes::{self, index};
 use super::shapes::Shapes;
 use crate::graph::{Frames, Joints};
-use crate::sequence::no_clip;
+use crate::sequence::{is_capture, no_clip};
 
 /// Keys that come at least this many times a second were baked, and are not resampled.
 const BAKED_RATE: f64 = 19.5;
-/// Baked keys that come this many times a second, or go on for this many seconds, are taken for capture. Shorter and
-/// sparser ones are an animator's, and are neither trimmed nor smoothed.
-const CAPTURE_RATE: f64 = 70.0;
-const CAPTURE_SECONDS: f64 = 10.0;
 /// No take is sampled more often than this in a second.
 const HIGHEST_RATE: f64 = 1000.0;
 
@@ -120,8 +116,7 @@ impl<'a> Take<'a> {
 
     pub fn clip(&self, joints: &Joints, shapes: &Shapes) -> Result<RawClip> {
         let (frames, name) = (self.frames()?, &self.stack.element.name);
-        let is_capture =
-            self.key_rate.is_some_and(|rate| rate >= CAPTURE_RATE || self.span[1] - self.span[0] >= CAPTURE_SECONDS);
+        let is_capture = self.key_rate.is_some_and(|rate| is_capture(rate, self.span[1] - self.span[0]));
         Ok(RawClip {
             name: if name.is_empty() { files::stem(self.file.path) } else { name.to_string() },
             start: frames.seconds(0),

@@ -37,12 +37,13 @@ pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Resu
 }
 
 /// Every mesh as it stands in the default pose.
-pub(crate) fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
+pub(crate) fn read_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
     let file = Document::open(path, diagnostics)?;
     let graph = nodes::graph(&file)?;
     let mut materials = Materials::default();
     let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
-    Ok(Set::new(parts.into_iter().map(|part| graph.still(part)).collect::<Result<_>>()?, materials.list))
+    let meshes = parts.into_iter().map(|part| graph.still(part)).collect::<Result<_>>()?;
+    Ok(MovingSet::from(Set::new(meshes, materials.list)).in_space(Space::default()))
 }
 
 pub(crate) fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
@@ -52,7 +53,7 @@ pub(crate) fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Res
     let timeline = Timeline::new(&file, diagnostics)?;
     let set =
         graph.moving_set(parts, timeline.frames, |seconds| timeline.pose(&graph, seconds), timeline.morphs.clone())?;
-    Ok(MovingSet { materials: materials.list, metres_per_unit: Some(space.metres_per_unit), up: Some(space.up), ..set })
+    Ok(MovingSet { materials: materials.list, ..set }.in_space(space))
 }
 
 pub(crate) fn read_cameras(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<RawCamera>> {

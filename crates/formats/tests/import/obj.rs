@@ -63,7 +63,7 @@ fn its_side_files_and_its_space_are_found() {
     let paths = files.map(|(name, _)| folder.path().join(name));
     paths.iter().zip(files).for_each(|(path, (_, bytes))| std::fs::write(path, bytes).unwrap());
     assert_eq!(dependencies(&paths[0]), paths);
-    let space = detect_set_space(&paths[0], &set(&files).0);
+    let space = detect_set_space(&paths[0], &set(&files).0.into(), true);
     assert_eq!((space.up, space.metres_per_unit), (Some(Axis::Y), Some(0.01)));
 }
 

@@ -4,12 +4,15 @@ use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point, Unit};
 
 tables! {
     pub struct SetTable {
-        /// An `.obj`, `.gltf` or `.glb` file, `"stock:square"` or `"stock:hills"`.
+        /// An `.abc`, `.fbx`, `.glb`, `.obj` or `.usd` file, `"stock:square"` or `"stock:hills"`. What moves in the file
+        /// moves in the shot.
         pub mesh: Maybe<String>,
         /// The file's unit. Default: what the file says, or else the shot's.
         pub units: Maybe<Unit>,
         /// The file's up axis. Default: what the file shows, or else the shot's.
         pub up: Maybe<String>,
+        /// Added to the frames of the file's animation. Default 0.
+        pub frame_offset: Maybe<f64>,
         /// Ground from a height image, beside the mesh or in place of one. It is the object `"terrain"`.
         pub terrain: Maybe<TerrainTable>,
         /// The names of the objects that are walked on, which may have `*`. With this list, objects that are in no
@@ -19,7 +22,10 @@ tables! {
         /// The objects that are walked round and never on, however low they are. This wins over `ground`.
         #[serde(default)]
         pub obstacles: Vec<At<String>>,
-        /// The objects that are only rendered and exported. This wins over the other two.
+        /// The moving objects that people escape from.
+        #[serde(default)]
+        pub hazards: Vec<At<String>>,
+        /// The objects that are only rendered and exported. This wins over the other lists.
         #[serde(default)]
         pub scenery: Vec<At<String>>,
     }
@@ -45,15 +51,18 @@ tables! {
     pub struct PropTable {
         /// What cues, edits and exports call it. Default `"prop"`, with a number after the first.
         pub name: Maybe<String>,
-        /// An `.obj`, `.gltf` or `.glb` file, or `"stock:truck"`. Its nose is to the front: +Z, or with Z up, -Y.
+        /// A file as for a set, or `"stock:truck"`. `FILE#NAME` takes some of its objects.
+        /// Its nose is to the front: +Z, or with Z up, -Y.
         pub mesh: Maybe<String>,
         /// The file's unit. Default: what the file says, or else the shot's.
         pub units: Maybe<Unit>,
-        /// The file's up axis. Default: Y for glTF, or else the shot's.
+        /// The file's up axis. Default: what the file says, or else the shot's.
         pub up: Maybe<String>,
         /// Multiplies its size. Default 1.
         pub scale: Maybe<f32>,
-        /// Where its origin is. Default: at the shot's.
+        /// Added to the frames of the file's animation. Default 0.
+        pub frame_offset: Maybe<f64>,
+        /// Where its origin is. Default: it goes where its file takes it.
         pub position: Maybe<KeyedPoint>,
         /// Degrees round from the front toward +X. Default: along its path.
         pub heading: Maybe<KeyedNumber>,
