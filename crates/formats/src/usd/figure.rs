@@ -1,7 +1,7 @@
 //! A skeleton with its meshes and its animations, as a character.
 
 use glam::{DAffine3, DVec3};
-use walla_anim::{JointId, MorphCurve, RawClip};
+use walla_anim::{Curve, JointId, MorphCurve, RawClip};
 use walla_base::{Diagnostics, Result, Space, limits};
 use walla_rig::{Character, Skin, SkinnedMesh};
 
@@ -10,7 +10,7 @@ use super::materials::Materials;
 use super::places::{Places, held};
 use super::stage::{Prim, Stage};
 use super::{meshes, origin, skins};
-use crate::graph::{Graph, Joints, Kind, Node, Part, invertible, linear_curve};
+use crate::graph::{Graph, Joints, Kind, Node, Part, invertible};
 use crate::sequence::is_capture;
 
 const TRACKS: [&str; 4] = ["translations", "rotations", "scales", "blendShapeWeights"];
@@ -207,7 +207,7 @@ impl<'a> Figure<'a> {
                 return Err(animation.error(format!("a weight of {morph:?} is not a number")));
             }
             if values.iter().any(|&weight| weight != 0.0) {
-                clip.morphs.push(MorphCurve { morph, weight: linear_curve(&times, values, |a, b| a == b) });
+                clip.morphs.push(MorphCurve { morph, weight: Curve::through(&times, values, |a, b| a == b) });
             }
         }
         let (rate, is_dense) = (self.stage.rate(), 2 * animation.times("rotations").len() > times.len());
