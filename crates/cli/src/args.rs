@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use walla::{Detail, Selection, Tolerance};
 
 /// An open pipeline for film crowds: from motion capture to a rendered shot, or to USD.
 #[derive(Parser)]
@@ -77,20 +78,16 @@ pub enum Command {
         #[command(flatten)]
         pictures: Pictures,
     },
-    /// Write a shot or a cache as UsdSkel
+    /// Write a crowd as USD, glTF, FBX, BVH or a point cache; or any file's moving points as USD or a point cache
     Export {
-        /// The shot file, or a cache
-        #[arg(value_name = "SHOT|X.walla")]
+        /// The shot file or a cache; or a character, a mesh sequence or a point cache
+        #[arg(value_name = "SHOT|X.walla|FILE")]
         from: PathBuf,
-        /// The file to write
-        #[arg(short, long, value_name = "X.usdc|X.usda")]
+        /// The file to write: .usdc, .usda, .glb, .gltf, .fbx, .bvh or .wpc
+        #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
-        /// Only these frames
-        #[arg(long, value_name = "A-B", value_parser = frame_range, allow_hyphen_values = true)]
-        frames: Option<RangeInclusive<i32>>,
-        /// Only these agents or groups
-        #[arg(long, value_name = "ID,...", value_delimiter = ',')]
-        agents: Option<Vec<String>>,
+        #[command(flatten)]
+        choices: Exporting,
     },
     /// Show what Walla understands of a take, a character, a set, a shot or a cache
     Inspect {
@@ -150,6 +147,61 @@ pub struct Pictures {
     /// Small, with few samples, and denoised
     #[arg(long)]
     pub draft: bool,
+}
+
+#[derive(Args)]
+pub struct Exporting {
+    /// Only these frames
+    #[arg(long, value_name = "A-B", value_parser = frame_range, allow_hyphen_values = true)]
+    frames: Option<RangeInclusive<i32>>,
+    /// Only these agents or groups
+    #[arg(long, value_name = "ID,...", value_delimiter = ',')]
+    agents: Option<Vec<String>>,
+    /// The level of detail [default: full, or camera for a large crowd]
+    #[arg(long, value_name = "full|camera|0-4")]
+    detail: Option<Detail>,
+    /// How far a point may stray, so that agents can share motion [default: 0, 1px for a large crowd, 0.5mm in .wpc]
+    #[arg(long, value_name = "0|5mm|1px")]
+    tolerance: Option<Tolerance>,
+    /// Put agents who are never this tall on screen in a PointInstancer
+    #[arg(long, value_name = "20px", value_parser = pixels)]
+    instance_below: Option<f32>,
+    /// Leave out agents who never come this near the camera's view
+    #[arg(long, value_name = "5m", value_parser = metres)]
+    cull: Option<f32>,
+    /// Write USD with points on every frame, for programs that cannot skin
+    #[arg(long)]
+    baked: bool,
+    /// Copy bodies that came from USD, rather than reference them
+    #[arg(long)]
+    copy_bodies: bool,
+    /// Which of a character's clips to play
+    #[arg(long, value_name = "NAME")]
+    clip: Option<String>,
+}
+
+impl From<Exporting> for Selection {
+    fn from(own: Exporting) -> Self {
+        let mut all = Self::default();
+        (all.frames, all.agents, all.clip, all.cull) = (own.frames, own.agents, own.clip, own.cull);
+        (all.detail, all.tolerance, all.instance_below) = (own.detail, own.tolerance, own.instance_below);
+        (all.is_baked, all.copies_bodies) = (own.baked, own.copy_bodies);
+        all
+    }
+}
+
+fn pixels(text: &str) -> Result<f32, String> {
+    match text.parse().or_else(|_| format!("{text}px").parse()) {
+        Ok(Tolerance::Pixels(pixels)) => Ok(pixels),
+        _ => Err("write a number of pixels, as in 20px".to_owned()),
+    }
+}
+
+fn metres(text: &str) -> Result<f32, String> {
+    match text.parse() {
+        Ok(Tolerance::Metres(metres)) => Ok(metres),
+        _ => Err("write 0, or a length and its unit, as in 5m".to_owned()),
+    }
 }
 
 /// Reads `12`, `1-48` or `-10--2`.

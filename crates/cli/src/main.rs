@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use serde_json::{Value, json};
-use walla::{Diagnostic, Finish, Options, Selection, Sheets, Shot};
+use walla::{Diagnostic, Finish, Options, Sheets, Shot};
 
 use crate::args::{Command, CommandLine, Pictures};
 use crate::terminal::{Terminal, say};
@@ -77,15 +77,13 @@ fn run(line: CommandLine, terminal: &Terminal, errors: &mut Vec<Diagnostic>) -> 
             let files = shot.render(&folder, pictures.frames, finish(pictures.draft))?;
             Ok(json!({ "frames": shown(&folder), "files": files.iter().map(|file| shown(file)).collect::<Value>() }))
         }
-        Command::Export { from, output, frames, agents } => {
-            let mut selection = Selection::default();
-            (selection.frames, selection.agents) = (frames, agents);
-            if from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("walla")) {
-                walla::export_cache(from, &output, &selection, terminal)?;
-            } else {
-                open(&from)?.export(&output, &selection)?;
+        Command::Export { from, output, choices } => {
+            match from.extension().and_then(|extension| extension.to_str()).map(str::to_lowercase).as_deref() {
+                Some("walla") => walla::export_cache(from, &output, &choices.into(), terminal)?,
+                Some("toml") | None => open(&from)?.export(&output, &choices.into())?,
+                Some(_) => walla::export_points(from, &output, &choices.into(), terminal)?,
             }
-            Ok(json!({ "usd": shown(&output) }))
+            Ok(json!({ "file": shown(&output) }))
         }
         Command::Inspect { files } if files.len() == 1 => walla::inspect(&files[0], terminal),
         Command::Inspect { files } => Ok(files

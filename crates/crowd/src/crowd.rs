@@ -193,7 +193,7 @@ impl Crowd {
             recipes
                 .iter_mut()
                 .zip(&self.roster.agents)
-                .for_each(|(own, agent)| own.stand(moments[usize::from(agent.cast)]));
+                .for_each(|(own, agent)| own.stand(moments[usize::from(agent.cast)], 0));
         }
     }
 

@@ -1,13 +1,13 @@
 //! `pose` and `deform`: an agent's joints and points at any time, from nothing but its recipe.
 
 use glam::{Affine3A, DAffine3, DQuat, DVec3, Quat, Vec3};
-use walla_anim::{Detail, Foothold, MotionPose, Rigid};
+use walla_anim::{Detail, Foothold, MotionPose, Playhead, Rigid};
 use walla_base::Time;
 use walla_rig::{Dual, Guise, Joints};
 
 use crate::feet::Stand;
 use crate::layers::apply_curves;
-use crate::{AgentId, Crowd, Effect, Member, Recipe, RootSpace};
+use crate::{AgentId, Beat, Crowd, Effect, Member, Recipe, RootSpace};
 
 /// From this level of detail on, fingers are too small to pose.
 const FIRST_COARSE_LEVEL: usize = 3;
@@ -88,7 +88,27 @@ impl Crowd {
     }
 
     pub(crate) fn pose_at(&self, agent: AgentId, beat: f64, detail: Detail, pose: &mut Pose) {
-        let (clock, member, recipe) = (&self.roster().clock, self.member(agent), self.recipe_at(agent, beat));
+        self.pose_by(agent, self.recipe_at(agent, beat), (beat, detail), pose);
+    }
+
+    /// Poses an agent at the origin at a moment of a clip, with free feet, and with the seat and the hands that it has
+    /// at a time.
+    pub fn rehearse(&self, agent: AgentId, time: Time, at: Playhead, pose: &mut Pose) {
+        let beat = self.beat(time).round();
+        let mut recipe = Recipe { layers: self.recipe_at(agent, beat).layers.clone(), ..Recipe::default() };
+        recipe.stand(at, beat as Beat);
+        self.pose_by(agent, &recipe, (beat, Detail::Full), pose);
+    }
+
+    /// The moment of the clip that an agent began last.
+    pub fn playhead(&self, agent: AgentId, time: Time) -> Playhead {
+        let beat = self.beat(time);
+        let spans = self.recipe_at(agent, beat).spans_during(beat, beat);
+        spans[spans.len() - 1].playhead(&self.cast(agent).motion, &self.roster().clock, beat)
+    }
+
+    fn pose_by(&self, agent: AgentId, recipe: &Recipe, (beat, detail): (f64, Detail), pose: &mut Pose) {
+        let (clock, member) = (&self.roster().clock, self.member(agent));
         let (stretch, look) = (recipe.stretch(clock, beat), self.look_of(agent));
         let fit = &*look.fit();
         let world_from_space = self.world_from_space(stretch.space, beat, pose);

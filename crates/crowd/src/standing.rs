@@ -3,7 +3,7 @@
 use glam::Vec3;
 use walla_anim::{ClipId, Playhead};
 
-use crate::{Cast, Effect, Recipe, RootKey, Span, Stretch};
+use crate::{Beat, Cast, Effect, Recipe, RootKey, Span, Stretch};
 
 /// Clips are looked at this often. Seconds.
 const GLANCE: f32 = 0.25;
@@ -32,12 +32,12 @@ impl Cast {
 }
 
 impl Recipe {
-    /// At the origin, and at a moment of a clip on beat 0. Only its face and its hands are kept.
-    pub(crate) fn stand(&mut self, at: Playhead) {
-        self.layers.retain(|layer| matches!(layer.effect, Effect::Face(_) | Effect::Hands(_)));
+    /// At the origin, and at a moment of a clip on a beat. Only its face, its hands and its seat are kept.
+    pub(crate) fn stand(&mut self, at: Playhead, beat: Beat) {
+        self.layers.retain(|layer| matches!(layer.effect, Effect::Face(_) | Effect::Hands(_) | Effect::Lift(_)));
         *self = Self {
             stretches: vec![Stretch { keys: vec![RootKey::new(Vec3::ZERO, 0.0)], ..Stretch::default() }],
-            spans: vec![Span::new(0, 0, at, 1.0)],
+            spans: vec![Span::new(beat, 0, at, 1.0)],
             layers: std::mem::take(&mut self.layers),
             ..Self::default()
         };

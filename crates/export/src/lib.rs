@@ -3,17 +3,26 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod agents;
+mod baked;
+mod estimate;
 mod framing;
+mod instancer;
+mod keys;
+mod library;
 mod looks;
 mod materials;
 mod meshes;
 mod names;
 mod options;
 mod performance;
+mod pool;
+mod referenced;
 mod rigs;
 mod scenery;
+mod sharing;
 mod space;
 mod stage;
+mod swatches;
 mod usd;
 mod view;
 
@@ -22,9 +31,10 @@ use std::path::Path;
 use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_crowd::Crowd;
 
+pub use baked::{Sequences, export_sequences};
 pub use materials::texture_folder;
 pub use options::{Detail, ExportOptions, Tolerance};
-pub use stage::estimate_bytes;
+pub use usd::is_layer;
 
 /// Writes a crowd in the format that `path` ends in, whole or not at all.
 pub fn export(
@@ -32,10 +42,11 @@ pub fn export(
     options: &ExportOptions,
     path: &Path,
     progress: &dyn Progress,
-    _diagnostics: &mut Diagnostics,
+    diagnostics: &mut Diagnostics,
 ) -> Result<()> {
     match files::extension(path).as_str() {
-        "usda" | "usdc" | "usd" => stage::export(crowd, options, path, progress),
+        _ if usd::is_layer(path) => stage::export((crowd, options), path, progress, diagnostics),
+        walla_formats::point_cache::EXTENSION => baked::export_crowd(crowd, options, path, progress),
         _ => {
             let error = Diagnostic::error("Walla cannot export this kind of file").at(Place::file(path));
             Err(error.hint("end its name with .usdc or .usda").into())

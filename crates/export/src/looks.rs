@@ -1,53 +1,104 @@
-//! What an agent's look lays over its rig: its parts, less what they cover; its colours; and its own skeleton.
+//! An agent's look: its parts, less what they cover; its colours; and its primvars.
 
-use walla_crowd::Look;
+use walla_crowd::{AgentId, Crowd, Roster};
 
 use crate::agents::Performer;
-use crate::materials::tint;
+use crate::materials::tinted;
 use crate::names::identifiers;
-use crate::rigs::{OWN_MATERIALS, SKELETON, rest_transforms};
-use crate::space::StageSpace;
+use crate::rigs::{OWN_MATERIALS, Rig};
 use crate::usd::{Attribute, Kind, Prim, Value};
 
-impl Performer<'_> {
-    /// Its body and what is in each of its slots, for shaders and scripts to select by.
-    pub fn look_primvars(&self) -> Vec<Attribute> {
-        let look = self.crowd.look_of(self.id);
-        let slots = look.wardrobe.slots.iter().zip(look.options());
-        let names = identifiers(look.wardrobe.slots.iter().map(|slot| slot.0.as_str()), &["body"]);
-        let slots = names.iter().map(String::as_str).zip(slots.map(|(slot, &option)| &slot.1[usize::from(option)]));
-        let primvar = |(name, text): (&str, &String)| {
-            Attribute::primvar(&format!("primvars:look:{name}"), "constant", Value::word(Kind::STRING, text))
-        };
-        std::iter::once(("body", &look.member.body.name)).chain(slots).map(primvar).collect()
-    }
+/// Primvars that a group's attributes must not hide.
+const KNOWN_PRIMVARS: [&str; 9] =
+    ["displayColor", "displayOpacity", "st", "normals", "skel", "indices", "look", "agent", "color"];
 
-    pub fn look_prims(&self, space: StageSpace) -> Vec<Prim> {
-        let (rig, materials, look) = (self.rig, &self.rig.body.materials, self.crowd.look_of(self.id));
-        let drawn: Vec<_> = (0..materials.len()).map(|material| self.crowd.color(self.id, material)).collect();
-        let worn: Vec<_> = look.parts().collect();
-        let part = |&part: &usize| {
-            let own = rig.parts.get(&part)?;
-            let hidden = rig.body.parts()[part].hidden(0, &worn);
-            let mut over = own.surface.without(&own.name, &hidden, materials);
-            if own.surface.swatches.materials().any(|material| drawn[material].is_some()) {
-                let color = |material: usize| drawn[material].unwrap_or(materials[material].color);
-                over.attributes.push(own.surface.swatches.display_color(color));
-            }
-            over.metadata.extend(own.is_optional.then(|| ("active", true.into())));
-            (own.is_optional || !over.attributes.is_empty()).then_some(over)
-        };
-        let mut overs: Vec<_> = worn.iter().filter_map(part).collect();
-        let own = (0..materials.len()).filter(|&material| rig.owns(material));
-        let tints =
-            Prim::over(OWN_MATERIALS).holding(own.filter_map(|id| Some(tint(&rig.material_names[id], drawn[id]?))));
-        overs.extend((!tints.children.is_empty()).then_some(tints));
-        overs.extend(own_skeleton(look, space));
-        overs
+/// Who an agent is, its group's attributes, what is in its slots, and its colours for some materials, by name.
+pub fn primvars(
+    crowd: &Crowd,
+    rig: &Rig,
+    agent: AgentId,
+    materials: impl IntoIterator<Item = usize>,
+) -> Vec<(String, Value)> {
+    let (roster, look, text) = (crowd.roster(), crowd.look_of(agent), |text: &str| Value::word(Kind::STRING, text));
+    let group = roster.group(agent);
+    let index = agent.0 - group.agents.start;
+    let mut all = vec![
+        ("agent:id".to_owned(), text(&roster.name(agent))),
+        ("agent:group".to_owned(), text(&group.name)),
+        ("agent:random".to_owned(), Roster::random(roster.seed, &group.name, index).named("primvar").unit().into()),
+        ("look:body".to_owned(), text(&look.member.body.name)),
+    ];
+    let slots = identifiers(look.wardrobe.slots.iter().map(|slot| slot.0.as_str()), &["body"]);
+    for ((name, slot), &option) in slots.iter().zip(&look.wardrobe.slots).zip(look.options()) {
+        all.push((format!("look:{name}"), text(&slot.1[usize::from(option)])));
     }
+    let names = identifiers(group.attributes.iter().map(|attribute| attribute.name.as_str()), &KNOWN_PRIMVARS);
+    for (attribute, name) in group.attributes.iter().zip(names) {
+        match attribute.value(index as usize) {
+            walla_base::Value::Number(number) => all.extend((!number.is_nan()).then(|| (name, number.into()))),
+            walla_base::Value::Text(own) => all.push((name, text(own))),
+        }
+    }
+    for material in materials.into_iter().filter(|&material| rig.is_drawn[material]) {
+        let name = rig.color_primvar(material);
+        if all.iter().all(|known| known.0 != name) {
+            let color = crowd.color(agent, material).unwrap_or(rig.body.materials[material].color);
+            all.push((name, Value::tuple(Kind::COLOR, color.to_array())));
+        }
+    }
+    all
 }
 
-fn own_skeleton(look: Look, space: StageSpace) -> Option<Prim> {
-    let skeleton = &look.member.body.skeleton;
-    look.is_tailored().then(|| Prim::over(SKELETON).with(rest_transforms(skeleton, look.rest(), space)))
+impl Performer<'_> {
+    /// The materials of its parts, each once.
+    fn materials(&self) -> Vec<usize> {
+        let worn = self.rig.worn(self.crowd, self.framing.id, self.framing.level);
+        let pieces = worn.iter().flat_map(|own| &own.1.surface.mesh.pieces);
+        pieces.map(|piece| piece.material as usize).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    pub fn primvars(&self) -> impl Iterator<Item = Attribute> {
+        let all = primvars(self.crowd, self.rig, self.framing.id, self.materials());
+        all.into_iter().map(|(name, value)| Attribute::primvar(&format!("primvars:{name}"), "constant", value))
+    }
+
+    /// Puts its parts under its root. `finish` is given each one that is Walla's to write, in turn.
+    pub fn dress(&self, mut root: Prim, mut finish: impl FnMut(Prim) -> Prim) -> Prim {
+        let (rig, materials, id) = (self.rig, &self.rig.body.materials, self.framing.id);
+        let mut drawn = vec![None; materials.len()];
+        self.materials().into_iter().for_each(|material| drawn[material] = self.crowd.color(id, material));
+        let (mut tints, worn) = (Prim::def("Scope", OWN_MATERIALS), rig.worn(self.crowd, id, self.framing.level));
+        for (index, part, by) in &worn {
+            if let Some(mesh) = rig.asset.as_ref().and_then(|asset| asset.prim_of(&part.surface.mesh)) {
+                let hidden = rig.body.parts()[*index].hidden(0, by);
+                if hidden.contains(&true) {
+                    root.under(mesh).attributes.push(part.surface.holes(&hidden));
+                }
+                continue;
+            }
+            let (surface, cut) = (&part.surface, part.cuts[by].as_deref().unwrap_or_default());
+            let mut mesh = Prim::copy_of(format!("{}/{cut}", part.path), &part.name).shown_as(&surface.mesh.name);
+            if surface.swatches.materials().any(|material| drawn[material].is_some()) {
+                mesh.attributes.push(surface.swatches.display_color(|at| drawn[at].unwrap_or(materials[at].color)));
+            }
+            let tint = |material: usize| drawn[material].filter(|_| materials[material].color_texture.is_some());
+            for material in surface.mesh.pieces.iter().map(|piece| piece.material as usize) {
+                let is_new = tints.children.iter().all(|known| known.name != rig.bindings.names[material]);
+                tints
+                    .children
+                    .extend(tint(material).filter(|_| is_new).map(|color| tinted(rig.bindings.path(material), color)));
+            }
+            let own =
+                |at: usize| tint(at).map(|_| format!("{}/{OWN_MATERIALS}/{}", self.path(), rig.bindings.names[at]));
+            root.children.push(finish(surface.rebind(mesh, own)));
+        }
+        if let Some(asset) = &rig.asset {
+            for mesh in
+                asset.meshes().filter(|&mesh| worn.iter().all(|own| asset.prim_of(&own.1.surface.mesh) != Some(mesh)))
+            {
+                root.under(mesh).metadata.push(("active", false.into()));
+            }
+        }
+        root.holding((!tints.children.is_empty()).then_some(tints))
+    }
 }

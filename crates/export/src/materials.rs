@@ -8,11 +8,12 @@ use std::sync::Arc;
 use glam::Vec3;
 use walla_base::Result;
 use walla_base::files::{self, AtomicFile};
-use walla_geom::{Material, Texture, Wrap};
+use walla_geom::{MapInput, Material, Mesh, Texture, Wrap};
 
-use crate::names::identifier;
+use crate::names::{identifier, identifiers};
 use crate::usd::{Attribute, Kind, Prim, Value};
 
+pub const DISPLAY_COLOR: &str = "displayColor";
 const COLOR_TEXTURE: &str = "ColorTexture";
 
 /// The images of an export. Each is named for its content, so a new export never changes an older one's.
@@ -37,12 +38,16 @@ impl Textures {
     }
 
     fn asset(&mut self, texture: &Texture) -> Value {
+        let mut hasher = blake3::Hasher::new();
+        texture.images().for_each(|(_, image)| _ = hasher.update(image));
+        let stem = format!("{:.64}_{:.12}", identifier(&texture.name), hasher.finalize().to_hex());
         let extension = if texture.encoded.starts_with(b"\x89PNG") { "png" } else { "jpg" };
-        let name =
-            format!("{:.64}_{:.12}.{extension}", identifier(&texture.name), blake3::hash(&texture.encoded).to_hex());
-        let asset = Value::word(Kind::ASSET, &format!("./{}/{name}", self.folder));
-        self.files.insert(name, Arc::clone(&texture.encoded));
-        asset
+        for (tile, image) in texture.images() {
+            let tile = tile.map_or(String::new(), |tile| format!(".{tile}"));
+            self.files.insert(format!("{stem}{tile}.{extension}"), Arc::clone(image));
+        }
+        let tile = if texture.tile.is_some() { ".<UDIM>" } else { "" };
+        Value::word(Kind::ASSET, &format!("./{}/{stem}{tile}.{extension}", self.folder))
     }
 
     pub fn bytes(&self) -> u64 {
@@ -63,9 +68,65 @@ impl Textures {
     }
 }
 
-/// A material that will be at `path`. With no colour texture, one that `varies` takes the mesh's `displayColor`.
-pub fn material(material: &Material, path: &str, varies: bool, textures: &mut Textures) -> Prim {
-    let shader = |name, id| Prim::def("Shader", name).with([Attribute::uniform("info:id", Value::token(id))]);
+/// The materials that some meshes use, and where their prims go.
+pub struct Bindings<'a> {
+    pub materials: &'a [Material],
+    pub names: Vec<String>,
+    folder: String,
+    /// Beside the materials.
+    uses: Vec<Option<Use>>,
+}
+
+struct Use {
+    /// The primvar that its textures are laid by.
+    uvs: String,
+    /// Whether vertex colours multiply it.
+    is_painted: bool,
+}
+
+impl<'a> Bindings<'a> {
+    /// For materials that go in the scope at `folder`.
+    pub fn new<'m>(materials: &'a [Material], folder: String, meshes: impl IntoIterator<Item = &'m Mesh>) -> Self {
+        let mut uses: Vec<Option<Use>> = materials.iter().map(|_| None).collect();
+        for (mesh, piece) in meshes.into_iter().flat_map(|mesh| mesh.pieces.iter().map(move |piece| (mesh, piece))) {
+            let set = mesh.polygons.as_ref().and_then(|polygons| polygons.uv_sets.first());
+            let first = || Use { uvs: set.map_or("st".into(), |set| identifier(&set.name)), is_painted: false };
+            uses[piece.material as usize].get_or_insert_with(first).is_painted |= !mesh.colors.is_empty();
+        }
+        Self { materials, names: identifiers(materials.iter().map(|it| it.name.as_str()), &[]), folder, uses }
+    }
+
+    pub fn path(&self, material: usize) -> String {
+        format!("{}/{}", self.folder, self.names[material])
+    }
+
+    /// The primvar that a material's textures are laid by, if it has any.
+    pub fn uvs(&self, material: usize) -> Option<&str> {
+        self.uses[material].as_ref().filter(|_| is_textured(&self.materials[material])).map(|own| &own.uvs[..])
+    }
+
+    /// The scope. `drawn` gives the primvar that a material takes its colour from, if agents draw that.
+    pub fn scope(&self, drawn: impl Fn(usize) -> Option<String>, textures: &mut Textures) -> Prim {
+        let used = self.uses.iter().enumerate().filter_map(|(id, own)| Some((id, own.as_ref()?)));
+        let prims = used.map(|(id, Use { uvs, is_painted })| {
+            let color = drawn(id).or(is_painted.then(|| DISPLAY_COLOR.to_owned()));
+            material(&self.materials[id], &self.path(id), (uvs, color.as_deref()), textures)
+        });
+        Prim::def("Scope", last_name(&self.folder)).holding(prims)
+    }
+}
+
+fn last_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_textured(material: &Material) -> bool {
+    material.color_texture.is_some() || material.roughness_metallic_texture.is_some() || !material.maps.is_empty()
+}
+
+/// A material that will be at `path`. With no colour texture, it takes its colour from the primvar `tint`, if given.
+fn material(material: &Material, path: &str, (uvs, tint): (&str, Option<&str>), textures: &mut Textures) -> Prim {
+    let shader = |name: &str, id| Prim::def("Shader", name).with([Attribute::uniform("info:id", Value::token(id))]);
     let from = |input: &str, kind, node: &str, output: &str| {
         Attribute::connected(&format!("inputs:{input}"), kind, format!("{path}/{node}.outputs:{output}"))
     };
@@ -73,7 +134,7 @@ pub fn material(material: &Material, path: &str, varies: bool, textures: &mut Te
         let varname = Attribute::new("inputs:varname", Value::word(Kind::STRING, primvar));
         shader(name, id).with([varname, Attribute::declared("outputs:result", kind)])
     };
-    let mut image = |name, texture: &Texture, color_space, scale| {
+    let mut image = |name: &str, texture: &Texture, color_space, scale| {
         let [s, t] = texture.wrap.map(|wrap| match wrap {
             Wrap::Repeat => "repeat",
             Wrap::Mirror => "mirror",
@@ -101,8 +162,9 @@ pub fn material(material: &Material, path: &str, varies: bool, textures: &mut Te
                 Attribute::new("inputs:opacityThreshold", cutoff),
             ]);
         }
-    } else if varies {
-        nodes.push(reader("Color", "UsdPrimvarReader_float3", "displayColor", Kind::FLOAT3));
+    } else if let Some(primvar) = tint {
+        let fallback = Attribute::new("inputs:fallback", Value::tuple(Kind::FLOAT3, material.color.to_array()));
+        nodes.push(reader("Color", "UsdPrimvarReader_float3", primvar, Kind::FLOAT3).with([fallback]));
         inputs.push(from("diffuseColor", Kind::COLOR, "Color", "result"));
     } else {
         inputs.push(color("inputs:diffuseColor", material.color));
@@ -116,20 +178,41 @@ pub fn material(material: &Material, path: &str, varies: bool, textures: &mut Te
         inputs.push(Attribute::new("inputs:roughness", material.roughness));
         inputs.push(Attribute::new("inputs:metallic", material.metallic));
     }
-    if material.color_texture.is_some() || material.roughness_metallic_texture.is_some() {
-        nodes.push(reader("Uv", "UsdPrimvarReader_float2", "st", Kind::FLOAT2));
+    for map in &material.maps {
+        let channel = ["r", "g", "b", "a"][usize::from(map.channel.min(3))];
+        let (input, kind, output, scale) = match map.input {
+            MapInput::Normal => ("normal", Kind::NORMAL, "rgb", 2.0),
+            MapInput::Emission => ("emissiveColor", Kind::COLOR, "rgb", 1.0),
+            MapInput::Occlusion => ("occlusion", Kind::FLOAT, channel, 1.0),
+            MapInput::Roughness => ("roughness", Kind::FLOAT, channel, 1.0),
+            MapInput::Metallic => ("metallic", Kind::FLOAT, channel, 1.0),
+            MapInput::Opacity => ("opacity", Kind::FLOAT, channel, 1.0),
+        };
+        let (name, color_space) = (format!("{:?}", map.input), if kind == Kind::COLOR { "sRGB" } else { "raw" });
+        let declared =
+            Attribute::declared(&format!("outputs:{output}"), if output == "rgb" { Kind::FLOAT3 } else { kind });
+        let bias = Attribute::new("inputs:bias", Value::tuple(Kind::FLOAT4, [-1.0, -1.0, -1.0, 0.0]));
+        let node = image(&name, &map.texture, color_space, Vec3::splat(scale)).with([declared]);
+        nodes.retain(|other| other.name != name);
+        nodes.push(node.with((map.input == MapInput::Normal).then_some(bias)));
+        let connection = from(input, kind, &name, output);
+        inputs.retain(|other| other.name != connection.name);
+        inputs.push(connection);
+    }
+    if is_textured(material) {
+        nodes.push(reader("Uv", "UsdPrimvarReader_float2", uvs, Kind::FLOAT2));
     }
     inputs.push(Attribute::declared("outputs:surface", Kind::TOKEN));
-    Prim::def("Material", path.rsplit('/').next().unwrap_or(path))
+    Prim::def("Material", last_name(path))
         .shown_as(&material.name)
         .with([Attribute::connected("outputs:surface", Kind::TOKEN, format!("{path}/Surface.outputs:surface"))])
         .holding([shader("Surface", "UsdPreviewSurface").with(inputs)])
         .holding(nodes)
 }
 
-/// Gives a textured material another colour. UsdPreviewSurface has no node that multiplies a texture by a primvar.
-pub fn tint(name: &str, color: Vec3) -> Prim {
-    Prim::over(name).holding([Prim::over(COLOR_TEXTURE).with([scale_input(color)])])
+/// A copy of a textured material in another colour. UsdPreviewSurface cannot multiply a texture by a primvar.
+pub fn tinted(path: String, color: Vec3) -> Prim {
+    Prim::copy_of(path.clone(), last_name(&path)).holding([Prim::over(COLOR_TEXTURE).with([scale_input(color)])])
 }
 
 fn scale_input(scale: Vec3) -> Attribute {

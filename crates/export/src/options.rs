@@ -1,8 +1,14 @@
 //! What to export.
 
-use walla_base::{Diagnostic, FrameRange, Result};
+use std::fmt;
+use std::str::FromStr;
+
+use walla_base::{Diagnostic, FrameRange, Result, Space};
 use walla_crowd::{AgentId, Crowd};
+use walla_rig::LEVELS;
 use walla_scene::{Camera, Daylight, Prop, Set};
+
+use crate::performance::sampled_frames;
 
 /// Which level of detail agents are exported at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +30,56 @@ pub enum Tolerance {
     Metres(f32),
 }
 
+impl fmt::Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Level(level) => write!(f, "{level}"),
+            Self::Camera => f.write_str("camera"),
+        }
+    }
+}
+
+impl fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pixels(pixels) => write!(f, "{pixels}px"),
+            Self::Metres(metres) => write!(f, "{metres}m"),
+        }
+    }
+}
+
+impl FromStr for Detail {
+    type Err = String;
+
+    /// Reads `full`, `camera` or a level.
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "full" => Ok(Self::Level(0)),
+            "camera" => Ok(Self::Camera),
+            level => (level.parse().ok().filter(|&level| usize::from(level) < LEVELS).map(Self::Level))
+                .ok_or(format!("write full, camera, or a level from 0 to {}", LEVELS - 1)),
+        }
+    }
+}
+
+impl FromStr for Tolerance {
+    type Err = String;
+
+    /// Reads `0`, or a number and its unit, as in `1px`, `5mm` or `0.5 in`.
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let number = text.trim().trim_end_matches(char::is_alphabetic);
+        let (unit, number) = (&text.trim()[number.len()..], number.trim().parse::<f32>().ok());
+        match (number.filter(|number| (0.0..f32::INFINITY).contains(number)), Space::unit_named(unit)) {
+            (Some(0.0), _) => Ok(Self::Metres(0.0)),
+            (Some(number), Some(metres)) => Ok(Self::Metres(number * metres as f32)),
+            (Some(number), None) if unit.eq_ignore_ascii_case("px") => Ok(Self::Pixels(number)),
+            _ => Err("write 0, or a number and its unit, as in 5mm".into()),
+        }
+    }
+}
+
 /// What goes into an export. The default is the whole crowd and nothing else. Everything is given in metres with Y up.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct ExportOptions<'a> {
     /// The frames, which the crowd must have loaded, or else all of them.
     pub frames: Option<FrameRange>,
@@ -57,6 +111,8 @@ pub struct ExportOptions<'a> {
     pub is_baked: bool,
     /// Whether bodies that came from USD are copied, and not referenced.
     pub copies_bodies: bool,
+    /// Is told about how many bytes a USD export will take, before it begins.
+    pub sized: Option<&'a (dyn Fn(u64) + Sync)>,
 }
 
 impl Default for ExportOptions<'_> {
@@ -77,6 +133,7 @@ impl Default for ExportOptions<'_> {
             cull: None,
             is_baked: false,
             copies_bodies: false,
+            sized: None,
         }
     }
 }
@@ -90,6 +147,14 @@ impl ExportOptions<'_> {
             return Err(Diagnostic::error(format!("the crowd has no frames {first}-{last}")).hint(hint).into());
         }
         Ok(FrameRange { first, last })
+    }
+
+    /// How many joints all the agents have on all the frames.
+    pub fn joint_samples(&self, crowd: &Crowd) -> Result<u64> {
+        let frames = self.frames_of(crowd)?;
+        let samples =
+            |id| sampled_frames(crowd, id, frames).count() as u64 * crowd.member(id).body.skeleton.len() as u64;
+        Ok(self.agents_of(crowd)?.into_iter().map(samples).sum())
     }
 
     /// In order, and each once.

@@ -1,236 +1,183 @@
-//! Each body, written once for its agents to reference.
+//! A body as a stage has it: the parts and levels of detail that its agents use, and their names.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{DMat4, Vec3};
-use walla_anim::{Rigid, Skeleton};
+use rayon::prelude::*;
+use walla_anim::Rigid;
 use walla_crowd::{AgentId, Crowd};
-use walla_rig::{Body, Morph, SkinnedMesh};
+use walla_geom::Mesh;
+use walla_rig::{Body, LEVELS, Morph, Skin, SkinnedMesh};
 
-use crate::materials::{self, Textures};
-use crate::meshes::{self, Bindings, Surface, Swatches};
+use crate::framing::Framing;
+use crate::materials::Bindings;
+use crate::meshes::Surface;
 use crate::names::identifiers;
-use crate::space::{StageSpace, matrix};
-use crate::usd::{Attribute, Kind, Prim, Value};
+use crate::performance::{Moment, Performance, blend_shape, follow, local_pose};
+use crate::referenced::Asset;
+use crate::space::StageSpace;
 
 pub const ANIMATION: &str = "Animation";
-/// Holds the materials of which each agent needs its own copy.
+/// Holds the materials of which an agent needs its own copy.
 pub const OWN_MATERIALS: &str = "Materials";
 pub const SKELETON: &str = "Skeleton";
 
-/// A part that some agent has.
+/// A part at a level of detail.
 pub struct RigPart {
+    /// Its name under an agent.
     pub name: String,
+    /// Its scope in the library.
+    pub path: String,
     pub surface: Surface,
-    /// Whether some agent lacks it, so that it is inactive in the rig.
-    pub is_optional: bool,
-    /// The bodies that those who have it are blended toward.
-    blends: BTreeSet<u16>,
+    pub skin: Skin,
+    /// With their indices among the rig's shapes, rising. Several may have one index.
+    pub morphs: Vec<(usize, Morph)>,
+    /// For each set of parts that cover it on some agent, the name of what is left, unless nothing is.
+    pub cuts: BTreeMap<Vec<usize>, Option<String>>,
 }
 
 /// A body, and the names of its pieces on the stage.
 pub struct Rig<'a> {
     pub body: &'a Body,
     pub name: String,
-    /// By their indices in the body.
-    pub parts: BTreeMap<usize, RigPart>,
-    pub material_names: Vec<String>,
+    /// By their levels, and their indices in the body.
+    pub parts: BTreeMap<(usize, usize), RigPart>,
+    pub bindings: Bindings<'a>,
     /// Beside the materials: whether agents draw its colour.
     pub is_drawn: Vec<bool>,
-    /// Beside the body's morph names, and then beside the bodies of its cast.
-    pub shape_names: Vec<String>,
-    kin: Vec<&'a Body>,
-    is_dual: bool,
+    /// Beside the body's morph names, and then beside the bodies of its cast: the tokens that each drives, at least one.
+    pub shape_names: Vec<Vec<String>>,
+    /// For each level, and beside those: how far each moves any point at a weight of 1.
+    pub reaches: [Vec<f32>; LEVELS],
+    /// The body's own USD, if that is referenced.
+    pub asset: Option<Asset<'a>>,
+    pub is_dual: bool,
+    /// Each model_from_joint at rest.
+    pub rest: Vec<Rigid>,
+    pub space: StageSpace,
+}
+
+/// What agents ask of a part at a level.
+#[derive(Default)]
+struct Wants {
+    /// The bodies that they are blended toward.
+    blends: BTreeSet<u16>,
+    coverers: BTreeSet<Vec<usize>>,
 }
 
 impl<'a> Rig<'a> {
     /// The rig of some agents, who have one body. There is at least one.
-    pub fn new(crowd: &'a Crowd, agents: &[AgentId], name: String) -> Self {
-        let (cast, body, roster) = (crowd.cast(agents[0]), &crowd.member(agents[0]).body, crowd.roster());
-        let mut wearers: BTreeMap<usize, (usize, BTreeSet<u16>)> = BTreeMap::new();
-        for &agent in agents {
-            for part in crowd.look_of(agent).parts() {
-                let (count, blends) = wearers.entry(part).or_default();
-                *count += 1;
-                blends.extend(roster.agents[agent.index()].blend.map(|blend| blend.0));
+    pub fn new(crowd: &'a Crowd, agents: &[Framing], name: String, asset: Option<Asset<'a>>) -> Self {
+        let (cast, body, roster) = (crowd.cast(agents[0].id), &crowd.member(agents[0].id).body, crowd.roster());
+        let mut wants: BTreeMap<(usize, usize), Wants> = BTreeMap::new();
+        for agent in agents.iter().filter(|agent| !agent.is_instanced) {
+            let worn: Vec<_> = crowd.look_of(agent.id).parts().collect();
+            for &part in &worn {
+                let own = wants.entry((agent.level, part)).or_default();
+                own.blends.extend(roster.agents[agent.id.index()].blend.map(|blend| blend.0));
+                own.coverers.insert(body.parts()[part].coverers(&worn));
             }
         }
-        let names =
-            identifiers(wearers.keys().map(|&part| body.parts()[part].name()), &[SKELETON, ANIMATION, OWN_MATERIALS]);
-        let part = |((part, (count, blends)), name): ((usize, (usize, _)), _)| {
-            let mesh = body.parts()[part].source();
-            (
-                part,
-                RigPart {
-                    name,
-                    surface: Surface { swatches: Swatches::new(&mesh), mesh },
-                    is_optional: count < agents.len(),
-                    blends,
-                },
-            )
+        let meshes: Vec<_> =
+            wants.par_iter().map(|(&(level, part), _)| body.parts()[part].skinned(level, body.morph_names())).collect();
+        let is_ours = |mesh: &&Mesh| asset.as_ref().is_none_or(|asset| asset.prim_of(mesh).is_none());
+        let bindings = Bindings::new(
+            &body.materials,
+            format!("/World/Materials/{name}"),
+            meshes.iter().map(|it| &it.mesh).filter(is_ours),
+        );
+        let toward: Vec<_> = cast.members.iter().map(|other| format!("toward_{}", other.body.name)).collect();
+        let files = asset.as_ref().map_or(&[][..], |asset| &asset.origin.shapes);
+        let all = || body.morph_names().iter().chain(&toward).map(String::as_str);
+        let tokens = |(name, legal): (&str, String)| {
+            let own: Vec<_> = files.iter().filter(|shape| shape[0] == name).map(|shape| shape[1].clone()).collect();
+            if own.is_empty() { vec![legal] } else { own }
         };
-        let plays = |group: &&walla_crowd::Group| agents.iter().any(|agent| group.agents.contains(&agent.0));
+        let taken: Vec<_> = files.iter().map(|shape| shape[1].as_str()).collect();
+        let shape_names: Vec<_> = all().zip(identifiers(all(), &taken)).map(tokens).collect();
+        let taken: Vec<_> =
+            asset.iter().flat_map(Asset::children).chain([SKELETON, ANIMATION, OWN_MATERIALS]).collect();
+        let part_names = identifiers(body.parts().iter().map(|part| part.name()), &taken);
+        let one = |((&(level, part), wants), SkinnedMesh { mesh, skin, morphs }): ((_, &Wants), _)| {
+            let (source, name_there): (&walla_rig::Part, &String) = (&body.parts()[part], &part_names[part]);
+            let index = |morph: &Morph| body.morph_names().iter().position(|name| *name == morph.name);
+            let morphs = morphs.into_iter().filter_map(|morph| Some((index(&morph)?, morph)));
+            let blends = wants.blends.iter().filter_map(|&other| {
+                let toward = cast.members[usize::from(other)].body.counterpart(body, part)?;
+                Some((blend_shape(body, other), source.morph_toward(toward, level)))
+            });
+            let cut = |(by, number): (&Vec<usize>, usize)| {
+                let hidden = if level == 0 { Vec::new() } else { source.hidden(level, by) };
+                let is_left = hidden.iter().filter(|&&hidden| hidden).count() < mesh.triangles.len();
+                (by.clone(), is_left.then(|| if by.is_empty() { "Whole".into() } else { format!("Cut_{number}") }))
+            };
+            let part_there = RigPart {
+                name: name_there.clone(),
+                path: format!("/World/Rigs/{name}/Level_{level}/{name_there}"),
+                cuts: wants.coverers.iter().zip(0..).map(cut).collect(),
+                morphs: morphs.chain(blends).filter(|morph| !morph.1.vertices.is_empty()).collect(),
+                surface: Surface::new(mesh, level, &bindings),
+                skin,
+            };
+            ((level, part), part_there)
+        };
+        let parts: BTreeMap<_, _> = wants.iter().zip(meshes).collect::<Vec<_>>().into_par_iter().map(one).collect();
+        let mut reaches = [(); LEVELS].map(|()| vec![0.0f32; shape_names.len()]);
+        for (&(level, _), part) in &parts {
+            for (shape, morph) in &part.morphs {
+                let reach = &mut reaches[level][*shape];
+                *reach = morph.position_offsets.iter().fold(*reach, |most, offset| most.max(offset.length()));
+            }
+        }
+        let plays = |group: &&walla_crowd::Group| agents.iter().any(|agent| group.agents.contains(&agent.id.0));
         let drawn: Vec<_> = roster.groups.iter().filter(plays).flat_map(|group| &group.palettes).collect();
-        let kin: Vec<_> = cast.members.iter().map(|member| &member.body).collect();
-        let toward: Vec<_> = kin.iter().map(|other| format!("toward_{}", other.name)).collect();
+        let is_drawn = |name: &String| drawn.iter().any(|palette| palette.material == *name);
         Self {
             body,
             name,
-            parts: wearers.into_iter().zip(names).map(part).collect(),
-            material_names: identifiers(body.materials.iter().map(|material| material.name.as_str()), &[]),
-            is_drawn: body
-                .materials
-                .iter()
-                .map(|own| drawn.iter().any(|palette| palette.material == own.name))
-                .collect(),
-            shape_names: identifiers(body.morph_names().iter().chain(&toward).map(String::as_str), &[]),
-            kin,
+            parts,
+            bindings,
+            is_drawn: body.materials.iter().map(|own| is_drawn(&own.name)).collect(),
+            shape_names,
+            reaches,
+            asset,
             is_dual: cast.wardrobe.is_dual,
+            rest: body.skeleton.rest_model(),
+            space: StageSpace::new(roster.space),
         }
-    }
-
-    /// The index among its shapes of the one that blends it toward another body of its cast.
-    pub fn blend_shape(&self, member: u16) -> usize {
-        self.body.morph_names().len() + usize::from(member)
     }
 
     pub fn path(&self) -> String {
         format!("/World/Rigs/{}", self.name)
     }
 
-    /// Whether each agent has its own copy of a material.
-    pub fn owns(&self, material: usize) -> bool {
-        self.is_drawn[material] && self.body.materials[material].color_texture.is_some()
+    /// The primvar that holds the colour which an agent drew for a material.
+    pub fn color_primvar(&self, material: usize) -> String {
+        format!("color:{}", crate::names::identifier(&self.body.materials[material].name))
     }
 
-    /// The rig, for `/World/Rigs`, and the materials that its agents share, for `/World/Materials`.
-    pub fn prims(&self, space: StageSpace, textures: &mut Textures) -> (Prim, Prim) {
-        let folders = [format!("/World/Materials/{}", self.name), format!("{}/{OWN_MATERIALS}", self.path())];
-        let (mut scopes, mut paths) =
-            ([self.name.as_str(), OWN_MATERIALS].map(|name| Prim::def("Scope", name)), Vec::new());
-        for (id, material) in self.body.materials.iter().enumerate() {
-            let home = usize::from(self.owns(id));
-            let varies =
-                self.is_drawn[id] || meshes::is_painted(self.parts.values().map(|part| &part.surface.mesh), id);
-            paths.push(format!("{}/{}", folders[home], self.material_names[id]));
-            scopes[home].children.push(materials::material(material, &paths[id], varies, textures));
-        }
-        let ([shared, own], bindings) = (scopes, Bindings { materials: &self.body.materials, paths });
-        let rig = Prim::def("SkelRoot", &self.name)
-            .holding(self.skeleton_and_animation(space))
-            .holding(self.parts.keys().map(|&part| self.part(part, &bindings, space)))
-            .holding((!own.children.is_empty()).then_some(own));
-        (rig, shared)
+    /// An agent's parts at a level, in the body's order, each with its index and the parts that cover it.
+    pub fn worn(&self, crowd: &Crowd, agent: AgentId, level: usize) -> Vec<(usize, &RigPart, Vec<usize>)> {
+        let worn: Vec<_> = crowd.look_of(agent).parts().collect();
+        let own = |&part: &usize| (part, &self.parts[&(level, part)], self.body.parts()[part].coverers(&worn));
+        let mut all: Vec<_> = worn.iter().map(own).filter(|(_, part, by)| part.cuts[by].is_some()).collect();
+        all.sort_by_key(|own| own.0);
+        all
     }
 
-    /// The animation holds the rest pose, and agents lay their samples over it. OpenUSD drops one with no scales.
-    fn skeleton_and_animation(&self, space: StageSpace) -> [Prim; 2] {
-        let skeleton = &self.body.skeleton;
-        let joints = Attribute::uniform("joints", Value::tokens(joint_paths(skeleton)));
-        let rest = || skeleton.joints().iter().map(|joint| space.joint(joint.rest, joint.parent.is_none()));
-        let animation = Prim::def("SkelAnimation", ANIMATION).with([
-            joints.clone(),
-            Attribute::new("translations", Value::vectors(Kind::FLOAT3, rest().map(|joint| joint.translation))),
-            Attribute::new("rotations", Value::quats(rest().map(|joint| joint.rotation))),
-            Attribute::new("scales", Value::vectors(Kind::HALF3, rest().map(|_| Vec3::ONE))),
-        ]);
-        let skeleton = Prim::def("Skeleton", SKELETON).with([
-            joints,
-            Attribute::uniform("jointNames", Value::tokens(skeleton.joints().iter().map(|joint| &joint.name))),
-            // Hydra draws a skeleton's bones unless it is a guide.
-            Attribute::uniform("purpose", Value::token("guide")),
-        ]);
-        let skeleton = skeleton.with(rest_transforms(&self.body.skeleton, self.body.skeleton.rest_model(), space));
-        [skeleton.bound("SkelBindingAPI", "skel:animationSource", format!("{}/{ANIMATION}", self.path())), animation]
+    /// The agent_from_joint that skin an agent at a moment if it has the body's own bind pose.
+    pub fn as_modelled(&self, own: &Performance, moment: &Moment) -> Vec<Rigid> {
+        own.agent_from_rest(moment).zip(&self.rest).map(|(moved, &rest)| moved * rest).collect()
     }
 
-    fn part(&self, part: usize, bindings: &Bindings, space: StageSpace) -> Prim {
-        let RigPart { name, surface, is_optional, blends } = &self.parts[&part];
-        let SkinnedMesh { mesh, skin, morphs } = &self.body.parts()[part].skinned(0, self.body.morph_names());
-        let per_vertex = |name, value: Value| {
-            let mut primvar = Attribute::primvar(name, "vertex", value);
-            primvar.metadata.push(("elementSize", (skin.influences as i32).into()));
-            primvar
-        };
-        let mut prim = meshes::mesh(name, mesh, &surface.swatches, bindings, space)
-            .bound("SkelBindingAPI", "skel:skeleton", format!("{}/{SKELETON}", self.path()))
-            .with([
-                per_vertex("primvars:skel:jointIndices", Value::ints(skin.joints.iter().map(|joint| joint.0.into()))),
-                per_vertex("primvars:skel:jointWeights", Value::floats(skin.weights.iter().copied())),
-                Attribute::new("primvars:skel:geomBindTransform", DMat4::IDENTITY),
-            ]);
-        prim.metadata.extend(is_optional.then(|| ("active", false.into())));
-        if self.is_dual {
-            let method = Attribute::primvar("primvars:skel:skinningMethod", "constant", Value::token("dualQuaternion"));
-            prim.attributes.push(Attribute { is_uniform: true, ..method });
+    /// What an animation holds for a pose of agent_from_joint. Each rotation has the sign that is nearer to rest.
+    pub fn local_pose(&self, joints: Vec<Rigid>) -> Vec<Rigid> {
+        if let Some(asset) = &self.asset {
+            return asset.local_pose(&joints, &self.rest);
         }
-
-        let blend = |&other: &u16| {
-            let toward = self.kin[usize::from(other)].counterpart(self.body, part)?;
-            let change = |new: &[Vec3], old: &[Vec3]| new.iter().zip(old).map(|(new, old)| new - old).collect();
-            Some((
-                self.blend_shape(other),
-                Morph {
-                    name: self.shape_names[self.blend_shape(other)].clone(),
-                    vertices: (0..mesh.positions.len() as u32).collect(),
-                    position_offsets: change(toward.positions(), &mesh.positions),
-                    normal_offsets: change(toward.normals(), &mesh.normals),
-                },
-            ))
-        };
-        let blends: Vec<_> = blends.iter().filter_map(blend).collect();
-        let (mut shapes, mut targets) = (Vec::new(), Vec::new());
-        let subsets: Vec<&str> = prim.children.iter().map(|child| child.name.as_str()).collect();
-        let prim_names = identifiers(self.shape_names.iter().map(String::as_str), &subsets);
-        for (id, (shape, prim_name)) in self.shape_names.iter().zip(prim_names).enumerate() {
-            let own = morphs.iter().filter(|morph| self.body.morph_names().get(id) == Some(&morph.name));
-            let same_name: Vec<&Morph> = own.chain(blends.iter().filter(|own| own.0 == id).map(|own| &own.1)).collect();
-            if same_name.iter().any(|morph| !morph.vertices.is_empty()) {
-                shapes.push(shape);
-                targets.push(format!("{}/{name}/{prim_name}", self.path()));
-                prim.children.push(blend_shape(&prim_name, &same_name, space).shown_as(&same_name[0].name));
-            }
+        let mut local = local_pose(joints, &self.body.skeleton, self.space);
+        for (own, joint) in local.iter_mut().zip(self.body.skeleton.joints()) {
+            own.rotation = follow(&mut self.space.joint(joint.rest, joint.parent.is_none()).rotation, own.rotation);
         }
-        if !shapes.is_empty() {
-            prim.attributes.push(Attribute::uniform("skel:blendShapes", Value::tokens(shapes)));
-            prim.relationships.push(("skel:blendShapeTargets", targets));
-        }
-        prim
+        local
     }
-}
-
-/// A skeleton's rest and bind poses, from each model_from_joint.
-pub fn rest_transforms(skeleton: &Skeleton, mut rest: Vec<Rigid>, space: StageSpace) -> [Attribute; 2] {
-    let bind = Value::matrices(rest.iter().map(|&joint| matrix(space.joint(joint, true))));
-    skeleton.to_local(&mut rest);
-    let local =
-        rest.into_iter().zip(skeleton.joints()).map(|(own, joint)| matrix(space.joint(own, joint.parent.is_none())));
-    [Attribute::uniform("restTransforms", Value::matrices(local)), Attribute::uniform("bindTransforms", bind)]
-}
-
-fn joint_paths(skeleton: &Skeleton) -> Vec<String> {
-    let mut paths = identifiers(skeleton.joints().iter().map(|joint| joint.name.as_str()), &[]);
-    for (id, joint) in skeleton.joints().iter().enumerate() {
-        if let Some(parent) = joint.parent {
-            paths[id] = format!("{}/{}", paths[parent.index()], paths[id]);
-        }
-    }
-    paths
-}
-
-/// Morphs of one name move as one, so they are summed.
-fn blend_shape(name: &str, morphs: &[&Morph], space: StageSpace) -> Prim {
-    let mut offsets = std::collections::BTreeMap::<u32, (Vec3, Vec3)>::new();
-    for morph in morphs {
-        for (at, &vertex) in morph.vertices.iter().enumerate() {
-            let (position, normal) = offsets.entry(vertex).or_default();
-            *position += space.point(morph.position_offsets[at]);
-            *normal += space.direction(morph.normal_offsets.get(at).copied().unwrap_or_default());
-        }
-    }
-    Prim::def("BlendShape", name).with([
-        Attribute::uniform("pointIndices", Value::ints(offsets.keys().copied())),
-        Attribute::uniform("offsets", Value::vectors(Kind::VECTOR, offsets.values().map(|offset| offset.0))),
-        Attribute::uniform("normalOffsets", Value::vectors(Kind::VECTOR, offsets.values().map(|offset| offset.1))),
-    ])
 }

@@ -1,37 +1,58 @@
 //! The set and the props.
 
+use glam::Vec3;
 use walla_base::FrameRange;
+use walla_geom::Mesh;
 use walla_scene::{Prop, Set};
 
-use crate::materials::{self, Textures};
-use crate::meshes::{self, Bindings, Swatches};
+use crate::materials::{Bindings, Textures};
+use crate::meshes::Surface;
 use crate::names::identifiers;
 use crate::space::StageSpace;
 use crate::usd::Prim;
-use crate::view::moved;
+use crate::view::{moved, samples};
 
 pub const SET: &str = "Set";
 pub const PROPS: &str = "Props";
 
-/// An Xform of a set's objects, and the scope of their materials, which has to go in the prim at `materials`.
-pub fn objects(set: &Set, name: &str, materials: &str, space: StageSpace, textures: &mut Textures) -> (Prim, Prim) {
-    let names = identifiers(set.materials.iter().map(|material| material.name.as_str()), &[]);
-    let paths = names.iter().map(|own| format!("{materials}/{name}/{own}")).collect();
-    let bindings = Bindings { materials: &set.materials, paths };
-    let materials = set.materials.iter().zip(&bindings.paths).enumerate().map(|(id, (material, path))| {
-        materials::material(material, path, meshes::is_painted(set.meshes.iter(), id), textures)
-    });
-    let names = identifiers(set.meshes.iter().map(|mesh| mesh.name.as_str()), &[]);
-    let objects = set.meshes.iter().zip(names).filter(|(mesh, _)| !mesh.triangles.is_empty());
-    let objects = objects.map(|(mesh, name)| meshes::mesh(&name, mesh, &Swatches::new(mesh), &bindings, space));
-    (Prim::def("Xform", name).holding(objects), Prim::def("Scope", name).holding(materials))
+/// An Xform of a set's objects, and the scope of their materials, which has to go in the prim at `materials`. If they
+/// bend, `samples` has the points of all of them on each of some frames.
+pub fn objects(
+    (set, samples): (&Set, &[(f64, Vec<Vec3>)]),
+    (name, materials): (&str, &str),
+    space: StageSpace,
+    textures: &mut Textures,
+) -> (Prim, Prim) {
+    let bindings = Bindings::new(&set.materials, format!("{materials}/{name}"), &set.meshes);
+    let objects = meshes(&set.meshes, samples, &bindings, space);
+    (Prim::def("Xform", name).holding(objects), bindings.scope(|_| None, textures))
+}
+
+/// A prim for each mesh that has faces, none of them called `Materials`.
+pub fn meshes<'a>(
+    all: &'a [Mesh],
+    samples: &'a [(f64, Vec<Vec3>)],
+    bindings: &'a Bindings,
+    space: StageSpace,
+) -> impl Iterator<Item = Prim> + 'a {
+    let (names, mut end) = (identifiers(all.iter().map(|mesh| mesh.name.as_str()), &["Materials"]), 0);
+    all.iter().zip(names).filter_map(move |(mesh, name)| {
+        let points = end..end + mesh.points().len();
+        end = points.end;
+        let samples = samples.iter().map(|(frame, all)| (*frame, &all[points.clone()])).collect();
+        (!mesh.triangles.is_empty())
+            .then(|| Surface::new(mesh.clone(), 0, bindings).moving(&name, samples, bindings, space))
+    })
 }
 
 /// The props, each an Xform with a sample for each frame, and the scope of their materials.
 pub fn props(props: &[Prop], frames: FrameRange, space: StageSpace, textures: &mut Textures) -> (Prim, Prim) {
     let names = identifiers(props.iter().map(|prop| prop.name.as_str()), &[]);
     let one = |(prop, name): (&Prop, String)| {
-        let (objects, materials) = objects(&prop.set, &name, &format!("/World/Materials/{PROPS}"), space, textures);
+        let bent = |frame: f64| Some((frame, prop.bending.as_ref()?.at(frame)));
+        let (samples, folder): (Vec<_>, _) =
+            (samples(frames).map_while(bent).collect(), format!("/World/Materials/{PROPS}"));
+        let (objects, materials) = objects((&prop.set, &samples), (&name, &folder), space, textures);
         let place = |frame: f64| {
             let position = space.far_point(prop.path.position.at(frame).as_dvec3());
             (position, space.turn(prop.path.rotation(frame).as_dquat()))

@@ -1,6 +1,6 @@
 //! From Walla's metres and Y up to the shot's units and up axis.
 
-use glam::{DMat3, DMat4, DQuat, DVec3, Mat3, Quat, Vec3};
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, Mat3, Quat, Vec3};
 use walla_anim::Rigid;
 use walla_base::Space;
 use walla_geom::Aabb;
@@ -30,6 +30,11 @@ impl StageSpace {
 
     pub fn far_point(self, point: DVec3) -> DVec3 {
         self.stage_from_walla.as_dmat3() * point * self.units_per_metre
+    }
+
+    /// [`far_point`](Self::far_point) as a matrix.
+    pub fn matrix(self) -> DAffine3 {
+        DAffine3::from_mat3(self.stage_from_walla.as_dmat3() * self.units_per_metre)
     }
 
     pub fn bounds(self, bounds: Aabb) -> Aabb {

@@ -1,164 +1,209 @@
 //! Lays out the stage, and streams it to its file.
 
 use std::collections::BTreeMap;
-use std::io::{self, Cursor, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
 use rayon::prelude::*;
-use walla_base::files::{self, AtomicFile};
-use walla_base::{Axis, Diagnostic, FrameRange, Progress, Result};
-use walla_crowd::{AgentId, Crowd};
+use walla_base::files::AtomicFile;
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
+use walla_crowd::Crowd;
 
 use crate::agents::Performer;
-use crate::materials::Textures;
+use crate::framing::{Framing, frame};
+use crate::instancer::Instancer;
+use crate::materials::{DISPLAY_COLOR, Textures};
 use crate::names::identifiers;
-use crate::performance::sampled_frames;
+use crate::performance::{Performance, sampled_frames};
+use crate::referenced::Asset;
 use crate::rigs::Rig;
 use crate::scenery::{self, PROPS, SET};
+use crate::sharing::{Audition, Sharing};
 use crate::space::StageSpace;
-use crate::usd::{BinaryWriter, LayerWriter, Prim, TextWriter, Value};
+use crate::usd::{self, LayerWriter, Prim};
 use crate::{ExportOptions, view};
 
-/// How many joint samples are posed before they are written: about 15 MB of them.
-const BATCH_SAMPLES: u64 = 1 << 19;
-/// An estimate writes a few frames of this many agents.
-const TRIAL_AGENTS: usize = 16;
-const TRIAL_FRAMES: i32 = 24;
+/// How many joint samples are posed before they are written: about 30 MB of them.
+const BATCH_SAMPLES: u64 = 1 << 20;
 
 /// Writes a `.usda`, `.usdc` or `.usd` file, whole or not at all, and its textures in a folder beside it.
-pub fn export(crowd: &Crowd, options: &ExportOptions, path: &Path, progress: &dyn Progress) -> Result<()> {
-    let stage = Stage::new(crowd, options, path)?;
+pub fn export(
+    (crowd, options): (&Crowd, &ExportOptions),
+    path: &Path,
+    progress: &dyn Progress,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let stage = Stage::new(crowd, options, path, diagnostics)?;
     let (mut file, mut textures) = (AtomicFile::create(path)?, Textures::beside(path));
+    if let Some(sized) = options.sized {
+        sized(stage.estimate()?);
+    }
     progress.begin("exporting", stage.agents.len() as u64);
-    stage.write(&mut file, &mut textures, progress)?;
+    let mut layer = stage.layer(&mut file)?;
+    stage.write_scenery(&mut *layer, &mut textures)?;
+    stage.write_crowd(&mut *layer, (&stage.agents, stage.frames), &mut textures, progress)?;
+    layer.close().and_then(|()| layer.finish()).map_err(|error| stage.failed(&error))?;
+    drop(layer);
     textures.commit_with(file)
 }
 
-/// About how many bytes a USD export would take, textures included.
-pub fn estimate_bytes(crowd: &Crowd, options: &ExportOptions, path: &Path) -> Result<u64> {
-    let (stage, mut textures) = (Stage::new(crowd, options, path)?, Textures::beside(path));
-    let size_of = |prims: &[Prim]| {
-        let mut trial = Cursor::new(Vec::new());
-        let written = stage.writer(&mut trial).and_then(|mut layer| layer.add(prims).and_then(|()| layer.finish()));
-        written.map(|()| trial.get_ref().len() as f64).map_err(|error| Diagnostic::io("write", path, &error))
-    };
-    // Agents cost so much each, and so much for each joint sample. Two short trials give both.
-    let tried: Vec<AgentId> = stage.agents.iter().copied().step_by(stage.agents.len() / TRIAL_AGENTS + 1).collect();
-    let samples = |agents: &[AgentId], frames| agents.iter().map(|&id| stage.samples(id, frames)).sum::<u64>() as f64;
-    let trial = |more: i32| -> Result<(f64, f64)> {
-        let brief = |id| {
-            let first = *sampled_frames(crowd, id, stage.frames).start() as i32 + 1;
-            FrameRange { first, last: first.saturating_add(more).min(stage.frames.last).max(first) }
-        };
-        let prims = tried.iter().map(|&id| stage.performer(id).prim(brief(id), stage.space));
-        let bytes = size_of(&prims.collect::<Result<Vec<_>>>()?)? - size_of(&[])?;
-        Ok((bytes, tried.iter().map(|&id| samples(&[id], brief(id))).sum()))
-    };
-    let (short, long) = (trial(0)?, trial(TRIAL_FRAMES)?);
-    let per_sample = (long.0 - short.0) / (long.1 - short.1).max(1.0);
-    let per_agent = (short.0 - short.1 * per_sample) / tried.len().max(1) as f64;
-    let agents = per_agent * stage.agents.len() as f64 + per_sample * samples(&stage.agents, stage.frames);
-    Ok((size_of(&stage.scenery(&mut textures))? + agents) as u64 + textures.bytes())
-}
-
-struct Stage<'a> {
-    crowd: &'a Crowd,
-    options: &'a ExportOptions<'a>,
-    path: &'a Path,
-    is_text: bool,
-    frames: FrameRange,
-    agents: Vec<AgentId>,
+pub struct Stage<'a> {
+    pub crowd: &'a Crowd,
+    pub options: &'a ExportOptions<'a>,
+    pub path: &'a Path,
+    pub frames: FrameRange,
+    /// Each with its rig's index.
+    pub agents: Vec<(Framing, usize)>,
+    pub rigs: Vec<Rig<'a>>,
     space: StageSpace,
-    /// By cast and member.
-    rigs: BTreeMap<(usize, u16), Rig<'a>>,
     /// The groups' names as identifiers.
     prefixes: Vec<String>,
 }
 
-fn rig_key(crowd: &Crowd, agent: AgentId) -> (usize, u16) {
-    (crowd.roster().agents[agent.index()].cast.into(), crowd.roster().agents[agent.index()].member)
-}
-
 impl<'a> Stage<'a> {
-    fn new(crowd: &'a Crowd, options: &'a ExportOptions<'a>, path: &'a Path) -> Result<Self> {
-        let extension = files::extension(path);
-        let (frames, agents, groups) = (options.frames_of(crowd)?, options.agents_of(crowd)?, &crowd.roster().groups);
-        let mut wearers: BTreeMap<_, Vec<AgentId>> = BTreeMap::new();
-        agents.iter().for_each(|&id| wearers.entry(rig_key(crowd, id)).or_default().push(id));
-        let names = identifiers(wearers.values().map(|all| crowd.member(all[0]).body.name.as_str()), &[SET, PROPS]);
-        let rigs = wearers.iter().zip(names).map(|((&key, all), name)| (key, Rig::new(crowd, all, name)));
-        Ok(Self {
-            crowd,
-            options,
-            path,
-            is_text: extension == "usda",
-            frames,
-            space: StageSpace::new(crowd.roster().space),
-            rigs: rigs.collect(),
-            prefixes: identifiers(groups.iter().map(|group| group.name.as_str()), &[]),
-            agents,
-        })
+    fn new(
+        crowd: &'a Crowd,
+        options: &'a ExportOptions<'a>,
+        path: &'a Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
+        let (frames, roster, space) =
+            (options.frames_of(crowd)?, crowd.roster(), StageSpace::new(crowd.roster().space));
+        // A body that is referenced has a second rig for its coarser levels, which are Walla's own.
+        let mut wearers: BTreeMap<_, Vec<Framing>> = BTreeMap::new();
+        for agent in frame(crowd, options, frames)? {
+            let own = &roster.agents[agent.id.index()];
+            let is_copy = options.copies_bodies || options.is_baked || agent.level > 0 || agent.is_instanced;
+            let is_copy = is_copy || crowd.member(agent.id).body.origin.is_none();
+            let tolerance = if options.is_baked && !agent.is_instanced { 0.0 } else { agent.tolerance };
+            wearers.entry((own.cast, own.member, is_copy)).or_default().push(Framing { tolerance, ..agent });
+        }
+        let body = |all: &[Framing]| &crowd.member(all[0].id).body;
+        let names = identifiers(wearers.values().map(|all| body(all).name.as_str()), &[SET, PROPS]);
+        let (mut rigs, mut agents) = (Vec::new(), Vec::new());
+        for (((_, _, is_copy), all), name) in wearers.iter().zip(names) {
+            let asset = body(all).origin.as_ref().filter(|_| !is_copy).and_then(|origin| {
+                let asset = Asset::new(body(all), origin, path, space);
+                let cause = match &asset {
+                    Err(why) => Some(format!("the body {name:?} is copied and not referenced: {why}")),
+                    Ok(_) if origin.has_materials => None,
+                    Ok(_) => Some(format!("the body {name:?} has no materials: no one prim holds both it and them")),
+                };
+                let hint = "`--copy-bodies` writes Walla's own copy of each body, with its materials";
+                diagnostics
+                    .extend(cause.map(|cause| Diagnostic::warning(cause).at(Place::file(&origin.layer)).hint(hint)));
+                asset.ok()
+            });
+            agents.extend(all.iter().map(|&agent| (agent, rigs.len())));
+            rigs.push(Rig::new(crowd, all, name, asset));
+        }
+        agents.sort_unstable_by_key(|agent| agent.0.id);
+        let prefixes = identifiers(roster.groups.iter().map(|group| group.name.as_str()), &[]);
+        Ok(Self { crowd, options, path, frames, agents, rigs, space, prefixes })
     }
 
-    fn performer(&self, id: AgentId) -> Performer<'_> {
-        let group = self.crowd.roster().groups.partition_point(|group| group.agents.end <= id.0);
-        Performer { crowd: self.crowd, id, rig: &self.rigs[&rig_key(self.crowd, id)], prefix: &self.prefixes[group] }
+    pub fn failed(&self, error: &io::Error) -> Diagnostic {
+        Diagnostic::io("write", self.path, error)
     }
 
-    /// An agent's frames times its joints, with a few more for its transform and extent.
-    fn samples(&self, id: AgentId, frames: FrameRange) -> u64 {
-        let performer = self.performer(id);
-        let frames = sampled_frames(self.crowd, id, frames);
-        (frames.end() - frames.start() + 1) as u64 * (performer.rig.body.skeleton.len() as u64 + 4)
+    /// A layer with `/World` open.
+    pub fn layer<'w>(&self, out: impl Write + Seek + 'w) -> Result<Box<dyn LayerWriter + 'w>> {
+        let clock = (self.crowd.roster().space, self.crowd.roster().clock.rate.fps());
+        let opened = usd::layer(out, self.path, clock, self.frames);
+        let opened = opened.and_then(|mut layer| layer.open(&Prim::def("Xform", "World")).map(|()| layer));
+        Ok(opened.map_err(|error| self.failed(&error))?)
     }
 
-    fn writer<'w>(&self, out: impl Write + Seek + 'w) -> io::Result<Box<dyn LayerWriter + 'w>> {
-        let (space, fps) = (self.crowd.roster().space, self.crowd.roster().clock.rate.fps());
-        let header = [
-            ("defaultPrim", Value::token("World")),
-            ("startTimeCode", f64::from(self.frames.first).into()),
-            ("endTimeCode", f64::from(self.frames.last).into()),
-            ("framesPerSecond", fps.into()),
-            ("timeCodesPerSecond", fps.into()),
-            ("metersPerUnit", space.metres_per_unit.into()),
-            // USD can name no other axis. The points are in the shot's space all the same.
-            ("upAxis", Value::token(if space.up == Axis::Z { "Z" } else { "Y" })),
-        ];
-        Ok(if self.is_text {
-            Box::new(TextWriter::new(out, &header)?)
-        } else {
-            Box::new(BinaryWriter::new(out, &header)?)
-        })
+    fn performer(&self, (framing, rig): (Framing, usize), frames: FrameRange) -> Performer<'_> {
+        let (id, groups) = (framing.id, &self.crowd.roster().groups);
+        let group = groups.partition_point(|group| group.agents.end <= id.0);
+        let name = format!("{}_{}", self.prefixes[group], id.0 - groups[group].agents.start);
+        Performer { crowd: self.crowd, framing, rig: &self.rigs[rig], name, frames }
     }
 
-    fn write(&self, file: &mut AtomicFile, textures: &mut Textures, progress: &dyn Progress) -> Result<()> {
-        let failed = |error: io::Error| Diagnostic::io("write", self.path, &error);
-        let mut layer = self.writer(file).map_err(failed)?;
-        layer.open(&Prim::def("Xform", "World").holding(self.scenery(textures))).map_err(failed)?;
+    /// An agent's frames times its joints, with a few more for its transform and extent; or times its baked points.
+    pub fn samples(&self, (agent, rig): (Framing, usize), frames: FrameRange) -> u64 {
+        let (rig, frames) = (&self.rigs[rig], sampled_frames(self.crowd, agent.id, frames));
+        let each = match self.options.is_baked && !agent.is_instanced {
+            true => rig.worn(self.crowd, agent.id, agent.level).iter().map(|own| own.1.surface.point_count()).sum(),
+            false => rig.body.skeleton.len(),
+        };
+        (frames.end() - frames.start() + 1) as u64 * (each as u64 + 4)
+    }
+
+    /// Writes some agents over some frames, and what they share.
+    pub fn write_crowd(
+        &self,
+        layer: &mut dyn LayerWriter,
+        (agents, frames): (&[(Framing, usize)], FrameRange),
+        textures: &mut Textures,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let (failed, crowd) = (|error: io::Error| self.failed(&error), self.crowd);
+        let of_rig = |rig: usize| agents.iter().filter(move |own| own.1 == rig).map(|own| own.0);
+        let sharing = |(at, rig)| Sharing::new(crowd, rig, &of_rig(at).collect::<Vec<_>>(), frames);
+        let mut sharings: Vec<_> = self.rigs.par_iter().enumerate().map(sharing).collect();
+        let near: Vec<_> = agents.iter().copied().filter(|agent| !agent.0.is_instanced).collect();
+        let largest = near.iter().map(|&agent| self.samples(agent, frames)).max().unwrap_or(1);
         layer.open(&Prim::def("Xform", "Crowd")).map_err(failed)?;
-        // An agent that hides some of its skin lists the faces that are left, which weigh about as samples do.
-        let faces = |rig: &Rig| rig.parts.values().map(|part| part.surface.mesh.triangles.len() as u64).max();
-        let faces =
-            self.rigs.values().filter(|rig| rig.parts.values().any(|part| part.is_optional)).filter_map(faces).max();
-        let largest =
-            self.agents.iter().map(|&id| self.samples(id, self.frames)).max().unwrap_or(1) + faces.unwrap_or(0);
-        for batch in
-            self.agents.chunks(((BATCH_SAMPLES / largest) as usize).clamp(1, 1024).max(rayon::current_num_threads()))
-        {
-            let prims: Vec<_> = batch.par_iter().map(|&id| self.performer(id).prim(self.frames, self.space)).collect();
-            layer.add(&prims.into_iter().collect::<Result<Vec<_>>>()?).map_err(failed)?;
+        for batch in near.chunks(((BATCH_SAMPLES / largest) as usize).clamp(1, 256).max(rayon::current_num_threads())) {
+            layer.add(&self.agent_prims(batch, frames, &mut sharings)?).map_err(failed)?;
             progress.advance(batch.len() as u64);
         }
-        Ok(layer.close().and_then(|()| layer.close()).and_then(|()| layer.finish()).map_err(failed)?)
+        let takes: Vec<_> = sharings.into_par_iter().filter_map(|sharing| sharing.takes()).collect();
+        let takes = (!takes.is_empty()).then(|| Prim::class("Takes").holding(takes));
+        layer.close().and_then(|()| layer.add(takes.as_slice())).map_err(failed)?;
+        if near.len() < agents.len() {
+            layer.open(&Prim::def("Xform", "Far")).map_err(failed)?;
+            for (at, rig) in self.rigs.iter().enumerate() {
+                let agents: Vec<_> = of_rig(at).filter(|agent| agent.is_instanced).collect();
+                if !agents.is_empty() {
+                    layer.add(&[Instancer { crowd, rig, agents, frames }.prim(textures, progress)?]).map_err(failed)?;
+                }
+            }
+            layer.close().map_err(failed)?;
+        }
+        Ok(())
     }
 
-    /// Everything but the agents.
-    fn scenery(&self, textures: &mut Textures) -> Vec<Prim> {
-        let (rigs, mut materials): (Vec<_>, Vec<_>) =
-            self.rigs.values().map(|rig| rig.prims(self.space, textures)).unzip();
-        let mut prims = vec![Prim::class("Rigs").holding(rigs)];
-        let ExportOptions { set, props, .. } = *self.options;
-        let set = set.map(|set| scenery::objects(set, SET, "/World/Materials", self.space, textures));
+    /// Agents are matched to what their rig shares in order, so that threads change nothing.
+    fn agent_prims(
+        &self,
+        batch: &[(Framing, usize)],
+        frames: FrameRange,
+        sharings: &mut [Sharing],
+    ) -> Result<Vec<Prim>> {
+        let (shared, exact): (Vec<_>, Vec<_>) = batch.iter().copied().partition(|agent| agent.0.tolerance > 0.0);
+        let exact = exact.par_iter().map(|&agent| {
+            let (performer, own) =
+                (self.performer(agent, frames), Performance::sample(self.crowd, agent.0.id, frames)?);
+            Ok((
+                agent.0.id,
+                if self.options.is_baked { performer.baked_prim(&own) } else { performer.prim(&own, None) },
+            ))
+        });
+        let mut prims = exact.collect::<Result<Vec<_>>>()?;
+        let auditions =
+            shared.par_iter().map(|&(agent, rig)| Audition::new(self.crowd, &self.rigs[rig], agent, frames));
+        let auditions = auditions.collect::<Result<Vec<_>>>()?;
+        let matched = sharings.par_iter_mut().enumerate().map(|(rig, sharing)| {
+            let own = shared.iter().zip(&auditions).filter(|own| own.0.1 == rig);
+            own.map(|(&agent, own)| Ok((agent, own, sharing.joints(agent.0.id, own)?))).collect::<Result<Vec<_>>>()
+        });
+        let matched = matched.collect::<Result<Vec<_>>>()?.into_par_iter().flatten();
+        prims.par_extend(
+            matched.map(|(agent, it, joints)| (agent.0.id, self.performer(agent, frames).prim(&it.own, Some(joints)))),
+        );
+        prims.sort_unstable_by_key(|prim| prim.0);
+        Ok(prims.into_iter().map(|prim| prim.1).collect())
+    }
+
+    /// Writes everything but the agents.
+    pub fn write_scenery(&self, layer: &mut dyn LayerWriter, textures: &mut Textures) -> Result<()> {
+        let (ExportOptions { set, props, .. }, mut prims) = (*self.options, Vec::new());
+        let scope = |rig: &Rig| rig.bindings.scope(|at| rig.is_drawn[at].then(|| DISPLAY_COLOR.to_owned()), textures);
+        let mut materials: Vec<_> = self.rigs.iter().map(scope).filter(|own| !own.children.is_empty()).collect();
+        let set = set.map(|set| scenery::objects((set, &[]), (SET, "/World/Materials"), self.space, textures));
         let props = (!props.is_empty()).then(|| scenery::props(props, self.frames, self.space, textures));
         for (objects, own) in set.into_iter().chain(props) {
             prims.push(objects);
@@ -167,6 +212,11 @@ impl<'a> Stage<'a> {
         prims.push(Prim::def("Scope", "Materials").holding(materials));
         prims.extend(self.options.camera.map(|camera| view::camera(camera, self.options, self.frames, self.space)));
         prims.extend(self.options.daylight.iter().flat_map(|daylight| view::lights(daylight, self.space)));
-        prims
+        let mut write = || {
+            layer.open(&Prim::class("Rigs"))?;
+            self.rigs.iter().try_for_each(|rig| rig.write(layer, self.options.is_baked))?;
+            layer.close().and_then(|()| layer.add(&prims))
+        };
+        Ok(write().map_err(|error| self.failed(&error))?)
     }
 }

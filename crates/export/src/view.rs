@@ -19,7 +19,7 @@ pub fn placed<const N: usize>(operations: [(&str, Vec<(f64, Value)>); N]) -> Vec
 }
 
 /// Each frame, and one either side for the shutter.
-fn samples(frames: FrameRange) -> impl Iterator<Item = f64> {
+pub fn samples(frames: FrameRange) -> impl Iterator<Item = f64> + Clone {
     (i64::from(frames.first) - 1..=i64::from(frames.last) + 1).map(|frame| frame as f64)
 }
 

@@ -4,10 +4,11 @@ mod awkward;
 
 use std::fs;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use walla_base::{FrameRange, Silent, Space};
 use walla_crowd::AgentId;
-use walla_export::{ExportOptions, estimate_bytes, export};
+use walla_export::{ExportOptions, export};
 
 fn exported(options: &ExportOptions) -> String {
     let folder = tempfile::tempdir().unwrap();
@@ -80,7 +81,7 @@ fn drawn_colours_reach_the_shader() {
 #[test]
 fn only_chosen_agents_are_written_and_only_while_they_live() {
     let text = exported(&ExportOptions { agents: Some(&[AgentId(2), AgentId(1), AgentId(2)]), ..Default::default() });
-    assert_eq!(text.matches("prepend references").count(), 2);
+    assert_eq!(text.matches("def SkelRoot \"east").count(), 2);
     let (born, dying) = (agent(&text, "east_side_2_1"), agent(&text, "east_side_2_2"));
     assert_eq!(samples(born, "visibility"), [("100", "\"invisible\","), ("104", "\"inherited\",")]);
     assert_eq!(samples(dying, "visibility"), [("100", "\"inherited\","), ("107", "\"invisible\",")]);
@@ -91,7 +92,9 @@ fn only_chosen_agents_are_written_and_only_while_they_live() {
 fn the_estimate_is_near_and_threads_change_nothing() {
     let (cache, (set, camera)) = (tempfile::tempdir().unwrap(), awkward::scene());
     let crowd = awkward::crowd(cache.path(), Space::default(), 60, 80);
-    let options = ExportOptions { set: Some(&set), camera: Some(&camera), ..Default::default() };
+    let told = AtomicU64::new(0);
+    let sized = |bytes| told.store(bytes, Relaxed);
+    let options = ExportOptions { set: Some(&set), camera: Some(&camera), sized: Some(&sized), ..Default::default() };
     for name in ["a.usda", "a.usdc"] {
         let [one, eight] = [1, 8].map(|threads| {
             let (folder, pool) = (tempfile::tempdir().unwrap(), rayon::ThreadPoolBuilder::new().num_threads(threads));
@@ -100,7 +103,7 @@ fn the_estimate_is_near_and_threads_change_nothing() {
                 .unwrap()
                 .install(|| export(&crowd, &options, &path, &Silent, &mut Default::default()))
                 .unwrap();
-            let ratio = estimate_bytes(&crowd, &options, &path).unwrap() as f64 / bytes_under(folder.path()) as f64;
+            let ratio = told.load(Relaxed) as f64 / bytes_under(folder.path()) as f64;
             assert!((0.9..1.1).contains(&ratio), "{name}: {ratio}");
             fs::read(path).unwrap()
         });

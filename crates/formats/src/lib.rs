@@ -11,6 +11,7 @@ mod gltf;
 mod graph;
 mod grey;
 mod obj;
+pub mod point_cache;
 mod points;
 mod sequence;
 mod set_space;
@@ -51,6 +52,7 @@ pub fn read_characters(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec
 pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Sequence> {
     let played = |set: MovingSet| has_faces(set).map(MovingSet::into_sequence);
     let read = match (format_of(path).as_str(), clip) {
+        (point_cache::EXTENSION, _) => point_cache::PointCache::open(path).and_then(|it| it.read(it.find(clip)?, None)),
         ("abc", None) => alembic::read_moving_set(path, diagnostics).and_then(played),
         ("abc", Some(_)) => Err(Diagnostic::error("an Alembic file has one motion, and no clips to name").into()),
         ("fbx", _) if fbx::has_caches(path) => fbx::read_moving_set(path, clip, diagnostics).and_then(played),

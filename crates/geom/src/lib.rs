@@ -11,6 +11,7 @@ mod raw;
 mod sequence;
 mod shape;
 mod tree;
+mod welded;
 
 pub use aabb::Aabb;
 pub use material::{Map, MapInput, Material, Texture, Wrap, linear_from_srgb, srgb_from_linear};
@@ -21,3 +22,4 @@ pub use raw::{RawMesh, Smoothing};
 pub use sequence::Sequence;
 pub use shape::{Region, Shape};
 pub use tree::{BoxTree, Triangles};
+pub use welded::Welded;

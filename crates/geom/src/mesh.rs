@@ -45,6 +45,13 @@ impl Mesh {
         &self.positions[..self.polygons.as_ref().map_or(self.positions.len(), |it| it.points as usize)]
     }
 
+    /// Its vertices, when its file's points are somewhere else.
+    pub fn vertices_at(&self, points: &[Vec3]) -> Vec<Vec3> {
+        let mut vertices = points.to_vec();
+        self.polygons.iter().for_each(|polygons| polygons.spread(&mut vertices, 1));
+        vertices
+    }
+
     /// Its polygons, which are its triangles if it has no others.
     pub fn outlines(&self) -> Arc<Polygons> {
         self.polygons.clone().unwrap_or_else(|| {

@@ -70,6 +70,13 @@ impl Polygons {
         runs(&self.counts)
     }
 
+    /// For each face, whether any of it is left when the `hidden` triangles are gone. That list may be empty.
+    pub fn shown(&self, hidden: &[bool]) -> Vec<bool> {
+        let mut shown = vec![hidden.is_empty(); self.counts.len()];
+        self.faces.iter().zip(hidden).for_each(|(&face, hidden)| shown[face as usize] |= !hidden);
+        shown
+    }
+
     /// Extends a list that has `each` values for each of the file's points to all the mesh's vertices.
     pub fn spread<T: Clone>(&self, values: &mut Vec<T>, each: usize) {
         for &point in &self.copies {

@@ -1,7 +1,7 @@
 //! Meshes whose points move, however that came about.
 
 use glam::Vec3;
-use walla_base::Space;
+use walla_base::{FrameRange, Space};
 
 use crate::{Material, Mesh};
 
@@ -20,4 +20,11 @@ pub struct Sequence {
     pub first_frame: i32,
     /// At least one. Each has the [`Mesh::points`] of every mesh in turn.
     pub samples: Vec<Vec<Vec3>>,
+}
+
+impl Sequence {
+    /// The frames of its samples.
+    pub fn frames(&self) -> FrameRange {
+        FrameRange { first: self.first_frame, last: self.first_frame.saturating_add(self.samples.len() as i32 - 1) }
+    }
 }

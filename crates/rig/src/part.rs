@@ -128,6 +128,17 @@ impl Part {
         SkinnedMesh { mesh: self.mesh(level), skin, morphs }
     }
 
+    /// What takes [`skinned`](Self::skinned) all the way to the same part of another body.
+    pub fn morph_toward(&self, other: &Self, level: usize) -> Morph {
+        let all: Vec<u32> = (0..self.source_vertices(level).len() as u32).collect();
+        let sources = if level == 0 { &all } else { self.source_vertices(level) };
+        let change =
+            |new: &[Vec3], old: &[Vec3]| sources.iter().map(|&at| new[at as usize] - old[at as usize]).collect();
+        let (position_offsets, normal_offsets) =
+            (change(&other.positions, &self.positions), change(&other.normals, &self.normals));
+        Morph { vertices: all, position_offsets, normal_offsets, ..Morph::default() }
+    }
+
     /// A level at rest, with its vertices in the order that skinning gives them. A coarse level may be empty.
     pub fn mesh(&self, level: usize) -> Mesh {
         let (topology, layout) = (self.topology(), self.topology().layout(level));

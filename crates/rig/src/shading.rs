@@ -1,12 +1,10 @@
 //! Normal offsets for morphs that come without them. A smile that does not change the shading hardly shows.
 
-use glam::{Quat, Vec3};
-use walla_geom::Mesh;
+use glam::Vec3;
+use walla_geom::{Mesh, Welded};
 
 use crate::{Character, Morph, SkinnedMesh};
 
-/// Vertices at one place are one point of the surface if their normals agree to this cosine. Others meet at a crease.
-const SMOOTH: f32 = 0.95;
 /// A vertex that stays put joins a morph only if its normal turns by more than this. Radians.
 const LEAST_TURN: f32 = 0.01;
 
@@ -34,71 +32,24 @@ impl SkinnedMesh {
             && is_inside(mesh.triangles.as_flattened())
         {
             let surface = Welded::new(mesh);
-            lacking.for_each(|morph| surface.shade(morph));
+            lacking.for_each(|morph| shade(morph, mesh, &surface));
         }
     }
 }
 
-/// A mesh without its seams.
-struct Welded<'a> {
-    mesh: &'a Mesh,
-    /// For each vertex, the one that stands for all that are the same point of the surface.
-    points: Vec<u32>,
-    /// For each point, the normals of its triangles, summed by area.
-    sums: Vec<Vec3>,
-}
-
-impl<'a> Welded<'a> {
-    fn new(mesh: &'a Mesh) -> Self {
-        let place = |vertex: &u32| (mesh.positions[*vertex as usize] + 0.0).to_array().map(f32::to_bits);
-        let mut order: Vec<u32> = (0..mesh.positions.len() as u32).collect();
-        order.sort_by_key(place);
-        let mut points = vec![0; order.len()];
-        for run in order.chunk_by(|a, b| place(a) == place(b)) {
-            for &vertex in run {
-                let agrees = |other: &&u32| mesh.normals[**other as usize].dot(mesh.normals[vertex as usize]) > SMOOTH;
-                points[vertex as usize] = *run.iter().take(64).find(agrees).unwrap_or(&vertex);
-            }
-        }
-        let mut sums = vec![Vec3::ZERO; order.len()];
-        for (triangle, [a, b, c]) in mesh.triangles.iter().zip(mesh.corners()) {
-            triangle.iter().for_each(|&vertex| sums[points[vertex as usize] as usize] += (b - a).cross(c - a));
-        }
-        Self { mesh, points, sums }
+fn shade(morph: &mut Morph, mesh: &Mesh, surface: &Welded) {
+    let (mut offsets, mut moved) = (vec![Vec3::ZERO; mesh.positions.len()], vec![false; mesh.positions.len()]);
+    for (&vertex, &offset) in morph.vertices.iter().zip(&morph.position_offsets) {
+        offsets[vertex as usize] += offset;
+        moved[vertex as usize] = true;
     }
-
-    /// The file's normals turn as those of the triangles do, so that whatever was sculpted into them stays.
-    fn shade(&self, morph: &mut Morph) {
-        let Mesh { positions, normals, triangles, .. } = self.mesh;
-        let (mut offsets, mut moved) = (vec![Vec3::ZERO; positions.len()], vec![false; positions.len()]);
-        for (&vertex, &offset) in morph.vertices.iter().zip(&morph.position_offsets) {
-            offsets[vertex as usize] += offset;
-            moved[vertex as usize] = true;
-        }
-        let mut sums = self.sums.clone();
-        for triangle in triangles.iter().map(|triangle| triangle.map(|vertex| vertex as usize)) {
-            if triangle.iter().any(|&vertex| moved[vertex]) {
-                let area = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a);
-                let change =
-                    area(triangle.map(|at| positions[at] + offsets[at])) - area(triangle.map(|at| positions[at]));
-                triangle.iter().for_each(|&vertex| sums[self.points[vertex] as usize] += change);
-            }
-        }
-        *morph = Morph { name: std::mem::take(&mut morph.name), ..Morph::default() };
-        for (vertex, &point) in self.points.iter().enumerate() {
-            let (before, after) = (self.sums[point as usize], sums[point as usize]);
-            if before == after && !moved[vertex] {
-                continue;
-            }
-            let turn =
-                before.try_normalize().zip(after.try_normalize()).filter(|(before, after)| before.dot(*after) > -0.9);
-            let turn = turn.map_or(Quat::IDENTITY, |(before, after)| Quat::from_rotation_arc(before, after));
-            let change = turn * normals[vertex] - normals[vertex];
-            if moved[vertex] || change.length() > LEAST_TURN {
-                morph.vertices.push(vertex as u32);
-                morph.position_offsets.push(offsets[vertex]);
-                morph.normal_offsets.push(change);
-            }
+    let positions: Vec<_> = mesh.positions.iter().zip(&offsets).map(|(rest, offset)| rest + offset).collect();
+    *morph = Morph { name: std::mem::take(&mut morph.name), ..Morph::default() };
+    for (vertex, (after, before)) in surface.normals(&positions).into_iter().zip(&mesh.normals).enumerate() {
+        if moved[vertex] || after.distance(*before) > LEAST_TURN {
+            morph.vertices.push(vertex as u32);
+            morph.position_offsets.push(offsets[vertex]);
+            morph.normal_offsets.push(after - before);
         }
     }
 }

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use walla_base::Keyed;
 use walla_base::math::{heading_of, plan, wrap_angle};
-use walla_geom::{Aabb, Mesh};
+use walla_geom::{Aabb, Mesh, Welded};
 
 use crate::Set;
 
@@ -103,21 +103,11 @@ impl Bending {
     }
 }
 
-/// A mesh's positions and normals with its points moved. Each normal turns as the faces round its point do, so hard
-/// edges stay hard and seams stay hidden.
+/// A mesh's positions and normals with its points moved.
 pub(crate) fn bent(mesh: &Mesh, points: &[Vec3]) -> (Vec<Vec3>, Vec<Vec3>) {
-    let point_of = |vertex: u32| mesh.polygons.as_ref().map_or(vertex, |it| it.point_of(vertex)) as usize;
-    let facing = |points: &[Vec3]| {
-        let mut sums = vec![Vec3::ZERO; points.len()];
-        for corners @ [a, b, c] in mesh.triangles.iter().map(|triangle| triangle.map(point_of)) {
-            let area = (points[b] - points[a]).cross(points[c] - points[a]);
-            corners.into_iter().for_each(|point| sums[point] += area);
-        }
-        sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y))
-    };
-    let turns: Vec<_> = facing(mesh.points()).zip(facing(points)).map(|(a, b)| Quat::from_rotation_arc(a, b)).collect();
-    let positions = (0..mesh.positions.len() as u32).map(|vertex| points[point_of(vertex)]).collect();
-    (positions, mesh.normals.iter().zip(0..).map(|(&normal, vertex)| turns[point_of(vertex)] * normal).collect())
+    let positions = mesh.vertices_at(points);
+    let normals = Welded::new(mesh).normals(&positions);
+    (positions, normals)
 }
 
 /// A thing on a keyed path.

@@ -1,18 +1,24 @@
-//! The stage that hands a crowd on as USD.
+//! The stage that hands a crowd on to other programs.
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use walla_base::{Diagnostic, Diagnostics, FrameRange, Result};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, files};
 use walla_crowd::{AgentId, Crowd};
-use walla_export::{ExportOptions, estimate_bytes, texture_folder};
+use walla_export::{Detail, ExportOptions, Sequences, Tolerance, export_sequences, is_layer, texture_folder};
+use walla_formats::point_cache::{self, Header, PointCache};
 
 use crate::describe::bytes_in_words;
 use crate::simulate::Simulated;
 use crate::watcher::Watching;
 use crate::{Shot, Watcher};
 
-/// Which part of a crowd is exported. The default is all of it.
+/// Above so many joints times frames, exact USD would take about 4 GB, and some is given up unless the user says.
+const LARGE: u64 = 140_000_000;
+/// What a large crowd gives up if there is no camera to go by.
+const WITHOUT_CAMERA: (Detail, Tolerance) = (Detail::Level(2), Tolerance::Metres(0.05));
+
+/// What is exported, and how. The default is all of it, and exactly, unless that would be about 4 GB of USD or more.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Selection {
@@ -20,9 +26,48 @@ pub struct Selection {
     pub frames: Option<RangeInclusive<i32>>,
     /// The agents, by IDs such as `east_12`, or by their group's name.
     pub agents: Option<Vec<String>>,
+    /// The level of detail.
+    pub detail: Option<Detail>,
+    /// How far a point may stray for a smaller file. In USD, agents then share motion. A point cache keeps to 0.5 mm
+    /// unless this is given.
+    pub tolerance: Option<Tolerance>,
+    /// In USD, agents who are never this many pixels tall go in a PointInstancer.
+    pub instance_below: Option<f32>,
+    /// Agents who never come within so many metres of the camera's view are left out.
+    pub cull: Option<f32>,
+    /// Whether USD has points on each frame, and no skeletons.
+    pub is_baked: bool,
+    /// Whether bodies that came from USD are copied, and not referenced.
+    pub copies_bodies: bool,
+    /// For [`export_points`], which of the file's clips is played.
+    pub clip: Option<String>,
 }
 
-/// Exports the crowd in a `.walla` file to a `.usdc` or `.usda` file. A cache has no set and no camera.
+impl Selection {
+    fn frames(&self) -> Option<FrameRange> {
+        self.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() })
+    }
+
+    /// A warning for each choice that is made, unless its flag is among those that are `used`.
+    fn unused(&self, used: &[&str], to: &Path) -> Vec<Diagnostic> {
+        let made = [
+            ("agents", self.agents.is_some()),
+            ("detail", self.detail.is_some()),
+            ("tolerance", self.tolerance.is_some()),
+            ("instance-below", self.instance_below.is_some()),
+            ("cull", self.cull.is_some()),
+            ("baked", self.is_baked),
+            ("copy-bodies", self.copies_bodies),
+            ("clip", self.clip.is_some()),
+        ];
+        let unused = made.into_iter().filter(|(flag, is_made)| *is_made && !used.contains(flag));
+        unused
+            .map(|(flag, _)| Diagnostic::warning(format!("--{flag} does nothing in this export")).at(Place::file(to)))
+            .collect()
+    }
+}
+
+/// Exports the crowd in a `.walla` file in the format that `to` ends in. A cache has no set and no camera.
 pub fn export_cache(
     cache: impl AsRef<Path>,
     to: impl AsRef<Path>,
@@ -32,6 +77,64 @@ pub fn export_cache(
     let watching = Watching(watcher);
     watching.over(|diagnostics| {
         export((cache.as_ref(), to.as_ref()), selection, ExportOptions::default(), watching, diagnostics)
+    })
+}
+
+/// Exports the moving points of a character's clip, a mesh sequence or a point cache, in the file's own space, as
+/// USD or as a point cache.
+pub fn export_points(
+    from: impl AsRef<Path>,
+    to: impl AsRef<Path>,
+    selection: &Selection,
+    watcher: &dyn Watcher,
+) -> crate::Result<()> {
+    let (from, to) = (from.as_ref(), to.as_ref());
+    Watching(watcher).over(|diagnostics| {
+        let is_cache = walla_formats::format_of(from) == point_cache::EXTENSION;
+        let used = [if is_cache { "agents" } else { "clip" }, if is_layer(to) { "baked" } else { "tolerance" }];
+        diagnostics.extend(selection.unused(&used, to));
+        let tolerance = match selection.tolerance {
+            Some(Tolerance::Metres(metres)) => Some(metres),
+            Some(_) => {
+                return Err(Diagnostic::error("this has no camera, so its tolerance cannot be in pixels")
+                    .at(Place::file(from))
+                    .into());
+            }
+            None => None,
+        };
+        let within = |all: FrameRange| {
+            let wanted = selection.frames().unwrap_or(all);
+            let some = FrameRange { first: wanted.first.max(all.first), last: wanted.last.min(all.last) };
+            let error = Diagnostic::error(format!("this has no frames {}-{}", wanted.first, wanted.last));
+            (some.first <= some.last)
+                .then_some(some)
+                .ok_or(error.at(Place::file(from)).hint(format!("it has {}-{}", all.first, all.last)))
+        };
+        if !is_cache {
+            let mut whole = walla_formats::read_sequence(from, selection.clip.as_deref(), diagnostics)?;
+            let frames = within(whole.frames())?;
+            whole.samples.drain(..(frames.first - whole.first_frame) as usize);
+            whole.samples.truncate(frames.count() as usize);
+            whole.first_frame = frames.first;
+            let (header, names) = (Header { space: whole.space, rate: whole.rate }, vec![files::stem(from)]);
+            return export_sequences(&Sequences { header, frames, names, read: &|_| Ok(whole.clone()) }, tolerance, to);
+        }
+        let cache = PointCache::open(from)?;
+        let mut objects = match &selection.agents {
+            Some(names) => names.iter().map(|name| cache.find(Some(name))).collect::<Result<_>>()?,
+            None => cache.objects().iter().collect::<Vec<_>>(),
+        };
+        let spanned = objects
+            .iter()
+            .map(|object| object.frames)
+            .reduce(|a, b| FrameRange { first: a.first.min(b.first), last: a.last.max(b.last) });
+        let frames =
+            within(spanned.ok_or_else(|| Diagnostic::error("this point cache is empty").at(Place::file(from)))?)?;
+        objects.retain(|object| object.frames.first <= frames.last && frames.first <= object.frames.last);
+        let (names, read) = (objects.iter().map(|object| object.name.clone()).collect(), |at: usize| {
+            cache.read(objects[at], Some(frames))
+        });
+        export_sequences(&Sequences { header: cache.header(), frames, names, read: &read }, tolerance, to)
     })
 }
 
@@ -51,16 +154,35 @@ fn export(
     watching: Watching,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let frames = selection.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() });
+    let Selection { detail, tolerance, instance_below, cull, is_baked, copies_bodies, .. } = *selection;
+    let (frames, is_usd) = (selection.frames(), is_layer(to));
+    let own: &[&str] = match files::extension(to).as_str() {
+        _ if is_usd && is_baked && instance_below.is_none() => &["baked", "copy-bodies"],
+        _ if is_usd => &["baked", "copy-bodies", "instance-below", "tolerance"],
+        point_cache::EXTENSION => &["baked", "tolerance"],
+        _ => &[],
+    };
+    diagnostics.extend(selection.unused(&[own, &["agents", "detail", "cull"]].concat(), to));
     let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
     let agents = selection.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
-    let options = ExportOptions { frames, agents: agents.as_deref(), ..around };
-    if walla_base::files::extension(to).starts_with("usd") {
-        watching.0.note(&format!(
-            "{} will take about {}",
-            to.display(),
-            bytes_in_words(estimate_bytes(&crowd, &options, to)?)
-        ));
+    let sized = |bytes| watching.0.note(&format!("{} will take about {}", to.display(), bytes_in_words(bytes)));
+    let mut options = ExportOptions {
+        frames,
+        agents: agents.as_deref(),
+        detail: detail.unwrap_or(around.detail),
+        tolerance,
+        instance_below: instance_below.filter(|_| is_usd),
+        cull,
+        is_baked,
+        copies_bodies,
+        sized: Some(&sized),
+        ..around
+    };
+    if is_usd && !is_baked && tolerance.is_none() && options.joint_samples(&crowd)? > LARGE {
+        let (coarser, looser) = around.camera.map_or(WITHOUT_CAMERA, |_| (Detail::Camera, Tolerance::Pixels(1.0)));
+        (options.detail, options.tolerance) = (detail.unwrap_or(coarser), Some(looser));
+        let flags = format!("--detail {} --tolerance {looser}", options.detail);
+        watching.0.note(&format!("This crowd is large, so it is exported with {flags}; --tolerance 0 makes it exact"));
     }
     walla_export::export(&crowd, &options, to, &watching, diagnostics)
 }
@@ -102,6 +224,7 @@ impl Shot<'_> {
             camera: Some(&look.camera),
             daylight: Some(look.daylight(self.plan.direction.frames.first.into())),
             size: look.render.size,
+            detail_pixels: look.render.detail,
             shutter: look.render.shutter,
             ..ExportOptions::default()
         };

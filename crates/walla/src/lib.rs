@@ -44,8 +44,9 @@ mod watcher;
 
 pub use crowd::{Agent, Crowd, Deformed, Pose};
 pub use examples::new_shot;
-pub use export::{Selection, export_cache};
+pub use export::{Selection, export_cache, export_points};
 pub use inspect::inspect;
 pub use pictures::Finish;
 pub use shot::{Options, Outputs, Sheets, Shot};
+pub use walla_export::{Detail, Tolerance};
 pub use watcher::{Diagnostic, Error, Quiet, Result, Watcher};

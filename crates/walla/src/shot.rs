@@ -121,7 +121,7 @@ impl<'a> Shot<'a> {
         })
     }
 
-    /// Writes its crowd, set, camera and light to a `.usdc` or `.usda` file.
+    /// Writes its crowd, set, camera and light in the format that `to` ends in, as docs/export.md lists.
     pub fn export(&self, to: impl AsRef<Path>, selection: &Selection) -> Result<()> {
         self.watching.over(|diagnostics| self.usd(&self.edited(diagnostics)?.path, to.as_ref(), selection, diagnostics))
     }

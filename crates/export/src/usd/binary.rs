@@ -7,12 +7,13 @@ use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::io::{self, Seek, SeekFrom, Write};
+use std::sync::Arc;
 
 use half::f16;
 
 use super::packing::{put_count, put_integers, put_packed};
 use super::value::Data;
-use super::{Attribute, Header, Kind, LayerWriter, Prim, Value};
+use super::{Attribute, Header, Kind, LayerWriter, Prim, Reference, Value};
 
 const _: () = assert!(cfg!(target_endian = "little"), "arrays are written as they lie in memory");
 
@@ -31,6 +32,7 @@ const REFERENCE_LIST_OP: u8 = 35;
 const TOKEN_VECTOR: u8 = 41;
 const SPECIFIER: u8 = 42;
 const VARIABILITY: u8 = 44;
+const VARIANT_SELECTIONS: u8 = 45;
 const TIME_SAMPLES: u8 = 46;
 const DOUBLE_VECTOR: u8 = 48;
 
@@ -96,6 +98,8 @@ pub struct BinaryWriter<W> {
     specs: Vec<[i32; 3]>,
     /// Where values that many prims share were written.
     places: HashMap<blake3::Hash, u64>,
+    /// Pooled values by their addresses, which holding them keeps their own.
+    pooled: HashMap<usize, (Arc<Data>, Handle)>,
 }
 
 fn handle(code: u8, payload: u64) -> Handle {
@@ -121,6 +125,7 @@ impl<W: Write + Seek> BinaryWriter<W> {
             paths: Table::new(vec![(-1, 0)]),
             specs: Vec::new(),
             places: HashMap::new(),
+            pooled: HashMap::new(),
         };
         writer.append(&[MAGIC_AND_VERSION, &[0; HEADER_BYTES - 16]])?;
         let fields = writer.metadata(header)?;
@@ -140,11 +145,12 @@ impl<W: Write + Seek> BinaryWriter<W> {
     fn append_once(&mut self, parts: &[&[u8]]) -> io::Result<u64> {
         let mut hasher = blake3::Hasher::new();
         parts.iter().for_each(|part| _ = hasher.update(part));
-        if let Some(&place) = self.places.get(&hasher.finalize()) {
+        let hash = hasher.finalize();
+        if let Some(&place) = self.places.get(&hash) {
             return Ok(place);
         }
         let place = self.append(parts)?;
-        self.places.insert(hasher.finalize(), place);
+        self.places.insert(hash, place);
         Ok(place)
     }
 
@@ -152,22 +158,38 @@ impl<W: Write + Seek> BinaryWriter<W> {
         Ok(handle(code, self.append_once(&[operation, &(ids.len() as u64).to_le_bytes(), bytemuck::cast_slice(ids)])?))
     }
 
+    fn word(&mut self, kind: Kind, word: &str) -> i32 {
+        let token = self.tokens.id(word);
+        if kind == Kind::STRING { self.strings.id(&token) } else { token }
+    }
+
+    fn sample(&mut self, value: &Value) -> io::Result<Handle> {
+        let address = Arc::as_ptr(&value.data).addr();
+        if let Some(known) = value.is_pooled.then(|| self.pooled.get(&address)).flatten() {
+            return Ok(known.1);
+        }
+        let handle = self.value(value, true)?;
+        self.pooled.extend(value.is_pooled.then(|| (address, (value.data.clone(), handle))));
+        Ok(handle)
+    }
+
     /// Samples are not looked up among the earlier values, since that table would grow with the frames.
     fn value(&mut self, value: &Value, is_sample: bool) -> io::Result<Handle> {
         let (Kind { code, width, .. }, is_one) = (value.kind, !value.is_array);
-        let (ids, halves): (Vec<i32>, Vec<u16>);
-        let (numbers, bytes): (usize, &[u8]) = match &value.data {
+        let (ids, halves, longs): (Vec<i32>, Vec<u16>, Vec<i64>);
+        let (numbers, bytes): (usize, &[u8]) = match &*value.data {
             Data::Ints(all) if is_one => return Ok(inline(code, all[0])),
             Data::Floats(all) if is_one && width == 1 => return Ok(inline(code, all[0].to_bits().cast_signed())),
-            Data::Words(all) if is_one => {
-                let token = self.tokens.id(all[0].as_str());
-                return Ok(inline(code, if value.kind == Kind::STRING { self.strings.id(&token) } else { token }));
-            }
+            Data::Words(all) if is_one => return Ok(inline(code, self.word(value.kind, &all[0]))),
             Data::Words(all) => {
-                ids = all.iter().map(|word| self.tokens.id(word.as_str())).collect();
+                ids = all.iter().map(|word| self.word(value.kind, word)).collect();
                 (all.len(), bytemuck::cast_slice(&ids))
             }
-            Data::Floats(all) if value.kind == Kind::HALF3 => {
+            Data::Ints(all) if value.kind == Kind::INT64 => {
+                longs = all.iter().map(|&number| number.into()).collect();
+                (all.len(), bytemuck::cast_slice(&longs))
+            }
+            Data::Floats(all) if [Kind::HALF3, Kind::HALF_QUAT].contains(&value.kind) => {
                 halves = all.iter().map(|&number| f16::from_f32(number).to_bits()).collect();
                 (all.len(), bytemuck::cast_slice(&halves))
             }
@@ -187,7 +209,7 @@ impl<W: Write + Seek> BinaryWriter<W> {
         // Each 8 is a jump over values that could be nested here, and that we write beforehand.
         let mut words = vec![8, frames, 8, count];
         for (_, value) in samples {
-            words.push(self.value(value, true)?);
+            words.push(self.sample(value)?);
         }
         Ok(handle(TIME_SAMPLES, self.append(&[bytemuck::cast_slice(&words)])?))
     }
@@ -306,10 +328,15 @@ impl<W: Write + Seek> LayerWriter for BinaryWriter<W> {
             let schemas: Vec<i32> = prim.schemas.iter().map(|&schema| self.tokens.id(schema)).collect();
             fields.push(("apiSchemas", self.list(TOKEN_LIST_OP, PREPEND, &schemas)?));
         }
-        if let Some(target) = &prim.reference {
-            // No asset, the prim, no offset in time, a scale of one, and no custom data.
-            let ids = [self.strings.id(&0), self.path(target)];
-            let rest = [0f64.to_bits(), 1f64.to_bits(), 0];
+        if !prim.variants.is_empty() {
+            let ids: Vec<i32> = prim.variants.as_flattened().iter().map(|it| self.word(Kind::STRING, it)).collect();
+            let parts = [&(prim.variants.len() as u64).to_le_bytes(), bytemuck::cast_slice(&ids)];
+            fields.push(("variantSelection", handle(VARIANT_SELECTIONS, self.append_once(&parts)?)));
+        }
+        if let Some(Reference { layer, prim, offset, scale }) = &prim.reference {
+            let ids = [self.word(Kind::STRING, layer), self.path(prim)];
+            // The last word says that it has no custom data.
+            let rest = [offset.to_bits(), scale.to_bits(), 0];
             let parts = [PREPEND, &1u64.to_le_bytes(), bytemuck::cast_slice(&ids), bytemuck::cast_slice(&rest)];
             fields.push(("references", handle(REFERENCE_LIST_OP, self.append_once(&parts)?)));
         }

@@ -9,11 +9,14 @@ mod prim;
 mod text;
 mod value;
 
-use std::io;
+use std::io::{self, Seek, Write};
+use std::path::Path;
 
-pub use binary::BinaryWriter;
-pub use prim::{Attribute, Prim};
-pub use text::TextWriter;
+use walla_base::{Axis, FrameRange, Space, files};
+
+use binary::BinaryWriter;
+pub use prim::{Attribute, Prim, Reference, Specifier};
+use text::TextWriter;
 pub use value::{Kind, Value};
 
 /// A layer's own metadata.
@@ -29,4 +32,32 @@ pub trait LayerWriter {
     fn add(&mut self, prims: &[Prim]) -> io::Result<()>;
     /// Ends the layer, once every prim is closed.
     fn finish(&mut self) -> io::Result<()>;
+}
+
+/// Whether a file's name is a layer's.
+pub fn is_layer(path: &Path) -> bool {
+    ["usda", "usdc", "usd"].contains(&files::extension(path).as_str())
+}
+
+/// Begins a layer of the kind that `path` names, with its space and its frames a second. Its default prim is `World`.
+pub fn layer<'w>(
+    out: impl Write + Seek + 'w,
+    path: &Path,
+    (space, rate): (Space, f64),
+    frames: FrameRange,
+) -> io::Result<Box<dyn LayerWriter + 'w>> {
+    let header = [
+        ("defaultPrim", Value::token("World")),
+        ("startTimeCode", f64::from(frames.first).into()),
+        ("endTimeCode", f64::from(frames.last).into()),
+        ("framesPerSecond", rate.into()),
+        ("timeCodesPerSecond", rate.into()),
+        ("metersPerUnit", space.metres_per_unit.into()),
+        // USD can name no other axis. The points are in the shot's space all the same.
+        ("upAxis", Value::token(if space.up == Axis::Z { "Z" } else { "Y" })),
+    ];
+    Ok(match files::extension(path) == "usda" {
+        true => Box::new(TextWriter::new(out, &header)?),
+        false => Box::new(BinaryWriter::new(out, &header)?),
+    })
 }

@@ -20,11 +20,29 @@ pub struct Prim {
     pub name: String,
     pub metadata: Vec<(&'static str, Value)>,
     pub schemas: Vec<&'static str>,
-    /// A prim of the same layer.
-    pub reference: Option<String>,
+    pub reference: Option<Reference>,
+    /// Each variant set's name, and the choice.
+    pub variants: Vec<[String; 2]>,
     pub attributes: Vec<Attribute>,
     pub relationships: Vec<(&'static str, Vec<String>)>,
     pub children: Vec<Prim>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    /// A file's path, with no control characters. Empty for the same layer.
+    pub layer: String,
+    pub prim: String,
+    /// Its frame `t` shows at `offset + scale * t`.
+    pub offset: f64,
+    pub scale: f64,
+}
+
+impl Reference {
+    /// To a prim of the same layer, in its own time.
+    pub fn to(prim: String) -> Self {
+        Self { layer: String::new(), prim, offset: 0.0, scale: 1.0 }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,6 +70,20 @@ impl Prim {
         Self { specifier: Specifier::Class, ..Self::def("", name) }
     }
 
+    /// A copy of a prim of the same layer.
+    pub fn copy_of(prim: String, name: &str) -> Self {
+        Self { reference: Some(Reference::to(prim)), ..Self::def("", name) }
+    }
+
+    /// What lies over a prim below it, which is made if it is not there. Each name in `path` follows a slash.
+    pub fn under(&mut self, path: &str) -> &mut Self {
+        path.split('/').skip(1).fold(self, |parent, name| {
+            let at = parent.children.iter().position(|child| child.name == name).unwrap_or(parent.children.len());
+            parent.children.extend((at == parent.children.len()).then(|| Self::over(name)));
+            &mut parent.children[at]
+        })
+    }
+
     /// Keeps the user's own spelling, where the name could not.
     pub fn shown_as(mut self, text: &str) -> Self {
         if text != self.name && !text.is_empty() {
@@ -70,10 +102,14 @@ impl Prim {
         self
     }
 
-    /// Applies an API schema, and sets its relationship.
-    pub fn bound(mut self, schema: &'static str, relationship: &'static str, target: String) -> Self {
-        self.schemas.push(schema);
+    /// Applies an API schema, and sets a relationship of it.
+    pub fn bind(&mut self, schema: &'static str, relationship: &'static str, target: String) {
+        self.schemas.extend((!self.schemas.contains(&schema)).then_some(schema));
         self.relationships.push((relationship, vec![target]));
+    }
+
+    pub fn with_material(mut self, material: String) -> Self {
+        self.bind("MaterialBindingAPI", "material:binding", material);
         self
     }
 }

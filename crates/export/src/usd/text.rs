@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use super::value::Data;
-use super::{Attribute, Header, Kind, LayerWriter, Prim, Value};
+use super::{Attribute, Header, Kind, LayerWriter, Prim, Reference, Value};
 
 pub struct TextWriter<W> {
     out: W,
@@ -61,21 +61,38 @@ fn write_open(out: &mut impl Write, prim: &Prim, depth: usize) -> io::Result<()>
     let (outer, inner) = (indent(depth), indent(depth + 1));
     let specifier = ["def", "over", "class"][prim.specifier as usize];
     write!(out, "\n{outer}{} \"{}\"", format!("{specifier} {}", prim.type_name).trim_end(), prim.name)?;
-    if !prim.metadata.is_empty() || !prim.schemas.is_empty() || prim.reference.is_some() {
+    if !prim.metadata.is_empty() || !prim.schemas.is_empty() || prim.reference.is_some() || !prim.variants.is_empty() {
         writeln!(out, " (")?;
         write_metadata(out, &prim.metadata, depth + 1)?;
         if !prim.schemas.is_empty() {
             writeln!(out, "{inner}prepend apiSchemas = {:?}", prim.schemas)?;
         }
-        if let Some(path) = &prim.reference {
-            writeln!(out, "{inner}prepend references = <{path}>")?;
+        if let Some(Reference { layer, prim, offset, scale }) = &prim.reference {
+            write!(out, "{inner}prepend references = ")?;
+            if !layer.is_empty() {
+                write_asset(out, layer)?;
+            }
+            let is_retimed = (*offset, *scale) != (0.0, 1.0);
+            writeln!(
+                out,
+                "<{prim}>{}",
+                if is_retimed { format!(" (offset = {offset}; scale = {scale})") } else { "".into() }
+            )?;
+        }
+        if !prim.variants.is_empty() {
+            writeln!(out, "{inner}variants = {{")?;
+            for [set, choice] in &prim.variants {
+                write_list(out, [&format!("{inner}    string "), " = "], [set], |out, set| write_quoted(out, set))?;
+                write_list(out, ["", "\n"], [choice], |out, choice| write_quoted(out, choice))?;
+            }
+            writeln!(out, "{inner}}}")?;
         }
         write!(out, "{outer})")?;
     }
     writeln!(out, "\n{outer}{{")?;
     prim.attributes.iter().try_for_each(|attribute| write_attribute(out, attribute, depth + 1))?;
     for (name, targets) in &prim.relationships {
-        writeln!(out, "{inner}rel {name} = [<{}>]", targets.join(">, <"))?;
+        write_list(out, [&format!("{inner}rel {name} = ["), "]\n"], targets, |out, target| write!(out, "<{target}>"))?;
     }
     prim.children.iter().try_for_each(|child| write_whole(out, child, depth + 1))
 }
@@ -115,12 +132,11 @@ fn write_attribute(out: &mut impl Write, attribute: &Attribute, depth: usize) ->
 
 fn write_value<W: Write>(out: &mut W, value: &Value) -> io::Result<()> {
     let (kind, brackets) = (value.kind, if value.is_array { ["[", "]"] } else { [""; 2] });
-    match &value.data {
+    match &*value.data {
         Data::Ints(all) => write_list(out, brackets, all, |out, one| write!(out, "{one}")),
         Data::Floats(all) => write_list(out, brackets, all.chunks(kind.width), |out, one| write_tuple(out, kind, one)),
         Data::Doubles(all) => write_list(out, brackets, all.chunks(kind.width), |out, one| write_tuple(out, kind, one)),
-        // Our asset paths are made of identifiers, and need no escapes.
-        Data::Words(all) if kind == Kind::ASSET => write_list(out, brackets, all, |out, one| write!(out, "@{one}@")),
+        Data::Words(all) if kind == Kind::ASSET => write_list(out, brackets, all, |out, one| write_asset(out, one)),
         Data::Words(all) => write_list(out, brackets, all, |out, one| write_quoted(out, one)),
     }
 }
@@ -144,10 +160,14 @@ fn write_tuple<W: Write, T: Debug + Copy>(out: &mut W, kind: Kind, parts: &[T]) 
     let row = |out: &mut W, parts: &[T]| write_list(out, ["(", ")"], parts, |out, part| write!(out, "{part:?}"));
     match *parts {
         [one] => write!(out, "{one:?}"),
-        [x, y, z, w] if kind == Kind::QUAT => row(out, &[w, x, y, z]),
+        [x, y, z, w] if [Kind::QUAT, Kind::HALF_QUAT].contains(&kind) => row(out, &[w, x, y, z]),
         _ if kind == Kind::MATRIX => write_list(out, ["(", ")"], parts.chunks(4), row),
         _ => row(out, parts),
     }
+}
+
+fn write_asset(out: &mut impl Write, path: &str) -> io::Result<()> {
+    if path.contains('@') { write!(out, "@@@{}@@@", path.replace("@@@", "\\@@@")) } else { write!(out, "@{path}@") }
 }
 
 fn write_quoted(out: &mut impl Write, text: &str) -> io::Result<()> {

@@ -1,5 +1,7 @@
 //! Typed values.
 
+use std::sync::Arc;
+
 use glam::{DMat4, DVec3, Quat, Vec2, Vec3};
 use walla_geom::Aabb;
 
@@ -16,6 +18,7 @@ pub struct Kind {
 impl Kind {
     pub const BOOL: Self = Self::new("bool", 1, 1);
     pub const INT: Self = Self::new("int", 3, 1);
+    pub const INT64: Self = Self::new("int64", 5, 1);
     pub const FLOAT: Self = Self::new("float", 8, 1);
     pub const DOUBLE: Self = Self::new("double", 9, 1);
     pub const STRING: Self = Self::new("string", 10, 1);
@@ -23,6 +26,7 @@ impl Kind {
     pub const ASSET: Self = Self::new("asset", 12, 1);
     pub const MATRIX: Self = Self::new("matrix4d", 15, 16);
     pub const QUAT: Self = Self::new("quatf", 17, 4);
+    pub const HALF_QUAT: Self = Self::new("quath", 18, 4);
     pub const FLOAT2: Self = Self::new("float2", 20, 2);
     pub const UV: Self = Self::new("texCoord2f", 20, 2);
     pub const DOUBLE3: Self = Self::new("double3", 23, 3);
@@ -52,16 +56,27 @@ pub enum Data {
 pub struct Value {
     pub kind: Kind,
     pub is_array: bool,
-    pub data: Data,
+    pub data: Arc<Data>,
+    /// Whether many samples are copies of it, so that a binary layer should hold it once.
+    pub is_pooled: bool,
 }
 
 impl Value {
     fn one(kind: Kind, data: Data) -> Self {
-        Self { kind, is_array: false, data }
+        Self { kind, is_array: false, data: Arc::new(data), is_pooled: false }
     }
 
     fn many(kind: Kind, data: Data) -> Self {
-        Self { kind, is_array: true, data }
+        Self { is_array: true, ..Self::one(kind, data) }
+    }
+
+    pub fn pooled(self) -> Self {
+        Self { is_pooled: true, ..self }
+    }
+
+    /// The same numbers or words as another kind.
+    pub fn of_kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
     }
 
     /// One value of a kind that is made of floats.
@@ -105,6 +120,25 @@ impl Value {
     /// USD's rows are glam's columns.
     pub fn matrices(values: impl IntoIterator<Item = DMat4>) -> Self {
         Self::many(Kind::MATRIX, Data::Doubles(values.into_iter().flat_map(|value| value.to_cols_array()).collect()))
+    }
+
+    /// Single floats, tuples or words as one array, of the first one's kind. What is missing or unlike is left blank.
+    pub fn column(values: &[Option<Self>]) -> Option<Self> {
+        let kind = values.iter().flatten().next()?.kind;
+        let cells =
+            values.iter().map(|value| value.as_ref().filter(|value| value.kind == kind).map(|value| &*value.data));
+        let (mut floats, mut words) = (Vec::new(), Vec::new());
+        for cell in cells {
+            match cell {
+                Some(Data::Floats(own)) => floats.extend(own),
+                Some(Data::Words(own)) => words.extend(own.iter().cloned()),
+                _ => {
+                    floats.resize(floats.len() + kind.width, 0.0);
+                    words.push(String::new());
+                }
+            }
+        }
+        Some(Self::many(kind, if kind == Kind::STRING { Data::Words(words) } else { Data::Floats(floats) }))
     }
 
     pub fn type_name(&self) -> String {

@@ -1,0 +1,185 @@
+//! `/World/Rigs`: each skeleton, part and blend shape, written once for agents to reference.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use glam::{DAffine3, DMat4, Vec3};
+use rayon::prelude::*;
+use walla_anim::{Rigid, Skeleton};
+use walla_rig::Morph;
+
+use crate::names::identifiers;
+use crate::rigs::{ANIMATION, Rig, RigPart, SKELETON};
+use crate::space::{StageSpace, matrix};
+use crate::usd::{Attribute, Kind, LayerWriter, Prim, Value};
+
+pub const SKEL_BINDING: &str = "SkelBindingAPI";
+/// How many cuts of a part are made before they are written.
+const BATCH_CUTS: usize = 32;
+
+impl Rig<'_> {
+    /// Writes its scope. One that `is_baked` has only meshes.
+    pub fn write(&self, layer: &mut dyn LayerWriter, is_baked: bool) -> io::Result<()> {
+        let mut rig = Prim::def("SkelRoot", &self.name);
+        if !is_baked {
+            rig.children.push(self.asset.as_ref().map_or_else(|| self.skeleton(), |asset| asset.prim(self)));
+            rig.children.push(self.animation());
+        }
+        layer.open(&rig)?;
+        let parts: Vec<_> = self.parts.iter().collect();
+        for same_level in parts.chunk_by(|a, b| a.0.0 == b.0.0) {
+            layer.open(&Prim::def("Scope", &format!("Level_{}", same_level[0].0.0)))?;
+            same_level.iter().try_for_each(|&(&key, part)| self.write_part(layer, key, part, is_baked))?;
+            layer.close()?;
+        }
+        layer.close()
+    }
+
+    fn write_part(
+        &self,
+        layer: &mut dyn LayerWriter,
+        (level, index): (usize, usize),
+        part: &RigPart,
+        is_baked: bool,
+    ) -> io::Result<()> {
+        let scope = Prim::def("Scope", &part.name);
+        if let Some(asset) = self.asset.as_ref().filter(|asset| asset.prim_of(&part.surface.mesh).is_some()) {
+            let shapes = asset.mesh_from_model(part).map(|mesh_from_model| self.shapes(part, mesh_from_model));
+            return layer.add(&[scope.holding(shapes)]);
+        }
+        let mut whole = part.surface.prim("Whole", &self.bindings, self.space);
+        whole.metadata.clear();
+        let shapes = (!is_baked && !part.morphs.is_empty()).then(|| self.shapes(part, self.space.matrix()));
+        if !is_baked {
+            self.skin(&mut whole, part);
+        }
+        layer.open(&scope.holding([whole]).holding(shapes))?;
+        let cuts = part.cuts.iter().filter(|cut| !cut.0.is_empty()).filter_map(|(by, name)| Some((by, name.as_ref()?)));
+        let cut = |&(by, name): &(&Vec<usize>, &String)| {
+            let over = part.surface.without(&self.body.parts()[index].hidden(level, by), &self.bindings);
+            Prim::copy_of(format!("{}/Whole", part.path), name).with(over.attributes).holding(over.children)
+        };
+        for batch in cuts.collect::<Vec<_>>().chunks(BATCH_CUTS) {
+            layer.add(&batch.par_iter().map(cut).collect::<Vec<_>>())?;
+        }
+        layer.close()
+    }
+
+    fn skeleton(&self) -> Prim {
+        let skeleton = &self.body.skeleton;
+        Prim::def("Skeleton", SKELETON).with(rest_transforms(skeleton, self.rest.clone(), self.space)).with([
+            Attribute::uniform("joints", Value::tokens(joint_paths(skeleton))),
+            Attribute::uniform("jointNames", Value::tokens(skeleton.joints().iter().map(|joint| &joint.name))),
+            // Hydra draws a skeleton's bones unless it is a guide.
+            Attribute::uniform("purpose", Value::token("guide")),
+        ])
+    }
+
+    /// It holds the rest pose, and agents lay their samples over it. OpenUSD drops one with no scales.
+    fn animation(&self) -> Prim {
+        let (joints, scales) = match &self.asset {
+            Some(asset) => (asset.origin.joints.iter().map(|it| it.path.clone()).collect(), asset.scales.clone()),
+            None => (joint_paths(&self.body.skeleton), vec![Vec3::ONE; self.rest.len()]),
+        };
+        let [translations, rotations] = pose_values(&self.local_pose(self.rest.clone()));
+        Prim::def("SkelAnimation", ANIMATION).with([
+            Attribute::uniform("joints", Value::tokens(joints)),
+            Attribute::new("translations", translations),
+            Attribute::new("rotations", rotations),
+            Attribute::new("scales", Value::vectors(Kind::HALF3, scales)),
+        ])
+    }
+
+    fn skin(&self, mesh: &mut Prim, part: &RigPart) {
+        let (skin, entries) = (&part.skin, part.surface.point_count() * part.skin.influences);
+        let by_point = |name, value: Value| {
+            let mut primvar = Attribute::primvar(name, "vertex", value);
+            primvar.metadata.push(("elementSize", (skin.influences as i32).into()));
+            primvar
+        };
+        let bind_from_stage = self.asset.as_ref().map_or(DAffine3::IDENTITY, |asset| asset.stage_from_bind.inverse());
+        mesh.schemas.push(SKEL_BINDING);
+        mesh.attributes.extend([
+            by_point("primvars:skel:jointIndices", Value::ints(skin.joints[..entries].iter().map(|it| it.0.into()))),
+            by_point("primvars:skel:jointWeights", Value::floats(skin.weights[..entries].iter().copied())),
+            Attribute::new("primvars:skel:geomBindTransform", DMat4::from(bind_from_stage)),
+        ]);
+        mesh.attributes.extend(self.asset.as_ref().map(|asset| asset.joint_order(self.rest.len())));
+        mesh.attributes.extend(self.is_dual.then(|| self.skinning_method()));
+        self.bind_shapes(mesh, part);
+    }
+
+    pub fn skinning_method(&self) -> Attribute {
+        let method = Value::token(if self.is_dual { "dualQuaternion" } else { "classicLinear" });
+        Attribute { is_uniform: true, ..Attribute::primvar("primvars:skel:skinningMethod", "constant", method) }
+    }
+
+    /// Each shape that moves a part: its index, its prim's name, and its morphs.
+    fn shapes_of<'p>(&self, part: &'p RigPart) -> Vec<(usize, String, Vec<&'p Morph>)> {
+        let shapes: Vec<_> = part.morphs.chunk_by(|a, b| a.0 == b.0).collect();
+        let names = identifiers(shapes.iter().map(|same| self.shape_names[same[0].0][0].as_str()), &[]);
+        shapes.iter().zip(names).map(|(same, name)| (same[0].0, name, same.iter().map(|it| &it.1).collect())).collect()
+    }
+
+    pub fn bind_shapes(&self, mesh: &mut Prim, part: &RigPart) {
+        let shapes = self.shapes_of(part);
+        if !shapes.is_empty() {
+            let names = Value::tokens(shapes.iter().map(|shape| &self.shape_names[shape.0][0]));
+            mesh.attributes.push(Attribute::uniform("skel:blendShapes", names));
+            let targets = shapes.iter().map(|shape| format!("{}/Shapes/{}", part.path, shape.1));
+            mesh.relationships.push(("skel:blendShapeTargets", targets.collect()));
+        }
+    }
+
+    /// They lie beside the mesh, since under it every agent would have a prim for each.
+    fn shapes(&self, part: &RigPart, mesh_from_model: DAffine3) -> Prim {
+        let for_normals = mesh_from_model.matrix3 / mesh_from_model.matrix3.x_axis.length();
+        let shape = |(_, name, morphs): (usize, String, Vec<&Morph>)| {
+            let mut offsets = BTreeMap::<u32, (Vec3, Vec3)>::new();
+            for (morph, at) in morphs.iter().flat_map(|morph| (0..morph.vertices.len()).map(move |at| (morph, at))) {
+                let (position, normal) = offsets.entry(morph.vertices[at]).or_default();
+                *position += mesh_from_model.transform_vector3(morph.position_offsets[at].as_dvec3()).as_vec3();
+                *normal += (for_normals * morph.normal_offsets.get(at).unwrap_or(&Vec3::ZERO).as_dvec3()).as_vec3();
+            }
+            offsets.split_off(&(part.surface.point_count() as u32));
+            let normals = Value::vectors(Kind::VECTOR, offsets.values().map(|offset| offset.1));
+            Prim::def("BlendShape", &name)
+                .shown_as(&morphs[0].name)
+                .with([Attribute::uniform("pointIndices", Value::ints(offsets.keys().copied()))])
+                .with([Attribute::uniform("offsets", Value::vectors(Kind::VECTOR, offsets.values().map(|it| it.0)))])
+                .with(part.surface.has_point_normals().then(|| Attribute::uniform("normalOffsets", normals)))
+        };
+        Prim::def("Scope", "Shapes").holding(self.shapes_of(part).into_iter().map(shape))
+    }
+}
+
+/// An animation's translations and rotations.
+pub fn pose_values(local: &[Rigid]) -> [Value; 2] {
+    let translations = Value::vectors(Kind::FLOAT3, local.iter().map(|joint| joint.translation));
+    [translations, Value::quats(local.iter().map(|joint| joint.rotation))]
+}
+
+/// Those two on some frames, of which there is at least one.
+pub fn pose_samples(poses: impl IntoIterator<Item = (f64, [Value; 2])>) -> [Attribute; 2] {
+    let (translations, rotations) = poses.into_iter().map(|(frame, [a, b])| ((frame, a), (frame, b))).unzip();
+    [Attribute::sampled("translations", translations), Attribute::sampled("rotations", rotations)]
+}
+
+/// A skeleton's rest and bind poses, from each model_from_joint.
+pub fn rest_transforms(skeleton: &Skeleton, mut rest: Vec<Rigid>, space: StageSpace) -> [Attribute; 2] {
+    let bind = Value::matrices(rest.iter().map(|&joint| matrix(space.joint(joint, true))));
+    skeleton.to_local(&mut rest);
+    let local =
+        rest.into_iter().zip(skeleton.joints()).map(|(own, joint)| matrix(space.joint(own, joint.parent.is_none())));
+    [Attribute::uniform("restTransforms", Value::matrices(local)), Attribute::uniform("bindTransforms", bind)]
+}
+
+fn joint_paths(skeleton: &Skeleton) -> Vec<String> {
+    let mut paths = identifiers(skeleton.joints().iter().map(|joint| joint.name.as_str()), &[]);
+    for (id, joint) in skeleton.joints().iter().enumerate() {
+        if let Some(parent) = joint.parent {
+            paths[id] = format!("{}/{}", paths[parent.index()], paths[id]);
+        }
+    }
+    paths
+}
