@@ -1,6 +1,7 @@
 """Checks exports with OpenUSD and Blender. Needs usd-core, numpy, bpy and, for the real shot, ../shared."""
 
 import json
+import pickle
 import sys
 import tempfile
 import unittest
@@ -18,26 +19,33 @@ BLENDER_FROM_Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 
 # Blender carries its own OpenUSD, so it gets a process of its own.
 IN_BLENDER = """
-import bpy, json, sys
-path, frame, out = sys.argv[1:]
+import bpy, numpy, pickle, sys
+path, out, *frames = sys.argv[1:]
 bpy.ops.wm.read_factory_settings(use_empty=True)
 bpy.ops.wm.usd_import(filepath=path)
-bpy.context.scene.frame_set(int(frame))
-graph, meshes = bpy.context.evaluated_depsgraph_get(), []
-for thing in bpy.data.objects:
-    if thing.type == "MESH":
-        posed, colors = thing.evaluated_get(graph), thing.data.attributes.get("displayColor")
-        nodes = [node for material in thing.data.materials for node in material.node_tree.nodes]
-        meshes.append({
-            "agent": thing.parent.name,
-            "points": [list(posed.matrix_world @ vertex.co) for vertex in posed.data.vertices],
-            "color": colors and list(colors.data[0].color)[:3],
-            "images": [node.image.size[0] for node in nodes if node.type == "TEX_IMAGE"],
-            "reads": [node.attribute_name for node in nodes if node.type == "ATTRIBUTE"],
-        })
+things, meshes = [thing for thing in bpy.data.objects if thing.type == "MESH"], []
+for thing in things:
+    colors = thing.data.attributes.get("displayColor")
+    nodes = [node for material in thing.data.materials if material for node in material.node_tree.nodes]
+    meshes.append({
+        "agent": thing.parent.name,
+        "frames": [],
+        "color": colors and list(colors.data[0].color)[:3],
+        "images": [node.image.size[0] for node in nodes if node.type == "TEX_IMAGE"],
+        "reads": [node.attribute_name for node in nodes if node.type == "ATTRIBUTE"],
+    })
+for frame in frames:
+    bpy.context.scene.frame_set(int(frame))
+    graph = bpy.context.evaluated_depsgraph_get()
+    for thing, mesh in zip(things, meshes):
+        posed = thing.evaluated_get(graph)
+        points, world = numpy.empty((len(posed.data.vertices), 3), "f4"), numpy.array(posed.matrix_world)
+        posed.data.vertices.foreach_get("co", points.ravel())
+        mesh["points"] = points @ world[:3, :3].T + world[:3, 3]
+        mesh["frames"].append(mesh["points"])
 camera = next(thing for thing in bpy.data.objects if thing.type == "CAMERA")
 view = {"lens": camera.data.lens, "film": camera.data.sensor_width, "from": list(camera.matrix_world.translation)}
-json.dump({"meshes": meshes} | view, open(out, "w"))
+pickle.dump({"meshes": meshes} | view, open(out, "wb"))
 """
 
 
@@ -45,13 +53,21 @@ def reference(*arguments):
     return run(built("walla-export", "usd_reference", "dev"), *arguments).output
 
 
-def in_blender(path, frame):
-    run(sys.executable, "-c", IN_BLENDER, path, frame, path.with_name("seen.json"))
-    return json.loads(path.with_name("seen.json").read_text())
+def in_blender(path, *frames):
+    """Each mesh has its points on each of the `frames`, and its `points` on the last."""
+    run(sys.executable, "-c", IN_BLENDER, path, path.with_name("seen"), *frames)
+    return pickle.loads(path.with_name("seen").read_bytes())
 
 
 def deformed(cache, frame, agents=99):
-    return json.loads(reference("deform", cache, frame, agents))
+    """What `deform` gives for a spread of agents: the points of their `parts`, which have `names`."""
+    with tempfile.NamedTemporaryFile() as file:
+        found = json.loads(reference("deform", cache, frame, agents, file.name))
+        points, end = np.fromfile(file.name).reshape(-1, 3), 0
+    for agent in found:
+        agent["names"] = [name for name, _ in agent["parts"]]
+        agent["parts"] = [points[end : (end := end + count)] for _, count in agent["parts"]]
+    return found
 
 
 def roots(stage):
@@ -91,8 +107,23 @@ class Case(unittest.TestCase):
         faults = context.Validate(stage)
         self.assertEqual([fault.GetErrorAsString() for fault in faults], [])
 
-    def assert_skins_as_deform(self, stage, cache, frame, count=99):
-        agents, within = roots(stage), 1e-4 / UsdGeom.GetStageMetersPerUnit(stage)
+    def exported(self, shot, name, *options):
+        shot.walla("export", "-o", shot.work / name, *options)
+        return Usd.Stage.Open(str(shot.work / name))
+
+    def assert_blender_has(self, seen, at, agents, blender_from_stage=BLENDER_FROM_Y_UP):
+        """Every part of every agent is in what Blender saw on its frame number `at`, within a millimetre."""
+        meshes = [mesh["frames"][at] for mesh in seen["meshes"]]
+        tree = cKDTree([points.mean(0) for points in meshes])
+        for agent in agents:
+            for part in agent["parts"]:
+                wanted = part @ blender_from_stage
+                points = meshes[tree.query(wanted.mean(0))[1]]
+                self.assertEqual(len(points), len(wanted), agent["name"])
+                self.assertLess(np.linalg.norm(points - wanted, axis=1).max(), 1e-3, agent["name"])
+
+    def assert_skins_as_deform(self, stage, cache, frame, count=99, metres=1e-4):
+        agents, within = roots(stage), metres / UsdGeom.GetStageMetersPerUnit(stage)
         for agent in deformed(cache, frame, count):
             root = agents[agent["name"]]
             self.assertEqual(UsdGeom.Imageable(root).ComputeVisibility(frame) != "invisible", agent["present"])
@@ -192,10 +223,6 @@ class Plaza(Case):
     def setUpClass(cls):
         cls.shot = Shot(SHARED / "shots/plaza.toml", cls.folder(), profile="dev")
 
-    def exported(self, shot, name, *options):
-        shot.walla("export", "-o", shot.work / name, *options)
-        return Usd.Stage.Open(str(shot.work / name))
-
     def assert_exports(self, shot, name):
         """All of the shot as binary, and a few of its frames as text."""
         cache = json.loads(shot.walla("sim").output)["cache"]
@@ -215,6 +242,15 @@ class Plaza(Case):
             with self.subTest(body):
                 path = SHARED / "data/characters" / body
                 self.assert_exports(self.shot.changed(f"cast.folk.bodies=['{path}']"), path.stem)
+
+    def test_blender_has_every_agent_where_deform_does(self):
+        cache, frames = json.loads(self.shot.walla("sim").output)["cache"], (1120, 1125)
+        self.exported(self.shot, "all.usdc", "--frames", "1120-1125")
+        seen = in_blender(self.shot.work / "all.usdc", *frames)
+        for at, frame in enumerate(frames):
+            agents = deformed(cache, frame, 300)
+            self.assertEqual(len(agents), 300)
+            self.assert_blender_has(seen, at, agents)
 
     def test_blender_imports_the_set_the_camera_and_the_textures(self):
         self.exported(self.shot, "few.usdc", "--agents", "east_0,north_1,bystanders_2", "--frames", "1239-1240")

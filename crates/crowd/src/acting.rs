@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use walla_base::{Diagnostic, Keyed, Place, Random, Spread};
 use walla_rig::{Channel, Controls, HandShape};
 
-use crate::{Beat, Cast, Clock, Effect, Layer};
+use crate::{Beat, Cast, Clock, Cycling, Effect, Layer};
 
 /// A control's value is stored in this many steps from 0 to 1.
 const STEPS: f32 = 200.0;
@@ -14,6 +14,8 @@ const EASING: Spread = Spread { low: 0.25, high: 0.55 };
 /// How long hands take to change their shape, and a body its stance. Seconds.
 const HANDS: Spread = Spread { low: 0.2, high: 0.35 };
 const STANCE: Spread = Spread { low: 0.9, high: 1.25 };
+/// A cycle has faded in by the time that it is asked for. Seconds.
+const CYCLE_FADE: f32 = 0.25;
 /// How strongly an agent wears a named expression, how far each part strays from that, and how far a side does.
 const STRENGTH: (f32, f32) = (0.7, 1.1);
 const STRAY: f32 = 0.2;
@@ -52,6 +54,8 @@ pub struct Acting {
     pub hands: [Option<HandShape>; 2],
     /// Whether they are on all fours, if that is said.
     pub all_fours: Option<bool>,
+    /// How it plays cycles.
+    pub cycles: Vec<Cycling<Spread>>,
     /// Where it was written.
     pub place: Place,
 }
@@ -139,7 +143,7 @@ impl FacePlan {
 impl Acting {
     /// Whether it asks nothing.
     pub fn is_empty(&self) -> bool {
-        self.faces.is_empty() && self.hands == [None; 2] && self.all_fours.is_none()
+        self.faces.is_empty() && self.hands == [None; 2] && self.all_fours.is_none() && self.cycles.is_empty()
     }
 
     /// The layers of an agent who is asked for it from one beat until another. `random` is the agent's.
@@ -163,7 +167,12 @@ impl Acting {
         let hands = (self.hands != [None; 2]).then(|| layer(0, beats(HANDS, "hands"), Effect::Hands(self.hands)));
         let stance = (self.all_fours == Some(true))
             .then(|| layer(beats(LATE, "late"), beats(STANCE, "stance"), Effect::AllFours));
-        [face, hands, stance].into_iter().flatten()
+        let fade = clock.beats(CYCLE_FADE);
+        let cycle = |asked: &Cycling<_>| Layer {
+            start: from.saturating_sub(fade),
+            ..layer(0, fade, Effect::Cycle(asked.drawn(random).into()))
+        };
+        [face, hands, stance].into_iter().flatten().chain(self.cycles.iter().map(cycle).collect::<Vec<_>>())
     }
 
     /// A warning for each thing that it asks and that some bodies of a cast cannot do.
@@ -189,6 +198,15 @@ impl Acting {
                 &lacks,
                 &format!("nothing that {} moves", unit.name()),
                 "name its morph or its joint in [cast.NAME.face]",
+            );
+        }
+        for asked in &self.cycles {
+            let at = cast.cycles.iter().position(|cycle| cycle.name == asked.name);
+            let lacks = |member: &crate::Member| at.is_none_or(|at| member.cycles[at].is_empty());
+            doubt(
+                &lacks,
+                &format!("no cycle {:?}", asked.name),
+                "a cycle is for the bodies of its cast that have its meshes",
             );
         }
         let has_no_fingers = |member: &crate::Member| member.rigging.hands.iter().all(walla_rig::Hand::is_rigid);

@@ -87,7 +87,7 @@ impl Crowd {
 
         recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
             Effect::LookAt { .. } => room.grown(0.25 * member.height),
-            Effect::Face(_) => room,
+            Effect::Face(_) | Effect::Cycle(_) => room,
             Effect::Hands(_) => room.grown(0.06 * member.height),
             Effect::AllFours => room.grown(0.4 * member.height).union(Aabb::around([Vec3::Z * 0.75 * member.height])),
             Effect::Lift(lift) => room.grown(1.5 * lift.abs()),

@@ -8,7 +8,7 @@ use walla_base::series::envelope;
 use walla_geom::Aabb;
 use walla_rig::{Body, Rigging};
 
-use crate::{Fitting, Wardrobe};
+use crate::{Cycle, Fitting, Wardrobe};
 
 /// Seconds of a clip that one box covers.
 const BOX_SECONDS: f32 = 0.125;
@@ -53,6 +53,8 @@ pub struct Member {
     pub(crate) head_driver: Option<Driver>,
     /// For each of the motion's morphs, the body's morph of that name.
     pub(crate) morphs: Vec<Option<usize>>,
+    /// For each of its cast's cycles, the body's morph for each sample, or none at all.
+    pub(crate) cycles: Vec<Vec<usize>>,
     pub(crate) joint_from_rest: Vec<Rigid>,
     /// For each clip and then its mirror image, a box for each `BOX_SECONDS`.
     boxes: Vec<Vec<Aabb>>,
@@ -70,6 +72,8 @@ pub struct Cast {
     pub members: Vec<Member>,
     /// What their looks are made of.
     pub wardrobe: Wardrobe,
+    /// What deformers add to their skinning.
+    pub(crate) cycles: Vec<Cycle>,
 }
 
 impl Serialize for Cast {
@@ -90,7 +94,7 @@ impl Cast {
     /// Joins fitted bodies to their clips, and measures the room that each takes in each clip.
     pub fn new(motion: Motion, bodies: Vec<Figure>) -> Self {
         let members = bodies.into_par_iter().map(|figure| Member::new(figure, &motion)).collect();
-        Self { motion, members, wardrobe: Wardrobe::default() }
+        Self { motion, members, wardrobe: Wardrobe::default(), cycles: Vec::new() }
     }
 
     /// Gives each member its body with more parts, and measures the room that those take.
@@ -121,6 +125,7 @@ impl Member {
             morphs: motion.morph_names.iter().map(same_name).collect(),
             joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),
             fitting: None,
+            cycles: Vec::new(),
             boxes: Vec::new(),
             dips: (0..motion.clips.len()).map(|clip| dips(&fit, motion, ClipId(clip as u16))).collect(),
             body,

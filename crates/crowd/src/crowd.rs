@@ -109,6 +109,7 @@ impl Crowd {
                 Effect::LookAt { target: Sight::Track(track) } => has_track(*track),
                 Effect::LookAt { target: Sight::Agent(other) } => other.index() < self.roster.agents.len(),
                 Effect::Face(mien) => mien.is_sound(),
+                Effect::Cycle(asked) => (0.0..=1.0).contains(&asked.amount) && asked.rate.is_none_or(f32::is_finite),
                 Effect::Hands(_) | Effect::AllFours | Effect::Lift(_) | Effect::Add(_) | Effect::Replace(_) => true,
             })
     }

@@ -5,7 +5,7 @@ use walla_anim::{JointCurves, JointId, Rigid};
 use walla_base::math::ease;
 use walla_rig::HandShape;
 
-use crate::{Beat, Mien, Sight, Span};
+use crate::{Beat, Cycling, Mien, Sight, Span};
 
 /// What a layer does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub enum Effect {
     Face(Box<Mien>),
     /// Shapes the left hand and the right.
     Hands([Option<HandShape>; 2]),
+    /// Plays a cycle otherwise than its cast does.
+    Cycle(Box<Cycling<f32>>),
     /// Takes a person down onto hands and feet.
     AllFours,
     /// Adds to the body's parent_from_joint. The curves' time runs from the layer's start.

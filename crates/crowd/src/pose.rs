@@ -141,6 +141,7 @@ impl Crowd {
         pose.morphs.extend(look.morphs());
         pose.morphs
             .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
+        self.play_cycles(agent, recipe, beat, &mut pose.morphs);
         self.finish_pose((agent, fit), recipe, (beat, detail), pose);
     }
 
@@ -196,7 +197,7 @@ impl Crowd {
             let weight = layer.weight(beat);
             match &layer.effect {
                 Effect::Play { .. } | Effect::LookAt { .. } | Effect::Lift(_) => {}
-                Effect::Face(_) | Effect::Hands(_) | Effect::AllFours => {}
+                Effect::Face(_) | Effect::Hands(_) | Effect::Cycle(_) | Effect::AllFours => {}
                 Effect::Add(curves) | Effect::Replace(curves) => {
                     let seconds = ((beat - f64::from(layer.start)) * clock.beat_seconds()) as f32;
                     skeleton.to_local(&mut pose.joints);

@@ -137,6 +137,7 @@ impl Edit {
             ("move", self.offset.is_some()),
             ("look_at", self.gaze.is_some()),
             ("face", !self.acting.faces.is_empty()),
+            ("cycles", !self.acting.cycles.is_empty()),
             ("hands", self.acting.hands != [None; 2]),
         ];
         all.into_iter().filter_map(|(verb, is_given)| is_given.then_some(verb)).collect()

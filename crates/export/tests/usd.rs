@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use walla_base::{FrameRange, Silent, Space};
 use walla_crowd::AgentId;
-use walla_export::{ExportOptions, export};
+use walla_export::{ExportOptions, Tolerance, export};
 
 fn exported(options: &ExportOptions) -> String {
     let folder = tempfile::tempdir().unwrap();
@@ -112,6 +112,20 @@ fn the_estimate_is_near_and_threads_change_nothing() {
 }
 
 #[test]
+fn sharing_and_instancing_come_out_the_same_on_any_threads() {
+    let (folder, (_, camera)) = (tempfile::tempdir().unwrap(), awkward::scene());
+    let (crowd, path) = (awkward::crowd(folder.path(), Space::default(), 300, 40), folder.path().join("a.usda"));
+    let (tolerance, instance_below) = (Some(Tolerance::Pixels(2.0)), Some(60.0));
+    let options = ExportOptions { camera: Some(&camera), tolerance, instance_below, ..Default::default() };
+    let [one, eight] = [1, 8].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| export(&crowd, &options, &path, &Silent, &mut Default::default())).unwrap();
+        fs::read_to_string(&path).unwrap()
+    });
+    assert!(one == eight && one.contains("def PointInstancer") && one.contains("def SkelRoot \"east"));
+}
+
+#[test]
 fn a_failed_export_says_why_and_leaves_nothing() {
     let (cache, out) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let crowd = awkward::crowd(cache.path(), Space::default(), 5, 10);
@@ -121,6 +135,7 @@ fn a_failed_export_says_why_and_leaves_nothing() {
         ("a.abc", all, "this kind of file"),
         ("a.usdc", ExportOptions { frames: Some(FrameRange { first: 1, last: 5 }), ..all }, "no frames 1-5"),
         ("a.usdc", ExportOptions { agents: Some(&[AgentId(5)]), ..all }, "no agent"),
+        ("a.usdc", ExportOptions { cull: Some(1.0), ..all }, "need a camera"),
         ("taken.usdc", all, "taken.usdc"),
     ] {
         let error =

@@ -96,7 +96,7 @@ fn turn_between(from: Space, to: Space) -> Rigid {
 }
 
 /// A name without its namespace.
-fn bare(name: &str) -> &str {
+pub(crate) fn bare(name: &str) -> &str {
     name.rsplit([':', '|']).next().unwrap_or(name)
 }
 

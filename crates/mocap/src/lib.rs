@@ -8,6 +8,7 @@ mod by_shape;
 mod calibrate;
 mod contacts;
 mod creature;
+mod cycles;
 mod faces;
 mod facts;
 mod features;
@@ -35,6 +36,7 @@ mod trim;
 
 pub use anatomy::{Anatomy, JointMap, ROLES};
 pub use creature::{Build, Saddle, leg_name};
+pub use cycles::CycleSource;
 pub use faces::FaceRule;
 pub use facts::{Catalogue, ClipFacts};
 pub use library::{BodySource, TakeSource, prepare};

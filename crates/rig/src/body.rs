@@ -19,6 +19,9 @@ use crate::{Character, Origin, Part, SkinnedMesh, checks, deviation};
 /// How many levels of detail a body has. Level 0 is its source.
 pub const LEVELS: usize = 5;
 
+/// Begins the name of each sample of a cycle.
+const CYCLE: &str = "cycle:";
+
 /// A skeleton and its meshes at every level of detail, in metres with Y up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Body {
@@ -78,7 +81,7 @@ impl Body {
             part
         };
         let parts: Vec<_> = meshes.into_iter().map(part).collect();
-        let joint_bounds = joint_bounds(&parts, skeleton.len(), |_| ([0.0, 1.0], None));
+        let joint_bounds = joint_bounds(&parts, (skeleton.len(), &morph_names), |_| ([0.0, 1.0], None));
         Ok(Self { name, skeleton, materials, origin, parts, level_errors, morph_names, joint_bounds })
     }
 
@@ -185,13 +188,24 @@ impl Body {
     }
 }
 
+/// The name of the morph that is one sample of a cycle. Samples blend with one another and do not add up, and nor do
+/// those of cycles that each have a clip, so all that are alike up to the last colon share their room in boxes.
+pub fn sample_name(cycle: &str, has_clip: bool, sample: usize) -> String {
+    let cycle = cycle.replace(':', ";");
+    if has_clip { format!("{CYCLE}{cycle}.{sample}") } else { format!("{CYCLE}{cycle}:{sample}") }
+}
+
 /// `swing` gives a morph's least and greatest weights, and any slot whose other morphs it never goes with.
 pub(crate) fn joint_bounds(
     parts: &[Part],
-    joints: usize,
+    (joints, names): (usize, &[String]),
     swing: impl Fn(usize) -> ([f32; 2], Option<usize>),
 ) -> Vec<Aabb> {
     let (mut bounds, still) = (vec![Aabb::EMPTY; joints], Aabb::around([Vec3::ZERO]));
+    let swing = |id: usize| match names[id].rsplit_once(':').filter(|_| names[id].starts_with(CYCLE)) {
+        Some((cycle, _)) => ([0.0, 1.0], Some((cycle, 0))),
+        None => (swing(id).0, swing(id).1.map(|slot| ("", slot))),
+    };
     for part in parts {
         let mut reaches: Vec<Aabb> = part.positions.iter().map(|&point| Aabb::around([point])).collect();
         let mut shifts: Vec<_> = part.shifts.iter().map(|shift| (shift, swing(shift.id))).collect();

@@ -39,6 +39,15 @@ pub struct Morph {
     pub normal_offsets: Vec<Vec3>,
 }
 
+impl Morph {
+    /// From an offset for every vertex, less those that move by no more than `least`.
+    pub fn sparse(name: &str, offsets: &[Vec3], least: f32) -> Self {
+        let moved = offsets.iter().zip(0u32..).filter(|(offset, _)| offset.length() > least);
+        let (position_offsets, vertices) = moved.map(|(&offset, vertex)| (offset, vertex)).unzip();
+        Self { name: name.to_owned(), vertices, position_offsets, normal_offsets: Vec::new() }
+    }
+}
+
 /// A mesh in the model space of its skeleton's rest pose. A rigid prop is skinned to one joint.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SkinnedMesh {

@@ -29,7 +29,7 @@ mod topology;
 mod twist;
 pub mod wardrobe;
 
-pub use body::{Body, Guise, LEVELS};
+pub use body::{Body, Guise, LEVELS, sample_name};
 pub use carry::carry_morphs;
 pub use character::{Character, Morph, Skin, SkinnedMesh};
 pub use driven::{Factor, Hinge, Reading};

@@ -4,7 +4,7 @@ use walla_base::Spread;
 use walla_crowd::{Acting, FacePlan, Level, Mix};
 use walla_rig::{Channel, HandShape};
 
-use crate::file::{self, FaceValue, ShotFile};
+use crate::file::{self, CycleValue, FaceValue, Named, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, Drawn, Maybe, Names};
 
@@ -180,17 +180,23 @@ pub(crate) struct ActingKeys<'a> {
     pub face: &'a Maybe<FaceValue>,
     pub hands: &'a Maybe<Names>,
     pub stance: &'a Maybe<String>,
+    pub cycles: &'a Named<At<CycleValue>>,
 }
 
 impl Resolver<'_> {
-    pub fn acting(&mut self, file: &ShotFile, ActingKeys { face, hands, stance }: ActingKeys) -> Acting {
-        let spans =
-            [face.as_ref().map(|it| &it.span), hands.as_ref().map(|it| &it.span), stance.as_ref().map(|it| &it.span)];
+    pub fn acting(&mut self, file: &ShotFile, ActingKeys { face, hands, stance, cycles }: ActingKeys) -> Acting {
+        let spans = [
+            face.as_ref().map(|it| &it.span),
+            hands.as_ref().map(|it| &it.span),
+            stance.as_ref().map(|it| &it.span),
+            cycles.keys().next().map(|it| &it.span),
+        ];
         let stances = ["biped", "quadruped"].map(str::to_owned);
         Acting {
             faces: face.as_ref().and_then(|typed| self.faces(file, typed)).unwrap_or_default(),
             hands: hands.as_ref().and_then(|typed| self.hands(typed)).unwrap_or_default(),
             all_fours: stance.as_ref().and_then(|name| self.one_of(name, "stance", &stances)).map(|at| at == 1),
+            cycles: self.cyclings(file, cycles),
             place: spans.into_iter().flatten().next().map(|span| self.sources.place(span)).unwrap_or_default(),
         }
     }

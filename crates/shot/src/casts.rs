@@ -11,7 +11,7 @@ use crate::assets::{resolve, resolve_one};
 use crate::file::{CarryTable, CastTable, ClipTable, TransitionTable};
 use crate::shot::Resolver;
 use crate::values::{At, Colors, Maybe, Paths, Point, Unit};
-use crate::{MeshPlan, Source, WardrobePlan};
+use crate::{CyclePlan, MeshPlan, Source, WardrobePlan};
 
 /// How tall an agent can be asked to be. Metres.
 pub(crate) const HEIGHTS: std::ops::RangeInclusive<f64> = 0.05..=50.0;
@@ -91,6 +91,8 @@ pub struct CastPlan {
     pub clip_rules: Vec<ClipRule>,
     /// What its bodies carry.
     pub carried: Vec<CarryPlan>,
+    /// What deformers add to their skinning.
+    pub cycles: Vec<CyclePlan>,
     /// Where its animals are ridden.
     pub saddle: Saddle,
     /// What is asked of its faces, muscles and twist joints.
@@ -133,9 +135,11 @@ impl Resolver<'_> {
         let has_extras = !table.carry.is_empty() || table.saddle.is_some() || !table.transition.is_empty();
         let has_faces = !table.face.is_empty() || table.body.values().any(|body| !body.face.is_empty());
         let rigging = (&table.face, table.twist, table.muscles, &table.corrective, has_faces.then_some(self.space));
-        let digest = (&table.body, &table.clip, has_extras.then_some((extras, self.space, rate)), rigging);
+        let digest =
+            (&table.body, &table.clip, has_extras.then_some((extras, self.space, rate)), rigging, &table.cycle);
         let carried = table.carry.iter().filter_map(|typed| self.carried(typed)).collect();
         let transitions = table.transition.iter().filter_map(|typed| self.transition(typed, rate)).collect();
+        let cycles = self.cycle_plans(&table.cycle);
         let wardrobe = self.wardrobe(name, table);
         let rigging = self.rigging(table);
         let action = |(name, typed): (&String, _)| {
@@ -143,6 +147,7 @@ impl Resolver<'_> {
         };
         CastPlan {
             carried,
+            cycles,
             wardrobe,
             saddle,
             rigging,

@@ -73,8 +73,10 @@ impl Resolver<'_> {
             .as_ref()
             .and_then(|typed| self.gaze(scope.file, scope.direction.rate, typed, &table.look_delay));
         self.inputs.update(format!("{:?}", gaze.as_ref().map(|gaze| &gaze.target)).as_bytes());
-        let acting =
-            self.acting(scope.file, ActingKeys { face: &table.face, hands: &table.hands, stance: &table.stance });
+        let acting = self.acting(
+            scope.file,
+            ActingKeys { face: &table.face, hands: &table.hands, stance: &table.stance, cycles: &table.cycles },
+        );
         self.inputs.update(format!("{:?}", acting.faces).as_bytes());
         Cue {
             acting,
@@ -163,7 +165,7 @@ impl Resolver<'_> {
             [table.queue.is_some(), is_on(&table.idle), given(&table.sit).is_some(), plays, is_on(&table.remove)];
         let flocks = is_on(&table.flock) && !travels.contains(&true);
         let verbs = travels.into_iter().chain(others).chain([flocks]).filter(|&given| given).count();
-        let acts = table.face.is_some() || table.hands.is_some() || table.stance.is_some();
+        let acts = table.face.is_some() || table.hands.is_some() || table.stance.is_some() || !table.cycles.is_empty();
         let has_aside =
             acts || table.play.is_some() || table.look_at.is_some() || table.signal.is_some() || table.then.is_some();
         if verbs > 1 || verbs == 0 && !has_aside {

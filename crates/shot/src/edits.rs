@@ -68,7 +68,10 @@ impl Resolver<'_> {
                 .map(|turn| Spread { low: turn.low.to_radians(), high: turn.high.to_radians() }),
             offset: table.r#move.as_ref().map(|typed| point(self, typed)),
             gaze: table.look_at.as_ref().and_then(|typed| self.gaze(file, rate, typed, &table.look_delay)),
-            acting: self.acting(file, ActingKeys { face: &table.face, hands: &table.hands, stance: &None }),
+            acting: self.acting(
+                file,
+                ActingKeys { face: &table.face, hands: &table.hands, stance: &None, cycles: &table.cycles },
+            ),
             place: self.sources.place(&table.span),
         };
         self.check_edit(table, &edit, shot);
@@ -93,7 +96,7 @@ impl Resolver<'_> {
         // A key that was refused has had its own message.
         if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() {
             let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast`, \
-                        `look_at`, `face` or `hands`";
+                        `look_at`, `face`, `hands` or `cycles`";
             self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));
         }
         let is_early = edit.frames.is_some_and(|[_, last]| last < f64::from(shot.first));

@@ -9,6 +9,7 @@ mod attributes;
 mod camera;
 mod casts;
 mod cues;
+mod cycles;
 mod edits;
 mod file;
 mod freeze;
@@ -31,6 +32,7 @@ mod zones;
 
 pub use assets::{Asset, Source, matches};
 pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};
+pub use cycles::CyclePlan;
 pub use freeze::FreezePlan;
 pub use groups::Casting;
 pub use look::Look;

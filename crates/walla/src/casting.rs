@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Diagnostics, Progress, Result};
 use walla_crowd::Cast;
-use walla_mocap::{BodySource, Catalogue, Load, Moves, Reading};
+use walla_mocap::{BodySource, Catalogue, CycleSource, Load, Moves, Reading};
 use walla_scene::Set;
-use walla_shot::{CarryPlan, CastPlan, Source, matches};
+use walla_shot::{Asset, CarryPlan, CastPlan, CyclePlan, Source, matches};
 
 use crate::assets::{self, place_of, unknown_name};
 use crate::clip_list::{self, Loaded, correct};
@@ -32,7 +32,8 @@ pub(crate) fn key(plan: &CastPlan) -> Result<Key> {
     let names: Vec<_> = plan.actions.iter().map(|action| &action.0).collect();
     let key = Key::new("cast").with(&plan.digest).with_shown(&(plan.bodies.len(), plan.clips.len(), names));
     let key = plan.bodies.iter().fold(key, Key::with_origin);
-    sources(plan).chain(plan.carried.iter().map(|load| &load.mesh.source)).try_fold(key, Key::with_asset)
+    let cycles = plan.cycles.iter().map(|cycle| &cycle.source);
+    sources(plan).chain(plan.carried.iter().map(|load| &load.mesh.source)).chain(cycles).try_fold(key, Key::with_asset)
 }
 
 impl Prepared {
@@ -79,15 +80,31 @@ fn prepare(plan: &CastPlan, progress: &dyn Progress, diagnostics: &mut Diagnosti
     diagnostics.extend(notes.into_iter().flatten());
     diagnostics.stop_on_errors()?;
 
-    let (mut bodies, takes) = (bodies(plan, &loaded, diagnostics), clip_list::takes(plan, &loaded, diagnostics));
+    let (mut bodies, mut takes) = (bodies(plan, &loaded, diagnostics), clip_list::takes(plan, &loaded, diagnostics));
     for carried in &plan.carried {
         hand_out(carried, &plan.name, &mut bodies, diagnostics)?;
     }
     diagnostics.stop_on_errors()?;
-    let (cast, mut catalogue) = walla_mocap::prepare(bodies, &takes, diagnostics)?;
+    let attached = |plan: &CyclePlan| {
+        let cycle = read_cycle(plan, diagnostics).and_then(|mut own| own.attach(&mut bodies, &mut takes).map(|()| own));
+        diagnostics.keep(cycle)
+    };
+    let cycles: Vec<_> = plan.cycles.iter().filter_map(attached).collect();
+    diagnostics.stop_on_errors()?;
+    let (mut cast, mut catalogue) = walla_mocap::prepare(bodies, &takes, diagnostics)?;
+    cycles.into_iter().try_for_each(|cycle| cycle.add_to(&mut cast, &catalogue, &takes))?;
     progress.advance(distinct.len() as u64);
     catalogue.rulings = transition_table::rulings(plan, &cast.motion, &catalogue.clips, diagnostics);
     diagnostics.stop_on_errors().map(|()| (cast, catalogue))
+}
+
+fn read_cycle(plan: &CyclePlan, diagnostics: &mut Diagnostics) -> Result<CycleSource> {
+    let CyclePlan { name, source, clip, amount, pace, is_looped } = plan.clone();
+    let sequence = match &source.asset {
+        Asset::File(path) => walla_formats::read_sequence(path, source.part.as_deref(), diagnostics)?,
+        Asset::Stock(name) => return Err(assets::no_stock(name, "a cycle", &source)),
+    };
+    Ok(CycleSource { name, sequence, clip, amount, pace, is_looped, place: source.place })
 }
 
 /// Reads something that is carried, and gives it to the bodies that carry it.

@@ -164,6 +164,7 @@ fn performance(crowd: &Crowd, agent: AgentId) -> Value {
             Effect::LookAt { target: Sight::Track(_) } => "looks at its target".to_owned(),
             Effect::Face(_) => "has its face set".to_owned(),
             Effect::Hands(_) => "has its hands shaped".to_owned(),
+            Effect::Cycle(asked) => format!("has {:.2} of the cycle {:?}", asked.amount, asked.name),
             Effect::AllFours => "is on all fours".to_owned(),
             Effect::Lift(_) => "is fitted to the height of its seat".to_owned(),
             Effect::Add(_) | Effect::Replace(_) => "has keys of its own".to_owned(),

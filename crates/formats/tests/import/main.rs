@@ -5,6 +5,7 @@ mod damage;
 mod figure;
 mod gltf;
 mod obj;
+mod point_cache;
 
 use std::fs;
 use std::path::Path;

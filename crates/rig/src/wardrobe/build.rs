@@ -67,7 +67,7 @@ pub(super) fn stoutness(part: &Part, bones: &[Bone]) -> Morph {
         };
         part.weights().of(vertex).map(about).sum()
     };
-    super::sparse(BUILD, &part.positions().iter().enumerate().map(offset).collect::<Vec<_>>(), 0.0)
+    Morph::sparse(BUILD, &part.positions().iter().enumerate().map(offset).collect::<Vec<_>>(), 0.0)
 }
 
 impl Body {

@@ -11,7 +11,7 @@ use super::binding::{Binding, Refit, Surface};
 use super::layers::{Layers, Piece};
 use super::press::lifts;
 use super::rehearsal::Rehearsal;
-use super::{Costume, Rack, sparse};
+use super::{Costume, Rack};
 use crate::part::Cover;
 use crate::simplify::Simplifier;
 use crate::topology::Topology;
@@ -277,14 +277,17 @@ impl Family<'_> {
             let mut change = vec![Vec3::ZERO; skin.positions.len()];
             moved().for_each(|(vertex, offset)| change[vertex] += offset);
             let offsets = refit.follow(&change);
-            offsets.iter().any(|offset| offset.length() > least).then(|| sparse(name, &offsets, NOTICED.1 * self.size))
+            offsets
+                .iter()
+                .any(|offset| offset.length() > least)
+                .then(|| Morph::sparse(name, &offsets, NOTICED.1 * self.size))
         })
     }
 }
 
 /// Moves each vertex, and turns its normal as its triangles turn.
 fn displace(garment: &mut SkinnedMesh, offsets: &[Vec3]) {
-    let morphs = std::mem::replace(&mut garment.morphs, vec![sparse("", offsets, 0.0)]);
+    let morphs = std::mem::replace(&mut garment.morphs, vec![Morph::sparse("", offsets, 0.0)]);
     garment.add_normal_offsets();
     for change in std::mem::replace(&mut garment.morphs, morphs) {
         for ((&vertex, position), normal) in

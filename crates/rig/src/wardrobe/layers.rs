@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::binding::Binding;
 use super::cover::{Layer, Shade, Shell};
 use super::press::press;
-use super::{Costume, pressed_by, sparse};
+use super::{Costume, pressed_by};
 use crate::{Morph, Skin};
 
 /// How far into the skin a garment that was modelled on another topology may end up. Metres for an adult.
@@ -49,7 +49,7 @@ impl Layers {
             let sunk = pressed.iter().flatten().map(|offset| offset.length()).fold(least, f32::max);
             let layer = Layer { is_skin: slots[inner].is_none(), sunk };
             let shades = (!presses(inner, outer)).then(|| shell.under(&shells[outer], layer)).flatten();
-            (inner, outer, pressed.map(|offsets| sparse(&pressed_by(all[outer].name), &offsets, 0.0)), shades)
+            (inner, outer, pressed.map(|offsets| Morph::sparse(&pressed_by(all[outer].name), &offsets, 0.0)), shades)
         };
         let pairs = (0..all.len()).flat_map(|inner| (0..all.len()).map(move |outer| (inner, outer)));
         let pairs: Vec<_> =

@@ -14,7 +14,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use walla_anim::JointId;
 use walla_base::{Diagnostics, Result};
 
@@ -22,7 +22,7 @@ pub use build::BUILD;
 pub use rack::Rack;
 
 use crate::body::joint_bounds;
-use crate::{Body, Character, Morph, carry_morphs};
+use crate::{Body, Character, carry_morphs};
 
 /// A body that is to be dressed.
 #[derive(Clone, Copy)]
@@ -88,7 +88,7 @@ pub fn dress(
         }
         let swing = |name: &String| (costume.range(name).unwrap_or([0.0, 1.0]), costume.slot(name));
         let swings: Vec<_> = body.morph_names.iter().map(swing).collect();
-        body.joint_bounds = joint_bounds(&body.parts, body.skeleton.len(), |id| swings[id]);
+        body.joint_bounds = joint_bounds(&body.parts, (body.skeleton.len(), &body.morph_names), |id| swings[id]);
     }
     Ok(bodies)
 }
@@ -119,11 +119,4 @@ fn lend(bodies: &mut [Body]) {
             known.extend(shared.lender.is_none().then(|| (shared.topology.clone(), (at, index))));
         }
     }
-}
-
-/// A morph from an offset for every vertex, less those that move by no more than `least`.
-fn sparse(name: &str, offsets: &[Vec3], least: f32) -> Morph {
-    let moved = offsets.iter().zip(0u32..).filter(|(offset, _)| offset.length() > least);
-    let (position_offsets, vertices) = moved.map(|(&offset, vertex)| (offset, vertex)).unzip();
-    Morph { name: name.to_owned(), vertices, position_offsets, normal_offsets: Vec::new() }
 }

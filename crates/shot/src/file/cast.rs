@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ControlValue, CorrectiveTable, Named};
+use super::{ControlValue, CorrectiveTable, CycleTable, Named};
 use crate::values::{At, Colors, Drawn, Maybe, Names, Paths, Point, Unit};
 
 tables! {
@@ -78,6 +78,9 @@ tables! {
         /// Morphs that the pose or the face drives, and muscles of your own.
         #[serde(default)]
         pub corrective: Vec<At<CorrectiveTable>>,
+        /// Cycles of cloth or of any other deformer, which agents play on top of their skinning.
+        #[serde(default)]
+        pub cycle: Vec<At<CycleTable>>,
         /// Rigid things that its bodies carry.
         #[serde(default)]
         pub carry: Vec<At<CarryTable>>,

@@ -1,7 +1,9 @@
 //! A cue as it was typed.
 
-use super::FaceValue;
-use crate::values::{Choice, Drawn, Formula, Maybe, Names, PathOrName, Point, Roam, Share, Target, TrueOrName};
+use std::collections::BTreeMap;
+
+use super::{CycleValue, FaceValue, Named};
+use crate::values::{At, Choice, Drawn, Formula, Maybe, Names, PathOrName, Point, Roam, Share, Target, TrueOrName};
 
 tables! {
     pub struct CueTable {
@@ -77,6 +79,11 @@ tables! {
         pub face: Maybe<FaceValue>,
         /// `"relaxed"`, `"open"`, `"grip"` or `"fist"`, or `[left, right]`. Default: as the clips have them.
         pub hands: Maybe<Names>,
+        /// Plays the cast's cycles otherwise while the cue lasts: `{ NAME = amount }`, or
+        /// `{ NAME = { rate = 1 } }` to start one anew.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[schemars(with = "BTreeMap<String, CycleValue>")]
+        pub cycles: Named<At<CycleValue>>,
         /// `"quadruped"` takes people down onto hands and feet. Default `"biped"`.
         pub stance: Maybe<String>,
         /// Give this signal as the cue begins.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{FaceValue, Named, RegionTable};
+use super::{CycleValue, FaceValue, Named, RegionTable};
 use crate::values::{At, Colors, Drawn, Maybe, Names, Point, Scalar, Share, Target};
 
 tables! {
@@ -64,5 +64,9 @@ tables! {
         pub face: Maybe<FaceValue>,
         /// Shapes their hands as a cue's `hands` does, for the same frames.
         pub hands: Maybe<Names>,
+        /// Plays their cast's cycles otherwise, as a cue's `cycles` does, for the same frames.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[schemars(with = "BTreeMap<String, CycleValue>")]
+        pub cycles: Named<At<CycleValue>>,
     }
 }

@@ -46,7 +46,32 @@ pub enum ControlValue {
     },
 }
 
+/// How much of a cycle, from 0 to 1; or `{ rate = number, amount = number }`, which also plays it anew from its first
+/// frame. Each number can be a range.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected an amount, or a table of `rate` and perhaps `amount`")]
+pub enum CycleValue {
+    Amount(Drawn),
+    Anew { amount: Option<Drawn>, rate: Drawn },
+}
+
 tables! {
+    pub struct CycleTable {
+        /// Moving points for some of the bodies' meshes: a point cache, Alembic, USD or FBX, as `FILE` or `FILE#CLIP`.
+        pub file: Maybe<String>,
+        /// What cues and edits call it. Default: its file's name.
+        pub name: Maybe<String>,
+        /// The clip that the body played as it was made. It then shows whenever that clip does. Default: it was made
+        /// on the body at rest, and shows throughout.
+        pub clip: Maybe<String>,
+        /// How much of it agents have, from 0 to 1. Default 1.
+        pub amount: Maybe<Drawn>,
+        /// Without `clip`: how fast. Default 1.
+        pub rate: Maybe<Drawn>,
+        /// Without `clip`: whether it repeats, from a frame that each agent draws. Default true.
+        pub r#loop: Maybe<bool>,
+    }
+
     pub struct CorrectiveTable {
         /// The morph that is driven. With `on`, it is the name of the muscle that is made.
         pub morph: Maybe<String>,

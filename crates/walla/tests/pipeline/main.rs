@@ -7,6 +7,7 @@ mod cache;
 mod carried;
 mod casting;
 mod cues;
+mod cycles;
 mod deformation;
 mod edits;
 mod escapes;
