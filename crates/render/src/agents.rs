@@ -52,7 +52,7 @@ impl<'a> Models<'a> {
 /// An agent that is present in this frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Member {
-    agent: u32,
+    pub agent: u32,
     model: u32,
     /// For rays that keep their focus, and for those that have been scattered.
     pub choices: [Choice; 2],

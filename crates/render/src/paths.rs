@@ -11,6 +11,7 @@ use crate::film;
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
 use crate::lens::Lens;
 use crate::light::{Light, balance};
+use crate::plate::Pass;
 use crate::sampler::Sampler;
 use crate::scenery::Ground;
 use crate::surface::{Gathered, Surfaces};
@@ -32,13 +33,15 @@ const LEAST_EDGE: f32 = 1e-4;
 const HAZE: f32 = 0.025;
 
 /// What every thread shares while a frame is rendered.
+#[derive(Clone, Copy)]
 pub(crate) struct Stage<'a> {
     pub level: Level,
     pub settings: &'a RenderSettings,
     pub sampler: &'a Sampler,
     pub lens: &'a Lens,
-    pub light: Light,
+    pub light: &'a Light,
     pub ground: Ground,
+    pub pass: Pass<'a>,
 }
 
 /// Sixteen samples to take.
@@ -121,7 +124,7 @@ impl Queue {
 
 /// One thread's means of following paths.
 pub(crate) struct PathTracer<'a> {
-    stage: &'a Stage<'a>,
+    stage: Stage<'a>,
     tracer: Tracer<'a>,
     gathered: Gathered,
     hits: Hits,
@@ -133,7 +136,7 @@ pub(crate) struct PathTracer<'a> {
 }
 
 impl<'a> PathTracer<'a> {
-    pub fn new(stage: &'a Stage<'a>, tracer: Tracer<'a>) -> Self {
+    pub fn new(stage: Stage<'a>, tracer: Tracer<'a>) -> Self {
         let (gathered, hits, shadows, next, spare, samples) = Default::default();
         Self { stage, tracer, gathered, hits, shadows, next, spare, tile: Random::new(0), samples }
     }
@@ -160,7 +163,7 @@ impl<'a> PathTracer<'a> {
     /// Takes rays from the camera to their first hits.
     #[inline(always)]
     fn start<S: Simd>(&mut self, simd: S, batch: usize, requests: &Requests) {
-        let Stage { sampler, lens, light, .. } = self.stage;
+        let Stage { sampler, lens, light, pass, .. } = self.stage;
         let [x, y, time, fade] = sampler.draw(self.tile, 0, &requests.ray_number);
         let weights = [film::weights(x.load(simd)), film::weights(y.load(simd))];
         let (x, y) = (x.load(simd) + requests.pixel[0].load(simd), y.load(simd) + requests.pixel[1].load(simd));
@@ -174,15 +177,18 @@ impl<'a> PathTracer<'a> {
             scattered: LaneSet(0),
             live: requests.live,
         };
-        self.tracer.nearest(&rays, true, &mut self.hits);
-        let sky = light.sky(simd, direction);
-        let background = sky + light.sun(simd, direction);
-        if self.hits.found.is_empty() {
+        self.look(&rays);
+        let (sky, zero) = (light.sky(simd, direction), Vectors::splat(simd, Vec3::ZERO));
+        let background = match pass {
+            Pass::Whole | Pass::Shadowed(_) => sky + light.sun(simd, direction),
+            Pass::Crowd(_) => zero,
+            Pass::Matte(_) => Vectors::choose(self.hits.found.mask(simd), Vectors::splat(simd, Vec3::ONE), zero),
+        };
+        if self.hits.found.is_empty() || matches!(pass, Pass::Matte(_)) {
             self.samples[batch] = Samples { sharp: Lanes3::of(background), weights, ..Samples::default() };
             return;
         }
-        let (found, zero) = (self.hits.found, Vectors::splat(simd, Vec3::ZERO));
-        let shading = self.shade(simd, &rays);
+        let (found, shading) = (self.hits.found, self.shade(simd, &rays));
         let Surfaces { position, normal, emission, roughness, metallic, on_ground, .. } = shading.surfaces;
         let mirrors = LaneSet::of(metallic.simd_gt(0.5) & roughness.simd_lt(MIRROR_ROUGHNESS)).and(found);
         let low = rest(direction.y.abs() * (1.0 / HAZE)).max(0.0);
@@ -212,10 +218,24 @@ impl<'a> PathTracer<'a> {
         self.scatter(simd, &mut paths, &shading, 0);
     }
 
+    /// Finds what camera rays see in this pass.
+    fn look(&mut self, rays: &Rays) {
+        let whole = self.tracer.world;
+        if let Pass::Shadowed(holdouts) = self.stage.pass {
+            self.tracer.world = holdouts;
+        }
+        self.tracer.nearest(rays, true, &mut self.hits);
+        self.tracer.world = whole;
+        if let Pass::Crowd(holdouts) | Pass::Matte(holdouts) = self.stage.pass {
+            let hidden = self.hits.found.iter().filter(|&lane| holdouts.has(Object(self.hits.object[lane])));
+            self.hits.found = self.hits.found.without(LaneSet(hidden.map(|lane| 1 << lane).sum()));
+        }
+    }
+
     /// Takes paths that have met `depth` surfaces to the next.
     #[inline(always)]
     fn carry_on<S: Simd>(&mut self, simd: S, paths: &mut Paths, depth: u32) {
-        let (light, last) = (&self.stage.light, depth > self.stage.settings.bounces);
+        let (light, last) = (self.stage.light, depth > self.stage.settings.bounces);
         match last {
             true => self.tracer.any(&paths.rays, false, &mut self.hits),
             false => self.tracer.nearest(&paths.rays, false, &mut self.hits),

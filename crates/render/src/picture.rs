@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use exr::prelude::{Encoding, Image, SpecificChannels, WritableImage};
+use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, IntegerBounds, WritableImage};
 use glam::Vec3;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Place, Random, Result};
-use walla_geom::srgb_from_linear;
+use walla_geom::{linear_from_srgb, srgb_from_linear};
+
+use crate::Backing;
 
 /// The view transform's slope through the shadows, in stops for each stop.
 const CONTRAST: f32 = 1.45;
@@ -44,24 +46,39 @@ pub struct Stats {
 }
 
 /// A finished frame.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Picture {
     /// Width and height.
     pub size: [u32; 2],
-    /// Linear Rec. 709 radiance with the exposure applied, row by row from the top left.
+    /// The pixels of overscan beyond each side, and above and below.
+    pub margin: [u32; 2],
+    /// Linear Rec. 709 radiance with the exposure applied, row by row from the top left of the overscan.
     pub pixels: Vec<Vec3>,
+    /// The plate, if there is one. The pixels are then the crowd alone, on black.
+    pub backing: Option<Backing>,
     /// What it took.
     pub stats: Stats,
 }
 
 impl Picture {
-    /// Three sRGB bytes for each pixel, through the filmic view transform, dithered so that skies show no bands.
+    /// Three sRGB bytes for each pixel inside the overscan, through the filmic view transform, dithered so that skies
+    /// show no bands. A plate gets neither.
     pub fn to_display(&self) -> Vec<u8> {
-        let bytes = |(color, index): (&Vec3, u64)| {
-            let dither = Random::new(index).unit();
-            display(*color).to_array().map(|channel| (channel * 255.0 + dither) as u8)
+        let ([width, height], [left, top]) = (self.size, self.margin);
+        let inside = (top..top + height).flat_map(|y| (left..left + width).map(move |x| y * (width + 2 * left) + x));
+        let bytes = |(at, index): (u32, u64)| {
+            let color = self.pixels[at as usize];
+            let (shown, dither) = match &self.backing {
+                None => (display(color), Random::new(index).unit()),
+                Some(backing) => {
+                    let alpha = backing.alpha[at as usize];
+                    let crowd = display(color / alpha.max(1e-6)).map(linear_from_srgb) * alpha;
+                    ((crowd + backing.behind(at as usize)).clamp(Vec3::ZERO, Vec3::ONE).map(srgb_from_linear), 0.5)
+                }
+            };
+            shown.to_array().map(|channel| (channel * 255.0 + dither) as u8)
         };
-        self.pixels.iter().zip(0..).flat_map(bytes).collect()
+        inside.zip(0..).flat_map(bytes).collect()
     }
 
     /// Writes it as it should be seen; see [`to_display`](Self::to_display).
@@ -73,12 +90,27 @@ impl Picture {
         file.commit()
     }
 
-    /// Writes its linear values as 32-bit floats, with ZIP compression.
+    /// Writes its linear values as 32-bit floats, with ZIP compression. Overscan is in the data window, outside the
+    /// display window. Over a plate, the crowd and its shadow are layers too.
     pub fn write_exr(&self, path: &Path) -> Result<()> {
-        let [width, height] = self.size.map(|side| side as usize);
-        let pixel = |at: exr::math::Vec2<usize>| <(f32, f32, f32)>::from(self.pixels[at.y() * width + at.x()]);
-        let image =
-            Image::from_encoded_channels((width, height), Encoding::SMALL_LOSSLESS, SpecificChannels::rgb(pixel));
+        let mut channels = Vec::new();
+        let mut add = |layer: &str, color: &dyn Fn(usize) -> Vec3| {
+            let plane = |axis: usize| FlatSamples::F32((0..self.pixels.len()).map(|at| color(at)[axis]).collect());
+            let named = ["R", "G", "B"].iter().zip(0..);
+            channels.extend(named.map(|(name, axis)| AnyChannel::new(&*format!("{layer}{name}"), plane(axis))));
+        };
+        add("", &|at| self.pixels[at] + self.backing.as_ref().map_or(Vec3::ZERO, |backing| backing.behind(at)));
+        if let Some(backing) = &self.backing {
+            add("crowd.", &|at| self.pixels[at]);
+            add("shadow.", &|at| backing.shade[at]);
+            channels.push(AnyChannel::new("crowd.A", FlatSamples::F32(backing.alpha.clone())));
+        }
+        let ([width, height], [left, top]) =
+            (self.size.map(|side| side as usize), self.margin.map(|side| side as usize));
+        let (full, channels) = ((width + 2 * left, height + 2 * top), AnyChannels::sort(channels.into()));
+        let mut image = Image::from_encoded_channels(full, Encoding::SMALL_LOSSLESS, channels);
+        image.layer_data.attributes.layer_position = (-(left as i32), -(top as i32)).into();
+        image.attributes.display_window = IntegerBounds::from_dimensions((width, height));
         let mut file = AtomicFile::create(path)?;
         image.write().to_unbuffered(&mut file).map_err(|error| unwritten(path, error))?;
         file.commit()

@@ -15,6 +15,7 @@ use crate::film::{SIDE, develop};
 use crate::lens::Lens;
 use crate::light::Light;
 use crate::paths::{PathTracer, Stage};
+use crate::plate::{Backing, Holdouts, Pass, Plate};
 use crate::sampler::Sampler;
 use crate::scenery::Scenery;
 use crate::texture::Images;
@@ -48,9 +49,22 @@ impl<'a> Renderer<'a> {
         rate: FrameRate,
         settings: &RenderSettings,
     ) -> Result<Picture> {
+        self.frame_over(None, (camera, daylight), frame, rate, settings)
+    }
+
+    /// The same, over a plate if there is one.
+    pub fn frame_over(
+        &self,
+        plate: Option<(&Plate, &Holdouts)>,
+        (camera, daylight): (&Camera, &Daylight),
+        frame: f64,
+        rate: FrameRate,
+        settings: &RenderSettings,
+    ) -> Result<Picture> {
         settings.check()?;
+        let margin = settings.size.map(|side| (0.5 * camera.overscan * side as f32).round() as u32);
         let frame = frame + f64::from(camera.shutter_delay);
-        let lens = Lens::new(camera, frame, settings, [0; 2]);
+        let lens = Lens::new(camera, frame, settings, margin);
         let Daylight { to_sun, sun, sun_angle, zenith, horizon } = *daylight;
         if !(to_sun + sun + zenith + horizon + sun_angle).is_finite() || !lens.is_usable() {
             return Err(Diagnostic::error(format!("the camera or the light is not finite at frame {frame}")).into());
@@ -58,26 +72,45 @@ impl<'a> Renderer<'a> {
         let half = f64::from(settings.shutter) / 2.0;
         let shutter = Interval { start: rate.time(frame - half), end: rate.time(frame + half) };
         let agents = Agents::new(&self.models, shutter, &lens, settings.detail)?;
+        let is_held = |agent: usize| plate.is_some_and(|(_, holdouts)| holdouts.figures.binary_search(&agent).is_ok());
+        let is_held: Vec<bool> = agents.members.iter().map(|member| is_held(member.agent as usize)).collect();
         let cache = Cache::new(&agents, settings.geometry_budget);
         let ground = self.scenery.ground;
         let ground_height = (f64::from(ground.height) - lens.position.y) as f32;
-        let world = World { ground_height, set: self.scenery.set_about(lens.position), agents: &agents };
-        let (level, light) = (self.level, Light::new(daylight));
-        let stage = Stage { level, settings, sampler: &self.sampler, lens: &lens, light, ground };
-        let tracer = || PathTracer::new(&stage, Tracer::new(level, world, &cache));
-
-        let size = settings.size.map(|side| side as usize);
-        let tiles = trace_tiles(settings, tracer);
-        let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
-        let across = size[0].div_ceil(SIDE);
-        let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
-        let mut pixels = match settings.denoise {
-            true => denoise(level, size, &exposures, sums, lens.pixel_width()),
-            false => exposures.iter().map(|exposure| exposure.light()).collect(),
+        let world = World { ground_height, set: self.scenery.set_about(lens.position), agents: &agents, only: None };
+        let full = RenderSettings { size: [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]), ..*settings };
+        let (level, light) = (self.level, &Light::new(daylight));
+        let expose = |world, pass, gain: f32| {
+            let stage = Stage { level, settings: &full, sampler: &self.sampler, lens: &lens, light, ground, pass };
+            let mut pixels = light_of(&stage, || PathTracer::new(stage, Tracer::new(level, world, &cache)));
+            pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
+            pixels
         };
         let gain = settings.exposure.exp2();
-        pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
-        Ok(Picture { size: settings.size, pixels, stats: cache.finish()? })
+        let (pixels, backing) = match plate {
+            None => (expose(world, Pass::Whole, gain), None),
+            Some((plate, holdouts)) => {
+                let held = World { set: world.set.filter(|_| holdouts.set), only: Some(&is_held), ..world };
+                let lights = [&expose(world, Pass::Shadowed(held), 1.0)[..], &expose(held, Pass::Whole, 1.0)];
+                let backing =
+                    Backing::new(&expose(world, Pass::Matte(held), 1.0), lights, plate.fitted(settings.size, margin));
+                (expose(world, Pass::Crowd(held), gain), Some(backing))
+            }
+        };
+        Ok(Picture { size: settings.size, margin, pixels, backing, stats: cache.finish()? })
+    }
+}
+
+/// The light at each pixel, denoised if the settings say so.
+fn light_of<'a>(stage: &Stage, tracer: impl Fn() -> PathTracer<'a> + Sync) -> Vec<Vec3> {
+    let size = stage.settings.size.map(|side| side as usize);
+    let tiles = trace_tiles(stage.settings, tracer);
+    let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
+    let across = size[0].div_ceil(SIDE);
+    let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
+    match stage.settings.denoise && !matches!(stage.pass, Pass::Matte(_)) {
+        true => denoise(stage.level, size, &exposures, sums, stage.lens.pixel_width()),
+        false => exposures.iter().map(|exposure| exposure.light()).collect(),
     }
 }
 

@@ -13,6 +13,9 @@ static CURVES: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
     [|x| x, linear_from_srgb].map(|curve: fn(f32) -> f32| std::array::from_fn(|byte| curve(byte as f32 / 255.0)))
 });
 
+/// The number of the UDIM tile at the origin. A row has ten.
+const FIRST_TILE: u16 = 1001;
+
 struct Mip {
     size: [i32; 2],
     texels: Vec<[u8; 4]>,
@@ -21,6 +24,8 @@ struct Mip {
 /// An image and its halvings, down to one texel.
 pub(crate) struct Image {
     mips: Vec<Mip>,
+    /// If it is a UDIM set, those of each further tile, by its number from 1001. The rest show the first tile.
+    tiles: Vec<Vec<Mip>>,
     wrap: [Wrap; 2],
     curve: &'static [f32; 256],
 }
@@ -31,7 +36,7 @@ pub(crate) struct Images(Vec<(Texture, bool, Arc<Image>)>);
 
 impl Images {
     pub fn get(&mut self, texture: &Texture, srgb: bool) -> Result<Arc<Image>> {
-        let same = |other: &Texture| other.wrap == texture.wrap && other.encoded == texture.encoded;
+        let same = |other: &Texture| other.wrap == texture.wrap && other.images().eq(texture.images());
         if let Some((.., image)) = self.0.iter().find(|known| known.1 == srgb && same(&known.0)) {
             return Ok(image.clone());
         }
@@ -41,7 +46,7 @@ impl Images {
     }
 }
 
-/// Decodes a PNG or a JPEG, unless it is over the limit.
+/// Decodes an image, unless it is over the limit.
 pub(crate) fn decode(bytes: &[u8]) -> image::ImageResult<image::DynamicImage> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     let mut most = Limits::no_limits();
@@ -53,12 +58,8 @@ pub(crate) fn decode(bytes: &[u8]) -> image::ImageResult<image::DynamicImage> {
 
 impl Image {
     fn decode(texture: &Texture, srgb: bool) -> Result<Self> {
-        let pixels = decode(&texture.encoded)
-            .map_err(|error| Diagnostic::error(format!("cannot read the texture {:?}: {error}", texture.name)))?
-            .into_rgba8();
-        let size = [pixels.width() as i32, pixels.height() as i32];
-        let mips = vec![Mip { size, texels: pixels.as_chunks().0.to_vec() }];
-        let mut image = Self { mips, wrap: texture.wrap, curve: &CURVES[usize::from(srgb)] };
+        let wrap = if texture.tile.is_some() { [Wrap::Clamp; 2] } else { texture.wrap };
+        let mut image = Self { mips: Vec::new(), tiles: Vec::new(), wrap, curve: &CURVES[usize::from(srgb)] };
         let byte_for = |step| image.curve.partition_point(|&value| value < (step as f32 - 0.5) / 8191.0).min(255) as u8;
         let nearer = |step: usize| {
             let (above, wanted) = (byte_for(step), step as f32 / 8191.0);
@@ -66,8 +67,18 @@ impl Image {
             if miss(above.saturating_sub(1)) < miss(above) { above - 1 } else { above }
         };
         let encoding: Vec<u8> = (0..8192).map(nearer).collect();
-        while let Some(last) = image.mips.last().filter(|last| last.texels.len() > 1) {
-            image.mips.push(image.halved(last, &encoding));
+        for (tile, encoded) in texture.images() {
+            let pixels = decode(encoded)
+                .map_err(|error| Diagnostic::error(format!("cannot read the texture {:?}: {error}", texture.name)))?
+                .into_rgba8();
+            let size = [pixels.width() as i32, pixels.height() as i32];
+            let mut mips = vec![Mip { size, texels: pixels.as_chunks().0.to_vec() }];
+            while let Some(last) = mips.last().filter(|last| last.texels.len() > 1) {
+                mips.push(image.halved(last, &encoding));
+            }
+            let at = usize::from(tile.unwrap_or(FIRST_TILE).saturating_sub(FIRST_TILE));
+            image.tiles.resize_with(image.tiles.len().max(tile.map_or(0, |_| at + 1)), Vec::new);
+            *if image.mips.is_empty() { &mut image.mips } else { &mut image.tiles[at] } = mips;
         }
         Ok(image)
     }
@@ -98,9 +109,15 @@ impl Image {
     /// Linear colour and alpha, blurred over about `area` of the unit square.
     #[inline(always)]
     pub fn at(&self, uv: Vec2, area: f32) -> Vec4 {
+        let (mut uv, mut mips) = (uv, &self.mips);
+        if !self.tiles.is_empty() {
+            let cell = uv.floor().clamp(Vec2::ZERO, Vec2::new(9.0, 999.0));
+            uv -= cell;
+            mips = self.tiles.get((cell.x + 10.0 * cell.y) as usize).filter(|own| !own.is_empty()).unwrap_or(mips);
+        }
         // Half of the exponent is the base-four logarithm.
-        let texels = (area * self.mips[0].texels.len() as f32).max(1.0);
-        let mip = &self.mips[(((texels.to_bits() >> 23) as usize - 127) / 2).min(self.mips.len() - 1)];
+        let texels = (area * mips[0].texels.len() as f32).max(1.0);
+        let mip = &mips[(((texels.to_bits() >> 23) as usize - 127) / 2).min(mips.len() - 1)];
         let (left, right, across) = neighbours(uv.x, mip.size[0], self.wrap[0]);
         let (top, bottom, down) = neighbours(1.0 - uv.y, mip.size[1], self.wrap[1]);
         let upper = self.texel(mip, left, top).lerp(self.texel(mip, right, top), across);

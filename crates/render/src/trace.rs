@@ -69,6 +69,18 @@ pub(crate) struct World<'a> {
     pub ground_height: f32,
     pub set: Option<Placed<'a>>,
     pub agents: &'a Agents<'a>,
+    /// Which of their members are there, unless all are.
+    pub only: Option<&'a [bool]>,
+}
+
+impl World<'_> {
+    pub fn has(&self, object: Object) -> bool {
+        match object {
+            Object::GROUND => true,
+            Object::SET => self.set.is_some(),
+            _ => self.only.is_none_or(|only| only[object.pose().member as usize]),
+        }
+    }
 }
 
 /// One thread's means of tracing.
@@ -134,7 +146,7 @@ impl<'a> Tracer<'a> {
         lanes: LaneSet,
         beam: &Beam,
     ) {
-        let Self { world: World { agents, .. }, pins, stacks: [outer, inner], .. } = self;
+        let Self { world: World { agents, only, .. }, pins, stacks: [outer, inner], .. } = self;
         let (simd, rays, leader) = (search.simd, search.rays, lanes.lowest());
         let (from, scattered) = (Object(rays.from[leader]).pose(), usize::from(rays.scattered.contains(leader)));
         agents.tree.walk::<S, NEAREST>(
@@ -146,6 +158,9 @@ impl<'a> Tracer<'a> {
             |leaf| {
                 let (member, choice) = (leaf.index as u32, agents.members[leaf.index].choices[scattered]);
                 let mut entering = if PACKET { search.passage(lanes, leaf, &rays.origin).lanes } else { lanes };
+                if only.is_some_and(|only| !only[leaf.index]) {
+                    entering = LaneSet(0);
+                }
                 while !entering.is_empty() {
                     let level = choice.level(rays.fade[entering.lowest()]);
                     let mut alike = entering;

@@ -9,6 +9,7 @@ use walla_render::RenderSettings;
 use walla_scene::{Camera, Daylight};
 use walla_sim::Direction;
 
+use crate::PlatePlan;
 use crate::file::{RenderTable, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
@@ -18,6 +19,8 @@ use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
 pub struct Look {
     /// The camera.
     pub camera: Camera,
+    /// What stands behind the crowd.
+    pub plate: Option<PlatePlan>,
     /// How frames are rendered.
     pub render: RenderSettings,
     /// Whether an EXR goes beside each PNG.
@@ -62,7 +65,8 @@ impl Resolver<'_> {
         };
         let changes = |typed: &&At<KeyedNumber>| matches!(&typed.value, KeyedNumber::Keyed(all) if all.keys.windows(2).any(|pair| pair[0].1 != pair[1].1));
         let keyed = [&sun.elevation, &sun.azimuth, &sun.strength, &sky.strength].into_iter().flatten().find(changes);
-        let (camera, shutter) = self.camera(&file.camera.clone().unwrap_or_default(), direction);
+        let table = file.camera.clone().unwrap_or_default();
+        let (camera, shutter) = self.camera(&table, direction);
         let mut render = RenderSettings::default();
         render.shutter = shutter.unwrap_or(render.shutter);
         let is_centred = file.render.as_ref().is_some_and(|table| table.shutter.is_some());
@@ -70,6 +74,7 @@ impl Resolver<'_> {
             keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
             camera: Camera { shutter_delay: if is_centred { 0.0 } else { camera.shutter_delay }, ..camera },
             render: file.render.as_ref().map_or(render, |table| self.render(table, render)),
+            plate: self.plate(file, &table, direction.rate),
             exr: file.render.as_ref().and_then(|table| table.exr).unwrap_or(false),
             daylight,
             elevation: self.changing(&sun.elevation, "elevation", -90.0..=90.0, usual.to_sun.y.asin().to_degrees()),

@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
 use walla_crowd::Crowd;
-use walla_render::{RenderSettings, Renderer, WithProps, check_movie_size, write_movie};
+use walla_render::{Figures, Holdouts, Plate, RenderSettings, Renderer, WithProps, check_movie_size, write_movie};
+use walla_scene::Camera;
 
 use crate::Shot;
 use crate::figures::CrowdFigures;
@@ -41,11 +42,26 @@ impl Shot<'_> {
         if finish == Finish::Draft { self.plan.look.render.draft() } else { self.plan.look.render }
     }
 
+    /// Only an EXR has room for overscan.
+    fn rendered_camera(&self) -> Camera {
+        let look = &self.plan.look;
+        Camera { overscan: if look.exr { look.camera.overscan } else { 0.0 }, ..look.camera.clone() }
+    }
+
     /// What each frame's pictures stand for.
     fn frame_keys(&self, cache: &Simulated, (frames, finish): (FrameRange, Finish)) -> impl Iterator<Item = Key> {
         let look = &self.plan.look;
-        let shot_key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&(&look.camera, self.settings(finish)));
-        frames.iter().map(move |frame| shot_key.with_shown(&(frame, look.daylight(frame.into()))))
+        let shot_key =
+            cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&(self.rendered_camera(), self.settings(finish)));
+        // Plates are too large to hash on every run, so their sizes and dates stand for them.
+        let plate = |frame: i32| {
+            let plate = look.plate.as_ref()?;
+            let (file, has_set) = (plate.file(frame), plate.has_set);
+            file.metadata()
+                .ok()
+                .map(|found| (file.file_name().map(ToOwned::to_owned), found.len(), found.modified().ok(), has_set))
+        };
+        frames.iter().map(move |frame| shot_key.with_shown(&(frame, look.daylight(frame.into()), plate(frame))))
     }
 
     /// Whether a finish gives worse pictures than the shot asks for.
@@ -80,13 +96,18 @@ impl Shot<'_> {
         let stale: Vec<_> = frames.iter().zip(&outputs).filter(|(_, output)| is_stale(output)).collect();
         let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(pngs) };
 
+        self.check_plate(stale.iter().map(|(frame, _)| *frame))?;
         let (crowd, set) = (Crowd::open(&cache.path, Some(FrameRange { first, last }))?, self.set_again()?);
         let (agents, props) = (CrowdFigures::new(&crowd), self.props(&mut Diagnostics::default())?);
         let figures = WithProps::new(&agents, &props, rate);
         let renderer = Renderer::new(set.as_ref(), &figures)?;
+        let (camera, holdouts) = (self.rendered_camera(), self.holdouts(agents.count(), props.len()));
         self.watching.begin("Rendering", stale.len() as u64);
         for (frame, (png, key)) in stale {
-            let picture = renderer.frame(&look.camera, &look.daylight(frame.into()), frame.into(), rate, &settings)?;
+            let plate = look.plate.as_ref().map(|plate| Plate::read(&plate.file(frame))).transpose()?;
+            plate.iter().filter(|_| frame == first).for_each(|plate| self.note_shape(plate));
+            let (backing, lit) = (plate.as_ref().zip(Some(&holdouts)), (&camera, &look.daylight(frame.into())));
+            let picture = renderer.frame_over(backing, lit, frame.into(), rate, &settings)?;
             if frame == first && picture.stats.deformations > THRASHING * picture.stats.agents_deformed {
                 self.watching.0.note("agents are deformed many times over: a larger `geometry_budget` would be faster");
             }
@@ -99,6 +120,31 @@ impl Shot<'_> {
             self.watching.advance(1);
         }
         Ok(pngs)
+    }
+
+    /// Fails unless the plate has an image for each of some frames, before any time is spent on them.
+    fn check_plate(&self, frames: impl Iterator<Item = i32>) -> Result<()> {
+        let files = frames.filter_map(|frame| Some((frame, self.plan.look.plate.as_ref()?.file(frame))));
+        let missing: Vec<_> = files.filter(|(_, file)| !file.is_file()).collect();
+        let Some((frame, file)) = missing.first() else { return Ok(()) };
+        let more = if missing.len() > 1 { format!(", nor for {} more", missing.len() - 1) } else { String::new() };
+        let error = Diagnostic::error(format!("the plate has no image for frame {frame}{more}")).at(Place::file(file));
+        Err(error.hint("`plate_offset` in [camera] is added to the plate's frame numbers").into())
+    }
+
+    fn note_shape(&self, plate: &Plate) {
+        let ([width, height], [across, down]) = (plate.size, self.plan.look.render.size);
+        if (height * across).abs_diff(down * width) > width {
+            let shapes = format!("the plate is {width} by {height}, and the picture {across} by {down}");
+            self.watching.0.note(&format!("{shapes}, so the plate is fitted to its width: set `size` in [render]"));
+        }
+    }
+
+    /// What a plate shows: the set, with all that is taken from its file. Props follow the agents.
+    fn holdouts(&self, agents: usize, props: usize) -> Holdouts {
+        let set = self.plan.look.plate.as_ref().is_some_and(|plate| plate.has_set);
+        let is_held = |&prop: &usize| set && self.plan.props.get(prop).is_none_or(|own| self.is_of_set(own));
+        Holdouts { set, figures: (0..props).filter(is_held).map(|prop| agents + prop).collect() }
     }
 
     /// Fails if the frames would be too large for a movie.

@@ -6,7 +6,7 @@ use walla_base::series::quantile;
 use walla_base::{Diagnostic, Diagnostics, Result, Space, files};
 use walla_geom::Material;
 use walla_scene::{Prop, PropRole, Set, SetRole, height_mesh};
-use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, TerrainPlan, fits_mesh};
+use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, Source, TerrainPlan, fits_mesh};
 
 use crate::Shot;
 use crate::assets::{no_stock, unknown_name};
@@ -34,7 +34,7 @@ impl Shot<'_> {
         let key = Key::new("set").with_shown(&self.plan.direction.space);
         let Some(plan) = &self.plan.set else { return Ok(key) };
         let key = plan.roles.iter().fold(key, |key, (pattern, role, _)| key.with_shown(&(pattern, role)));
-        let key = key.with_shown(&(&plan.hazards, plan.timing, self.parts_in_props(plan).collect::<Vec<_>>()));
+        let key = key.with_shown(&(&plan.hazards, plan.timing, self.parts_in_props().collect::<Vec<_>>()));
         let key = plan.mesh.iter().try_fold(key, Key::with_mesh)?;
         plan.terrain.iter().try_fold(key, |key, terrain| {
             Ok(key.with_shown(&(terrain.corners, terrain.resolution)).with(files::read(&terrain.image)?))
@@ -73,10 +73,15 @@ impl Shot<'_> {
         self.staged(&mut Diagnostics::default()).map(|staged| staged.set)
     }
 
+    /// Whether a prop is taken out of the set's own file.
+    pub(crate) fn is_of_set(&self, prop: &PropPlan) -> bool {
+        let Source { asset, part, .. } = &prop.mesh.source;
+        part.is_some() && self.plan.set.iter().flat_map(|set| &set.mesh).any(|mesh| mesh.source.asset == *asset)
+    }
+
     /// The patterns of the set's objects that the shot makes props of.
-    fn parts_in_props(&self, set: &SetPlan) -> impl Iterator<Item = &String> {
-        let sources = self.plan.props.iter().map(|prop| &prop.mesh.source);
-        sources.filter(|own| set.mesh.iter().any(|mesh| mesh.source.asset == own.asset)).flat_map(|own| &own.part)
+    fn parts_in_props(&self) -> impl Iterator<Item = &String> {
+        self.plan.props.iter().filter(|prop| self.is_of_set(prop)).flat_map(|prop| &prop.mesh.source.part)
     }
 
     fn staged(&self, diagnostics: &mut Diagnostics) -> Result<Staged> {
@@ -89,7 +94,7 @@ impl Shot<'_> {
                     let mut all = walla_formats::read_moving_set(path, diagnostics)?;
                     let is_stated = all.up.is_some() && mesh.metres_per_unit.is_none() && mesh.up.is_none();
                     space = Some(mesh.adopt(path, &mut all, self.plan.direction.space, true)?).filter(|_| is_stated);
-                    all.objects.retain(|own| !self.parts_in_props(plan).any(|part| fits_mesh(part, &own.mesh)));
+                    all.objects.retain(|own| !self.parts_in_props().any(|part| fits_mesh(part, &own.mesh)));
                     props = take_props(&mut all, plan, self.plan.direction.frames, diagnostics)?;
                     all.into_set()
                 }

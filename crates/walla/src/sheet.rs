@@ -149,7 +149,7 @@ impl Sheet {
         let size = [self.columns as u64 * u64::from(width), self.rows as u64 * u64::from(over + height + under)];
         size.iter().try_for_each(|&side| limits::IMAGE_SIDE.check(side))?;
         let pixels = vec![PAPER; (size[0] * size[1]) as usize];
-        let mut sheet = Picture { size: size.map(|side| side as u32), pixels, stats: Default::default() };
+        let mut sheet = Picture { size: size.map(|side| side as u32), pixels, ..Picture::default() };
         progress.begin("Drawing the sheet", self.rows as u64);
         for (index, top) in (0..self.rows).zip((0..).step_by((over + height + under) as usize)) {
             let (heading, mut cells) = row(index);

@@ -132,19 +132,20 @@ impl Node {
     pub fn opinions(&self) -> Vec<Opinion> {
         let mut all = Vec::new();
         self.gather(Retiming::default(), &Rc::default(), 0, &mut all);
-        all.sort_by_key(|(specializations, _)| *specializations);
+        all.sort_by_key(|(weakness, _)| *weakness);
         all.into_iter().map(|(_, opinion)| opinion).collect()
     }
 
-    fn gather(&self, outer: Retiming, mappings: &Rc<[Mapping]>, specializations: u32, all: &mut Vec<(u32, Opinion)>) {
+    fn gather(&self, outer: Retiming, mappings: &Rc<[Mapping]>, weakness: usize, all: &mut Vec<(usize, Opinion)>) {
         let own = self.mapping.as_ref().map(|own| mappings.iter().chain([own]).cloned().collect());
         let (outer, mappings) = (outer.after(self.retiming), own.as_ref().unwrap_or(mappings));
-        let specializations = specializations + u32::from(self.rank.0 == Arc::Specialize);
+        // What is specialized is weaker than all else, and the more so the further in its arc is.
+        let weakness = if self.rank.0 == Arc::Specialize { mappings.len() } else { weakness };
         for &(layer, spec) in &self.specs {
             let (layer, retiming) = (self.stack[layer].0.clone(), outer.after(self.stack[layer].1));
-            all.push((specializations, Opinion { layer, spec, retiming, mappings: mappings.clone() }));
+            all.push((weakness, Opinion { layer, spec, retiming, mappings: mappings.clone() }));
         }
-        self.below.iter().for_each(|node| node.gather(outer, mappings, specializations, all));
+        self.below.iter().for_each(|node| node.gather(outer, mappings, weakness, all));
     }
 }
 

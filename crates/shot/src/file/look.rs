@@ -34,6 +34,10 @@ tables! {
         pub shutter: Maybe<[f32; 2]>,
         /// The share by which an EXR is wider and higher than the picture, such as 0.1. Default 0.
         pub overscan: Maybe<f32>,
+        /// A PNG, JPEG or EXR that stands behind the crowd in renders. `####` or `%04d` in its name is the frame's number.
+        pub plate: Maybe<String>,
+        /// Added to the plate's frame numbers. Default: `frame_offset`.
+        pub plate_offset: Maybe<f64>,
     }
 
     pub struct SunTable {

@@ -13,6 +13,9 @@ tables! {
         pub up: Maybe<String>,
         /// Added to the frames of the file's animation. Default 0.
         pub frame_offset: Maybe<f64>,
+        /// Whether it is in the camera's `plate` already, so that it only hides the crowd and catches its shadows.
+        /// Default true.
+        pub holdout: Option<bool>,
         /// Ground from a height image, beside the mesh or in place of one. It is the object `"terrain"`.
         pub terrain: Maybe<TerrainTable>,
         /// The names of the objects that are walked on, which may have `*`. With this list, objects that are in no

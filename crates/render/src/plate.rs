@@ -1,0 +1,118 @@
+//! A photograph behind the crowd, and the passes that sit the crowd in it.
+//!
+//! Holdouts stand for what the plate shows. The plate is darkened by the share of their light that the crowd takes away,
+//! so a shadow that is already in it is not cast twice, and the crowd goes over that.
+
+use std::path::Path;
+
+use glam::{UVec2, Vec3};
+use image::ColorType;
+use rayon::prelude::*;
+use walla_base::{Diagnostic, Place, Result, files};
+use walla_geom::linear_from_srgb;
+
+use crate::texture::decode;
+use crate::trace::World;
+
+/// Added to both sides of a shadow's ratio, so that noise in the dark casts none.
+const DARK: f32 = 1e-3;
+
+/// What is already in the plate, beside the endless ground.
+#[derive(Clone, Debug, Default)]
+pub struct Holdouts {
+    /// Whether the set is.
+    pub set: bool,
+    /// The figures that are, rising.
+    pub figures: Vec<usize>,
+}
+
+/// What camera rays see. Each but the first has the world of the holdouts alone.
+#[derive(Clone, Copy)]
+pub(crate) enum Pass<'a> {
+    /// All that there is.
+    Whole,
+    /// The rest, on black.
+    Crowd(World<'a>),
+    /// The same in white.
+    Matte(World<'a>),
+    /// The holdouts, lit as they are with the rest there.
+    Shadowed(World<'a>),
+}
+
+/// What lies behind a picture's pixels, each list beside them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Backing {
+    /// How much of each pixel the crowd covers.
+    pub alpha: Vec<f32>,
+    /// The share of its light that the crowd leaves to the plate.
+    pub shade: Vec<Vec3>,
+    /// Linear.
+    pub plate: Vec<Vec3>,
+}
+
+impl Backing {
+    pub(crate) fn new(matte: &[Vec3], [shadowed, bare]: [&[Vec3]; 2], plate: Vec<Vec3>) -> Self {
+        let shade =
+            shadowed.iter().zip(bare).map(|(shadowed, bare)| ((shadowed + DARK) / (bare + DARK)).min(Vec3::ONE));
+        Self { alpha: matte.iter().map(|white| white.x.clamp(0.0, 1.0)).collect(), shade: shade.collect(), plate }
+    }
+
+    /// What shows of the plate at a pixel.
+    pub(crate) fn behind(&self, at: usize) -> Vec3 {
+        self.plate[at] * self.shade[at] * (1.0 - self.alpha[at])
+    }
+}
+
+/// One frame of a plate.
+pub struct Plate {
+    /// Its width and height.
+    pub size: [u32; 2],
+    /// Linear, row by row from the top left.
+    pixels: Vec<Vec3>,
+}
+
+impl Plate {
+    /// Reads an image. Whole numbers are sRGB, and floats are linear.
+    pub fn read(path: &Path) -> Result<Self> {
+        let fault = |error| Diagnostic::error(format!("cannot read this plate: {error}")).at(Place::file(path));
+        let image = decode(&files::read(path)?).map_err(fault)?;
+        let (size, is_linear) =
+            ([image.width(), image.height()], matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F));
+        let linear = |value: f32| {
+            if !is_linear {
+                linear_from_srgb(value)
+            } else if value.is_finite() {
+                value
+            } else {
+                0.0
+            }
+        };
+        let pixels = image.into_rgb32f().par_chunks(3).map(|pixel| Vec3::from_slice(pixel).map(linear)).collect();
+        Ok(Self { size, pixels })
+    }
+
+    /// It as wide as a picture and centred on it, with a margin. Its edges go on beyond it.
+    pub(crate) fn fitted(&self, size: [u32; 2], margin: [u32; 2]) -> Vec<Vec3> {
+        let (full, scale) = (UVec2::from(size) + 2 * UVec2::from(margin), f64::from(self.size[0]) / f64::from(size[0]));
+        // A tent as wide as the larger of the two pixels, which copies a plate of the picture's own size exactly.
+        let taps = |axis: usize| -> Vec<Vec<(usize, f32)>> {
+            let (own, reach) = (f64::from(self.size[axis]), scale.max(1.0));
+            let of = |at: u32| {
+                let middle = (f64::from(at) + 0.5 - 0.5 * f64::from(full[axis])) * scale + 0.5 * own - 0.5;
+                let near = ((middle - reach).floor() as i64 + 1..(middle + reach).ceil() as i64).map(|tap| tap as f64);
+                let weighted =
+                    near.map(|tap| (tap.clamp(0.0, own - 1.0) as usize, (reach - (tap - middle).abs()) as f32));
+                let total: f32 = weighted.clone().map(|tap| tap.1).sum();
+                weighted.map(|(tap, weight)| (tap, weight / total)).collect()
+            };
+            (0..full[axis]).map(of).collect()
+        };
+        let (across, width) = (taps(0), self.size[0] as usize);
+        let row = |down: Vec<(usize, f32)>| {
+            let column = |x: usize| down.iter().map(|&(y, weight)| self.pixels[y * width + x] * weight).sum::<Vec3>();
+            let mixed: Vec<Vec3> = (0..width).map(column).collect();
+            across.iter().map(move |taps| taps.iter().map(|&(x, weight)| mixed[x] * weight).sum::<Vec3>())
+        };
+        taps(1).into_par_iter().flat_map_iter(row).collect()
+    }
+}
