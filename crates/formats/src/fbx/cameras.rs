@@ -56,7 +56,8 @@ pub(super) fn read(
 fn aimed(file: &File, node: &ufbx::Node, pose: &[DAffine3], roll_degrees: f64) -> DAffine3 {
     let own = pose[index(node)];
     let toward = |name: &str| {
-        let target = ufbx::find_prop_element(&node.element, name, ElementType::Node)?;
+        let mut links = node.element.connections_dst.iter();
+        let target = &links.find(|link| link.dst_prop == name && link.src.type_ == ElementType::Node)?.src;
         (pose[target.typed_id as usize].translation - own.translation).try_normalize()
     };
     let Some(ahead) = toward("LookAtProperty") else {

@@ -7,11 +7,14 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 use ufbx::{CoordinateAxis, ElementType, ErrorType};
 use walla_base::{Axis, Diagnostic, Diagnostics, FrameRate, Place, Result, Space, files, limits};
 
+const BINARY: &[u8] = b"Kaydara FBX Binary";
 /// Deflate packs at most about a thousand bytes into one, and single precision is read as double.
 const MEMORY_PER_BYTE: usize = 2048;
 const LEAST_MEMORY: usize = 64 << 20;
 /// A fault's place is found to within this many bytes.
 const PLACE_STEP: u64 = 8;
+/// What follows a binary file's last record.
+const FOOTER_BYTES: usize = 256;
 /// A warning names this many things of one kind.
 const NAMED: usize = 4;
 
@@ -36,15 +39,21 @@ pub(super) struct File<'a> {
 impl<'a> File<'a> {
     pub fn open(path: &'a Path, content: Content) -> Result<Self> {
         let mut bytes = files::read(path)?;
-        if bytes.starts_with(b"\xEF\xBB\xBF") || bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
+        if !bytes.starts_with(BINARY) {
             bytes = files::decode_text(bytes).into_bytes();
+            let last = bytes
+                .split(|&byte| byte == b'\n')
+                .map(<[u8]>::trim_ascii)
+                .rfind(|line| !line.is_empty() && line[0] != b';');
+            // Objects are tied together last, so a text that stops early could read as a scene with parts missing.
+            if has(&bytes, b"FBXVersion")
+                && !(last.is_some_and(|line| line.ends_with(b"}")) && has(&bytes, b"Connections"))
+            {
+                return Err(Diagnostic::error("this file is cut short").into());
+            }
         }
         let scene = ufbx::load_memory(&bytes, options(&bytes, content))
             .map_err(|error| fault(path, &bytes, content, &error))?;
-        // Objects are tied together last, so a text that stops between two sections would read as an empty scene.
-        if scene.metadata.ascii && !bytes.windows(12).rev().any(|word| word == b"Connections:") {
-            return Err(Diagnostic::error("this file is cut short: it has no `Connections`").into());
-        }
         let settings = &scene.settings;
         let axes = [settings.axes.right, settings.axes.up, settings.axes.front].map(direction);
         let upright_from_file = Some(DMat3::from_cols(axes[0], axes[1], axes[2]).transpose());
@@ -136,24 +145,9 @@ fn options<'a>(bytes: &[u8], content: Content) -> ufbx::LoadOpts<'a> {
     }
 }
 
-/// ufbx does not say where it stopped, so the file is read again while its progress is watched.
+/// ufbx does not say where it stopped, so the file is read again, strictly, while its progress is watched.
 fn fault(path: &Path, bytes: &[u8], content: Content, error: &ufbx::Error) -> Diagnostic {
-    let is_binary = bytes.starts_with(b"Kaydara FBX Binary");
-    let cause = match error.type_ {
-        ErrorType::EmptyFile => return Diagnostic::error("this file is empty"),
-        ErrorType::NodeDepthLimit => {
-            return Diagnostic::error(format!("its hierarchy is over the limit of {} levels", limits::DEPTH.most));
-        }
-        _ if !is_binary && !bytes.windows(10).any(|word| word == b"FBXVersion") => {
-            return Diagnostic::error("this is not an FBX file");
-        }
-        ErrorType::TruncatedFile => "this file is cut short",
-        ErrorType::MemoryLimit | ErrorType::OutOfMemory => "a count in this file is far beyond its size",
-        ErrorType::BadIndex => "an index in this file is out of range",
-        ErrorType::UnsupportedVersion => "this version of FBX is not read",
-        _ => "this is not valid FBX: it is damaged here or just before, or its hierarchy has a cycle",
-    };
-    let reached = Cell::new(0);
+    let (is_binary, reached) = (bytes.starts_with(BINARY), Cell::new(0));
     let watch = |progress: &ufbx::Progress| {
         reached.set(progress.bytes_read as usize);
         ufbx::ProgressResult::Continue
@@ -161,10 +155,28 @@ fn fault(path: &Path, bytes: &[u8], content: Content, error: &ufbx::Error) -> Di
     let watched = ufbx::LoadOpts {
         progress_cb: ufbx::ProgressCb::Ref(&watch),
         progress_interval_hint: PLACE_STEP,
+        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
         ..options(bytes, content)
     };
-    drop(ufbx::load_memory(bytes, watched));
+    let kind = ufbx::load_memory(bytes, watched).err().map_or(error.type_, |again| again.type_);
     let at = reached.get().min(bytes.len());
+    let was_all_read = bytes.len() - at <= if is_binary { FOOTER_BYTES } else { 2 * PLACE_STEP as usize };
+    let cause = match kind {
+        ErrorType::EmptyFile => return Diagnostic::error("this file is empty"),
+        _ if !is_binary && !has(bytes, b"FBXVersion") => return Diagnostic::error("this is not an FBX file"),
+        ErrorType::NodeDepthLimit => {
+            return Diagnostic::error(format!(
+                "its hierarchy is over {} levels deep, or has a cycle",
+                limits::DEPTH.most
+            ));
+        }
+        ErrorType::TruncatedFile => "this file is cut short",
+        ErrorType::MemoryLimit | ErrorType::OutOfMemory => "a count in this file is far beyond its size",
+        ErrorType::BadIndex => "an index in the mesh that ends here is out of range",
+        ErrorType::UnsupportedVersion => "this version of FBX is not read",
+        _ if was_all_read => return Diagnostic::error("this file's hierarchy has a cycle, or its end is damaged"),
+        _ => "this is not valid FBX: it is damaged here, or just before",
+    };
     let place = match std::str::from_utf8(bytes) {
         Ok(text) if !is_binary => {
             Place::in_text(path, text, text.floor_char_boundary(at)..text.floor_char_boundary(at))
@@ -172,6 +184,10 @@ fn fault(path: &Path, bytes: &[u8], content: Content, error: &ufbx::Error) -> Di
         _ => Place::within(path, format!("byte {at}")),
     };
     Diagnostic::error(cause).at(place)
+}
+
+fn has(bytes: &[u8], word: &[u8]) -> bool {
+    bytes.windows(word.len()).any(|own| own == word)
 }
 
 fn direction(axis: CoordinateAxis) -> DVec3 {

@@ -90,7 +90,7 @@ fn faults_are_refused_with_their_line() {
     assert_refused("a.bvh", TAKE.replace("CHANNELS 3", "CHANNELS 4000000000"), &["a channel", ":10"]);
     assert_refused("a.bvh", TAKE.replace("}\nMOTION", "MOTION"), &["closing brace"]);
     assert_refused("a.bvh", format!("HIERARCHY\n{}", "JOINT a {\n".repeat(2000)), &["limit", ":1026"]);
-    assert_refused("a.fbx", TAKE, &["cannot read"]);
+    assert_refused("a.max", TAKE, &["cannot read"]);
 }
 
 #[test]

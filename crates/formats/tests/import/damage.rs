@@ -7,7 +7,8 @@ use walla_rig::Body;
 use walla_scene::Ground;
 
 use crate::figure::Figure;
-use crate::{bvh, obj, read};
+use crate::limb::{BODY, Limb};
+use crate::{bvh, gltf_extras, obj, read};
 
 /// `WALLA_DAMAGE_ROUNDS` asks for a longer search.
 fn rounds() -> impl Iterator<Item = Random> {
@@ -76,6 +77,27 @@ fn damaged_obj_and_mtl_never_panic() {
         let [yard, materials] = [obj::YARD, obj::MATERIALS].map(|text| damaged(text.as_bytes(), random.named(text)));
         survives(&[("a.obj", &yard), ("matériaux.mtl", &materials)])
     }));
+}
+
+#[test]
+fn damaged_fbx_never_panics() {
+    let mut limb = Limb::bending();
+    let channel = limb.shape(&[(40, 1), (100, 2)]);
+    limb.key(channel, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (3.0, 90.0)]);
+    limb.add("Material", "cloth", "", BODY, "");
+    assert_both_outcomes(rounds().map(|random| survives(&[("a.fbx", &damaged(limb.text().as_bytes(), random))])));
+}
+
+#[test]
+fn damaged_draco_and_meshopt_never_panic() {
+    for make in [gltf_extras::with_draco, gltf_extras::with_meshopt] {
+        assert_both_outcomes(rounds().map(|random| {
+            let mut figure = make();
+            let packed = figure.bytes.split_off(Figure::new().bytes.len());
+            figure.bytes.extend(damaged(&packed, random).into_iter().chain([0; 64]));
+            survives(&[("a.glb", &figure.glb())])
+        }));
+    }
 }
 
 #[test]

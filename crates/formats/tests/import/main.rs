@@ -2,8 +2,11 @@
 
 mod bvh;
 mod damage;
+mod fbx;
 mod figure;
 mod gltf;
+mod gltf_extras;
+mod limb;
 mod obj;
 mod point_cache;
 
