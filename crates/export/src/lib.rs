@@ -4,8 +4,11 @@
 
 mod agents;
 mod baked;
+mod bvh;
 mod estimate;
+mod fbx;
 mod framing;
+mod gltf;
 mod instancer;
 mod keys;
 mod library;
@@ -16,8 +19,11 @@ mod names;
 mod options;
 mod performance;
 mod pool;
+mod puppet;
 mod referenced;
 mod rigs;
+#[cfg(test)]
+mod round_trips;
 mod scenery;
 mod sharing;
 mod space;
@@ -47,9 +53,12 @@ pub fn export(
     match files::extension(path).as_str() {
         _ if usd::is_layer(path) => stage::export((crowd, options), path, progress, diagnostics),
         walla_formats::point_cache::EXTENSION => baked::export_crowd(crowd, options, path, progress),
+        "glb" | "gltf" => gltf::export((crowd, options), path, progress, diagnostics),
+        "fbx" => fbx::export(crowd, options, path, diagnostics),
+        "bvh" => bvh::export(crowd, options, path, diagnostics),
         _ => {
             let error = Diagnostic::error("Walla cannot export this kind of file").at(Place::file(path));
-            Err(error.hint("end its name with .usdc or .usda").into())
+            Err(error.hint("end its name with .usdc, .usda, .glb, .gltf, .fbx, .bvh or .wpc").into())
         }
     }
 }

@@ -38,6 +38,11 @@ impl Textures {
     }
 
     fn asset(&mut self, texture: &Texture) -> Value {
+        Value::word(Kind::ASSET, &self.path_of(texture))
+    }
+
+    /// Adds a texture's images, and gives the way to them from the layer.
+    pub fn path_of(&mut self, texture: &Texture) -> String {
         let mut hasher = blake3::Hasher::new();
         texture.images().for_each(|(_, image)| _ = hasher.update(image));
         let stem = format!("{:.64}_{:.12}", identifier(&texture.name), hasher.finalize().to_hex());
@@ -47,7 +52,7 @@ impl Textures {
             self.files.insert(format!("{stem}{tile}.{extension}"), Arc::clone(image));
         }
         let tile = if texture.tile.is_some() { ".<UDIM>" } else { "" };
-        Value::word(Kind::ASSET, &format!("./{}/{stem}{tile}.{extension}", self.folder))
+        format!("./{}/{stem}{tile}.{extension}", self.folder)
     }
 
     pub fn bytes(&self) -> u64 {

@@ -24,6 +24,16 @@ pub fn identifiers<'a>(texts: impl IntoIterator<Item = &'a str>, reserved: &[&st
     claims.into_iter().map(settle).collect()
 }
 
+/// Each text as it is, or with a number after it if an earlier one has its place. For formats that take any letters.
+pub fn distinct(texts: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut taken = HashSet::from([String::new()]);
+    let settle = |text: String| {
+        let mut names = std::iter::once(text.clone()).chain((2..).map(|count| format!("{text}_{count}")));
+        names.find(|name| taken.insert(name.clone())).unwrap_or_default()
+    };
+    texts.into_iter().map(settle).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ use crate::space::StageSpace;
 use crate::usd::{Attribute, Kind, Prim, Value};
 
 /// Metres.
-const CLIPPING: [f64; 2] = [0.05, 20_000.0];
+pub const CLIPPING: [f64; 2] = [0.05, 20_000.0];
 
 /// A prim's transform, from its operations in order.
 pub fn placed<const N: usize>(operations: [(&str, Vec<(f64, Value)>); N]) -> Vec<Attribute> {

@@ -35,7 +35,8 @@ impl Morph {
         std::iter::once(weight).chain(own.into_iter().map(|at| share(&stops, at, weight))).collect()
     }
 
-    fn sum(name: String, terms: &[(&Self, f32)]) -> Self {
+    /// Some morphs, each at a weight, as one.
+    pub fn sum(name: String, terms: &[(&Self, f32)]) -> Self {
         let mut moves: BTreeMap<u32, [Vec3; 2]> = BTreeMap::new();
         for (morph, weight) in terms {
             for (at, &vertex) in morph.vertices.iter().enumerate() {
