@@ -48,10 +48,6 @@ def files(*patterns):
     return found
 
 
-def is_compressed(path):
-    return any(name in path.read_bytes() for name in (b"_draco_mesh_compression", b"_meshopt_compression"))
-
-
 def posed_corners(character, pose):
     rest, now = ([matrix(j["translation"], j["rotation"]) for j in all] for all in (character["rest"], pose["joints"]))
     parts = []
@@ -83,16 +79,16 @@ class SharedFiles(unittest.TestCase):
     def test_every_gltf_poses_as_the_specification_says(self):
         for path in files("*.gltf", "*.glb"):
             with self.subTest(path.name):
-                if is_compressed(path):
-                    self.assertRaisesRegex(RuntimeError, "compressed with", dump, "character", path)
-                    continue
-                character, reference = dump("character", path), Gltf(path)
+                # numpy cannot unpack a compressed file, so it is compared with the one that it was made from.
+                plain = re.sub(r"_(draco|meshopt)\.glb$", ".gl*", path.name)
+                source, share = (path, 1e-4) if plain == path.name else (files(plain)[0], 2e-3)
+                character, reference = dump("character", path), Gltf(source)
                 still = np.concatenate([mesh["positions"] for mesh in dump("set", path)["meshes"]])
-                self.assert_same_points(still, np.concatenate(reference.points(None, 0)), 1e-4)
+                self.assert_same_points(still, np.concatenate(reference.points(None, 0)), share)
                 poses = list(enumerate(character["poses"]))
                 for clip, pose in poses[:: len(poses) // 8 + 1]:
                     wanted = np.concatenate(reference.points(clip, pose["seconds"]))
-                    self.assert_same_points(posed_corners(character, pose), wanted, 1e-4)
+                    self.assert_same_points(posed_corners(character, pose), wanted, share)
 
     def test_skinned_poses_match_blender(self):
         paths = files("cesium_man.gltf", "Fox.glb", "RiggedFigure.gltf", "Horse.glb")
