@@ -35,7 +35,13 @@ struct Reader<'a> {
 pub(super) fn read(stage: &Stage, is_trimmed: bool, diagnostics: &mut Diagnostics) -> Result<MovingSet> {
     let mut keyed = Vec::new();
     for prim in stage.prims().filter(|prim| prim.kind() != "Camera") {
-        let own = MOVING.iter().chain(&INSTANCES).map(|name| prim.times(name)).chain([prim.move_times()]).flatten();
+        let own = MOVING
+            .iter()
+            .chain(&INSTANCES)
+            .chain(&TOPOLOGY)
+            .map(|name| prim.times(name))
+            .chain([prim.move_times()])
+            .flatten();
         keyed.extend(own.map(|time| [time; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).into_iter().flatten());
     }
     let frames = stage.frames(&keyed, is_trimmed)?;

@@ -8,7 +8,7 @@ use walla_scene::Ground;
 
 use crate::figure::Figure;
 use crate::limb::{BODY, Limb};
-use crate::{bvh, gltf_extras, obj, read};
+use crate::{bvh, gltf_extras, obj, packed, read, usd};
 
 /// `WALLA_DAMAGE_ROUNDS` asks for a longer search.
 fn rounds() -> impl Iterator<Item = Random> {
@@ -132,4 +132,17 @@ fn damaged_gltf_never_panics() {
         }
         survives(&[("a.glb", &figure.glb())])
     }));
+}
+
+#[test]
+fn damaged_usd_and_alembic_never_panic() {
+    let files = [
+        ("a.usda", usd::ARM.as_bytes().to_vec()),
+        ("a.usdc", packed::usdc(3)),
+        ("a.usdz", packed::usdz(&[("a.usdc", &packed::usdc(3))], 0)),
+        ("a.abc", packed::alembic(&[&packed::CORNERS, &[1.0; 9]], false)),
+    ];
+    for (name, bytes) in files {
+        assert_both_outcomes(rounds().map(|random| survives(&[(name, &damaged(&bytes, random))])));
+    }
 }

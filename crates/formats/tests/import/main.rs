@@ -1,5 +1,6 @@
 //! Files as people really have them, each made here, and the right result for each.
 
+mod alembic;
 mod bvh;
 mod damage;
 mod fbx;
@@ -8,7 +9,9 @@ mod gltf;
 mod gltf_extras;
 mod limb;
 mod obj;
+mod packed;
 mod point_cache;
+mod usd;
 
 use std::fs;
 use std::path::Path;
@@ -43,8 +46,11 @@ fn set(files: &[(&str, &[u8])]) -> (Set, String) {
 #[track_caller]
 fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, words: &[&str]) {
     let files = [(name, bytes.as_ref())];
-    let error =
-        if name.ends_with("obj") { read(read_set, &files).0.err() } else { read(read_character, &files).0.err() };
+    let error = if name.ends_with("obj") || name.ends_with("abc") {
+        read(read_set, &files).0.err()
+    } else {
+        read(read_character, &files).0.err()
+    };
     let error = error.unwrap_or_else(|| panic!("read, though it should fail with {words:?}")).to_string();
     assert!(error.contains(name) && words.iter().all(|word| error.contains(word)), "{words:?}: {error}");
 }

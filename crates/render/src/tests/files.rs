@@ -5,7 +5,7 @@ use crate::{Stats, write_movie};
 
 fn ramp(size: [u32; 2]) -> Picture {
     let pixels = (0..size[0] * size[1]).map(|at| Vec3::new((at % size[0]) as f32, (at / size[0]) as f32, 3.0) / 20.0);
-    Picture { size, pixels: pixels.collect(), stats: Stats::default() }
+    Picture { size, pixels: pixels.collect(), ..Picture::default() }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod files;
 mod frames;
 mod light;
 mod outfits;
+mod plates;
 mod rays;
 
 use std::f32::consts::{PI, TAU};
