@@ -1,7 +1,7 @@
 """Measures Walla beside its peers, each in the same run, in CPU time. It exits with 1 if a target is missed.
 
     pip install -r benches/requirements.txt
-    python benches/run.py [sim] [skin] [looks] [render]
+    python benches/run.py [sim] [skin] [looks] [export] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import exporting
 import looks
 import rendering
 import simulation
@@ -22,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], list[Figure]]] = {
     "sim": lambda shot, _: simulation.measure(shot),
     "skin": lambda shot, _: skinning.measure(shot),
     "looks": lambda shot, _: looks.measure(shot),
+    "export": lambda shot, _: exporting.measure(shot),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }
 

@@ -70,7 +70,9 @@ flag.modifiers.new("growing", "BUILD").frame_start = 50
 bpy.ops.wm.alembic_export(filepath=str(FOLDER / "remeshed.abc"), as_background_job=False)
 flag.modifiers.clear()
 flag.modifiers.new("smooth", "SUBSURF")
-bpy.ops.wm.alembic_export(filepath=str(FOLDER / "smooth.abc"), subdiv_schema=True, face_sets=True, as_background_job=False)
+bpy.ops.wm.alembic_export(
+    filepath=str(FOLDER / "smooth.abc"), subdiv_schema=True, face_sets=True, as_background_job=False
+)
 
 bpy.ops.wm.read_factory_settings(use_empty=True)
 bpy.ops.wm.alembic_import(filepath=sys.argv[2], as_background_job=False)

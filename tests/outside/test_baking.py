@@ -91,9 +91,10 @@ class Points(Case):
         stage = self.exported(self.shot, "baked.usdc", "--baked", "--frames", "1100-1103", *self.agents)
         self.assert_valid(stage)
         self.assertEqual(roots(stage), {})
-        for frame, agent in ((frame, agent) for frame in (1100, 1103) for agent in deformed(self.cache, frame, 4)):
-            points = baked(stage.GetPrimAtPath(f"/World/Crowd/{agent['name']}"), frame)
-            np.testing.assert_allclose(np.concatenate(points), np.concatenate(agent["parts"]), atol=2e-5)
+        for frame in 1100, 1103:
+            for agent in deformed(self.cache, frame, 4):
+                points = baked(stage.GetPrimAtPath(f"/World/Crowd/{agent['name']}"), frame)
+                np.testing.assert_allclose(np.concatenate(points), np.concatenate(agent["parts"]), atol=2e-5)
 
     def test_the_point_cache_is_a_tenth_of_the_floats_and_within_half_a_millimetre(self):
         packed, unpacked = self.shot.work / "four.wpc", self.shot.work / "four.usdc"

@@ -29,7 +29,6 @@ group = [{{ name = "few", count = 3, place = {{ box = [[-1, -4, 0], [2, -3, 0]] 
 """
 
 
-
 class CamerasAndSets(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -77,9 +76,13 @@ class CamerasAndSets(unittest.TestCase):
         keys = 'prop=[{mesh="marks.obj", role="scenery"}]', 'camera.file="street.abc#hero"', "camera.overscan=0.1"
         png, channels, header = self.rendered(106, *keys, "render.shutter=0")
         self.assertEqual(png.shape, (160, 240, 3))
-        self.assertEqual(np.array([header["dataWindow"], header["displayWindow"]]).tolist(), [[[-12, -8], [251, 167]], [[0, 0], [239, 159]]])
+        self.assertEqual(
+            np.array([header["dataWindow"], header["displayWindow"]]).tolist(),
+            [[[-12, -8], [251, 167]], [[0, 0], [239, 159]]],
+        )
         glow = np.maximum(channels["R"] - 5, 0)
-        middles = ndimage.center_of_mass(glow, *(lambda labels, count: (labels, range(1, count + 1)))(*ndimage.label(glow)))
+        labels, count = ndimage.label(glow)
+        middles = ndimage.center_of_mass(glow, labels, range(1, count + 1))
         wanted = np.array(self.blender["frames"]["106"]["screen"]) * [240, 160]
         self.assertLess(cKDTree(np.flip(middles, 1) + 0.5 - [12, 8]).query(wanted)[0].max(), 0.25)
 
@@ -100,9 +103,15 @@ class CamerasAndSets(unittest.TestCase):
         standing = 'group=[{name="few", count=8, place={box=[[-1.5, 3, 0], [0.5, 4.5, 0]]}}]'
         inside = []
         for role in ("scenery", "hazards"):
-            stage = self.exported('set.mesh="street.abc"', f'set.{role}=["bus"]', "set.frame_offset=48", "frames=[101, 173]", standing)
+            stage = self.exported(
+                'set.mesh="street.abc"', f'set.{role}=["bus"]', "set.frame_offset=48", "frames=[101, 173]", standing
+            )
             cache = UsdGeom.XformCache(172)
-            roots = [cache.GetLocalToWorldTransform(it).ExtractTranslation() for it in stage.Traverse() if it.GetName().startswith("few_")]
+            roots = [
+                cache.GetLocalToWorldTransform(it).ExtractTranslation()
+                for it in stage.Traverse()
+                if it.GetName().startswith("few_")
+            ]
             corners = np.array(self.blender["frames"]["124"]["points"]["bus"])[:, :2]
             sides = np.linalg.solve((corners[[4, 2]] - corners[0]).T, (np.array(roots)[:, :2] - corners[0]).T)
             inside.append(np.sum(np.all((sides > 0) & (sides < 1), axis=0)))

@@ -117,7 +117,9 @@ class FromBlender(unittest.TestCase):
 class Arnaud(unittest.TestCase):
     def test_a_body_and_two_takes_make_a_natural_crowd(self):
         folder, bank = Path(self.enterContext(tempfile.TemporaryDirectory())), DATA / "fbx/proanimationbank"
-        group = "[[group]]\nname = '{}'\ncast = 'folk'\ncount = {}\nplace.box = {}\ncue = [{{ go_to = {}, within = 10 }}]\n"
+        group = (
+            "[[group]]\nname = '{}'\ncast = 'folk'\ncount = {}\nplace.box = {}\ncue = [{{ go_to = {}, within = 10 }}]\n"
+        )
         (folder / "shot.toml").write_text(
             f"frames = [1, 120]\nset.mesh = '{DATA}/sets/plaza.obj'\n"
             f"cast.folk = {{ bodies = ['{bank}/arnaud.fbx'], clips = ['{bank}/walk.fbx', '{bank}/run.fbx'] }}\n"

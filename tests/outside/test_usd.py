@@ -22,13 +22,19 @@ IN_BLENDER = """
 import bpy, numpy, pickle, sys
 path, out, *frames = sys.argv[1:]
 bpy.ops.wm.read_factory_settings(use_empty=True)
-bpy.ops.wm.usd_import(filepath=path)
+if path.endswith((".glb", ".gltf")):
+    bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True)
+elif path.endswith(".fbx"):
+    bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
+else:
+    bpy.ops.wm.usd_import(filepath=path)
 things, meshes = [thing for thing in bpy.data.objects if thing.type == "MESH"], []
 for thing in things:
     colors = thing.data.attributes.get("displayColor")
     nodes = [node for material in thing.data.materials if material for node in material.node_tree.nodes]
     meshes.append({
-        "agent": thing.parent.name,
+        "name": thing.name,
+        "agent": thing.parent and thing.parent.name,
         "frames": [],
         "color": colors and list(colors.data[0].color)[:3],
         "images": [node.image.size[0] for node in nodes if node.type == "TEX_IMAGE"],
@@ -43,8 +49,9 @@ for frame in frames:
         posed.data.vertices.foreach_get("co", points.ravel())
         mesh["points"] = points @ world[:3, :3].T + world[:3, 3]
         mesh["frames"].append(mesh["points"])
-camera = next(thing for thing in bpy.data.objects if thing.type == "CAMERA")
-view = {"lens": camera.data.lens, "film": camera.data.sensor_width, "from": list(camera.matrix_world.translation)}
+view = {}
+for camera in (thing for thing in bpy.data.objects if thing.type == "CAMERA"):
+    view = {"lens": camera.data.lens, "film": camera.data.sensor_width, "from": list(camera.matrix_world.translation)}
 pickle.dump({"meshes": meshes} | view, open(out, "wb"))
 """
 

@@ -57,11 +57,17 @@ class UsdImport(unittest.TestCase):
                 self.assertLess(cKDTree(samples[-1]).query(wanted)[0].max(), 1e-3)
 
     def test_layers_compose_as_in_openusd_whether_text_binary_or_packaged(self):
-        text, binary, package = write_layers(self.folder, "usda"), write_layers(self.folder, "usdc"), self.folder / "all.usdz"
+        text, binary, package = (
+            write_layers(self.folder, "usda"),
+            write_layers(self.folder, "usdc"),
+            self.folder / "all.usdz",
+        )
         UsdUtils.CreateNewUsdzPackage(str(binary), str(package))
         for path in (text, binary, package):
             sequence = self.assert_plays_as(path, Usd.Stage.Open(str(path)), share=1e-4)
-            self.assertEqual((len(sequence["samples"][0]), sequence["space"]), (99, {"metres_per_unit": 0.1, "up": "Z"}))
+            self.assertEqual(
+                (len(sequence["samples"][0]), sequence["space"]), (99, {"metres_per_unit": 0.1, "up": "Z"})
+            )
         stage = Usd.Stage.Open(str(binary))
         stage.GetPrimAtPath("/World/late").GetVariantSet("size").SetVariantSelection("large")
         self.assert_plays_as(f"{binary}{{late:size=large}}", stage, share=1e-4)
@@ -71,12 +77,18 @@ class UsdImport(unittest.TestCase):
 
     def test_what_blender_exports_walks_in_a_crowd_and_that_reads_back(self):
         sources = {"man.usdc": "townsfolk/man.glb", "woman.usdz": "townsfolk/woman.glb", "fox.usdc": "khronos/Fox.glb"}
-        files = [path for name, source in sources.items() for path in (DATA / "characters" / source, self.folder / name)]
+        files = [
+            path for name, source in sources.items() for path in (DATA / "characters" / source, self.folder / name)
+        ]
         subprocess.run([sys.executable, "-c", IN_BLENDER, *files], check=True, capture_output=True)
         self.assert_plays_as(self.folder / "fox.usdc", skinned(self.folder / "fox.usdc"), step=9, share=1e-4)
 
         (self.folder / "shot.toml").write_text(CROWD)
-        shot, crowd, short = Shot(self.folder / "shot.toml", self.folder, profile="dev"), self.folder / "crowd.usdc", self.folder / "short.usdc"
+        shot, crowd, short = (
+            Shot(self.folder / "shot.toml", self.folder, profile="dev"),
+            self.folder / "crowd.usdc",
+            self.folder / "short.usdc",
+        )
         shot.walla("export", "-o", crowd)
         assert_judged(self, crowd, "--want", "natural")
         shot.walla("export", "-o", short, "--frames=20-21")

@@ -22,7 +22,9 @@ def mesh_points(root, time):
         elif instancer := UsdGeom.PointInstancer(prim):
             walk.PruneChildren()
             prototypes = [prim.GetStage().GetPrimAtPath(path) for path in instancer.GetPrototypesRel().GetTargets()]
-            places = instancer.ComputeInstanceTransformsAtTime(time, time, instancer.ExcludeProtoXform, instancer.IgnoreMask)
+            places = instancer.ComputeInstanceTransformsAtTime(
+                time, time, instancer.ExcludeProtoXform, instancer.IgnoreMask
+            )
             mask = list(instancer.ComputeMaskAtTime(time)) or [True] * len(places)
             for kind, place, is_shown in zip(instancer.GetProtoIndicesAttr().Get(time), places, mask, strict=True):
                 above = UsdGeom.XformCache(time).GetLocalToWorldTransform(prototypes[kind].GetParent()).GetInverse()

@@ -89,7 +89,7 @@ pub enum Command {
         #[command(flatten)]
         choices: Exporting,
     },
-    /// Show what Walla understands of a take, a character, a set, a shot or a cache
+    /// Show what Walla understands of a take, a character, a set, a camera, a shot or a cache
     Inspect {
         /// One file or more
         #[arg(required = true, value_name = "FILE")]

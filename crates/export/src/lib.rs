@@ -1,4 +1,4 @@
-//! Crowds to USD. docs/formats.md shows the stage that is written.
+//! Crowds to USD, glTF, FBX, BVH and point caches. docs/export.md shows what is written.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 

@@ -34,6 +34,8 @@ pub use usd::{Outline, VariantSet, outline_stage};
 
 /// The colour of faces that have no material: that of concrete. A paler one washes out in sunlight.
 const PLAIN_GREY: glam::Vec3 = glam::Vec3::splat(0.4);
+const NO_FACES: &str = "this file has no faces";
+const NO_FIGURE: &str = "this file has neither joints nor meshes";
 
 /// Reads a skeleton with its meshes and clips. Of a USD stage with several, it is the first.
 pub fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
@@ -116,7 +118,12 @@ pub fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Mov
 }
 
 fn has_faces(set: MovingSet) -> Result<MovingSet> {
-    if set.objects.is_empty() { Err(Diagnostic::error("this file has no faces").into()) } else { Ok(set) }
+    if set.objects.is_empty() { Err(Diagnostic::error(NO_FACES).into()) } else { Ok(set) }
+}
+
+/// Whether all that is wrong with a file is that it has no meshes or joints, as with one that holds a camera.
+pub fn is_bare(error: &Error) -> bool {
+    error.diagnostics().iter().all(|fault| [NO_FACES, NO_FIGURE].contains(&fault.cause.as_str()))
 }
 
 /// Reads every perspective camera of a file.

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use walla_anim::RawClip;
-use walla_base::{Diagnostic, Diagnostics, Error, FrameRange, Place, Result, Space};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, Space};
+use walla_formats::point_cache::{self, Entry, Header, PointCache};
 use walla_formats::{Outline, VariantSet};
 use walla_geom::{Material, Mesh};
 use walla_mocap::{BasePose, Build, Reading, Survey, Trim, nominal_rate};
@@ -21,6 +22,7 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
     Watching(watcher).over(|diagnostics| match walla_formats::format_of(path).as_str() {
         "toml" => shot(path, diagnostics),
         "walla" => cache(path),
+        point_cache::EXTENSION => points(path),
         "obj" => set(path, diagnostics),
         "bvh" => character(path, diagnostics),
         "abc" => with_cameras(path, set, diagnostics),
@@ -34,7 +36,7 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         }
         _ => {
             let error = Diagnostic::error("Walla does not read this kind of file").at(Place::file(path));
-            Err(error.hint("it reads .abc, .bvh, .fbx, .gltf, .glb, .obj, .usd, .toml shots and .walla caches").into())
+            Err(error.hint("it reads .abc, .bvh, .fbx, .gltf, .glb, .obj, .usd, .toml shots, and .walla and .wpc caches").into())
         }
     })
 }
@@ -52,10 +54,10 @@ fn with_cameras(
         return report;
     }
     diagnostics.extend(own);
-    let is_bare =
-        |error: &Error| ["has no faces", "neither joints nor meshes"].iter().any(|it| error.to_string().contains(it));
-    let mut report =
-        report.or_else(|error| if is_bare(&error) { Ok(json!({ "kind": "cameras" })) } else { Err(error) })?;
+    let mut report = match report {
+        Err(error) if walla_formats::is_bare(&error) => json!({ "kind": "cameras" }),
+        other => other?,
+    };
     let row = |camera: &RawCamera| {
         let (first, last) = camera.samples.first().zip(camera.samples.last())?;
         let Optics { focal_length, film, offset } = first.optics;
@@ -247,5 +249,21 @@ fn cache(path: &Path) -> Result<Value> {
         "bytes_per_agent_frame": bytes_per_agent_frame(&crowd),
         "casts": casts.collect::<Value>(),
         "groups": roster.groups.iter().map(group).collect::<Value>(),
+    }))
+}
+
+fn points(path: &Path) -> Result<Value> {
+    let cache = PointCache::open(path)?;
+    let Header { space, rate } = cache.header();
+    let row = |object: &Entry| {
+        let (FrameRange { first, last }, meshes) = (object.frames, object.meshes.iter().map(|mesh| mesh.0.as_str()));
+        json!({ "name": object.name, "frames": [first, last], "bound": rounded(object.bound), "meshes": meshes.collect::<Value>() })
+    };
+    Ok(json!({
+        "kind": "point cache",
+        "fps": rounded(rate),
+        "units": space.map(unit),
+        "up": space.map(|space| space.up.to_string()),
+        "objects": cache.objects().iter().map(row).collect::<Value>(),
     }))
 }

@@ -131,7 +131,7 @@ impl<'a> Graph<'a> {
         let mut character =
             Character { name: files::stem(self.path), skeleton: joints.skeleton()?, ..Character::default() };
         if character.skeleton.is_empty() {
-            return Err(Diagnostic::error("this file has neither joints nor meshes").into());
+            return Err(Diagnostic::error(crate::NO_FIGURE).into());
         }
         character.playback.pose = joints.sampled_clip(&[0.0], |_| self.model_from_node.clone())?;
         let rest = character.skeleton.rest_model();
