@@ -10,7 +10,7 @@ STADIUM = ("frames=[1, 240]", "group.fans.count=30000", "group.fans.place.spacin
 
 
 def stadium(shot: Shot) -> list[Figure]:
-    run(built("walla-cli"), "new", shot.work / "stadium", "--example", "stadium")
+    run(built(), "new", shot.work / "stadium", "--example", "stadium")
     shot, usd = Shot(shot.work / "stadium/shot.toml", shot.work / "stadium", STADIUM), shot.work / "stadium.usdc"
     shot.walla("sim")
     before = time.perf_counter()
@@ -34,7 +34,7 @@ def point_cache(shot: Shot) -> list[Figure]:
     meshes = (prim for prim in Usd.PrimRange(stage.GetPrimAtPath("/World/Crowd")) if prim.HasAttribute("points"))
     points = sum(len(mesh.GetAttribute("points").Get(1001)) for mesh in meshes)
     cost = shot.walla("export", "-o", packed)
-    first, last = json.loads(run(built("walla-cli"), "inspect", packed, "--json").output)["objects"][0]["frames"]
+    first, last = json.loads(run(built(), "inspect", packed, "--json").output)["objects"][0]["frames"]
     raw, size = 12 * points * (last - first + 1), packed.stat().st_size
     detail = f"{size / 1e6:.0f} MB of {raw / 1e6:.0f} MB, in {cost.cpu_seconds:.0f} s of CPU"
     return [Figure("point cache, as a share of raw floats", size / raw, detail, most=0.1)]

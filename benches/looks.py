@@ -31,7 +31,7 @@ class Trial:
 
 
 def trial(cache: str, level: int) -> Trial:
-    program = built("walla-crowd", "looks_bench")
+    program = built("looks_bench")
     load = min(run(program, cache, level, 0).cpu_seconds for _ in range(ROUNDS))
     best = min((run(program, cache, level, WORK[level]) for _ in range(ROUNDS)), key=lambda cost: cost.cpu_seconds)
     looks, vertices, kilobytes = map(int, best.output.split())

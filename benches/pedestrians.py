@@ -75,7 +75,7 @@ def roots(shot: Shot) -> Array:
     """Each agent's x, y and z at each frame."""
     cache, dump = shot.work / "walked.walla", shot.work / "roots"
     shot.walla("sim", "-o", cache)
-    agents = int(run(built("walla-crowd", "roots", shot.profile), cache, dump).output)
+    agents = int(run(built("roots", shot.profile), cache, dump).output)
     return np.fromfile(dump, "<f4").reshape(agents, -1, 3).astype(np.float64)
 
 

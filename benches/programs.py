@@ -60,10 +60,11 @@ def run(*command: object) -> Cost:
 
 
 @functools.cache
-def built(package: str, example: str | None = None, profile: str = "release") -> str:
-    """Builds a package's binary, or one of its examples, and gives the path."""
+def built(example: str | None = None, profile: str = "release") -> str:
+    """Builds the command, or an example, and gives the path."""
+    # Naming the package would change its dependencies' features, and build them all again.
     target = ["--example", example] if example else ["--bins"]
-    command = ["cargo", "build", "-q", "--profile", profile, "-p", package, *target, "--message-format=json"]
+    command = ["cargo", "build", "-q", "--profile", profile, *target, "--message-format=json"]
     lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     return str(next(path for line in lines if (path := json.loads(line).get("executable"))))
 
@@ -81,5 +82,5 @@ class Shot:
         return replace(self, overrides=[*self.overrides, *overrides])
 
     def walla(self, command: str, *options: object) -> Cost:
-        program, overrides = built("walla-cli", profile=self.profile), [f"--with={one}" for one in self.overrides]
+        program, overrides = built(profile=self.profile), [f"--with={one}" for one in self.overrides]
         return run(program, command, self.path, "--work", self.work, "--json", *overrides, *options)

@@ -47,7 +47,7 @@ def measure(shot: Shot) -> list[Figure]:
         theirs.append(time.process_time() - before)
     agents = scene.get_num_agents()
     walla, rvo = (min(seconds) / (agents * frames) * 1e9 for seconds in (ours, theirs))
-    size = json.loads(run(built("walla-cli"), "inspect", cache, "--json").output)["bytes_per_agent_frame"]
+    size = json.loads(run(built(), "inspect", cache, "--json").output)["bytes_per_agent_frame"]
     speeds = f"Walla {walla:.0f} ns, pyrvo {rvo:.0f} ns an agent-frame; {agents} agents, {frames} frames"
     return [
         Figure("simulation, times as fast as pyrvo", rvo / walla, speeds, least=2),

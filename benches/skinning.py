@@ -47,7 +47,7 @@ def random_pose(joints: int) -> list[Gf.Matrix4f]:
 
 def run_walla(meshes: list[Any], pose: list[Gf.Matrix4f], rounds: int) -> tuple[float, NDArray[np.float64]]:
     """CPU seconds a round, and the points and normals in the source's order."""
-    program = built("walla-rig", "skin_bench")
+    program = built("skin_bench")
     with tempfile.TemporaryDirectory() as folder:
         case, result = Path(folder, "case.json"), Path(folder, "result.json")
         case.write_text(json.dumps({"meshes": meshes, "matrices": np.array(pose)[:, :, :3].reshape(-1, 12).tolist()}))
@@ -92,7 +92,7 @@ def measure(shot: Shot) -> list[Figure]:
     Work.SetConcurrencyLimit(1)
     casting = shot.path.parent / tomllib.loads(shot.path.read_text())["include"][0]
     path = casting.parent / next(iter(tomllib.loads(casting.read_text())["cast"].values()))["bodies"][0]
-    character = json.loads(run(built("walla-formats", "dump"), "character", path).output)
+    character = json.loads(run(built("dump"), "character", path).output)
     return [
         compare(path.name, character["meshes"], len(character["joints"]), least=6),
         compare("a tube on nearby joints", [tube(False)], JOINTS, least=6),

@@ -77,7 +77,7 @@ def baked(root, frame):
 
 
 def walla(*arguments):
-    return run(built("walla-cli", profile="dev"), *arguments)
+    return run(built(profile="dev"), *arguments)
 
 
 class Points(Case):

@@ -131,7 +131,7 @@ class CamerasAndSets(unittest.TestCase):
         np.testing.assert_allclose(np.array(sequence["samples"][136]) @ Y_UP_FROM_BLENDER.T, wanted, atol=1e-5)
 
     def test_changing_topology_is_refused(self):
-        command = [built("walla-cli", profile="dev"), "inspect", self.folder / "remeshed.abc"]
+        command = [built(profile="dev"), "inspect", self.folder / "remeshed.abc"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stderr, r"(?s)other points or faces at frame 1\d\d.*remeshed.abc, /flag")

@@ -40,7 +40,7 @@ clips = ["stock:clips"]
 name = "a"
 count = 4
 place = { box = [[500, 500, 0], [900, 900, 0]] }
-cue = [{ go_to = [2000, 600, 0], within = 300, face = "smile", talk = true }]
+cue = [{ go_to = [2000, 600, 0], within = 300, face = { smile = 1, talk = 1 } }]
 """
 
 

@@ -64,7 +64,7 @@ json.dump(answers, open(sys.argv[2], "w"))
 
 
 def dump(*arguments):
-    return json.loads(run(built("walla-formats", "dump", "dev"), *arguments).output)
+    return json.loads(run(built("dump", "dev"), *arguments).output)
 
 
 def apart(ours, theirs):

@@ -39,7 +39,7 @@ json.dump(answers, open(sys.argv[2], "w"))
 
 
 def dump(kind, path):
-    return json.loads(run(built("walla-formats", "dump", "dev"), kind, path).output)
+    return json.loads(run(built("dump", "dev"), kind, path).output)
 
 
 def files(*patterns):
@@ -135,7 +135,7 @@ class Takes(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def inspect(self, *paths):
-        return json.loads(run(built("walla-cli", profile="dev"), "inspect", "--json", *paths).output)
+        return json.loads(run(built(profile="dev"), "inspect", "--json", *paths).output)
 
     def rewritten(self, scale=1, z_up=False, frame_time=1 / 120, first_row=0):
         """The walk as another program would have saved it. For Z up, each axis takes the next one's name."""

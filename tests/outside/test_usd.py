@@ -57,7 +57,7 @@ pickle.dump({"meshes": meshes} | view, open(out, "wb"))
 
 
 def reference(*arguments):
-    return run(built("walla-export", "usd_reference", "dev"), *arguments).output
+    return run(built("usd_reference", "dev"), *arguments).output
 
 
 def in_blender(path, *frames):

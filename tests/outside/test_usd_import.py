@@ -71,7 +71,7 @@ class UsdImport(unittest.TestCase):
         stage = Usd.Stage.Open(str(binary))
         stage.GetPrimAtPath("/World/late").GetVariantSet("size").SetVariantSelection("large")
         self.assert_plays_as(f"{binary}{{late:size=large}}", stage, share=1e-4)
-        report = json.loads(run(built("walla-cli", profile="dev"), "inspect", "--json", binary).output)
+        report = json.loads(run(built(profile="dev"), "inspect", "--json", binary).output)
         sized = {"prim": "/World/late", "name": "size", "chosen": "small", "variants": ["large", "small"]}
         self.assertIn(sized, report["variant_sets"])
 

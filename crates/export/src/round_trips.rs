@@ -50,19 +50,21 @@ fn gltf_is_in_metres_and_has_everyone_who_is_there() {
     let crowd = awkward::crowd(folder.path(), CENTIMETRES_Z_UP, 5, 10);
     for name in ["a.glb", "é 1.GLTF"] {
         assert_eq!(exported(&crowd, &ExportOptions::default(), &folder.path().join(name)), "");
-        let played = read_sequence(&folder.path().join(name), None, &mut Diagnostics::default()).unwrap();
+        let mut warnings = Diagnostics::default();
+        let played = read_sequence(&folder.path().join(name), None, &mut warnings).unwrap();
         assert_eq!((played.first_frame, played.samples.len()), (101, 10));
-        for (frame, points) in (101..).zip(&played.samples) {
-            let mut start = 0;
-            for wanted in crowd.agents().map(|agent| deformed(&crowd, agent, frame)) {
-                start += wanted.len();
-                let own = &points[start - wanted.len()..start];
+        // Walla reads a file as one character, whose morphs go by their names, so each agent is played alone.
+        assert!(warnings.iter().any(|warning| warning.cause.contains("morphs of one name")));
+        for agent in crowd.agents() {
+            let path = folder.path().join(format!("alone {name}"));
+            exported(&crowd, &ExportOptions { agents: Some(&[agent]), ..Default::default() }, &path);
+            let alone = read_sequence(&path, None, &mut Diagnostics::default()).unwrap();
+            assert_eq!(alone.samples.len(), 10);
+            for (frame, own) in (101..).zip(&alone.samples) {
+                let wanted = deformed(&crowd, agent, frame);
                 // One who is not there has no keys but the nearest.
-                if wanted.iter().all(|point| *point == wanted[0]) {
-                    assert_same_points(own, &vec![own[0]; own.len()]);
-                } else {
-                    assert_same_points(own, &wanted);
-                }
+                let is_absent = wanted.iter().all(|point| *point == wanted[0]);
+                assert_same_points(own, &if is_absent { vec![own[0]; own.len()] } else { wanted });
             }
         }
         let colors = || played.materials.iter().filter(|it| it.name == "shirt").map(|it| it.color);

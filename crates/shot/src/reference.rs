@@ -15,7 +15,7 @@ pub fn schema() -> Value {
 pub fn reference_page() -> String {
     let schema = schema();
     let mut page = "# Shot file reference\n\nMade from the types in `crates/shot/src/file` by \
-        `cargo run -p walla-shot --example reference`, as is [shot.schema.json](shot.schema.json). \
+        `cargo run --example reference`, as is [shot.schema.json](shot.schema.json). \
         [shots.md](shots.md) shows the keys at work.\n"
         .to_owned();
     table(&mut page, &schema, &schema, "");

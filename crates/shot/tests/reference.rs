@@ -6,7 +6,7 @@ fn the_generated_docs_are_up_to_date() {
         let path = format!("{}/../../docs/{name}", env!("CARGO_MANIFEST_DIR"));
         std::fs::read_to_string(path).unwrap().replace("\r\n", "\n")
     };
-    let hint = "run `cargo run -p walla-shot --example reference`";
+    let hint = "run `cargo run --example reference`";
     assert!(stored("shot-reference.md") == walla_shot::reference_page(), "{hint}");
     assert!(stored("shot.schema.json") == format!("{:#}\n", walla_shot::schema()), "{hint}");
 }

@@ -174,6 +174,13 @@ fn fault(path: &Path, bytes: &[u8], content: Content, error: &ufbx::Error) -> Di
         ErrorType::MemoryLimit | ErrorType::OutOfMemory => "a count in this file is far beyond its size",
         ErrorType::BadIndex => "an index in the mesh that ends here is out of range",
         ErrorType::UnsupportedVersion => "this version of FBX is not read",
+        // ufbx has no name for a face that names a point which is not there.
+        _ if content == Content::All && ufbx::load_memory(bytes, options(bytes, Content::Motion)).is_ok() => {
+            if was_all_read {
+                return Diagnostic::error("a mesh has an index that is out of range, or is damaged");
+            }
+            "the mesh that ends here has an index that is out of range, or is damaged"
+        }
         _ if was_all_read => return Diagnostic::error("this file's hierarchy has a cycle, or its end is damaged"),
         _ => "this is not valid FBX: it is damaged here, or just before",
     };

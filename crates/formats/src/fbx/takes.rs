@@ -3,6 +3,8 @@
 //! Euler curves are followed on each frame, however far they turn between keys. Between two frames a rotation takes the
 //! short way, so a curve that jumps by a turn from one frame to the next shows no snap.
 
+use std::collections::HashSet;
+
 use glam::DAffine3;
 use walla_anim::RawClip;
 use walla_base::{Diagnostic, Diagnostics, Place, Result, files};
@@ -26,6 +28,8 @@ pub(super) struct Take<'a> {
     pub span: [f64; 2],
     /// Keys a second, if they are baked.
     key_rate: Option<f64>,
+    /// The IDs of the elements that have a curve which moves and is not baked.
+    sparse: HashSet<u32>,
 }
 
 impl<'a> Take<'a> {
@@ -73,7 +77,12 @@ impl<'a> Take<'a> {
         };
         let baked =
             ufbx::bake_anim(&file.scene, &stack.anim, options).map_err(|_| fault("its curves cannot be evaluated"))?;
-        Ok(Self { file, stack, baked, span, key_rate })
+        let is_sparse = |curve: &ufbx::Ref<ufbx::AnimCurve>| {
+            curve.min_value != curve.max_value && baked_rate(curve, file.rate).is_none()
+        };
+        let props = stack.layers.iter().flat_map(|layer| layer.anim_props.iter());
+        let sparse = props.filter(|prop| prop.anim_value.curves.iter().flatten().any(is_sparse));
+        Ok(Self { file, stack, baked, span, key_rate, sparse: sparse.map(|prop| prop.element.element_id).collect() })
     }
 
     fn keys(&self, node: &ufbx::Node) -> Option<&ufbx::BakedNode> {
@@ -82,6 +91,10 @@ impl<'a> Take<'a> {
     }
 
     fn local(&self, node: &ufbx::Node, seconds: f64) -> ufbx::Transform {
+        // ufbx bakes no frame that is within half a frame of a key, so sparse keys are evaluated as they are.
+        if self.sparse.contains(&node.element.element_id) {
+            return node.evaluate_transform(&self.stack.anim, seconds);
+        }
         self.keys(node).map_or(node.local_transform, |keys| ufbx::Transform {
             translation: ufbx::evaluate_baked_vec3(&keys.translation_keys, seconds),
             rotation: ufbx::evaluate_baked_quat(&keys.rotation_keys, seconds),

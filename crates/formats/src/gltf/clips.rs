@@ -2,7 +2,7 @@
 
 use glam::{DMat3, Quat, Vec3};
 use walla_anim::{Curve, Interpolation, JointCurves, MorphCurve, RawClip, Skeleton};
-use walla_base::{Result, files, limits};
+use walla_base::{Diagnostic, Diagnostics, Result, files, limits};
 
 use super::document::Document;
 use super::json;
@@ -33,8 +33,13 @@ impl Tracks {
     }
 }
 
-pub(super) fn read(file: &Document, index: usize, joints: &Joints, skeleton: &Skeleton) -> Result<RawClip> {
-    let (mut clip, tracks) = authored(file, index)?;
+pub(super) fn read(
+    file: &Document,
+    index: usize,
+    (joints, skeleton): (&Joints, &Skeleton),
+    diagnostics: &mut Diagnostics,
+) -> Result<RawClip> {
+    let (mut clip, tracks) = authored(file, index, diagnostics)?;
     let defaults: Vec<_> = file.json.nodes.iter().map(Local::of).collect();
     // Under a scale that changes, or an uneven one that is turned in, a joint's motion is no linear map of its keys.
     let mut is_sampled = vec![false; tracks.len()];
@@ -69,7 +74,7 @@ pub(super) fn read(file: &Document, index: usize, joints: &Joints, skeleton: &Sk
 }
 
 /// An animation as a clip that has only its morphs so far, and the curves of each node.
-pub(super) fn authored(file: &Document, index: usize) -> Result<(RawClip, Vec<Tracks>)> {
+pub(super) fn authored(file: &Document, index: usize, diagnostics: &mut Diagnostics) -> Result<(RawClip, Vec<Tracks>)> {
     let animation = &file.json.animations[index];
     let stem = files::stem(file.path);
     let unnamed = if file.json.animations.len() == 1 { stem } else { format!("{stem}_{index}") };
@@ -102,8 +107,17 @@ pub(super) fn authored(file: &Document, index: usize) -> Result<(RawClip, Vec<Tr
                         keys.curve(file, weights.iter().copied().skip(first).step_by(targets.len()).collect())?;
                     // The mesh already holds its default weights.
                     weight.transform(|value| value, Some(-default));
-                    if clip.morphs.iter().all(|known| known.morph != *morph) {
-                        clip.morphs.push(MorphCurve { morph: morph.clone(), weight });
+                    match clip.morphs.iter().find(|known| known.morph == *morph) {
+                        None => clip.morphs.push(MorphCurve { morph: morph.clone(), weight }),
+                        Some(known)
+                            if weight.times.iter().any(|&at| (known.weight.at(at) - weight.at(at)).abs() > 1e-3) =>
+                        {
+                            let cause =
+                                "morphs of one name move differently on several meshes, and all follow the first";
+                            let warning = Diagnostic::warning(cause).at(file.place(("animation", index)));
+                            diagnostics.push(warning.hint("give each mesh's morphs names of their own"));
+                        }
+                        Some(_) => {}
                     }
                 }
             }

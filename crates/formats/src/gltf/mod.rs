@@ -30,7 +30,8 @@ pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Resu
     let mut materials = Materials::default();
     let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
     let (mut character, joints) = graph.character(parts, diagnostics)?;
-    let clips = (0..file.json.animations.len()).map(|index| clips::read(&file, index, &joints, &character.skeleton));
+    let clips = (0..file.json.animations.len())
+        .map(|index| clips::read(&file, index, (&joints, &character.skeleton), diagnostics));
     character.clips = clips.collect::<Result<_>>()?;
     (character.materials, character.playback.space) = (materials.list, Some(Space::default()));
     Ok(character)

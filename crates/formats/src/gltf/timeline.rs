@@ -28,7 +28,7 @@ impl Timeline {
         let mut nodes: Vec<_> = file.json.nodes.iter().map(|node| (Local::of(node), Tracks::default(), 0.0)).collect();
         let (mut is_moved, mut played, mut times) = (vec![false; nodes.len()], Vec::new(), Vec::new());
         for (index, animation) in file.json.animations.iter().enumerate() {
-            let (clip, mut tracks) = clips::authored(file, index)?;
+            let (clip, mut tracks) = clips::authored(file, index, diagnostics)?;
             let moved = || animation.channels.iter().filter_map(|channel| channel.target.node);
             if moved().any(|node| is_moved[node]) {
                 let cause = "an animation that moves what an earlier one does is not played";

@@ -341,7 +341,11 @@ fn faults_are_refused_with_their_place() {
     for before in ["Vertices", "Connections", "C: \"OO\",3"] {
         assert_refused("a.fbx", &text[..text.find(before).unwrap()], &["cut short"]);
     }
-    assert_refused("a.fbx", text.replace("0,1,2,-4", "0,1,9,-4"), &["a.fbx:3", "out of range"]);
+    assert_refused(
+        "a.fbx",
+        text.replace("0,1,2,-4", "0,1,9,-4"),
+        &["a.fbx:", "the mesh that ends here", "out of range"],
+    );
     assert_refused("a.fbx", text.replace("a: 0,1,0,1,1", "a: 0,NaN,0,1,1"), &["\"body\"", "not a number"]);
     assert_refused("a.fbx", text.replace("a: 0,90", "a: 0,NaN"), &["\"bend\"", "not a finite number"]);
     assert_refused("a.fbx", text.replace("a: 0,92372316000", "a: 0,9237231600000000"), &["\"bend\"", "limit"]);

@@ -112,6 +112,9 @@ impl Limb {
     pub fn key(&mut self, object: u32, property: &str, lane: &str, keys: &[(f64, f64)]) {
         let node = self.add("AnimationCurveNode", "", "", self.layer, "");
         self.connect(node, object, property);
+        if property == "Lcl Scaling" {
+            ["d|X", "d|Y", "d|Z"].into_iter().for_each(|lane| self.set(node, lane, "1"));
+        }
         let (times, values): (Vec<_>, Vec<_>) =
             keys.iter().map(|key| ((key.0 * 1_924_423_250.0) as i64, key.1)).unzip();
         let kinds =
@@ -140,7 +143,7 @@ impl Limb {
         let (objects, Self { settings, connections, .. }) = (self.objects.iter().map(object).collect::<String>(), self);
         format!(
             "; FBX 7.5.0 project file\nFBXHeaderExtension:  {{\nFBXVersion: 7500\n}}\nGlobalSettings:  {{\nProperties70:  {{\n\
-             P: \"TimeMode\", \"enum\", \"\", \"\",11\n{settings}}}\n}}\nObjects:  {{\n{objects}}}\nConnections:  {{\n{connections}}}\n"
+             P: \"TimeMode\", \"enum\", \"\", \"\",11\n{settings}}}\n}}\nDocuments:  {{\n}}\nDefinitions:  {{\n}}\nObjects:  {{\n{objects}}}\nConnections:  {{\n{connections}}}\n"
         )
     }
 }

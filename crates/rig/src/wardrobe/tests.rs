@@ -49,7 +49,7 @@ fn character(meshes: Vec<SkinnedMesh>) -> Character {
 fn body(radius: f32, scale: f32, sides: u32) -> Body {
     let mut skin = tube("skin", radius, [0.0, 1.75], sides);
     let offsets: Vec<_> = skin.mesh.positions.iter().map(|point| point.with_y(0.0) / 3.0).collect();
-    skin.morphs.push(Morph::sparse("swell", &offsets, 0.0));
+    skin.morphs.push(crate::Morph::sparse("swell", &offsets, 0.0));
     let mut character = character(vec![skin]);
     character.transform(scale, Rigid::IDENTITY);
     Body::build(character).unwrap()
