@@ -164,7 +164,7 @@ clips = ["caped.glb"]
 colors = { cloth = ["#a02018", "#204090"] }
 [[cast.folk.cycle]]
 file = "cape.wpc"
-clip = "Walk_Loop"
+clip = "caped"
 [[group]]
 name = "a"
 count = 4

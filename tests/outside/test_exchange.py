@@ -22,7 +22,7 @@ BVH_JOINTS = """
 import bpy, json, sys
 path, out, frame = sys.argv[1:]
 bpy.ops.wm.read_factory_settings(use_empty=True)
-bpy.ops.import_anim.bvh(filepath=path, frame_start=0)
+bpy.ops.import_anim.bvh(filepath=path, frame_start=1)
 bpy.context.scene.frame_set(int(frame))
 rig = bpy.context.object
 json.dump([list(rig.matrix_world @ bone.head) for bone in rig.pose.bones], open(out, "w"))
@@ -85,7 +85,7 @@ class Exchange(Case):
             agents = deformed(cache, frame, 300)
             self.assertEqual(len(agents), 300)
             for agent in agents:
-                own = [mesh["frames"][at] for mesh in seen["meshes"] if mesh["name"].startswith(agent["name"] + "_")]
+                own = [mesh["frames"][at] for mesh in seen["meshes"] if mesh["agent"] == agent["name"]]
                 apart, share = self.furthest(own, np.concatenate(agent["parts"]) @ BLENDER_FROM_Y_UP)
                 worst = max(worst, apart)
                 self.assertEqual(share, 1, agent["name"])
@@ -96,7 +96,7 @@ class Exchange(Case):
         for name in "one.glb", "one.fbx":
             with self.subTest(name):
                 path, cache = self.written(self.dressed, name, "--agents", "a_0")
-                meshes = [mesh for mesh in in_blender(path, 9)["meshes"] if "a_0" in f"{mesh['name']} {mesh['agent']}"]
+                meshes = [mesh for mesh in in_blender(path, 9)["meshes"] if mesh["agent"] in ("a_0", None)]
                 wanted = np.concatenate(deformed(cache, 9)[0]["parts"]) / 100
                 apart, share = self.furthest([mesh["points"] for mesh in meshes], wanted)
                 self.assertLess(apart, 1e-3)
@@ -111,7 +111,7 @@ class Exchange(Case):
 
     def test_blender_has_the_joints_of_a_bvh_where_openusd_has_them(self):
         path, _ = self.written(self.plaza, "one.bvh", "--agents", "east_0")
-        run(sys.executable, "-c", BVH_JOINTS, path, path.with_suffix(".json"), 129)
+        run(sys.executable, "-c", BVH_JOINTS, path, path.with_suffix(".json"), 130)
         stage = self.exported(self.plaza, "one.usdc", "--agents", "east_0")
         (skeleton,) = (UsdSkel.Skeleton(it) for it in Usd.PrimRange(roots(stage)["east_0"]) if it.IsA(UsdSkel.Skeleton))
         cache, places = UsdSkel.Cache(), UsdGeom.XformCache(1130)

@@ -23,6 +23,8 @@ import bpy, numpy, pickle, sys
 path, out, *frames = sys.argv[1:]
 bpy.ops.wm.read_factory_settings(use_empty=True)
 if path.endswith((".glb", ".gltf")):
+    # The importer calls operators for each armature, and each would bring the whole scene up to date twice.
+    bpy.ops._BPyOpsSubModOp._view_layer_update = staticmethod(lambda _: None)
     bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True)
 elif path.endswith(".fbx"):
     bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
@@ -33,7 +35,6 @@ for thing in things:
     colors = thing.data.attributes.get("displayColor")
     nodes = [node for material in thing.data.materials if material for node in material.node_tree.nodes]
     meshes.append({
-        "name": thing.name,
         "agent": thing.parent and thing.parent.name,
         "frames": [],
         "color": colors and list(colors.data[0].color)[:3],

@@ -13,6 +13,9 @@ const MOST_TRIED: usize = 1024;
 /// Of those whose ends are near enough, only the nearest are compared joint by joint.
 const NEAREST_TRIED: usize = 12;
 
+/// A pose's signature, and its index.
+type Filed = ([Vec3; 4], u32);
+
 /// The box of the skin that a joint moves, in the joint's own space.
 struct Flesh {
     centre: Vec3,
@@ -93,8 +96,8 @@ pub struct Pool<'a> {
     pub gauge: Gauge<'a>,
     /// Each parent_from_joint.
     pub poses: Vec<Vec<Rigid>>,
-    /// By clip, mirror and step: signatures and indices of poses.
-    filed: HashMap<(u16, bool, u32), Vec<([Vec3; 4], u32)>>,
+    /// By clip, mirror and step.
+    filed: HashMap<(u16, bool, u32), Vec<Filed>>,
 }
 
 impl<'a> Pool<'a> {

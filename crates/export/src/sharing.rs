@@ -39,6 +39,7 @@ impl Audition {
 }
 
 /// Where an agent's joints come from.
+#[expect(clippy::large_enum_variant, reason = "there is one for each agent of a batch")]
 pub enum Joints {
     Keys([Attribute; 2]),
     Take(Reference),

@@ -189,7 +189,11 @@ fn weights((node, mesh): (&ufbx::Node, &ufbx::Mesh), skin: &ufbx::SkinDeformer, 
         part.joints.push((index(node), matrix(&node.geometry_to_node)));
     }
     if skin.vertices.iter().any(|point| point.dq_weight > 0.0) {
-        let share = |point: usize| skin.vertices.get(point).map_or(0.0, |it| it.dq_weight.max(0.0).min(1.0) as f32);
+        let share = |point: usize| {
+            skin.vertices
+                .get(point)
+                .map_or(0.0, |it| if it.dq_weight > 0.0 { it.dq_weight.min(1.0) as f32 } else { 0.0 })
+        };
         part.dual = (0..mesh.num_vertices).map(share).collect();
     }
     let influences = all.iter().map(Vec::len).fold(2, usize::max);

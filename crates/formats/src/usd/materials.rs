@@ -168,7 +168,7 @@ impl Materials {
     }
 
     fn surface(&mut self, prim: Prim, diagnostics: &mut Diagnostics) -> Result<Surface> {
-        let mut own = Surface::of(Material::plain(&prim.label(), PLAIN_GREY));
+        let mut own = Surface::of(Material::plain(prim.label(), PLAIN_GREY));
         let terminals = || prim.names("outputs:").into_iter().map(|name| Input::from(prim, name.to_owned()));
         let Some(shader) = terminals().find_map(|terminal| terminal.driver("UsdPreviewSurface")) else {
             for id in terminals().filter_map(|terminal| terminal.driver("")).map(id_of) {
