@@ -241,7 +241,7 @@ class Smaller(Case):
             self.assertLess(min(tree.query(points)[0].max() for points in poses), 0.005, name)
 
     def test_detail_falls_with_distance_and_culling_keeps_all_that_is_seen(self):
-        stage = self.exported(self.shot, "seen.usdc", "--detail", "camera", "--cull", "1m", "--frames", "30")
+        stage = self.exported(self.shot, "seen.usda", "--detail", "camera", "--cull", "1m", "--frames", "30")
         self.assert_valid(stage)
         kept, sizes = roots(stage), []
         for agent in deformed(self.cache, 30, 200):

@@ -1,4 +1,4 @@
-//! `/World/Rigs`: each skeleton, part and blend shape, written once for agents to reference.
+//! `/World/Rigs` and `/World/Shapes`: each skeleton, part and blend shape, written once for agents to reference.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,6 +9,7 @@ use walla_anim::{Rigid, Skeleton};
 use walla_rig::Morph;
 
 use crate::names::identifiers;
+use crate::referenced::Asset;
 use crate::rigs::{ANIMATION, Rig, RigPart, SKELETON};
 use crate::space::{StageSpace, matrix};
 use crate::usd::{Attribute, Kind, LayerWriter, Prim, Value};
@@ -35,6 +36,27 @@ impl Rig<'_> {
         layer.close()
     }
 
+    /// The referenced file, if a part is one of its meshes.
+    fn asset_of(&self, part: &RigPart) -> Option<&Asset<'_>> {
+        self.asset.as_ref().filter(|asset| asset.prim_of(&part.surface.mesh).is_some())
+    }
+
+    /// Writes its scope of blend shapes, if it has any. Under a mesh, every agent would have a prim for each; and under
+    /// the class of rigs, Hydra's scene index would not see them.
+    pub fn write_shapes(&self, layer: &mut dyn LayerWriter) -> io::Result<()> {
+        let mut opened = false;
+        for part in self.parts.values().filter(|part| !part.morphs.is_empty()) {
+            let mesh_from_model =
+                self.asset_of(part).map_or(Some(self.space.matrix()), |asset| asset.mesh_from_model(part));
+            let Some(mesh_from_model) = mesh_from_model else { continue };
+            if !std::mem::replace(&mut opened, true) {
+                layer.open(&Prim::def("Scope", &self.name))?;
+            }
+            layer.add(&[self.shapes(part, mesh_from_model)])?;
+        }
+        if opened { layer.close() } else { Ok(()) }
+    }
+
     fn write_part(
         &self,
         layer: &mut dyn LayerWriter,
@@ -42,18 +64,15 @@ impl Rig<'_> {
         part: &RigPart,
         is_baked: bool,
     ) -> io::Result<()> {
-        let scope = Prim::def("Scope", &part.name);
-        if let Some(asset) = self.asset.as_ref().filter(|asset| asset.prim_of(&part.surface.mesh).is_some()) {
-            let shapes = asset.mesh_from_model(part).map(|mesh_from_model| self.shapes(part, mesh_from_model));
-            return layer.add(&[scope.holding(shapes)]);
+        if part.surface.mesh.triangles.is_empty() || self.asset_of(part).is_some() {
+            return Ok(());
         }
         let mut whole = part.surface.prim("Whole", &self.bindings, self.space);
         whole.metadata.clear();
-        let shapes = (!is_baked && !part.morphs.is_empty()).then(|| self.shapes(part, self.space.matrix()));
         if !is_baked {
             self.skin(&mut whole, part);
         }
-        layer.open(&scope.holding([whole]).holding(shapes))?;
+        layer.open(&Prim::def("Scope", &part.name).holding([whole]))?;
         let cuts = part.cuts.iter().filter(|cut| !cut.0.is_empty()).filter_map(|(by, name)| Some((by, name.as_ref()?)));
         let cut = |&(by, name): &(&Vec<usize>, &String)| {
             let over = part.surface.without(&self.body.parts()[index].hidden(level, by), &self.bindings);
@@ -126,12 +145,11 @@ impl Rig<'_> {
         if !shapes.is_empty() {
             let names = Value::tokens(shapes.iter().map(|shape| &self.shape_names[shape.0][0]));
             mesh.attributes.push(Attribute::uniform("skel:blendShapes", names));
-            let targets = shapes.iter().map(|shape| format!("{}/Shapes/{}", part.path, shape.1));
+            let targets = shapes.iter().map(|shape| format!("/World/Shapes/{}/{}/{}", self.name, part.shapes, shape.1));
             mesh.relationships.push(("skel:blendShapeTargets", targets.collect()));
         }
     }
 
-    /// They lie beside the mesh, since under it every agent would have a prim for each.
     fn shapes(&self, part: &RigPart, mesh_from_model: DAffine3) -> Prim {
         let for_normals = mesh_from_model.matrix3 / mesh_from_model.matrix3.x_axis.length();
         let shape = |(_, name, morphs): (usize, String, Vec<&Morph>)| {
@@ -149,7 +167,7 @@ impl Rig<'_> {
                 .with([Attribute::uniform("offsets", Value::vectors(Kind::VECTOR, offsets.values().map(|it| it.0)))])
                 .with(part.surface.has_point_normals().then(|| Attribute::uniform("normalOffsets", normals)))
         };
-        Prim::def("Scope", "Shapes").holding(self.shapes_of(part).into_iter().map(shape))
+        Prim::def("Scope", &part.shapes).holding(self.shapes_of(part).into_iter().map(shape))
     }
 }
 

@@ -27,6 +27,8 @@ pub struct RigPart {
     pub name: String,
     /// Its scope in the library.
     pub path: String,
+    /// The name of the scope of its blend shapes.
+    pub shapes: String,
     pub surface: Surface,
     pub skin: Skin,
     /// With their indices among the rig's shapes, rising. Several may have one index.
@@ -113,6 +115,7 @@ impl<'a> Rig<'a> {
             let part_there = RigPart {
                 name: name_there.clone(),
                 path: format!("/World/Rigs/{name}/Level_{level}/{name_there}"),
+                shapes: format!("{name_there}_{level}"),
                 cuts: wants.coverers.iter().zip(0..).map(cut).collect(),
                 morphs: morphs.chain(blends).filter(|morph| !morph.1.vertices.is_empty()).collect(),
                 surface: Surface::new(mesh, level, &bindings),

@@ -215,7 +215,14 @@ impl<'a> Stage<'a> {
         let mut write = || {
             layer.open(&Prim::class("Rigs"))?;
             self.rigs.iter().try_for_each(|rig| rig.write(layer, self.options.is_baked))?;
-            layer.close().and_then(|()| layer.add(&prims))
+            layer.close()?;
+            if !self.options.is_baked
+                && self.rigs.iter().flat_map(|rig| rig.parts.values()).any(|it| !it.morphs.is_empty())
+            {
+                layer.open(&Prim::def("Scope", "Shapes"))?;
+                self.rigs.iter().try_for_each(|rig| rig.write_shapes(layer)).and_then(|()| layer.close())?;
+            }
+            layer.add(&prims)
         };
         Ok(write().map_err(|error| self.failed(&error))?)
     }
