@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 const MAKES_CACHES: [&str; 14] = [
     "anim", "base", "crowd", "edit", "formats", "geom", "mocap", "nav", "rig", "scene", "shot", "sim", "stock", "walla",
 ];
-const MAKES_PICTURES: [&str; 2] = ["export", "render"];
+const MAKES_PICTURES: [&str; 4] = ["export", "host", "render", "serve"];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();

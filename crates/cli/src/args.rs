@@ -77,6 +77,22 @@ pub enum Command {
         output: Option<PathBuf>,
         #[command(flatten)]
         pictures: Pictures,
+        /// Take the crowd from `walla serve`, and simulate nothing here
+        #[arg(long, value_name = "URL")]
+        server: Option<String>,
+        #[command(flatten)]
+        token: Token,
+    },
+    /// Give any renderer a crowd's agents on demand, over HTTP
+    Serve {
+        /// A cache, or a shot file
+        #[arg(value_name = "X.walla|SHOT")]
+        from: PathBuf,
+        /// Where to listen. Port 0 takes a free one. Any address but loopback needs a token [default: 127.0.0.1:7440]
+        #[arg(long, value_name = "[HOST:]PORT")]
+        listen: Option<String>,
+        #[command(flatten)]
+        token: Token,
     },
     /// Write a crowd as USD, glTF, FBX, BVH or a point cache; or any file's moving points as USD or a point cache
     Export {
@@ -175,9 +191,19 @@ pub struct Exporting {
     /// Copy bodies that came from USD, rather than reference them
     #[arg(long)]
     copy_bodies: bool,
+    /// Write a small USD stage that names the cache, for Walla's Hydra procedural
+    #[arg(long)]
+    procedural: bool,
     /// Which of a character's clips to play
     #[arg(long, value_name = "NAME")]
     clip: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Token {
+    /// The server's secret. Other users of a machine can see a command line, so prefer the variable
+    #[arg(long, env = "WALLA_TOKEN", hide_env_values = true)]
+    pub token: Option<String>,
 }
 
 impl From<Exporting> for Selection {
@@ -185,7 +211,7 @@ impl From<Exporting> for Selection {
         let mut all = Self::default();
         (all.frames, all.agents, all.clip, all.cull) = (own.frames, own.agents, own.clip, own.cull);
         (all.detail, all.tolerance, all.instance_below) = (own.detail, own.tolerance, own.instance_below);
-        (all.is_baked, all.copies_bodies) = (own.baked, own.copy_bodies);
+        (all.is_baked, all.copies_bodies, all.is_procedural) = (own.baked, own.copy_bodies, own.procedural);
         all
     }
 }

@@ -10,12 +10,12 @@ use walla_base::{Diagnostic, FrameRange, Place, Progress, Result, Space};
 use walla_crowd::{Crowd, Deformed, Pose};
 use walla_formats::point_cache::{Header, Object, Shown, Writer};
 use walla_geom::Sequence;
+use walla_host::names::identifiers;
 
 use crate::agents::Performer;
 use crate::framing::{Framing, frame};
 use crate::materials::{Bindings, Textures};
 use crate::meshes::animated;
-use crate::names::identifiers;
 use crate::performance::{Performance, life, sampled_frames};
 use crate::space::StageSpace;
 use crate::usd::{self, Prim};

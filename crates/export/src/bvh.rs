@@ -86,7 +86,7 @@ fn bones(puppet: &Puppet, skeleton: &Skeleton, times: &[f32]) -> (Vec<Bone>, usi
     }
     // Some readers add a root's offset to its position, and some replace it.
     bones[root].offset = Vec3::ZERO;
-    let words = crate::names::distinct(
+    let words = walla_host::names::distinct(
         bones.iter().map(|bone| bone.name.replace(|it: char| it.is_whitespace() || "{}".contains(it), "_")),
     );
     bones.iter_mut().zip(words).for_each(|(bone, word)| bone.name = word);

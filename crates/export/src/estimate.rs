@@ -44,7 +44,7 @@ impl Stage<'_> {
     /// Bytes, textures included.
     pub fn estimate(&self) -> Result<u64> {
         let mut textures = Textures::beside(self.path);
-        let scenery = self.size_of(|layer| self.write_scenery(layer, &mut textures))?;
+        let scenery = self.size_of(|layer| self.write_scenery(layer, Vec::new(), &mut textures))?;
         let (sharing, exact): (Vec<_>, Vec<_>) = self.agents.iter().partition(|agent| agent.0.tolerance > 0.0);
         let (far, near): (Vec<_>, Vec<_>) = sharing.into_iter().partition(|agent: &(Framing, _)| agent.0.is_instanced);
         Ok((scenery + self.exact_size(&exact)? + self.shared_size(&near)? + self.shared_size(&far)?) as u64

@@ -15,10 +15,10 @@ mod library;
 mod looks;
 mod materials;
 mod meshes;
-mod names;
 mod options;
 mod performance;
 mod pool;
+mod procedural;
 mod puppet;
 mod referenced;
 mod rigs;
@@ -50,6 +50,9 @@ pub fn export(
     progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
+    if let Some(cache) = options.procedural {
+        return procedural::export((crowd, options), cache, path, diagnostics);
+    }
     match files::extension(path).as_str() {
         _ if usd::is_layer(path) => stage::export((crowd, options), path, progress, diagnostics),
         walla_formats::point_cache::EXTENSION => baked::export_crowd(crowd, options, path, progress),

@@ -6,9 +6,9 @@ use std::io;
 use glam::{DAffine3, DMat4, Vec3};
 use rayon::prelude::*;
 use walla_anim::{Rigid, Skeleton};
+use walla_host::names::identifiers;
 use walla_rig::Morph;
 
-use crate::names::identifiers;
 use crate::referenced::Asset;
 use crate::rigs::{ANIMATION, Rig, RigPart, SKELETON};
 use crate::space::{StageSpace, matrix};

@@ -1,16 +1,12 @@
 //! An agent's look: its parts, less what they cover; its colours; and its primvars.
 
-use walla_crowd::{AgentId, Crowd, Roster};
+use walla_crowd::{AgentId, Crowd};
+use walla_host::Primvar;
 
 use crate::agents::Performer;
 use crate::materials::tinted;
-use crate::names::identifiers;
 use crate::rigs::{OWN_MATERIALS, Rig};
 use crate::usd::{Attribute, Kind, Prim, Value};
-
-/// Primvars that a group's attributes must not hide.
-const KNOWN_PRIMVARS: [&str; 9] =
-    ["displayColor", "displayOpacity", "st", "normals", "skel", "indices", "look", "agent", "color"];
 
 /// Who an agent is, its group's attributes, what is in its slots, and its colours for some materials, by name.
 pub fn primvars(
@@ -19,34 +15,13 @@ pub fn primvars(
     agent: AgentId,
     materials: impl IntoIterator<Item = usize>,
 ) -> Vec<(String, Value)> {
-    let (roster, look, text) = (crowd.roster(), crowd.look_of(agent), |text: &str| Value::word(Kind::STRING, text));
-    let group = roster.group(agent);
-    let index = agent.0 - group.agents.start;
-    let mut all = vec![
-        ("agent:id".to_owned(), text(&roster.name(agent))),
-        ("agent:group".to_owned(), text(&group.name)),
-        ("agent:random".to_owned(), Roster::random(roster.seed, &group.name, index).named("primvar").unit().into()),
-        ("look:body".to_owned(), text(&look.member.body.name)),
-    ];
-    let slots = identifiers(look.wardrobe.slots.iter().map(|slot| slot.0.as_str()), &["body"]);
-    for ((name, slot), &option) in slots.iter().zip(&look.wardrobe.slots).zip(look.options()) {
-        all.push((format!("look:{name}"), text(&slot.1[usize::from(option)])));
-    }
-    let names = identifiers(group.attributes.iter().map(|attribute| attribute.name.as_str()), &KNOWN_PRIMVARS);
-    for (attribute, name) in group.attributes.iter().zip(names) {
-        match attribute.value(index as usize) {
-            walla_base::Value::Number(number) => all.extend((!number.is_nan()).then(|| (name, number.into()))),
-            walla_base::Value::Text(own) => all.push((name, text(own))),
-        }
-    }
-    for material in materials.into_iter().filter(|&material| rig.is_drawn[material]) {
-        let name = rig.color_primvar(material);
-        if all.iter().all(|known| known.0 != name) {
-            let color = crowd.color(agent, material).unwrap_or(rig.body.materials[material].color);
-            all.push((name, Value::tuple(Kind::COLOR, color.to_array())));
-        }
-    }
-    all
+    let value = |own: Primvar| match own {
+        Primvar::Text(text) => Value::word(Kind::STRING, &text),
+        Primvar::Number(number) => number.into(),
+        Primvar::Color(color) => Value::tuple(Kind::COLOR, color.to_array()),
+    };
+    let drawn = materials.into_iter().filter(|&material| rig.is_drawn[material]);
+    walla_host::primvars(crowd, agent, drawn).into_iter().map(|(name, own)| (name, value(own))).collect()
 }
 
 impl Performer<'_> {

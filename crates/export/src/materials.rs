@@ -9,8 +9,8 @@ use glam::Vec3;
 use walla_base::Result;
 use walla_base::files::{self, AtomicFile};
 use walla_geom::{MapInput, Material, Mesh, Texture, Wrap};
+use walla_host::names::{identifier, identifiers};
 
-use crate::names::{identifier, identifiers};
 use crate::usd::{Attribute, Kind, Prim, Value};
 
 pub const DISPLAY_COLOR: &str = "displayColor";

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_geom::{Aabb, Mesh, Polygons, Subdivision, Welded};
+use walla_host::names::identifiers;
 
 use crate::materials::{Bindings, DISPLAY_COLOR};
-use crate::names::identifiers;
 use crate::space::StageSpace;
 use crate::swatches::Swatches;
 use crate::usd::{Attribute, Kind, Prim, Value};

@@ -1,6 +1,7 @@
 //! What to export.
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use walla_base::{Diagnostic, FrameRange, Result, Space};
@@ -111,6 +112,8 @@ pub struct ExportOptions<'a> {
     pub is_baked: bool,
     /// Whether bodies that came from USD are copied, and not referenced.
     pub copies_bodies: bool,
+    /// Where the crowd's cache lies, if the USD is only to name that.
+    pub procedural: Option<&'a Path>,
     /// Is told about how many bytes a USD export will take, before it begins.
     pub sized: Option<&'a (dyn Fn(u64) + Sync)>,
 }
@@ -133,6 +136,7 @@ impl Default for ExportOptions<'_> {
             cull: None,
             is_baked: false,
             copies_bodies: false,
+            procedural: None,
             sized: None,
         }
     }

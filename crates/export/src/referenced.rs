@@ -169,7 +169,7 @@ impl<'a> Asset<'a> {
 }
 
 /// The way from the folder of the file `from` to a file, or the file's whole path if only the root holds both.
-fn relative(file: &Path, from: &Path) -> Option<String> {
+pub fn relative(file: &Path, from: &Path) -> Option<String> {
     let from = std::path::absolute(from).ok()?;
     let (known, folder) = from.ancestors().skip(1).find_map(|above| Some((above.canonicalize().ok()?, above)))?;
     let folder = known.join(from.parent()?.strip_prefix(folder).ok()?);

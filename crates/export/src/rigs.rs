@@ -6,12 +6,12 @@ use rayon::prelude::*;
 use walla_anim::Rigid;
 use walla_crowd::{AgentId, Crowd};
 use walla_geom::Mesh;
+use walla_host::names::identifiers;
 use walla_rig::{Body, LEVELS, Morph, Skin, SkinnedMesh};
 
 use crate::framing::Framing;
 use crate::materials::Bindings;
 use crate::meshes::Surface;
-use crate::names::identifiers;
 use crate::performance::{Moment, Performance, blend_shape, follow, local_pose};
 use crate::referenced::Asset;
 use crate::space::StageSpace;
@@ -155,7 +155,7 @@ impl<'a> Rig<'a> {
 
     /// The primvar that holds the colour which an agent drew for a material.
     pub fn color_primvar(&self, material: usize) -> String {
-        format!("color:{}", crate::names::identifier(&self.body.materials[material].name))
+        walla_host::color_primvar(&self.body.materials[material].name)
     }
 
     /// An agent's parts at a level, in the body's order, each with its index and the parts that cover it.

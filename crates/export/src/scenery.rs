@@ -3,11 +3,11 @@
 use glam::Vec3;
 use walla_base::FrameRange;
 use walla_geom::Mesh;
+use walla_host::names::identifiers;
 use walla_scene::{Prop, Set};
 
 use crate::materials::{Bindings, Textures};
 use crate::meshes::Surface;
-use crate::names::identifiers;
 use crate::space::StageSpace;
 use crate::usd::Prim;
 use crate::view::{moved, samples};

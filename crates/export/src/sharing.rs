@@ -144,7 +144,7 @@ impl<'a> Sharing<'a> {
         *frames_left = frames_left.saturating_sub(wanted.len());
         if found.is_none() && is_worth {
             let side = if span.mirrored { "_mirrored" } else { "" };
-            let name = format!("{}{side}_{}_{}", crate::names::identifier(&clip.name), span.clip.0, takes.len());
+            let name = format!("{}{side}_{}_{}", walla_host::names::identifier(&clip.name), span.clip.0, takes.len());
             let poses = rehearsed((crowd, rig), agent, (span.clip, span.mirrored), (first, steps))?;
             let take = Take { name, poses, step: length / steps, is_looped: clip.looped, reach: 0 };
             found = fits(&take).then_some(takes.len());

@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
 use walla_crowd::Crowd;
+use walla_host::names::identifiers;
 
 use crate::agents::Performer;
 use crate::framing::{Framing, frame};
 use crate::instancer::Instancer;
 use crate::materials::{DISPLAY_COLOR, Textures};
-use crate::names::identifiers;
 use crate::performance::{Performance, sampled_frames};
 use crate::referenced::Asset;
 use crate::rigs::Rig;
@@ -40,7 +40,7 @@ pub fn export(
     }
     progress.begin("exporting", stage.agents.len() as u64);
     let mut layer = stage.layer(&mut file)?;
-    stage.write_scenery(&mut *layer, &mut textures)?;
+    stage.write_scenery(&mut *layer, Vec::new(), &mut textures)?;
     stage.write_crowd(&mut *layer, (&stage.agents, stage.frames), &mut textures, progress)?;
     layer.close().and_then(|()| layer.finish()).map_err(|error| stage.failed(&error))?;
     drop(layer);
@@ -61,7 +61,7 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    fn new(
+    pub fn new(
         crowd: &'a Crowd,
         options: &'a ExportOptions<'a>,
         path: &'a Path,
@@ -198,11 +198,16 @@ impl<'a> Stage<'a> {
         Ok(prims.into_iter().map(|prim| prim.1).collect())
     }
 
-    /// Writes everything but the agents.
-    pub fn write_scenery(&self, layer: &mut dyn LayerWriter, textures: &mut Textures) -> Result<()> {
+    /// Writes everything but the agents, with some more scopes of materials.
+    pub fn write_scenery(
+        &self,
+        layer: &mut dyn LayerWriter,
+        mut materials: Vec<Prim>,
+        textures: &mut Textures,
+    ) -> Result<()> {
         let (ExportOptions { set, props, .. }, mut prims) = (*self.options, Vec::new());
         let scope = |rig: &Rig| rig.bindings.scope(|at| rig.is_drawn[at].then(|| DISPLAY_COLOR.to_owned()), textures);
-        let mut materials: Vec<_> = self.rigs.iter().map(scope).filter(|own| !own.children.is_empty()).collect();
+        materials.extend(self.rigs.iter().map(scope).filter(|own| !own.children.is_empty()));
         let set = set.map(|set| scenery::objects((set, &[]), (SET, "/World/Materials"), self.space, textures));
         let props = (!props.is_empty()).then(|| scenery::props(props, self.frames, self.space, textures));
         for (objects, own) in set.into_iter().chain(props) {

@@ -139,12 +139,14 @@ impl<'a> Agents<'a> {
     /// `detail` is the error allowed, in pixels.
     pub fn new(models: &'a Models<'a>, shutter: Interval, lens: &Lens, detail: f32) -> Result<Self> {
         let figures = models.figures;
+        let about = |corner: Vec3| (corner.as_dvec3() - lens.position).as_vec3();
+        let about = |bounds: Aabb| Aabb { min: about(bounds.min), max: about(bounds.max) };
+        figures.begin(shutter, &|bounds| bounds.size().y / lens.pixel_width_at(about(bounds)))?;
         let present = |agent| Some((agent, figures.figure(agent, shutter).filter(|it| !it.bounds.is_empty())?));
         let present: Vec<(usize, Figure)> = (0..figures.count()).into_par_iter().filter_map(present).collect();
         let (mut members, mut bounds) = (Vec::new(), Vec::new());
         for (agent, figure) in present {
-            let about = |corner: Vec3| (corner.as_dvec3() - lens.position).as_vec3();
-            let near = Aabb { min: about(figure.bounds.min), max: about(figure.bounds.max) };
+            let near = about(figure.bounds);
             let model = figures.models().get(figure.model).filter(|_| near.size().is_finite());
             let errors =
                 &model.ok_or_else(|| fault(agent, "its bounds are not finite, or it has no model"))?.level_errors;
@@ -166,6 +168,7 @@ impl<'a> Agents<'a> {
         let Member { agent, model, .. } = self.members[id.member as usize];
         let (figures, agent, level) = (self.models.figures, agent as usize, usize::from(id.level));
         let (model, wardrobe) = (model as usize, &figures.models()[model as usize].wardrobe);
+        figures.fetch(agent, level)?;
         let worn = if wardrobe.is_empty() { Vec::new() } else { figures.outfit(agent, level) };
         let mut shapes: Vec<_> = worn.iter().map(|worn| self.models.part(wardrobe[worn.part], level)).collect();
         shapes.extend(wardrobe.is_empty().then(|| self.models.whole(model, level)));
@@ -178,7 +181,9 @@ impl<'a> Agents<'a> {
             if points.len() != vertex_count || normals[key].len() != vertex_count {
                 return Err(fault(agent, "its points do not match its model's").into());
             }
-            let mean = points.iter().sum::<Vec3>() / points.len().max(1) as f32;
+            // In doubles, so that the order of the points does not show in the picture.
+            let mean =
+                (points.iter().map(|point| point.as_dvec3()).sum::<DVec3>() / points.len().max(1) as f64).as_vec3();
             centres[key] = (world_from_agent.transform_point3(mean.as_dvec3()) - self.camera).as_vec3();
             let turn = Mat3A::from(world_from_agent.matrix3.as_mat3());
             if !centres[key].is_finite() || !turn.is_finite() {

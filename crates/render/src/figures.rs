@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, Vec3};
-use walla_base::{Interval, Time};
+use walla_base::{Interval, Result, Time};
 use walla_geom::{Aabb, Material, Mesh};
 
 /// A mesh that many agents share, each in a pose of its own.
@@ -38,9 +38,20 @@ pub struct Figure {
     pub scale: f32,
 }
 
-/// Deforming geometry, made on demand. Every answer depends on its arguments alone. Calls come from many threads,
+/// Deforming geometry, made on demand. Every answer depends on its arguments and the frame alone. Calls come from many threads,
 /// and `parts` and `deform` must not use rayon: a thread that waits there could take up work that waits for it.
 pub trait Figures: Sync {
+    /// Is called before anything else of a frame, on the thread that renders it. `pixels_tall` measures a box.
+    fn begin(&self, _shutter: Interval, _pixels_tall: &dyn Fn(Aabb) -> f32) -> Result<()> {
+        Ok(())
+    }
+
+    /// Is called by a thread that is about to ask for an agent's outfit, parts, points and colours, once each. If those
+    /// come from afar, this is where they can fail.
+    fn fetch(&self, _agent: usize, _level: usize) -> Result<()> {
+        Ok(())
+    }
+
     /// Every model.
     fn models(&self) -> &[Model];
 

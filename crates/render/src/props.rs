@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, Vec3};
-use walla_base::{FrameRate, Interval, Time};
-use walla_geom::Mesh;
+use walla_base::{FrameRate, Interval, Result, Time};
+use walla_geom::{Aabb, Mesh};
 use walla_scene::Prop;
 
 use crate::{Figure, Figures, Model, Worn};
@@ -35,6 +35,14 @@ impl<'a> WithProps<'a> {
 }
 
 impl Figures for WithProps<'_> {
+    fn begin(&self, shutter: Interval, pixels_tall: &dyn Fn(Aabb) -> f32) -> Result<()> {
+        self.figures.begin(shutter, pixels_tall)
+    }
+
+    fn fetch(&self, agent: usize, level: usize) -> Result<()> {
+        self.prop(agent).map_or_else(|| self.figures.fetch(agent, level), |_| Ok(()))
+    }
+
     fn models(&self) -> &[Model] {
         &self.models
     }

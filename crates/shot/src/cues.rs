@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use walla_base::Spread;
+use walla_geom::Shape;
 use walla_scene::Camera;
 use walla_sim::{Action, Amount, CUED_NAMES, Cue, Direction, Gesture, Odds, Order, Pool, Seats, Target};
 
@@ -112,9 +113,16 @@ impl Resolver<'_> {
         self.drawn(typed, key, 0.0..=FURTHEST_FRAME, 1.0)
     }
 
+    /// Whether a name is that of a region along a curve.
+    fn is_curve(&self, name: &str) -> bool {
+        self.regions.iter().any(|region| region.name == name && matches!(region.shape, Shape::Strip(..)))
+    }
+
     /// Reports the keys that have no meaning beside the cue's others.
     fn check_keys(&mut self, table: &CueTable) {
-        let (is_path, plays) = (matches!(table.follow.as_deref(), Some(PathOrName::Path(_))), table.play.is_some());
+        let is_path =
+            table.follow.as_deref().is_some_and(|own| !matches!(own, PathOrName::Name(name) if !self.is_curve(name)));
+        let plays = table.play.is_some();
         let (has_end, roams) = (table.go_to.is_some() || is_path, table.wander.is_some() || is_on(&table.flock));
         let goes = has_end || roams || table.go_along.is_some() || table.follow.is_some() || table.flee.is_some();
         let (is_named, sits) = (matches!(table.formation.as_deref(), Some(TrueOrName::Name(_))), table.sit.is_some());
@@ -191,6 +199,12 @@ impl Resolver<'_> {
             match &typed.value {
                 PathOrName::Path(points) => {
                     Action::Follow { path: self.path(&typed.with(points.clone()))?, width: width.unwrap_or(0.0) }
+                }
+                PathOrName::Name(name) if self.is_curve(name) => {
+                    let Shape::Strip(path, own) = self.named_region(&typed.with(name.clone()))?.shape else {
+                        return None;
+                    };
+                    Action::Follow { path, width: width.unwrap_or(own) }
                 }
                 PathOrName::Name(name) => Action::Trail {
                     leader: self.agents(&typed.with(name.clone()), scope, &[])?,

@@ -22,7 +22,7 @@ use crate::surroundings::Surroundings;
 use crate::terrain::Terrain;
 use crate::walker::{Company, Presence, Step, Walker};
 use crate::world::World;
-use crate::{Action, Approval, Cue, Direction, Layout, Order, Tally, Troupe};
+use crate::{Action, Approval, Cue, Direction, Helm, Layout, Order, Tally, Troupe};
 
 /// Agents in one parallel task.
 const BATCH: usize = 256;
@@ -312,13 +312,24 @@ impl<'a> Simulation<'a> {
     }
 
     /// Advances every agent by one key.
-    fn step(&mut self) {
+    fn step(&mut self, helm: Option<Helm>) -> Result<()> {
         self.replay();
         self.look_around(self.roster.clock.key_beats);
         self.bring_on();
-        self.each_walker(|walker, step, around| {
+        let follow_cues = |walker: &mut Walker, step: &Step| {
             if walker.is_cued(step) {
                 walker.follow_cues(step);
+            }
+        };
+        if let Some(helm) = helm {
+            self.each_walker(|walker, step, _| follow_cues(walker, step));
+            self.consult(helm)?;
+        }
+        // With no helm, one pass does both, while each agent is in the processor's cache.
+        let is_cued = helm.is_some();
+        self.each_walker(|walker, step, around| {
+            if !is_cued {
+                follow_cues(walker, step);
             }
             if walker.pin.is_some() {
                 return;
@@ -331,14 +342,15 @@ impl<'a> Simulation<'a> {
             walker.move_root(step);
         });
         self.key += 1;
+        Ok(())
     }
 
     /// Runs to the end of the tail's handle.
-    pub fn run(&mut self, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<Tally> {
+    pub fn run(&mut self, helm: Option<Helm>, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<Tally> {
         let steps = (Roster::keys(&self.roster.clock, self.roster.frames).1 - self.key) as u64;
         progress.begin("Simulating", steps);
         for _ in 0..steps {
-            self.step();
+            self.step(helm)?;
             progress.advance(1);
         }
         self.finish(diagnostics)

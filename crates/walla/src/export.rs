@@ -39,6 +39,8 @@ pub struct Selection {
     pub is_baked: bool,
     /// Whether bodies that came from USD are copied, and not referenced.
     pub copies_bodies: bool,
+    /// Whether USD only names the cache, for the Hydra procedural.
+    pub is_procedural: bool,
     /// For [`export_points`], which of the file's clips is played.
     pub clip: Option<String>,
 }
@@ -58,6 +60,7 @@ impl Selection {
             ("cull", self.cull.is_some()),
             ("baked", self.is_baked),
             ("copy-bodies", self.copies_bodies),
+            ("procedural", self.is_procedural),
             ("clip", self.clip.is_some()),
         ];
         let unused = made.into_iter().filter(|(flag, is_made)| *is_made && !used.contains(flag));
@@ -154,9 +157,10 @@ fn export(
     watching: Watching,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let Selection { detail, tolerance, instance_below, cull, is_baked, copies_bodies, .. } = *selection;
+    let Selection { detail, tolerance, instance_below, cull, is_baked, copies_bodies, is_procedural, .. } = *selection;
     let (frames, is_usd) = (selection.frames(), is_layer(to));
     let own: &[&str] = match files::extension(to).as_str() {
+        _ if is_procedural => &["procedural"],
         _ if is_usd && is_baked && instance_below.is_none() => &["baked", "copy-bodies"],
         _ if is_usd => &["baked", "copy-bodies", "instance-below", "tolerance"],
         point_cache::EXTENSION => &["baked", "tolerance"],
@@ -169,16 +173,17 @@ fn export(
     let mut options = ExportOptions {
         frames,
         agents: agents.as_deref(),
-        detail: detail.unwrap_or(around.detail),
+        detail: detail.unwrap_or(if is_procedural { Detail::Camera } else { around.detail }),
         tolerance,
         instance_below: instance_below.filter(|_| is_usd),
         cull,
         is_baked,
         copies_bodies,
+        procedural: is_procedural.then_some(cache),
         sized: Some(&sized),
         ..around
     };
-    if is_usd && !is_baked && tolerance.is_none() && options.joint_samples(&crowd)? > LARGE {
+    if is_usd && !is_baked && !is_procedural && tolerance.is_none() && options.joint_samples(&crowd)? > LARGE {
         let (coarser, looser) = around.camera.map_or(WITHOUT_CAMERA, |_| (Detail::Camera, Tolerance::Pixels(1.0)));
         (options.detail, options.tolerance) = (detail.unwrap_or(coarser), Some(looser));
         let flags = format!("--detail {} --tolerance {looser}", options.detail);

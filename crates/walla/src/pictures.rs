@@ -4,11 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
-use walla_crowd::Crowd;
+use walla_host::Host;
 use walla_render::{Figures, Holdouts, Plate, RenderSettings, Renderer, WithProps, check_movie_size, write_movie};
 use walla_scene::Camera;
+use walla_serve::Remote;
 
 use crate::Shot;
+use crate::deformer::Rigged;
 use crate::figures::CrowdFigures;
 use crate::simulate::Simulated;
 use crate::store::Key;
@@ -24,6 +26,13 @@ pub enum Finish {
     Final,
     /// Small, with few samples, and denoised.
     Draft,
+}
+
+/// Where a render's agents come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Supply<'a> {
+    Cache(&'a Path),
+    Served(&'a Remote),
 }
 
 impl Shot<'_> {
@@ -49,10 +58,11 @@ impl Shot<'_> {
     }
 
     /// What each frame's pictures stand for.
-    fn frame_keys(&self, cache: &Simulated, (frames, finish): (FrameRange, Finish)) -> impl Iterator<Item = Key> {
+    fn frame_keys(&self, crowd: Key, (frames, finish): (FrameRange, Finish)) -> impl Iterator<Item = Key> {
         let look = &self.plan.look;
         let shot_key =
-            cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&(self.rendered_camera(), self.settings(finish)));
+            crowd.with(env!("WALLA_PICTURE_CODE")).with_shown(&(self.rendered_camera(), self.settings(finish)));
+        let shot_key = shot_key.with_shown(&self.deformer.map(|(deformer, pixels)| (deformer.version(), pixels)));
         // Plates are too large to hash on every run, so their sizes and dates stand for them.
         let plate = |frame: i32| {
             let plate = look.plate.as_ref()?;
@@ -72,7 +82,7 @@ impl Shot<'_> {
     /// Renders the frames that are out of date, and gives each frame's PNG. No draft replaces a finished frame.
     pub(crate) fn frames(
         &self,
-        cache: &Simulated,
+        (supply, crowd): (Supply, Key),
         folder: &Path,
         (frames, finish): (FrameRange, Finish),
     ) -> Result<Vec<PathBuf>> {
@@ -82,14 +92,14 @@ impl Shot<'_> {
         let is_finished = |(frame, key): (i32, Key)| {
             ["png", "exr"].iter().any(|kind| is_fresh(&named("", frame).with_extension(kind), key))
         };
-        let mut finals = frames.iter().zip(self.frame_keys(cache, (frames, Finish::Final)));
+        let mut finals = frames.iter().zip(self.frame_keys(crowd, (frames, Finish::Final)));
         let mark = if self.is_rough(finish) && finals.any(is_finished) { ".draft" } else { "" };
         if !mark.is_empty() {
             let (folder, name) = (folder.display(), &self.plan.name);
             self.watching.0.note(&format!("{folder} has finished frames, so the drafts are {name}.draft.FRAME.png"));
         }
         let pngs: Vec<_> = frames.iter().map(|frame| named(mark, frame)).collect();
-        let outputs: Vec<_> = pngs.iter().cloned().zip(self.frame_keys(cache, (frames, finish))).collect();
+        let outputs: Vec<_> = pngs.iter().cloned().zip(self.frame_keys(crowd, (frames, finish))).collect();
         let is_stale = |(png, key): &(PathBuf, Key)| {
             !is_fresh(png, *key) || look.exr && !is_fresh(&png.with_extension("exr"), *key)
         };
@@ -97,9 +107,21 @@ impl Shot<'_> {
         let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(pngs) };
 
         self.check_plate(stale.iter().map(|(frame, _)| *frame))?;
-        let (crowd, set) = (Crowd::open(&cache.path, Some(FrameRange { first, last }))?, self.set_again()?);
-        let (agents, props) = (CrowdFigures::new(&crowd), self.props(&mut Diagnostics::default())?);
-        let figures = WithProps::new(&agents, &props, rate);
+        let (set, props) = (self.set_again()?, self.props(&mut Diagnostics::default())?);
+        let host: Host;
+        let local: Box<dyn Figures>;
+        let agents: &dyn Figures = match supply {
+            Supply::Served(remote) => remote,
+            Supply::Cache(cache) => {
+                host = Host::open(cache, Some([first, last]))?;
+                local = match self.deformer {
+                    Some(deformer) => Box::new(Rigged::new(&host, deformer)),
+                    None => Box::new(CrowdFigures::new(host.crowd())),
+                };
+                &*local
+            }
+        };
+        let figures = WithProps::new(agents, &props, rate);
         let renderer = Renderer::new(set.as_ref(), &figures)?;
         let (camera, holdouts) = (self.rendered_camera(), self.holdouts(agents.count(), props.len()));
         self.watching.begin("Rendering", stale.len() as u64);
@@ -162,7 +184,7 @@ impl Shot<'_> {
         folder: &Path,
         (frames, finish): (FrameRange, Finish),
     ) -> Result<PathBuf> {
-        let key_of = |what| self.frame_keys(cache, what).fold(Key::new("movie"), |all, key| all.with_shown(&key));
+        let key_of = |what| self.frame_keys(cache.key, what).fold(Key::new("movie"), |all, key| all.with_shown(&key));
         let is_fresh = |path: &Path, key: Key| self.store.fresh::<()>(path, key).is_some();
         let named = |mark: &str| folder.join(format!("{}{mark}.mp4", self.plan.name));
         let (all, key, mut path) = (self.plan.direction.frames, key_of((frames, finish)), named(""));

@@ -8,9 +8,10 @@ use serde_json::Value;
 use walla_base::files::{self, AtomicFile};
 use walla_base::{Diagnostic, Place};
 
+use crate::pictures::Supply;
 use crate::store::Store;
 use crate::watcher::Watching;
-use crate::{Finish, Result, Selection, Watcher};
+use crate::{Deformer, Finish, Result, Selection, Steering, Watcher};
 
 /// A run writes USD by itself only for fewer agent-frames than this.
 const USD_AGENT_FRAMES: u64 = 500_000;
@@ -59,6 +60,11 @@ pub struct Shot<'a> {
     pub(crate) work: PathBuf,
     pub(crate) store: Store,
     pub(crate) watching: Watching<'a>,
+    pub(crate) steering: Option<&'a dyn Steering>,
+    /// With the height in pixels above which agents are given to it.
+    pub(crate) deformer: Option<(&'a dyn Deformer, f32)>,
+    /// A URL and a token.
+    pub(crate) server: Option<(String, Option<String>)>,
 }
 
 impl<'a> Shot<'a> {
@@ -82,7 +88,15 @@ impl<'a> Shot<'a> {
             watcher.note(&format!("{} cannot be written, so Walla works in ./out", beside.display()));
             PathBuf::from("out")
         });
-        Ok(Self { plan, store: Store(work.join(".prepared")), work, watching })
+        Ok(Self {
+            plan,
+            store: Store(work.join(".prepared")),
+            work,
+            watching,
+            steering: None,
+            deformer: None,
+            server: None,
+        })
     }
 
     /// Where it keeps its cache.
@@ -116,8 +130,13 @@ impl<'a> Shot<'a> {
         finish: Finish,
     ) -> Result<Vec<PathBuf>> {
         self.watching.over(|diagnostics| {
-            let (cache, frames) = (self.edited(diagnostics)?, self.frames_or_all(frames)?);
-            self.frames(&cache, folder.as_ref(), (frames, finish))
+            let (folder, frames) = (folder.as_ref(), self.frames_or_all(frames)?);
+            if let Some((url, token)) = &self.server {
+                let (remote, key) = self.served(url, token.as_deref(), frames)?;
+                return self.frames((Supply::Served(&remote), key), folder, (frames, finish));
+            }
+            let cache = self.edited(diagnostics)?;
+            self.frames((Supply::Cache(&cache.path), cache.key), folder, (frames, finish))
         })
     }
 
@@ -148,7 +167,8 @@ impl<'a> Shot<'a> {
                 copy(&cache.path, &named("walla")).and_then(|()| self.store.stamp(&named("walla"), cache.key, &()))?;
             }
             usd.iter().try_for_each(|usd| self.refresh_usd(&cache, usd, diagnostics))?;
-            let pictures = self.frames(&cache, &folder.join("frames"), (frames, finish))?;
+            let pictures =
+                self.frames((Supply::Cache(&cache.path), cache.key), &folder.join("frames"), (frames, finish))?;
             let movie = self.movie(&cache, &pictures, folder, (frames, finish))?;
             Ok(Outputs { cache: named("walla"), frames: pictures, movie, usd })
         })

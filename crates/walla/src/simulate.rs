@@ -4,20 +4,21 @@ use std::path::PathBuf;
 
 use walla_anim::ClipId;
 use walla_base::{Diagnostic, Diagnostics, Result};
-use walla_crowd::CacheWriter;
+use walla_crowd::{AgentId, CacheWriter};
 use walla_mocap::Moves;
 use walla_nav::{NavMesh, NavSettings};
 use walla_scene::Ground;
 use walla_shot::Casting;
-use walla_sim::{GroupDirection, Simulation, Tally, Troupe};
+use walla_sim::{GroupDirection, Helm, Simulation, Survey, Tally, Troupe};
 
-use crate::Shot;
 use crate::assets::unknown_name;
 use crate::binding::Binder;
 use crate::casting::Prepared;
 use crate::dressing::{Bill, Billing};
 use crate::freezing::approval;
+use crate::steering::consult;
 use crate::store::{Key, with_warnings};
+use crate::{Shot, Steering};
 
 /// Sets a journal's key apart from that of its cache.
 const JOURNAL: &str = "journal";
@@ -44,6 +45,7 @@ impl Shot<'_> {
         let casts = (bill.casts.iter().map(&mut cast).collect::<Vec<_>>(), calls);
         let set_key = self.set_key()?;
         let key = self.with_freeze(self.with_props(set_key)?)?.with(&self.plan.direction_digest).with_shown(&casts);
+        let key = key.with_shown(&self.steering.map(Steering::version));
 
         let path = self.simulated_path();
         let (tally, warnings) = match self.fresh_or_borrowed(&path, key) {
@@ -115,7 +117,8 @@ impl Shot<'_> {
         let approval = frozen.map(|frozen| approval(frozen, &mut direction, &mut blocks, diagnostics)).transpose()?;
         // The groups that only the approved cache has are never steered, so any troupe does for them.
         picks.resize(direction.groups.len(), (0, 0));
-        let walks_on_set = |group: &GroupDirection| group.on.is_none() && (group.needs_floors() || !props.is_empty());
+        let may_all_walk = !props.is_empty() || self.steering.is_some();
+        let walks_on_set = |group: &GroupDirection| group.on.is_none() && (group.needs_floors() || may_all_walk);
         let walking = direction.groups.iter().zip(&self.plan.castings).filter(|(group, _)| walks_on_set(group));
         let walking = walking.map(|(_, casting)| (casting.cast, &prepared[index_of(casting.cast)].cast));
         let floors = self.floors((set.as_ref(), set_key), walking, direction.area(), diagnostics)?;
@@ -138,7 +141,12 @@ impl Shot<'_> {
         let troupes: Vec<_> = picks.iter().zip(0..).map(troupe).collect();
 
         let mut simulation = Simulation::new(&direction, &troupes, (&props, approval.as_ref()), diagnostics)?;
-        let tally = simulation.run(&self.watching, diagnostics)?;
+        let helm = self.steering.map(|steering| {
+            let roster = simulation.roster();
+            let ids: Vec<_> = (0..roster.agents.len() as u32).map(|agent| roster.name(AgentId(agent))).collect();
+            move |survey: &mut Survey| consult(steering, &ids, survey)
+        });
+        let tally = simulation.run(helm.as_ref().map(|helm| helm as Helm), &self.watching, diagnostics)?;
         self.store.save(key.with(JOURNAL), &simulation.journal())?;
         let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
         CacheWriter::create(path, simulation.roster(), &blocks)?.finish(|agent| simulation.recipe(agent))?;

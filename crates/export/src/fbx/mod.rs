@@ -15,10 +15,10 @@ use glam::{DMat4, DVec3};
 use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result};
 use walla_crowd::Crowd;
+use walla_host::names::distinct;
 
 use crate::ExportOptions;
 use crate::materials::Textures;
-use crate::names::distinct;
 use crate::performance::life;
 use crate::puppet::{Costume, Puppet, Timing};
 use crate::space::{StageSpace, matrix};

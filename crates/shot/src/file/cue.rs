@@ -24,8 +24,8 @@ tables! {
         pub within: Maybe<f32>,
         /// Walk on in this direction, round whatever is in the way.
         pub go_along: Maybe<Point>,
-        /// Walk a smooth path through these points, for ever if the last is the first. With an agent's ID or a group's
-        /// name, walk where that leader has.
+        /// Walk a smooth path through these points, for ever if the last is the first. With the name of a region
+        /// along a `curve`, walk that. With an agent's ID or a group's name, walk where that leader has.
         pub follow: Maybe<PathOrName>,
         /// With `follow`: the width that they spread over. Default 0.
         pub width: Maybe<f32>,

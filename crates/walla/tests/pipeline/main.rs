@@ -14,6 +14,7 @@ mod escapes;
 mod faces;
 mod freeze;
 mod ground;
+mod hosts;
 mod libraries;
 mod looks;
 mod messages;

@@ -1,0 +1,152 @@
+//! The `walla` command: reads the command line, calls the library, and prints.
+//!
+//! Internal to Walla: it is a library only so that the Python package can bring the command.
+
+mod args;
+mod report;
+mod terminal;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
+
+use clap::Parser;
+use serde_json::{Value, json};
+use walla::{Diagnostic, Finish, Options, Server, Sheets, Shot};
+
+use crate::args::{Command, CommandLine, Pictures};
+use crate::terminal::{Terminal, say};
+
+/// Runs a command line, whose first word is the program's name, and gives its exit code.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let line = CommandLine::parse_from(words);
+    if let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(line.threads.unwrap_or(0).into()).build_global() {
+        say(format_args!("error: cannot start threads: {error}"));
+        return 1;
+    }
+    let (terminal, as_json, mut errors) = (Terminal::new(line.json), line.json, Vec::new());
+    let mut server = None;
+    let mut result = run(line, &terminal, &mut errors, &mut server).unwrap_or_else(|error| {
+        errors.extend(error.diagnostics());
+        json!({})
+    });
+    terminal.end_task();
+    let text = if as_json {
+        let listed = |all: &[Diagnostic]| all.iter().map(Diagnostic::to_json).collect::<Value>();
+        if result.is_array() {
+            result = json!({ "files": result });
+        }
+        (result["warnings"], result["errors"]) = (listed(&terminal.warnings()), listed(&errors));
+        format!("{result:#}\n")
+    } else {
+        report::layout(&result)
+    };
+    // A reader that has gone, such as `head`, has had all that it wanted.
+    let _ = std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush());
+    errors.iter().filter(|_| !as_json).for_each(|error| say(format_args!("{error}\n")));
+    server.map_or(u8::from(!errors.is_empty()), |server| server.run())
+}
+
+fn finish(draft: bool) -> Finish {
+    if draft { Finish::Draft } else { Finish::Final }
+}
+
+fn shown(path: &Path) -> Value {
+    path.to_string_lossy().into()
+}
+
+/// Gives the result. Faults that did not stop the whole command go into `errors`. A `server` is run once the result,
+/// which has its address, is printed.
+fn run(
+    line: CommandLine,
+    terminal: &Terminal,
+    errors: &mut Vec<Diagnostic>,
+    server: &mut Option<Server>,
+) -> walla::Result<Value> {
+    let mut options = Options::default();
+    (options.work, options.with) = (line.work, line.with);
+    let open = |path: &Path| Shot::open(path, &options, terminal);
+    match line.command {
+        Command::New { dir, example } => Ok(json!({ "shot": shown(&walla::new_shot(dir, example.as_deref())?) })),
+        Command::Demo { output, pictures } => {
+            let shot = walla::new_shot(output, None)?;
+            let mut result = run_stages(&open(&shot)?, None, pictures, Some(false))?;
+            result["shot"] = shown(&shot);
+            Ok(result)
+        }
+        Command::Run { shot, output, pictures, usd, no_usd } => {
+            run_stages(&open(&shot)?, output.as_deref(), pictures, (usd || no_usd).then_some(usd))
+        }
+        Command::Sim { shot, output: None } => Ok(json!({ "cache": shown(&open(&shot)?.simulate()?) })),
+        Command::Sim { shot, output: Some(to) } => {
+            open(&shot)?.simulate_to(&to).map(|()| json!({ "cache": shown(&to) }))
+        }
+        Command::Render { shot, output, pictures, server, token } => {
+            let shot = server.iter().fold(open(&shot)?, |shot, url| shot.served_by(url, token.token.as_deref()));
+            let folder = output.unwrap_or_else(|| shot.work_folder().join("frames"));
+            let files = shot.render(&folder, pictures.frames, finish(pictures.draft))?;
+            Ok(json!({ "frames": shown(&folder), "files": files.iter().map(|file| shown(file)).collect::<Value>() }))
+        }
+        Command::Export { from, output, choices } => {
+            match from.extension().and_then(|extension| extension.to_str()).map(str::to_lowercase).as_deref() {
+                Some("walla") => walla::export_cache(from, &output, &choices.into(), terminal)?,
+                Some("toml") | None => open(&from)?.export(&output, &choices.into())?,
+                Some(_) => walla::export_points(from, &output, &choices.into(), terminal)?,
+            }
+            Ok(json!({ "file": shown(&output) }))
+        }
+        Command::Serve { from, listen, token } => {
+            let is_shot = from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+            let cache = if is_shot { open(&from)?.simulate()? } else { from };
+            let server = server.insert(Server::bind(&cache, listen.as_deref(), token.token.as_deref())?);
+            Ok(json!({ "cache": shown(&cache), "url": server.url() }))
+        }
+        Command::Inspect { files } if files.len() == 1 => walla::inspect(&files[0], terminal),
+        Command::Inspect { files } => Ok(files
+            .iter()
+            .filter_map(|file| {
+                let report = walla::inspect(file, terminal).map_err(|error| errors.extend(error.diagnostics())).ok()?;
+                let keys = report.as_object()?.clone();
+                Some(Value::Object(std::iter::once(("file".to_owned(), shown(file))).chain(keys).collect()))
+            })
+            .collect()),
+        Command::Clips { shot, output, clip, draft, list } => {
+            let shot = open(&shot)?;
+            let folder = output.unwrap_or_else(|| shot.work_folder().join("clips"));
+            let mut result = shot.clips(clip.as_deref(), (!list).then_some((&folder, finish(draft))))?;
+            if !list {
+                result["previews"] = shown(&folder);
+            }
+            // The table of transitions has a row for each pair of clips, which is too many for a terminal.
+            for cast in result["casts"].as_array_mut().into_iter().flatten().filter(|_| !line.json) {
+                cast.as_object_mut().map(|cast| cast.remove("table"));
+            }
+            Ok(result)
+        }
+        Command::Cast { shot, sheet, faces, agents, draft } => {
+            let mut sheets = Sheets::default();
+            (sheets.looks, sheets.faces, sheets.agents, sheets.is_draft) = (sheet, faces, agents, draft);
+            let mut result = open(&shot)?.cast(&sheets)?;
+            if !line.json {
+                result = report::tallies(&result);
+            }
+            for (key, path) in [("sheet", sheets.looks), ("faces", sheets.faces)] {
+                path.into_iter().for_each(|path| result[key] = shown(&path));
+            }
+            Ok(result)
+        }
+        Command::Check { shot, agent: None } => open(&shot)?.check(),
+        Command::Check { shot, agent: Some(id) } => open(&shot)?.check_agent(&id),
+    }
+}
+
+fn run_stages(shot: &Shot, output: Option<&Path>, pictures: Pictures, usd: Option<bool>) -> walla::Result<Value> {
+    let outputs = shot.run(output.unwrap_or(shot.work_folder()), pictures.frames, finish(pictures.draft), usd)?;
+    Ok(json!({
+        "cache": shown(&outputs.cache),
+        "usd": outputs.usd.as_deref().map(shown),
+        "frames": outputs.frames.first().and_then(|frame| frame.parent()).map(shown),
+        "files": outputs.frames.iter().map(|file| shown(file)).collect::<Value>(),
+        "movie": shown(&outputs.movie),
+    }))
+}

@@ -1,0 +1,31 @@
+//! The compiled half of the Python package. `walla/_native.pyi` describes it, and only `walla/*.py` calls it.
+
+mod arrays;
+mod callbacks;
+mod crowd;
+mod shot;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+pyo3::create_exception!(walla, Error, pyo3::exceptions::PyException, "Bad input, with its place and its cause.");
+
+fn raised(error: impl std::fmt::Display) -> PyErr {
+    Error::new_err(error.to_string().trim_start_matches("error: ").to_owned())
+}
+
+#[pyfunction]
+fn command(py: Python, words: Vec<OsString>) -> u8 {
+    py.detach(|| walla_cli::main(words))
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("Error", module.py().get_type::<Error>())?;
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<crowd::Crowd>()?;
+    module.add_function(wrap_pyfunction!(command, module)?)?;
+    module.add_function(wrap_pyfunction!(shot::stage, module)?)?;
+    module.add_function(wrap_pyfunction!(shot::write_shot, module)?)
+}

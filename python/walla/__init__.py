@@ -1,0 +1,25 @@
+"""Film crowds: build a shot, steer it, and read any agent's joints or points at any time.
+
+Space is metres with Y up, whatever the shot's own units. Time is frames, whole or not.
+"""
+
+from walla._callbacks import Skinned, Step, Subject
+from walla._crowd import Crowd, Deformed, Look, Mesh, Pose, open
+from walla._native import VERSION, Error
+from walla._shot import Shot, ShotWarning
+
+__version__ = VERSION
+__all__ = [
+    "Crowd",
+    "Deformed",
+    "Error",
+    "Look",
+    "Mesh",
+    "Pose",
+    "Shot",
+    "ShotWarning",
+    "Skinned",
+    "Step",
+    "Subject",
+    "open",
+]
