@@ -43,7 +43,11 @@ class Figure:
         return (self.least is None or self.value >= self.least) and (self.most is None or self.value <= self.most)
 
     def __str__(self) -> str:
-        bounds = [f"{word} {bound:g}" for word, bound in (("at least", self.least), ("at most", self.most)) if bound]
+        bounds = [
+            f"{word} {bound:g}"
+            for word, bound in (("at least", self.least), ("at most", self.most))
+            if bound is not None
+        ]
         verdict = f" [{' and '.join(bounds)}: {'met' if self.is_met() else 'MISSED'}]" if bounds else ""
         return f"{self.name}: {self.value:.3g}{verdict}\n    {self.detail}"
 
@@ -67,6 +71,12 @@ def built(example: str | None = None, profile: str = "release") -> str:
     command = ["cargo", "build", "-q", "--profile", profile, *target, "--message-format=json"]
     lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     return str(next(path for line in lines if (path := json.loads(line).get("executable"))))
+
+
+@functools.cache
+def c_library(profile: str = "release") -> Path:
+    subprocess.run(["cargo", "build", "-q", "--profile", profile, "--lib"], cwd=ROOT, check=True)
+    return Path(built(profile=profile)).with_name("libwalla_c.dylib" if sys.platform == "darwin" else "libwalla_c.so")
 
 
 @dataclass

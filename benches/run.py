@@ -1,7 +1,7 @@
 """Measures Walla beside its peers, each in the same run, in CPU time. It exits with 1 if a target is missed.
 
     pip install -r benches/requirements.txt
-    python benches/run.py [sim] [skin] [looks] [export] [render]
+    python benches/run.py [sim] [skin] [looks] [export] [serve] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 import exporting
 import looks
 import rendering
+import serving
 import simulation
 import skinning
 from programs import ROOT, Figure, Shot
@@ -24,6 +25,7 @@ BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], list[Figure]]] = {
     "skin": lambda shot, _: skinning.measure(shot),
     "looks": lambda shot, _: looks.measure(shot),
     "export": lambda shot, _: exporting.measure(shot),
+    "serve": lambda shot, _: serving.measure(shot),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }
 

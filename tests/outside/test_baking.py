@@ -109,6 +109,8 @@ class Points(Case):
                 self.assertLess(np.linalg.norm(own - wanted, axis=1).max(), 5e-4)
             own = np.concatenate(baked(ours.GetPrimAtPath(f"/World/{name}"), 1122))
             np.testing.assert_allclose(own, points[1122 - first], atol=1e-5)
+        objects = json.loads(walla("inspect", packed, "--json").output)["objects"]
+        self.assertEqual([(it["frames"], it["bound"]) for it in objects], [([1001, 1240], 5e-4)] * 4)
         self.assertLess(packed.stat().st_size, 0.1 * 4 * floats)
         self.assertGreater(floats, 4 * 240 * 3 * 10_000)
 

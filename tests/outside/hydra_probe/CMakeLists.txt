@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.20)
+project(HydraProbe CXX)
+add_subdirectory(../../../integrations/hydra plugin)
+add_executable(probe probe.cpp)
+target_link_directories(probe PRIVATE "${USD_ROOT}/lib")
+file(GLOB PYTHON "${USD_ROOT}/lib/libpython3.*.so")
+target_link_libraries(probe PRIVATE host_usd usd_usd usd_usdImaging ${PYTHON})
+target_compile_options(probe PRIVATE -Wno-deprecated)
+# USD brings a newer C++ library than the compiler's own.
+target_link_options(probe PRIVATE -Wl,--allow-shlib-undefined)
