@@ -235,6 +235,12 @@ impl Routes {
         put::<u8>(out, "scheme", smooth.scheme.as_bytes());
         put::<u32>(out, "creases", &smooth.creases.iter().map(|crease| crease.0).collect::<Vec<_>>());
         put::<f32>(out, "crease_sharpnesses", &smooth.creases.iter().map(|crease| crease.1).collect::<Vec<_>>());
+        put::<u32>(out, "corners", &smooth.corners.iter().map(|corner| corner.0).collect::<Vec<_>>());
+        put::<f32>(out, "corner_sharpnesses", &smooth.corners.iter().map(|corner| corner.1).collect::<Vec<_>>());
+        for (name, value) in &smooth.rules {
+            put::<u8>(out, "rule", name.as_bytes());
+            put::<u8>(out, "rule_value", value.as_bytes());
+        }
     }
 
     fn bounds(&self, agents: &[AgentId], times: [Time; 2], out: &mut Vec<u8>) {
