@@ -3,6 +3,7 @@
 use glam::Vec3;
 use walla_anim::{JointId, Rigid, Skeleton};
 use walla_base::{Diagnostic, Place, Result, nearest_name};
+use walla_rig::bare;
 
 use crate::names::Name;
 use crate::{by_name, by_shape};
@@ -233,10 +234,9 @@ fn resolve(skeleton: &Skeleton, map: &JointMap) -> Result<[Option<JointId>; ROLE
         };
         let at = ROLES.iter().position(|each| each == role);
         let at = at.ok_or_else(|| fault(format!("a map has no role called {role:?}"), nearest_name(role, ROLES)))?;
-        let bare = |joint: JointId| skeleton[joint].name.rsplit([':', '|']).next() == Some(name);
         let joint = skeleton.ids().find(|&joint| skeleton[joint].name == *name);
         let near = || nearest_name(name, skeleton.joints().iter().map(|joint| joint.name.as_str()));
-        let joint = joint.or_else(|| skeleton.ids().find(|&joint| bare(joint)));
+        let joint = joint.or_else(|| skeleton.ids().find(|&joint| bare(&skeleton[joint].name) == name));
         mapped[at] = Some(joint.ok_or_else(|| fault(format!("no joint is called {name:?}"), near()))?);
     }
     Ok(mapped)

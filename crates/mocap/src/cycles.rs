@@ -6,9 +6,8 @@ use walla_anim::{Curve, JointCurves, JointId, RawClip, Rigid};
 use walla_base::{Diagnostic, Place, Result, Space, Spread, nearest_name};
 use walla_crowd::{Cast, Cycle, Timing};
 use walla_geom::{Mesh, Sequence};
-use walla_rig::{Character, Morph, SkinnedMesh, sample_name};
+use walla_rig::{Character, Morph, SkinnedMesh, bare, sample_name};
 
-use crate::lend::bare;
 use crate::{BodySource, Catalogue, TakeSource, nominal_rate};
 
 /// Each sample is a morph that every pose lists.

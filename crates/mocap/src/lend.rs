@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use walla_anim::{Curve, JointCurves, JointId, RawClip, Rigid, Skeleton};
 use walla_base::Space;
-use walla_rig::Character;
+use walla_rig::{Character, bare};
 
 use crate::{BodySource, Reading, TakeSource};
 
@@ -93,11 +93,6 @@ fn on_body(take: &TakeSource, body: &Character) -> Option<RawClip> {
 
 fn turn_between(from: Space, to: Space) -> Rigid {
     Rigid { rotation: to.rotation().inverse() * from.rotation(), translation: Vec3::ZERO }
-}
-
-/// A name without its namespace.
-pub(crate) fn bare(name: &str) -> &str {
-    name.rsplit([':', '|']).next().unwrap_or(name)
 }
 
 /// The curves that put a joint of the body where its twin is, though the two hang from different joints.

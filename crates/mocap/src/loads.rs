@@ -4,7 +4,7 @@ use glam::{Affine3A, Quat, Vec3};
 use walla_anim::{JointId, Skeleton};
 use walla_base::{Diagnostic, Place, Result, nearest_name};
 use walla_geom::{Material, Mesh};
-use walla_rig::{Character, Skin, SkinnedMesh};
+use walla_rig::{Character, Skin, SkinnedMesh, bare};
 
 /// A rigid thing on a joint.
 #[derive(Clone, Debug)]
@@ -23,8 +23,8 @@ pub struct Load {
 
 /// The joint that has a name, with or without its namespace, or else a role.
 pub fn find_joint(skeleton: &Skeleton, roles: &[(String, JointId)], name: &str) -> Result<JointId> {
-    let bare = |joint: &JointId| skeleton[*joint].name.rsplit([':', '|']).next() == Some(name);
-    let named = skeleton.ids().find(|&joint| skeleton[joint].name == name).or_else(|| skeleton.ids().find(bare));
+    let is_called = |joint: &JointId| bare(&skeleton[*joint].name) == name;
+    let named = skeleton.ids().find(|&joint| skeleton[joint].name == name).or_else(|| skeleton.ids().find(is_called));
     named.or_else(|| Some(roles.iter().find(|role| role.0 == name)?.1)).ok_or_else(|| {
         let known = skeleton.joints().iter().map(|joint| joint.name.as_str()).chain(roles.iter().map(|role| &*role.0));
         let hint = nearest_name(name, known)

@@ -1,5 +1,7 @@
 //! Takes joint names apart, so that `mixamorig:LeftUpLeg`, `DEF-thigh.L` and `lfemur` can be compared.
 
+use walla_rig::bare;
+
 /// Words that say nothing about which joint is meant.
 const NOISE: [&str; 12] =
     ["def", "b", "j", "jnt", "joint", "bone", "bn", "bip", "mixamorig", "cc", "bind", "character"];
@@ -24,7 +26,7 @@ pub(crate) struct Name {
 impl Name {
     pub fn new(spelled: &str) -> Self {
         let mut name = Self::default();
-        for word in split(spelled.rsplit([':', '|']).next().unwrap_or_default()) {
+        for word in split(bare(spelled)) {
             let prefixed =
                 |prefixes: [&str; 2]| (0..2).find_map(|side| Some((side, word.strip_prefix(prefixes[side])?)));
             let run_on = prefixed(["l", "r"]).filter(|(_, rest)| RUN_ON.contains(rest));

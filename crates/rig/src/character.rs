@@ -134,3 +134,8 @@ impl Character {
         }
     }
 }
+
+/// A name without its namespace or its path.
+pub fn bare(name: &str) -> &str {
+    name.rsplit([':', '|']).next().unwrap_or(name)
+}

@@ -31,7 +31,7 @@ pub mod wardrobe;
 
 pub use body::{Body, Guise, LEVELS, sample_name};
 pub use carry::carry_morphs;
-pub use character::{Character, Morph, Skin, SkinnedMesh};
+pub use character::{Character, Morph, Skin, SkinnedMesh, bare};
 pub use driven::{Factor, Hinge, Reading};
 pub use dual::Dual;
 pub use face::{Channel, Controls, EYE_REACH, Face, FaceJoint, FacePart, Mapping, morphs_of_units};

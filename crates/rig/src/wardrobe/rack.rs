@@ -5,7 +5,7 @@ use walla_anim::{JointId, Rigid, Skeleton};
 use walla_base::{Place, Result};
 
 use super::Wearer;
-use crate::{Body, Character, Part, SkinnedMesh, checks};
+use crate::{Body, Character, Part, SkinnedMesh, bare, checks};
 
 /// The turn that brings some points onto others is found in this many steps.
 const STEPS: usize = 64;
@@ -28,10 +28,6 @@ pub struct Rack {
     pub place: Place,
     /// The body that has its skeleton, once it has been hung, if any has.
     modelled_on: Option<usize>,
-}
-
-fn bare(name: &str) -> &str {
-    name.rsplit([':', '|']).next().unwrap_or(name)
 }
 
 /// For each joint of `from`, that of the same name in `to`.
