@@ -37,6 +37,23 @@ for path, seconds, rate in json.loads(sys.argv[1]):
 json.dump(answers, open(sys.argv[2], "w"))
 """
 
+# Writes a meshopt .glb as a plain .gltf, with meshoptimizer's own decoder. npm puts that beside Python's packages.
+UNPACK = """
+const [modules, from, to] = process.argv.slice(1), fs = require("fs"), glb = fs.readFileSync(from);
+const { MeshoptDecoder: decoder } = require(require("path").join(modules, "node_modules/meshoptimizer"));
+const end = 20 + glb.readUInt32LE(12), file = JSON.parse(glb.subarray(20, end));
+const part = it => glb.subarray(end + 8 + (it.byteOffset ?? 0)).subarray(0, it.byteLength);
+decoder.ready.then(() => {
+    file.buffers = file.bufferViews.map((view, buffer) => {
+        const own = view.extensions?.EXT_meshopt_compression, bytes = own ? Buffer.alloc(view.byteLength) : part(view);
+        if (own) decoder.decodeGltfBuffer(bytes, own.count, own.byteStride, part(own), own.mode, own.filter);
+        Object.assign(view, { buffer, byteOffset: 0 });
+        return { uri: "data:;base64," + bytes.toString("base64") };
+    });
+    fs.writeFileSync(to, JSON.stringify(file));
+});
+"""
+
 
 def dump(kind, path):
     return json.loads(run(built("dump", "dev"), kind, path).output)
@@ -79,9 +96,13 @@ class SharedFiles(unittest.TestCase):
     def test_every_gltf_poses_as_the_specification_says(self):
         for path in files("*.gltf", "*.glb"):
             with self.subTest(path.name):
-                # numpy cannot unpack a compressed file, so it is compared with the one that it was made from.
-                plain = re.sub(r"_(draco|meshopt)\.glb$", ".gl*", path.name)
-                source, share = (path, 1e-4) if plain == path.name else (files(plain)[0], 2e-3)
+                source, share = path, 1e-4
+                if path.stem.endswith("_meshopt"):
+                    source = Path(self.enterContext(tempfile.TemporaryDirectory()), "plain.gltf")
+                    run("node", "-e", UNPACK, sys.prefix, path, source)
+                elif path.stem.endswith("_draco"):
+                    # numpy cannot unpack it, so it is compared with the file that it was made from.
+                    source, share = files(path.stem.removesuffix("_draco") + ".gl*")[0], 2e-3
                 character, reference = dump("character", path), Gltf(source)
                 still = np.concatenate([mesh["positions"] for mesh in dump("set", path)["meshes"]])
                 self.assert_same_points(still, np.concatenate(reference.points(None, 0)), share)
