@@ -6,6 +6,8 @@ use glam::{Quat, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use walla_base::math::{direction_of, from_facing, to_facing, wrap_angle};
 
+use crate::Authored;
+
 /// Turns are stored as 16-bit components, which is within 0.05 mm at arm's length.
 const TURN_UNIT: f32 = i16::MAX as f32;
 
@@ -93,6 +95,8 @@ pub struct Clip {
     pub looped: bool,
     /// For each leg, the seconds during which its foot is planted, in order.
     pub contacts: Vec<Vec<Range<f32>>>,
+    /// Its source, if an animator keyed that.
+    pub authored: Option<Box<Authored>>,
     duration: f32,
     roots: Vec<Root>,
     pelvis: Vec<Vec3>,
@@ -111,6 +115,7 @@ impl Clip {
             name,
             looped: false,
             contacts: vec![Vec::new(); samples[0].1.feet.len()],
+            authored: None,
             duration,
             roots: samples.iter().map(|&(root, _)| root).collect(),
             pelvis: poses().map(|pose| pose.pelvis).collect(),

@@ -2,8 +2,10 @@
 
 use std::ops::{Add, Mul};
 
-use glam::{Mat3, Quat, Vec3};
+use glam::{Mat3, Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
+
+use crate::hermite;
 
 /// A value that a curve can carry.
 pub trait Key: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
@@ -16,13 +18,44 @@ pub trait Key: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
     fn settled(self) -> Self {
         self
     }
+
+    /// How far it is from another: a length, or an angle in radians.
+    fn apart(self, other: Self) -> f32;
+
+    /// -1 if its negative means the same and is nearer to another, as a rotation's may be, or else 1.
+    fn sign_beside(self, _other: Self) -> f32 {
+        1.0
+    }
+
+    /// With that sign.
+    fn beside(self, other: Self) -> Self {
+        self * self.sign_beside(other)
+    }
 }
 
-impl Key for f32 {}
+impl Key for f32 {
+    fn apart(self, other: Self) -> f32 {
+        (self - other).abs()
+    }
+}
 
-impl Key for Vec3 {}
+impl Key for Vec3 {
+    fn apart(self, other: Self) -> f32 {
+        self.distance(other)
+    }
+}
 
-impl Key for Mat3 {}
+impl Key for Vec4 {
+    fn apart(self, other: Self) -> f32 {
+        self.distance(other)
+    }
+}
+
+impl Key for Mat3 {
+    fn apart(self, other: Self) -> f32 {
+        (self - other).to_cols_array().into_iter().fold(0.0, |most, part| part.abs().max(most))
+    }
+}
 
 impl Key for Quat {
     fn toward(self, other: Self, t: f32) -> Self {
@@ -31,6 +64,14 @@ impl Key for Quat {
 
     fn settled(self) -> Self {
         if self.length_squared() > 1e-12 { self.normalize() } else { Self::IDENTITY }
+    }
+
+    fn apart(self, other: Self) -> f32 {
+        2.0 * (self.beside(other) - other).length()
+    }
+
+    fn sign_beside(self, other: Self) -> f32 {
+        if self.dot(other) < 0.0 { -1.0 } else { 1.0 }
     }
 }
 
@@ -84,9 +125,7 @@ impl<T: Key> Curve<T> {
             Interpolation::Step => a.settled(),
             Interpolation::Linear => a.settled().toward(b.settled(), t),
             Interpolation::Cubic(slopes) => {
-                let (eased, bulge) = (t * t * (3.0 - 2.0 * t), length * t * (1.0 - t));
-                let tangents = slopes[next - 1][1] * (bulge * (1.0 - t)) + slopes[next][0] * (-bulge * t);
-                (a * (1.0 - eased) + b * eased + tangents).settled()
+                hermite((a, slopes[next - 1][1]), (b, slopes[next][0]), length, t).settled()
             }
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod authored;
 mod clip;
 mod crawl;
 mod creature;
@@ -12,9 +13,11 @@ mod limb;
 mod motion;
 mod riding;
 mod skeleton;
+mod spline;
 mod tailor;
 mod take;
 
+pub use authored::{Authored, BAKED_RATE, Euler, Gimbal, NodeKeys, RigKeys, is_capture};
 pub use clip::{Clip, Foot, MotionPose, Root};
 pub use crawl::{Crawl, Handhold};
 pub use creature::{Creature, Lean};
@@ -25,4 +28,5 @@ pub use limb::Limb;
 pub use motion::{ClipId, Motion, Playhead};
 pub use riding::{Arm, Astride, Pin, Tack};
 pub use skeleton::{Joint, JointId, Rigid, Skeleton};
+pub use spline::{Ease, Keyframe, Spline, hermite, slope_at};
 pub use take::{JointCurves, MorphCurve, RawClip, Stretch};

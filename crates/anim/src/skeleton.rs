@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Mul};
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, DAffine3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use walla_base::{Diagnostic, Result, limits};
 
@@ -42,6 +42,14 @@ impl Rigid {
     #[inline]
     pub fn matrix(self) -> Affine3A {
         Affine3A::from_rotation_translation(self.rotation, self.translation)
+    }
+}
+
+impl From<DAffine3> for Rigid {
+    /// Without its scale, which has to be even.
+    fn from(matrix: DAffine3) -> Self {
+        let (_, rotation, translation) = matrix.to_scale_rotation_translation();
+        Self { rotation: rotation.normalize().as_quat(), translation: translation.as_vec3() }
     }
 }
 

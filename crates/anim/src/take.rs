@@ -3,7 +3,7 @@
 use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Curve, JointId, Rigid, Skeleton};
+use crate::{Curve, JointId, RigKeys, Rigid, Skeleton};
 
 /// One joint's parent_from_joint over time. What has no curve stays at rest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +54,8 @@ pub struct RawClip {
     pub stretches: Vec<Stretch>,
     /// The morphs that move.
     pub morphs: Vec<MorphCurve>,
+    /// What else was keyed.
+    pub rig: RigKeys,
 }
 
 impl RawClip {

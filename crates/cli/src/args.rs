@@ -105,6 +105,27 @@ pub enum Command {
         #[command(flatten)]
         choices: Exporting,
     },
+    /// Hand one agent to an animator, with its clips' own keys
+    Promote {
+        /// The shot file, or a cache
+        #[arg(value_name = "SHOT|X.walla")]
+        from: PathBuf,
+        /// The agent, such as east_12
+        #[arg(long, value_name = "ID")]
+        agent: String,
+        /// The file to write: .glb, .gltf, .fbx, .usda, .usdc or .json
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Only these frames
+        #[arg(long, value_name = "A-B", value_parser = frame_range, allow_hyphen_values = true)]
+        frames: Option<RangeInclusive<i32>>,
+        /// How far the key poses of blends and of capture may leave the skin [default: 5mm]
+        #[arg(long, value_name = "5mm", value_parser = metres)]
+        tolerance: Option<f32>,
+        /// Reduce keyed clips to key poses too, as suits those that were baked to every frame
+        #[arg(long)]
+        reduce: bool,
+    },
     /// Show what Walla understands of a take, a character, a set, a camera, a shot or a cache
     Inspect {
         /// One file or more

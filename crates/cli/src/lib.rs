@@ -8,11 +8,11 @@ mod terminal;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use serde_json::{Value, json};
-use walla::{Diagnostic, Finish, Options, Server, Sheets, Shot};
+use walla::{Diagnostic, Finish, Options, Promoting, Server, Sheets, Shot};
 
 use crate::args::{Command, CommandLine, Pictures};
 use crate::terminal::{Terminal, say};
@@ -66,6 +66,10 @@ fn run(
     let mut options = Options::default();
     (options.work, options.with) = (line.work, line.with);
     let open = |path: &Path| Shot::open(path, &options, terminal);
+    let cache_of = |from: PathBuf| {
+        let is_shot = from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        if is_shot { open(&from)?.simulate() } else { Ok(from) }
+    };
     match line.command {
         Command::New { dir, example } => Ok(json!({ "shot": shown(&walla::new_shot(dir, example.as_deref())?) })),
         Command::Demo { output, pictures } => {
@@ -95,9 +99,15 @@ fn run(
             }
             Ok(json!({ "file": shown(&output) }))
         }
+        Command::Promote { from, agent, output, frames, tolerance, reduce } => {
+            let mut promoting = Promoting::default();
+            (promoting.frames, promoting.tolerance, promoting.reduces_all) = (frames, tolerance, reduce);
+            let mut result = walla::promote(cache_of(from)?, &agent, &output, &promoting, terminal)?;
+            result["file"] = shown(&output);
+            Ok(result)
+        }
         Command::Serve { from, listen, token } => {
-            let is_shot = from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-            let cache = if is_shot { open(&from)?.simulate()? } else { from };
+            let cache = cache_of(from)?;
             let server = server.insert(Server::bind(&cache, listen.as_deref(), token.token.as_deref())?);
             Ok(json!({ "cache": shown(&cache), "url": server.url() }))
         }

@@ -1,4 +1,4 @@
-//! `bounds`: a box around an agent, from its root and the boxes of its clips. Only those who are carried are posed.
+//! `bounds`: a box around an agent, from its root and the boxes of its clips. Only the carried and the keyed are posed.
 
 use glam::{Affine3A, DAffine3, Vec3};
 use walla_anim::{Detail, Lean};
@@ -44,6 +44,7 @@ impl Crowd {
             let (stand, lean) = Stand::new(recipe, (&self.member(agent).fit, scale), &roster.clock, beat);
             let (room, world_from_agent) = match stretch.space {
                 RootSpace::Joint(..) => self.posed_room(agent, beat),
+                _ if recipe.is_keyed(from, to) => self.posed_room(agent, beat),
                 space => (
                     leaned(self.room(agent, recipe, &stand, (from, to)), lean),
                     self.world_from_space(space, beat, &mut Pose::default()) * stand.space_from_agent(),
@@ -53,7 +54,7 @@ impl Crowd {
         })
     }
 
-    /// The box of an agent that is carried, and world_from_agent. Any box that its carrier's gave would be so loose
+    /// The box of an agent that is carried or keyed, and world_from_agent. Any other box would be so loose
     /// that tracing it cost far more than this pose does.
     fn posed_room(&self, agent: AgentId, beat: f64) -> (Aabb, DAffine3) {
         let (member, mut pose) = (self.member(agent), Pose::default());
@@ -87,16 +88,11 @@ impl Crowd {
 
         recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
             Effect::LookAt { .. } => room.grown(0.25 * member.height),
-            Effect::Face(_) | Effect::Cycle(_) => room,
+            Effect::Face(_) | Effect::Cycle(_) | Effect::Keys(_) => room,
             Effect::Hands(_) => room.grown(0.06 * member.height),
             Effect::AllFours => room.grown(0.4 * member.height).union(Aabb::around([Vec3::Z * 0.75 * member.height])),
             Effect::Lift(lift) => room.grown(1.5 * lift.abs()),
             Effect::Play { .. } => room.grown(0.5 * member.girth()),
-            Effect::Add(all) | Effect::Replace(all) => {
-                let moves = all.iter().filter_map(|curves| curves.translation.as_ref());
-                let furthest = moves.map(|curve| curve.values.iter().fold(0.0, |most, value| value.length().max(most)));
-                room.grown(member.girth() + 1.5 * furthest.sum::<f32>())
-            }
         })
     }
 }

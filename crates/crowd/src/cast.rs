@@ -152,10 +152,25 @@ impl Member {
         at: Playhead,
         (source, turns, joints): &mut (MotionPose, Vec<Quat>, Vec<Rigid>),
     ) {
+        self.pose_freely((motion, &self.fit), at, (source, turns, joints));
+    }
+
+    /// The same with the fit of one look.
+    pub(crate) fn pose_freely(
+        &self,
+        (motion, fit): (&Motion, &Fit),
+        at: Playhead,
+        (source, turns, joints): (&mut MotionPose, &mut Vec<Quat>, &mut Vec<Rigid>),
+    ) {
         motion.sample(at, source);
         source.pelvis.y -= self.dip(motion, at);
-        let free = source.feet.iter().enumerate().map(|(leg, &foot)| Foothold::free(self.fit.foot(leg, foot)));
-        self.fit.solve(source, &free.collect::<Vec<_>>(), Detail::Full, turns, joints);
+        let free = source.feet.iter().enumerate().map(|(leg, &foot)| Foothold::free(fit.foot(leg, foot)));
+        fit.solve(source, &free.collect::<Vec<_>>(), Detail::Full, turns, joints);
+    }
+
+    /// Those of its morphs that clips move, with their weights in a pose.
+    pub(crate) fn played_morphs(&self, source: &MotionPose) -> impl Iterator<Item = (usize, f32)> {
+        self.morphs.iter().zip(&source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight)))
     }
 
     /// Its skinning matrices through a stride of its briskest walk and of a middling one, if it has any.

@@ -1,6 +1,8 @@
 //! An open crowd: its roster, its casts, and the recipes of the frames that were asked for.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -16,13 +18,15 @@ const LOADED_MARGIN: f64 = 2.0;
 /// A simulated crowd. Its functions take any time, in any order, from any thread.
 pub struct Crowd {
     roster: Roster,
-    casts: Vec<(String, Cast)>,
+    casts: Arc<[(String, Cast)]>,
     /// The beats that the loaded recipes cover.
     loaded: (f64, f64),
     /// The number of the first key of `recipes[0]`.
     first_key: i32,
     /// For each loaded span of time, each agent's recipe.
-    recipes: Vec<Vec<Recipe>>,
+    recipes: Arc<Vec<Vec<Recipe>>>,
+    /// Whole recipes that stand in for some of those.
+    revised: BTreeMap<AgentId, Recipe>,
     recipe_bytes: u64,
 }
 
@@ -35,26 +39,39 @@ impl Crowd {
             let cast = unseal_value(file.block(block)).ok_or_else(|| damaged(path, &format!("the cast {name:?}")))?;
             Ok((name.clone(), cast))
         });
-        let casts = casts.collect::<Result<_>>()?;
+        let casts = casts.collect::<Result<Vec<_>>>()?.into();
 
         let (clock, (first, last)) = (roster.clock, Roster::keys(&roster.clock, roster.frames));
         let whole = (f64::from(first * clock.key_beats), f64::from(last * clock.key_beats));
         let beat = |frame: i32, margin: f64| clock.beat_of_frame(f64::from(frame) + margin).clamp(whole.0, whole.1);
         let loaded = frames.map_or(whole, |some| (beat(some.first, -LOADED_MARGIN), beat(some.last, LOADED_MARGIN)));
         let span = |beat: f64| ((beat.min(whole.1 - 1.0) - whole.0) / f64::from(CHUNK_KEYS * clock.key_beats)) as usize;
-        let mut crowd = Self {
+        let crowd = Self {
             roster,
             casts,
             loaded,
             first_key: first + span(loaded.0) as i32 * CHUNK_KEYS,
-            recipes: Vec::new(),
+            recipes: Arc::default(),
+            revised: BTreeMap::new(),
             recipe_bytes: file.index.chunks.iter().flatten().map(|block| block.end.saturating_sub(block.start)).sum(),
         };
         if !crowd.roster_is_sound() {
             return Err(damaged(path, "the roster"));
         }
-        crowd.recipes = (span(loaded.0)..=span(loaded.1)).map(|span| crowd.load(&file, span)).collect::<Result<_>>()?;
-        Ok(crowd)
+        let recipes = (span(loaded.0)..=span(loaded.1)).map(|span| crowd.load(&file, span)).collect::<Result<_>>()?;
+        Ok(Self { recipes: Arc::new(recipes), ..crowd })
+    }
+
+    /// This crowd with another roster and other recipes for some agents, which include any that are new. It poses as
+    /// a cache of them would, to the bit.
+    pub fn revised(&self, roster: &Roster, recipes: &BTreeMap<AgentId, Recipe>) -> Self {
+        let keys = Roster::keys(&roster.clock, roster.frames);
+        let stored = |(&agent, recipe): (&AgentId, &Recipe)| {
+            let chunk = codec::encode(std::slice::from_ref(recipe), &roster.clock, keys);
+            (agent, codec::decode(&chunk).and_then(|mut one| one.pop()).unwrap_or_else(|| recipe.clone()))
+        };
+        let (roster, revised) = (roster.clone(), recipes.par_iter().map(stored).collect());
+        Self { roster, revised, casts: Arc::clone(&self.casts), recipes: Arc::clone(&self.recipes), ..*self }
     }
 
     fn load(&self, file: &CacheFile, span: usize) -> Result<Vec<Recipe>> {
@@ -83,6 +100,7 @@ impl Crowd {
         self.roster.groups.iter().all(follows)
             && next as usize == self.roster.agents.len()
             && self.roster.agents.iter().all(has_body)
+            && self.roster.assets.iter().all(|agent| agent.index() < self.roster.agents.len())
     }
 
     /// Whether everything that a recipe names is there, so that posing needs no checks.
@@ -110,7 +128,8 @@ impl Crowd {
                 Effect::LookAt { target: Sight::Agent(other) } => other.index() < self.roster.agents.len(),
                 Effect::Face(mien) => mien.is_sound(),
                 Effect::Cycle(asked) => (0.0..=1.0).contains(&asked.amount) && asked.rate.is_none_or(f32::is_finite),
-                Effect::Hands(_) | Effect::AllFours | Effect::Lift(_) | Effect::Add(_) | Effect::Replace(_) => true,
+                Effect::Keys(overlay) => overlay.is_sound(self.member(agent)),
+                Effect::Hands(_) | Effect::AllFours | Effect::Lift(_) => true,
             })
     }
 
@@ -182,6 +201,9 @@ impl Crowd {
 
     /// All that is loaded of an agent's recipe. Written to another cache, it gives the same poses to the bit.
     pub fn whole_recipe(&self, agent: AgentId) -> Recipe {
+        if let Some(revised) = self.revised.get(&agent) {
+            return revised.clone();
+        }
         let mut whole = self.recipes[0][agent.index()].clone();
         self.recipes[1..].iter().for_each(|chunk| whole.join(&chunk[agent.index()]));
         whole
@@ -190,7 +212,7 @@ impl Crowd {
     /// Stands everyone at the origin, as quietly on the first frame as their cast's clips allow.
     pub fn stand_still(&mut self) {
         let moments: Vec<_> = self.casts.iter().map(|cast| cast.1.quietest()).collect();
-        for recipes in &mut self.recipes {
+        for recipes in Arc::make_mut(&mut self.recipes) {
             recipes
                 .iter_mut()
                 .zip(&self.roster.agents)
@@ -207,6 +229,7 @@ impl Crowd {
     #[inline]
     pub(crate) fn recipe_at(&self, agent: AgentId, beat: f64) -> &Recipe {
         let keys = beat / f64::from(self.roster.clock.key_beats) - f64::from(self.first_key);
-        &self.recipes[((keys / f64::from(CHUNK_KEYS)) as usize).min(self.recipes.len() - 1)][agent.index()]
+        let chunk = &self.recipes[((keys / f64::from(CHUNK_KEYS)) as usize).min(self.recipes.len() - 1)];
+        self.revised.get(&agent).unwrap_or_else(|| &chunk[agent.index()])
     }
 }

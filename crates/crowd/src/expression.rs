@@ -43,7 +43,7 @@ impl Crowd {
         let member = self.member(agent);
         let (rigging, sighting) = (&member.rigging, self.look(member, recipe, beat, pose));
         if detail == Detail::Coarse {
-            return self.apply_layers(member, recipe, beat, pose);
+            return self.apply_overlays((member, fit), recipe, beat, pose);
         }
         let mut face = FacePose::default();
         if !rigging.face.is_blank() {
@@ -52,7 +52,7 @@ impl Crowd {
             face = rigging.pose_face(controls, &pose.morphs, toward, &pose.joint_from_rest, &mut pose.joints);
         }
         shape_hands((member, fit), recipe, beat, pose);
-        self.apply_layers(member, recipe, beat, pose);
+        self.apply_overlays((member, fit), recipe, beat, pose);
         rigging.finish(&face, &mut pose.joints, &mut pose.morphs);
     }
 

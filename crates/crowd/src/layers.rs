@@ -1,11 +1,11 @@
 //! What goes on top of the clips, on the few agents and frames that need it.
 
 use serde::{Deserialize, Serialize};
-use walla_anim::{JointCurves, JointId, Rigid};
+use walla_anim::JointId;
 use walla_base::math::ease;
 use walla_rig::HandShape;
 
-use crate::{Beat, Cycling, Mien, Sight, Span};
+use crate::{Beat, Cycling, Mien, Overlay, Sight, Span};
 
 /// What a layer does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,16 +32,14 @@ pub enum Effect {
     Cycle(Box<Cycling<f32>>),
     /// Takes a person down onto hands and feet.
     AllFours,
-    /// Adds to the body's parent_from_joint. The curves' time runs from the layer's start.
-    Add(Vec<JointCurves>),
-    /// Replaces the body's parent_from_joint: keyed overrides and baked dynamics.
-    Replace(Vec<JointCurves>),
+    /// Adds an animator's keys to the body, or puts them in place of what it does.
+    Keys(Box<Overlay>),
 }
 
 impl Effect {
     /// Whether it names nothing of a cast, and so suits any.
     pub fn suits_any_cast(&self) -> bool {
-        !matches!(self, Self::Play { .. } | Self::Add(_) | Self::Replace(_))
+        !matches!(self, Self::Play { .. } | Self::Keys(_))
     }
 }
 
@@ -59,26 +57,14 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub(crate) fn touches(&self, from: f64, to: f64) -> bool {
+    /// Whether it shows at any time between two beats.
+    pub fn touches(&self, from: f64, to: f64) -> bool {
         f64::from(self.start) <= to && f64::from(self.end) >= from
     }
 
-    pub(crate) fn weight(&self, beat: f64) -> f32 {
+    /// How far it has faded in.
+    pub fn weight(&self, beat: f64) -> f32 {
         let inside = (beat - f64::from(self.start)).min(f64::from(self.end) - beat) as f32;
         if self.fade == 0 { f32::from(inside >= 0.0) } else { ease(inside / self.fade as f32) }
-    }
-}
-
-/// Applies curves to a pose of parent_from_joint.
-pub(crate) fn apply_curves(all: &[JointCurves], additive: bool, seconds: f32, weight: f32, locals: &mut [Rigid]) {
-    for curves in all {
-        let Some(local) = locals.get_mut(curves.joint.index()) else { continue };
-        if let Some(value) = curves.rotation.as_ref().map(|curve| curve.at(seconds)) {
-            local.rotation = local.rotation.slerp(if additive { local.rotation * value } else { value }, weight);
-        }
-        if let Some(value) = curves.translation.as_ref().map(|curve| curve.at(seconds)) {
-            local.translation =
-                local.translation.lerp(if additive { local.translation + value } else { value }, weight);
-        }
     }
 }

@@ -7,6 +7,18 @@ use crate::{Cast, Member};
 /// What can be named beside a joint.
 pub const BODY_PARTS: [&str; 6] = ["upper_body", "arms", "left_arm", "right_arm", "head", "face"];
 
+/// What keys can be put on as well. Gestures cannot, since the legs go by their footfalls.
+pub const LEG_PARTS: [&str; 3] = ["legs", "left_leg", "right_leg"];
+
+/// The joints of a body that make up a part of it, or a joint and all that the fit hangs from it.
+pub fn body_mask(member: &Member, part: &str) -> Vec<JointId> {
+    let mut all = roots(member, part);
+    for link in &member.fit.links {
+        all.extend(link.anchor.filter(|on| all.contains(on) && !all.contains(&link.joint)).map(|_| link.joint));
+    }
+    all
+}
+
 /// The joints of a cast's motion skeleton that turn a part of its bodies, or a joint and all that hangs from it.
 /// Empty if no body has that.
 pub fn joint_mask(cast: &Cast, part: &str) -> Vec<JointId> {
@@ -52,6 +64,18 @@ fn roots(member: &Member, part: &str) -> Vec<JointId> {
         "left_arm" => branches.filter(|&root| side(root) > 0.08).collect(),
         "right_arm" => branches.filter(|&root| side(root) < -0.08).collect(),
         "head" => fit.neck.first().copied().into_iter().collect(),
-        name => skeleton.ids().filter(|joint| skeleton.joints()[joint.index()].name == name).collect(),
+        "legs" => fit.legs.iter().map(|leg| leg.thigh).collect(),
+        "left_leg" => fit.legs.iter().step_by(2).map(|leg| leg.thigh).collect(),
+        "right_leg" => fit.legs.iter().skip(1).step_by(2).map(|leg| leg.thigh).collect(),
+        name => member.joint(name).into_iter().collect(),
+    }
+}
+
+impl Member {
+    /// The joint with a name, or else with that part to play.
+    pub fn joint(&self, name: &str) -> Option<JointId> {
+        let skeleton = &self.body.skeleton;
+        let role = || self.roles.iter().find(|role| role.0 == name).map(|role| role.1);
+        skeleton.ids().find(|&joint| skeleton[joint].name == name).or_else(role)
     }
 }

@@ -6,8 +6,7 @@ use walla_base::Time;
 use walla_rig::{Dual, Guise, Joints};
 
 use crate::feet::Stand;
-use crate::layers::apply_curves;
-use crate::{AgentId, Beat, Crowd, Effect, Member, Recipe, RootSpace};
+use crate::{AgentId, Beat, Crowd, Effect, Recipe, RootSpace};
 
 /// From this level of detail on, fingers are too small to pose.
 const FIRST_COARSE_LEVEL: usize = 3;
@@ -100,6 +99,14 @@ impl Crowd {
         self.pose_by(agent, &recipe, (beat, Detail::Full), pose);
     }
 
+    /// Sets the joints and the morphs of `pose` to a moment of a clip on an agent's body, with nothing added.
+    pub fn clip_pose(&self, agent: AgentId, at: Playhead, pose: &mut Pose) {
+        let (look, motion) = (self.look_of(agent), &self.cast(agent).motion);
+        look.member.pose_freely((motion, &look.fit()), at, (&mut pose.source, &mut pose.turns, &mut pose.joints));
+        look.tailor(&mut pose.joints, &mut pose.joint_from_rest);
+        pose.morphs.splice(.., look.morphs().chain(look.member.played_morphs(&pose.source)));
+    }
+
     /// The moment of the clip that an agent began last.
     pub fn playhead(&self, agent: AgentId, time: Time) -> Playhead {
         let beat = self.beat(time);
@@ -138,9 +145,7 @@ impl Crowd {
         }
         look.tailor(joints, &mut pose.joint_from_rest);
         pose.morphs.clear();
-        pose.morphs.extend(look.morphs());
-        pose.morphs
-            .extend(member.morphs.iter().zip(&pose.source.morphs).filter_map(|(own, &weight)| Some(((*own)?, weight))));
+        pose.morphs.extend(look.morphs().chain(member.played_morphs(&pose.source)));
         self.play_cycles(agent, recipe, beat, &mut pose.morphs);
         self.finish_pose((agent, fit), recipe, (beat, detail), pose);
     }
@@ -187,23 +192,6 @@ impl Crowd {
             } else if let Effect::Lift(lift) = layer.effect {
                 let sitting = walla_base::math::ease_between(SITTING.0, SITTING.1, source.pelvis.y);
                 source.pelvis.y += lift / member.fit.scale * sitting * layer.weight(beat);
-            }
-        }
-    }
-
-    pub(crate) fn apply_layers(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) {
-        let (clock, skeleton) = (&self.roster().clock, &member.body.skeleton);
-        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
-            let weight = layer.weight(beat);
-            match &layer.effect {
-                Effect::Play { .. } | Effect::LookAt { .. } | Effect::Lift(_) => {}
-                Effect::Face(_) | Effect::Hands(_) | Effect::Cycle(_) | Effect::AllFours => {}
-                Effect::Add(curves) | Effect::Replace(curves) => {
-                    let seconds = ((beat - f64::from(layer.start)) * clock.beat_seconds()) as f32;
-                    skeleton.to_local(&mut pose.joints);
-                    apply_curves(curves, matches!(layer.effect, Effect::Add(_)), seconds, weight, &mut pose.joints);
-                    skeleton.to_model(&mut pose.joints);
-                }
             }
         }
     }

@@ -45,6 +45,11 @@ impl Clock {
         (frame - f64::from(self.first_frame)) * f64::from(Self::FRAME_BEATS)
     }
 
+    /// The frame, whole or not, of a beat.
+    pub fn frame_of_beat(&self, beat: Beat) -> f64 {
+        f64::from(self.first_frame) + f64::from(beat) / f64::from(Self::FRAME_BEATS)
+    }
+
     /// Seconds in a beat.
     #[inline]
     pub fn beat_seconds(&self) -> f64 {

@@ -144,6 +144,15 @@ impl Track {
     }
 }
 
+/// The path of a prop that agents hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    /// The prop's name.
+    pub prop: String,
+    /// Rising frames, each with where it is and how it is turned.
+    pub keys: Vec<(f64, Vec3, Quat)>,
+}
+
 /// Everything about a crowd but its casts and its recipes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Roster {
@@ -165,6 +174,10 @@ pub struct Roster {
     pub tracks: Vec<Track>,
     /// A hash of the wording of each edit that has been made on it, so that a frozen shot does not make it again.
     pub edits: Vec<String>,
+    /// The agents that exports deliver as files of their own.
+    pub assets: Vec<AgentId>,
+    /// The paths of the props that agents hold, which replace the shot's.
+    pub held: Vec<Held>,
 }
 
 impl Roster {

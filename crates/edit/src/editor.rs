@@ -1,6 +1,7 @@
 //! Applies edits to a crowd, one after another.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -9,15 +10,18 @@ use walla_base::{Diagnostic, Diagnostics, Random, Result, nearest_name};
 use walla_crowd::{
     Agent, AgentId, Beat, Carriage, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, Support, Track, plant,
 };
+use walla_rig::Character;
 use walla_rig::casting::{Call, Rules};
 use walla_scene::{Camera, Ground, Prop, PropRole};
 
+use crate::holding::Turn;
 use crate::performance::Performance;
+use crate::sculpt::Sculpt;
 use crate::swap::gesture;
 use crate::{Edit, Selections, Swap};
 
 /// A beat that is long before any shot, and its negative long after.
-const LONG_AGO: Beat = -(1 << 29);
+pub(crate) const LONG_AGO: Beat = -(1 << 29);
 
 /// Retimes that add up to more than this would need a track many times the shot's length.
 const FASTEST_CLIP: f64 = 30.0;
@@ -37,6 +41,8 @@ pub struct Stage<'a> {
     pub rules: &'a [Rules],
     /// Beside its first groups: an index into those, and what the group asks of that cast.
     pub calls: &'a [(usize, Call)],
+    /// Each file that an edit takes keys from.
+    pub takes: &'a BTreeMap<PathBuf, Character>,
 }
 
 /// A crowd, all of whose frames are loaded, and what edits have changed of it.
@@ -47,6 +53,8 @@ pub struct Editor<'a> {
     pub(crate) changed: BTreeMap<AgentId, Recipe>,
     /// Those whose footfalls are out of date.
     pub(crate) unplanted: BTreeSet<AgentId>,
+    pub(crate) sculpts: Vec<Sculpt>,
+    pub(crate) turns: Vec<Turn>,
     /// For each track that is a platform's, its ground in its own space.
     decks: Vec<Option<Ground>>,
 }
@@ -69,7 +77,8 @@ impl<'a> Editor<'a> {
             Some(Ground::new(Some(&prop.set)))
         };
         let (roster, decks) = (crowd.roster().clone(), crowd.roster().tracks.iter().map(deck).collect());
-        Self { crowd, stage, roster, changed: BTreeMap::new(), unplanted: BTreeSet::new(), decks }
+        let (changed, unplanted, sculpts, turns) = Default::default();
+        Self { crowd, stage, roster, changed, unplanted, sculpts, turns, decks }
     }
 
     /// Who is in the edited crowd.
@@ -113,6 +122,7 @@ impl<'a> Editor<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Vec<AgentId> {
         let mut selected = self.select(edit, remembered, diagnostics);
+        let named = selected.clone();
         selected.retain(|&agent| !spares(self.roster.name(agent)));
         let mut agents = self.with_the_carried(&selected, edit);
         diagnostics.extend(self.doubt(edit, &agents).map(|warning| warning.at(edit.place.clone())));
@@ -132,6 +142,8 @@ impl<'a> Editor<'a> {
             edit.gaze.as_ref().and_then(|gaze| diagnostics.keep(gaze.sight(&mut self.roster, self.stage.props)));
         let start = edit.start().unwrap_or(self.roster.frames.first.into());
         let middle = selected.iter().map(|&agent| self.root(agent, start)).sum::<Vec3>() / selected.len().max(1) as f32;
+        let old_ways: Vec<_> =
+            selected.iter().filter(|_| edit.animating.step_around.is_some()).map(|&own| (own, self.way(own))).collect();
         let job = Job { edit, selected: &selected, sight, middle };
         let results: Vec<_> = agents.par_iter().map(|&agent| self.edited(agent, &job)).collect();
         // Each fault is told once, of the first agent that has it.
@@ -145,6 +157,19 @@ impl<'a> Editor<'a> {
                 self.unplanted.insert(agent);
             }
         }
+        let placed = |result: Result<()>| result.map_err(|error| error.or_at(&edit.place));
+        diagnostics.keep(placed(self.animate(edit, &selected)));
+        if let Some(gap) = edit.animating.step_around {
+            let (moved, warnings) = self.step_around(&old_ways, gap);
+            diagnostics.extend(warnings.into_iter().map(|warning| warning.at(edit.place.clone())));
+            agents = agents.into_iter().chain(moved).collect::<BTreeSet<_>>().into_iter().collect();
+        }
+        // These two change no recipe, so they are for the frozen too.
+        let named = if edit.duplicate.is_some() { selected } else { named };
+        if let Some(hold) = edit.animating.hold.as_ref().filter(|_| !named.is_empty()) {
+            diagnostics.keep(placed(self.hold(edit, hold, &named)));
+        }
+        self.roster.assets.extend(named.into_iter().filter(|_| edit.animating.is_asset));
         agents
     }
 

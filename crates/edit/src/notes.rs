@@ -98,6 +98,8 @@ pub struct Edit {
     pub gaze: Option<Gaze>,
     /// What their faces and hands do.
     pub acting: walla_crowd::Acting,
+    /// An animator's part.
+    pub animating: crate::Animating,
     /// Where it was written.
     pub place: Place,
 }
@@ -139,6 +141,12 @@ impl Edit {
             ("face", !self.acting.faces.is_empty()),
             ("cycles", !self.acting.cycles.is_empty()),
             ("hands", self.acting.hands != [None; 2]),
+            ("hero", self.animating.hero.is_some()),
+            ("pose", self.animating.pose.is_some()),
+            ("add", self.animating.add.is_some()),
+            ("sculpt", !self.animating.sculpt.is_empty()),
+            ("hold", self.animating.hold.is_some()),
+            ("asset", self.animating.is_asset),
         ];
         all.into_iter().filter_map(|(verb, is_given)| is_given.then_some(verb)).collect()
     }

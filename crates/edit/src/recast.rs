@@ -3,7 +3,7 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use walla_base::{Diagnostic, Place, Result, nearest_name};
-use walla_crowd::{AgentId, Cast, Member, Palette, RootSpace, Roster};
+use walla_crowd::{AgentId, Cast, Effect, Member, Palette, RootSpace, Roster};
 use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
 use walla_rig::wardrobe::BUILD;
 
@@ -170,6 +170,12 @@ impl Editor<'_> {
             new.scale = height.map_or(1.0, |height| height / cast.look(&new, &[]).measure(|body| body.height));
             if new != old {
                 let mut recipe = self.recipe(agent);
+                if new.member != old.member && recipe.layers.iter().any(|layer| matches!(layer.effect, Effect::Keys(_)))
+                {
+                    let error =
+                        Diagnostic::error(format!("{} has keys that were made for its body", self.roster.name(agent)));
+                    return Err(error.hint("put the recast before the edit that keys it").into());
+                }
                 let size = |own| cast.look(own, &[]).measure(|body| body.fit.scale) * own.scale;
                 let ratio = size(&old) / size(&new);
                 self.performance(agent, &mut recipe, &mut { new }).suit_stride(ratio);

@@ -26,8 +26,12 @@ impl Warp {
     }
 
     fn new_beat(&self, old: Beat) -> Beat {
-        let knot = self.knot(|knot| knot.old <= old.into());
-        (knot.new + (f64::from(old) - knot.old) / knot.rate).round() as Beat
+        self.new_moment(old.into()).round() as Beat
+    }
+
+    fn new_moment(&self, old: f64) -> f64 {
+        let knot = self.knot(|knot| knot.old <= old);
+        knot.new + (old - knot.old) / knot.rate
     }
 
     fn old_beat(&self, new: f64) -> f64 {
@@ -93,8 +97,12 @@ impl Performance<'_> {
         self.recipe.spans = spans;
         for layer in &mut self.recipe.layers {
             (layer.start, layer.end) = (warp.new_beat(layer.start), warp.new_beat(layer.end));
-            if let Effect::Play { span, .. } = &mut layer.effect {
-                *span = warped(span, span.start, 0);
+            match &mut layer.effect {
+                Effect::Play { span, .. } => *span = warped(span, span.start, 0),
+                Effect::Keys(overlay) => overlay.retime(|seconds| {
+                    (warp.new_moment(f64::from(seconds) / clock.beat_seconds()) * clock.beat_seconds()) as f32
+                }),
+                _ => {}
             }
         }
         self.agent.birth = self.agent.birth.map(|beat| warp.new_beat(beat));

@@ -3,9 +3,9 @@
 use walla_base::FrameRange;
 use walla_crowd::Crowd;
 use walla_geom::Aabb;
+use walla_hero::Promotion;
 
 use crate::framing::Framing;
-use crate::keys;
 use crate::library::{SKEL_BINDING, pose_samples, pose_values, rest_transforms};
 use crate::performance::{Performance, life};
 use crate::referenced::{ADDED_ANIMATION, ASSET};
@@ -13,6 +13,7 @@ use crate::rigs::{ANIMATION, Rig, SKELETON};
 use crate::sharing::{Joints, ROOT_SHARE};
 use crate::usd::{Attribute, Kind, Prim, Reference, Value};
 use crate::view::placed;
+use crate::{keys, promoted};
 
 /// An agent, and what it is exported as.
 pub struct Performer<'a> {
@@ -31,21 +32,35 @@ impl Performer<'_> {
 
     /// Its SkelRoot. Without `shared` joints, it has its own on every frame.
     pub fn prim(&self, own: &Performance, shared: Option<Joints>) -> Prim {
-        let (rig, look) = (self.rig, self.crowd.look_of(self.framing.id));
-        let has_own_bind = shared.is_none() && rig.asset.is_none();
+        self.playing(own, shared, if self.rig.asset.is_some() { ADDED_ANIMATION } else { ANIMATION })
+    }
+
+    /// The same with two animations, of which `final` is bound.
+    pub fn promoted_prim(&self, hero: &Promotion) -> Prim {
+        let keys = self.animation(&promoted::key_poses(self.crowd, hero), None, promoted::KEYS);
+        self.playing(&promoted::finals(self.crowd, hero), None, promoted::FINAL).holding([keys])
+    }
+
+    fn animation(&self, own: &Performance, shared: Option<Joints>, name: &str) -> Prim {
+        let rig = self.rig;
         let joints = shared.unwrap_or_else(|| {
-            let poses: Vec<_> = match has_own_bind {
+            let poses: Vec<_> = match rig.asset.is_none() {
                 true => own.local_poses(&rig.body.skeleton, rig.space).collect(),
                 false => own.moments.iter().map(|at| rig.local_pose(rig.as_modelled(own, at))).collect(),
             };
             Joints::Keys(pose_samples(own.moments.iter().zip(poses).map(|(at, pose)| (at.frame, pose_values(&pose)))))
         });
-        let name = if rig.asset.is_some() { ADDED_ANIMATION } else { ANIMATION };
         let animation = match joints {
             Joints::Keys(keys) if rig.asset.is_some() => Prim::over(name).with(keys),
             Joints::Keys(keys) => Prim::copy_of(format!("{}/{ANIMATION}", rig.path()), name).with(keys),
             Joints::Take(take) => Prim { reference: Some(take), ..Prim::def("", name) },
         };
+        animation.with(self.weights(own))
+    }
+
+    fn playing(&self, own: &Performance, shared: Option<Joints>, name: &str) -> Prim {
+        let (rig, look) = (self.rig, self.crowd.look_of(self.framing.id));
+        let has_own_bind = shared.is_none() && rig.asset.is_none();
         let mut root = self.root("SkelRoot", own);
         let skeleton = match &rig.asset {
             Some(asset) => {
@@ -58,12 +73,12 @@ impl Performer<'_> {
                 root.children.push(
                     Prim::copy_of(format!("{}/{SKELETON}", rig.path()), SKELETON).with(bind.into_iter().flatten()),
                 );
-                root.bind(SKEL_BINDING, "skel:animationSource", format!("{}/{ANIMATION}", self.path()));
+                root.bind(SKEL_BINDING, "skel:animationSource", format!("{}/{name}", self.path()));
                 format!("/{SKELETON}")
             }
         };
         root.bind(SKEL_BINDING, "skel:skeleton", self.path() + &skeleton);
-        self.dress(root.holding([animation.with(self.weights(own))]), |mesh| mesh)
+        self.dress(root.holding([self.animation(own, shared, name)]), |mesh| mesh)
     }
 
     /// A prim with its name, its transform, its extent, its visibility and its primvars.

@@ -10,6 +10,7 @@ mod fbx;
 mod framing;
 mod gltf;
 mod instancer;
+mod json;
 mod keys;
 mod library;
 mod looks;
@@ -19,6 +20,7 @@ mod options;
 mod performance;
 mod pool;
 mod procedural;
+mod promoted;
 mod puppet;
 mod referenced;
 mod rigs;
@@ -40,6 +42,7 @@ use walla_crowd::Crowd;
 pub use baked::{Sequences, export_sequences};
 pub use materials::texture_folder;
 pub use options::{Detail, ExportOptions, Tolerance};
+pub use promoted::{check_promoted, export_promoted};
 pub use usd::is_layer;
 
 /// Writes a crowd in the format that `path` ends in, whole or not at all.
@@ -54,7 +57,7 @@ pub fn export(
         return procedural::export((crowd, options), cache, path, diagnostics);
     }
     match files::extension(path).as_str() {
-        _ if usd::is_layer(path) => stage::export((crowd, options), path, progress, diagnostics),
+        _ if usd::is_layer(path) => stage::export((crowd, options, None), path, progress, diagnostics),
         walla_formats::point_cache::EXTENSION => baked::export_crowd(crowd, options, path, progress),
         "glb" | "gltf" => gltf::export((crowd, options), path, progress, diagnostics),
         "fbx" => fbx::export(crowd, options, path, diagnostics),

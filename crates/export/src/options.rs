@@ -143,7 +143,8 @@ impl Default for ExportOptions<'_> {
 }
 
 impl ExportOptions<'_> {
-    pub(crate) fn frames_of(&self, crowd: &Crowd) -> Result<FrameRange> {
+    /// Its frames, unless the crowd lacks some.
+    pub fn frames_of(&self, crowd: &Crowd) -> Result<FrameRange> {
         let (all, handle) = (crowd.roster().frames, crowd.roster().clock.rate.fps() as i32);
         let FrameRange { first, last } = self.frames.unwrap_or(all);
         if first > last || first < all.first.saturating_sub(handle) || last > all.last.saturating_add(handle) {
@@ -162,7 +163,7 @@ impl ExportOptions<'_> {
     }
 
     /// In order, and each once.
-    pub(crate) fn agents_of(&self, crowd: &Crowd) -> Result<Vec<AgentId>> {
+    pub fn agents_of(&self, crowd: &Crowd) -> Result<Vec<AgentId>> {
         let is_seen = |&agent: &AgentId| crowd.is_ever_present(agent);
         let mut agents = self.agents.map_or_else(|| crowd.agents().filter(is_seen).collect(), <[_]>::to_vec);
         agents.sort_unstable();

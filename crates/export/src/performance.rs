@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use glam::{DQuat, DVec3, Quat};
 use walla_anim::{Detail, Rigid, Skeleton};
 use walla_base::{Diagnostic, FrameRange, Result};
-use walla_crowd::{AgentId, Beat, Clock, Crowd, Pose};
+use walla_crowd::{AgentId, Crowd, Pose};
 
 use crate::space::StageSpace;
 
@@ -45,8 +45,7 @@ pub fn blend_shape(body: &walla_rig::Body, member: u16) -> usize {
 /// An agent's birth and its death, as frames.
 pub fn life(crowd: &Crowd, id: AgentId) -> [Option<f64>; 2] {
     let (agent, clock) = (&crowd.roster().agents[id.index()], &crowd.roster().clock);
-    let frame = |beat: Beat| f64::from(clock.first_frame) + f64::from(beat) / f64::from(Clock::FRAME_BEATS);
-    [agent.birth.map(frame), agent.death.map(frame)]
+    [agent.birth, agent.death].map(|beat| beat.map(|beat| clock.frame_of_beat(beat)))
 }
 
 /// The frames of a range that an agent is there for, and one either side for the shutter. There is at least one.

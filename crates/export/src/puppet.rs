@@ -70,6 +70,10 @@ pub struct Puppet {
     pub bind: Vec<Rigid>,
     /// The weights of the morphs that ever show, as a [`Performance`] numbers them.
     pub morphs: Vec<(usize, Curve<f32>)>,
+    /// Other nodes under its root, by name.
+    pub goals: Vec<(String, Track)>,
+    /// A second animation of the same joints and morphs: a promoted agent's clips alone.
+    pub keys: Option<Box<Puppet>>,
 }
 
 impl Puppet {
@@ -82,6 +86,11 @@ impl Puppet {
         let own = Performance::of(crowd, agent.id, first..=last, |frame, pose| {
             crowd.pose(agent.id, rate.time(frame), Detail::Full, pose)
         })?;
+        Ok(Self::of(crowd, (agent, &own), timing, space))
+    }
+
+    /// With a key at each moment of a performance.
+    pub fn of(crowd: &Crowd, (agent, own): (Framing, &Performance), timing: Timing, space: StageSpace) -> Self {
         let times: Vec<_> = own.moments.iter().map(|moment| timing.time(moment.frame)).collect();
         let poses: Vec<_> = own.local_poses(&crowd.member(agent.id).body.skeleton, space).collect();
         let weights = |(at, &morph): (usize, &usize)| {
@@ -90,7 +99,7 @@ impl Puppet {
                 Curve::through(&times, own.moments.iter().map(|moment| moment.weights[at]).collect(), |a, b| a == b),
             )
         };
-        Ok(Self {
+        Self {
             agent,
             root: Track::through(
                 &times,
@@ -102,7 +111,9 @@ impl Puppet {
                 .collect(),
             bind: own.joint_from_rest.iter().map(|joint| space.joint(joint.inverse(), true)).collect(),
             morphs: own.morphs.iter().enumerate().map(weights).filter(|(_, curve)| curve.values != [0.0]).collect(),
-        })
+            goals: Vec::new(),
+            keys: None,
+        }
     }
 
     /// The one agent that some options leave, for a format that holds no more.

@@ -156,7 +156,7 @@ fn sparse_curves_keep_their_shape() {
     };
     let paths = ["a.glb", "a.fbx"].map(|name| folder.path().join(name));
     gltf::write((&crowd, &options), |_| keyed(), &paths[0], &Silent).unwrap();
-    fbx::write(&crowd, &keyed().unwrap(), frames, &paths[1]).unwrap();
+    fbx::write(&crowd, (&keyed().unwrap(), None), frames, &paths[1]).unwrap();
     for back in paths.each_ref().map(|path| read(path)) {
         let curves = back.clips[0].joints.iter().find(|curves| back.skeleton[curves.joint].name == "rig-Hips").unwrap();
         for time in (0..10u8).map(|frame| f32::from(frame) / 24.0) {

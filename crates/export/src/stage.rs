@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
 use walla_crowd::Crowd;
+use walla_hero::Promotion;
 use walla_host::names::identifiers;
 
 use crate::agents::Performer;
@@ -28,12 +29,12 @@ const BATCH_SAMPLES: u64 = 1 << 20;
 
 /// Writes a `.usda`, `.usdc` or `.usd` file, whole or not at all, and its textures in a folder beside it.
 pub fn export(
-    (crowd, options): (&Crowd, &ExportOptions),
+    (crowd, options, hero): (&Crowd, &ExportOptions, Option<&Promotion>),
     path: &Path,
     progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let stage = Stage::new(crowd, options, path, diagnostics)?;
+    let stage = Stage { hero, ..Stage::new(crowd, options, path, diagnostics)? };
     let (mut file, mut textures) = (AtomicFile::create(path)?, Textures::beside(path));
     if let Some(sized) = options.sized {
         sized(stage.estimate()?);
@@ -55,6 +56,8 @@ pub struct Stage<'a> {
     /// Each with its rig's index.
     pub agents: Vec<(Framing, usize)>,
     pub rigs: Vec<Rig<'a>>,
+    /// Its one agent, if that is promoted.
+    hero: Option<&'a Promotion>,
     space: StageSpace,
     /// The groups' names as identifiers.
     prefixes: Vec<String>,
@@ -99,7 +102,7 @@ impl<'a> Stage<'a> {
         }
         agents.sort_unstable_by_key(|agent| agent.0.id);
         let prefixes = identifiers(roster.groups.iter().map(|group| group.name.as_str()), &[]);
-        Ok(Self { crowd, options, path, frames, agents, rigs, space, prefixes })
+        Ok(Self { crowd, options, path, frames, agents, rigs, hero: None, space, prefixes })
     }
 
     pub fn failed(&self, error: &io::Error) -> Diagnostic {
@@ -175,6 +178,9 @@ impl<'a> Stage<'a> {
     ) -> Result<Vec<Prim>> {
         let (shared, exact): (Vec<_>, Vec<_>) = batch.iter().copied().partition(|agent| agent.0.tolerance > 0.0);
         let exact = exact.par_iter().map(|&agent| {
+            if let Some(hero) = self.hero {
+                return Ok((agent.0.id, self.performer(agent, frames).promoted_prim(hero)));
+            }
             let (performer, own) =
                 (self.performer(agent, frames), Performance::sample(self.crowd, agent.0.id, frames)?);
             Ok((

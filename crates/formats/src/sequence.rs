@@ -8,15 +8,6 @@ use walla_rig::Character;
 
 /// A joint that stretches by a smaller share than this would not be seen to in a crowd.
 const UNSEEN_STRETCH: f32 = 0.01;
-/// Baked keys that come this many times a second, or go on for this many seconds, are taken for capture. Shorter and
-/// sparser ones are an animator's, and are neither trimmed nor smoothed.
-const CAPTURE_RATE: f64 = 70.0;
-const CAPTURE_SECONDS: f64 = 10.0;
-
-/// Whether a clip with a key on every frame is capture, and not keyed motion that was baked.
-pub(crate) fn is_capture(rate: f64, seconds: f64) -> bool {
-    rate >= CAPTURE_RATE || seconds >= CAPTURE_SECONDS
-}
 const USUAL_RATES: [f64; 8] = [24.0, 25.0, 30.0, 24_000.0 / 1001.0, 30_000.0 / 1001.0, 48.0, 50.0, 60.0];
 /// A key that is within this share of a frame of one is on it.
 const OFF_FRAME: f64 = 0.005;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DMat4, Vec3};
 use serde::{Deserialize, Serialize};
+use walla_crowd::Held;
 use walla_geom::{MapInput, Material, Texture, Wrap};
 
 use crate::names::identifiers;
@@ -24,6 +25,7 @@ pub struct Description {
     pub shot_from_world: [f64; 16],
     pub groups: Vec<GroupNote>,
     pub bodies: Vec<BodyNote>,
+    pub held: Vec<Held>,
     /// What textures index.
     #[serde(skip)]
     pub images: Vec<Arc<Vec<u8>>>,
@@ -113,6 +115,7 @@ impl Host {
             levels: LEVELS,
             shot_from_world: DMat4::from(self.shot_from_world()).to_cols_array(),
             groups: roster.groups.iter().map(group).collect(),
+            held: roster.held.clone(),
             bodies,
             images,
         }

@@ -11,3 +11,4 @@ pub mod names;
 pub use description::{BodyNote, Description, GroupNote, ImageNote, MaterialNote, PartNote, TextureNote};
 pub use host::{Host, LEVELS, Scratch, triangle_materials};
 pub use looks::{LookNote, Primvar, color_primvar, primvars};
+pub use walla_crowd::Held;

@@ -87,6 +87,9 @@ fn on_body(take: &TakeSource, body: &Character) -> Option<RawClip> {
         Some(JointCurves { joint, translation: Some(translation), rotation: Some(rotation) })
     };
     clip.joints = skeleton.ids().filter_map(curves).collect();
+    let keys =
+        |joint: JointId| Some((joint, clip.rig.joints.iter().find(|it| Some(it.0) == hung_alike(joint))?.1.clone()));
+    clip.rig.joints = skeleton.ids().filter_map(keys).collect();
     clip.stretches.clear();
     Some(clip)
 }

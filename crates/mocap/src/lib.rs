@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod anatomy;
+mod authored;
 mod by_name;
 mod by_shape;
 mod calibrate;

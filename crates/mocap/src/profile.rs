@@ -86,16 +86,7 @@ impl Profile {
 
     /// For each joint, its twin on the other side, or itself.
     pub fn twins(&self) -> Vec<JointId> {
-        let roles = self.anatomy.roles();
-        let twin = |at: usize| match roles.iter().find(|(_, joint)| joint.index() == at) {
-            Some((role, _)) => {
-                let other =
-                    role.strip_prefix("left").map_or(role.replacen("right", "left", 1), |r| format!("right{r}"));
-                roles.iter().find(|(each, _)| *each == other).map(|(_, joint)| joint.index())
-            }
-            None => self.names[at].side.and(self.names.iter().position(|name| *name == self.names[at].twin())),
-        };
-        (0..self.names.len()).map(|at| JointId(twin(at).unwrap_or(at) as u16)).collect()
+        crate::authored::twins(&self.anatomy.roles(), &self.names)
     }
 }
 

@@ -7,6 +7,7 @@ use walla_anim::{Clip, Detail, Fit, JointId, MotionPose, RawClip, Rigid, Root};
 use walla_base::series::smooth;
 use walla_base::{Diagnostic, Diagnostics, Place, Result};
 
+use crate::authored::{Understood, authored};
 use crate::faces::Tracks;
 use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
@@ -104,6 +105,11 @@ impl Cut {
         self.duration / self.steps as f32
     }
 
+    /// The raw clip's times at its start and at its end.
+    pub fn range(&self, raw: &RawClip) -> [f32; 2] {
+        self.frames.map(|frame| frame / nominal_rate(raw))
+    }
+
     /// The raw clip's time at each sample.
     pub fn times(&self, raw: &RawClip) -> impl Iterator<Item = f32> {
         let ([first, last], rate) = (self.frames, nominal_rate(raw));
@@ -192,6 +198,14 @@ pub(crate) fn make_clip(
     let samples: Vec<(Root, MotionPose)> = (kept.start..=kept.end).map(retargeted).collect();
     let mut clip = Clip::new(take.name.clone(), cut.duration, &samples);
     (clip.looped, clip.contacts) = (looped, planted.map(|runs| cut.in_seconds(runs, &kept)).into());
+    let understood = Understood {
+        upright: survey.space.rotation(),
+        scale: STANDARD_LEG / survey.leg,
+        reference: profile.reference.iter().map(|joint| joint.rotation).collect(),
+        roles: anatomy.roles(),
+        twins: profile.twins(),
+    };
+    clip.authored = authored(take, cut.range(take.raw()), understood);
     Ok(Made { clip, frames: cut.frames, on_the_spot })
 }
 

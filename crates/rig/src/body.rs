@@ -14,7 +14,7 @@ use crate::part::Form;
 use crate::simplify::Simplifier;
 use crate::skinning::{Joints, LANES, Output};
 use crate::topology::Topology;
-use crate::{Character, Origin, Part, SkinnedMesh, checks, deviation};
+use crate::{Character, Morph, Origin, Part, SkinnedMesh, checks, deviation};
 
 /// How many levels of detail a body has. Level 0 is its source.
 pub const LEVELS: usize = 5;
@@ -129,6 +129,23 @@ impl Body {
     /// The distance in metres from a level's surface within which 95% of the source's area lies. It never falls.
     pub fn level_error(&self, level: usize) -> f32 {
         self.level_errors[level]
+    }
+
+    /// Adds a morph with a new name, from its shape on each of some parts, in their sources' order.
+    pub fn add_morph(&mut self, name: &str, shapes: &[(usize, Morph)]) {
+        self.morph_names.push(name.to_owned());
+        for (part, shape) in shapes {
+            let (part, morphs) = (&mut self.parts[*part], vec![Morph { name: name.to_owned(), ..shape.clone() }]);
+            let mut shaded = SkinnedMesh { mesh: part.source(), skin: part.weights().clone(), morphs };
+            shaded.add_normal_offsets();
+            part.add_morphs(&shaded.morphs, &mut self.morph_names);
+            for (&vertex, &offset) in shape.vertices.iter().zip(&shape.position_offsets) {
+                let moved = Aabb::around([part.positions[vertex as usize] + offset]);
+                for (joint, _) in part.weights().of(vertex as usize) {
+                    self.joint_bounds[joint.index()] = self.joint_bounds[joint.index()].union(moved);
+                }
+            }
+        }
     }
 
     /// The names of all parts' morphs, each once.

@@ -123,8 +123,13 @@ impl Character {
                 morph.normal_offsets.iter_mut().for_each(|offset| *offset = rotation * *offset);
             }
         }
+        let moved = |joint: JointId| if self.skeleton[joint].parent.is_none() { new_from_old } else { Rigid::IDENTITY };
+        for rig in self.clips.iter_mut().map(|clip| &mut clip.rig) {
+            rig.joints.iter_mut().for_each(|(joint, keys)| keys.transform(scale, moved(*joint)));
+            rig.goals.iter_mut().for_each(|(_, keys)| keys.transform(scale, new_from_old));
+        }
         for curves in self.clips.iter_mut().flat_map(|clip| &mut clip.joints) {
-            let moved = if self.skeleton[curves.joint].parent.is_none() { new_from_old } else { Rigid::IDENTITY };
+            let moved = moved(curves.joint);
             if let Some(curve) = &mut curves.translation {
                 curve.transform(|value| moved.rotation * value * scale, Some(moved.translation));
             }

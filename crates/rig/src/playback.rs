@@ -20,6 +20,8 @@ pub struct Playback {
     pub pose: RawClip,
     /// Beside the meshes as they were read, or none.
     pub deformers: Vec<Deformer>,
+    /// The weights of morphs that the meshes already hold, and that have been taken off their curves.
+    pub built_in: Vec<(String, f32)>,
 }
 
 /// How one mesh follows its joints.

@@ -55,6 +55,12 @@ impl PropPath {
         Self { position, heading, pitch, turn: Keyed::constant(Quat::IDENTITY) }
     }
 
+    /// One through a place and a turn at each of some frames, unless there are none or they do not rise.
+    pub fn through(keys: &[(f64, Vec3, Quat)]) -> Option<Self> {
+        let position = Keyed::new(keys.iter().map(|key| (key.0, key.1)).collect())?;
+        Some(Self { turn: keyed_turns(keys.iter().map(|key| (key.0, key.2)))?, ..Self::along(position) })
+    }
+
     /// The heading of something that goes nose first. It holds while that stands, and where the path doubles back, the
     /// thing reverses.
     pub fn heading_along(position: &Keyed<Vec3>) -> Keyed<f32> {

@@ -49,6 +49,11 @@ pub struct Remote {
 }
 
 impl Remote {
+    /// The paths of the props that its agents hold.
+    pub fn held(&self) -> &[walla_host::Held] {
+        &self.description.held
+    }
+
     /// Fetches what a server's bodies are made of, but none of their geometry.
     pub fn connect(url: &str, token: Option<&str>) -> Result<Self> {
         #[derive(Deserialize)]

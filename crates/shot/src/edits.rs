@@ -72,6 +72,7 @@ impl Resolver<'_> {
                 file,
                 ActingKeys { face: &table.face, hands: &table.hands, stance: &None, cycles: &table.cycles },
             ),
+            animating: self.animating(table),
             place: self.sources.place(&table.span),
         };
         self.check_edit(table, &edit, shot);
@@ -80,9 +81,16 @@ impl Resolver<'_> {
     }
 
     fn check_edit(&mut self, table: &At<EditTable>, edit: &Edit, shot: FrameRange) {
+        let has_joints = [&table.play, &table.hero, &table.hold].iter().any(|it| it.is_some())
+            || table.pose.is_some()
+            || table.add.is_some();
         let strays = [
             ("`mirror` goes with `play`", table.mirror.as_ref().map(|it| &it.span), table.play.is_some()),
-            ("`joints` goes with `play`", table.joints.as_ref().map(|it| &it.span), table.play.is_some()),
+            (
+                "`joints` goes with `play`, `hero`, `pose`, `add` or `hold`",
+                table.joints.as_ref().map(|it| &it.span),
+                has_joints,
+            ),
             ("`rate` goes with `play`", table.rate.as_ref().map(|it| &it.span), table.play.is_some()),
             ("`look_delay` goes with `look_at`", table.look_delay.as_ref().map(|it| &it.span), table.look_at.is_some()),
         ];
@@ -94,9 +102,9 @@ impl Resolver<'_> {
             self.require(is_plain, &area.span, "an edit's `area` only selects: costs and gates go in [region.NAME]");
         }
         // A key that was refused has had its own message.
-        if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() {
+        if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() && table.asset.is_none() {
             let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast`, \
-                        `look_at`, `face`, `hands` or `cycles`";
+                        `look_at`, `face`, `hands`, `cycles`, `hero`, `pose`, `add`, `sculpt` or `hold`";
             self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));
         }
         let is_early = edit.frames.is_some_and(|[_, last]| last < f64::from(shot.first));

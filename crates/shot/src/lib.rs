@@ -4,6 +4,7 @@
 
 mod acting;
 mod aloft;
+mod animating;
 mod assets;
 mod attributes;
 mod camera;

@@ -163,6 +163,14 @@ pub enum TrueOrName {
     Name(String),
 }
 
+/// `true`, or a length.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, or a length")]
+pub enum TrueOrLength {
+    True(bool),
+    Length(f32),
+}
+
 /// A list of points, or a name.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected [[x, y, z], ...], or the name of a leader")]

@@ -64,8 +64,8 @@ impl<'a> Simulation<'a> {
         let (seed, tracks, edits) =
             approved.map_or((seed, Vec::new(), Vec::new()), |old| (old.seed, old.tracks.clone(), old.edits.clone()));
         let looks = approved.map_or(Vec::new(), |old| old.looks.clone());
-        let roster =
-            Roster { clock, frames, space, seed, groups: Vec::new(), agents: Vec::new(), looks, tracks, edits };
+        let (groups, agents, assets, held) = Default::default();
+        let roster = Roster { clock, frames, space, seed, groups, agents, looks, tracks, edits, assets, held };
         let key = -((direction.preroll * Clock::FRAME_BEATS as u32).div_ceil(clock.key_beats as u32) as i32);
         let (first_key, last_key) = (key.min(Roster::keys(&clock, frames).0), Roster::keys(&clock, frames).1);
         let (companies, walkers, world, queues, unborn) = Default::default();

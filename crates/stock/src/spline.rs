@@ -1,14 +1,8 @@
 //! Smooth curves through a few values.
 
-use std::ops::{Add, Mul};
+pub use walla_anim::hermite;
 
 use glam::Vec3;
-
-/// The cubic from one (value, slope) to another over a span of `length`, at the share `t` of it.
-pub fn hermite<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(from: (T, T), to: (T, T), length: f32, t: f32) -> T {
-    let (eased, bulge) = (t * t * (3.0 - 2.0 * t), length * t * (1.0 - t));
-    from.0 * (1.0 - eased) + to.0 * eased + from.1 * (bulge * (1.0 - t)) + to.1 * (-bulge * t)
-}
 
 /// The curve through (x, value, slope) knots. It holds beyond its ends.
 pub fn sloped(knots: &[(f32, f32, f32)], x: f32) -> f32 {

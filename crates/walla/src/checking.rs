@@ -167,7 +167,7 @@ fn performance(crowd: &Crowd, agent: AgentId) -> Value {
             Effect::Cycle(asked) => format!("has {:.2} of the cycle {:?}", asked.amount, asked.name),
             Effect::AllFours => "is on all fours".to_owned(),
             Effect::Lift(_) => "is fitted to the height of its seat".to_owned(),
-            Effect::Add(_) | Effect::Replace(_) => "has keys of its own".to_owned(),
+            Effect::Keys(_) => "has keys of its own".to_owned(),
         };
         (layer.start, format!("{does}, until frame {}", frame_of(crowd, layer.end)))
     });

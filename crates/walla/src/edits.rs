@@ -1,9 +1,11 @@
 //! The stage that makes a shot's edits on its simulated crowd.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
+use walla_crowd::sealed::{seal_value, unseal_value};
 use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, cast_blocks};
 use walla_edit::{Edit, Editor, Selections, Stage};
 use walla_scene::Ground;
@@ -63,13 +65,12 @@ impl Shot<'_> {
             return Ok((simulated, Vec::new()));
         }
         let (path, known) = (self.in_work("walla"), self.selections()?);
+        let takes = self.plan.edits.iter().flat_map(|edit| edit.animating.takes());
+        let mut read = takes.flat_map(|take| walla_formats::dependencies(&take.path));
+        let with_files = read.try_fold(simulated.key, |key, file| files::read(&file).map(|bytes| key.with(bytes)))?;
         let key_with = |selections: &Selections| {
             let used = self.plan.edits.iter().map(|edit| selections.get(&edit.selector.wording));
-            simulated
-                .key
-                .with(&self.plan.edits_digest)
-                .with(&self.plan.looks_digest)
-                .with_shown(&used.collect::<Vec<_>>())
+            with_files.with(&self.plan.edits_digest).with(&self.plan.looks_digest).with_shown(&used.collect::<Vec<_>>())
         };
         let mut selections = known.clone();
         let (touched, warnings) = match self.store.fresh(&path, key_with(&known)) {
@@ -112,7 +113,14 @@ impl Shot<'_> {
         let (crowd, look) = (Crowd::open(from, None)?, &self.plan.look);
         let (ground, props) = (Ground::new(self.set_again()?.as_ref()), self.props(&mut Diagnostics::default())?);
         let rules: Vec<_> = bill.casts.iter().map(|cast| cast.book.rules.clone()).collect();
+        let mut takes = BTreeMap::new();
+        for take in self.plan.edits.iter().flat_map(|edit| edit.animating.takes()) {
+            if let Entry::Vacant(entry) = takes.entry(take.path.clone()) {
+                entry.insert(walla_formats::read_character(&take.path, diagnostics)?);
+            }
+        }
         let stage = Stage {
+            takes: &takes,
             ground: &ground,
             props: &props,
             rules: &rules,
@@ -140,6 +148,7 @@ impl Shot<'_> {
                             .iter()
                             .any(|name| crowd.roster().groups.iter().any(|group| group.name == *name))
                 }
+                Some(Beat::MAX) if edit.verbs().iter().all(|verb| ["hold", "asset"].contains(verb)) => true,
                 Some(Beat::MAX) if !is_made => {
                     frozen.push(id);
                     true
@@ -157,7 +166,14 @@ impl Shot<'_> {
         }
         diagnostics.stop_on_errors()?;
         editor.plant();
-        let blocks = cast_blocks(from)?;
+        editor.hand_props();
+        let mut blocks = cast_blocks(from)?;
+        for (index, (_, block)) in blocks.iter_mut().enumerate().filter(|own| editor.has_sculpted(own.0)) {
+            let mut cast =
+                unseal_value(block).ok_or_else(|| Diagnostic::error("this cache is damaged").at(Place::file(from)))?;
+            editor.add_sculpts((index, &mut cast));
+            *block = seal_value(&cast);
+        }
         let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
         let mut roster = editor.roster().clone();
         roster.edits.extend(self.plan.edit_wordings.iter().filter(|own| !crowd.roster().edits.contains(own)).cloned());

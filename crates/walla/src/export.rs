@@ -9,6 +9,7 @@ use walla_export::{Detail, ExportOptions, Sequences, Tolerance, export_sequences
 use walla_formats::point_cache::{self, Header, PointCache};
 
 use crate::describe::bytes_in_words;
+use crate::sets::hand_over;
 use crate::simulate::Simulated;
 use crate::watcher::Watching;
 use crate::{Shot, Watcher};
@@ -79,7 +80,7 @@ pub fn export_cache(
 ) -> crate::Result<()> {
     let watching = Watching(watcher);
     watching.over(|diagnostics| {
-        export((cache.as_ref(), to.as_ref()), selection, ExportOptions::default(), watching, diagnostics)
+        export((cache.as_ref(), to.as_ref()), selection, ExportOptions::default(), watching, diagnostics).map(drop)
     })
 }
 
@@ -150,13 +151,14 @@ pub(crate) fn find_agents(crowd: &Crowd, names: &[String]) -> Result<Vec<AgentId
     names.iter().map(find).collect::<Result<Vec<Vec<_>>>>().map(|all| all.concat())
 }
 
+/// Gives the files of the agents that are delivered apart.
 fn export(
     (cache, to): (&Path, &Path),
     selection: &Selection,
     around: ExportOptions,
     watching: Watching,
     diagnostics: &mut Diagnostics,
-) -> Result<()> {
+) -> Result<Vec<PathBuf>> {
     let Selection { detail, tolerance, instance_below, cull, is_baked, copies_bodies, is_procedural, .. } = *selection;
     let (frames, is_usd) = (selection.frames(), is_layer(to));
     let own: &[&str] = match files::extension(to).as_str() {
@@ -169,6 +171,13 @@ fn export(
     diagnostics.extend(selection.unused(&[own, &["agents", "detail", "cull"]].concat(), to));
     let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
     let agents = selection.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
+    let mut props = around.props.to_vec();
+    hand_over(&mut props, &crowd.roster().held);
+    let all = ExportOptions { agents: agents.as_deref(), ..around }.agents_of(&crowd)?;
+    let can_part = all.len() > 1 && (is_usd || files::extension(to).starts_with("gl"));
+    let (apart, together): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|own| can_part && crowd.roster().assets.contains(own));
+    let agents = if apart.is_empty() { agents } else { Some(together) };
     let sized = |bytes| watching.0.note(&format!("{} will take about {}", to.display(), bytes_in_words(bytes)));
     let mut options = ExportOptions {
         frames,
@@ -181,6 +190,7 @@ fn export(
         copies_bodies,
         procedural: is_procedural.then_some(cache),
         sized: Some(&sized),
+        props: &props,
         ..around
     };
     if is_usd && !is_baked && !is_procedural && tolerance.is_none() && options.joint_samples(&crowd)? > LARGE {
@@ -189,7 +199,18 @@ fn export(
         let flags = format!("--detail {} --tolerance {looser}", options.detail);
         watching.0.note(&format!("This crowd is large, so it is exported with {flags}; --tolerance 0 makes it exact"));
     }
-    walla_export::export(&crowd, &options, to, &watching, diagnostics)
+    walla_export::export(&crowd, &options, to, &watching, diagnostics)?;
+    let alone = |agent: AgentId| {
+        let (name, agents) = (crowd.roster().name(agent), [agent]);
+        let safe = name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
+        let file = to.with_file_name(format!("{}.{safe}.{}", files::stem(to), files::extension(to)));
+        let options =
+            ExportOptions { frames, agents: Some(&agents), is_baked, copies_bodies, ..ExportOptions::default() };
+        walla_export::export(&crowd, &options, &file, &watching, diagnostics)?;
+        watching.0.note(&format!("{name} is an asset of its own: {}", file.display()));
+        Ok(file)
+    };
+    apart.into_iter().map(alone).collect()
 }
 
 /// The images that an export keeps beside its layer.
@@ -205,8 +226,8 @@ impl Shot<'_> {
         if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
             return Ok(());
         }
-        self.usd(&cache.path, to, &Selection::default(), diagnostics)?;
-        self.store.stamp(to, key, &textures_beside(to))
+        let assets = self.usd(&cache.path, to, &Selection::default(), diagnostics)?;
+        self.store.stamp(to, key, &[textures_beside(to), assets].concat())
     }
 
     pub(crate) fn usd(
@@ -215,7 +236,7 @@ impl Shot<'_> {
         to: &Path,
         selection: &Selection,
         diagnostics: &mut Diagnostics,
-    ) -> Result<()> {
+    ) -> Result<Vec<PathBuf>> {
         let (look, set) = (&self.plan.look, self.set_again()?);
         if let Some(place) = &look.keyed_light {
             let first = self.plan.direction.frames.first;

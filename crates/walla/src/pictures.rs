@@ -12,6 +12,7 @@ use walla_serve::Remote;
 use crate::Shot;
 use crate::deformer::Rigged;
 use crate::figures::CrowdFigures;
+use crate::sets::hand_over;
 use crate::simulate::Simulated;
 use crate::store::Key;
 
@@ -107,13 +108,17 @@ impl Shot<'_> {
         let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(pngs) };
 
         self.check_plate(stale.iter().map(|(frame, _)| *frame))?;
-        let (set, props) = (self.set_again()?, self.props(&mut Diagnostics::default())?);
+        let (set, mut props) = (self.set_again()?, self.props(&mut Diagnostics::default())?);
         let host: Host;
         let local: Box<dyn Figures>;
         let agents: &dyn Figures = match supply {
-            Supply::Served(remote) => remote,
+            Supply::Served(remote) => {
+                hand_over(&mut props, remote.held());
+                remote
+            }
             Supply::Cache(cache) => {
                 host = Host::open(cache, Some([first, last]))?;
+                hand_over(&mut props, &host.crowd().roster().held);
                 local = match self.deformer {
                     Some(deformer) => Box::new(Rigged::new(&host, deformer)),
                     None => Box::new(CrowdFigures::new(host.crowd())),

@@ -127,6 +127,8 @@ fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> R
         looks: Vec::new(),
         tracks: Vec::new(),
         edits: Vec::new(),
+        assets: Vec::new(),
+        held: Vec::new(),
     };
     let recipes: Vec<_> = (0..POSES).map(|pose| recipe(prepared, clip, pose, &roster)).collect();
     let folder = tempfile::tempdir_in(scratch).map_err(|error| walla_base::Diagnostic::io("write", scratch, &error))?;

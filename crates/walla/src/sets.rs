@@ -5,7 +5,7 @@ use walla_base::limits::Limit;
 use walla_base::series::quantile;
 use walla_base::{Diagnostic, Diagnostics, Result, Space, files};
 use walla_geom::Material;
-use walla_scene::{Prop, PropRole, Set, SetRole, height_mesh};
+use walla_scene::{Prop, PropPath, PropRole, Set, SetRole, height_mesh};
 use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, Source, TerrainPlan, fits_mesh};
 
 use crate::Shot;
@@ -124,6 +124,15 @@ impl Shot<'_> {
             all.extend(self.staged(&mut Diagnostics::default())?.props);
         }
         PROPS.check(all.len() as u64).map(|()| all)
+    }
+}
+
+/// Puts the paths of the props that agents hold in place of the shot's.
+pub(crate) fn hand_over(props: &mut [Prop], held: &[walla_crowd::Held]) {
+    for prop in props {
+        if let Some(path) = held.iter().find(|own| own.prop == prop.name).and_then(|own| PropPath::through(&own.keys)) {
+            prop.path = path;
+        }
     }
 }
 

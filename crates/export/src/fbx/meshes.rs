@@ -183,8 +183,8 @@ impl Writer<'_> {
 
     fn shapes(&mut self, geometry: Id, part: (usize, &SkinnedMesh), points: u32) {
         let (puppet, costume, mut deformer) = (self.puppet, self.costume, None);
-        for (shape, weight) in
-            puppet.morphs.iter().filter_map(|(morph, weight)| Some((costume.shape(part, *morph)?, weight)))
+        for (shape, morph, weight) in
+            puppet.morphs.iter().filter_map(|(morph, weight)| Some((costume.shape(part, *morph)?, *morph, weight)))
         {
             let deformer = *deformer.get_or_insert_with(|| {
                 let deformer = self.scene.add(
@@ -215,7 +215,7 @@ impl Writer<'_> {
             let target = self.scene.add(target, &shape.name, ["Geometry", "Shape"]);
             self.scene.connect(channel, deformer);
             self.scene.connect(target, channel);
-            self.weigh(channel, weight);
+            self.weigh(channel, morph, weight);
         }
     }
 }

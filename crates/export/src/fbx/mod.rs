@@ -5,6 +5,7 @@
 mod curves;
 mod materials;
 mod meshes;
+mod promoted;
 mod records;
 mod scene;
 
@@ -15,6 +16,7 @@ use glam::{DMat4, DVec3};
 use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result};
 use walla_crowd::Crowd;
+use walla_hero::Promotion;
 use walla_host::names::distinct;
 
 use crate::ExportOptions;
@@ -31,8 +33,10 @@ struct Writer<'a> {
     costume: Costume<'a>,
     space: StageSpace,
     timing: Timing,
-    /// The take's one layer.
-    layer: Id,
+    /// What stands in for the puppet's curves.
+    hero: Option<&'a Promotion>,
+    /// The take's layer, and a promoted agent's second.
+    layers: Vec<Id>,
     /// Beside the body's joints.
     joints: Vec<Id>,
     /// Beside the body's materials, those that are in the file.
@@ -49,11 +53,16 @@ pub fn export(crowd: &Crowd, options: &ExportOptions, path: &Path, diagnostics: 
         let cause = format!("{name} is not there on every frame, and holds still on those where it is not");
         diagnostics.push(Diagnostic::warning(cause).at(Place::file(path)));
     }
-    write(crowd, &puppet, frames, path)
+    write(crowd, (&puppet, None), frames, path)
 }
 
-/// The same for an agent with any curves, which are in the shot's space.
-pub fn write(crowd: &Crowd, puppet: &Puppet, frames: FrameRange, path: &Path) -> Result<()> {
+/// The same for an agent with any curves, which are in the shot's space, or with a promotion's.
+pub fn write(
+    crowd: &Crowd,
+    (puppet, hero): (&Puppet, Option<&Promotion>),
+    frames: FrameRange,
+    path: &Path,
+) -> Result<()> {
     let (costume, name) = (Costume::new(crowd, puppet.agent), crowd.roster().name(puppet.agent.id));
     let mut writer = Writer {
         scene: Scene::default(),
@@ -61,14 +70,15 @@ pub fn write(crowd: &Crowd, puppet: &Puppet, frames: FrameRange, path: &Path) ->
         costume,
         space: StageSpace::new(crowd.roster().space),
         timing: Timing::new(crowd, frames),
-        layer: WORLD,
+        hero,
+        layers: Vec::new(),
         joints: Vec::new(),
         materials: vec![None; costume.body.materials.len()],
         textures: Textures::beside(path),
     };
     let span = [frames.first, frames.last].map(|frame| writer.ticks(frame.into()));
     writer.take(&name, span);
-    writer.figure(&name, crowd.cast(puppet.agent.id).wardrobe.is_dual)?;
+    writer.figure(crowd, &name)?;
     let records = writer.scene.finish(crowd.roster().space, writer.timing.fps, (&name, span));
     let too_large = || Diagnostic::error("this agent is over the 4 GB that an FBX can hold").at(Place::file(path));
     let (bytes, mut file) = (records::encode(&records).ok_or_else(too_large)?, AtomicFile::create(path)?);
@@ -84,29 +94,33 @@ impl Writer<'_> {
             name,
             ["AnimStack", ""],
         );
-        self.layer = self.scene.add(record!("AnimationLayer"), "BaseLayer", ["AnimLayer", ""]);
-        self.scene.connect(self.layer, stack);
+        // Its angles are summed one by one, as those of Maya's layers are.
+        let additive = [whole("BlendMode", "enum", 0), whole("RotationAccumulationMode", "enum", 1)];
+        let added = self.hero.map(|_| (record!("AnimationLayer").having(additive), "simulation"));
+        for (layer, name) in [(record!("AnimationLayer"), "BaseLayer")].into_iter().chain(added) {
+            self.layers.push(self.scene.add(layer, name, ["AnimLayer", ""]));
+            self.scene.connect(self.layers[self.layers.len() - 1], stack);
+        }
     }
 
     /// A null that carries the joints, and the meshes beside it. They are bound at the origin, at the body's own size.
-    fn figure(&mut self, name: &str, is_dual: bool) -> Result<()> {
+    fn figure(&mut self, crowd: &Crowd, name: &str) -> Result<()> {
         let (puppet, body, parts) = (self.puppet, self.costume.body, self.costume.parts());
         let joints = body.skeleton.joints().iter().map(|joint| joint.name.clone());
         let names = distinct(
             joints.chain(parts.iter().map(|&part| body.parts()[part].name().to_owned())).chain([name.to_owned()]),
         );
         let scale = triple("Lcl Scaling", "Lcl Scaling", DVec3::splat(puppet.scale.into()));
-        let root = self.moving_model((&names[names.len() - 1], "Null"), &puppet.root, Some(scale), WORLD);
-        let mut bound = vec![(root, DMat4::IDENTITY)];
-        for (((joint, track), name), &bind) in
-            body.skeleton.joints().iter().zip(&puppet.joints).zip(&names).zip(&puppet.bind)
+        let plotted = || std::iter::once(&puppet.root).chain(&puppet.joints).map(|track| self.plotted(track)).collect();
+        let nodes = self.hero.map_or_else(plotted, |hero| self.promoted_nodes(crowd, hero));
+        let root = self.moving_model((&names[names.len() - 1], "Null"), &nodes[0], vec![scale], WORLD);
+        self.hero.into_iter().for_each(|hero| self.goals_and_controls(hero, root));
+        let (mut bound, is_dual) = (vec![(root, DMat4::IDENTITY)], crowd.cast(puppet.agent.id).wardrobe.is_dual);
+        for (((joint, node), name), &bind) in
+            body.skeleton.joints().iter().zip(&nodes[1..]).zip(&names).zip(&puppet.bind)
         {
-            let id = self.moving_model(
-                (name, "LimbNode"),
-                track,
-                None,
-                joint.parent.map_or(root, |it| self.joints[it.index()]),
-            );
+            let parent = joint.parent.map_or(root, |it| self.joints[it.index()]);
+            let id = self.moving_model((name, "LimbNode"), node, Vec::new(), parent);
             self.joints.push(id);
             bound.push((id, matrix(bind)));
         }

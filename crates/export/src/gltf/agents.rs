@@ -35,9 +35,11 @@ impl Writer<'_> {
             self.warn("glTF has no dual quaternions, so its skinning is linear".into());
         }
         let node = |joint: JointId| first + joint.index();
-        for (joint, track) in skeleton.ids().zip(&puppet.joints) {
+        let takes: Vec<_> = std::iter::once(puppet).chain(puppet.keys.as_deref()).collect();
+        for joint in skeleton.ids() {
+            let tracks: Vec<_> = takes.iter().map(|take| &take.joints[joint.index()]).collect();
             let children: Vec<_> = skeleton.children(joint).map(node).collect();
-            self.moving_node(json!({ "name": skeleton[joint].name, "children": children }), track);
+            self.moving_node(json!({ "name": skeleton[joint].name, "children": children }), &tracks);
         }
         let binds: Vec<_> =
             puppet.bind.iter().map(|joint| Mat4::from(joint.inverse().matrix()).to_cols_array()).collect();
@@ -49,18 +51,22 @@ impl Writer<'_> {
             let Some((mesh, weights)) = self.part(crowd, puppet, part) else { continue };
             let name = format!("{name}_{}", costume.body.parts()[part].name());
             children.push(self.file.add("nodes", json!({ "name": name, "mesh": mesh, "skin": skin })));
-            self.weights(children[children.len() - 1], &weights);
+            let curves = |&morph: &usize| takes.iter().map(|take| &take.morphs[morph].1).collect();
+            self.weights(children[children.len() - 1], &weights.iter().map(curves).collect::<Vec<_>>());
+        }
+        for (name, track) in &puppet.goals {
+            children.push(self.moving_node(json!({ "name": name }), &vec![track; takes.len()]));
         }
         let scale = Vec3::splat(puppet.scale);
         let root =
             json!({ "name": name, "children": children, "scale": scale.to_array(), "extras": attributes(crowd, id) });
-        let root = self.moving_node(root, &puppet.root);
-        self.channel((root, "scale"), &self.presence(crowd, id, scale), |scale: Vec3| scale.to_array());
+        let root = self.moving_node(root, &takes.iter().map(|take| &take.root).collect::<Vec<_>>());
+        self.channel((root, "scale"), &[&self.presence(crowd, id, scale)], |scale: Vec3| scale.to_array());
         root
     }
 
-    /// The mesh of a part as an agent has it, and the weights of its targets, unless nothing of it shows.
-    fn part<'p>(&mut self, crowd: &Crowd, puppet: &'p Puppet, part: usize) -> Option<(usize, Vec<&'p Curve<f32>>)> {
+    /// The mesh of a part as an agent has it, and which of the puppet's morphs its targets are, unless nothing of it shows.
+    fn part(&mut self, crowd: &Crowd, puppet: &Puppet, part: usize) -> Option<(usize, Vec<usize>)> {
         let (agent, costume) = (&crowd.roster().agents[puppet.agent.id.index()], Costume::new(crowd, puppet.agent));
         let key = (agent.cast.into(), agent.member, puppet.agent.level, part);
         let mut stored = self.wardrobe.remove(&key).or_else(|| {
@@ -70,7 +76,7 @@ impl Writer<'_> {
         })?;
         let Stored { source, attributes, runs, targets } = &mut stored;
         let (mut names, mut moves, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        for (morph, weight) in &puppet.morphs {
+        for (at, (morph, _)) in puppet.morphs.iter().enumerate() {
             let made = || {
                 costume
                     .shape((part, source), *morph)
@@ -79,7 +85,7 @@ impl Writer<'_> {
             if let Some((name, target)) = targets.entry(*morph).or_insert_with(made) {
                 names.push(name.clone());
                 moves.push(target.clone());
-                weights.push(weight);
+                weights.push(at);
             }
         }
         let coverers = costume.body.parts()[part].coverers(&costume.parts());
@@ -91,7 +97,7 @@ impl Writer<'_> {
             json!({ "attributes": attributes, "indices": run.indices, "material": material, "targets": moves })
         };
         let (primitives, held): (Vec<_>, Vec<_>) =
-            (runs.iter().map(primitive).collect(), weights.iter().map(|curve| curve.values[0]).collect());
+            (runs.iter().map(primitive).collect(), weights.iter().map(|&at| puppet.morphs[at].1.values[0]).collect());
         let extras = (!names.is_empty()).then(|| json!({ "targetNames": names }));
         let mesh = json!({ "name": source.mesh.name, "primitives": primitives, "weights": held, "extras": extras });
         let mesh = (!primitives.is_empty()).then(|| self.file.share("meshes", mesh));

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use walla_base::files::{self, AtomicFile};
 use walla_base::{Diagnostic, Place, Result};
 
+use crate::promoted::{FINAL, KEYS};
+
 pub const VERTICES: Option<u32> = Some(34962);
 pub const INDICES: Option<u32> = Some(34963);
 
@@ -56,9 +58,13 @@ impl<'a> Document<'a> {
 
     /// Adds an item. Its nulls and empty lists, which glTF forbids, are left out.
     pub fn add(&mut self, list: &'static str, item: Value) -> usize {
+        self.add_text(list, &pruned(item).to_string())
+    }
+
+    fn add_text(&mut self, list: &'static str, item: &str) -> usize {
         let (text, count) = self.lists.entry(list).or_default();
         *text += if *count == 0 { "" } else { "," };
-        *text += &pruned(item).to_string();
+        *text += item;
         *count += 1;
         *count - 1
     }
@@ -122,8 +128,7 @@ impl<'a> Document<'a> {
         json!({ "bufferView": view, "componentType": T::CODE, "type": kind, "count": elements.len() })
     }
 
-    /// Writes a `.glb`, or a `.gltf` with its buffer beside it. [`CHANNELS`] and [`CURVES`] become
-    /// one animation.
+    /// Writes a `.glb`, or a `.gltf` with its buffer beside it.
     pub fn finish(mut self, name: &str, roots: Vec<usize>) -> Result<()> {
         let (path, is_binary) = (self.path, files::extension(self.path) == "glb");
         let beside = path.with_extension("bin");
@@ -141,11 +146,13 @@ impl<'a> Document<'a> {
         }
         let mut text =
             format!(r#"{{"asset":{{"version":"2.0","generator":"Walla {}"}},"scene":0"#, env!("CARGO_PKG_VERSION"));
-        if let [Some((channels, _)), Some((samplers, _))] = [CHANNELS, CURVES].map(|list| self.lists.remove(list)) {
-            text += &format!(
-                r#","animations":[{{"name":{},"channels":[{channels}],"samplers":[{samplers}]}}]"#,
-                Value::from(name)
-            );
+        let names = if self.lists.contains_key(ANIMATIONS[1][0]) { [FINAL, KEYS] } else { [name; 2] };
+        for (lists, name) in ANIMATIONS.into_iter().zip(names) {
+            if let [Some((channels, _)), Some((samplers, _))] = lists.map(|list| self.lists.remove(list)) {
+                let own =
+                    format!(r#"{{"name":{},"channels":[{channels}],"samplers":[{samplers}]}}"#, Value::from(name));
+                self.add_text("animations", &own);
+            }
         }
         self.lists.into_iter().for_each(|(list, (items, _))| text += &format!(r#","{list}":[{items}]"#));
         text += "}";
@@ -178,9 +185,8 @@ impl<'a> Document<'a> {
     }
 }
 
-/// The lists of the one animation.
-pub const CHANNELS: &str = "channels";
-pub const CURVES: &str = "curves";
+/// The lists of each animation's channels and samplers. Only a promoted agent has the second.
+pub const ANIMATIONS: [[&str; 2]; 2] = [["channels", "curves"], ["keyed channels", "keyed curves"]];
 
 fn with_bounds<const N: usize>(mut accessor: Value, elements: impl Iterator<Item = [f32; N]> + Clone) -> Value {
     for (key, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {

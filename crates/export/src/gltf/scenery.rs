@@ -59,7 +59,7 @@ impl Writer<'_> {
             let written =
                 self.file.add("meshes", json!({ "name": mesh.name, "primitives": primitives, "weights": held }));
             nodes.push(self.file.add("nodes", json!({ "name": mesh.name, "mesh": written })));
-            self.weights(nodes[nodes.len() - 1], &weights.iter().collect::<Vec<_>>());
+            self.weights(nodes[nodes.len() - 1], &weights.iter().map(|own| vec![own]).collect::<Vec<_>>());
         }
         nodes
     }
@@ -71,7 +71,7 @@ impl Writer<'_> {
             |frame: f64| Rigid { rotation: prop.path.rotation(frame), translation: prop.path.position.at(frame) };
         let (track, children) =
             (Track::through(&self.times(), self.frames().map(place)), self.objects(&prop.set, &bent));
-        self.moving_node(json!({ "name": prop.name, "children": children }), &track)
+        self.moving_node(json!({ "name": prop.name, "children": children }), &[&track])
     }
 
     fn camera(&mut self, camera: &Camera, size: [u32; 2]) -> usize {
@@ -88,7 +88,7 @@ impl Writer<'_> {
         let lens = json!({ "yfov": 2.0 * (0.5 * window.y).atan(), "aspectRatio": window.x / window.y, "znear": near, "zfar": far });
         let camera = self.file.add("cameras", json!({ "name": "Camera", "type": "perspective", "perspective": lens }));
         let places = views.map(|view| Rigid { rotation: view.rotation, translation: view.position.as_vec3() });
-        self.moving_node(json!({ "name": "Camera", "camera": camera }), &Track::through(&self.times(), places))
+        self.moving_node(json!({ "name": "Camera", "camera": camera }), &[&Track::through(&self.times(), places)])
     }
 }
 

@@ -174,6 +174,8 @@ pub fn crowd(folder: &Path, space: Space, agents: u32, frames: i32) -> Crowd {
         agents: (0..agents).map(agent).collect(),
         tracks: vec![],
         edits: vec![],
+        assets: vec![],
+        held: vec![],
     };
     let (first_key, last_key) = Roster::keys(&clock, frames);
     let recipe = |at: usize| {

@@ -213,3 +213,12 @@ pub(super) fn rotation(ufbx::Quat { x, y, z, w }: ufbx::Quat) -> DQuat {
 pub(super) fn matrix(m: &ufbx::Matrix) -> DAffine3 {
     DAffine3::from_cols_array(&[m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23])
 }
+
+/// A node's pre-rotation and its post-rotation.
+pub(super) fn fixed_turns(node: &ufbx::Node) -> [glam::DQuat; 2] {
+    ["PreRotation", "PostRotation"].map(|name| {
+        let ufbx::Vec4 { x, y, z, .. } =
+            node.element.props.find_prop(name).map(|prop| prop.value_vec4).unwrap_or_default();
+        rotation(ufbx::euler_to_quat(ufbx::Vec3 { x, y, z }, ufbx::RotationOrder::Xyz))
+    })
+}

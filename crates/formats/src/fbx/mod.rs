@@ -2,6 +2,7 @@
 //!
 //! ufbx parses the file and evaluates its curves, layers and pivots. Hierarchies, skins and shapes are played by Walla.
 
+mod authored;
 mod caches;
 mod cameras;
 mod file;

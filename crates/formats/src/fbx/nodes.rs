@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use ufbx::{ElementType, InheritMode};
 use walla_base::{Diagnostics, Result};
 
-use super::file::{File, label, matrix, rotation, vector};
+use super::file::{File, fixed_turns, label, matrix, rotation, vector};
 use super::takes::Take;
 use crate::graph::{Graph, Kind, Node, invertible};
 
@@ -76,12 +76,8 @@ fn rest_pose(file: &File, saved: &[DAffine3]) -> Option<Vec<DAffine3>> {
         return Some(file.scene.nodes.iter().map(|node| bound(node).unwrap_or(saved[index(node)])).collect());
     }
     let unturned = pose(file, |node| {
-        let angles = |name: &str| node.element.props.find_prop(name).map(|prop| prop.value_vec4).unwrap_or_default();
-        let turn = |name: &str| {
-            let ufbx::Vec4 { x, y, z, .. } = angles(name);
-            rotation(ufbx::euler_to_quat(ufbx::Vec3 { x, y, z }, ufbx::RotationOrder::Xyz))
-        };
-        let [x, y, z, w] = (turn("PreRotation") * turn("PostRotation").conjugate()).to_array();
+        let [pre, post] = fixed_turns(node);
+        let [x, y, z, w] = (pre * post.conjugate()).to_array();
         let own = node.local_transform;
         if node.bone.is_some() { ufbx::Transform { rotation: ufbx::Quat { x, y, z, w }, ..own } } else { own }
     });

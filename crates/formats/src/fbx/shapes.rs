@@ -58,6 +58,11 @@ impl<'a> Shapes<'a> {
         })
     }
 
+    /// The channels that any take moves, with their morphs' names.
+    pub fn moved(&self) -> &[(String, &'a ufbx::BlendChannel)] {
+        &self.moved
+    }
+
     /// The weights as the file was saved.
     pub fn held(&self) -> Vec<MorphCurve> {
         self.sampled(&[0.0], |channel, _| channel.weight)

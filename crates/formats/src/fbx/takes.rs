@@ -6,17 +6,15 @@
 use std::collections::HashSet;
 
 use glam::DAffine3;
-use walla_anim::RawClip;
+use walla_anim::{BAKED_RATE, RawClip, is_capture};
 use walla_base::{Diagnostic, Diagnostics, Place, Result, files};
 
 use super::file::{File, label, rotation, vector};
 use super::nodes::{self, index};
 use super::shapes::Shapes;
 use crate::graph::{Frames, Joints};
-use crate::sequence::{is_capture, no_clip};
+use crate::sequence::no_clip;
 
-/// Keys that come at least this many times a second were baked, and are not resampled.
-const BAKED_RATE: f64 = 19.5;
 /// No take is sampled more often than this in a second.
 const HIGHEST_RATE: f64 = 1000.0;
 
@@ -130,13 +128,17 @@ impl<'a> Take<'a> {
     pub fn clip(&self, joints: &Joints, shapes: &Shapes) -> Result<RawClip> {
         let (frames, name) = (self.frames()?, &self.stack.element.name);
         let is_capture = self.key_rate.is_some_and(|rate| is_capture(rate, self.span[1] - self.span[0]));
-        Ok(RawClip {
+        let mut clip = RawClip {
             name: if name.is_empty() { files::stem(self.file.path) } else { name.to_string() },
             start: frames.seconds(0),
             rate: is_capture.then_some(frames.rate as f32),
             morphs: shapes.curves(self, frames),
             ..joints.sampled_clip(&frames.times(), |at| self.pose(frames.seconds(at)))?
-        })
+        };
+        if !is_capture {
+            clip.rig = super::authored::read(self.file, self, (joints, shapes), &clip);
+        }
+        Ok(clip)
     }
 }
 

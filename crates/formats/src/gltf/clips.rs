@@ -1,14 +1,14 @@
 //! Animations, with their authored keys carried onto rigid joints.
 
 use glam::{DMat3, Quat, Vec3};
-use walla_anim::{Curve, Interpolation, JointCurves, MorphCurve, RawClip, Skeleton};
+use walla_anim::{Curve, Interpolation, JointCurves, MorphCurve, NodeKeys, RawClip, RigKeys, Rigid, Skeleton, Spline};
 use walla_base::{Diagnostic, Diagnostics, Result, files, limits};
 
 use super::document::Document;
 use super::json;
 use super::meshes::morph_targets;
 use super::nodes::Local;
-use crate::graph::{Joints, rotation_of};
+use crate::graph::{Joints, Kind};
 
 /// A scale that strays by a smaller share than this is an exporter's noise, and not worth the authored keys.
 const SCALE_NOISE: f32 = 1e-3;
@@ -57,6 +57,7 @@ pub(super) fn read(
         clip.joints.push(JointCurves { joint, translation, rotation });
     }
     hold_defaults(&mut clip, joints, skeleton);
+    keep_other_nodes(joints, (&tracks, &defaults), &mut clip.rig);
     if is_sampled.contains(&true) {
         let steps = (clip.duration * SAMPLE_RATE).ceil() as u64;
         limits::FRAMES.check(steps).map_err(|error| error.or_at(&file.place(("animation", index))))?;
@@ -66,6 +67,8 @@ pub(super) fn read(
             joints.graph.to_model(locals.collect())
         })?;
         let is_sampled: Vec<_> = joints.kept().map(|(node, _)| is_sampled[node]).collect();
+        let resampled = clip.joints.iter().map(|curves| curves.joint).filter(|joint| is_sampled[joint.index()]);
+        clip.rig.joints = resampled.map(|joint| (joint, clip.keys_of(joint))).collect();
         clip.joints.retain(|curves| !is_sampled[curves.joint.index()]);
         clip.joints.extend(sampled.joints.into_iter().filter(|curves| is_sampled[curves.joint.index()]));
         clip.stretches = sampled.stretches;
@@ -145,14 +148,35 @@ fn hold_defaults(clip: &mut RawClip, joints: &Joints, skeleton: &Skeleton) {
 /// Turns a node's rotations into its joint's. The map is linear, so it suits slopes too. It is exact, and says so,
 /// unless the scale above the node is uneven.
 fn carry_rotations(joints: &Joints, node: usize, default: Local, curve: &mut Curve<Quat>) -> bool {
-    let above = joints.parent_from_keys(node).matrix3;
-    // A mirror is a turn times -1, and that -1 commutes with every rotation.
-    let above = above * above.determinant().signum();
-    let turn = rotation_of(above);
-    let after = (turn * default.rotation).conjugate() * joints.default_local(node).rotation.as_dquat();
-    let (before, after) = (turn.as_quat(), after.as_quat());
+    let [before, after] = joints.turns_around(node, default.rotation, joints.default_local(node).rotation);
     curve.transform(|value| before * value * after, None);
-    (above / above.y_axis.length()).abs_diff_eq(DMat3::from_quat(turn), SCALE_NOISE.into())
+    let above = joints.parent_from_keys(node).matrix3;
+    let even = above / above.y_axis.length() * above.determinant().signum();
+    even.abs_diff_eq(DMat3::from_quat(before.as_dquat()), SCALE_NOISE.into())
+}
+
+/// Keeps the keys of the nodes that are no joints: as goals, or else as a control for each number.
+fn keep_other_nodes(joints: &Joints, (tracks, defaults): (&[Tracks], &[Local]), rig: &mut RigKeys) {
+    let is_other = |&node: &usize| joints.id[node].is_none() && joints.graph.nodes[node].kind == Kind::Empty;
+    for node in (0..tracks.len()).filter(is_other) {
+        let (Tracks { translation, rotation, .. }, name) = (&tracks[node], &joints.graph.nodes[node].name);
+        let (translation, rotation) = (translation.as_ref().map(Spline::from), rotation.as_ref().map(Spline::from));
+        if joints.is_goal(node) {
+            let (scale, turn, place) = joints.parent_from_keys(node).to_scale_rotation_translation();
+            let translation = translation.or(Some(Spline::held(defaults[node].translation.as_vec3())));
+            let rotation = rotation.or(Some(Spline::held(defaults[node].rotation.as_quat())));
+            let mut keys = NodeKeys { translation, rotation, euler: None };
+            keys.transform(scale.x as f32, Rigid { rotation: turn.as_quat(), translation: place.as_vec3() });
+            rig.goals.push((name.clone(), keys));
+            continue;
+        }
+        for (at, axis) in ["x", "y", "z", "w"].into_iter().enumerate() {
+            let moves = translation.as_ref().filter(|_| at < 3).map(|keys| ("translation", keys.map(|it| it[at])));
+            let turns = rotation.as_ref().map(|keys| ("rotation", keys.map(|it| it.to_array()[at])));
+            rig.controls
+                .extend(moves.into_iter().chain(turns).map(|(path, keys)| (format!("{name}.{path}.{axis}"), keys)));
+        }
+    }
 }
 
 /// A sampler with its checked times.

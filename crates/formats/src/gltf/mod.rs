@@ -34,6 +34,8 @@ pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Resu
         .map(|index| clips::read(&file, index, (&joints, &character.skeleton), diagnostics));
     character.clips = clips.collect::<Result<_>>()?;
     (character.materials, character.playback.space) = (materials.list, Some(Space::default()));
+    let meshes = (0..file.json.nodes.len()).filter(|&node| file.json.nodes[node].mesh.is_some());
+    character.playback.built_in = meshes.filter_map(|node| meshes::morph_targets(&file, node).ok()).flatten().collect();
     Ok(character)
 }
 

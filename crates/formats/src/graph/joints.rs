@@ -4,7 +4,7 @@
 //! The second holds the default pose's scale, so it can be folded into children's offsets and into vertices. What a
 //! clip adds to that scale is its stretch.
 
-use glam::DAffine3;
+use glam::{DAffine3, DQuat, Quat};
 use walla_anim::{Joint, JointId, Rigid, Skeleton};
 use walla_base::{Diagnostic, Diagnostics, Result, limits};
 
@@ -67,6 +67,25 @@ impl<'a> Joints<'a> {
         self.parent(node).map_or(self.graph.model_from_parent(node), |parent| self.carrier(parent).1)
     }
 
+    /// The fixed turns before and after a node's own rotation that make it its joint's. `own` is the one that goes with
+    /// the joint's `local`.
+    pub fn turns_around(&self, node: usize, own: DQuat, local: Quat) -> [Quat; 2] {
+        let above = self.parent_from_keys(node).matrix3;
+        // A mirror is a turn times -1, and that -1 commutes with every rotation.
+        let turn = rotation_of(above * above.determinant().signum());
+        [turn.as_quat(), ((turn * own).conjugate() * local.as_dquat()).as_quat()]
+    }
+
+    /// Whether a node is no joint, and moves by itself under nothing that does.
+    pub fn is_goal(&self, node: usize) -> bool {
+        let is_fixed = |above: usize| self.id[above].is_none() && !self.graph.nodes[above].moves;
+        let own = &self.graph.nodes[node];
+        self.id[node].is_none()
+            && own.moves
+            && own.kind == Kind::Empty
+            && self.graph.lineage(node).skip(1).all(is_fixed)
+    }
+
     /// parent_from_joint in the default pose.
     pub fn default_local(&self, node: usize) -> Rigid {
         self.local(&self.default, node)
@@ -77,7 +96,7 @@ impl<'a> Joints<'a> {
         self.local(&self.rest, node)
     }
 
-    pub(super) fn local(&self, pose: &[DAffine3], node: usize) -> Rigid {
+    pub fn local(&self, pose: &[DAffine3], node: usize) -> Rigid {
         let local = self.parent(node).map_or(pose[node], |parent| pose[parent].inverse() * pose[node]);
         Rigid { rotation: rotation_of(local.matrix3).as_quat(), translation: local.translation.as_vec3() }
     }

@@ -176,6 +176,6 @@ pub(crate) fn rotation_of(matrix: DMat3) -> DQuat {
 }
 
 /// A transform with its scale, shear and mirror taken out.
-fn rigid_part(transform: DAffine3) -> DAffine3 {
+pub(crate) fn rigid_part(transform: DAffine3) -> DAffine3 {
     DAffine3::from_rotation_translation(rotation_of(transform.matrix3), transform.translation)
 }

@@ -11,7 +11,6 @@ use super::places::{Places, held};
 use super::stage::{Prim, Stage};
 use super::{meshes, origin, skins};
 use crate::graph::{Graph, Joints, Kind, Node, Part, invertible};
-use crate::sequence::is_capture;
 
 const TRACKS: [&str; 4] = ["translations", "rotations", "scales", "blendShapeWeights"];
 
@@ -211,7 +210,7 @@ impl<'a> Figure<'a> {
             }
         }
         let (rate, is_dense) = (self.stage.rate(), 2 * animation.times("rotations").len() > times.len());
-        let rate = (is_dense && is_capture(rate, clip.duration.into())).then_some(rate as f32);
+        let rate = (is_dense && walla_anim::is_capture(rate, clip.duration.into())).then_some(rate as f32);
         Ok(RawClip { name: animation.label(), start: seconds[0], rate, ..clip })
     }
 }

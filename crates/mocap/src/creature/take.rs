@@ -7,6 +7,7 @@ use walla_base::{Diagnostic, Result};
 
 use super::fit::sync;
 use super::{Build, footing};
+use crate::authored::{Understood, authored, twins};
 use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
 use crate::names::Name;
@@ -53,7 +54,27 @@ pub(super) fn make_clip(take: &TakeSource, (motion, morph_names): (&Build, &[Str
     let samples: Vec<_> = (kept.start..=kept.end).map(retargeted).collect();
     let mut clip = Clip::new(take.name.clone(), cut.duration, &samples);
     (clip.looped, clip.contacts) = (looped, planted.into_iter().map(|runs| cut.in_seconds(runs, &kept)).collect());
+    clip.authored = authored(take, cut.range(raw), understood(take, (build, own.is_some())));
     Ok(Made { clip, frames: cut.frames, on_the_spot: pace.is_some() })
+}
+
+/// The metres in one of a take's units.
+fn unit(take: &TakeSource, (build, is_own): (&Build, bool)) -> f32 {
+    take.reading.metres_per_unit.filter(|_| !is_own).unwrap_or(build.space.metres_per_unit) as f32
+}
+
+/// A build, on the take's own joints.
+fn understood(take: &TakeSource, (build, is_own): (&Build, bool)) -> Understood {
+    let (skeleton, upright) = (&take.character.skeleton, build.stood_from_file.rotation);
+    let names: Vec<_> = skeleton.joints().iter().map(|joint| Name::new(&joint.name)).collect();
+    let mut reference: Vec<_> = skeleton.rest_model().iter().map(|joint| upright * joint.rotation).collect();
+    for (at, rest) in build.rest.iter().enumerate() {
+        build.namesake(JointId(at as u16), &names).into_iter().for_each(|own| reference[own.index()] = rest.rotation);
+    }
+    let roles = build.roles().into_iter().filter_map(|(role, joint)| Some((role, build.namesake(joint, &names)?)));
+    let roles: Vec<_> = roles.collect();
+    let twins = if is_own { build.twins(skeleton) } else { twins(&roles, &names) };
+    Understood { upright, scale: unit(take, (build, is_own)) * build.to_standard(), reference, roles, twins }
 }
 
 /// The take's poses in its own world: upright, at the standard size. A take with no skin has no build of its own, and
@@ -72,8 +93,7 @@ fn sample(
         return Err(error.hint(hint).into());
     }
     let sources: Vec<_> = (0..build.rest.len() as u16).map(|at| build.namesake(JointId(at), &names)).collect();
-    let unit = take.reading.metres_per_unit.filter(|_| !is_own).unwrap_or(build.space.metres_per_unit) as f32;
-    let size = build.to_standard();
+    let (unit, size) = (unit(take, (build, is_own)), build.to_standard());
     let curves: Vec<_> = morphs.iter().map(|name| raw.morphs.iter().find(|curve| curve.morph == *name)).collect();
     let described = |seconds: f32| {
         let pose = raw.model_pose(skeleton, seconds);

@@ -3,7 +3,20 @@
 use std::collections::BTreeMap;
 
 use super::{CycleValue, FaceValue, Named, RegionTable};
-use crate::values::{At, Colors, Drawn, Maybe, Names, Point, Scalar, Share, Target};
+use crate::values::{
+    At, Colors, Drawn, KeyedNumber, KeyedPoint, Maybe, Names, Point, Scalar, Share, Target, TrueOrLength,
+};
+
+/// `"FILE"`, `"FILE#ANIMATION"`, or `{ JOINT = { turn = ..., move = ... }, ... }`.
+#[derive(Clone, Debug, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a file's name, or { JOINT = { turn = [x, y, z], move = [x, y, z] }, ... }, where each may be { keys = [[frame, [x, y, z]], ...] }"
+)]
+pub enum KeyingValue {
+    File(String),
+    Joints(BTreeMap<String, JointTable>),
+}
 
 tables! {
     pub struct EditTable {
@@ -44,7 +57,8 @@ tables! {
         pub retime: Maybe<Drawn>,
         /// Plays this clip or action in place of theirs: for `frames`, or else once.
         pub play: Maybe<String>,
-        /// With `play`: play it only on these parts or joints, over what they do, as a cue's `joints` does.
+        /// Keeps `play`, `hero`, `pose` or `add` to these parts or joints, as a cue's `joints` does. With `hold`: the joint
+        /// that holds. Default `right_hand`.
         pub joints: Maybe<Names>,
         /// With `play`: play the mirror image. Default false.
         pub mirror: Maybe<Share>,
@@ -68,5 +82,41 @@ tables! {
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         #[schemars(with = "BTreeMap<String, CycleValue>")]
         pub cycles: Named<At<CycleValue>>,
+        /// Puts an animator's version of one agent in its place: `"FILE"` or `"FILE#ANIMATION"`, in glTF, FBX or USD.
+        pub hero: Maybe<String>,
+        /// Keys that replace the pose of some joints, while the crowd keeps its path.
+        pub pose: Maybe<KeyingValue>,
+        /// Keys that are added to what they do.
+        pub add: Maybe<KeyingValue>,
+        /// Strokes that fix the skin.
+        pub sculpt: Option<Vec<At<StrokeTable>>>,
+        /// How much of `hero`, `pose`, `add` and `sculpt` shows, from 0 to 1. Default 1.
+        pub blend: Maybe<KeyedNumber>,
+        /// Makes those who are in the way of the new path step around it, and leave this gap. `true` is 0.15 m.
+        pub step_around: Maybe<TrueOrLength>,
+        /// Exports deliver each as a file of its own, and leave it out of the crowd's.
+        pub asset: Option<bool>,
+        /// Puts this prop in one agent's hand: for `frames`, or from `at` until another takes it.
+        pub hold: Maybe<String>,
+        /// With `hold`: the point of the prop that is in the hand. Default: its middle.
+        pub grip: Maybe<Point>,
+    }
+
+    pub struct JointTable {
+        /// Degrees about X, then Y, then Z, as those lie when the body stands at rest.
+        pub turn: Option<KeyedPoint>,
+        /// How far the joint is moved, along the same axes.
+        pub r#move: Option<KeyedPoint>,
+    }
+
+    pub struct StrokeTable {
+        /// The frame whose pose it is made on.
+        pub frame: Maybe<f64>,
+        /// Its middle, in the world.
+        pub point: Maybe<Point>,
+        /// How far from there it has died away.
+        pub radius: Maybe<f32>,
+        /// How far the skin at its middle goes, in the world.
+        pub r#move: Maybe<Point>,
     }
 }

@@ -146,9 +146,10 @@ fn layers_act_only_on_their_agents_and_frames() {
         roster.tracks.push(track(Vec3::new(500.0, 1.6, 500.0), Vec3::new(500.0, 1.6, 500.0)));
         let lift =
             JointCurves { joint: JointId(0), translation: Some(linear(vec![0.0], vec![Vec3::Y])), rotation: None };
+        let overlay = walla_crowd::Overlay { is_added: true, joints: vec![lift], ..Default::default() };
         let layer = |effect: Effect| Layer { start: 80, end: 280, fade: 40, effect };
         recipes[0].layers.push(layer(Effect::LookAt { target: walla_crowd::Sight::Track(0) }));
-        recipes[1].layers.push(layer(Effect::Add(vec![lift])));
+        recipes[1].layers.push(layer(Effect::Keys(Box::new(overlay))));
     });
     for agent in plain.agents() {
         assert_eq!(pose(&plain, agent, 5.0).joints, pose(&layered, agent, 5.0).joints);

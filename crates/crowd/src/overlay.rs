@@ -1,0 +1,95 @@
+//! Keyed animation on top of an agent's clips.
+
+use serde::{Deserialize, Serialize};
+use walla_anim::{Curve, Fit, Interpolation, JointCurves, Key, Rigid};
+
+use crate::{Crowd, Effect, Member, Pose, Recipe};
+
+/// Curves for a body, in seconds from the shot's first frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overlay {
+    /// Whether `joints` are added to each parent_from_joint, or else take its place.
+    pub is_added: bool,
+    /// The joints that it moves.
+    pub joints: Vec<JointCurves>,
+    /// What it adds to the weights of the body's morphs. Its layer has to span the shot if there are any, since a pose
+    /// lists the same morphs at every moment.
+    pub morphs: Vec<(usize, Curve<f32>)>,
+    /// How much of it shows.
+    pub blend: Curve<f32>,
+}
+
+impl Default for Overlay {
+    fn default() -> Self {
+        Self { is_added: false, joints: Vec::new(), morphs: Vec::new(), blend: Curve::held(1.0) }
+    }
+}
+
+impl Overlay {
+    /// Moves every key to another time. `later` has to rise. The curves have no slopes to scale.
+    pub fn retime(&mut self, later: impl Fn(f32) -> f32) {
+        let joints = self.joints.iter_mut().flat_map(|curves| {
+            [curves.translation.as_mut().map(|it| &mut it.times), curves.rotation.as_mut().map(|it| &mut it.times)]
+        });
+        let weights = self.morphs.iter_mut().map(|morph| &mut morph.1).chain([&mut self.blend]);
+        for time in joints.flatten().chain(weights.map(|curve| &mut curve.times)).flatten() {
+            *time = later(*time);
+        }
+    }
+
+    /// Whether it can be played on a body with no checks.
+    pub(crate) fn is_sound(&self, member: &Member) -> bool {
+        fn is_whole<T: Key>(curve: &Curve<T>) -> bool {
+            let is_straight = !matches!(curve.interpolation, Interpolation::Cubic(_));
+            is_straight && !curve.times.is_empty() && curve.times.len() == curve.values.len()
+        }
+        let fits = |curves: &JointCurves| {
+            curves.joint.index() < member.body.skeleton.len()
+                && curves.translation.iter().all(is_whole)
+                && curves.rotation.iter().all(is_whole)
+        };
+        let is_known = |(morph, weight): &(usize, _)| *morph < member.body.morph_names().len() && is_whole(weight);
+        self.joints.iter().all(fits) && self.morphs.iter().all(is_known) && is_whole(&self.blend)
+    }
+
+    fn apply(&self, seconds: f32, weight: f32, locals: &mut [Rigid]) {
+        for curves in &self.joints {
+            let Rigid { rotation, translation } = &mut locals[curves.joint.index()];
+            if let Some(value) = curves.rotation.as_ref().map(|curve| curve.at(seconds)) {
+                *rotation = rotation.toward(if self.is_added { *rotation * value } else { value }, weight);
+            }
+            if let Some(value) = curves.translation.as_ref().map(|curve| curve.at(seconds)) {
+                *translation = translation.lerp(if self.is_added { *translation + value } else { value }, weight);
+            }
+        }
+    }
+}
+
+impl Recipe {
+    /// Whether keys move its joints at any time between two beats.
+    pub(crate) fn is_keyed(&self, from: f64, to: f64) -> bool {
+        let mut layers = self.layers.iter().filter(|layer| layer.touches(from, to));
+        layers.any(|layer| matches!(&layer.effect, Effect::Keys(overlay) if !overlay.joints.is_empty()))
+    }
+}
+
+impl Crowd {
+    pub(crate) fn apply_overlays(&self, (member, fit): (&Member, &Fit), recipe: &Recipe, beat: f64, pose: &mut Pose) {
+        let (seconds, skeleton) = ((beat * self.roster().clock.beat_seconds()) as f32, &member.body.skeleton);
+        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
+            let Effect::Keys(overlay) = &layer.effect else { continue };
+            let weight = layer.weight(beat) * overlay.blend.at(seconds);
+            pose.morphs.extend(overlay.morphs.iter().map(|(morph, curve)| (*morph, weight * curve.at(seconds))));
+            if weight > 0.0 && !overlay.joints.is_empty() {
+                skeleton.to_local(&mut pose.joints);
+                overlay.apply(seconds, weight, &mut pose.joints);
+                skeleton.to_model(&mut pose.joints);
+                // Riders go by these.
+                for link in &fit.links {
+                    pose.turns[link.joint.index()] =
+                        pose.joints[link.joint.index()].rotation * link.reference.conjugate();
+                }
+            }
+        }
+    }
+}
