@@ -26,6 +26,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<crowd::Crowd>()?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
+    module.add_function(wrap_pyfunction!(shot::promote, module)?)?;
     module.add_function(wrap_pyfunction!(shot::stage, module)?)?;
     module.add_function(wrap_pyfunction!(shot::write_shot, module)?)
 }

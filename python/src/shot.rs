@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use serde_json::{Value, json};
-use walla::{Diagnostic, Finish, Options, Selection, Shot, Watcher};
+use walla::{Diagnostic, Finish, Options, Promoting, Selection, Shot, Watcher};
 
 use crate::callbacks::Callback;
 use crate::raised;
@@ -78,6 +78,23 @@ pub fn stage(
     let own = || steering.iter().chain(&deformer).find_map(Callback::take_failure);
     let made = made.map_err(|error| own().unwrap_or_else(|| raised(error)))?;
     Ok((made, warnings.0.into_inner().unwrap_or_else(PoisonError::into_inner)))
+}
+
+/// Gives the figures as JSON, and the warnings. `reducing` is the tolerance, and whether keyed clips are reduced too.
+#[pyfunction]
+pub fn promote(
+    py: Python,
+    cache: PathBuf,
+    id: &str,
+    to: PathBuf,
+    frames: Option<[i32; 2]>,
+    reducing: (Option<f32>, bool),
+) -> PyResult<(String, Vec<String>)> {
+    let (mut promoting, warnings) = (Promoting::default(), Warnings::default());
+    promoting.frames = frames.map(|[first, last]| first..=last);
+    (promoting.tolerance, promoting.reduces_all) = reducing;
+    let figures = py.detach(|| walla::promote(cache, id, to, &promoting, &warnings)).map_err(raised)?;
+    Ok((figures.to_string(), warnings.0.into_inner().unwrap_or_else(PoisonError::into_inner)))
 }
 
 /// Writes a shot's table, given as JSON, as TOML.

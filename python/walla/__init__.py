@@ -4,9 +4,9 @@ Space is metres with Y up, whatever the shot's own units. Time is frames, whole 
 """
 
 from walla._callbacks import Skinned, Step, Subject
-from walla._crowd import Crowd, Deformed, Look, Mesh, Pose, open
+from walla._crowd import Crowd, Deformed, Look, Mesh, Pose, ShotWarning, open
 from walla._native import VERSION, Error
-from walla._shot import Shot, ShotWarning
+from walla._shot import Shot
 
 __version__ = VERSION
 __all__ = [

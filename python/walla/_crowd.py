@@ -2,10 +2,12 @@
 
 import json
 import operator
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,15 @@ from walla import _native
 Floats = NDArray[np.float32]
 # A frame, the first and the last, or a range such as `Crowd.frames`.
 Frames = int | tuple[int, int] | range
+
+
+class ShotWarning(UserWarning):
+    """Something in a shot or its files was worked around."""
+
+
+def warn(said: list[str], stacklevel: int) -> None:
+    for text in said:
+        warnings.warn(text.removeprefix("warning: "), ShotWarning, stacklevel=stacklevel)
 
 
 def ends(frames: Frames | None) -> tuple[int, int] | None:
@@ -91,7 +102,7 @@ class Crowd:
     """A `.walla` file. Any time can be asked for, in any order, from any thread. The GIL is released meanwhile."""
 
     def __init__(self, path: str | PathLike[str], frames: Frames | None = None) -> None:
-        self._native = _native.Crowd(path, ends(frames))
+        self._path, self._native = Path(path).absolute(), _native.Crowd(path, ends(frames))
         told = json.loads(self._native.describe())
         self._groups = told["groups"]
         self.frames = range(told["frames"][0], told["frames"][1] + 1)
@@ -143,6 +154,20 @@ class Crowd:
             parts.append((name, slice(end, end := end + len(uvs))))
         triangles, materials, uvs, colors = (np.concatenate([lists[at] for _, lists in found]) for at in range(4))
         return Mesh(triangles, materials, uvs, colors, parts)
+
+    def promote(
+        self,
+        id: str,
+        to: str | PathLike[str],
+        frames: Frames | None = None,
+        *,
+        tolerance: float | None = None,
+        reduce: bool = False,
+    ) -> dict[str, Any]:
+        """Writes an agent for an animator as `walla promote` does, and gives its figures. `tolerance` is in metres."""
+        figures, said = _native.promote(self._path, id, to, ends(frames), (tolerance, reduce))
+        warn(said, 3)
+        return dict(json.loads(figures))
 
 
 def open(path: str | PathLike[str], frames: Frames | None = None) -> Crowd:

@@ -6,7 +6,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Crowd", "Error", "command", "stage", "write_shot"]
+__all__ = ["VERSION", "Crowd", "Error", "command", "promote", "stage", "write_shot"]
 
 VERSION: str
 
@@ -24,6 +24,9 @@ class Crowd:
     def meshes(self, id: str, level: int) -> list[tuple[str, list[NDArray[Any]]]]: ...
 
 def command(words: list[str]) -> int: ...
+def promote(
+    cache: Path, id: str, to: str | PathLike[str], frames: tuple[int, int] | None, reducing: tuple[float | None, bool]
+) -> tuple[str, list[str]]: ...
 def stage(
     order: object,
     steering: tuple[Callable[[dict[str, Any]], None], str] | None,

@@ -3,7 +3,6 @@
 import json
 import os
 import uuid
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,15 +11,11 @@ from typing import Any
 
 from walla import _native
 from walla._callbacks import Deformer, Steering, deform_with, steer_with
-from walla._crowd import Crowd, Frames, ends
+from walla._crowd import Crowd, Frames, ends, warn
 
 Place = str | os.PathLike[str]
 # Only a file that opens with this is ever replaced.
 HEADING = "# Written by a program, which may write it again. Remove this line to keep your changes."
-
-
-class ShotWarning(UserWarning):
-    """Something in a shot or its files was worked around."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +75,7 @@ class Shot:
     def _stage(self, order: Order, deformer: Deformer | None = None) -> list[Path]:
         rig = None if deformer is None else (partial(deform_with, deformer), uuid.uuid4().hex)
         files, said = _native.stage(order, self._steering, rig)
-        for text in said:
-            warnings.warn(text.removeprefix("warning: "), ShotWarning, stacklevel=3)
+        warn(said, 4)
         return files
 
     def simulate(self, to: Place | None = None) -> Crowd:

@@ -28,7 +28,7 @@ def _points(mesh: Any) -> Array:
     return points
 
 
-def _fit(sources: Array, targets: Array) -> Array:
+def similarity(sources: Array, targets: Array) -> Array:
     """The turn, scale and move that best take some points onto others (Umeyama, 1991)."""
     own, theirs = sources - sources.mean(0), targets - targets.mean(0)
     left, spreads, right = np.linalg.svd(theirs.T @ own)
@@ -82,7 +82,7 @@ class Rig:
         if len(shared) < 3:
             raise Error(f"{self._armature.name!r} has no bones called as the joints of {subject.body!r} are")
         heads = np.array([bones[subject.joints[at]].head_local for at in shared])
-        return _fit(heads, subject.rest[shared, :3, 3].astype(np.float64))
+        return similarity(heads, subject.rest[shared, :3, 3].astype(np.float64))
 
     def _match(self, body: str, mesh: Skinned, agent_from_rig: Array) -> list[tuple[Any, Array, Array]]:
         """The rig's objects that a mesh is made of, each with the mesh's points and its own. Importers split, join

@@ -73,6 +73,11 @@ impl Rigging {
         Ok(())
     }
 
+    /// Whether a joint is a twist joint, which is turned after all keys.
+    pub fn drives(&self, joint: JointId) -> bool {
+        self.twists.iter().any(|twist| twist.drives(joint))
+    }
+
     /// Numbers its morphs as a body does.
     pub fn bind(&mut self, names: &[String]) {
         self.face.renumber(|old| names.iter().position(|name| *name == self.names[old]));

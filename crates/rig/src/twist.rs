@@ -66,6 +66,10 @@ impl Twist {
         }
     }
 
+    pub fn drives(&self, joint: JointId) -> bool {
+        self.joints.iter().any(|own| own.0 == joint)
+    }
+
     /// Turns the twist joints of a pose of model_from_joint. What hangs from them stays as it is.
     pub fn apply(&self, pose: &mut [Rigid]) {
         let [carrier, own, end] = [0, 1, 2].map(|at| pose[self.bone.joints[at].index()].rotation * self.unbind[at]);

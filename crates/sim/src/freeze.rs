@@ -217,8 +217,9 @@ impl Walker {
         self.asides.iter_mut().for_each(|aside| aside.start = aside.start.max(step.beat()));
         let is_same_cast = usize::from(pin.drawn.cast) == step.company.troupe.cast_index;
         let fits = |layer: &&Layer| layer.start < step.beat() && (is_same_cast || layer.effect.suits_any_cast());
-        let cut = |layer: &Layer| match layer.effect {
+        let cut = |layer: &Layer| match &layer.effect {
             Effect::Lift(_) => layer.clone(),
+            Effect::Keys(overlay) if !overlay.morphs.is_empty() => layer.clone(),
             _ => Layer { end: layer.end.min(step.beat() + layer.fade), ..layer.clone() },
         };
         self.layers = pin.recipe.layers.iter().filter(fits).map(cut).collect();

@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 9] = [
+const EXAMPLES: [(&str, &str); 10] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("portrait", include_str!("../shots/portrait.toml")),
@@ -17,6 +17,7 @@ const EXAMPLES: [(&str, &str); 9] = [
     ("panic", include_str!("../shots/panic.toml")),
     ("herd", include_str!("../shots/herd.toml")),
     ("charge", include_str!("../shots/charge.toml")),
+    ("hero", include_str!("../shots/hero.toml")),
 ];
 
 /// Writes an example to `folder/shot.toml`, and gives that path. It never replaces a shot that differs.

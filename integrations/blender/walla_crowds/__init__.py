@@ -8,8 +8,11 @@ from typing import Any
 import bpy
 import walla
 from bpy.app.handlers import persistent
+from bpy_extras import view3d_utils
 
-from .sending import send
+from .picking import nearest
+from .promoting import IK, SIMULATION, family, heroes, promote
+from .sending import send, send_back
 from .showing import Showing
 
 # By the names of scenes.
@@ -89,6 +92,22 @@ def bring(scene: Any) -> str:
     return f"{len(crowd.agents)} agents"
 
 
+def crowd_of(scene: Any) -> walla.Crowd:
+    return (showings.get(scene.name) or load(scene)).crowd
+
+
+def sent(scene: Any, write: Callable[[Any], Path]) -> str:
+    """Shows the shot that `write` makes, which is given shot_from_world."""
+    # The crowd need not follow while things are read frame by frame.
+    space, crowd, scene.walla.crowd = crowd_of(scene).shot_from_world, scene.walla.crowd, None
+    try:
+        path = write(space)
+    finally:
+        scene.walla.crowd = crowd
+    scene.walla.path = str(path)
+    return f"{path.name}: {bring(scene)}"
+
+
 class Load(bpy.types.Operator):
     """Simulate the shot if it has changed, and show its crowd"""
 
@@ -108,20 +127,84 @@ class Send(bpy.types.Operator):
         return source(context.scene).suffix.lower() == ".toml" and bool(context.selected_objects)
 
     def execute(self, context: Any) -> set[str]:
+        scene, selected = context.scene, context.selected_objects
+        things = [it for it in selected if not scene.walla.crowd or it.name not in scene.walla.crowd.objects]
+        return reported(self, lambda: sent(scene, lambda space: send(source(scene), scene, things, space)))
+
+
+class Pick(bpy.types.Operator):
+    """Click on an agent. From a script, it is the one nearest to the 3D cursor"""
+
+    bl_idname, bl_label = "walla.pick", "Pick Agent"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.scene.walla.crowd)
+
+    def invoke(self, context: Any, _: object) -> set[str]:
+        context.window.cursor_modal_set("EYEDROPPER")
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        if event.value != "PRESS" or event.type not in ("LEFTMOUSE", "RIGHTMOUSE", "ESC"):
+            return {"PASS_THROUGH"}
+        context.window.cursor_modal_restore()
+        if event.type != "LEFTMOUSE":
+            return {"CANCELLED"}
+        region = next(region for region in context.area.regions if region.type == "WINDOW")
+        view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
+        return self.pick(context.scene, view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view))
+
+    def execute(self, context: Any) -> set[str]:
+        return self.pick(context.scene, context.scene.cursor.location)
+
+    def pick(self, scene: Any, *ray: Any) -> set[str]:
         def work() -> str:
-            scene = context.scene
-            space = (showings.get(scene.name) or load(scene)).crowd.shot_from_world
-            # The crowd need not follow while the camera is read frame by frame.
-            crowd, scene.walla.crowd = scene.walla.crowd, None
-            try:
-                things = [it for it in context.selected_objects if not crowd or it.name not in crowd.objects]
-                sent = send(source(scene), scene, things, space)
-            finally:
-                scene.walla.crowd = crowd
-            scene.walla.path = str(sent)
-            return f"{sent.name}: {bring(scene)}"
+            scene.walla.agent = nearest(crowd_of(scene), scene.frame_current, *ray)
+            return str(scene.walla.agent)
 
         return reported(self, work)
+
+
+class Promote(bpy.types.Operator):
+    """Take the agent out of the crowd, with its clips' own keys on NLA tracks"""
+
+    bl_idname, bl_label, bl_options = "walla.promote", "Promote", {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.scene.walla.crowd and context.scene.walla.agent) and context.mode == "OBJECT"
+
+    def execute(self, context: Any) -> set[str]:
+        def work() -> str:
+            scene = context.scene
+            context.view_layer.objects.active = promote(scene, crowd_of(scene), scene.walla.agent)
+            scene.walla.shows_simulation = True
+            scene.frame_set(scene.frame_current)
+            return f"{scene.walla.agent} is promoted"
+
+        return reported(self, work)
+
+
+class SendBack(bpy.types.Operator):
+    """Put each promoted agent in its place in the shot, as it is animated here"""
+
+    bl_idname, bl_label = "walla.send_back", "Send Back"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return source(context.scene).suffix.lower() == ".toml" and bool(heroes(context.scene))
+
+    def execute(self, context: Any) -> set[str]:
+        scene = context.scene
+        return reported(self, lambda: sent(scene, lambda _: send_back(source(scene), scene.walla, heroes(scene))))
+
+
+def mute_simulation(settings: Any, context: Any) -> None:
+    owners = [owner for root in heroes(context.scene).values() for owner in family(root) if owner.animation_data]
+    for track in filter(None, (owner.animation_data.nla_tracks.get(SIMULATION) for owner in owners)):
+        track.mute = not settings.shows_simulation
 
 
 def levels(name: str, default: int) -> Any:
@@ -137,6 +220,16 @@ class Settings(bpy.types.PropertyGroup):
         "crowd": bpy.props.PointerProperty(type=bpy.types.Collection),
         "preview_level": levels("Preview", 4),
         "render_level": levels("Render", 0),
+        "agent": bpy.props.StringProperty(name="Agent", description="An ID, such as east_12"),
+        "rig": bpy.props.PointerProperty(
+            name="Control Rig",
+            description="The armature that the clips were animated on, with their actions in this file",
+            type=bpy.types.Object,
+            poll=lambda _, thing: thing.type == "ARMATURE",
+        ),
+        "shows_simulation": bpy.props.BoolProperty(name="Simulation Layer", default=True, update=mute_simulation),
+        "step_around": bpy.props.BoolProperty(name="Neighbours Step Around"),
+        "is_asset": bpy.props.BoolProperty(name="Deliver as Own Asset"),
     }
 
 
@@ -152,7 +245,25 @@ class Panel(bpy.types.Panel):
         self.layout.operator(Send.bl_idname)
 
 
-CLASSES = Settings, Load, Send, Panel
+class HeroPanel(bpy.types.Panel):
+    bl_idname, bl_label = "WALLA_PT_hero", "Hero"
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Walla"
+
+    def draw(self, context: Any) -> None:
+        settings, row = context.scene.walla, self.layout.row(align=True)
+        row.prop(settings, "agent")
+        row.operator(Pick.bl_idname, text="", icon="EYEDROPPER")
+        self.layout.prop(settings, "rig")
+        self.layout.operator(Promote.bl_idname)
+        for bone in context.object.pose.bones if context.object and context.object.pose else ():
+            if bone.name.startswith("goal.") and IK in bone:
+                self.layout.prop(bone, f'["{IK}"]', text=bone.name, slider=True)
+        for name in "shows_simulation", "step_around", "is_asset":
+            self.layout.prop(settings, name)
+        self.layout.operator(SendBack.bl_idname)
+
+
+CLASSES = Settings, Load, Send, Pick, Promote, SendBack, Panel, HeroPanel
 HANDLERS = {
     "frame_change_pre": on_frame,
     "render_pre": before_render,

@@ -1,4 +1,4 @@
-"""Sends a set, curves and a camera to a shot, as a second shot that includes it. The first is never changed."""
+"""Sends a set, curves, a camera and heroes to a shot, as a second shot that includes it. The first is never changed."""
 
 import math
 import tomllib
@@ -10,6 +10,7 @@ import numpy as np
 import walla
 from numpy.typing import NDArray
 
+from .promoting import write
 from .showing import Z_UP_FROM_Y_UP
 
 ENDING = ".blender.toml"
@@ -17,10 +18,26 @@ ENDING = ".blender.toml"
 SPACING, WIDTH = 1.0, 2.0
 
 
-def send(shot: Path, scene: Any, things: list[Any], shot_from_world: NDArray[Any]) -> Path:
-    """What was sent before stays, unless it is sent again."""
+def _sent(shot: Path) -> tuple[Path, dict[str, Any]]:
+    """The second shot and its table. What was sent before stays, unless it is sent again."""
     path = shot if shot.name.endswith(ENDING) else shot.with_name(shot.stem + ENDING)
-    table: dict[str, Any] = tomllib.loads(path.read_text("utf-8")) if path.exists() else {"include": [shot.name]}
+    return path, tomllib.loads(path.read_text("utf-8")) if path.exists() else {"include": [shot.name]}
+
+
+def send_back(shot: Path, settings: Any, roots: dict[str, Any]) -> Path:
+    """Makes an edit of each promoted agent."""
+    path, table = _sent(shot)
+    table["edit"] = [edit for edit in table.get("edit", []) if "hero" not in edit or edit["agents"][0] not in roots]
+    for agent, root in roots.items():
+        file = path.with_suffix(f".{bpy.path.clean_name(agent)}.glb")
+        write(root, file)
+        choices = {"step_around": settings.step_around, "asset": settings.is_asset}
+        table["edit"].append({"agents": [agent], "hero": file.name} | {key: True for key in choices if choices[key]})
+    return walla.Shot.build(path, table).path
+
+
+def send(shot: Path, scene: Any, things: list[Any], shot_from_world: NDArray[Any]) -> Path:
+    path, table = _sent(shot)
     to_shot = shot_from_world[:3, :3] @ Z_UP_FROM_Y_UP
     meshes, curves, cameras = ([it for it in things if it.type == kind] for kind in ("MESH", "CURVE", "CAMERA"))
     if not meshes + curves + cameras or len(cameras) > 1:

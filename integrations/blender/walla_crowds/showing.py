@@ -6,15 +6,19 @@ from typing import Any
 import bpy
 import numpy as np
 import walla
+from mathutils import Matrix
 from numpy.typing import NDArray
 
 from .shading import COLOR, materials
 
 # For rows of points.
 Z_UP_FROM_Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]], np.float32)
+Z_UP = Matrix(Z_UP_FROM_Y_UP.T.tolist()).to_4x4().freeze()
 # Velocities are measured over this many frames either side.
 GLANCE = 0.25
 BODY = "walla_body"
+# On a locomotion root: the ID of its agent, whom the crowd then leaves out.
+HERO = "walla_hero"
 
 
 @dataclass
@@ -29,8 +33,10 @@ class Showing:
         if not self.looks:
             self.looks = {agent: crowd.look(agent) for agent in crowd.agents}
         casts: dict[int, list[str]] = {look.body: [] for look in self.looks.values()}
-        for at in np.flatnonzero(~np.isnan(crowd.bounds(frame)[:, 0, 0])):
-            casts[self.looks[crowd.agents[at]].body].append(crowd.agents[at])
+        promoted = {thing[HERO] for thing in scene.objects if HERO in thing}
+        for agent in (crowd.agents[at] for at in np.flatnonzero(~np.isnan(crowd.bounds(frame)[:, 0, 0]))):
+            if agent not in promoted:
+                casts[self.looks[agent].body].append(agent)
         things = {thing[BODY]: thing for thing in collection.objects if BODY in thing}
         for gone in things.keys() - casts.keys():
             bpy.data.meshes.remove(things[gone].data)

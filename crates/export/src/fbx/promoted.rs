@@ -1,7 +1,7 @@
 //! A promoted agent's nodes: Euler curves in the first layer, and what the simulation added in the second.
 
 use glam::{Quat, Vec3};
-use walla_anim::{Euler, Gimbal, Spline};
+use walla_anim::{Euler, Gimbal, Keyframe, Spline};
 use walla_crowd::Crowd;
 use walla_hero::Promotion;
 
@@ -21,6 +21,10 @@ impl Writer<'_> {
     pub(super) fn promoted_nodes(&self, crowd: &Crowd, hero: &Promotion) -> Vec<Node> {
         let (root, joints) = hero.in_angles(crowd);
         let mut root = self.placed(&hero.root.translation, root);
+        // Readers take a take to end with its last key, so even a root that stands has one there.
+        if let [only] = root.translation.0[..] {
+            root.translation = Spline([hero.frames.first, hero.frames.last].map(|at| Keyframe { time: at.into(), ..only }).into());
+        }
         root.angles.gimbal.after *= self.space.rotation.conjugate();
         let each = joints.into_iter().zip(&hero.joints).zip(self.costume.body.skeleton.joints());
         let joints = each.map(|(((angles, moves), keys), joint)| {

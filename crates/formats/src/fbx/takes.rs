@@ -26,6 +26,8 @@ pub(super) struct Take<'a> {
     pub span: [f64; 2],
     /// Keys a second, if they are baked.
     key_rate: Option<f64>,
+    /// Whether several layers have keys. Those of one need not lie where another's do, so all are taken to be sparse.
+    is_layered: bool,
     /// The IDs of the elements that have a curve which moves and is not baked.
     sparse: HashSet<u32>,
 }
@@ -79,8 +81,9 @@ impl<'a> Take<'a> {
             curve.min_value != curve.max_value && baked_rate(curve, file.rate).is_none()
         };
         let props = stack.layers.iter().flat_map(|layer| layer.anim_props.iter());
-        let sparse = props.filter(|prop| prop.anim_value.curves.iter().flatten().any(is_sparse));
-        Ok(Self { file, stack, baked, span, key_rate, sparse: sparse.map(|prop| prop.element.element_id).collect() })
+        let is_layered = stack.layers.iter().filter(|layer| !layer.anim_props.is_empty()).count() > 1;
+        let sparse = props.filter(|prop| is_layered || prop.anim_value.curves.iter().flatten().any(is_sparse));
+        Ok(Self { file, stack, baked, span, key_rate, is_layered, sparse: sparse.map(|prop| prop.element.element_id).collect() })
     }
 
     fn keys(&self, node: &ufbx::Node) -> Option<&ufbx::BakedNode> {
@@ -122,7 +125,8 @@ impl<'a> Take<'a> {
 
     /// Its frames, or its baked keys if those are closer together.
     pub fn frames(&self) -> Result<Frames> {
-        Frames::spanning(self.span, self.file.rate.max(self.key_rate.unwrap_or(0.0)))
+        let key_rate = self.key_rate.filter(|&rate| !self.is_layered || is_capture(rate, 0.0));
+        Frames::spanning(self.span, self.file.rate.max(key_rate.unwrap_or(0.0)))
     }
 
     pub fn clip(&self, joints: &Joints, shapes: &Shapes) -> Result<RawClip> {

@@ -32,7 +32,7 @@ const WALKER: AgentId = AgentId(0);
 const STANDER: AgentId = AgentId(3);
 
 #[derive(Default)]
-struct Tasks(Mutex<Vec<String>>);
+pub struct Tasks(pub Mutex<Vec<String>>);
 
 impl Watcher for Tasks {
     fn begin(&self, task: &str, _: u64) {
