@@ -118,7 +118,11 @@ bpy.ops.export_scene.gltf(filepath=str(rigged.with_suffix(".glb")), export_mater
 scene.walla.path, scene.walla.rig, seen["rigged"] = str(rigged), rig, {}
 bpy.ops.walla.load()
 bpy.ops.wm.save_as_mainfile(filepath=str(folder / "rig.blend"))
-for agent in "a_0", "a_1", "a_2":
+crowd, by_image = sys.modules["walla"].open(folder / "out/rigged.walla"), {}
+for agent in crowd.agents:
+    crowd.promote(agent, folder / "any.json")
+    by_image[json.loads((folder / "any.json").read_text())["clips"][0]["mirrored"]] = agent
+for agent in by_image.values():
     bpy.ops.wm.open_mainfile(filepath=str(folder / "rig.blend"))
     scene = bpy.context.scene
     scene.walla.agent, rig = agent, scene.walla.rig

@@ -18,8 +18,8 @@ frames = [1, 48]
 cast.own = {{ bodies = {bodies}, clips = {clips} }}
 [[group]]
 name = "a"
-count = 3
-place = {{ box = [[0, 0, 0], [1, 0, 12]], spacing = 3 }}
+count = 8
+place = {{ box = [[0, 0, 0], [1, 0, 40]], spacing = 3 }}
 cue = [{{ go_along = [1, 0, 0] }}]
 """
 
@@ -164,7 +164,7 @@ class Extension(Case):
                 wanted = crowd.pose(agent, frame).world_from_joint[[joints.index(name) for name in places], :3, 3]
                 np.testing.assert_allclose(list(places.values()), wanted @ BLENDER_FROM_Y_UP, atol=0.06)
         self.assertLessEqual({"Walk in place", "Walk mirrored"}, names)
-        self.assertLess(self.apart("rig", "rigged.blender", "a_2"), 0.02)
+        self.assertLess(self.apart("rig", "rigged.blender", agent), 0.02)
 
 
 if __name__ == "__main__":

@@ -237,7 +237,11 @@ impl<'a> Editor<'a> {
         'a: 's,
     {
         let (bounds, rigging) = (subject.member().body.joint_bounds(), &subject.member().rigging);
-        let needed: Vec<_> = needed.iter().copied().filter(|&joint| !bounds[joint.index()].is_empty() && !rigging.drives(joint)).collect();
+        let needed: Vec<_> = needed
+            .iter()
+            .copied()
+            .filter(|&joint| !bounds[joint.index()].is_empty() && !rigging.drives(joint))
+            .collect();
         let is_gltf = walla_base::files::extension(&take.path).starts_with("gl");
         let origin = if is_gltf { frames.first.min(0) } else { 0 };
         let file = Returned::new(self.clip_of(take)?, (subject.crowd, subject.agent), &needed, origin);

@@ -65,7 +65,7 @@ def _image(rig: Any, clip: dict[str, Any]) -> Any:
     if not clip["mirrored"] and not travels:
         return _action(clip)
     action = _action(clip).copy()
-    action.name, action.use_fake_user = f"{clip['name']} {'mirrored' if clip['mirrored'] else 'in place'}", False
+    action.name, action.use_fake_user = f"{_action(clip).name} {'mirrored' if clip['mirrored'] else 'in place'}", False
     if clip["mirrored"]:
         _mirror(rig, action)
     keyed = {curve.data_path for curve in _curves(action) if len({it.co.y for it in curve.keyframe_points}) > 1}

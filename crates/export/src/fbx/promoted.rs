@@ -23,7 +23,8 @@ impl Writer<'_> {
         let mut root = self.placed(&hero.root.translation, root);
         // Readers take a take to end with its last key, so even a root that stands has one there.
         if let [only] = root.translation.0[..] {
-            root.translation = Spline([hero.frames.first, hero.frames.last].map(|at| Keyframe { time: at.into(), ..only }).into());
+            root.translation =
+                Spline([hero.frames.first, hero.frames.last].map(|at| Keyframe { time: at.into(), ..only }).into());
         }
         root.angles.gimbal.after *= self.space.rotation.conjugate();
         let each = joints.into_iter().zip(&hero.joints).zip(self.costume.body.skeleton.joints());

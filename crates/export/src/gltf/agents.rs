@@ -44,7 +44,7 @@ impl Writer<'_> {
         let binds: Vec<_> =
             puppet.bind.iter().map(|joint| Mat4::from(joint.inverse().matrix()).to_cols_array()).collect();
         let (binds, joints): (_, Vec<_>) = (self.file.accessor(&binds, None), skeleton.ids().map(node).collect());
-        let skin = self.file.add("skins", json!({ "name": name, "joints": joints, "inverseBindMatrices": binds }));
+        let skin = self.file.next("skins");
 
         let mut children: Vec<_> = skeleton.ids().filter(|&joint| skeleton[joint].parent.is_none()).map(node).collect();
         for part in costume.parts() {
@@ -61,6 +61,9 @@ impl Writer<'_> {
         let root =
             json!({ "name": name, "children": children, "scale": scale.to_array(), "extras": attributes(crowd, id) });
         let root = self.moving_node(root, &takes.iter().map(|take| &take.root).collect::<Vec<_>>());
+        // Without `skeleton`, Blender binds the top joint where the first frame has it.
+        self.file
+            .add("skins", json!({ "name": name, "joints": joints, "inverseBindMatrices": binds, "skeleton": root }));
         self.channel((root, "scale"), &[&self.presence(crowd, id, scale)], |scale: Vec3| scale.to_array());
         root
     }

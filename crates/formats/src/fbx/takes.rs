@@ -83,7 +83,15 @@ impl<'a> Take<'a> {
         let props = stack.layers.iter().flat_map(|layer| layer.anim_props.iter());
         let is_layered = stack.layers.iter().filter(|layer| !layer.anim_props.is_empty()).count() > 1;
         let sparse = props.filter(|prop| is_layered || prop.anim_value.curves.iter().flatten().any(is_sparse));
-        Ok(Self { file, stack, baked, span, key_rate, is_layered, sparse: sparse.map(|prop| prop.element.element_id).collect() })
+        Ok(Self {
+            file,
+            stack,
+            baked,
+            span,
+            key_rate,
+            is_layered,
+            sparse: sparse.map(|prop| prop.element.element_id).collect(),
+        })
     }
 
     fn keys(&self, node: &ufbx::Node) -> Option<&ufbx::BakedNode> {

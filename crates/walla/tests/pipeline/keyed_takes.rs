@@ -60,10 +60,14 @@ pub fn gltf(name: &str) {
     };
     add(times(), "SCALAR", 1);
     for node in 0..names().len() {
-        let turns = keys(|time| local(node, time).rotation).into_iter().flat_map(|[value, slope]| [slope, value, slope]);
-        let places = keys(|time| local(node, time).translation).into_iter().flat_map(|[value, slope]| [slope, value, slope]);
+        let turns =
+            keys(|time| local(node, time).rotation).into_iter().flat_map(|[value, slope]| [slope, value, slope]);
+        let places =
+            keys(|time| local(node, time).translation).into_iter().flat_map(|[value, slope]| [slope, value, slope]);
         let mut paths = vec![("rotation", add(turns.flat_map(|it| it.to_array()).collect(), "VEC4", 4))];
-        paths.extend(travels(node).then(|| ("translation", add(places.flat_map(|it| it.to_array()).collect(), "VEC3", 3))));
+        paths.extend(
+            travels(node).then(|| ("translation", add(places.flat_map(|it| it.to_array()).collect(), "VEC3", 3))),
+        );
         for (path, output) in paths {
             channels.push(json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } }));
             samplers.push(json!({ "input": 0, "output": output, "interpolation": "CUBICSPLINE" }));
@@ -71,7 +75,8 @@ pub fn gltf(name: &str) {
     }
     let node = |(at, name): (usize, &str)| match STOCK.skeleton.joints().get(at) {
         Some(joint) => {
-            let children: Vec<_> = STOCK.skeleton.children(walla_anim::JointId(at as u16)).map(|child| child.0).collect();
+            let children: Vec<_> =
+                STOCK.skeleton.children(walla_anim::JointId(at as u16)).map(|child| child.0).collect();
             json!({ "name": name, "translation": joint.rest.translation, "children": children })
         }
         None => json!({ "name": name }),
@@ -99,16 +104,23 @@ pub fn angles(node: usize, seconds: f32) -> Vec3 {
 /// As text, in centimetres.
 pub fn fbx(name: &str) {
     let (mut objects, mut links, mut next) = (String::new(), String::new(), 1000);
-    let mut animate = |objects: &mut String, links: &mut String, (model, property): (usize, &str), lanes: Vec<(&str, Vec<[f32; 2]>)>| {
+    let mut animate = |objects: &mut String,
+                       links: &mut String,
+                       (model, property): (usize, &str),
+                       lanes: Vec<(&str, Vec<[f32; 2]>)>| {
         let node = next;
         next += 4;
         writeln!(objects, "AnimationCurveNode: {node}, \"AnimCurveNode::T\", \"\" {{\n}}").unwrap();
         writeln!(links, "C: \"OO\",{node},2\nC: \"OP\",{node},{model}, \"{property}\"").unwrap();
         for (id, (lane, keys)) in (node + 1..).zip(lanes) {
             let list = |name: &str, all: Vec<String>| format!("{name}: *{} {{\na: {}\n}}\n", all.len(), all.join(","));
-            let slopes = (0..keys.len()).flat_map(|at| [keys[at][1].to_bits(), keys[(at + 1) % keys.len()][1].to_bits(), 0x0D05_0D05, 0]);
+            let slopes = (0..keys.len())
+                .flat_map(|at| [keys[at][1].to_bits(), keys[(at + 1) % keys.len()][1].to_bits(), 0x0D05_0D05, 0]);
             *objects += &format!("AnimationCurve: {id}, \"AnimCurve::\", \"\" {{\n");
-            *objects += &list("KeyTime", times().iter().map(|&time| format!("{:.0}", f64::from(time) * 46_186_158_000.0)).collect());
+            *objects += &list(
+                "KeyTime",
+                times().iter().map(|&time| format!("{:.0}", f64::from(time) * 46_186_158_000.0)).collect(),
+            );
             *objects += &list("KeyValueFloat", keys.iter().map(|key| key[0].to_string()).collect());
             *objects += &list("KeyAttrFlags", vec!["3080".to_owned(); keys.len()]);
             *objects += &list("KeyAttrDataFloat", slopes.map(|bits| (bits as i32).to_string()).collect());
@@ -118,7 +130,8 @@ pub fn fbx(name: &str) {
     };
     for (node, name) in names().into_iter().enumerate() {
         let (id, joint) = (10 + 2 * node, STOCK.skeleton.joints().get(node));
-        let (kind, [x, y, z]) = joint.map_or(("Null", [0.0; 3]), |joint| ("LimbNode", (100.0 * joint.rest.translation).to_array()));
+        let (kind, [x, y, z]) =
+            joint.map_or(("Null", [0.0; 3]), |joint| ("LimbNode", (100.0 * joint.rest.translation).to_array()));
         writeln!(objects, "NodeAttribute: {}, \"NodeAttribute::\", \"{kind}\" {{\n}}", id + 1).unwrap();
         writeln!(objects, "Model: {id}, \"Model::{name}\", \"{kind}\" {{\nProperties70: {{").unwrap();
         objects += "P: \"RotationActive\", \"bool\", \"\", \"\",1\nP: \"RotationOrder\", \"enum\", \"\", \"\",4\n";
@@ -126,10 +139,17 @@ pub fn fbx(name: &str) {
         writeln!(objects, "P: \"Lcl Translation\", \"Lcl Translation\", \"\", \"A\",{x},{y},{z}\n}}\n}}").unwrap();
         let parent = joint.and_then(|joint| joint.parent).map_or(0, |parent| 10 + 2 * parent.index());
         writeln!(links, "C: \"OO\",{id},{parent}\nC: \"OO\",{},{id}", id + 1).unwrap();
-        let lanes = |value: &dyn Fn(f32) -> Vec3| [0, 1, 2].map(|at| (["X", "Y", "Z"][at], keys(|time| value(time)[at]))).into();
+        let lanes = |value: &dyn Fn(f32) -> Vec3| {
+            [0, 1, 2].map(|at| (["X", "Y", "Z"][at], keys(|time| value(time)[at]))).into()
+        };
         animate(&mut objects, &mut links, (id, "Lcl Rotation"), lanes(&|time| angles(node, time)));
         if travels(node) {
-            animate(&mut objects, &mut links, (id, "Lcl Translation"), lanes(&|time| 100.0 * local(node, time).translation));
+            animate(
+                &mut objects,
+                &mut links,
+                (id, "Lcl Translation"),
+                lanes(&|time| 100.0 * local(node, time).translation),
+            );
         }
         if joint.is_none() {
             animate(&mut objects, &mut links, (id, "roll"), vec![("roll", keys(roll))]);
@@ -138,5 +158,8 @@ pub fn fbx(name: &str) {
     let head = "; FBX 7.5.0 project file\nFBXHeaderExtension: {\nFBXVersion: 7500\n}\n\
         GlobalSettings: {\nProperties70: {\nP: \"TimeMode\", \"enum\", \"\", \"\",11\n}\n}\n";
     let take = "AnimationStack: 1, \"AnimStack::walk\", \"\" {\n}\nAnimationLayer: 2, \"AnimLayer::Base\", \"\" {\n}\n";
-    write(&format!("{name}.fbx"), &format!("{head}Objects: {{\n{take}{objects}}}\nConnections: {{\nC: \"OO\",2,1\n{links}}}\n"));
+    write(
+        &format!("{name}.fbx"),
+        &format!("{head}Objects: {{\n{take}{objects}}}\nConnections: {{\nC: \"OO\",2,1\n{links}}}\n"),
+    );
 }
