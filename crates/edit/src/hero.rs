@@ -25,13 +25,13 @@ impl Editor<'_> {
             return Ok(Vec::new());
         };
         let file = self.matched(subject, take, &mask, frames)?;
-        let morphs = self.file_morphs(subject, (&file, take), frames, false)?;
         let moved =
             (mask.contains(&member.fit.hips) && self.follow_hips(subject, &file, frames)).then(|| self.so_far());
         let (subject, figure) = (
             Subject { crowd: moved.as_ref().unwrap_or(subject.crowd), ..subject },
             Figure::new(subject.crowd, subject.agent),
         );
+        let morphs = self.file_morphs(subject, (&file, take), frames, false)?;
         let compared = |frame: i32| {
             let mut pose = subject.posed(frame.into());
             let theirs = locals(member, &file.joints(frame.into(), pose.world_from_agent), &pose.joints);

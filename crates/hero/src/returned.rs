@@ -192,17 +192,38 @@ impl<'a> Returned<'a> {
         Some(curve.weight.at(self.seconds(frame)) + built_in)
     }
 
+    /// A part's points with the agent's own dials and blend, which a file may have baked into its meshes.
+    fn dialled(&self, part: usize) -> Vec<Vec3> {
+        let body = &self.look.member.body;
+        let own = body.parts()[part].skinned(0, body.morph_names());
+        let toward = self.look.toward.and_then(|(other, share)| {
+            Some((body.parts()[part].morph_toward(other.body.counterpart(body, part)?, 0), share))
+        });
+        let named = |(morph, weight): (usize, f32)| {
+            own.morphs.iter().filter(move |it| it.name == body.morph_names()[morph]).map(move |it| (it, weight))
+        };
+        let mut points = own.mesh.positions.clone();
+        for (morph, weight) in self.look.morphs().flat_map(named).chain(toward.iter().map(|it| (&it.0, it.1))) {
+            morph
+                .vertices
+                .iter()
+                .zip(&morph.position_offsets)
+                .for_each(|(&at, &by)| points[at as usize] += by * weight);
+        }
+        points
+    }
+
     /// The shapes that the file keys and the body lacks, each on the body's parts. The caller adds the place to an error.
     pub fn sculpts(&self) -> Result<Vec<(String, Vec<(usize, Morph)>)>> {
         let body = &self.look.member.body;
         let is_new = |name: &&String| !body.morph_names().contains(name) && !name.starts_with("toward_");
         let keyed = self.clip.morphs.iter().filter(|curve| curve.weight.values.iter().any(|own| own.apart(0.0) > 1e-4));
         let names: Vec<_> = keyed.map(|curve| &curve.morph).filter(is_new).collect();
-        let Some(body_from_file) = self.file_from_body.map(|fit| fit.inverse().as_affine3a()) else {
-            return Ok(Vec::new());
-        };
         let sculpt = |name: &String| {
-            let mut shapes = Vec::new();
+            let unbound =
+                || Diagnostic::error(format!("the shape {name:?} cannot come back, since the bind pose has changed"));
+            let (body_from_file, mut shapes) =
+                (self.file_from_body.ok_or_else(unbound)?.inverse().as_affine3a(), Vec::new());
             for part in &self.file.meshes {
                 let Some(morph) = part.morphs.iter().find(|own| own.name == *name && !own.vertices.is_empty()) else {
                     continue;
@@ -221,21 +242,16 @@ impl<'a> Returned<'a> {
                 }
                 points.iter_mut().for_each(|point| *point = body_from_file.transform_point3(*point));
                 let tree = BoxTree::of_points(points.iter().copied());
-                let offset = |&point: &Vec3| {
-                    let nearest = Some(tree.nearest(point, |at| points[at]).0)
-                        .filter(|&at| points[at].distance(point) < SAME_POINT);
-                    let moved = nearest.and_then(|at| morph.vertices.binary_search(&(at as u32)).ok());
+                let offset = |(&plain, dialled): (&Vec3, Vec3)| {
+                    let both = [plain, dialled].map(|point| tree.nearest(point, |at| points[at]));
+                    let nearest = both.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).filter(|own| own.1 < SAME_POINT);
+                    let moved = nearest.and_then(|(at, _)| morph.vertices.binary_search(&(at as u32)).ok());
                     moved.map_or(Vec3::ZERO, |at| body_from_file.transform_vector3(morph.position_offsets[at]))
                 };
                 let shape = |own: usize| {
-                    (
-                        own,
-                        Morph::sparse(
-                            name,
-                            &body.parts()[own].positions().iter().map(offset).collect::<Vec<_>>(),
-                            1e-6,
-                        ),
-                    )
+                    let offsets: Vec<_> =
+                        body.parts()[own].positions().iter().zip(self.dialled(own)).map(offset).collect();
+                    (own, Morph::sparse(name, &offsets, 1e-6))
                 };
                 let is_free = |own: &usize| shapes.iter().all(|shape: &(usize, Morph)| shape.0 != *own);
                 let found: Vec<_> =

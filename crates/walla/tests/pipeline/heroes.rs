@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use glam::{Vec2, Vec3};
 use walla::{Options, Quiet, Selection, Shot};
+use walla_anim::Key;
 use walla_base::Interval;
 use walla_base::math::plan;
 use walla_crowd::{AgentId, Crowd, Deformed, Pose};
@@ -194,21 +195,19 @@ fn an_offset_and_keyed_poses_lie_over_the_clips_with_a_keyed_blend() {
     let (plain, keyed) = (crowd("layered", ""), crowd("layered", &edits));
     let arm = |crowd: &Crowd, frame: f64| turn(crowd, "LeftUpperArm", frame);
     let raised = glam::Quat::from_rotation_z(90f32.to_radians());
-    assert!(
-        arm(&keyed, 50.0).angle_between(raised) < 2e-3 && arm(&keyed, 10.0).angle_between(arm(&plain, 10.0)) < 2e-3
-    );
-    assert!(arm(&keyed, 30.0).angle_between(arm(&plain, 30.0).slerp(raised, 0.5)) < 2e-3);
-    assert!((turn(&keyed, "head", 51.0).angle_between(turn(&plain, "head", 51.0)).to_degrees() - 20.0).abs() < 0.1);
+    assert!(arm(&keyed, 50.0).apart(raised) < 2e-3 && arm(&keyed, 10.0).apart(arm(&plain, 10.0)) < 2e-3);
+    assert!(arm(&keyed, 30.0).apart(arm(&plain, 30.0).slerp(raised, 0.5)) < 2e-3);
+    assert!((turn(&keyed, "head", 51.0).apart(turn(&plain, "head", 51.0)).to_degrees() - 20.0).abs() < 0.1);
 
     // The same from a file, on another agent's arms alone, and later.
     promote(&cache("layered", &edits).unwrap(), "a_0", "layered.glb");
     let lent = crowd("lent", &(on_walker("pose = 'layered.glb'\njoints = 'left_arm'") + &on_walker("delay = 10")));
     let late = crowd("lent_plain", &on_walker("delay = 10"));
-    assert!(arm(&lent, 60.0).angle_between(raised) < 2e-3);
+    assert!(arm(&lent, 60.0).apart(raised) < 2e-3);
     assert!(
         ["head", "right_upper_arm", "hips"]
             .iter()
-            .all(|name| turn(&lent, name, 60.0).angle_between(turn(&late, name, 60.0)) < 2e-3)
+            .all(|name| turn(&lent, name, 60.0).apart(turn(&late, name, 60.0)) < 2e-3)
     );
 }
 

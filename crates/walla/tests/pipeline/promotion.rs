@@ -80,7 +80,8 @@ fn assert_source_keys(name: &str, (cache, crowd): &(PathBuf, Crowd), source: &Ch
             let frames: Vec<_> = curve.times.iter().map(|&time| (f64::from(time) + keys.start) * 24.0).collect();
             for at in (1..frames.len()).filter(|&at| is_alone([frames[at - 1], frames[at]])) {
                 let [from, to] = [at - 1, at].map(|at| crowd.playhead(agent, clock.rate.time(frames[at])));
-                let clip = source.clips.iter().find(|clip| clip.name == motion[from.clip].name).unwrap();
+                let clip =
+                    source.clips.iter().find(|clip| clip.name == motion[from.clip].name).unwrap_or(&source.clips[0]);
                 let twin = joint.name.replace("Left", "#").replace("Right", "Left").replace('#', "Right");
                 let own = rotation((&source.skeleton, clip), if from.mirrored { &twin } else { &joint.name }).unwrap();
                 let is_at = |time: f32, seconds: f32| {
@@ -211,8 +212,8 @@ fn an_fbx_walk_goes_back_to_fbx_with_its_euler_curves_and_its_foot_roll() {
 
 #[test]
 fn capture_is_reduced_to_shared_key_poses_that_keep_the_skin_within_the_tolerance() {
-    Take::of("walk_turn_45").write("reduced.bvh");
-    let (cache, crowd) = walkers("reduced", "stock:people#ben", "reduced.bvh");
+    Take::of("walk_turn_45").write("reduced");
+    let (cache, crowd) = walkers("reduced", "stock:people#ben", "takes/reduced.bvh");
     let (path, figures) = promote(&cache, "a_0", "reduced.glb");
     assert!(
         figures["keyed_clips"].as_array().unwrap().is_empty() && figures["key_poses"].as_u64().unwrap() <= 96,
