@@ -3,6 +3,8 @@
 //! Programs turn a bone's axes as they please, and keep their own units and up axes. So the file's bind pose is laid on
 //! the body's, and each joint moves as its namesake moves from there.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
 use walla_anim::{JointId, Key, RawClip, Rigid, Skeleton};
 use walla_base::{Diagnostic, FrameRange, Result, Space};
@@ -222,8 +224,9 @@ impl<'a> Returned<'a> {
         let sculpt = |name: &String| {
             let unbound =
                 || Diagnostic::error(format!("the shape {name:?} cannot come back, since the bind pose has changed"));
-            let (body_from_file, mut shapes) =
-                (self.file_from_body.ok_or_else(unbound)?.inverse().as_affine3a(), Vec::new());
+            let body_from_file = self.file_from_body.ok_or_else(unbound)?.inverse().as_affine3a();
+            // For each part, the shape from the file's mesh that has most of its points: hair lies on the scalp.
+            let mut best = BTreeMap::<usize, (usize, Morph)>::new();
             for part in &self.file.meshes {
                 let Some(morph) = part.morphs.iter().find(|own| own.name == *name && !own.vertices.is_empty()) else {
                     continue;
@@ -242,22 +245,26 @@ impl<'a> Returned<'a> {
                 }
                 points.iter_mut().for_each(|point| *point = body_from_file.transform_point3(*point));
                 let tree = BoxTree::of_points(points.iter().copied());
-                let offset = |(&plain, dialled): (&Vec3, Vec3)| {
+                let twin = |(&plain, dialled): (&Vec3, Vec3)| {
                     let both = [plain, dialled].map(|point| tree.nearest(point, |at| points[at]));
-                    let nearest = both.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).filter(|own| own.1 < SAME_POINT);
-                    let moved = nearest.and_then(|(at, _)| morph.vertices.binary_search(&(at as u32)).ok());
+                    let nearest = both.into_iter().min_by(|a, b| a.1.total_cmp(&b.1));
+                    nearest.filter(|own| own.1 < SAME_POINT).map(|own| own.0 as u32)
+                };
+                let offset = |twin: &Option<u32>| {
+                    let moved = twin.and_then(|at| morph.vertices.binary_search(&at).ok());
                     moved.map_or(Vec3::ZERO, |at| body_from_file.transform_vector3(morph.position_offsets[at]))
                 };
-                let shape = |own: usize| {
-                    let offsets: Vec<_> =
-                        body.parts()[own].positions().iter().zip(self.dialled(own)).map(offset).collect();
-                    (own, Morph::sparse(name, &offsets, 1e-6))
-                };
-                let is_free = |own: &usize| shapes.iter().all(|shape: &(usize, Morph)| shape.0 != *own);
-                let found: Vec<_> =
-                    self.look.parts().filter(is_free).map(shape).filter(|shape| !shape.1.vertices.is_empty()).collect();
-                shapes.extend(found);
+                for own in self.look.parts() {
+                    let twins: Vec<_> = body.parts()[own].positions().iter().zip(self.dialled(own)).map(twin).collect();
+                    let shared = twins.iter().flatten().count();
+                    if shared > best.get(&own).map_or(twins.len() / 2, |other| other.0) {
+                        let offsets: Vec<_> = twins.iter().map(offset).collect();
+                        best.insert(own, (shared, Morph::sparse(name, &offsets, 1e-6)));
+                    }
+                }
             }
+            let shapes = best.into_iter().map(|(part, (_, shape))| (part, shape));
+            let shapes: Vec<_> = shapes.filter(|shape| !shape.1.vertices.is_empty()).collect();
             let error = || Diagnostic::error(format!("the shape {name:?} is on no mesh of the body {:?}", body.name));
             let error =
                 || error().hint("sculpt it on the promoted meshes, and leave their points where they are at rest");

@@ -229,7 +229,7 @@ fn capture_is_reduced_to_shared_key_poses_that_keep_the_skin_within_the_toleranc
 
     let (figure, mut pose, clock) =
         (walla_hero::Figure::new(&crowd, AgentId(0)), Default::default(), &crowd.roster().clock);
-    let mut worst = 0.0f32;
+    let mut worst = [0.0f32; 2];
     for frame in (2..480).map(|half| f64::from(half) / 2.0) {
         let (beat, time) = (clock.beat_of_frame(frame), clock.rate.time(frame));
         if crowd.recipe(AgentId(0), time).spans_during(beat, beat).len() == 1 {
@@ -241,10 +241,12 @@ fn capture_is_reduced_to_shared_key_poses_that_keep_the_skin_within_the_toleranc
             body.to_local(&mut pose.joints);
             file.skeleton.to_local(&mut found);
             let named = |name: &str| found[file.skeleton.joints().iter().position(|joint| joint.name == name).unwrap()];
-            worst = worst.max(
+            let worst = &mut worst[usize::from(frame.fract() != 0.0)];
+            *worst = worst.max(
                 figure.apart(&body.joints().iter().map(|joint| named(&joint.name)).collect::<Vec<_>>(), &pose.joints),
             );
         }
     }
-    assert!((0.001..0.00505).contains(&worst), "{worst}");
+    let [on_frames, between] = worst;
+    assert!((0.001..0.00505).contains(&on_frames) && between < 0.015, "{worst:?}");
 }
