@@ -67,7 +67,9 @@ for name, offset in ("goal.right_hand", (0, 0, 0.15)), ("Hips", (0, 0, -0.1)):
             moved.translation += Vector(offset) / rig.matrix_world.median_scale
             bone.matrix = moved
         bone.keyframe_insert("location")
-skin = max((thing for thing in rig.children if thing.type == "MESH"), key=lambda it: max(v.co.z for v in it.data.vertices))
+skin = max(
+    (thing for thing in rig.children if thing.type == "MESH"), key=lambda it: max(v.co.z for v in it.data.vertices)
+)
 if not skin.data.shape_keys:
     skin.shape_key_add(name="Basis")
 bump, top = skin.shape_key_add(name="bump", from_mix=False), max(vertex.co.z for vertex in skin.data.vertices)

@@ -60,7 +60,9 @@ class SharedShots(Case):
         for animation, (least, most) in {"final": (0, 1e-3), "keys": (0.01, 0.4)}.items():
             UsdSkel.BindingAPI(root).GetAnimationSourceRel().SetTargets([root.GetPath().AppendChild(animation)])
             for frame in 1, 100, 240:
-                points = moved(np.concatenate(skinned(root, frame)), UsdGeom.Xformable(root).GetLocalTransformation(frame))
+                points = moved(
+                    np.concatenate(skinned(root, frame)), UsdGeom.Xformable(root).GetLocalTransformation(frame)
+                )
                 worst = cKDTree(crowd.deform("hikers_3", frame).points).query(points)[0].max()
                 self.assertTrue(least <= worst < most, (animation, frame, worst))
 
@@ -77,10 +79,14 @@ class SharedShots(Case):
         for name, kind in ("plaza", "fbx"), ("hills", "usdc"), ("herd", "glb"), ("herd", "fbx"):
             with self.subTest(name=name, kind=kind):
                 path, agent, back = self.promoted(name, kind)[0], AGENTS[name], self.work / f"{name}_back.toml"
-                back.write_text(f"include = ['{self.shots[name].path}']\n[[edit]]\nagents = ['{agent}']\nhero = '{path.name}'")
+                back.write_text(
+                    f"include = ['{self.shots[name].path}']\n[[edit]]\nagents = ['{agent}']\nhero = '{path.name}'"
+                )
                 crowds = opened(self.shots[name]), opened(Shot(back, self.work, profile="dev"))
                 for frame in np.arange(crowds[0].frames[0], crowds[0].frames[-1], 0.75):
-                    self.assertLess(np.abs(np.subtract(*(own.deform(agent, frame).points for own in crowds))).max(), 1e-3)
+                    self.assertLess(
+                        np.abs(np.subtract(*(own.deform(agent, frame).points for own in crowds))).max(), 1e-3
+                    )
 
     def test_the_horse_has_the_very_numbers_of_its_walk(self):
         def turns(path, animation):
@@ -93,7 +99,10 @@ class SharedShots(Case):
                 if target["path"] == "rotation"
             }
 
-        source, crowd = turns(SHARED / "data/characters/mesh2motion/horse-animations.glb", "Walk"), opened(self.shots["herd"])
+        source, crowd = (
+            turns(SHARED / "data/characters/mesh2motion/horse-animations.glb", "Walk"),
+            opened(self.shots["herd"]),
+        )
         for agent in crowd.agents:
             crowd.promote(agent, self.work / "horse.json")
             notes = json.loads((self.work / "horse.json").read_text())
@@ -118,8 +127,19 @@ class Extension(Case):
         (work / "passing.toml").write_text(CENTIMETRES.replace("[1, 0, 0] }", '[1, 0, 0], look_at = "far_0" }'))
         (work / "rigged.toml").write_text(WALKERS.format(bodies=["rigged.glb"], clips=["rigged.glb"]))
         run(sys.executable, ROOT / "integrations/blender/build.py", wheel(), "-o", work / "walla.zip")
-        files = work / "walla.zip", work / "passing.toml", work / "rigged.toml", SHARED / "data/characters/townsfolk/man.glb"
-        run("env", f"BLENDER_USER_RESOURCES={work}/blender", sys.executable, ROOT / "tests/outside/blender_hero.py", *files)
+        files = (
+            work / "walla.zip",
+            work / "passing.toml",
+            work / "rigged.toml",
+            SHARED / "data/characters/townsfolk/man.glb",
+        )
+        run(
+            "env",
+            f"BLENDER_USER_RESOURCES={work}/blender",
+            sys.executable,
+            ROOT / "tests/outside/blender_hero.py",
+            *files,
+        )
         cls.seen = json.loads((work / "seen.json").read_text())
 
     def crowd(self, name):
@@ -136,7 +156,9 @@ class Extension(Case):
         self.assertLess(self.apart("promoted", "passing"), 1e-3)
         self.assertGreater(self.apart("muted", "passing"), 0.01)
         self.crowd("passing").promote("near_2", self.work / "near.json")
-        (knee,) = (it for it in json.loads((self.work / "near.json").read_text())["joints"] if it["role"] == "left_shin")
+        (knee,) = (
+            it for it in json.loads((self.work / "near.json").read_text())["joints"] if it["role"] == "left_shin"
+        )
         np.testing.assert_allclose(self.seen["knee"], [key["frame"] for key in knee["keys"]["rotation"]], atol=1e-3)
 
     def test_goals_hold_the_feet_and_move_a_hand(self):

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
 use walla_anim::{JointId, Key, RawClip, Rigid, Skeleton};
-use walla_base::{Diagnostic, FrameRange, Result, Space};
+use walla_base::{Diagnostic, FrameRange, Result};
 use walla_crowd::{AgentId, Crowd, Look};
 use walla_geom::BoxTree;
 use walla_rig::{Character, Morph, bare};
@@ -18,6 +18,9 @@ const SAME_POSE: f64 = 0.002;
 const OTHER_BONE: f64 = 0.01;
 /// A vertex of the file is the body's if it is this near. Metres.
 const SAME_POINT: f32 = 0.002;
+
+/// A name, and its shape on each of the parts that it moves.
+type Sculpt = (String, Vec<(usize, Morph)>);
 /// A message lists no more names than this.
 const LISTED: usize = 12;
 
@@ -174,7 +177,7 @@ impl<'a> Returned<'a> {
 
     /// Each agent_from_joint that the file has, for an agent whose root is at some place.
     pub fn joints(&self, frame: f64, world_from_agent: DAffine3) -> Vec<Option<Rigid>> {
-        let space = self.file.playback.space.unwrap_or(Space::default());
+        let space = self.file.playback.space.unwrap_or_default();
         let world_from_file = DAffine3::from_mat3(space.upright().as_dmat3() * space.metres_per_unit);
         let agent_from_file = world_from_agent.inverse() * world_from_file;
         self.posed(frame).map(|joint| Some(Rigid::from(agent_from_file * joint?.matrix().as_daffine3()))).collect()
@@ -216,7 +219,7 @@ impl<'a> Returned<'a> {
     }
 
     /// The shapes that the file keys and the body lacks, each on the body's parts. The caller adds the place to an error.
-    pub fn sculpts(&self) -> Result<Vec<(String, Vec<(usize, Morph)>)>> {
+    pub fn sculpts(&self) -> Result<Vec<Sculpt>> {
         let body = &self.look.member.body;
         let is_new = |name: &&String| !body.morph_names().contains(name) && !name.starts_with("toward_");
         let keyed = self.clip.morphs.iter().filter(|curve| curve.weight.values.iter().any(|own| own.apart(0.0) > 1e-4));

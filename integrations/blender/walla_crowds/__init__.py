@@ -154,7 +154,9 @@ class Pick(bpy.types.Operator):
             return {"CANCELLED"}
         region = next(region for region in context.area.regions if region.type == "WINDOW")
         view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
-        return self.pick(context.scene, view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view))
+        return self.pick(
+            context.scene, view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+        )
 
     def execute(self, context: Any) -> set[str]:
         return self.pick(context.scene, context.scene.cursor.location)

@@ -104,7 +104,9 @@ def _take_off(rig: Any, bone: Any, action: Any, clip: dict[str, Any]) -> None:
     take_from_bone = Z_UP.inverted() @ rig.matrix_basis @ bone.bone.matrix_local
 
     def rooted(frame: float) -> Any:
-        own = [it.evaluate(frame) if it else getattr(bone, lane)[at] for it, (lane, at) in zip(curves, lanes, strict=True)]
+        own = [
+            it.evaluate(frame) if it else getattr(bone, lane)[at] for it, (lane, at) in zip(curves, lanes, strict=True)
+        ]
         rotation = getattr(bone, turn).copy()
         rotation[:] = own[3:]
         *place, heading = (np.interp((frame - first) / (last - first) * clip["duration"], times, it) for it in course)
@@ -143,11 +145,19 @@ def _times(clip: dict[str, Any], frames: tuple[float, float]) -> Iterator[tuple[
 
 
 def _strip(track: Any, action: Any, clip: dict[str, Any], frames: tuple[float, float]) -> None:
-    track.name, strip, (first, last) = clip["name"], track.strips.new(clip["name"], math.floor(frames[0]), action), _frames(clip)
+    track.name, strip, (first, last) = (
+        clip["name"],
+        track.strips.new(clip["name"], math.floor(frames[0]), action),
+        _frames(clip),
+    )
     strip.frame_end, strip.extrapolation = frames[1], "NOTHING"
     strip.use_animated_time = strip.use_animated_influence = True
     times = [(frame, first + (last - first) * seconds / clip["duration"]) for frame, seconds in _times(clip, frames)]
-    fade = list(zip(clip["fade"], (0, 1), strict=True)) if frames[0] == clip["fade"][0] < clip["fade"][1] else [(frames[0], 1)]
+    fade = (
+        list(zip(clip["fade"], (0, 1), strict=True))
+        if frames[0] == clip["fade"][0] < clip["fade"][1]
+        else [(frames[0], 1)]
+    )
     for path, keys, ease in ("strip_time", times, "LINEAR"), ("influence", fade, "BEZIER"):
         points = strip.fcurves.find(path).keyframe_points
         points.clear()

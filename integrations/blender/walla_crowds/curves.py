@@ -35,7 +35,7 @@ class Layer:
         target: Any,
         attribute: str,
         keys: Keys,
-        linear: Callable[[Any], Sequence[float]],
+        linear: Callable[[Any], Any],
         offset: Sequence[float] = (0, 0, 0, 0),
     ) -> None:
         """Keys an attribute. Values and slopes go through `linear`, and values then gain `offset`."""
