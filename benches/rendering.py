@@ -64,9 +64,27 @@ def scaled(shot: Shot, agents: int) -> Shot:
     return Shot(shot.path, shot.work, [*overrides, f"render.shutter={SHUTTER}", *shot.overrides])
 
 
+def whole_crowd(shot: Shot, job: dict[str, Any], largest: tuple[int, float, int]) -> list[Figure]:
+    """The shot at its own size. Cycles' cost is on a straight line through the largest crowd's and two smaller ones."""
+    agents, costs = sum(group["count"] for group in tomllib.loads(shot.path.read_text())["group"]), [largest]
+    for fewer in (largest[0] // 5, largest[0] // 2):
+        seconds, peak, _ = cycles(scaled(shot, fewer), job | {"renders": job["renders"][:1]})
+        costs.append((fewer, seconds[0], peak))
+    their_seconds, their_peak = [agents, 1] @ np.polyfit(np.array(costs)[:, 0], np.array(costs)[:, 1:], 1)
+    scaled(shot, agents).walla("sim")
+    ours, _ = walla(scaled(shot, agents), FRAME, shot.work / "whole")
+    known = ", ".join(f"{count} in {seconds:.0f} s and {peak / 1e9:.1f} GB" for count, seconds, peak in sorted(costs))
+    times = f"Walla {ours.cpu_seconds:.1f}, Cycles {their_seconds:.0f} CPU s, from {known}"
+    sizes = f"Walla {ours.peak_bytes / 1e6:.0f} MB, Cycles {their_peak / 1e9:.0f} GB"
+    return [
+        Figure(f"a frame of {agents}, times as fast as Cycles", their_seconds / ours.cpu_seconds, times, least=60),
+        Figure("% of Cycles' memory for that", 100 * ours.peak_bytes / their_peak, sizes, most=1),
+    ]
+
+
 def measure(shot: Shot, agents: int) -> list[Figure]:
     """Walla's time is the mean of a frame before Cycles runs and one after. Cycles' leaves out importing the USD."""
-    settings, shot = tomllib.loads(shot.path.read_text())["render"], scaled(shot, agents)
+    settings, whole, shot = tomllib.loads(shot.path.read_text())["render"], shot, scaled(shot, agents)
     crop, many = [side // CROP for side in settings["size"]], settings["samples"] * CONVERGED
     shot.walla("sim")
     first, ours = walla(shot, FRAME, shot.work / "before")
@@ -77,6 +95,7 @@ def measure(shot: Shot, agents: int) -> list[Figure]:
     middle = shot.changed(f"render.size={crop}", f"camera.film_width={FILM_WIDTH / CROP}")
     # The budget changes no pixel. This one holds every agent, which saves time.
     converged = middle.changed(f"render.samples={many}", "render.detail=0", f"render.geometry_budget={2 * agents}")
+    converged = converged.changed("render.noise=0")
     _, our_best = walla(converged, FRAME, shot.work / "converged")
 
     seconds, peak = (first.cpu_seconds + second.cpu_seconds) / 2, max(first.peak_bytes, second.peak_bytes)
@@ -85,8 +104,9 @@ def measure(shot: Shot, agents: int) -> list[Figure]:
     errors = f"Walla {our_error:.4f}, Cycles {their_error:.4f}, against {many} samples of the middle {crop}"
     apart = f"Walla's is {our_best.mean() / their_best.mean():.3f} times as bright"
     return [
-        Figure("a frame, times as fast as Cycles", their_seconds / seconds, times, least=6),
+        Figure("a frame, times as fast as Cycles", their_seconds / seconds, times, least=12),
         Figure("a frame's peak memory in MB", peak / 1e6, f"Cycles {their_peak / 1e6:.0f}", most=500),
         Figure("a frame's error over Cycles'", our_error / their_error, errors, most=1.1),
         Figure("% between the converged frames", 100 * np.abs(our_best - their_best).mean() / their_best.mean(), apart),
+        *whole_crowd(whole, job, (agents, their_seconds, their_peak)),
     ]

@@ -1,7 +1,7 @@
 """Measures Walla beside its peers, each in the same run, in CPU time. It exits with 1 if a target is missed.
 
     pip install -r benches/requirements.txt
-    python benches/run.py [sim] [skin] [looks] [export] [serve] [render]
+    python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -9,20 +9,24 @@ With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,0
 import argparse
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import exporting
 import looks
+import rays
 import rendering
+import scale
 import serving
 import simulation
 import skinning
 from programs import ROOT, Figure, Shot
 
-BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], list[Figure]]] = {
+BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], Iterable[Figure]]] = {
     "sim": lambda shot, _: simulation.measure(shot),
+    "scale": lambda shot, _: scale.measure(shot),
     "skin": lambda shot, _: skinning.measure(shot),
+    "rays": lambda shot, _: rays.measure(shot),
     "looks": lambda shot, _: looks.measure(shot),
     "export": lambda shot, _: exporting.measure(shot),
     "serve": lambda shot, _: serving.measure(shot),

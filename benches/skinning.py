@@ -94,7 +94,7 @@ def measure(shot: Shot) -> list[Figure]:
     path = casting.parent / next(iter(tomllib.loads(casting.read_text())["cast"].values()))["bodies"][0]
     character = json.loads(run(built("dump"), "character", path).output)
     return [
-        compare(path.name, character["meshes"], len(character["joints"]), least=6),
+        compare(path.name, character["meshes"], len(character["joints"]), least=12),
         compare("a tube on nearby joints", [tube(False)], JOINTS, least=6),
         compare("a tube on random joints", [tube(True)], JOINTS, least=6),
     ]

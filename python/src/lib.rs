@@ -16,8 +16,8 @@ fn raised(error: impl std::fmt::Display) -> PyErr {
 }
 
 #[pyfunction]
-fn command(py: Python, words: Vec<OsString>) -> u8 {
-    py.detach(|| walla_cli::main(words))
+fn command(py: Python, words: Vec<OsString>, program: Vec<String>) -> u8 {
+    py.detach(|| walla_cli::main(words, program))
 }
 
 #[pymodule]

@@ -134,7 +134,9 @@ impl Clip {
     #[inline]
     pub fn inside(&self, seconds: f64) -> f32 {
         let duration = f64::from(self.duration);
-        let wraps = self.looped && !(0.0..duration).contains(&seconds);
+        // The laps come off with no branch, and no call into the C library.
+        let seconds = seconds - f64::from((seconds / duration) as i32 * i32::from(self.looped)) * duration;
+        let wraps = self.looped & !(0.0..duration).contains(&seconds);
         (if wraps { seconds.rem_euclid(duration) } else { seconds.clamp(0.0, duration) }) as f32
     }
 

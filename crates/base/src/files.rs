@@ -1,12 +1,20 @@
 //! Reads files as people save them, and writes files that appear whole or not at all.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use tempfile::NamedTempFile;
 
 use crate::{Diagnostic, Place, Result, limits};
+
+/// What the name of a file begins with until it is whole.
+const PARTIAL: &str = ".partial-";
+/// In a folder of such a name, the file that has the lock.
+const CLAIM: &str = "claim";
 
 /// The file's extension in lower case, or nothing.
 pub fn extension(path: &Path) -> String {
@@ -56,6 +64,65 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     file.commit()
 }
 
+/// A file that many threads read parts of. Unlike a memory map's, what they have read does not count as the process's memory.
+pub struct SharedFile(Mutex<File>);
+
+impl From<File> for SharedFile {
+    fn from(file: File) -> Self {
+        Self(Mutex::new(file))
+    }
+}
+
+impl SharedFile {
+    /// Some bytes, or fewer if they cannot be read. The caller has a checksum.
+    pub fn read(&self, range: &Range<u64>) -> Vec<u8> {
+        let (file, length) =
+            (&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner), range.end.saturating_sub(range.start));
+        let mut bytes = Vec::with_capacity(length.min(1 << 26) as usize);
+        let _ = file.seek(SeekFrom::Start(range.start)).and_then(|_| file.take(length).read_to_end(&mut bytes));
+        bytes
+    }
+
+    /// What lies before the last eight bytes, from the place that those give.
+    pub fn last_block(&self) -> Vec<u8> {
+        let length = self.0.lock().unwrap_or_else(PoisonError::into_inner).metadata().map_or(0, |found| found.len());
+        let end = length.saturating_sub(8);
+        self.read(&(self.read(&(end..length)).try_into().map_or(end, u64::from_le_bytes)..end))
+    }
+
+    /// The file, for one thread.
+    pub fn alone(&mut self) -> &mut File {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The folder of an output. The first time that this process writes there, it removes what killed runs left half written.
+/// Whoever is still writing holds a lock.
+fn swept_folder_of(path: &Path) -> &Path {
+    static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !SWEPT.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.to_owned()) {
+        return folder;
+    }
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PARTIAL)) {
+        let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        if let Ok(file) = File::options().write(true).open(if is_folder { path.join(CLAIM) } else { path.clone() })
+            && file.try_lock().is_ok()
+        {
+            let _ = if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+        }
+    }
+    folder
+}
+
+/// A new file with its lock. If a sweep gets there first, the error makes the caller try another name.
+fn create_locked(path: &Path) -> io::Result<File> {
+    let file = File::create_new(path)?;
+    let is_swept = matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || !path.exists();
+    if is_swept { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(file) }
+}
+
 /// A file that takes its name only on [`commit`](Self::commit). Dropped before that, it leaves nothing.
 pub struct AtomicFile {
     path: PathBuf,
@@ -65,10 +132,10 @@ pub struct AtomicFile {
 impl AtomicFile {
     /// Starts the file, and makes its folder.
     pub fn create(path: &Path) -> Result<Self> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = swept_folder_of(path);
         // `make_in` keeps the user's umask, where a plain temporary file would be private to its owner.
         let partial = fs::create_dir_all(folder)
-            .and_then(|()| tempfile::Builder::new().prefix(".partial-").make_in(folder, |at| File::create_new(at)))
+            .and_then(|()| tempfile::Builder::new().prefix(PARTIAL).make_in(folder, create_locked))
             .map_err(|error| Diagnostic::io("write", path, &error))?;
         Ok(Self { path: path.to_owned(), partial: BufWriter::with_capacity(1 << 18, partial) })
     }
@@ -80,6 +147,37 @@ impl AtomicFile {
             file.persist(&self.path).map(drop).map_err(|failed| failed.error)
         });
         Ok(placed.map_err(|error| Diagnostic::io("write", &self.path, &error))?)
+    }
+}
+
+/// A folder that takes its name only on [`commit`](Self::commit). That name is new, or an empty folder's.
+pub struct AtomicFolder {
+    path: PathBuf,
+    _claim: File,
+    partial: tempfile::TempDir,
+}
+
+impl AtomicFolder {
+    /// Starts the folder.
+    pub fn create(path: &Path) -> Result<Self> {
+        let folder = swept_folder_of(path);
+        let made = fs::create_dir_all(folder).and_then(|()| {
+            let partial = tempfile::Builder::new().prefix(PARTIAL).tempdir_in(folder)?;
+            let own = Self { path: path.to_owned(), _claim: create_locked(&partial.path().join(CLAIM))?, partial };
+            fs::create_dir(own.path()).map(|()| own)
+        });
+        Ok(made.map_err(|error| Diagnostic::io("write", path, &error))?)
+    }
+
+    /// Where to write until then.
+    pub fn path(&self) -> PathBuf {
+        self.partial.path().join("whole")
+    }
+
+    /// Puts the folder in its place.
+    pub fn commit(self) -> Result<()> {
+        let _ = fs::remove_dir(&self.path);
+        Ok(fs::rename(self.path(), &self.path).map_err(|error| Diagnostic::io("write", &self.path, &error))?)
     }
 }
 
@@ -109,6 +207,15 @@ mod tests {
         for bytes in [utf16, "\u{FEFF}é\r\nb".into(), b"\xE9\rb".to_vec()] {
             assert_eq!(decode_text(bytes), "é\nb");
         }
+    }
+
+    #[test]
+    fn what_a_killed_run_left_is_swept_and_what_a_live_one_writes_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let [dead, live] = ["dead", "live"].map(|name| folder.path().join(format!("{PARTIAL}{name}")));
+        let _writing = (fs::write(&dead, "half"), create_locked(&live).unwrap());
+        write(&folder.path().join("a.txt"), b"whole").unwrap();
+        assert!(!dead.exists() && live.exists());
     }
 
     #[test]

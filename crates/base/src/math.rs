@@ -50,8 +50,15 @@ pub fn heading_of(direction: Vec2) -> f32 {
 /// The direction in plan of a heading.
 #[inline]
 pub fn direction_of(heading: f32) -> Vec2 {
-    let (sin, cos) = libm::sincosf(heading);
-    Vec2::new(sin, cos)
+    // Series within an eighth of a turn of the nearest axis. `libm` branches on that axis, which a crowd makes costly.
+    const WHOLE: f64 = 6_755_399_441_055_744.0;
+    let quarters = f64::from(heading) * std::f64::consts::FRAC_2_PI + WHOLE;
+    let angle = (f64::from(heading) - (quarters - WHOLE) * std::f64::consts::FRAC_PI_2) as f32;
+    let x = angle * angle;
+    let sin = angle + angle * x * ((1.0 / 120.0 * x - 1.0 / 6.0) + x * x * (1.0 / 362_880.0 * x - 1.0 / 5040.0));
+    let cos = 1.0 + x * ((1.0 / 24.0 * x - 0.5) + x * x * (1.0 / 40_320.0 * x - 1.0 / 720.0));
+    let (round, axis) = ([sin, cos, -sin, -cos], quarters.to_bits() as usize % 4);
+    Vec2::new(round[axis], round[(axis + 1) % 4])
 }
 
 /// Takes `v` from the plan of someone who looks along `facing` (x to their left, y ahead) to the plan around them.
@@ -75,6 +82,15 @@ pub fn twist_about_y(rotation: Quat) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn directions_are_right_to_a_rounding() {
+        for heading in (-40_000..40_000).map(|step| step as f32 * 0.0123) {
+            let (sin, cos) = f64::from(heading).sin_cos();
+            assert!(direction_of(heading).abs_diff_eq(Vec2::new(sin as f32, cos as f32), 1.3e-7), "{heading}");
+        }
+        assert_eq!(direction_of(0.0), Vec2::Y);
+    }
 
     #[test]
     fn headings_agree_with_rotations_about_y() {

@@ -1,7 +1,9 @@
 //! Randomness as a hash of what it is for, so that no draw depends on any other.
 
+use serde::{Deserialize, Serialize};
+
 /// A key that stands for one random number, and from which more keys are derived.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Random(u64);
 
 impl Random {

@@ -27,3 +27,16 @@ pub fn level() -> Level {
         levels().into_iter().find(|(name, _)| *name == wanted).map_or_else(Level::new, |(_, level)| level)
     })
 }
+
+/// Asks for a value from memory, so that it comes while other work goes on. It changes no result.
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "Rust has no other way to prefetch"))]
+pub fn prefetch<T>(value: &T) {
+    for _line in (0..size_of::<T>()).step_by(64).map(|at| std::ptr::from_ref(value).cast::<i8>().wrapping_add(at)) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 has SSE, and a prefetch of any address is harmless.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_line);
+        }
+    }
+}

@@ -71,6 +71,7 @@ impl FrameRate {
     }
 
     /// Frames a second.
+    #[inline]
     pub fn fps(self) -> f64 {
         Time::TICKS_PER_SECOND as f64 / self.ticks_per_frame as f64
     }

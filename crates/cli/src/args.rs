@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use walla::{Detail, Selection, Tolerance};
 
 /// An open pipeline for film crowds: from motion capture to a rendered shot, or to USD.
@@ -67,6 +68,9 @@ pub enum Command {
         /// The cache to write [default: the one in the work folder]
         #[arg(short, long, value_name = "X.walla")]
         output: Option<PathBuf>,
+        /// The least time between the checkpoints that a killed run goes on from [default: 30]
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        checkpoint: Option<Duration>,
     },
     /// Render frames to DIR/NAME.FRAME.png
     Render {
@@ -125,6 +129,23 @@ pub enum Command {
         /// Reduce keyed clips to key poses too, as suits those that were baked to every frame
         #[arg(long)]
         reduce: bool,
+    },
+    /// Simulate once, then render the frames and make the movie, through a scheduler
+    Farm(Farming),
+    /// One task of a farm's plan
+    #[command(hide = true)]
+    FarmTask { plan: PathBuf, stage: String, wedge: usize, index: usize },
+    /// Copy a shot with exactly the files that it uses, as a version that every command takes
+    Pack {
+        /// The shot file; with --verify, a pack
+        #[arg(value_name = "SHOT|PACK")]
+        from: PathBuf,
+        /// A new folder
+        #[arg(short, long, value_name = "DIR", required_unless_present = "verify")]
+        output: Option<PathBuf>,
+        /// Name each file of a pack that has changed, gone or come, and write nothing
+        #[arg(long)]
+        verify: bool,
     },
     /// Show what Walla understands of a take, a character, a set, a camera, a shot or a cache
     Inspect {
@@ -186,6 +207,49 @@ pub struct Pictures {
     pub draft: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Scheduler {
+    /// Job arrays, through sbatch
+    Slurm,
+    /// A template of Open Job Description. --wait runs it with `openjd run`
+    Openjd,
+    /// This machine, one task after another
+    Local,
+}
+
+#[derive(Args)]
+pub struct Farming {
+    /// The shot file, or a pack
+    #[arg(required_unless_present = "status")]
+    pub shot: Option<PathBuf>,
+    /// Where everything goes. Every machine has to see it, and the shot, at the same path
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    /// Who runs the tasks
+    #[arg(long, required_unless_present = "status")]
+    pub scheduler: Option<Scheduler>,
+    #[command(flatten)]
+    pub pictures: Pictures,
+    /// Make a version for each value of a key: seed=1,2,3. Several make every combination
+    #[arg(long, value_name = "KEY=A,B")]
+    pub wedge: Vec<String>,
+    /// Frames in a task [default: 1, or as many as keep it to 1,000 tasks]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub chunk: Option<u32>,
+    /// How often a task that fails is run again
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u32).range(0..=20))]
+    pub retries: u32,
+    /// Return when all has ended, and fail if anything is missing
+    #[arg(long)]
+    pub wait: bool,
+    /// Show how far the last run has got, and submit nothing
+    #[arg(long)]
+    pub status: bool,
+    /// Options for sbatch or for `openjd run`
+    #[arg(last = true, value_name = "OPTION")]
+    pub passed: Vec<String>,
+}
+
 #[derive(Args)]
 pub struct Exporting {
     /// Only these frames
@@ -235,6 +299,11 @@ impl From<Exporting> for Selection {
         (all.is_baked, all.copies_bodies, all.is_procedural) = (own.baked, own.copy_bodies, own.procedural);
         all
     }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or_else(|| "write a number of seconds, 0 or more".to_owned())
 }
 
 fn pixels(text: &str) -> Result<f32, String> {

@@ -3,6 +3,7 @@
 //! Internal to Walla: it is a library only so that the Python package can bring the command.
 
 mod args;
+mod farm;
 mod report;
 mod terminal;
 
@@ -17,8 +18,9 @@ use walla::{Diagnostic, Finish, Options, Promoting, Server, Sheets, Shot};
 use crate::args::{Command, CommandLine, Pictures};
 use crate::terminal::{Terminal, say};
 
-/// Runs a command line, whose first word is the program's name, and gives its exit code.
-pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+/// Runs a command line, whose first word is the program's name, and gives its exit code. `program` is the words
+/// that start it again, for a farm's tasks.
+pub fn main(words: impl IntoIterator<Item = OsString>, program: Vec<String>) -> u8 {
     let line = CommandLine::parse_from(words);
     if let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(line.threads.unwrap_or(0).into()).build_global() {
         say(format_args!("error: cannot start threads: {error}"));
@@ -26,7 +28,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     }
     let (terminal, as_json, mut errors) = (Terminal::new(line.json), line.json, Vec::new());
     let mut server = None;
-    let mut result = run(line, &terminal, &mut errors, &mut server).unwrap_or_else(|error| {
+    let mut result = run((line, program), &terminal, &mut errors, &mut server).unwrap_or_else(|error| {
         errors.extend(error.diagnostics());
         json!({})
     });
@@ -58,16 +60,19 @@ fn shown(path: &Path) -> Value {
 /// Gives the result. Faults that did not stop the whole command go into `errors`. A `server` is run once the result,
 /// which has its address, is printed.
 fn run(
-    line: CommandLine,
+    (line, mut program): (CommandLine, Vec<String>),
     terminal: &Terminal,
     errors: &mut Vec<Diagnostic>,
     server: &mut Option<Server>,
 ) -> walla::Result<Value> {
     let mut options = Options::default();
     (options.work, options.with) = (line.work, line.with);
+    if let Command::Sim { checkpoint, .. } = line.command {
+        options.checkpoint_interval = checkpoint;
+    }
     let open = |path: &Path| Shot::open(path, &options, terminal);
     let cache_of = |from: PathBuf| {
-        let is_shot = from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        let is_shot = from.is_dir() || from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         if is_shot { open(&from)?.simulate() } else { Ok(from) }
     };
     match line.command {
@@ -81,8 +86,8 @@ fn run(
         Command::Run { shot, output, pictures, usd, no_usd } => {
             run_stages(&open(&shot)?, output.as_deref(), pictures, (usd || no_usd).then_some(usd))
         }
-        Command::Sim { shot, output: None } => Ok(json!({ "cache": shown(&open(&shot)?.simulate()?) })),
-        Command::Sim { shot, output: Some(to) } => {
+        Command::Sim { shot, output: None, .. } => Ok(json!({ "cache": shown(&open(&shot)?.simulate()?) })),
+        Command::Sim { shot, output: Some(to), .. } => {
             open(&shot)?.simulate_to(&to).map(|()| json!({ "cache": shown(&to) }))
         }
         Command::Render { shot, output, pictures, server, token } => {
@@ -94,8 +99,10 @@ fn run(
         Command::Export { from, output, choices } => {
             match from.extension().and_then(|extension| extension.to_str()).map(str::to_lowercase).as_deref() {
                 Some("walla") => walla::export_cache(from, &output, &choices.into(), terminal)?,
-                Some("toml") | None => open(&from)?.export(&output, &choices.into())?,
-                Some(_) => walla::export_points(from, &output, &choices.into(), terminal)?,
+                Some(kind) if kind != "toml" && !from.is_dir() => {
+                    walla::export_points(from, &output, &choices.into(), terminal)?
+                }
+                _ => open(&from)?.export(&output, &choices.into())?,
             }
             Ok(json!({ "file": shown(&output) }))
         }
@@ -110,6 +117,17 @@ fn run(
             let cache = cache_of(from)?;
             let server = server.insert(Server::bind(&cache, listen.as_deref(), token.token.as_deref())?);
             Ok(json!({ "cache": shown(&cache), "url": server.url() }))
+        }
+        Command::Farm(farming) => {
+            program.extend(line.threads.map(|threads| format!("--threads={threads}")));
+            farm::run(farming, (options.clone(), program), terminal)
+        }
+        Command::FarmTask { plan, stage, wedge, index } => {
+            walla::farm::task(&plan, (&stage, wedge, index), terminal).map(|()| json!({}))
+        }
+        Command::Pack { from, output: Some(to), verify: false } => open(&from)?.pack(to),
+        Command::Pack { from, output, .. } => {
+            Ok(json!({ "unchanged": walla::verify_pack(output.unwrap_or(from), terminal)? }))
         }
         Command::Inspect { files } if files.len() == 1 => walla::inspect(&files[0], terminal),
         Command::Inspect { files } => Ok(files

@@ -5,10 +5,9 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use memmap2::Mmap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use walla_base::files::AtomicFile;
+use walla_base::files::{AtomicFile, SharedFile};
 use walla_base::{Diagnostic, Error, Place, Result};
 
 use crate::sealed::{seal_value, unseal_value};
@@ -18,7 +17,7 @@ const MAGIC: &[u8; 8] = b"\x89WALLA\r\n";
 /// The version of the cache's format that this build writes and reads.
 pub const FORMAT_VERSION: u32 = 1;
 /// Agents in a chunk.
-pub(crate) const CHUNK_AGENTS: usize = 256;
+pub const CHUNK_AGENTS: usize = 256;
 /// Root keys in a chunk: about 13 seconds.
 pub(crate) const CHUNK_KEYS: i32 = 160;
 
@@ -62,17 +61,22 @@ impl<'a> CacheWriter<'a> {
     }
 
     /// Writes every agent's recipe, asking for a few at a time from many threads, and puts the file in its place.
-    pub fn finish(mut self, recipe_of: impl Fn(usize) -> Recipe + Sync) -> Result<()> {
+    pub fn finish(self, recipe_of: impl Fn(usize) -> Recipe + Sync) -> Result<()> {
+        self.finish_in_runs(|agents| Ok(agents.map(&recipe_of).collect()))
+    }
+
+    /// The same, asking for the agents of a chunk together.
+    pub fn finish_in_runs(mut self, recipes_of: impl Fn(Range<usize>) -> Result<Vec<Recipe>> + Sync) -> Result<()> {
         let Roster { clock, frames, agents, .. } = self.roster;
         let (first, last) = Roster::keys(clock, *frames);
-        let encode = |&start: &usize| -> Vec<Vec<u8>> {
-            let recipes: Vec<_> = (start..agents.len().min(start + CHUNK_AGENTS)).map(&recipe_of).collect();
+        let encode = |&start: &usize| -> Result<Vec<Vec<u8>>> {
+            let recipes = recipes_of(start..agents.len().min(start + CHUNK_AGENTS))?;
             let spans = (first..last).step_by(CHUNK_KEYS as usize);
-            spans.map(|key| codec::encode(&recipes, clock, (key, last.min(key + CHUNK_KEYS)))).collect()
+            Ok(spans.map(|key| codec::encode(&recipes, clock, (key, last.min(key + CHUNK_KEYS)))).collect())
         };
         let starts: Vec<usize> = (0..agents.len()).step_by(CHUNK_AGENTS).collect();
         for batch in starts.chunks(8 * rayon::current_num_threads()) {
-            for chunks in batch.par_iter().map(encode).collect::<Vec<_>>() {
+            for chunks in batch.par_iter().map(encode).collect::<Result<Vec<_>>>()? {
                 let blocks = chunks.iter().map(|chunk| self.append(chunk)).collect::<Result<_>>()?;
                 self.index.chunks.push(blocks);
             }
@@ -84,7 +88,7 @@ impl<'a> CacheWriter<'a> {
     pub fn finish_from(mut self, other: &Path) -> Result<()> {
         let file = CacheFile::open(other)?;
         for chunks in &file.index.chunks {
-            let blocks = chunks.iter().map(|chunk| self.append(file.block(chunk))).collect::<Result<_>>()?;
+            let blocks = chunks.iter().map(|chunk| self.append(&file.block(chunk))).collect::<Result<_>>()?;
             self.index.chunks.push(blocks);
         }
         self.close()
@@ -97,21 +101,18 @@ impl<'a> CacheWriter<'a> {
     }
 }
 
-/// An open cache, whose blocks are read only when they are asked for.
+/// An open cache, whose blocks are read only when they are asked for. It stays as it is if a new one takes its name.
 pub(crate) struct CacheFile {
     pub path: PathBuf,
     pub index: Index,
-    bytes: Mmap,
+    file: SharedFile,
 }
 
 impl CacheFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let unreadable = |error| Diagnostic::io("read", path, &error);
-        let file = File::open(path).map_err(unreadable)?;
-        #[expect(unsafe_code, reason = "a memory map, so that a reader of one frame reads only that frame's chunks")]
-        // SAFETY: Walla replaces a cache by renaming a new file over it, so the mapped bytes never change.
-        let bytes = unsafe { Mmap::map(&file) }.map_err(unreadable)?;
-        let Some((version, _)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
+        let file = SharedFile::from(File::open(path).map_err(|error| Diagnostic::io("read", path, &error))?);
+        let header = file.read(&(0..12));
+        let Some((version, _)) = header.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
             return Err(Diagnostic::error("this is not a Walla cache").at(Place::file(path)).into());
         };
         let version = u32::from_le_bytes(*version);
@@ -119,21 +120,20 @@ impl CacheFile {
             let cause = format!("this cache has format version {version}, and this Walla reads {FORMAT_VERSION}");
             return Err(Diagnostic::error(cause).at(Place::file(path)).hint("use the Walla that wrote it").into());
         }
-        let index = bytes.split_last_chunk().and_then(|(body, start)| body.get(u64::from_le_bytes(*start) as usize..));
-        let index = index.and_then(unseal_value).ok_or_else(|| damaged(path, "the index"))?;
-        Ok(Self { path: path.to_owned(), index, bytes })
+        let index = unseal_value(&file.last_block()).ok_or_else(|| damaged(path, "the index"))?;
+        Ok(Self { path: path.to_owned(), index, file })
     }
 
-    /// A block that lies outside the file is empty, and so fails its checksum.
-    pub fn block(&self, range: &Range<u64>) -> &[u8] {
-        self.bytes.get(range.start as usize..range.end as usize).unwrap_or_default()
+    /// A block that lies outside the file is cut short, and so fails its checksum.
+    pub fn block(&self, range: &Range<u64>) -> Vec<u8> {
+        self.file.read(range)
     }
 }
 
 /// Each of a cache's casts as [`CacheWriter::create`] takes it: its name, and its sealed block.
 pub fn cast_blocks(path: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     let file = CacheFile::open(path)?;
-    Ok(file.index.casts.iter().map(|(name, block)| (name.clone(), file.block(block).to_vec())).collect())
+    Ok(file.index.casts.iter().map(|(name, block)| (name.clone(), file.block(block))).collect())
 }
 
 pub(crate) fn damaged(path: &Path, part: &str) -> Error {

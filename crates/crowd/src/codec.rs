@@ -57,14 +57,17 @@ impl Trend {
 struct Writer([Vec<u8>; COLUMNS]);
 
 impl Writer {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, column: Column, value: i32) {
         let (bytes, mut rest) = (&mut self.0[column as usize], ((value << 1) ^ (value >> 31)) as u32);
-        while rest >= 0x80 {
+        while rest >= 0x4000 {
             bytes.push(rest as u8 | 0x80);
             rest >>= 7;
         }
-        bytes.push(rest as u8);
+        // Whether it takes one byte or two is too hard to foresee to be worth a branch.
+        let (is_long, length) = (rest >= 0x80, bytes.len());
+        bytes.extend_from_slice(&[rest as u8 | u8::from(is_long) << 7, (rest >> 7) as u8]);
+        bytes.truncate(length + 1 + usize::from(is_long));
     }
 
     #[inline]
@@ -85,20 +88,28 @@ impl Writer {
     /// The part of a recipe that any beat from key `first` to key `last` needs.
     fn put_recipe(&mut self, recipe: &Recipe, clock: &Clock, (first, last): (i32, i32)) {
         let (from, to) = (f64::from(first * clock.key_beats), f64::from(last * clock.key_beats));
-        let begun = |key: i32| recipe.stretches.partition_point(|stretch| stretch.first_key <= key).max(1);
-        let stretches = &recipe.stretches[begun(first) - 1..begun(last)];
+        let stretches = recipe.stretches_during(first, last);
         self.put_count(stretches.len());
-        for stretch in stretches {
-            let index = |key: i32| (key - stretch.first_key).clamp(0, stretch.keys.len() as i32 - 1);
-            let keys = &stretch.keys[index(first - 1) as usize..=index(last + 2) as usize];
-            self.put_value(&stretch.space);
-            self.put(Column::Other, stretch.first_key + index(first - 1));
+        for (space, first_key, keys) in stretches {
+            self.put_value(&space);
+            self.put(Column::Other, first_key);
             self.put_count(keys.len());
-            let mut trends = [Trend::default(); 4];
-            for &RootKey { position: [x, y, z], heading } in keys {
-                for (axis, value) in [x, y, z, heading].into_iter().enumerate() {
-                    self.put_next(KEY_COLUMNS[axis], &mut trends[axis], value);
-                }
+            let (mut trends, numbers) = ([Trend::default(); 4], |key: &RootKey| {
+                [key.position[0], key.position[1], key.position[2], key.heading]
+            });
+            for (axis, value) in keys.first().into_iter().flat_map(numbers).enumerate() {
+                self.put_next(KEY_COLUMNS[axis], &mut trends[axis], value);
+            }
+            let mut misses = |axis: usize, value: i32| {
+                let miss = value.wrapping_sub(trends[axis].guess());
+                trends[axis].learn(value);
+                miss
+            };
+            for [x, y, z, heading] in keys.iter().skip(1).map(numbers) {
+                self.put(KEY_COLUMNS[0], misses(0, x));
+                self.put(KEY_COLUMNS[1], misses(1, y));
+                self.put(KEY_COLUMNS[2], misses(2, z));
+                self.put(KEY_COLUMNS[3], misses(3, heading));
             }
         }
         let (spans, mut before) = (recipe.spans_during(from, to), Span::default());

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::{FrameRange, Interval, Result, Time};
 
 use crate::cache::{CHUNK_AGENTS, CHUNK_KEYS, CacheFile, damaged};
+use crate::likeness::Alphabet;
 use crate::sealed::unseal_value;
 use crate::{AgentId, Cast, Effect, Member, Recipe, RootSpace, Roster, Sight, codec};
 
@@ -17,6 +18,7 @@ const LOADED_MARGIN: f64 = 2.0;
 
 /// A simulated crowd. Its functions take any time, in any order, from any thread.
 pub struct Crowd {
+    file: Arc<CacheFile>,
     roster: Roster,
     casts: Arc<[(String, Cast)]>,
     /// The beats that the loaded recipes cover.
@@ -27,39 +29,44 @@ pub struct Crowd {
     recipes: Arc<Vec<Vec<Recipe>>>,
     /// Whole recipes that stand in for some of those.
     revised: BTreeMap<AgentId, Recipe>,
-    recipe_bytes: u64,
+    /// Beside the casts.
+    pub(crate) alphabets: Arc<[OnceLock<Alphabet>]>,
 }
 
 impl Crowd {
-    /// Opens a cache, and loads the chunks that `frames` need, or all of them. Whatever is loaded has been checked.
+    /// Opens a cache, and loads what `frames` need, or all of it. Whatever is loaded has been checked.
     pub fn open(path: &Path, frames: Option<FrameRange>) -> Result<Self> {
         let file = CacheFile::open(path)?;
-        let roster: Roster = unseal_value(file.block(&file.index.roster)).ok_or_else(|| damaged(path, "the roster"))?;
+        let roster: Roster =
+            unseal_value(&file.block(&file.index.roster)).ok_or_else(|| damaged(path, "the roster"))?;
         let casts = file.index.casts.par_iter().map(|(name, block)| {
-            let cast = unseal_value(file.block(block)).ok_or_else(|| damaged(path, &format!("the cast {name:?}")))?;
+            let cast = unseal_value(&file.block(block)).ok_or_else(|| damaged(path, &format!("the cast {name:?}")))?;
             Ok((name.clone(), cast))
         });
-        let casts = casts.collect::<Result<Vec<_>>>()?.into();
+        let casts: Arc<[_]> = casts.collect::<Result<Vec<_>>>()?.into();
+        let (loaded, first_key, recipes, revised) = Default::default();
+        let alphabets = casts.iter().map(|_| OnceLock::new()).collect();
+        let mut crowd = Self { file: file.into(), roster, casts, loaded, first_key, recipes, revised, alphabets };
+        if !crowd.roster_is_sound() {
+            return Err(damaged(path, "the roster"));
+        }
+        crowd.load(frames).map(|()| crowd)
+    }
 
-        let (clock, (first, last)) = (roster.clock, Roster::keys(&roster.clock, roster.frames));
+    /// Lets go of the frames that are loaded, and loads others from the same file. If that fails, it cannot be used.
+    pub fn load(&mut self, frames: Option<FrameRange>) -> Result<()> {
+        let (clock, (first, last)) = (self.roster.clock, Roster::keys(&self.roster.clock, self.roster.frames));
         let whole = (f64::from(first * clock.key_beats), f64::from(last * clock.key_beats));
         let beat = |frame: i32, margin: f64| clock.beat_of_frame(f64::from(frame) + margin).clamp(whole.0, whole.1);
         let loaded = frames.map_or(whole, |some| (beat(some.first, -LOADED_MARGIN), beat(some.last, LOADED_MARGIN)));
         let span = |beat: f64| ((beat.min(whole.1 - 1.0) - whole.0) / f64::from(CHUNK_KEYS * clock.key_beats)) as usize;
-        let crowd = Self {
-            roster,
-            casts,
-            loaded,
-            first_key: first + span(loaded.0) as i32 * CHUNK_KEYS,
-            recipes: Arc::default(),
-            revised: BTreeMap::new(),
-            recipe_bytes: file.index.chunks.iter().flatten().map(|block| block.end.saturating_sub(block.start)).sum(),
-        };
-        if !crowd.roster_is_sound() {
-            return Err(damaged(path, "the roster"));
-        }
-        let recipes = (span(loaded.0)..=span(loaded.1)).map(|span| crowd.load(&file, span)).collect::<Result<_>>()?;
-        Ok(Self { recipes: Arc::new(recipes), ..crowd })
+        let [from, to] = [loaded.0, loaded.1].map(|beat| beat / f64::from(clock.key_beats));
+        let keys = frames.map(|_| (from.floor() as i32, to.ceil() as i32));
+        (self.loaded, self.first_key, self.recipes) =
+            (loaded, first + span(loaded.0) as i32 * CHUNK_KEYS, Arc::default());
+        let recipes = (span(loaded.0)..=span(loaded.1)).map(|span| self.read(span, keys)).collect::<Result<_>>()?;
+        self.recipes = Arc::new(recipes);
+        Ok(())
     }
 
     /// This crowd with another roster and other recipes for some agents, which include any that are new. It poses as
@@ -71,22 +78,30 @@ impl Crowd {
             (agent, codec::decode(&chunk).and_then(|mut one| one.pop()).unwrap_or_else(|| recipe.clone()))
         };
         let (roster, revised) = (roster.clone(), recipes.par_iter().map(stored).collect());
-        Self { roster, revised, casts: Arc::clone(&self.casts), recipes: Arc::clone(&self.recipes), ..*self }
+        let (file, casts, recipes) = (self.file.clone(), self.casts.clone(), self.recipes.clone());
+        Self { file, roster, casts, recipes, revised, alphabets: self.alphabets.clone(), ..*self }
     }
 
-    fn load(&self, file: &CacheFile, span: usize) -> Result<Vec<Recipe>> {
-        let count = self.roster.agents.len();
-        let chunks = (0..count.div_ceil(CHUNK_AGENTS)).into_par_iter().map(|run| {
-            let agents = run * CHUNK_AGENTS..count.min((run + 1) * CHUNK_AGENTS);
-            let block = file.index.chunks.get(run).and_then(|blocks| blocks.get(span));
+    /// One span of time, or the part of it between two keys.
+    fn read(&self, span: usize, keys: Option<(i32, i32)>) -> Result<Vec<Recipe>> {
+        let mut all = vec![Recipe::default(); self.roster.agents.len()];
+        let read = |(run, room): (usize, &mut [Recipe])| {
+            let agents = run * CHUNK_AGENTS..run * CHUNK_AGENTS + room.len();
+            let block = self.file.index.chunks.get(run).and_then(|blocks| blocks.get(span));
             let sound = |recipes: &Vec<Recipe>| {
                 let mut each = recipes.iter().zip(agents.clone());
                 recipes.len() == agents.len() && each.all(|(recipe, id)| self.is_sound(AgentId(id as u32), recipe))
             };
-            let recipes = block.and_then(|block| codec::decode(file.block(block))).filter(sound);
-            recipes.ok_or_else(|| damaged(&file.path, &format!("chunk {span} of agents {agents:?}")))
-        });
-        Ok(chunks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+            let recipes = block.and_then(|block| codec::decode(&self.file.block(block))).filter(sound);
+            let recipes =
+                recipes.ok_or_else(|| damaged(&self.file.path, &format!("chunk {span} of agents {agents:?}")))?;
+            for (room, recipe) in room.iter_mut().zip(recipes) {
+                *room = keys.map(|keys| recipe.cut(&self.roster.clock, keys)).unwrap_or(recipe);
+            }
+            Ok(())
+        };
+        let read: Vec<Result<()>> = all.par_chunks_mut(CHUNK_AGENTS).enumerate().map(read).collect();
+        read.into_iter().collect::<Result<()>>().map(|()| all)
     }
 
     fn roster_is_sound(&self) -> bool {
@@ -150,7 +165,7 @@ impl Crowd {
 
     /// What all the recipes take in the file.
     pub fn recipe_bytes(&self) -> u64 {
-        self.recipe_bytes
+        self.file.index.chunks.iter().flatten().map(|block| block.end.saturating_sub(block.start)).sum()
     }
 
     /// An agent's cast.

@@ -19,6 +19,7 @@ mod handprints;
 mod heads;
 mod ids;
 mod layers;
+mod likeness;
 mod look;
 mod masks;
 mod mouths;
@@ -33,7 +34,7 @@ mod standing;
 mod whole;
 
 pub use acting::{Acting, FacePlan, Level, Mien, Mix};
-pub use cache::{CacheWriter, FORMAT_VERSION, cast_blocks};
+pub use cache::{CHUNK_AGENTS, CacheWriter, FORMAT_VERSION, cast_blocks};
 pub use carriage::{Carriage, Support};
 pub use cast::{Cast, Figure, Member};
 pub use crowd::Crowd;

@@ -127,7 +127,7 @@ impl Planter<'_> {
         let end = (last.first_key + last.keys.len() as i32 - 1) * clock.key_beats;
         let takes_over = |index: usize| spans.get(index).map_or(end, |span| (span.start + span.blend / 2).min(end));
         let (shortest_swing, shortest_contact) = (clock.beats(SHORTEST_SWING), clock.beats(SHORTEST_CONTACT));
-        let mut all: Vec<Range<Beat>> = Vec::new();
+        let mut all: Vec<Range<Beat>> = Vec::with_capacity(stretches[0].keys.len() / 8);
         for (index, span) in spans.iter().enumerate() {
             let from = if index == 0 { stretches[0].first_key * clock.key_beats } else { takes_over(index) };
             let (to, clip) = (takes_over(index + 1), &self.motion[span.clip]);
@@ -139,7 +139,13 @@ impl Planter<'_> {
                     let ahead = f64::from(lap) * duration + f64::from(seconds) - opening;
                     from.saturating_add((ahead * beats_per_second + 0.5) as Beat).clamp(from, to.max(from))
                 };
-                for contact in self.motion.contacts(span.clip, span.mirrored, leg) {
+                let shown = [opening, span.source_seconds(clock, to.into())]
+                    .map(|own| (own - f64::from(lap) * duration) as f32);
+                let contacts = self.motion.contacts(span.clip, span.mirrored, leg).iter();
+                let is_shown = |own: &&Range<f32>| {
+                    (own.end >= shown[0].min(clip.duration()) - 0.1) & (own.start <= shown[1].max(0.0) + 0.1)
+                };
+                for contact in contacts.filter(is_shown) {
                     // A clip that does not loop holds its first and last poses, and their contacts with them.
                     let landing = if !clip.looped && contact.start <= 0.0 { from } else { beat(contact.start) };
                     let lifting = if !clip.looped && contact.end >= clip.duration() { to } else { beat(contact.end) };

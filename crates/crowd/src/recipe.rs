@@ -141,7 +141,9 @@ impl Stretch {
         let whole = keys as i64 - i64::from(keys < (keys as i64) as f64);
         let (t, index) = (keys - whole as f64, whole.saturating_sub(self.first_key.into()));
         let key = |offset: i64| self.keys[index.saturating_add(offset).clamp(0, last) as usize].vector();
-        let (before, a, b, after) = (key(-1), key(0), key(1), key(2));
+        let inside =
+            usize::try_from(index.wrapping_sub(1)).ok().and_then(|first| self.keys.get(first..)?.first_chunk());
+        let [before, a, b, after] = inside.map_or_else(|| [-1, 0, 1, 2].map(key), |four| four.map(RootKey::vector));
         let bulge = ((b - before) * (1.0 - t) - (after - a) * t) * (0.5 * t * (1.0 - t));
         let root = a + (b - a) * (t * t * (3.0 - 2.0 * t)) + bulge;
         (root.truncate() * 0.001, (root.w * RootKey::HEADING_UNIT) as f32)

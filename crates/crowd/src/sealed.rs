@@ -19,11 +19,16 @@ pub fn seal<'a>(runs: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
     for run in runs {
         block.extend(compressor.compress(run).expect("the output is given room for the worst case"));
     }
-    block.extend(checksum(&block));
-    block
+    summed(block)
 }
 
-/// The compressed bytes of a block, unless it is damaged.
+/// Bytes as they are, with a checksum.
+pub fn summed(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(checksum(&bytes));
+    bytes
+}
+
+/// The bytes of a block before its checksum, unless it is damaged.
 pub fn verified(block: &[u8]) -> Option<&[u8]> {
     block.split_last_chunk().filter(|(body, sum)| checksum(body) == **sum).map(|(body, _)| body)
 }

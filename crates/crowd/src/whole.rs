@@ -1,8 +1,35 @@
-//! Joins the parts of a recipe that the chunks of a cache hold.
+//! Cuts a part out of a recipe, and joins the parts that the chunks of a cache hold.
 
-use crate::Recipe;
+use crate::{Carriage, Clock, Recipe, RootKey, RootSpace, Stretch};
 
 impl Recipe {
+    /// What the root needs from one key to another: for each stretch its space, a first key's number, and keys.
+    pub(crate) fn stretches_during(
+        &self,
+        first: i32,
+        last: i32,
+    ) -> impl ExactSizeIterator<Item = (RootSpace, i32, &[RootKey])> {
+        let begun = |key: i32| self.stretches.partition_point(|stretch| stretch.first_key <= key).max(1);
+        self.stretches[begun(first) - 1..begun(last)].iter().map(move |Stretch { space, first_key, keys }| {
+            let index = |key: i32| key.saturating_sub(*first_key).clamp(0, keys.len() as i32 - 1);
+            (*space, first_key + index(first - 1), &keys[index(first - 1) as usize..=index(last + 2) as usize])
+        })
+    }
+
+    /// The part that any beat from one key to another needs.
+    pub(crate) fn cut(&self, clock: &Clock, (first, last): (i32, i32)) -> Self {
+        let (from, to) = (f64::from(first * clock.key_beats), f64::from(last * clock.key_beats));
+        let stretch = |(space, first_key, keys): (_, _, &[RootKey])| Stretch { space, first_key, keys: keys.to_vec() };
+        let (first_key, leans) = self.carriage.between(first, last);
+        Self {
+            stretches: self.stretches_during(first, last).map(stretch).collect(),
+            spans: self.spans_during(from, to).to_vec(),
+            footfalls: (0..self.footfalls.len()).map(|leg| self.footfalls_during(leg, from, to).to_vec()).collect(),
+            layers: self.layers.iter().filter(|layer| layer.touches(from, to)).cloned().collect(),
+            carriage: Carriage { first_key, leans: leans.to_vec(), ..self.carriage },
+        }
+    }
+
     /// Takes in the part from the next chunk. The two overlap where the chunks meet.
     pub(crate) fn join(&mut self, next: &Self) {
         if let (Some(last), Some((same, later))) = (self.stretches.last_mut(), next.stretches.split_first()) {

@@ -1,6 +1,7 @@
 //! A smooth curve through points, measured by its length.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use walla_base::math::plan;
 
 use crate::Aabb;
@@ -9,7 +10,7 @@ use crate::Aabb;
 const PIECES: usize = 16;
 
 /// A curve, as many short straight pieces.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Path {
     points: Vec<Vec3>,
     /// The length up to each point.

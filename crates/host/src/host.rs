@@ -51,6 +51,11 @@ impl Host {
         Crowd::open(path, frames.map(|[first, last]| FrameRange { first, last: last.max(first) })).map(Self::from)
     }
 
+    /// Lets go of the frames that are loaded, and loads others from the same file.
+    pub fn load(&mut self, [first, last]: [i32; 2]) -> Result<()> {
+        self.crowd.load(Some(FrameRange { first, last }))
+    }
+
     /// Its crowd.
     pub fn crowd(&self) -> &Crowd {
         &self.crowd

@@ -55,6 +55,12 @@ impl Reel {
         self.first + (self.place(seconds) + 0.5) as u32
     }
 
+    /// The number of the exit that is nearest to a time inside it. Every second moment is one.
+    #[inline]
+    pub fn exit(&self, seconds: f32) -> usize {
+        (self.first + ((self.place(seconds) * 0.5 + 0.5) as u32 * 2).min(self.steps - 1)) as usize / 2
+    }
+
     /// The time of one of its moments.
     #[inline]
     pub fn seconds(&self, moment: u32) -> f32 {
@@ -109,7 +115,7 @@ pub struct Moves {
     /// The moments of each reel in turn.
     pub moments: Vec<Moment>,
     /// For every second moment, what may follow it.
-    pub(crate) exits: Vec<Vec<Transition>>,
+    pub exits: Vec<Vec<Transition>>,
 }
 
 impl Moves {
@@ -148,21 +154,21 @@ impl Moves {
         u32::from(clip.0) * 2 + u32::from(mirrored)
     }
 
-    /// The root's velocity and rate of turn at a time inside a reel.
+    /// The root's velocity and rate of turn at a time inside a reel, and the moment before that.
     #[inline]
-    pub fn pace(&self, reel: &Reel, seconds: f32) -> (Vec2, f32) {
+    pub fn pace(&self, reel: &Reel, seconds: f32) -> (Vec2, f32, &Moment) {
         let place = reel.place(seconds);
         let step = (place as u32).min(reel.steps - 1);
         let (a, b) = (&self.moments[(reel.first + step) as usize], &self.moments[(reel.first + step) as usize + 1]);
         let t = place - step as f32;
-        (a.velocity.lerp(b.velocity, t), a.turn_rate + (b.turn_rate - a.turn_rate) * t)
+        (a.velocity.lerp(b.velocity, t), a.turn_rate + (b.turn_rate - a.turn_rate) * t, a)
     }
 
     /// What may follow a time inside a reel, and the seconds to add to each target to stay in step.
     #[inline]
     pub fn exits(&self, reel: &Reel, seconds: f32) -> (&[Transition], f32) {
-        let exit = reel.first + ((reel.place(seconds) * 0.5 + 0.5) as u32 * 2).min(reel.steps - 1);
-        (&self.exits[exit as usize / 2], seconds - reel.seconds(exit))
+        let exit = reel.exit(seconds);
+        (&self.exits[exit], seconds - reel.seconds(2 * exit as u32))
     }
 
     /// Whether any chosen clip travels.

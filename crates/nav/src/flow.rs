@@ -1,6 +1,7 @@
 //! The way to one goal, from anywhere that can reach it.
 
 use glam::{DVec2, Vec2};
+use serde::{Deserialize, Serialize};
 use walla_base::math::plan;
 
 use crate::lattice::Sign;
@@ -9,7 +10,7 @@ use crate::sight::{Beam, Sight};
 use crate::{NavMesh, Spot};
 
 /// The shortest ways to a goal. Make one for all agents that share the goal.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flow {
     goal: Vec2,
     within: f32,
@@ -35,7 +36,7 @@ pub struct Way {
 }
 
 /// A circle round a corner, to be kept outside of.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Berth {
     centre: Vec2,
     radius: f32,
@@ -60,7 +61,7 @@ impl Berth {
 }
 
 /// The part of a polygon from which a source is in sight.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Window {
     at: Vec2,
     /// The inward normals of the cone's sides.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::{IVec2, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use walla_base::math::{plan, raised};
 
 use crate::zones::CostMap;
@@ -37,7 +38,7 @@ pub(crate) struct Lattice {
 }
 
 /// The way on from one post.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sign {
     cost: f32,
     /// Metres to the goal's middle.

@@ -1,5 +1,6 @@
 //! The agents of one frame: where they are, how much detail they need, and their poses when a ray asks.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Mat3A, Vec3, Vec3A};
@@ -8,16 +9,20 @@ use walla_base::{Diagnostic, Interval, Result};
 use walla_geom::Aabb;
 
 use crate::bvh::{Boxes, Tree};
-use crate::detail::Choice;
+use crate::detail::{Choice, color_of};
 use crate::lanes::LANES;
 use crate::lens::Lens;
 use crate::outfit::Outfit;
-use crate::shape::{Finish, Form, Placed, Pose, Shape};
+use crate::shape::{Colors, Finish, Form, Placed, Pose, Shape};
 use crate::texture::Images;
-use crate::{Figure, Figures, Model};
+use crate::twins::{Candidate, Twin, pair};
+use crate::{Figure, Figures, Grade, Model, RenderSettings};
 
 /// Scattered rays allow this many times the error that the camera does: what they see is blurred over a hemisphere.
 const SCATTERED_ERROR: f32 = 16.0;
+/// Agents share geometry within this many times that error, which is a pixel by default. No likeness is closer than that
+/// share of a box's longest side.
+const SHARING: (f32, f32) = (4.0, 0.08);
 
 /// Every model's finishes, and each of its levels once a ray has needed it.
 pub(crate) struct Models<'a> {
@@ -25,6 +30,8 @@ pub(crate) struct Models<'a> {
     finishes: Vec<Arc<[Finish]>>,
     /// By model, then by part of its wardrobe if it has one, then by level.
     shapes: Vec<Vec<Vec<OnceLock<Shape>>>>,
+    /// For some agents. The last that has one holds.
+    pub grades: Vec<(Range<u32>, Grade)>,
 }
 
 impl<'a> Models<'a> {
@@ -33,7 +40,7 @@ impl<'a> Models<'a> {
         let finishes = models.iter().map(|model| Finish::all(&model.materials, images)).collect::<Result<_>>()?;
         let levels = |model: &Model| model.level_errors.iter().map(|_| OnceLock::new()).collect();
         let parts = |model: &Model| (0..model.wardrobe.len().max(1)).map(|_| levels(model)).collect();
-        Ok(Self { figures, finishes, shapes: models.iter().map(parts).collect() })
+        Ok(Self { figures, finishes, shapes: models.iter().map(parts).collect(), grades: Vec::new() })
     }
 
     fn whole(&self, model: usize, level: usize) -> &Shape {
@@ -56,6 +63,8 @@ pub(crate) struct Member {
     model: u32,
     /// For rays that keep their focus, and for those that have been scattered.
     pub choices: [Choice; 2],
+    /// An index into the twins, if it is one.
+    twin: u32,
 }
 
 /// A member at one level of detail.
@@ -71,10 +80,22 @@ enum Held<'a> {
     Dressed(Outfit<'a>),
 }
 
-/// An agent that has been deformed.
-pub(crate) struct Deformed<'a> {
+/// An agent's points, with the mean of them at each end of the shutter.
+struct Geometry<'a> {
     form: Held<'a>,
     pose: Pose,
+    centres: [Vec3; 2],
+}
+
+/// Geometry that a class has between it, once a ray has needed it.
+type Shared<'a> = OnceLock<Result<Arc<Geometry<'a>>>>;
+
+/// An agent that has been deformed.
+pub(crate) struct Deformed<'a> {
+    geometry: Arc<Geometry<'a>>,
+    /// Whether that belongs to a class, which keeps it.
+    is_twin: bool,
+    colors: Colors,
     anchor: Vec3,
     drift: Vec3,
 }
@@ -85,11 +106,11 @@ pub(crate) type Bounds = [Vec3A; 2];
 impl Deformed<'_> {
     #[inline(always)]
     pub fn placed(&self) -> Placed<'_> {
-        let form = match &self.form {
+        let form = match &self.geometry.form {
             Held::Whole(shape) => Form::Whole(shape),
             Held::Dressed(outfit) => Form::Dressed(outfit),
         };
-        Placed { form, pose: &self.pose, anchor: self.anchor, drift: self.drift }
+        Placed { form, pose: &self.geometry.pose, colors: &self.colors, anchor: self.anchor, drift: self.drift }
     }
 
     /// A few boxes that between them hold it over the whole shutter. Some may be empty.
@@ -97,7 +118,7 @@ impl Deformed<'_> {
         let (anchor, end) = (self.anchor, self.anchor + self.drift);
         let margin = anchor.abs().max_element() * 1e-6 + 1e-5;
         let placed = |own: Aabb| [own.min + anchor.min(end) - margin, own.max + anchor.max(end) + margin];
-        self.pose.patches.outline().map(|own| placed(own).map(Vec3A::from))
+        self.geometry.pose.patches.outline().map(|own| placed(own).map(Vec3A::from))
     }
 
     /// The box around its outline.
@@ -109,9 +130,12 @@ impl Deformed<'_> {
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
-        let Pose { patches, normals, colors } = &self.pose;
-        let outfit = if let Held::Dressed(outfit) = &self.form { outfit.bytes() } else { 0 };
-        size_of::<Self>() + outfit + patches.bytes() + size_of_val(&normals[..]) + size_of_val(&colors[..])
+        let Geometry { form, pose: Pose { patches, normals }, .. } = &*self.geometry;
+        let outfit = if let Held::Dressed(outfit) = form { outfit.bytes() } else { 0 };
+        let colors = if let Colors::Each(colors) = &self.colors { size_of_val(&colors[..]) } else { 0 };
+        let own = size_of::<Geometry>() + outfit + patches.bytes() + size_of_val(&normals[..]);
+        // The cache's own record of it is about as large.
+        2 * size_of::<Self>() + colors + if self.is_twin { 0 } else { own }
     }
 }
 
@@ -133,40 +157,91 @@ pub(crate) struct Agents<'a> {
     pub members: Vec<Member>,
     pub tree: Tree,
     pub boxes: Vec<Boxes>,
+    shows_levels: bool,
+    twins: Vec<Twin>,
+    /// For each class, its first agent and that one's geometry at each level.
+    classes: Vec<(u32, Vec<Shared<'a>>)>,
 }
 
 impl<'a> Agents<'a> {
-    /// `detail` is the error allowed, in pixels.
-    pub fn new(models: &'a Models<'a>, shutter: Interval, lens: &Lens, detail: f32) -> Result<Self> {
+    pub fn new(models: &'a Models<'a>, shutter: Interval, lens: &Lens, settings: &RenderSettings) -> Result<Self> {
         let figures = models.figures;
         let about = |corner: Vec3| (corner.as_dvec3() - lens.position).as_vec3();
         let about = |bounds: Aabb| Aabb { min: about(bounds.min), max: about(bounds.max) };
         figures.begin(shutter, &|bounds| bounds.size().y / lens.pixel_width_at(about(bounds)))?;
-        let present = |agent| Some((agent, figures.figure(agent, shutter).filter(|it| !it.bounds.is_empty())?));
-        let present: Vec<(usize, Figure)> = (0..figures.count()).into_par_iter().filter_map(present).collect();
-        let (mut members, mut bounds) = (Vec::new(), Vec::new());
-        for (agent, figure) in present {
+        let enrol = |(agent, figure): (usize, Figure)| {
             let near = about(figure.bounds);
             let model = figures.models().get(figure.model).filter(|_| near.size().is_finite());
             let errors =
                 &model.ok_or_else(|| fault(agent, "its bounds are not finite, or it has no model"))?.level_errors;
-            let allowed = detail * lens.pixel_width_at(near) / figure.scale.abs().max(1e-6);
-            let choices = [allowed, allowed * SCATTERED_ERROR].map(|allowed| Choice::new(errors, allowed));
-            members.push(Member { agent: agent as u32, model: figure.model as u32, choices });
+            let grade = models.grades.iter().rfind(|own| own.0.contains(&(agent as u32))).map(|own| own.1);
+            let bias = if let Some(Grade::Bias(bias)) = grade { bias.exp2() } else { 1.0 };
+            let allowed = settings.detail * bias * lens.pixel_width_at(near);
+            let (choices, apart) = match grade {
+                Some(Grade::Level(level)) => ([Choice::only(usize::from(level).min(errors.len() - 1) as u8); 2], 0.0),
+                _ => {
+                    let choice = |times: f32| Choice::new(errors, allowed / figure.scale.abs().max(1e-6) * times);
+                    ([1.0, SCATTERED_ERROR].map(choice), SHARING.0 * allowed)
+                }
+            };
+            let likeness = (apart > SHARING.1 * near.size().max_element()).then(|| figures.likeness(agent, shutter));
+            let member = Member { agent: agent as u32, model: figure.model as u32, choices, twin: u32::MAX };
             // World coordinates are rounded more coarsely than the points about the camera are.
-            bounds.push(near.grown(figure.bounds.centre().abs().max_element() * 2e-7 + 1e-5));
+            let bounds = near.grown(figure.bounds.centre().abs().max_element() * 2e-7 + 1e-5);
+            Ok((member, (bounds, likeness.flatten().and_then(|own| Candidate::new(figure.model, own, apart)))))
+        };
+        let present = |agent| Some((agent, figures.figure(agent, shutter).filter(|it| !it.bounds.is_empty())?));
+        let enrolled: Vec<Result<_>> = (0..figures.count()).into_par_iter().filter_map(present).map(enrol).collect();
+        let (mut members, (mut bounds, candidates)): (Vec<Member>, (Vec<Aabb>, Vec<_>)) =
+            enrolled.into_iter().collect::<Result<_>>()?;
+        let ((firsts, paired), mut twins) = (pair(&candidates), Vec::new());
+        for (at, twin) in paired.into_iter().enumerate().filter_map(|(at, twin)| Some((at, twin?))) {
+            (members[at].twin, bounds[at]) = (twins.len() as u32, twin.bounds(bounds[firsts[twin.class as usize]]));
+            twins.push(twin);
         }
+        let levels =
+            |first: &Member| figures.models()[first.model as usize].level_errors.iter().map(|_| OnceLock::new());
+        let classes = firsts.iter().map(|&at| (members[at].agent, levels(&members[at]).collect())).collect();
         let (tree, leaves) = Tree::build(&bounds, 1, |_| false);
         let (members, bounds): (_, Vec<_>) =
             leaves.iter().map(|items| (members[items[0] as usize], bounds[items[0] as usize])).unzip();
-        Ok(Self { models, shutter, camera: lens.position, members, boxes: tree.fit(&bounds), tree })
+        let (camera, boxes, shows_levels) = (lens.position, tree.fit(&bounds), settings.shows_levels);
+        Ok(Self { models, shutter, camera, members, boxes, tree, shows_levels, twins, classes })
     }
 
-    /// Deforms a member at both ends of the shutter. Its mean travel is taken out of the points and given to the rays,
-    /// so that a walker's boxes are hardly larger than a still figure's.
+    /// How many have the geometry of a class, and how many classes there are.
+    pub fn twin_counts(&self) -> [usize; 2] {
+        [self.twins.len(), self.classes.len()]
+    }
+
+    /// A member in its own colours, with its own geometry or that of its class.
     pub fn deform(&self, id: PoseId, scratch: &mut Scratch) -> Result<Deformed<'a>> {
-        let Member { agent, model, .. } = self.members[id.member as usize];
-        let (figures, agent, level) = (self.models.figures, agent as usize, usize::from(id.level));
+        let Member { agent, model, twin, .. } = self.members[id.member as usize];
+        let (figures, level, twin) = (self.models.figures, usize::from(id.level), self.twins.get(twin as usize));
+        let mut geometry = |agent: u32| self.geometry((agent as usize, model), level, scratch).map(Arc::new);
+        let geometry = match twin.map(|twin| &self.classes[twin.class as usize]) {
+            None => geometry(agent)?,
+            Some((first, levels)) => {
+                let shared = levels[level].get_or_init(|| geometry(*first)).clone()?;
+                figures.fetch(agent as usize, level).map(|()| shared)?
+            }
+        };
+        let finishes = &self.models.finishes[model as usize];
+        let color = |(index, finish): (usize, &Finish)| {
+            (index + 1 < finishes.len()).then(|| figures.color(agent as usize, index)).flatten().unwrap_or(finish.color)
+        };
+        let colors = match self.shows_levels && figures.models()[model as usize].level_errors.len() > 1 {
+            true => Colors::Flat(color_of(id.level)),
+            false => Colors::Each(finishes.iter().enumerate().map(color).collect()),
+        };
+        let [open, close] = [0, 1].map(|end| geometry.centres[end] + twin.map_or(Vec3::ZERO, |twin| twin.shifts[end]));
+        Ok(Deformed { geometry, is_twin: twin.is_some(), colors, anchor: open, drift: close - open })
+    }
+
+    /// Deforms an agent at both ends of the shutter. Its mean travel is taken out of the points and given to the rays,
+    /// so that a walker's boxes are hardly larger than a still figure's.
+    fn geometry(&self, (agent, model): (usize, u32), level: usize, scratch: &mut Scratch) -> Result<Geometry<'a>> {
+        let figures = self.models.figures;
         let (model, wardrobe) = (model as usize, &figures.models()[model as usize].wardrobe);
         figures.fetch(agent, level)?;
         let worn = if wardrobe.is_empty() { Vec::new() } else { figures.outfit(agent, level) };
@@ -196,12 +271,6 @@ impl<'a> Agents<'a> {
         }
         let pairs = normals[0].iter().zip(&normals[last]);
         let normals = pairs.map(|(&open, &close)| applied(for_normals, open + close).into()).collect();
-        let finishes = &self.models.finishes[model];
-        let materials = finishes.len() - 1;
-        let color = |(index, finish): (usize, &Finish)| {
-            (index < materials).then(|| figures.color(agent, index)).flatten().unwrap_or(finish.color)
-        };
-        let colors = finishes.iter().enumerate().map(color).collect();
         let (open, close) = (&turned[0], moves.then_some(&turned[1][..]));
         let (form, patches) = if wardrobe.is_empty() {
             (Held::Whole(shapes[0]), shapes[0].patches.pose(open, close))
@@ -209,8 +278,7 @@ impl<'a> Agents<'a> {
             let (outfit, patches) = Outfit::pose(&shapes, &worn, open, close);
             (Held::Dressed(outfit), patches)
         };
-        let pose = Pose { patches, normals, colors };
-        Ok(Deformed { form, pose, anchor: centres[0], drift: centres[last] - centres[0] })
+        Ok(Geometry { form, pose: Pose { patches, normals }, centres: [centres[0], centres[last]] })
     }
 }
 

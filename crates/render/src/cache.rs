@@ -47,7 +47,12 @@ impl<'a> Cache<'a> {
     pub fn finish(&self) -> Result<Stats> {
         let mut held = self.lock();
         let agents_deformed = held.ever_deformed.iter().filter(|&&was| was).count();
-        let stats = Stats { agents: self.agents.members.len(), agents_deformed, ..held.stats };
+        let stats = Stats {
+            agents: self.agents.members.len(),
+            agents_deformed,
+            twins: self.agents.twin_counts(),
+            ..held.stats
+        };
         held.fault.take().map_or(Ok(stats), Err)
     }
 

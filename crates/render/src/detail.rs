@@ -12,7 +12,27 @@ pub(crate) struct Choice {
     pub coarse_share: f32,
 }
 
+/// What lighting says about an agent's level of detail.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grade {
+    /// Every ray sees this level, or the coarsest if it has fewer.
+    Level(u8),
+    /// Each step doubles the error that is allowed.
+    Bias(f32),
+}
+
+/// What stands for each level in a picture of them: red, orange, yellow, green and blue.
+pub(crate) fn color_of(level: u8) -> glam::Vec3 {
+    [[0.8, 0.03, 0.03], [0.9, 0.3, 0.02], [0.8, 0.75, 0.05], [0.05, 0.55, 0.08], [0.04, 0.15, 0.8]]
+        [usize::from(level.min(4))]
+    .into()
+}
+
 impl Choice {
+    pub fn only(level: u8) -> Self {
+        Self { fine: level, coarse: level, coarse_share: 0.0 }
+    }
+
     /// The coarsest level whose error is `allowed`, in the model's metres.
     pub fn new(level_errors: &[f32], allowed: f32) -> Self {
         let coarsest = |allowed: f32| level_errors.iter().take(256).rposition(|&error| error < allowed).unwrap_or(0);

@@ -38,6 +38,23 @@ pub struct Figure {
     pub scale: f32,
 }
 
+/// Tells who is posed like whom, without posing anyone.
+#[derive(Clone, Copy, Debug)]
+pub struct Likeness {
+    /// From the narrowest to the widest. 0 is none.
+    pub classes: [u32; 3],
+    /// For each, how many metres apart about their roots two agents of one model and that class may be.
+    pub tolerances: [f32; 3],
+    /// In the world, at both ends of the interval.
+    pub roots: [Vec3; 2],
+}
+
+impl From<([u32; 3], [f32; 3], [Vec3; 2])> for Likeness {
+    fn from((classes, tolerances, roots): ([u32; 3], [f32; 3], [Vec3; 2])) -> Self {
+        Self { classes, tolerances, roots }
+    }
+}
+
 /// Deforming geometry, made on demand. Every answer depends on its arguments and the frame alone. Calls come from many threads,
 /// and `parts` and `deform` must not use rayon: a thread that waits there could take up work that waits for it.
 pub trait Figures: Sync {
@@ -73,6 +90,11 @@ pub trait Figures: Sync {
 
     /// An agent over an interval, unless it is absent.
     fn figure(&self, agent: usize, interval: Interval) -> Option<Figure>;
+
+    /// Is asked only of agents who are small in the picture.
+    fn likeness(&self, _agent: usize, _interval: Interval) -> Option<Likeness> {
+        None
+    }
 
     /// What replaces a material's base colour on this agent. Textures and vertex colours still multiply it.
     fn color(&self, agent: usize, material: usize) -> Option<Vec3>;

@@ -93,12 +93,25 @@ impl Film {
         Self(Box::default())
     }
 
-    /// Adds a sample of the tile's pixel `[x, y]`, with its weights across and down.
+    /// Adds the samples of the tile's pixel `[x, y]`. It counts the same however many it had.
+    pub fn add(&mut self, [x, y]: [usize; 2], stamp: &Stamp, samples: u32) {
+        for (cells, row) in self.0[y..].iter_mut().zip(&stamp.0) {
+            cells[x..].iter_mut().zip(row).for_each(|(cell, &part)| *cell += part * (samples as f32).recip());
+        }
+    }
+}
+
+/// What one pixel's samples give to the nine around it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Stamp([[Exposure; 3]; 3]);
+
+impl Stamp {
+    /// Adds a sample, with its weights across and down.
     #[inline(always)]
-    pub fn add(&mut self, [x, y]: [usize; 2], sample: Exposure, [across, down]: [[f32; 3]; 2]) {
+    pub fn add(&mut self, sample: Exposure, [across, down]: [[f32; 3]; 2]) {
         let row = across.map(|weight| sample * weight);
-        for (cells, weight) in self.0[y % SIDE..][..3].iter_mut().zip(down) {
-            cells[x % SIDE..][..3].iter_mut().zip(row).for_each(|(cell, part)| *cell += part * weight);
+        for (cells, weight) in self.0.iter_mut().zip(down) {
+            cells.iter_mut().zip(row).for_each(|(cell, part)| *cell += part * weight);
         }
     }
 }

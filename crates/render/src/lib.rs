@@ -31,8 +31,10 @@ mod tests;
 mod texture;
 mod tile;
 mod trace;
+mod twins;
 
-pub use figures::{Figure, Figures, Model, Worn};
+pub use detail::Grade;
+pub use figures::{Figure, Figures, Likeness, Model, Worn};
 pub use movie::{check_movie_size, write_movie};
 pub use picture::{Picture, Stats};
 pub use plate::{Backing, Holdouts, Plate};

@@ -35,7 +35,13 @@ pub fn check_movie_size([width, height]: [u32; 2]) -> std::result::Result<(), Di
 }
 
 /// Writes PNG frames of one size as an MP4. H.264 needs even sides, so an odd one has its last row or column doubled.
-pub fn write_movie(frames: &[impl AsRef<Path>], rate: FrameRate, path: &Path) -> Result<()> {
+/// `check` has the last word, once the frames have been read.
+pub fn write_movie(
+    frames: &[impl AsRef<Path>],
+    rate: FrameRate,
+    path: &Path,
+    check: &dyn Fn() -> Result<()>,
+) -> Result<()> {
     let fail = |cause: String| Error::from(Diagnostic::error(cause).at(Place::file(path)));
     let encoding = |error: openh264::Error| fail(format!("cannot encode this movie: {error}"));
     let writing = |error: std::io::Error| Error::from(Diagnostic::io("write", path, &error));
@@ -68,7 +74,7 @@ pub fn write_movie(frames: &[impl AsRef<Path>], rate: FrameRate, path: &Path) ->
         movie.add_frame(units, coded.frame_type() == FrameType::IDR).map_err(writing)?;
     }
     movie.finish().map_err(writing)?;
-    file.commit()
+    check().and_then(|()| file.commit())
 }
 
 fn read_frame(path: &Path) -> Result<RgbImage> {

@@ -39,10 +39,14 @@ pub struct Stats {
     pub agents: usize,
     /// Those whose bounds a ray entered.
     pub agents_deformed: usize,
+    /// Those who have the geometry of another, and how many such others there are.
+    pub twins: [usize; 2],
     /// Poses made: one for each agent and level, and more when the budget is short.
     pub deformations: usize,
     /// The most that the geometry cache held.
     pub peak_geometry_bytes: usize,
+    /// Rays from the camera.
+    pub camera_rays: u64,
 }
 
 /// A finished frame.

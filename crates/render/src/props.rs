@@ -7,7 +7,7 @@ use walla_base::{FrameRate, Interval, Result, Time};
 use walla_geom::{Aabb, Mesh};
 use walla_scene::Prop;
 
-use crate::{Figure, Figures, Model, Worn};
+use crate::{Figure, Figures, Likeness, Model, Worn};
 
 /// Some figures, and after them some props.
 pub struct WithProps<'a> {
@@ -72,6 +72,10 @@ impl Figures for WithProps<'_> {
             .map(|time| prop.bounds.transformed(&prop.world_from_prop(self.rate.frame(time))));
         let model = self.figures.models().len() + agent - self.figures.count();
         Some(Figure { model, bounds: open.union(close).grown(1e-3), scale: 1.0 })
+    }
+
+    fn likeness(&self, agent: usize, interval: Interval) -> Option<Likeness> {
+        self.prop(agent).is_none().then(|| self.figures.likeness(agent, interval)).flatten()
     }
 
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {

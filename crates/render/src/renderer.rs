@@ -1,6 +1,7 @@
 //! Makes a frame: places the agents, traces the tiles on every thread, and denoises.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use fearless_simd::Level;
 use glam::Vec3;
@@ -12,6 +13,7 @@ use crate::agents::{Agents, Models};
 use crate::cache::Cache;
 use crate::denoise::denoise;
 use crate::film::{SIDE, develop};
+use crate::lanes::{LANES, LaneSet};
 use crate::lens::Lens;
 use crate::light::Light;
 use crate::paths::{PathTracer, Stage};
@@ -20,8 +22,8 @@ use crate::sampler::Sampler;
 use crate::scenery::Scenery;
 use crate::texture::Images;
 use crate::tile::{self, Tile};
-use crate::trace::{Tracer, World};
-use crate::{Figures, Picture, RenderSettings};
+use crate::trace::{Hits, Object, Rays, Tracer, World};
+use crate::{Figures, Grade, Picture, RenderSettings, Stats};
 
 /// Renders frames of one set and one crowd, in any order. It keeps what they share: textures and trees.
 pub struct Renderer<'a> {
@@ -37,6 +39,11 @@ impl<'a> Renderer<'a> {
         let mut images = Images::default();
         let (scenery, models) = (Scenery::new(set, &mut images)?, Models::new(figures, &mut images)?);
         Ok(Self { scenery, models, sampler: Sampler::new(), level: simd::level() })
+    }
+
+    /// Overrules how some agents' levels of detail are chosen. The last grade that an agent has holds.
+    pub fn grade(&mut self, grades: Vec<(Range<u32>, Grade)>) {
+        self.models.grades = grades;
     }
 
     /// Renders a frame, whole or not, on rayon's threads. It fails on settings that are out of range, and on a
@@ -71,7 +78,7 @@ impl<'a> Renderer<'a> {
         }
         let half = f64::from(settings.shutter) / 2.0;
         let shutter = Interval { start: rate.time(frame - half), end: rate.time(frame + half) };
-        let agents = Agents::new(&self.models, shutter, &lens, settings.detail)?;
+        let agents = Agents::new(&self.models, shutter, &lens, settings)?;
         let is_held = |agent: usize| plate.is_some_and(|(_, holdouts)| holdouts.figures.binary_search(&agent).is_ok());
         let is_held: Vec<bool> = agents.members.iter().map(|member| is_held(member.agent as usize)).collect();
         let cache = Cache::new(&agents, settings.geometry_budget);
@@ -79,10 +86,10 @@ impl<'a> Renderer<'a> {
         let ground_height = (f64::from(ground.height) - lens.position.y) as f32;
         let world = World { ground_height, set: self.scenery.set_about(lens.position), agents: &agents, only: None };
         let full = RenderSettings { size: [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]), ..*settings };
-        let (level, light) = (self.level, &Light::new(daylight));
+        let (level, light, rays) = (self.level, &Light::new(daylight), AtomicU64::new(0));
         let expose = |world, pass, gain: f32| {
             let stage = Stage { level, settings: &full, sampler: &self.sampler, lens: &lens, light, ground, pass };
-            let mut pixels = light_of(&stage, || PathTracer::new(stage, Tracer::new(level, world, &cache)));
+            let mut pixels = light_of(&stage, &rays, || PathTracer::new(stage, Tracer::new(level, world, &cache)));
             pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
             pixels
         };
@@ -97,14 +104,53 @@ impl<'a> Renderer<'a> {
                 (expose(world, Pass::Crowd(held), gain), Some(backing))
             }
         };
-        Ok(Picture { size: settings.size, margin, pixels, backing, stats: cache.finish()? })
+        Ok(Picture {
+            size: settings.size,
+            margin,
+            pixels,
+            backing,
+            stats: Stats { camera_rays: rays.into_inner(), ..cache.finish()? },
+        })
+    }
+}
+
+/// Gives the distance along each of some rays, which are origins and unit directions in the world, or infinity.
+pub type Caster<'a> = &'a mut dyn FnMut(&[[Vec3; 2]]) -> Vec<f32>;
+
+impl Renderer<'_> {
+    /// Lets a benchmark trace its own rays, one by one as bounced light is, at full detail and with no blur.
+    pub fn cast(&self, camera: &Camera, (frame, rate): (f64, FrameRate), work: impl FnOnce(Caster)) -> Result<Stats> {
+        let settings = RenderSettings { detail: 0.0, shutter: 0.0, ..RenderSettings::default() };
+        let (lens, now) = (Lens::new(camera, frame, &settings, [0; 2]), rate.time(frame));
+        let agents = Agents::new(&self.models, Interval { start: now, end: now }, &lens, &settings)?;
+        let (cache, eye) = (Cache::new(&agents, usize::MAX), lens.position.as_vec3());
+        let (ground_height, set) = (self.scenery.ground.height - eye.y, self.scenery.set_about(lens.position));
+        let mut tracer = Tracer::new(self.level, World { ground_height, set, agents: &agents, only: None }, &cache);
+        let (mut rays, mut hits) = (Rays { from: [Object::NOTHING.0; LANES], ..Rays::default() }, Hits::default());
+        work(&mut |all| {
+            let mut distances = Vec::with_capacity(all.len());
+            for batch in all.chunks(LANES) {
+                for (lane, &[origin, direction]) in batch.iter().enumerate() {
+                    rays.origin.set(lane, origin - eye);
+                    rays.direction.set(lane, direction);
+                }
+                rays.live = LaneSet::first(batch.len());
+                tracer.nearest(&rays, false, &mut hits);
+                let distance =
+                    |lane| if hits.found.contains(lane) { hits.crossings.distance[lane] } else { f32::INFINITY };
+                distances.extend((0..batch.len()).map(distance));
+            }
+            distances
+        });
+        cache.finish()
     }
 }
 
 /// The light at each pixel, denoised if the settings say so.
-fn light_of<'a>(stage: &Stage, tracer: impl Fn() -> PathTracer<'a> + Sync) -> Vec<Vec3> {
+fn light_of<'a>(stage: &Stage, rays: &AtomicU64, tracer: impl Fn() -> PathTracer<'a> + Sync) -> Vec<Vec3> {
     let size = stage.settings.size.map(|side| side as usize);
     let tiles = trace_tiles(stage.settings, tracer);
+    rays.fetch_add(tiles.iter().map(|tile| tile.rays).sum(), Ordering::Relaxed);
     let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
     let across = size[0].div_ceil(SIDE);
     let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];

@@ -5,7 +5,7 @@ use walla_base::Result;
 use walla_geom::Mesh;
 use walla_scene::Set;
 
-use crate::shape::{Finish, Form, Placed, Pose, Shape};
+use crate::shape::{Colors, Finish, Form, Placed, Pose, Shape};
 use crate::texture::Images;
 
 /// Of the ground where there is no set: worn concrete.
@@ -23,7 +23,7 @@ pub(crate) struct Ground {
 
 pub(crate) struct Scenery {
     /// With its middle, about which its points are kept.
-    set: Option<(Shape, Pose, Vec3)>,
+    set: Option<(Shape, Pose, Colors, Vec3)>,
     pub ground: Ground,
 }
 
@@ -46,19 +46,20 @@ impl Scenery {
         let pose = Pose {
             patches: shape.patches.pose(&points.iter().map(|&point| point.into()).collect::<Vec<_>>(), None),
             normals: set.meshes.iter().flat_map(normals).collect(),
-            colors: shape.finishes.iter().map(|finish| finish.color).collect(),
         };
+        let colors = Colors::Each(shape.finishes.iter().map(|finish| finish.color).collect());
         let (color, roughness) = rim_finish(&shape, &points).unwrap_or((plain.color, plain.roughness));
         let ground = Ground { height: bounds.min.y - GROUND_GAP, color, roughness };
-        Ok(Self { set: Some((shape, pose, middle)), ground })
+        Ok(Self { set: Some((shape, pose, colors, middle)), ground })
     }
 
     /// The set about a camera.
     pub fn set_about(&self, camera: DVec3) -> Option<Placed<'_>> {
-        let (shape, pose, middle) = self.set.as_ref()?;
+        let (shape, pose, colors, middle) = self.set.as_ref()?;
         Some(Placed {
             form: Form::Whole(shape),
             pose,
+            colors,
             anchor: (middle.as_dvec3() - camera).as_vec3(),
             drift: Vec3::ZERO,
         })

@@ -27,6 +27,10 @@ pub struct RenderSettings {
     pub geometry_budget: usize,
     /// How far a level of detail may stray, in pixels. At 0 every agent has full detail.
     pub detail: f32,
+    /// After 16 samples, a pixel gets no more once its error is under this share of white. At 0 all get every sample.
+    pub noise: f32,
+    /// Whether agents have the colours of their levels of detail.
+    pub shows_levels: bool,
     /// Chooses the noise, which is the same on every frame.
     pub seed: u64,
 }
@@ -42,6 +46,8 @@ impl Default for RenderSettings {
             exposure: 0.0,
             geometry_budget: 256 << 20,
             detail: 0.25,
+            noise: 0.004,
+            shows_levels: false,
             seed: 0,
         }
     }
@@ -73,6 +79,7 @@ impl RenderSettings {
             ((0.0..=2.0).contains(&self.shutter), "`shutter` must be from 0 to 2 frames".into()),
             ((-32.0..=32.0).contains(&self.exposure), "`exposure` must be from -32 to 32 stops".into()),
             ((0.0..f32::INFINITY).contains(&self.detail), "`detail` must be 0 pixels or more".into()),
+            ((0.0..=1.0).contains(&self.noise), "`noise` must be from 0 to 1".into()),
         ];
         rules.into_iter().find(|rule| !rule.0).map_or(Ok(()), |(_, cause)| Err(Diagnostic::error(cause).into()))
     }

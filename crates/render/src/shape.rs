@@ -117,8 +117,14 @@ pub(crate) struct Pose {
     pub patches: PosedPatches,
     /// One for each vertex, in the middle of the shutter. They need not be of unit length.
     pub normals: Vec<Vec3>,
+}
+
+/// What one agent or a set is painted with.
+pub(crate) enum Colors {
     /// The base colour of each finish.
-    pub colors: Vec<Vec3>,
+    Each(Box<[Vec3]>),
+    /// In place of all colours and textures.
+    Flat(Vec3),
 }
 
 /// What is posed.
@@ -133,6 +139,7 @@ pub(crate) enum Form<'a> {
 pub(crate) struct Placed<'a> {
     pub form: Form<'a>,
     pub pose: &'a Pose,
+    pub colors: &'a Colors,
     /// Where the pose's origin is as the shutter opens.
     pub anchor: Vec3,
     /// How far that moves until it closes.

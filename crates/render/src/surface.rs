@@ -6,7 +6,7 @@ use glam::Vec3;
 use crate::bvh::Crossing;
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
 use crate::scenery::Ground;
-use crate::shape::Placed;
+use crate::shape::{Colors, Placed};
 use crate::trace::{Hits, Object, Rays, Tracer};
 
 /// A ray starts off its surface by this share of the coordinates that located it, which is several roundings.
@@ -103,8 +103,12 @@ impl Gathered {
             self.corners[corner].set(lane, corners[corner]);
             self.normals[corner].set(lane, pose.normals[first_vertex + ids[corner]]);
         }
-        let (mut color, mut roughness, mut metallic) =
-            (pose.colors[face.finish as usize], finish.roughness, finish.metallic);
+        (self.weights[0][lane], self.weights[1][lane]) = (v, w);
+        self.anchor.set(lane, anchor + drift * time);
+        let (mut color, mut roughness, mut metallic) = match placed.colors {
+            Colors::Each(colors) => (colors[face.finish as usize], finish.roughness, finish.metallic),
+            Colors::Flat(color) => return self.paint(lane, (*color, *color * 0.3), (1.0, 0.0)),
+        };
         if !shape.colors.is_empty() {
             color *= shape.colors[ids[0]] * (1.0 - v - w) + shape.colors[ids[1]] * v + shape.colors[ids[2]] * w;
         }
@@ -121,11 +125,14 @@ impl Gathered {
                 (roughness, metallic) = (roughness * texel.y, metallic * texel.z);
             }
         }
-        (self.weights[0][lane], self.weights[1][lane]) = (v, w);
+        self.paint(lane, (color, finish.emission), (roughness, metallic));
+    }
+
+    #[inline(always)]
+    fn paint(&mut self, lane: usize, (color, emission): (Vec3, Vec3), (roughness, metallic): (f32, f32)) {
         (self.roughness[lane], self.metallic[lane]) = (roughness, metallic);
-        self.anchor.set(lane, anchor + drift * time);
         self.color.set(lane, color);
-        self.emission.set(lane, finish.emission);
+        self.emission.set(lane, emission);
     }
 
     /// Where rays leave each triangle from, and its smooth normal.

@@ -4,7 +4,7 @@ use walla_base::Random;
 
 use crate::RenderSettings;
 use crate::denoise::Sums;
-use crate::film::{Exposure, Film, SIDE};
+use crate::film::{Exposure, Film, SIDE, Stamp};
 use crate::lanes::{LANES, LaneSet};
 use crate::paths::{PathTracer, Requests};
 
@@ -14,6 +14,8 @@ const WAVE: usize = 64;
 /// within the range below. The extra rays end at their first hit, and each costs about a third of a path.
 const DENOISED_RAYS: u32 = 4;
 const DENOISED_RAYS_RANGE: [u32; 2] = [8, 16];
+/// Every pixel gets this many samples, and then twice as many for as long as it and its neighbours are noisy.
+const FIRST_SAMPLES: u32 = 16;
 
 /// What a tile's samples saw.
 pub(crate) struct Tile {
@@ -21,6 +23,35 @@ pub(crate) struct Tile {
     pub film: Film,
     /// What the denoiser needs of each pixel, row by row, or nothing.
     pub sums: Vec<Sums>,
+    /// How many left the camera.
+    pub rays: u64,
+}
+
+/// One pixel's samples so far.
+#[derive(Clone, Copy, Default)]
+struct Pixel {
+    stamp: Stamp,
+    count: u32,
+    /// The sum of their brightness, and its mean when there were 8, 16, 32 and so on: the last but one, and the last.
+    sum: f32,
+    means: [f32; 2],
+}
+
+impl Pixel {
+    #[inline]
+    fn add(&mut self, brightness: f32) {
+        (self.count, self.sum) = (self.count + 1, self.sum + brightness);
+        if self.count >= FIRST_SAMPLES / 2 && self.count.is_power_of_two() {
+            self.means = [self.means[1], self.sum / self.count as f32];
+        }
+    }
+
+    /// How far the second half of its samples moved it, as a share of white on a display whose gamma is 2. Their
+    /// variance would overstate the error, since they are spread evenly.
+    fn noise(&self, gain: f32) -> f32 {
+        let [before, now] = self.means.map(|mean| (mean * gain + 0.01).sqrt());
+        (now - before).abs()
+    }
 }
 
 /// The tile whose top left is at `corner`.
@@ -30,48 +61,69 @@ pub(crate) fn render(tracer: &mut PathTracer, settings: &RenderSettings, corner:
     let [least, most] = DENOISED_RAYS_RANGE;
     let rays = if settings.denoise { (DENOISED_RAYS * paths).clamp(least, most).max(paths) } else { paths };
     let sums = vec![Sums::default(); if settings.denoise { SIDE * SIDE } else { 0 }];
-    let mut tile = Tile { film: Film::new(), sums };
-    let mut wave = Wave { requests: vec![Requests::default(); WAVE], pixels: [0; WAVE * LANES], count: 0 };
-    for order in 0..(SIDE * SIDE) as u32 {
-        let [x, y] = [order, order >> 1].map(|bits| (0..4).fold(0, |sum, bit| sum | (bits >> bit & 1 << bit)) as usize);
-        if corner[0] + x >= settings.size[0] as usize || corner[1] + y >= settings.size[1] as usize {
-            continue;
-        }
-        let pixel = [(corner[0] + x) as f32, (corner[1] + y) as f32];
-        let (first_ray, first_path) = (order * rays.next_power_of_two(), order * paths.next_power_of_two());
-        for sample in 0..rays {
-            let (requests, lane) = (&mut wave.requests[wave.count / LANES], wave.count % LANES);
-            [requests.pixel[0][lane], requests.pixel[1][lane]] = pixel;
-            (requests.ray_number[lane], requests.path_number[lane]) = (first_ray + sample, first_path + sample);
-            requests.live = LaneSet::first(lane + 1);
-            requests.bouncing.0 = requests.bouncing.and(LaneSet::first(lane)).0 | u32::from(sample < paths) << lane;
-            wave.pixels[wave.count] = (y * SIDE + x) as u8;
-            wave.count += 1;
-            if wave.count == WAVE * LANES {
-                wave.finish(tracer, key, &mut tile);
+    let (mut tile, pixels) = (Tile { film: Film::new(), sums, rays: 0 }, vec![Pixel::default(); SIDE * SIDE]);
+    let mut wave = Wave { requests: vec![Requests::default(); WAVE], places: [0; WAVE * LANES], count: 0, pixels };
+    let place = |order: u32| {
+        (order, [order, order >> 1].map(|bits| (0..4).fold(0, |sum, bit| sum | (bits >> bit & 1 << bit)) as usize))
+    };
+    let is_inside =
+        |(_, at): &(u32, [usize; 2])| (0..2).all(|axis| corner[axis] + at[axis] < settings.size[axis] as usize);
+    let mut open: Vec<_> = (0..(SIDE * SIDE) as u32).map(place).filter(is_inside).collect();
+    let mut round = 0..if settings.noise > 0.0 { rays.min(FIRST_SAMPLES) } else { rays };
+    loop {
+        for &(order, [x, y]) in &open {
+            let pixel = [(corner[0] + x) as f32, (corner[1] + y) as f32];
+            let (first_ray, first_path) = (order * rays.next_power_of_two(), order * paths.next_power_of_two());
+            for sample in round.clone() {
+                let (requests, lane) = (&mut wave.requests[wave.count / LANES], wave.count % LANES);
+                [requests.pixel[0][lane], requests.pixel[1][lane]] = pixel;
+                (requests.ray_number[lane], requests.path_number[lane]) = (first_ray + sample, first_path + sample);
+                requests.live = LaneSet::first(lane + 1);
+                requests.bouncing.0 = requests.bouncing.and(LaneSet::first(lane)).0 | u32::from(sample < paths) << lane;
+                wave.places[wave.count] = (y * SIDE + x) as u8;
+                wave.count += 1;
+                if wave.count == WAVE * LANES {
+                    wave.finish(tracer, key, &mut tile.sums);
+                }
             }
         }
+        wave.finish(tracer, key, &mut tile.sums);
+        round = round.end..rays.min(2 * round.end);
+        if round.is_empty() {
+            break;
+        }
+        let noises: Vec<_> = wave.pixels.iter().map(|pixel| pixel.noise(settings.exposure.exp2())).collect();
+        let around = |at: usize| at.saturating_sub(1)..SIDE.min(at + 2);
+        open.retain(|&(_, [x, y])| {
+            let squares = around(y).flat_map(|y| around(x).map(move |x| y * SIDE + x)).map(|at| noises[at].powi(2));
+            squares.sum::<f32>() > (around(x).len() * around(y).len()) as f32 * settings.noise.powi(2)
+        });
     }
-    wave.finish(tracer, key, &mut tile);
+    for (at, pixel) in wave.pixels.iter().enumerate().filter(|(_, pixel)| pixel.count > 0) {
+        tile.film.add([at % SIDE, at / SIDE], &pixel.stamp, pixel.count);
+        tile.rays += u64::from(pixel.count);
+    }
     tile
 }
 
 /// Samples that wait to be taken.
 struct Wave {
     requests: Vec<Requests>,
-    pixels: [u8; WAVE * LANES],
+    places: [u8; WAVE * LANES],
     count: usize,
+    /// Row by row.
+    pixels: Vec<Pixel>,
 }
 
 impl Wave {
-    fn finish(&mut self, tracer: &mut PathTracer, key: Random, tile: &mut Tile) {
+    fn finish(&mut self, tracer: &mut PathTracer, key: Random, sums: &mut [Sums]) {
         let requests = &self.requests[..self.count.div_ceil(LANES)];
         let all = tracer.sample(key, requests);
-        for ((samples, requests), pixels) in all.iter().zip(requests).zip(self.pixels.as_chunks::<LANES>().0) {
+        for ((samples, requests), places) in all.iter().zip(requests).zip(self.places.as_chunks::<LANES>().0) {
             for lane in requests.live.iter() {
-                let pixel = usize::from(pixels[lane]);
-                let exposure = match tile.sums.get_mut(pixel) {
-                    None => Exposure::new(samples.sharp.get(lane) + samples.soft.get(lane)),
+                let (place, light) = (usize::from(places[lane]), samples.sharp.get(lane) + samples.soft.get(lane));
+                let exposure = match sums.get_mut(place) {
+                    None => Exposure::new(light),
                     Some(sums) => {
                         sums.add(samples, lane, requests.bouncing.contains(lane));
                         let (albedo, sun) = (samples.albedo.get(lane), samples.sun.get(lane));
@@ -79,7 +131,8 @@ impl Wave {
                     }
                 };
                 let weights = samples.weights.each_ref().map(|axis| axis.each_ref().map(|lanes| lanes[lane]));
-                tile.film.add([pixel % SIDE, pixel / SIDE], exposure, weights);
+                self.pixels[place].stamp.add(exposure, weights);
+                self.pixels[place].add(light.element_sum() / 3.0);
             }
         }
         self.count = 0;

@@ -154,6 +154,7 @@ impl<'a> Tracer<'a> {
             &agents.boxes,
             (beam, search.far(lanes)),
             outer,
+            |member| agents.members.get(member).into_iter().for_each(walla_base::simd::prefetch),
             #[inline(always)]
             |leaf| {
                 let (member, choice) = (leaf.index as u32, agents.members[leaf.index].choices[scattered]);
@@ -268,14 +269,15 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
         let (simd, rays, Placed { pose, anchor, drift, .. }) = (self.simd, self.rays, placed);
         let (origin, pace) = (rays.origin.get(lane) - (anchor + drift * rays.time[lane]), self.pace.get(lane));
         let (mut far, mut crossed) = (self.hits.crossings.distance[lane], LaneSet(0));
+        let ray = ShearedRay::new(origin, rays.direction.get(lane), pace, rays.time[lane]);
         placed.tree().walk::<S, NEAREST>(
             simd,
             &pose.patches.boxes,
             (&Beam::ray(origin, pace), far),
             stack,
+            |patch| pose.patches.prefetch(patch),
             #[inline(always)]
             |leaf| {
-                let ray = ShearedRay::new(origin, rays.direction.get(lane), pace, rays.time[lane]);
                 let (patch, shape, _) = placed.patch(leaf.index);
                 if let Some(hit) = patch.cross(simd, (&ray, far), shape.solidity(patch)) {
                     self.hits.crossings.set(lane, hit);
@@ -300,6 +302,7 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
             &pose.patches.boxes,
             (&beam.about(anchor.into(), (anchor + drift).into()), far),
             stack,
+            |_| (),
             #[inline(always)]
             |leaf| {
                 let passage = self.passage(lanes, leaf, &origin);

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use walla_base::{FrameRange, FrameRate, Interval, Result, Time};
 use walla_geom::{Aabb, Mesh, MeshPiece};
 use walla_host::{BodyNote, Description};
-use walla_render::{Figure, Figures, Model, Worn};
+use walla_render::{Figure, Figures, Likeness, Model, Worn};
 
 use crate::arrays::Arrays;
 use crate::client::Client;
@@ -35,6 +35,7 @@ struct Frame {
     /// The ends of its shutter, or its one moment.
     times: Vec<Time>,
     figures: Vec<Option<Figure>>,
+    likenesses: Vec<Likeness>,
 }
 
 /// The crowd of a server.
@@ -52,6 +53,11 @@ impl Remote {
     /// The paths of the props that its agents hold.
     pub fn held(&self) -> &[walla_host::Held] {
         &self.description.held
+    }
+
+    /// Each group's name and agents.
+    pub fn groups(&self) -> impl Iterator<Item = (&str, std::ops::Range<u32>)> {
+        self.description.groups.iter().map(|own| (own.name.as_str(), own.first..own.first.saturating_add(own.count)))
     }
 
     /// Fetches what a server's bodies are made of, but none of their geometry.
@@ -143,20 +149,26 @@ fn mesh(mut arrays: Arrays, materials: usize) -> Option<Mesh> {
 
 impl Figures for Remote {
     fn begin(&self, shutter: Interval, _: &dyn Fn(Aabb) -> f32) -> Result<()> {
-        let mut frame = Frame { times: vec![shutter.start, shutter.end], figures: Vec::new() };
+        let mut frame = Frame { times: vec![shutter.start, shutter.end], ..Frame::default() };
         frame.times.dedup();
         for first in (0..self.count()).step_by(MOST_AGENTS) {
             let agents = first..self.count().min(first + MOST_AGENTS);
-            let bytes = self.client.ask("bounds", Some(&self.question(agents.clone(), &frame.times)))?;
+            let question = Question { likeness: true, ..self.question(agents.clone(), &frame.times) };
+            let bytes = self.client.ask("bounds", Some(&question))?;
             let read = |mut arrays: Arrays| {
                 let (boxes, bodies): (Vec<[Vec3; 2]>, Vec<u32>) = (arrays.next("bounds")?, arrays.next("bodies")?);
                 let figure = |(([min, max], body), scale): (([Vec3; 2], u32), f32)| {
                     (!min.is_nan()).then_some(Figure { model: body as usize, bounds: Aabb { min, max }, scale })
                 };
                 let all: Vec<_> = boxes.into_iter().zip(bodies).zip(arrays.next("scales")?).map(figure).collect();
-                (all.len() == agents.len()).then_some(all)
+                let classes = arrays.next("classes")?.into_iter().zip(arrays.next("class_tolerances")?);
+                let likeness = |((classes, tolerances), roots)| Likeness { classes, tolerances, roots };
+                let likenesses: Vec<_> = classes.zip(arrays.next("roots")?).map(likeness).collect();
+                (all.len() == agents.len() && likenesses.len() == agents.len()).then_some((all, likenesses))
             };
-            frame.figures.extend(read(Arrays(&bytes)).ok_or_else(|| self.client.garbled("bounds"))?);
+            let (figures, likenesses) = read(Arrays(&bytes)).ok_or_else(|| self.client.garbled("bounds"))?;
+            frame.figures.extend(figures);
+            frame.likenesses.extend(likenesses);
         }
         *self.frame.write().unwrap_or_else(PoisonError::into_inner) = frame;
         Ok(())
@@ -219,6 +231,10 @@ impl Figures for Remote {
 
     fn figure(&self, agent: usize, _: Interval) -> Option<Figure> {
         self.frame.read().unwrap_or_else(PoisonError::into_inner).figures[agent]
+    }
+
+    fn likeness(&self, agent: usize, _: Interval) -> Option<Likeness> {
+        self.frame.read().unwrap_or_else(PoisonError::into_inner).likenesses.get(agent).copied()
     }
 
     fn color(&self, _: usize, material: usize) -> Option<Vec3> {

@@ -28,6 +28,8 @@ pub(crate) struct Question {
     /// Whether `deform` gives these too.
     pub normals: bool,
     pub look: bool,
+    /// Whether `bounds` does.
+    pub likeness: bool,
 }
 
 /// A request that has been checked.
@@ -36,7 +38,7 @@ pub(crate) enum Job {
     Image(usize),
     Topology { body: usize, part: usize, level: usize },
     Looks(Vec<AgentId>),
-    Bounds(Vec<AgentId>, [Time; 2]),
+    Bounds(Vec<AgentId>, [Time; 2], bool),
     Pose(Vec<AgentId>, Vec<Time>),
     Deform { agents: Vec<AgentId>, times: Vec<Time>, level: usize, has_normals: bool, has_look: bool },
 }
@@ -163,7 +165,8 @@ impl Routes {
         Ok(match route {
             "looks" => Job::Looks(agents),
             "bounds" => {
-                Job::Bounds(agents, times.iter().fold([times[0]; 2], |all, &own| [all[0].min(own), all[1].max(own)]))
+                let ends = times.iter().fold([times[0]; 2], |all, &own| [all[0].min(own), all[1].max(own)]);
+                Job::Bounds(agents, ends, question.likeness)
             }
             "pose" => Job::Pose(agents, times),
             _ => Job::Deform { agents, times, level, has_normals: question.normals, has_look: question.look },
@@ -192,7 +195,9 @@ impl Routes {
                     piece(&mut |out| out.extend(format!("{before}{}{after}", json!(self.host.look(agent))).bytes()))?;
                 }
             }
-            Job::Bounds(ref agents, times) => piece(&mut |out| self.bounds(agents, times, out))?,
+            Job::Bounds(ref agents, times, has_likeness) => {
+                piece(&mut |out| self.bounds((agents, times), has_likeness, out))?
+            }
             Job::Pose(ref agents, ref times) => {
                 for &agent in agents {
                     piece(&mut |out| self.pose(agent, times, desk, out))?;
@@ -243,12 +248,21 @@ impl Routes {
         }
     }
 
-    fn bounds(&self, agents: &[AgentId], times: [Time; 2], out: &mut Vec<u8>) {
+    fn bounds(&self, (agents, times): (&[AgentId], [Time; 2]), has_likeness: bool, out: &mut Vec<u8>) {
         let corners = |&agent: &AgentId| self.host.bounds(agent, times).map_or([Vec3::NAN; 2], |it| [it.min, it.max]);
         let scale = |agent: &AgentId| self.host.crowd().roster().agents[agent.index()].scale;
         put::<f32>(out, "bounds", &agents.iter().map(corners).collect::<Vec<_>>());
         put::<u32>(out, "bodies", &agents.iter().map(|&agent| self.host.body_of(agent) as u32).collect::<Vec<_>>());
         put::<f32>(out, "scales", &agents.iter().map(scale).collect::<Vec<_>>());
+        if has_likeness {
+            let of = |&agent: &AgentId| {
+                self.host.crowd().likeness(agent, walla_base::Interval { start: times[0], end: times[1] })
+            };
+            let (classes, tolerances, roots): (Vec<_>, Vec<_>, Vec<_>) = agents.iter().map(of).collect();
+            put::<u32>(out, "classes", &classes);
+            put::<f32>(out, "class_tolerances", &tolerances);
+            put::<f32>(out, "roots", &roots);
+        }
     }
 
     fn pose(&self, agent: AgentId, times: &[Time], desk: &mut Desk, out: &mut Vec<u8>) {

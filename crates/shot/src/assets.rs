@@ -85,7 +85,7 @@ pub(crate) fn expand(sources: &Sources, typed: &str, span: &Range<usize>) -> Res
     let (folders, forward) = (sources.folders(span), typed.replace('\\', "/"));
     for folder in folders {
         if let Some(exact) = [typed, &forward].map(|path| folder.join(path)).into_iter().find(|path| path.is_file()) {
-            return Ok(vec![exact]);
+            return Ok(sources.found((span, typed), folder, vec![exact]));
         }
         let pattern = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(&forward);
         // With no way to skip hidden files that does not also fail on names that are not Unicode, they go here.
@@ -94,7 +94,7 @@ pub(crate) fn expand(sources: &Sources, typed: &str, span: &Range<usize>) -> Res
         let mut found: Vec<_> = found.filter(|path| path.is_file() && !files::stem(path).starts_with('.')).collect();
         if !found.is_empty() {
             found.sort();
-            return Ok(found);
+            return Ok(sources.found((span, typed), folder, found));
         }
     }
     let wanted = folders[0].join(&forward);

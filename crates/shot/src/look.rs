@@ -9,10 +9,10 @@ use walla_render::RenderSettings;
 use walla_scene::{Camera, Daylight};
 use walla_sim::Direction;
 
-use crate::PlatePlan;
 use crate::file::{RenderTable, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
+use crate::{LodPlan, PlatePlan};
 
 /// A shot's camera, light and render settings.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Look {
     pub plate: Option<PlatePlan>,
     /// How frames are rendered.
     pub render: RenderSettings,
+    /// Whose levels of detail are overruled.
+    pub lods: Vec<LodPlan>,
     /// Whether an EXR goes beside each PNG.
     pub exr: bool,
     /// Where the light is keyed to change, if it is.
@@ -74,6 +76,7 @@ impl Resolver<'_> {
             keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
             camera: Camera { shutter_delay: if is_centred { 0.0 } else { camera.shutter_delay }, ..camera },
             render: file.render.as_ref().map_or(render, |table| self.render(table, render)),
+            lods: file.render.iter().flat_map(|table| &table.lod).filter_map(|table| self.lod(table)).collect(),
             plate: self.plate(file, &table, direction.rate),
             exr: file.render.as_ref().and_then(|table| table.exr).unwrap_or(false),
             daylight,
@@ -119,7 +122,12 @@ impl Resolver<'_> {
     }
 
     fn render(&mut self, table: &RenderTable, usual: RenderSettings) -> RenderSettings {
-        let mut settings = RenderSettings { denoise: table.denoise.unwrap_or(true), ..usual };
+        let mut settings = RenderSettings {
+            denoise: table.denoise.unwrap_or(true),
+            shows_levels: table.show_lod.unwrap_or(false),
+            ..usual
+        };
+        self.setting(&mut settings, &table.noise, |all, noise| all.noise = noise);
         self.setting(&mut settings, &table.size, |all, size| all.size = size);
         self.setting(&mut settings, &table.samples, |all, samples| all.samples = samples);
         self.setting(&mut settings, &table.bounces, |all, bounces| all.bounces = bounces);

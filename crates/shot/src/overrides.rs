@@ -2,7 +2,7 @@
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use walla_base::{Result, nearest_name};
+use walla_base::{Diagnostic, Result, nearest_name};
 
 use crate::merge::{Value, parse};
 use crate::sources::Sources;
@@ -13,6 +13,19 @@ pub(crate) fn as_toml(typed: &str) -> String {
     let key = if key.contains(['"', '\'']) { key.to_owned() } else { key.replace('[', ".").replace(']', "") };
     let is_bare = DeValue::parse(value.trim()).is_err() && !value.contains(['[', '{', '"', '\'', '\n']);
     if is_bare && !value.trim().is_empty() { format!("{key}='{}'", value.trim()) } else { format!("{key}={value}") }
+}
+
+/// An override for each value of `key=[a, b]` or `key=a,b`.
+pub fn wedge(typed: &str) -> Result<Vec<String>> {
+    let (key, values) = typed.split_once('=').unwrap_or_default();
+    let listed = |list: &str| {
+        let all = DeValue::parse(list).ok()?;
+        Some(all.get_ref().as_array()?.iter().map(|value| format!("{key}={}", &list[value.span()])).collect())
+    };
+    let bare = || values.split(',').filter(|own| !own.trim().is_empty()).map(|own| format!("{key}={own}")).collect();
+    let all: Vec<_> = listed(values.trim()).or_else(|| listed(&format!("[{values}]"))).unwrap_or_else(bare);
+    let error = Diagnostic::error(format!("the wedge {typed:?} needs a key and its values"));
+    if all.is_empty() { Err(error.hint("for example, --wedge seed=1,2,3").into()) } else { Ok(all) }
 }
 
 /// Applies the override that starts at `start` among the sources.

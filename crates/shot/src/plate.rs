@@ -55,8 +55,9 @@ impl Resolver<'_> {
         let start = start.replace('\\', "/");
         let has_frames =
             |folder: &&PathBuf| folder.join(format!("{start}0")).parent().is_some_and(|it| it.join(".").is_dir());
-        let start = folders.iter().find(has_frames).unwrap_or(&folders[0]).join(&start);
-        Some(PlatePlan { start, number: Some((digits, end.to_owned())), offset, has_set })
+        let folder = folders.iter().find(has_frames).unwrap_or(&folders[0]);
+        self.sources.found((&typed.span, typed), folder, Vec::new());
+        Some(PlatePlan { start: folder.join(&start), number: Some((digits, end.to_owned())), offset, has_set })
     }
 }
 

@@ -22,7 +22,7 @@ use crate::merge::{Includer, merge, parse};
 use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
 use crate::wardrobe::SlotOrder;
-use crate::{CastPlan, Casting, FreezePlan, Look, PropPlan, STOCK_CASTING, SetPlan, overrides, wardrobe};
+use crate::{CastPlan, Casting, FreezePlan, Look, Origins, PropPlan, STOCK_CASTING, SetPlan, overrides, wardrobe};
 
 /// The version of the shot format that this build reads.
 const FORMAT: u32 = 1;
@@ -38,6 +38,8 @@ const FURTHEST_POINT: f32 = 20_000.0;
 pub struct Shot {
     /// Its file's stem, which its outputs are named after.
     pub name: String,
+    /// What it was read from.
+    pub origins: Origins,
     /// What it asks of its crowd. The clips that cues play are not known until the casts are: see [`Casting`].
     pub direction: Direction,
     /// Beside the direction's groups.
@@ -84,13 +86,13 @@ impl Shot {
         sources.merge_in(&[&[stock], &order[..]].concat());
 
         let (mut merged, mut slot_order) = (DeTable::new(), SlotOrder::default());
-        for start in order {
+        for &start in &order {
             let file = parse(&sources, sources.text(start), start)?;
             slot_order.note(&file);
             merge(&mut merged, file);
         }
         let mut merged = DeValue::Table(merged);
-        overrides.into_iter().try_for_each(|start| overrides::apply(&mut merged, &sources, start))?;
+        overrides.iter().try_for_each(|&start| overrides::apply(&mut merged, &sources, start))?;
         wardrobe::add_stock_casting(&mut merged, (&sources, stock), &mut slot_order)?;
         let is_newer = |format: &&Spanned<DeValue>| format.get_ref().as_integer().is_some_and(|n| n.as_str() != "1");
         if let Some(format) = merged.get("format").filter(is_newer) {
@@ -111,7 +113,7 @@ impl Shot {
             diagnostics,
         }
         .shot(path, &file);
-        diagnostics.stop_on_errors().map(|()| shot)
+        diagnostics.stop_on_errors().map(|()| Self { origins: sources.origins(&order, &overrides), ..shot })
     }
 }
 
@@ -177,6 +179,7 @@ impl Resolver<'_> {
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),
+            origins: Origins::default(),
             castings,
             casts,
             set: file.set.as_ref().and_then(|set| self.set(set, rate)),

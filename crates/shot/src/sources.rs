@@ -1,9 +1,12 @@
 //! The texts that make up a shot, laid end to end so that one number says where a value was written.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Place, nearest_name};
+
+use crate::packing::{Naming, Origins, Written};
 
 struct Text {
     start: usize,
@@ -17,7 +20,7 @@ struct Text {
 }
 
 #[derive(Default)]
-pub(crate) struct Sources(Vec<Text>);
+pub(crate) struct Sources(Vec<Text>, RefCell<Vec<Naming>>);
 
 impl Sources {
     /// Adds a text, and gives the number of its first byte.
@@ -50,6 +53,22 @@ impl Sources {
 
     pub fn folders(&self, span: &Range<usize>) -> &[PathBuf] {
         &self.text_of(span).folders
+    }
+
+    /// Notes the files that the start of a string stands for, from one of its text's folders.
+    pub fn found(&self, (span, typed): (&Range<usize>, &str), folder: &Path, files: Vec<PathBuf>) -> Vec<PathBuf> {
+        let (span, typed, folder) = (span.clone(), typed.to_owned(), folder.to_owned());
+        self.1.borrow_mut().push(Naming { span, typed, folder, files: files.clone() });
+        files
+    }
+
+    /// The files and the overrides that start at some numbers, with all that has been found from them.
+    pub fn origins(&self, files: &[usize], overrides: &[usize]) -> Origins {
+        let written = |Text { start, name, text, .. }: &Text| {
+            let (file, text) = (files.contains(start).then(|| name.clone()), text.clone());
+            (file.is_some() || overrides.contains(start)).then_some(Written { start: *start, file, text })
+        };
+        Origins { texts: self.0.iter().filter_map(written).collect(), namings: self.1.take() }
     }
 
     /// A span before the first text stands for the whole of the shot's own file.

@@ -1,5 +1,6 @@
 //! What an agent does beside its action: clips on some of its joints, looks, and its face, hands and stance.
 
+use serde::{Deserialize, Serialize};
 use walla_anim::Playhead;
 use walla_base::Random;
 use walla_crowd::{Beat, Effect, Layer, Span};
@@ -13,7 +14,7 @@ const FADE: f32 = 0.4;
 const GLANCE: f32 = 3.0;
 
 /// What an aside is.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Kind {
     Gesture(Span),
     Look,
@@ -22,6 +23,7 @@ enum Kind {
 }
 
 /// Something that goes with a cue.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Aside {
     cue: usize,
     pub start: Beat,
@@ -34,7 +36,7 @@ impl Walker {
     pub fn begin_asides(&mut self, step: &Step, index: usize, beat: Beat, ends: Option<Beat>) -> Beat {
         let cue = &step.company.group.cues[index];
         // What is there from the first frame has no need to fade in.
-        let start = if self.spans.is_empty() { beat - step.clock.beats(2.0) } else { beat };
+        let start = if self.has_played { beat } else { beat - step.clock.beats(2.0) };
         let alone = (cue.action == Action::None).then(|| beat.saturating_add(step.clock.beats(GLANCE)));
         let mut last = ends.or(alone).unwrap_or(Beat::MAX);
         if let Some(Gesture { pool, .. }) = &cue.gesture {

@@ -8,17 +8,17 @@ use fearless_simd::{Level, dispatch, f32x16};
 use glam::Vec2;
 use walla_nav::Wall;
 
-use crate::neighbours::Neighbour;
+use crate::near::{Near, Plans};
 
 const CANDIDATES: usize = 32;
-/// Each candidate but the last as a share of the wanted speed, and the sine of its angle from the wanted direction.
-/// The last is whatever was chosen before.
+/// Each candidate but the first as a share of the wanted speed, and the sine of its angle from the wanted direction.
+/// The first is whatever was chosen before. The second half strays so far that it seldom needs to be tried.
 #[rustfmt::skip]
-const FAN: [(f32, f32); CANDIDATES - 1] = [
-    (1.0, 0.0), (1.0, 0.1), (1.0, -0.1), (1.0, 0.22), (1.0, -0.22), (1.0, 0.38), (1.0, -0.38), (0.97, 0.58),
-    (0.97, -0.58), (0.9, 0.8), (0.9, -0.8), (1.15, 0.0), (1.15, 0.25), (1.15, -0.25), (0.87, 0.0), (0.8, 0.25),
-    (0.8, -0.25), (0.72, 0.0), (0.72, 0.55), (0.72, -0.55), (0.55, 0.0), (0.55, 0.35), (0.55, -0.35), (0.55, 0.75),
-    (0.55, -0.75), (0.65, 0.95), (0.65, -0.95), (0.5, 1.0), (0.5, -1.0), (0.4, 0.0), (0.0, 0.0),
+const FAN: [(f32, f32); CANDIDATES] = [
+    (0.0, 0.0), (1.0, 0.0), (1.0, 0.1), (1.0, -0.1), (1.0, 0.22), (1.0, -0.22), (1.0, 0.38), (1.0, -0.38),
+    (1.15, 0.0), (1.15, 0.25), (1.15, -0.25), (0.87, 0.0), (0.8, 0.25), (0.8, -0.25), (0.72, 0.0), (0.55, 0.0),
+    (0.97, 0.58), (0.97, -0.58), (0.9, 0.8), (0.9, -0.8), (0.72, 0.55), (0.72, -0.55), (0.55, 0.35), (0.55, -0.35),
+    (0.55, 0.75), (0.55, -0.75), (0.65, 0.95), (0.65, -0.95), (0.5, 1.0), (0.5, -1.0), (0.4, 0.0), (0.0, 0.0),
 ];
 /// People like to pass no nearer than this, from middle to middle, and cannot pass nearer than the second. Metres.
 const COMFORT: f32 = 0.72;
@@ -69,22 +69,23 @@ struct Candidates<S: Simd> {
 }
 
 /// The best velocity.
-pub(crate) fn steer(level: Level, agent: &Steerer, near: &[Neighbour], walls: &[Wall]) -> Vec2 {
+pub(crate) fn steer(level: Level, agent: &Steerer, near: &Near, walls: &[Wall]) -> Vec2 {
     dispatch!(level, simd => {
-        let mut halves = [Candidates::new(simd, agent, 0), Candidates::new(simd, agent, 16)];
-        for other in near {
-            let meeting = Meeting::new(agent, other);
-            halves[0].mind(&meeting);
-            halves[1].mind(&meeting);
+        let (meetings, mut best) = (Meetings::new(simd, agent, near), (f32::INFINITY, agent.wanted));
+        for mut half in [Candidates::new(simd, agent, 0), Candidates::new(simd, agent, 16)] {
+            if half.cost.simd_lt(best.0).any_true() {
+                for other in 0..near.len() {
+                    half.mind(&meetings, other % 16);
+                }
+                for wall in walls {
+                    half.mind_wall(agent, wall);
+                }
+                let least = half.cost.reduce_min();
+                let at = half.cost.simd_eq(least).to_bitmask().trailing_zeros() as usize % 16;
+                best = if least < best.0 { (least, Vec2::new(half.x[at], half.z[at])) } else { best };
+            }
         }
-        for wall in walls {
-            halves[0].mind_wall(agent, wall);
-            halves[1].mind_wall(agent, wall);
-        }
-        let least = halves[0].cost.min(halves[1].cost).reduce_min();
-        let ties = halves[0].cost.simd_eq(least).to_bitmask() | halves[1].cost.simd_eq(least).to_bitmask() << 16;
-        let best = ties.trailing_zeros() as usize % CANDIDATES;
-        Vec2::new(halves[best / 16].x[best % 16], halves[best / 16].z[best % 16])
+        best.1
     })
 }
 
@@ -95,40 +96,36 @@ fn length(vector: Vec2) -> f32 {
     vector.length_squared().sqrt()
 }
 
-/// How a neighbour bears on any candidate.
-struct Meeting {
-    offset: Vec2,
+/// How each neighbour bears on any candidate.
+struct Meetings<S: Simd> {
+    offset: Plans<S>,
     /// A candidate's velocity past the neighbour is itself times this, plus `carried`: nobody turns at once.
-    taken_up: f32,
-    carried: Vec2,
+    taken_up: f32x16<S>,
+    carried: Plans<S>,
     /// The same for where the neighbour will be in a moment.
     soon_taken_up: f32,
-    soon_offset: Vec2,
-    /// One over the squares of the distances that matter.
-    comfort: f32,
-    touch: f32,
-    room: f32,
+    soon_offset: Plans<S>,
+    /// One over the square of their girth.
+    per_area: f32x16<S>,
     latest: f32,
 }
 
-impl Meeting {
+impl<S: Simd> Meetings<S> {
     #[inline(always)]
-    fn new(agent: &Steerer, other: &Neighbour) -> Self {
-        let (offset, girth) = (other.position, 0.5 * (agent.girth + other.girth));
-        let closing = length(agent.velocity - other.velocity).max(0.8);
+    fn new(simd: S, agent: &Steerer, near: &Near) -> Self {
+        let (others, own) = (near.lanes(simd, agent.girth), Plans::splat(simd, agent.velocity));
+        let (offset, closing) = (others.position, own.minus(others.velocity).length().max(0.8));
         let lag = if agent.velocity.length_squared() < 0.1 { LAG.1 } else { LAG.0 };
-        let apart = (length(offset) - 0.5 * TOUCH * girth).max(0.15);
-        let (taken_up, per_area) = (apart / (apart + lag * closing), 1.0 / (girth * girth));
-        let soon_taken_up = MOMENT * MOMENT / (MOMENT + lag);
+        let apart = (offset.length() - others.girth * (0.5 * TOUCH)).max(0.15);
+        let (taken_up, soon_taken_up) = (apart / (apart + closing * lag), MOMENT * MOMENT / (MOMENT + lag));
+        let soon = offset.plus(others.velocity.times(f32x16::splat(simd, MOMENT)));
         Self {
             offset,
             taken_up,
-            carried: agent.velocity * (1.0 - taken_up) - other.velocity,
+            carried: own.times(1.0 - taken_up).minus(others.velocity),
             soon_taken_up,
-            soon_offset: offset + other.velocity * MOMENT - agent.velocity * (MOMENT - soon_taken_up),
-            comfort: per_area / (COMFORT * COMFORT),
-            touch: per_area / (TOUCH * TOUCH),
-            room: per_area / (ROOM * ROOM),
+            soon_offset: soon.minus(Plans::splat(simd, agent.velocity * (MOMENT - soon_taken_up))),
+            per_area: 1.0 / (others.girth * others.girth),
             latest: agent.walks_for.clamp(SOONEST, HORIZON),
         }
     }
@@ -145,8 +142,9 @@ impl<S: Simd> Candidates<S> {
         let (share, sine) = (f32x16::from_slice(simd, &shares), f32x16::from_slice(simd, &sines));
         let (along, across) = (share * (1.0 - sine * sine).sqrt(), share * sine);
         let (mut x, mut z) = (along * wanted.x + across * wanted.y, along * wanted.y - across * wanted.x);
-        if first + 16 == CANDIDATES {
-            (x[15], z[15]) = (wish.x, wish.y);
+        if first == 0 {
+            let is_first = fearless_simd::mask32x16::from_bitmask(simd, 1);
+            (x, z) = (is_first.select(f32x16::splat(simd, wish.x), x), is_first.select(f32x16::splat(simd, wish.y), z));
         }
         let strays = (x - wanted.x) * (x - wanted.x) + (z - wanted.y) * (z - wanted.y);
         let wavers = (x - wish.x) * (x - wish.x) + (z - wish.y) * (z - wish.y);
@@ -157,17 +155,18 @@ impl<S: Simd> Candidates<S> {
     }
 
     #[inline(always)]
-    fn mind(&mut self, meeting: &Meeting) {
-        let Meeting { offset, taken_up, carried, soon_taken_up, soon_offset, .. } = *meeting;
-        let (x, z) = (self.x * taken_up + carried.x, self.z * taken_up + carried.y);
-        let time = ((x * offset.x + z * offset.y) / (x * x + z * z + 1e-3)).max(SOONEST).min(meeting.latest);
-        let (x, z) = (x * time - offset.x, z * time - offset.y);
-        let gap = x * x + z * z;
-        let (crowded, touching) = ((1.0 - gap * meeting.comfort).max(0.0), (1.0 - gap * meeting.touch).max(0.0));
+    fn mind(&mut self, meetings: &Meetings<S>, at: usize) {
+        let Meetings { offset, taken_up, carried, soon_taken_up, soon_offset, per_area, latest } = meetings;
+        let (x, z) = (self.x * taken_up[at] + carried.x[at], self.z * taken_up[at] + carried.z[at]);
+        let time = ((x * offset.x[at] + z * offset.z[at]) / (x * x + z * z + 1e-3)).max(SOONEST).min(*latest);
+        let (x, z) = (x * time - offset.x[at], z * time - offset.z[at]);
+        let gap = (x * x + z * z) * per_area[at];
+        let crowded = (1.0 - gap * (1.0 / (COMFORT * COMFORT))).max(0.0);
+        let touching = (1.0 - gap * (1.0 / (TOUCH * TOUCH))).max(0.0);
         let harm = crowded * crowded * COMFORT_WEIGHT + touching * touching * TOUCH_WEIGHT;
         // Two who drift together side by side come nearest far in the future, and are too near long before that.
-        let (x, z) = (self.x * soon_taken_up - soon_offset.x, self.z * soon_taken_up - soon_offset.y);
-        let pressed = (1.0 - (x * x + z * z) * meeting.room).max(0.0);
+        let (x, z) = (self.x * *soon_taken_up - soon_offset.x[at], self.z * *soon_taken_up - soon_offset.z[at]);
+        let pressed = (1.0 - (x * x + z * z) * (per_area[at] * (1.0 / (ROOM * ROOM)))).max(0.0);
         self.cost += harm / ((time + 0.25) * (time + 0.25) * (time + 1.0)) + pressed * pressed * ROOM_WEIGHT;
     }
 
@@ -194,6 +193,13 @@ mod tests {
     use walla_base::{Random, simd};
 
     use super::*;
+    use crate::near::Neighbour;
+
+    fn near(all: impl IntoIterator<Item = Neighbour>) -> Near {
+        let mut near = Near::default();
+        all.into_iter().for_each(|other| near.push(other));
+        near
+    }
 
     fn walking(velocity: Vec2) -> Steerer {
         Steerer {
@@ -211,27 +217,31 @@ mod tests {
     fn two_who_meet_head_on_pass_on_opposite_sides() {
         let dodge = |velocity: Vec2| {
             let other = Neighbour { position: velocity * 2.0, velocity: -velocity, girth: 1.0, place: 0 };
-            steer(simd::level(), &walking(velocity), &[other], &[])
+            steer(simd::level(), &walking(velocity), &near([other]), &[])
         };
         let (one, other) = (dodge(Vec2::new(1.3, 0.0)), dodge(Vec2::new(-1.3, 0.0)));
         assert!(one.y * other.y < -0.01 && one.x > 0.5, "{one} {other}");
-        assert_eq!(steer(simd::level(), &walking(Vec2::X), &[], &[]), Vec2::X);
+        assert_eq!(steer(simd::level(), &walking(Vec2::X), &near([]), &[]), Vec2::X);
     }
 
     /// One candidate's cost, with no walls.
     fn plain_cost(agent: &Steerer, near: &[Neighbour], candidate: Vec2) -> f32 {
         let (unit, aside) = (1.0 / agent.wanted.length_squared().max(0.01), candidate.perp_dot(agent.wanted));
         let strays = candidate.distance_squared(agent.wanted) + STEADINESS * candidate.distance_squared(agent.wish);
-        let harm = |meeting: Meeting| {
-            let passing = candidate * meeting.taken_up + meeting.carried;
-            let time = (passing.dot(meeting.offset) / (passing.length_squared() + 1e-3)).clamp(SOONEST, meeting.latest);
-            let within = |gap: Vec2, per_area: f32| (1.0 - gap.length_squared() * per_area).max(0.0).powi(2);
-            let gap = meeting.offset - passing * time;
-            let harm = COMFORT_WEIGHT * within(gap, meeting.comfort) + TOUCH_WEIGHT * within(gap, meeting.touch);
-            let soon = within(meeting.soon_offset - candidate * meeting.soon_taken_up, meeting.room);
-            harm / ((time + 0.25).powi(2) * (time + 1.0)) + ROOM_WEIGHT * soon
+        let harm = |other: &Neighbour| {
+            let lag = if agent.velocity.length_squared() < 0.1 { LAG.1 } else { LAG.0 };
+            let apart = (other.position.length() - 0.5 * TOUCH).max(0.15);
+            let taken_up = apart / (apart + lag * agent.velocity.distance(other.velocity).max(0.8));
+            let passing = agent.velocity.lerp(candidate, taken_up) - other.velocity;
+            let time = (passing.dot(other.position) / (passing.length_squared() + 1e-3)).clamp(SOONEST, HORIZON);
+            let within = |gap: Vec2, room: f32| (1.0 - gap.length_squared() / (room * room)).max(0.0).powi(2);
+            let gap = other.position - passing * time;
+            let harm = COMFORT_WEIGHT * within(gap, COMFORT) + TOUCH_WEIGHT * within(gap, TOUCH);
+            let soon =
+                other.position + (other.velocity - agent.velocity.lerp(candidate, MOMENT / (MOMENT + lag))) * MOMENT;
+            harm / ((time + 0.25).powi(2) * (time + 1.0)) + ROOM_WEIGHT * within(soon, ROOM)
         };
-        let harms: f32 = near.iter().map(|other| harm(Meeting::new(agent, other))).sum();
+        let harms: f32 = near.iter().map(harm).sum();
         (strays + agent.handedness * aside + SWERVING * unit * aside * aside) * unit + harms
     }
 
@@ -240,7 +250,7 @@ mod tests {
         for scene in (0..300).map(Random::new) {
             let point = |at: u64| Vec2::new(scene.with(at).between(-2.0, 2.0), scene.with(at + 99).between(-2.0, 2.0));
             let other = |at: u64| Neighbour { position: point(at), velocity: point(at + 20), girth: 1.0, place: 0 };
-            let (near, walls) = ((1..9).map(other).collect::<Vec<_>>(), [Wall { a: point(40), b: point(41) }]);
+            let (near, walls) = (near((1..9).map(other)), [Wall { a: point(40), b: point(41) }]);
             let picks: Vec<_> =
                 simd::levels().iter().map(|level| steer(level.1, &walking(point(0)), &near, &walls)).collect();
             assert!(picks.iter().all(|pick| *pick == picks[0]), "{picks:?}");

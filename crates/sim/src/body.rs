@@ -1,6 +1,7 @@
 //! The room that a body takes on the ground: a disc for a person, and a capsule for whatever is long.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use walla_base::math::raised;
 use walla_crowd::{Cast, Member};
 use walla_geom::Shape;
@@ -15,7 +16,7 @@ const SWING: f32 = 0.07;
 /// What a lowered head and a tail add to each end, as such a share.
 const STRETCH: f32 = 0.06;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Build {
     /// Its width over a standard person's.
     pub girth: f32,

@@ -8,6 +8,7 @@ use walla_base::{Diagnostic, Diagnostics, Place, Spread};
 use walla_crowd::{AgentId, Carriage, Member, Recipe, RootKey, RootSpace, Roster, Span, Stretch, plant};
 use walla_mocap::{Moves, Reel, STANDING_SPEED, find_joint};
 
+use crate::spool::Past;
 use crate::{Direction, Flight, Pool, Simulation, Troupe};
 
 /// A rider's clip is put back in phase this often, as its rate is stored too coarsely to stay so. Seconds.
@@ -147,20 +148,27 @@ impl Simulation<'_> {
         (troupe, &troupe.cast.members[usize::from(drawn.member)], drawn.scale)
     }
 
+    /// Whoever an agent rides or is attached to.
+    pub(crate) fn carrier(&self, agent: usize) -> Option<usize> {
+        let group = self.roster.groups.partition_point(|group| group.agents.end as usize <= agent);
+        let carriers = self.direction.groups[group].aloft.as_ref()?.carriers()?;
+        Some(agent - (self.roster.groups[group].agents.start - self.roster.groups[carriers].agents.start) as usize)
+    }
+
     /// The performance of an agent whose group is aloft.
-    pub(crate) fn recipe_aloft(&self, agent: usize, aloft: &Aloft) -> Recipe {
+    pub(crate) fn recipe_aloft(&self, agent: usize, aloft: &Aloft, past: &Past) -> Recipe {
         let (walker, clock, (troupe, _, scale)) = (&self.walkers[agent], &self.roster.clock, self.figure(agent));
         let (keys, random) = (Roster::keys(clock, self.roster.frames), walker.random);
-        let carrier = |group: usize| (self.roster.groups[group].agents.start + walker.index_in_group) as usize;
+        let carrier = self.carrier(agent).unwrap_or(agent);
         let mut recipe = match aloft {
-            Aloft::Ride(mounts, _) => self.rider(agent, carrier(*mounts), keys),
+            Aloft::Ride(..) => self.rider(agent, (carrier, self.recipe(carrier, past)), keys),
             Aloft::Attach(on) => {
-                let (carrier, heading) = (carrier(on.carriers), on.heading.draw(random.named("heading")).to_radians());
+                let heading = on.heading.draw(random.named("heading")).to_radians();
                 let (_, body, size) = self.figure(carrier);
                 let joint = find_joint(&body.body.skeleton, &body.roles, &on.joint).unwrap_or_default();
                 if on.on_foot {
                     let offset = body.body.skeleton.rest_model()[joint.index()].translation * size + on.offset;
-                    self.handler(agent, &self.recipe(carrier), (offset, heading as f32))
+                    self.handler(agent, &self.recipe(carrier, past), (offset, heading as f32))
                 } else {
                     let (space, key) =
                         (RootSpace::Joint(AgentId(carrier as u32), joint), RootKey::new(on.offset, heading as f32));
@@ -184,8 +192,8 @@ impl Simulation<'_> {
     }
 
     /// A rider plays one cycle for each of the mount's, and changes with it.
-    fn rider(&self, agent: usize, mount: usize, keys: (i32, i32)) -> Recipe {
-        let (clock, ridden, (troupe, ..)) = (&self.roster.clock, self.recipe(mount), self.figure(agent));
+    fn rider(&self, agent: usize, (mount, ridden): (usize, Recipe), keys: (i32, i32)) -> Recipe {
+        let (clock, (troupe, ..)) = (&self.roster.clock, self.figure(agent));
         let (Troupe { cast, moves, .. }, body, size) = self.figure(mount);
         let seat = body.fit.creature.as_ref().and_then(|creature| creature.tack).map(|tack| tack.seat);
         let (joint, offset) = seat.map_or((body.fit.hips, Vec3::ZERO), |seat| (seat.joint, seat.offset * size));

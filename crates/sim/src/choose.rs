@@ -1,17 +1,20 @@
 //! Chooses the clip that best does what steering wishes, among those that can follow the present one.
 
+use std::array::from_fn;
+
 use glam::Vec2;
 use walla_base::math::{direction_of, wrap_angle};
 use walla_crowd::Span;
-use walla_mocap::{AHEAD_SECONDS, Moment, RUNNING_SPEED, Reel};
+use walla_mocap::{AHEAD_SECONDS, Moment, RUNNING_SPEED, Reel, Transition};
 
-use crate::walker::{Aim, Step, Walker, showing};
+use crate::stride::Pace;
+use crate::walker::{Aim, LIKED, Shown, Step, Walker};
 
 /// A wish for less than this is a wish to stand. Metres a second, for the standard leg.
 pub(crate) const SLOWEST_WALK: f32 = 0.28;
 /// A cue that asks for a crawl gets this.
 pub(crate) const SLOWEST_PACE: f32 = 0.34;
-/// An agent thinks about its clip this often, unless something is pressing. Seconds.
+/// An agent thinks about its clip this often unless something is pressing, and half as often at its ease. Seconds.
 const THINKING_SECONDS: f32 = 0.33;
 /// A clip is left when it has no longer than this to play. Seconds.
 const RUN_OUT: f32 = 0.42;
@@ -25,15 +28,15 @@ const RATE_STEP: f32 = 0.06;
 const FREE_TURN: f32 = 0.35;
 
 // What things cost, where 1 is a transition that can just be seen.
-const PER_METRE_OF_PATH: f32 = 3.0;
-const PER_RADIAN: f32 = 1.6;
-const PER_STRETCH: f32 = 3.0;
+pub(crate) const PER_METRE_OF_PATH: f32 = 3.0;
+pub(crate) const PER_RADIAN: f32 = 1.6;
+pub(crate) const PER_STRETCH: f32 = 3.0;
 /// What an animal adds to that: it changes gait sooner than it strains one.
 const OFF_GAIT: f32 = 4.0;
 const PER_METRE_OF_STOP: f32 = 5.0;
 const DISTASTE: f32 = 0.7;
-const DEBT: f32 = 0.6;
-const ANY_TRANSITION: f32 = 0.3;
+pub(crate) const DEBT: f32 = 0.6;
+pub(crate) const ANY_TRANSITION: f32 = 0.3;
 /// Standing in a clip that is no idle: the end of a stop, or the wait before a start.
 const LOITERING: f32 = 4.0;
 /// Someone who is about to walk into another stops however it looks.
@@ -41,11 +44,15 @@ const URGENCY: f32 = 3.0;
 /// The share of a transition's cost that counts between two ways to stand.
 const SETTLING: f32 = 0.25;
 /// Using the slow end of a run for a walk.
-const WRONG_GAIT: f32 = 6.0;
+pub(crate) const WRONG_GAIT: f32 = 6.0;
 /// Someone who is only held up does not take out a drink, for each radian of its fuss.
 const FUSS: f32 = 10.0;
 /// Not doing what is wanted at all.
 const WRONG_KIND: f32 = 100.0;
+/// The least and the most that a clip may be asked to go, over its own distance.
+pub(crate) const STRETCHES: (f32, f32) = (0.55, 1.3);
+/// What slowing and hurrying it cost: a clip that is slowed looks better.
+pub(crate) const STRAINS: (f32, f32) = (0.7, 1.3);
 
 /// What is looked for in a moment. Lengths are for the standard leg.
 enum Want {
@@ -73,14 +80,13 @@ impl Want {
     fn score(&self, moment: &Moment, reel: &Reel) -> (f32, f32) {
         match *self {
             Self::Path(path, turned) => {
-                let sum = |term: &dyn Fn(usize) -> f32| term(0) + term(1) + term(2);
-                let stretch =
-                    sum(&|at| path[at].dot(moment.path[at])) / (sum(&|at| moment.path[at].length_squared()) + 1e-3);
-                let stretch = stretch.clamp(0.55, 1.3);
-                let astray = sum(&|at| (moment.path[at] * stretch).distance_squared(path[at])).sqrt();
-                let askew = sum(&|at| (moment.turned[at] - turned[at]).abs()) / 2.0;
-                // A clip that is slowed looks better than one that is hurried.
-                let strain = if stretch < 1.0 { 0.7 * (1.0 - stretch) } else { 1.3 * (stretch - 1.0) };
+                let sum = |[a, b, c]: [f32; 3]| a + b + c;
+                let stretch = sum(from_fn(|at| path[at].dot(moment.path[at])))
+                    / (sum(moment.path.map(Vec2::length_squared)) + 1e-3);
+                let stretch = stretch.clamp(STRETCHES.0, STRETCHES.1);
+                let astray = sum(from_fn(|at| (moment.path[at] * stretch).distance_squared(path[at]))).sqrt();
+                let askew = sum(from_fn(|at| (moment.turned[at] - turned[at]).abs())) / 2.0;
+                let strain = (STRAINS.0 * (1.0 - stretch)).max(STRAINS.1 * (stretch - 1.0));
                 let cost = PER_METRE_OF_PATH * astray + PER_RADIAN * askew + PER_STRETCH * strain;
                 (if moment.goes() { cost } else { cost + WRONG_KIND }, stretch)
             }
@@ -122,8 +128,17 @@ impl Walker {
         self.intent().length_squared() > (SLOWEST_WALK * self.size).powi(2)
     }
 
+    /// Whether someone who goes on cruising will have no call to [choose](Self::choose_clip) at the next step.
+    #[inline]
+    pub fn plays_on(&self, step: &Step, pace: &Pace) -> bool {
+        let beat = step.beat() + step.clock.key_beats;
+        let can_go_on = pace.reel.chosen & (pace.left >= (RUN_OUT + 0.5 * step.seconds) * self.playing.pace());
+        let is_blending = beat < self.playing.start + self.playing.blend;
+        pace.moment.goes() & (is_blending | can_go_on & (beat < self.next_choice))
+    }
+
     pub fn choose_clip(&mut self, step: &Step) {
-        let (beat, moment) = (step.beat(), self.moment(step));
+        let (beat, shown @ (reel, seconds, moment)) = (step.beat(), self.shown(step));
         // A blend is cut into only to stop for someone or to set off, and no more than three spans show at once.
         let has_blended = |span: &Span| beat >= span.start + span.blend.max(1);
         let must_stop = self.is_blocked && !moment.stands() && moment.to_rest.is_none_or(|left| left > 0.2);
@@ -137,7 +152,6 @@ impl Walker {
         {
             return;
         }
-        let (reel, seconds) = showing(&self.playing, step, beat.into());
         let must_leave = reel.left(seconds) < if reel.is_idle { 2.0 * RUN_OUT } else { RUN_OUT } * self.playing.pace()
             || !reel.chosen;
         let to_spot = match self.aim {
@@ -153,10 +167,11 @@ impl Walker {
         {
             return;
         }
-        self.next_choice = beat + step.clock.beats(THINKING_SECONDS);
+        let is_content = self.cruise.skipped > 0 && moment.debt == 0.0;
+        self.next_choice = beat + step.clock.beats(THINKING_SECONDS * if is_content { 2.0 } else { 1.0 });
 
         let speed = self.velocity.length() / self.size;
-        let best = |want: Want| self.best(step, &want, must_leave);
+        let best = |want: Want| self.best(step, shown, &want, must_leave);
         let choice = if self.wishes_to_go() {
             let turn = if self.jam.is_some() { 0.0 } else { self.turn_to(self.wish) };
             let stop = to_spot.and_then(|distance| {
@@ -178,18 +193,21 @@ impl Walker {
             best(Want::Rest(hurry * speed * speed, turn, if self.is_blocked { URGENCY } else { 1.0 }))
         };
         if let Some(choice) = choice {
-            self.take(step, choice);
+            self.take(step, moment, choice);
         }
     }
 
-    fn best<'a>(&self, step: &Step<'a>, want: &Want, must_leave: bool) -> Option<Choice<'a>> {
-        let (own, seconds) = showing(&self.playing, step, step.beat().into());
+    fn best<'a>(
+        &self,
+        step: &Step<'a>,
+        (own, seconds, now): Shown<'a>,
+        want: &Want,
+        must_leave: bool,
+    ) -> Option<Choice<'a>> {
         let walks =
             self.wish.length_squared().max(self.velocity.length_squared()) < (0.85 * RUNNING_SPEED * self.size).powi(2);
-        let (stands, is_held_up) = (
-            self.moment(step).stands(),
-            matches!(self.aim, Aim::Go(_)) || matches!(self.aim, Aim::Reach(_, left) if left > 2.0),
-        );
+        let (stands, is_held_up) =
+            (now.stands(), matches!(self.aim, Aim::Go(_)) || matches!(self.aim, Aim::Reach(_, left) if left > 2.0));
         let weigh = |reel: &'a Reel, moment: &'a Moment, seconds: f32, roughness: Option<f32>| {
             let (cost, stretch) = want.score(moment, reel);
             // A slow blend hides most of a change between two ways to stand, and variety shows more.
@@ -213,21 +231,42 @@ impl Walker {
                 + roughness.map_or(0.0, |own| own + ANY_TRANSITION);
             Choice { reel, seconds, moment, stretch, cost, roughness, blend: None }
         };
-        let mut best = (!must_leave).then(|| weigh(own, self.moment(step), seconds, None));
-        let (ways, lead) = step.company.troupe.moves_of(self.barred).exits(own, seconds);
-        for way in ways {
-            if stands || best.is_none_or(|best| way.cost + ANY_TRANSITION < best.cost) {
-                let moment = &step.moves.moments[way.to as usize];
-                let reel = &step.moves.reels[moment.reel as usize];
-                let choice = weigh(reel, moment, reel.inside(reel.seconds(way.to) + lead), Some(way.cost));
-                best = best.filter(|best| best.cost <= choice.cost).or(Some(Choice { blend: way.blend, ..choice }));
+        let mut best = (!must_leave).then(|| weigh(own, now, seconds, None));
+        let moves = step.company.troupe.moves_of(self.barred);
+        let (ways, lead) = moves.exits(own, seconds);
+        let try_way = |best: Option<Choice<'a>>, way: &Transition| {
+            if !stands && best.is_some_and(|best| way.cost + ANY_TRANSITION >= best.cost) {
+                return best;
+            }
+            let moment = &step.moves.moments[way.to as usize];
+            let reel = &step.moves.reels[moment.reel as usize];
+            let choice = weigh(reel, moment, reel.inside(reel.seconds(way.to) + lead), Some(way.cost));
+            best.filter(|best| best.cost <= choice.cost).or(Some(Choice { blend: way.blend, ..choice }))
+        };
+        if let (Want::Path(path, turned), false) = (want, stands) {
+            let sieve = &step.company.sieves[self.library(step)];
+            let mut least = best.map_or(WRONG_KIND, |best| best.cost);
+            sieve.sift(
+                (moves, own.exit(seconds)),
+                (path, turned, walks),
+                least - DISTASTE * LIKED,
+                |way, reel, cost| {
+                    if cost + DISTASTE * self.distaste(&step.moves.reels[reel]) < least {
+                        best = try_way(best, &ways[way]);
+                        least = best.map_or(least, |best| best.cost);
+                    }
+                },
+            );
+            if least < 0.5 * WRONG_KIND {
+                debug_assert!(ways.iter().fold(best, try_way).is_some_and(|plain| plain.cost > least - 1e-3));
+                return best;
             }
         }
-        best
+        ways.iter().fold(best, try_way)
     }
 
-    fn take(&mut self, step: &Step, mut choice: Choice) {
-        let (beat, before) = (step.beat(), self.moment(step));
+    fn take(&mut self, step: &Step, before: &Moment, mut choice: Choice) {
+        let beat = step.beat();
         let rate = match choice.moment.to_rest {
             Some(_) if choice.reel.is_idle => self.idle_rate(),
             Some(_) if choice.roughness.is_none() => self.playing.pace(),

@@ -1,6 +1,7 @@
 //! Keeps agents with each other on their way: friends abreast, and a herd together.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use walla_base::math::{ease_between, from_facing, plan};
 use walla_base::{Random, Spread};
 
@@ -23,7 +24,7 @@ const COHESION: f32 = 0.22;
 const SEPARATION: f32 = 0.7;
 
 /// Those whom an agent walks with, who are next to it in its group.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Party {
     pub size: u8,
     pub rank: u8,

@@ -1,6 +1,7 @@
 //! Takes each agent through its group's cues, and says what the present one wants of it.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use walla_base::{Random, Spread};
 use walla_crowd::{Beat, Clock};
 
@@ -19,7 +20,7 @@ const FLEEING_PACE: (f32, f32) = (2.9, 4.0);
 const FASTEST: f32 = 50.0;
 
 /// How far an agent has got through its present cue.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
     /// The present cue, if any has begun.
     pub index: Option<usize>,
@@ -40,7 +41,7 @@ pub(crate) struct Progress {
 }
 
 /// What an agent remembers from cue to cue.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Script {
     /// It has heard all that happened before this beat.
     pub heard: Option<Beat>,
@@ -101,7 +102,7 @@ impl Walker {
     pub fn follow_cues(&mut self, step: &Step) {
         let cues = &step.company.group.cues;
         // Before the first step, only what is already due counts: the opening pose has to be the right one.
-        let horizon = step.beat() + if self.spans.is_empty() { 1 } else { step.clock.key_beats };
+        let horizon = step.beat() + if self.has_played { step.clock.key_beats } else { 1 };
         if self.script.heard.is_none() {
             self.cue = Progress { began: step.beat(), is_over: true, is_closed: true, ..Progress::default() };
         }

@@ -9,6 +9,7 @@ use crate::body::Build;
 use crate::placement::Start;
 use crate::postures::Posture;
 use crate::walker::{Presence, Walker};
+use crate::walkers::Walkers;
 use crate::{Direction, GroupDirection, Layout, Troupe, Variant};
 
 /// Adds a group to the roster and its agents to `walkers`.
@@ -16,9 +17,10 @@ pub(crate) fn enlist(
     (direction, group): (&Direction, &GroupDirection),
     troupe: Troupe,
     starts: &[Start],
-    (roster, walkers): (&mut Roster, &mut Vec<Walker>),
+    (roster, walkers): (&mut Roster, &mut Walkers),
 ) -> Result<()> {
-    let (first, random_of) = (walkers.len() as u32, |index: u32| Roster::random(direction.seed, &group.name, index));
+    let (first, random_of) =
+        (walkers.all.len() as u32, |index: u32| Roster::random(direction.seed, &group.name, index));
     // Friends support one team.
     let subject = |(start, index): (&Start, u32)| {
         (

@@ -2,6 +2,7 @@
 //! or runs. For an obstacle they step aside in good time.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use walla_anim::Playhead;
 use walla_base::math::{heading_of, plan, wrap_angle};
 use walla_crowd::{Beat, Span};
@@ -21,7 +22,7 @@ const ALARM: (f32, f32) = (0.8, 1.4);
 /// Someone who is late is moved clear at up to this speed, whatever their clip. Metres a second.
 const LAST_RESORT: f32 = 7.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Means {
     /// At this many times the clip's own reach.
     Dive(f32),
@@ -33,6 +34,7 @@ enum Means {
 }
 
 /// An escape in progress. The agent's cue waits for it.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Escaping {
     pub began: Beat,
     pub is_from_hazard: bool,
@@ -160,7 +162,7 @@ impl Walker {
         let mirrored = self.mood("mirror", step) < 0.5;
         let from_start = |clip| Playhead { clip, mirrored, seconds: 0.0 };
         let note = match (means, known.dive, known.flinch) {
-            (Means::Dive(_), Some(dive), _) if !self.spans.is_empty() => {
+            (Means::Dive(_), Some(dive), _) if self.has_played => {
                 let end = self.perform(step, from_start(dive), 1.0, (step.beat(), 0.15));
                 let down = self.random.named("winded").between(WINDED.0, WINDED.1);
                 (self.busy_until, self.is_winded) = (Some(end + step.clock.beats(down)), true);
@@ -205,7 +207,7 @@ impl Walker {
                 + moment.debt
         };
         let going = self.openings(step).going.iter().copied();
-        if let Some(at) = going.min_by(|a, b| cost(a).total_cmp(&cost(b))).filter(|_| !self.spans.is_empty()) {
+        if let Some(at) = going.min_by(|a, b| cost(a).total_cmp(&cost(b))).filter(|_| self.has_played) {
             let moment = &step.moves.moments[at as usize];
             let reel = &step.moves.reels[moment.reel as usize];
             let (start, rate) =

@@ -2,9 +2,11 @@
 //! neighbour as it turns, and it gives way to whoever presses on it.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use crate::body::STANDARD_WIDTH;
-use crate::neighbours::{Neighbour, Neighbours};
+use crate::near::Neighbour;
+use crate::neighbours::Neighbours;
 use crate::walker::{Aim, Step, Walker};
 
 /// How fast it gains speed and loses it. Metres a second squared.
@@ -24,7 +26,7 @@ const GIVING_SLEW: f32 = 4.0;
 const TRIAL_TURN: f32 = 0.15;
 
 /// A long body's state.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Flanks {
     /// The speed that it has worked up to.
     pace: Option<f32>,

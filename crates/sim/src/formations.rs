@@ -1,6 +1,7 @@
 //! Moves a formation's front along its way, and keeps each agent in its place behind that.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use walla_base::math::{from_facing, heading_of, plan, raised, to_facing};
 use walla_geom::Path;
 
@@ -19,6 +20,7 @@ const TRACE: (f32, usize) = (4.0, 2000);
 const ENDLESS: f32 = 20_000.0;
 
 /// A formation on one cue.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Drill {
     path: Path,
     /// How far along that its middle is, and how fast it goes.
@@ -38,9 +40,13 @@ impl Drill {
         (plan(self.path.at(own)) + from_facing(onward, Vec2::new(slot.x, 0.0)), onward)
     }
 
-    fn new(step: &Step, (cue, route): (&Cue, &Route), walkers: &[Walker]) -> Option<Self> {
+    fn new<'a>(
+        step: &Step,
+        (cue, route): (&Cue, &Route),
+        walkers: impl Iterator<Item = &'a Walker> + Clone,
+    ) -> Option<Self> {
         let members: Vec<_> =
-            walkers.iter().filter(|one| one.presence == Presence::Here && one.takes(step, cue)).collect();
+            walkers.clone().filter(|one| one.presence == Presence::Here && one.takes(step, cue)).collect();
         let middle = members.iter().map(|one| one.spot.position).sum::<Vec3>() / members.len().max(1) as f32;
         let central = members
             .iter()
@@ -69,7 +75,7 @@ impl Drill {
             }
         };
         let onward = plan(path.direction(along)).normalize_or(Vec2::Y);
-        let mut slots: Vec<_> = walkers.iter().map(|one| to_facing(onward, one.position() - plan(middle))).collect();
+        let mut slots: Vec<_> = walkers.clone().map(|one| to_facing(onward, one.position() - plan(middle))).collect();
         if let Order::Formation(Some(ranks)) = &cue.order {
             let gaps = Vec2::new(cue.spacing.unwrap_or(central.build.gaps().x), central.build.gaps().y);
             let wanted = ranks.slots(members.len() as u32, gaps);
@@ -88,25 +94,27 @@ impl Drill {
             }
         }
         let wheel = members.iter().map(|one| slots[one.index_in_group as usize].x.abs()).fold(1.0, f32::max);
-        let speed = if central.spans.is_empty() {
-            top_speed(step, cue, central)
-        } else {
-            central.velocity.dot(onward).max(0.0)
-        };
+        let speed =
+            if central.has_played { central.velocity.dot(onward).max(0.0) } else { top_speed(step, cue, central) };
         Some(Self { path, along, speed, slots, wheel })
     }
 
     /// Starts, moves or ends the formation of a cue. `walkers` are those of its group.
-    pub fn advance(drill: Option<Self>, step: &Step, index: usize, walkers: &[Walker]) -> Option<Self> {
+    pub fn advance<'a>(
+        drill: Option<Self>,
+        step: &Step,
+        index: usize,
+        walkers: impl Iterator<Item = &'a Walker> + Clone,
+    ) -> Option<Self> {
         let (cue, route) = (&step.company.group.cues[index], step.company.routes[index].as_ref()?);
         let marching = || {
             walkers
-                .iter()
+                .clone()
                 .filter(|one| one.cue.index == Some(index) && !one.cue.is_over && one.presence == Presence::Here)
         };
         let first = marching().next()?;
-        let Some(mut drill) = drill else { return Self::new(step, (cue, route), walkers) };
-        if first.spans.is_empty() {
+        let Some(mut drill) = drill else { return Self::new(step, (cue, route), walkers.clone()) };
+        if !first.has_played {
             return Some(drill);
         }
         let lag = |one: &Walker| {

@@ -202,8 +202,7 @@ impl Walker {
         let shown = |back: usize| pin.recast(&pin.recipe.spans[begun.saturating_sub(back + 1)]);
         (self.playing, self.fading) = (shown(0), [shown(1), shown(2)]);
         self.posture = step.company.repertoire.posture_after(self.playing.clip);
-        self.spans.clear();
-        self.spans.push(self.playing);
+        self.has_played = true;
         if step.beat() < pin.until || !is_there {
             return self.pin = Some(pin);
         }

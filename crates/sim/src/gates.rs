@@ -3,7 +3,7 @@
 use glam::Vec2;
 use walla_base::math::{direction_of, from_facing};
 
-use crate::neighbours::Neighbour;
+use crate::near::Neighbour;
 use crate::walker::{Step, Walker};
 
 /// People stop this far from a gate, and this far behind someone who waits at it. Metres, for the standard leg.

@@ -67,7 +67,7 @@ impl Simulation<'_> {
         let (frame, seconds, companies) = (step.frame(), step.seconds, &self.companies);
         let deck = |walker: &Walker| companies[walker.group as usize].deck.unwrap_or(Affine3A::IDENTITY);
         let turned = |walker: &Walker, way: Vec2| deck(walker).transform_vector3(raised(way, 0.0));
-        let all = || self.walkers.par_iter();
+        let all = || self.walkers.in_order();
         let mut survey = Survey {
             frame,
             seconds,
@@ -78,7 +78,8 @@ impl Simulation<'_> {
             wanted: all().map(|walker| turned(walker, walker.wanted())).collect(),
         };
         helm(&mut survey)?;
-        for (walker, wanted) in self.walkers.iter_mut().zip(survey.wanted).filter(|(walker, _)| walker.is_free()) {
+        for (agent, wanted) in survey.wanted.into_iter().enumerate() {
+            let Some(walker) = Some(&mut self.walkers[agent]).filter(|walker| walker.is_free()) else { continue };
             if !wanted.is_finite() {
                 let name = self.roster.name(AgentId(walker.agent));
                 return Err(Diagnostic::error(format!(
@@ -91,7 +92,7 @@ impl Simulation<'_> {
                 let Company { top_speed, terrain, .. } = companies[walker.group as usize];
                 let fastest = top_speed.max(SLOWEST_PACE) * walker.size;
                 let way = own.normalize_or_zero();
-                walker.impasse.bearing.errand = way;
+                (walker.impasse.bearing.errand, walker.cruise.steps) = (way, 0);
                 walker.aim = match own.length() {
                     ..STANDING => Aim::Stand(None),
                     speed => Aim::Go(walker.way_round(terrain, way) * speed.clamp(SLOWEST_PACE * walker.size, fastest)),

@@ -3,10 +3,11 @@
 use std::f32::consts::TAU;
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use walla_base::math::{direction_of, from_facing};
 
 use crate::journal::Note;
-use crate::neighbours::Neighbour;
+use crate::near::Neighbour;
 
 /// Someone who makes less than this share of the speed that they want is held up.
 const HELD_UP: f32 = 0.25;
@@ -29,7 +30,7 @@ const WAIT: f32 = 7.0;
 const TURN_AND_TURN_ABOUT: f64 = 120.0;
 
 /// What others can tell of an agent's purpose.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Bearing {
     /// The way that its cue leads: a unit vector, or zero if it means to stand.
     pub onward: Vec2,
@@ -41,7 +42,7 @@ pub(crate) struct Bearing {
     pub waits: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Impasse {
     pub bearing: Bearing,
     /// Seconds for which it has been held up.

@@ -1,6 +1,7 @@
 //! Followers walk where their leader has.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use walla_base::math::{direction_of, heading_of};
 
 use crate::routes::Route;
@@ -13,7 +14,7 @@ const CRUMB: f32 = 0.25;
 const SEARCH: (usize, usize) = (4, 30);
 
 /// Where a leader has been.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Trail {
     points: Vec<Vec2>,
     /// Where it is, how fast it goes, and the way that it first faced.

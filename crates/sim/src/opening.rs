@@ -10,6 +10,7 @@ use walla_nav::Spot;
 
 use crate::GroupDirection;
 use crate::choose::rate_for;
+use crate::spool::HELD_KEYS;
 use crate::walker::{Aim, Step, Walker, showing};
 
 /// An opening clip should have played for this long, so that the head's handle has something to play. Seconds.
@@ -53,8 +54,13 @@ impl Openings {
 impl Walker {
     /// Those of the clips that its look allows.
     pub fn openings<'a>(&self, step: &Step<'a>) -> &'a Openings {
-        let all = &step.company.openings;
-        &all.iter().find(|own| own.0 == self.barred).unwrap_or(&all[0]).1
+        &step.company.openings[self.library(step)].1
+    }
+
+    /// Which of its group's sets of clips its look allows.
+    #[inline]
+    pub fn library(&self, step: &Step) -> usize {
+        step.company.openings.iter().position(|own| own.0 == self.barred).unwrap_or(0)
     }
 
     /// Starts it on its cues, as if it were already doing what they want.
@@ -98,7 +104,7 @@ impl Walker {
                 self.heading = if self.cue.travels { heading } else { self.heading };
             }
             self.velocity = Vec2::ZERO;
-            if self.spans.is_empty() && !openings.standing.is_empty() {
+            if !self.has_played && !openings.standing.is_empty() {
                 let moments = &openings.standing[random.index(openings.standing.len())];
                 let (_, reel, index) = at(moments[random.with(0).index(moments.len())]);
                 self.play(Span::new(step.beat(), 0, reel.playhead(reel.seconds(index)), self.idle_rate()));
@@ -127,11 +133,12 @@ impl Walker {
     fn recall(&mut self, step: &Step, first_key: i32) {
         let (mut spot, mut heading) = (self.spot, self.heading);
         self.first_key = first_key;
+        self.keys.reserve_exact(HELD_KEYS);
         self.keys.push(RootKey::new(spot.position + self.aside, heading));
         for key in (first_key..step.key).rev() {
             let (reel, seconds) =
                 showing(&self.playing, step, (f64::from(key) + 0.5) * f64::from(step.clock.key_beats));
-            let (velocity, turn_rate) = step.moves.pace(reel, seconds);
+            let (velocity, turn_rate, _) = step.moves.pace(reel, seconds);
             let played = if seconds > 0.0 { step.seconds * self.playing.pace() } else { 0.0 };
             let facing = direction_of(heading - 0.5 * turn_rate * played);
             let back = from_facing(facing, velocity * (-played * self.size));

@@ -1,11 +1,15 @@
 //! What a simulation leaves: its roster, its recipes, its journal, and word of what went wrong.
 
+use std::ops::Range;
+
 use glam::Vec3;
+use rayon::prelude::*;
 use walla_anim::{ClipId, Curve, Interpolation, Playhead};
 use walla_base::series::smooth;
 use walla_base::{Diagnostic, Diagnostics, Result};
 use walla_crowd::{AgentId, Beat, Clock, Recipe, RootKey, RootSpace, Roster, Span, Stretch, Track, plant};
 
+use crate::spool::{History, Past, Spool};
 use crate::walker::{Presence, Walker};
 use crate::{Journal, Simulation, Tally};
 
@@ -16,21 +20,54 @@ fn linear<T>(times: &[f32], values: impl Iterator<Item = T>) -> Curve<T> {
     Curve { times: times.to_vec(), values: values.collect(), interpolation: Interpolation::Linear }
 }
 
+/// A simulation that has run.
+pub struct Outcome<'a> {
+    pub(crate) simulation: Simulation<'a>,
+    pub(crate) spool: Spool,
+    /// What it could not do well.
+    pub tally: Tally,
+}
+
+impl Outcome<'_> {
+    /// Who is in the crowd.
+    pub fn roster(&self) -> &Roster {
+        &self.simulation.roster
+    }
+
+    /// Why each agent did what it did.
+    pub fn journal(&self) -> Journal {
+        let Simulation { direction, props, roster, walkers, .. } = &self.simulation;
+        let (props, notes) =
+            (props.iter().map(|prop| prop.name.clone()), walkers.in_order().map(|one| one.notes.clone()));
+        Journal::new(direction, roster, props.collect(), notes.collect())
+    }
+
+    /// Some agents' performances, on the ground and with their feet planted.
+    pub fn recipes(&self, agents: Range<usize>) -> Result<Vec<Recipe>> {
+        let own = &self.simulation;
+        let needed = agents.clone().flat_map(|agent| std::iter::successors(Some(agent), |&agent| own.carrier(agent)));
+        let past = self.spool.past(needed, (own.key - own.first_key + 1) as usize)?;
+        Ok(agents.map(|agent| own.recipe(agent, &past)).collect())
+    }
+}
+
 impl Simulation<'_> {
     pub(crate) fn finish(&mut self, diagnostics: &mut Diagnostics) -> Result<Tally> {
-        if let Some(lost) = self.walkers.iter().find(|walker| !(walker.spot.position + walker.heading).is_finite()) {
+        let is_lost = |walker: &&Walker| !(walker.spot.position + walker.heading).is_finite();
+        if let Some(lost) = self.walkers.all.iter().filter(is_lost).min_by_key(|walker| walker.agent) {
             let cause = format!("the position of {} stopped being a number", self.roster.name(AgentId(lost.agent)));
             return Err(Diagnostic::error(cause).at(self.direction.groups[lost.group as usize].place.clone()).into());
         }
         let end = self.key * self.roster.clock.key_beats;
         let mut tally = Tally::default();
-        for (agent, walker) in self.roster.agents.iter_mut().zip(&self.walkers) {
+        for walker in &self.walkers.all {
+            let agent = &mut self.roster.agents[walker.agent as usize];
             (agent.birth, agent.death) =
                 walker.pin.as_ref().map_or((walker.birth, walker.death), |pin| (pin.drawn.birth, pin.drawn.death));
             if let Presence::Due(_) = walker.presence {
                 agent.birth = Some(end + 1);
             }
-            tally.steps += walker.keys.len() as u64;
+            tally.steps += u64::from(walker.spooled_keys);
             tally.forced_steps += u64::from(walker.forced_steps);
             tally.lacks.iter_mut().zip(walker.lacks).for_each(|(all, own)| *all += u64::from(own));
         }
@@ -63,10 +100,13 @@ impl Simulation<'_> {
     fn report(&self, group: usize, diagnostics: &mut Diagnostics) {
         let (walkers, clock) = (self.walkers_of(group), &self.roster.clock);
         let last = clock.beat_of_frame(self.roster.frames.last.into()) as Beat;
+        let is_troubled =
+            |one: &&Walker| one.impasse.is_hopeless() || one.presence != Presence::Here || one.hit.is_some();
+        let troubled: Vec<_> = walkers.clone().filter(is_troubled).collect();
         let mut warn = |is_one: &dyn Fn(&Walker) -> bool, what: &dyn Fn(&Walker) -> String, hint: &str| {
-            let mut all = walkers.iter().filter(|walker| is_one(walker));
-            let Some(first) = all.next() else { return };
-            let (name, others) = (self.roster.name(AgentId(first.agent)), all.count());
+            let all = troubled.iter().filter(|walker| is_one(walker));
+            let Some(first) = all.clone().next() else { return };
+            let (name, others) = (self.roster.name(AgentId(first.agent)), all.count() - 1);
             let who = if others == 0 { format!("{name} is") } else { format!("{name} and {others} more are") };
             let warning = Diagnostic::warning(format!("{who} {}", what(first)));
             diagnostics.push(warning.at(self.direction.groups[group].place.clone()).hint(hint));
@@ -94,8 +134,9 @@ impl Simulation<'_> {
             &hit,
             "leave them room beside its path, and time to get there",
         );
-        for (index, cue) in self.direction.groups[group].cues.iter().enumerate() {
-            let lateness = walkers.iter().filter_map(|walker| walker.lateness(&self.step_of(group), index));
+        for (index, cue) in self.direction.groups[group].cues.iter().enumerate().filter(|(_, cue)| cue.arrive.is_some())
+        {
+            let lateness = walkers.clone().filter_map(|walker| walker.lateness(&self.step_of(group), index));
             if let Some(frames) = lateness.max_by(f64::total_cmp).filter(|&frames| frames > 0.75 * clock.rate.fps()) {
                 let warning =
                     Diagnostic::warning(format!("not all arrive in time: the last is {frames:.0} frames late or more"));
@@ -110,25 +151,17 @@ impl Simulation<'_> {
         &self.roster
     }
 
-    /// Why each agent did what it did.
-    pub fn journal(&self) -> Journal {
-        let (props, notes) =
-            (self.props.iter().map(|prop| prop.name.clone()), self.walkers.iter().map(|one| one.notes.clone()));
-        Journal::new(self.direction, &self.roster, props.collect(), notes.collect())
-    }
-
-    /// One agent's performance, on the ground and with its feet planted.
-    pub fn recipe(&self, agent: usize) -> Recipe {
+    pub(crate) fn recipe(&self, agent: usize, past: &Past) -> Recipe {
         let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
         let step = self.step_of(walker.group as usize);
         if let Some(pin) = &walker.pin {
             return pin.recipe(drawn.cast);
         }
         if let Some(aloft) = &step.company.group.aloft {
-            return self.recipe_aloft(agent, aloft);
+            return self.recipe_aloft(agent, aloft, past);
         }
         let (ground, cast) = (step.terrain.1, step.company.troupe.cast);
-        let (mut keys, mut spans) = (walker.keys.clone(), walker.spans.clone());
+        let History { mut keys, mut spans } = past.of(agent).clone();
         // Someone who never appears has done nothing.
         keys.extend(keys.is_empty().then(|| RootKey::new(walker.spot.position, walker.heading)));
         spans.extend(

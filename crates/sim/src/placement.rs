@@ -1,9 +1,9 @@
 //! Puts agents on the floor: on their marks, or scattered without overlap.
 
-use std::collections::HashMap;
 use std::f32::consts::PI;
 use std::ops::RangeInclusive;
 
+use foldhash::HashMap;
 use glam::{IVec2, Vec2, Vec3};
 use walla_base::math::{direction_of, from_facing, plan, raised};
 use walla_base::{Diagnostic, Diagnostics, Random, Result};
@@ -32,7 +32,7 @@ const MOST_DARTS: u64 = 4000;
 /// A floor is at a box's height if it lies this near it. Metres.
 const BOX_REACH: f32 = 0.3;
 /// The side of the cells that spots are kept in. Metres.
-const CELL: f32 = 1.5;
+const CELL: f32 = 4.0;
 
 /// The spots that are taken, each with the distance that it keeps from its like.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Plays whole-body clips, and gets an agent up or down first where a clip or a walk needs that.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, Motion, Playhead};
 use walla_base::math::{direction_of, from_facing, plan, raised, wrap_angle};
 use walla_crowd::{Beat, Effect, Layer, Span};
@@ -27,7 +28,7 @@ const HASTE: f32 = 1.5;
 /// Someone sits down once they face within this of their seat's way. Radians.
 const TURNED_ENOUGH: f32 = 0.45;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Posture {
     #[default]
     Standing,
@@ -105,7 +106,7 @@ fn fuss(motion: &Motion, moves: &Moves) -> Vec<f32> {
 }
 
 /// What is added to a clip's own move, so that it ends on a mark.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Settling {
     pub offset: Vec2,
     pub turn: f32,
@@ -118,11 +119,12 @@ impl Walker {
     pub fn perform(&mut self, step: &Step, at: Playhead, rate: f32, (from, blend): (Beat, f32)) -> Beat {
         let seconds = (step.company.troupe.cast.motion[at.clip].duration() - at.seconds) / rate;
         let longest = if step.company.troupe.cast.motion[at.clip].looped { f32::INFINITY } else { 0.3 * seconds };
-        let (start, blend) = match self.spans.last() {
-            Some(last) => {
-                (from.max(step.beat()).max(last.start + 1), step.clock.beats(blend.min(longest).max(0.15)).max(1))
-            }
-            None => (from, 0),
+        let (start, blend) = match self.has_played {
+            true => (
+                from.max(step.beat()).max(self.playing.start + 1),
+                step.clock.beats(blend.min(longest).max(0.15)).max(1),
+            ),
+            false => (from, 0),
         };
         self.play(Span::new(start, blend, at, rate));
         let end = start.saturating_add(step.clock.beats(seconds - (0.6 * BLEND).min(0.2 * seconds)));
@@ -145,7 +147,7 @@ impl Walker {
     }
 
     fn change_posture(&mut self, step: &Step, wanted: Posture) -> Option<Aim> {
-        if self.spans.is_empty() {
+        if !self.has_played {
             self.posture = wanted;
         }
         let known = &step.company.repertoire;
@@ -181,7 +183,7 @@ impl Walker {
 
     /// Whether it still has to come to a stand before it can act.
     fn is_moving(&self, step: &Step) -> bool {
-        !self.spans.is_empty() && self.aim != Aim::Act && !self.moment(step).stands()
+        self.has_played && self.aim != Aim::Act && !self.moment(step).stands()
     }
 
     pub fn act(&mut self, step: &Step, pool: &Pool, index: usize) -> Aim {
@@ -229,9 +231,9 @@ impl Walker {
     /// Goes on sitting, in one way after another.
     pub fn stay_seated(&mut self, step: &Step) -> Aim {
         let (seated, motion) = (&step.company.repertoire.seated, &step.company.troupe.cast.motion);
-        let is_sitting = !self.spans.is_empty() && seated.contains(&self.playing.clip);
+        let is_sitting = self.has_played && seated.contains(&self.playing.clip);
         let is_due =
-            self.spans.is_empty() || step.beat() >= self.acts_until || !is_sitting && motion[self.playing.clip].looped;
+            !self.has_played || step.beat() >= self.acts_until || !is_sitting && motion[self.playing.clip].looped;
         if is_due && !seated.is_empty() && self.finish_move(step).is_none() {
             let clip = seated[(self.mood("seated", step) * seated.len() as f32) as usize];
             let seconds = if motion[clip].looped { self.mood("phase", step) * motion[clip].duration() } else { 0.0 };
@@ -261,7 +263,7 @@ impl Walker {
             return aim;
         }
         self.cue.travels = false;
-        if route.is_some() && self.posture == Posture::Standing && !self.spans.is_empty() {
+        if route.is_some() && self.posture == Posture::Standing && self.has_played {
             // Someone who found no seat, or could not get to it, stands by.
             let Some(seat) = seat.filter(|seat| plan(seat.position).distance(self.position()) < 1.5 * self.size) else {
                 return Aim::Stand(None);

@@ -9,12 +9,12 @@ use walla_base::math::ease_between;
 
 use crate::Order;
 use crate::choose::SLOWEST_PACE;
-use crate::neighbours::Neighbour;
+use crate::near::Neighbour;
 use crate::surroundings::Surroundings;
 use crate::walker::{Step, Walker};
 
 /// Someone presses from the first of these distances, and fully at the second. Metres.
-const REACH: (f32, f32) = (1.05, 0.75);
+pub(crate) const REACH: (f32, f32) = (1.05, 0.75);
 /// The sense of a press comes and goes over about a second.
 const GAIN: f32 = 0.2;
 /// Each who walks close ahead takes this share off the speed, down to that share.
@@ -38,13 +38,17 @@ const SETTING_OFF: (f32, f32) = (0.42, 0.25);
 
 impl Surroundings<'_> {
     /// In a dense stream people shorten their steps, and put up with less room. Gives the velocity that is then
-    /// wanted, and the share of their usual room that they keep.
+    /// wanted, and the share of their usual room that they keep. `close` has a bit for each who is within reach, and
+    /// `lapse` is how many times as long as usual it has not thought.
     #[inline]
-    pub fn in_the_press(&self, walker: &mut Walker, step: &Step, wanted: Vec2) -> (Vec2, f32) {
-        let is_close = |other: &Neighbour| {
-            other.position.length_squared() < (REACH.0 * walker.build.girth.midpoint(other.girth)).powi(2)
-        };
-        if walker.press == Vec2::ZERO && !self.near.iter().any(is_close) {
+    pub fn in_the_press(
+        &self,
+        walker: &mut Walker,
+        step: &Step,
+        wanted: Vec2,
+        (close, lapse): (u32, f32),
+    ) -> (Vec2, f32) {
+        if walker.press == Vec2::ZERO && close == 0 {
             return (wanted, 1.0);
         }
         let is_in_order = |cue: usize| step.company.group.cues[cue].order != Order::Loose;
@@ -58,14 +62,14 @@ impl Surroundings<'_> {
             walker.party.size > 1
                 && (first..first + u32::from(walker.party.size)).contains(&self.everyone.sign(other).agent)
         };
-        for other in self.near.iter().filter(|other| other.velocity.dot(onward) > -0.2 && !is_friend(other)) {
+        for other in self.near.some(close).filter(|other| other.velocity.dot(onward) > -0.2 && !is_friend(other)) {
             let distance = other.position.length() / walker.build.girth.midpoint(other.girth);
             let is_ahead = ease_between(-0.3, 0.3, other.position.dot(onward) / distance.max(0.1));
             let presses = ease_between(REACH.0, REACH.1, distance);
             all += 0.5 * presses;
             going += presses * is_ahead * ease_between(WALKING.0, WALKING.1, other.velocity.dot(onward));
         }
-        walker.press = walker.press.lerp(Vec2::new(going, all), if walker.spans.is_empty() { 1.0 } else { GAIN });
+        walker.press = walker.press.lerp(Vec2::new(going, all), if walker.has_played { lapse * GAIN } else { 1.0 });
         walker.press *= f32::from(walker.press.max_element() > 0.01);
         let share = (1.0 - SLOWING.0 * walker.press.x).max(SLOWING.1);
         let share = share.max((SLOWEST_PACE * walker.size / wanted.length()).min(1.0));

@@ -1,6 +1,7 @@
 //! Lines in which agents wait their turn. Groups that name the same line share it.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use walla_base::Spread;
 use walla_base::math::{heading_of, plan};
 use walla_geom::Path;
@@ -9,6 +10,7 @@ use crate::cues::{beats_in, whole_frames};
 use crate::journal::Note;
 use crate::routes::Route;
 use crate::walker::{Aim, Company, Presence, Step, Walker};
+use crate::walkers::Walkers;
 use crate::{Action, Cue};
 
 /// From one person to the next, unless the cue says. Metres.
@@ -16,8 +18,9 @@ const SPACING: f32 = 0.8;
 /// Someone this near the line, or its end, has a place in it. Metres.
 const JOINING: f32 = 2.0;
 
-pub(crate) struct Queue<'a> {
-    line: &'a Path,
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Queue {
+    line: Path,
     spacing: f32,
     /// From its head back.
     waiting: Vec<u32>,
@@ -31,7 +34,7 @@ fn line_of<'a>(walker: &Walker, companies: &[Company<'a>]) -> Option<(&'a Path, 
 }
 
 /// Lets go of those who are done, takes in those who have come, and tells each its place.
-pub(crate) fn marshal<'a>(queues: &mut Vec<Queue<'a>>, walkers: &mut [Walker], companies: &[Company<'a>]) {
+pub(crate) fn marshal(queues: &mut Vec<Queue>, walkers: &mut Walkers, companies: &[Company]) {
     for queue in queues.iter_mut() {
         queue.waiting.retain(|&agent| {
             let walker = &walkers[agent as usize];
@@ -39,11 +42,11 @@ pub(crate) fn marshal<'a>(queues: &mut Vec<Queue<'a>>, walkers: &mut [Walker], c
         });
     }
     let mut comers = Vec::new();
-    for walker in walkers.iter().filter(|walker| walker.cue.course.rank.is_none()) {
+    for walker in walkers.of(0..walkers.all.len() as u32).filter(|walker| walker.cue.course.rank.is_none()) {
         let Some((line, spacing)) = line_of(walker, companies) else { continue };
-        let known = queues.iter().position(|queue| queue.line == line);
+        let known = queues.iter().position(|queue| queue.line == *line);
         comers.push((known.unwrap_or(queues.len()), walker.position().distance(plan(line.at(0.0))), walker.agent));
-        queues.extend(known.is_none().then(|| Queue { line, spacing, waiting: Vec::new() }));
+        queues.extend(known.is_none().then(|| Queue { line: line.clone(), spacing, waiting: Vec::new() }));
     }
     comers.sort_by(|a, b| a.1.total_cmp(&b.1));
     for (queue, _, agent) in comers {

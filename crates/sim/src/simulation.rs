@@ -1,5 +1,10 @@
 //! Runs a crowd from its placement to its recipes.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::math::plan;
@@ -12,20 +17,27 @@ use crate::enlist::enlist;
 use crate::formations::Drill;
 use crate::journal::Note;
 use crate::movers::Mover;
+use crate::neighbours::Neighbours;
 use crate::opening::Openings;
 use crate::placement::{Occupancy, Placer, Start};
 use crate::postures::Repertoire;
 use crate::queues::{Queue, marshal};
 use crate::routes::{Claims, Planner};
+use crate::sieve::Sieve;
 use crate::speeds::{check_speeds, speed_range};
+use crate::spool::{HELD_KEYS, Spool};
+use crate::stepping::{Batch, advance};
 use crate::surroundings::Surroundings;
 use crate::terrain::Terrain;
 use crate::walker::{Company, Presence, Step, Walker};
+use crate::walkers::Walkers;
 use crate::world::World;
-use crate::{Action, Approval, Cue, Direction, Helm, Layout, Order, Tally, Troupe};
+use crate::{Action, Approval, Cue, Direction, Helm, Keeping, Layout, Order, Outcome, Troupe};
 
 /// Agents in one parallel task.
-const BATCH: usize = 256;
+const BATCH: usize = 512;
+/// Agents are sorted again after this many steps, which take a walker across half a square.
+const SORTING_STEPS: i32 = 4 * HELD_KEYS as i32;
 /// Before the first step, agents think this many times about who is in their way.
 const OPENING_GLANCES: i32 = 3;
 /// Someone appears once nobody is this near their spot. Metres.
@@ -39,11 +51,11 @@ pub struct Simulation<'a> {
     pub(crate) props: &'a [Prop],
     pub(crate) roster: Roster,
     pub(crate) companies: Vec<Company<'a>>,
-    pub(crate) walkers: Vec<Walker>,
+    pub(crate) walkers: Walkers,
     pub(crate) world: World,
-    queues: Vec<Queue<'a>>,
+    pub(crate) queues: Vec<Queue>,
     /// Those who have yet to appear, the latest first.
-    unborn: Vec<u32>,
+    pub(crate) unborn: Vec<u32>,
     /// The number of the first key of those who are there from the start, and of the last so far.
     pub(crate) first_key: i32,
     pub(crate) key: i32,
@@ -76,19 +88,24 @@ impl<'a> Simulation<'a> {
         crate::carried::check(direction, troupes, diagnostics);
         let starts = simulation.place(troupes, (&movers, approval), diagnostics)?;
         let marks: Vec<_> = starts.iter().flatten().map(|start| start.mark).collect();
+        simulation.walkers.all.reserve_exact(marks.len());
+        let mut sieves = BTreeMap::new();
         for ((group, &troupe), starts) in direction.groups.iter().zip(troupes).zip(starts) {
             enlist((direction, group), troupe, &starts, (&mut simulation.roster, &mut simulation.walkers))?;
             let seated = starts.iter().filter(|_| matches!(group.layout, Layout::Seats(_)));
             claims.seats.extend(seated.map(|start| start.spot.position.to_array().map(f32::to_bits)));
+            let libraries = || std::iter::once(0).chain(troupe.fewer_moves.iter().map(|own| own.0));
+            let sieve_of = |barred: u8| {
+                let moves = troupe.moves_of(barred);
+                sieves.entry(std::ptr::from_ref(moves)).or_insert_with(|| Arc::new(Sieve::new(moves))).clone()
+            };
             simulation.companies.push(Company {
                 group,
                 troupe,
                 terrain: Terrain(troupe.nav, troupe.ground),
                 roll: simulation.roster.groups[simulation.companies.len()].clone(),
-                openings: std::iter::once(0)
-                    .chain(troupe.fewer_moves.iter().map(|own| own.0))
-                    .map(|barred| (barred, Openings::new(troupe.moves_of(barred))))
-                    .collect(),
+                openings: libraries().map(|barred| (barred, Openings::new(troupe.moves_of(barred)))).collect(),
+                sieves: libraries().map(sieve_of).collect(),
                 repertoire: Repertoire::new(&troupe.cast.motion, troupe.moves),
                 top_speed: speed_range(troupe.moves).1,
                 has_triggers: group.cues.iter().any(|cue| cue.when.is_some()),
@@ -99,7 +116,7 @@ impl<'a> Simulation<'a> {
                 drills: group.cues.iter().map(|_| None).collect(),
             });
         }
-        for (walker, mark) in simulation.walkers.iter_mut().zip(marks).filter(|(walker, _)| walker.is_perched) {
+        for (walker, mark) in simulation.walkers.all.iter_mut().zip(marks).filter(|(walker, _)| walker.is_perched) {
             let company = &simulation.companies[walker.group as usize];
             if let Layout::Seats(seats) = &company.group.layout {
                 walker.suit_seat(company, seats.found[mark].seat, first_key * clock.key_beats - 1);
@@ -116,6 +133,8 @@ impl<'a> Simulation<'a> {
             simulation.world.has_frozen = true;
         }
         simulation.replay();
+        simulation.world.everyone = Neighbours::new(&simulation.walkers.all);
+        simulation.world.everyone.note_all(&simulation.walkers);
         simulation.look_around(1);
         simulation.plan_routes(&mut claims, diagnostics);
         diagnostics.stop_on_errors()?;
@@ -171,14 +190,20 @@ impl<'a> Simulation<'a> {
         Step::new((self.direction, &self.world), &self.companies[group], &self.roster.clock, self.key)
     }
 
-    pub(crate) fn walkers_of(&self, group: usize) -> &[Walker] {
-        let agents = &self.roster.groups[group].agents;
-        &self.walkers[agents.start as usize..agents.end as usize]
+    pub(crate) fn walkers_of(&self, group: usize) -> impl Iterator<Item = &Walker> + Clone {
+        self.walkers.of(self.roster.groups[group].agents.clone())
     }
 
+    pub(crate) fn sort(&mut self) {
+        self.walkers.sort();
+        self.world.everyone.note_all(&self.walkers);
+    }
+
+    /// Nobody has been sorted yet.
     fn plan_routes(&mut self, claims: &mut Claims, diagnostics: &mut Diagnostics) {
         for index in 0..self.companies.len() {
-            let (step, walkers) = (self.step_of(index), self.walkers_of(index));
+            let (step, agents) = (self.step_of(index), &self.roster.groups[index].agents);
+            let walkers = &self.walkers.all[agents.start as usize..agents.end as usize];
             check_speeds((self.direction, step.company.group), step.company.troupe, walkers, diagnostics);
             let mut planner = Planner::new(&step, walkers, claims, diagnostics);
             self.companies[index].routes = (0..step.company.group.cues.len()).map(|cue| planner.route(cue)).collect();
@@ -189,9 +214,11 @@ impl<'a> Simulation<'a> {
     fn open(&mut self) {
         let due =
             |walker: &Walker| if let Presence::Due(beat) = walker.presence { Some((beat, walker.agent)) } else { None };
-        let mut unborn: Vec<_> = self.walkers.iter().filter_map(due).collect();
+        let mut unborn: Vec<_> = self.walkers.all.iter().filter_map(due).collect();
         unborn.sort_unstable();
         self.unborn = unborn.into_iter().rev().map(|(_, agent)| agent).collect();
+        self.sort();
+        self.world.everyone.index();
         // Formations, queues and followers learn their places from those who have woken.
         for _ in 0..2 {
             self.each_newcomer(|walker, step, _| walker.wake(step));
@@ -202,23 +229,34 @@ impl<'a> Simulation<'a> {
                 around.steer(walker, &Step { key: turn, ..*step });
                 walker.take_up_wish();
             });
-            self.world.everyone.rebuild(&self.walkers);
+            self.world.everyone.index();
         }
-        let (first_key, keys) =
-            (self.first_key, Roster::keys(&self.roster.clock, self.roster.frames).1 - self.first_key);
-        self.each_newcomer(|walker, step, _| {
-            walker.keys.reserve_exact(keys as usize + 1);
-            walker.open(step, first_key);
-        });
+        let first_key = self.first_key;
+        self.each_newcomer(|walker, step, _| walker.open(step, first_key));
     }
 
-    /// Each call reads the last step's world and writes its own walker, so the order does not matter.
-    fn each_walker(&mut self, work: impl Fn(&mut Walker, &Step, &mut Surroundings) + Sync) {
+    /// Each call reads the last step's world and writes its own walkers, so the order does not matter. It is given a
+    /// step for each group.
+    fn each_batch(&mut self, work: impl Fn(Batch, &[Step], &mut Surroundings) + Sync) {
+        let grid = &mut self.world.everyone;
+        let (mut noted, mut fresh) = (std::mem::take(&mut grid.noted), std::mem::take(&mut grid.fresh));
         let (shared, clock, key) = ((self.direction, &self.world), &self.roster.clock, self.key);
-        self.walkers.par_chunks_mut(BATCH).for_each(|walkers| {
-            let mut around = Surroundings::new(&shared.1.everyone);
-            for walker in walkers.iter_mut().filter(|walker| walker.presence == Presence::Here) {
-                work(walker, &Step::new(shared, &self.companies[walker.group as usize], clock, key), &mut around);
+        let steps: Vec<_> = self.companies.iter().map(|company| Step::new(shared, company, clock, key)).collect();
+        let batches =
+            (self.walkers.all.par_chunks_mut(BATCH), noted.par_chunks_mut(BATCH), fresh.par_chunks_mut(BATCH))
+                .into_par_iter();
+        batches.for_each_init(|| Surroundings::new(&shared.1.everyone), |around, batch| work(batch, &steps, around));
+        let grid = &mut self.world.everyone;
+        (grid.noted, grid.fresh, grid.is_stale) = (noted, fresh, true);
+    }
+
+    fn each_walker(&mut self, work: impl Fn(&mut Walker, &Step, &mut Surroundings) + Sync) {
+        self.each_batch(|(walkers, noted, told), steps, around| {
+            for (at, walker) in walkers.iter_mut().enumerate() {
+                if walker.presence == Presence::Here {
+                    work(walker, &steps[walker.group as usize], around);
+                }
+                (noted[at], told[at]) = around.everyone.note(walker);
             }
         });
     }
@@ -226,7 +264,7 @@ impl<'a> Simulation<'a> {
     fn replay(&mut self) {
         let (shared, clock, key) = ((self.direction, &self.world), &self.roster.clock, self.key);
         if self.world.has_frozen {
-            let pinned = self.walkers.par_iter_mut().filter(|walker| walker.pin.is_some());
+            let pinned = self.walkers.all.par_iter_mut().filter(|walker| walker.pin.is_some());
             pinned.for_each(|walker| {
                 walker.replay(&Step::new(shared, &self.companies[walker.group as usize], clock, key))
             });
@@ -271,7 +309,7 @@ impl<'a> Simulation<'a> {
             self.unborn.split_off(self.unborn.iter().rposition(|agent| !is_due(agent)).map_or(0, |last| last + 1));
         for &head in waiting.iter().rev() {
             let Walker { party, build, .. } = self.walkers[head as usize];
-            let (friends, room) = (head as usize..head as usize + usize::from(party.size), build.room(ROOM_TO_APPEAR));
+            let (friends, room) = (head..head + u32::from(party.size), build.room(ROOM_TO_APPEAR));
             let has_room = |walker: &Walker| {
                 let room = if walker.is_perched { 0.1 } else { room };
                 let mut is_free = born.iter().all(|other| other.distance(walker.in_grid()) > room);
@@ -284,16 +322,17 @@ impl<'a> Simulation<'a> {
             if party.rank > 0 {
                 continue;
             }
-            if !self.walkers[friends.clone()].iter().all(has_room) {
+            if !self.walkers.of(friends.clone()).all(has_room) {
                 let (group, random) = (self.walkers[head as usize].group, self.walkers[head as usize].random);
                 try_elsewhere(
-                    &mut self.walkers[friends],
+                    (&mut self.walkers, friends),
                     &self.companies[group as usize],
                     random.named("place").with(beat as u64),
                 );
                 continue;
             }
-            for walker in &mut self.walkers[friends] {
+            for friend in friends {
+                let walker = &mut self.walkers[friend as usize];
                 let company = &self.companies[walker.group as usize];
                 let step = Step::new((self.direction, &self.world), company, &self.roster.clock, self.key);
                 (walker.presence, walker.birth) = (Presence::Here, Some(beat));
@@ -301,67 +340,83 @@ impl<'a> Simulation<'a> {
                 walker.wake(&step);
                 walker.open(&step, self.key - 2);
                 born.push(walker.in_grid());
+                self.world.everyone.note_newcomer(walker);
             }
         }
         self.unborn.extend(
             waiting.into_iter().filter(|&agent| matches!(self.walkers[agent as usize].presence, Presence::Due(_))),
         );
         if !born.is_empty() {
-            self.world.everyone.rebuild(&self.walkers);
+            self.world.everyone.index();
         }
     }
 
     /// Advances every agent by one key.
     fn step(&mut self, helm: Option<Helm>) -> Result<()> {
         self.replay();
+        if self.world.has_frozen {
+            self.world.everyone.note_all(&self.walkers);
+        }
         self.look_around(self.roster.clock.key_beats);
         self.bring_on();
-        let follow_cues = |walker: &mut Walker, step: &Step| {
-            if walker.is_cued(step) {
-                walker.follow_cues(step);
-            }
-        };
         if let Some(helm) = helm {
-            self.each_walker(|walker, step, _| follow_cues(walker, step));
+            self.each_walker(|walker, step, _| walker.heed_cues(step));
             self.consult(helm)?;
         }
         // With no helm, one pass does both, while each agent is in the processor's cache.
-        let is_cued = helm.is_some();
-        self.each_walker(|walker, step, around| {
-            if !is_cued {
-                follow_cues(walker, step);
-            }
-            if walker.pin.is_some() {
-                return;
-            }
-            if !step.world.movers.is_empty() && step.company.deck.is_none() {
-                walker.mind_props(step);
-            }
-            around.steer(walker, step);
-            walker.choose_clip(step);
-            walker.move_root(step);
-        });
+        let are_cued = helm.is_some();
+        self.each_batch(|walkers, steps, around| advance(walkers, (steps, are_cued), around));
         self.key += 1;
         Ok(())
     }
 
-    /// Runs to the end of the tail's handle.
-    pub fn run(&mut self, helm: Option<Helm>, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<Tally> {
-        let steps = (Roster::keys(&self.roster.clock, self.roster.frames).1 - self.key) as u64;
-        progress.begin("Simulating", steps);
-        for _ in 0..steps {
+    /// Runs to the end of the tail's handle, from a checkpoint if it has one.
+    pub fn run(
+        mut self,
+        (helm, keeping): (Option<Helm>, &Keeping),
+        progress: &dyn Progress,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Outcome<'a>> {
+        let (mut spool, file) = (Spool::open(&keeping.folder.join("spool"))?, keeping.folder.join("checkpoint"));
+        let (checkpoint, last) = ((&*file, &*keeping.identity), Roster::keys(&self.roster.clock, self.roster.frames).1);
+        let (first, mut saved) = (self.key, Instant::now());
+        if keeping.interval.and_then(|_| self.resume(checkpoint, &mut spool)).is_some() {
+            let frame = self.roster.clock.frame_of_beat(self.key * self.roster.clock.key_beats);
+            progress.begin(&format!("Resuming at frame {frame}"), (last - self.key) as u64);
+        } else {
+            progress.begin("Simulating", (last - first) as u64);
+            spool.add(&mut self.walkers)?;
+        }
+        while self.key < last {
             self.step(helm)?;
+            let steps = self.key - first;
+            if steps % SORTING_STEPS == 0 && last - self.key > HELD_KEYS as i32 {
+                self.sort();
+            }
+            if steps % HELD_KEYS as i32 == 0 || self.key == last {
+                spool.add(&mut self.walkers)?;
+                if keeping.interval.is_some_and(|interval| saved.elapsed() >= interval) {
+                    saved = self.save(checkpoint, &mut spool).map(|()| Instant::now())?;
+                }
+            }
             progress.advance(1);
         }
-        self.finish(diagnostics)
+        let tally = self.finish(diagnostics)?;
+        Ok(Outcome { simulation: self, spool, tally })
     }
 }
 
 /// Moves friends who have no room to appear to another spot of their source, if a throw finds one.
-fn try_elsewhere(friends: &mut [Walker], Company { group, terrain, .. }: &Company, random: Random) {
+fn try_elsewhere(
+    (walkers, friends): (&mut Walkers, Range<u32>),
+    Company { group, terrain, .. }: &Company,
+    random: Random,
+) {
     let Layout::Scatter { shape, density: None } = &group.layout else { return };
-    let Some(offset) = shape.dart(random).map(|point| plan(point) - friends[0].position()) else { return };
-    if group.travels() && friends.iter().all(|friend| terrain.is_clear(friend.spot, offset)) {
-        friends.iter_mut().for_each(|friend| friend.spot = terrain.slide(friend.spot, offset));
+    let Some(offset) = shape.dart(random).map(|point| plan(point) - walkers[friends.start as usize].position()) else {
+        return;
+    };
+    if group.travels() && walkers.of(friends.clone()).all(|friend| terrain.is_clear(friend.spot, offset)) {
+        friends.for_each(|friend| walkers[friend as usize].spot = terrain.slide(walkers[friend as usize].spot, offset));
     }
 }

@@ -1,9 +1,9 @@
 //! Moves an agent's root as its clips do, with small corrections toward what steering wishes.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use walla_base::math::{direction_of, ease_between, from_facing, raised, to_facing, wrap_angle};
 use walla_crowd::{RootKey, Span};
-use walla_mocap::STANDING_SPEED;
+use walla_mocap::{Moment, Reel, STANDING_SPEED};
 
 use crate::postures::Settling;
 use crate::surroundings::SHUFFLE;
@@ -13,18 +13,18 @@ use crate::walker::{Aim, Step, Walker, showing};
 /// The shares of the clips' speed that a correction may take away, add, and move sideways.
 pub(crate) const SHORTER: f32 = 0.45;
 pub(crate) const LONGER: f32 = 0.16;
-const SIDEWAYS: f32 = 0.28;
+pub(crate) const SIDEWAYS: f32 = 0.28;
 /// All together, it stays under this share, so someone who stands is never dragged.
-const MOST_DRIFT: f32 = 0.49;
+pub(crate) const MOST_DRIFT: f32 = 0.49;
 /// How fast a correction changes. Metres a second squared, and radians a second squared.
-const DRIFT_SLEW: f32 = 1.7;
-const TURN_SLEW: f32 = 5.0;
+pub(crate) const DRIFT_SLEW: f32 = 1.7;
+pub(crate) const TURN_SLEW: f32 = 5.0;
 /// An error of heading is taken up over about this long. Seconds.
-const TURN_SECONDS: f32 = 0.42;
+pub(crate) const TURN_SECONDS: f32 = 0.42;
 /// The fastest corrections of the heading: on the move, and on the spot, where settling steps follow. Radians a second.
-const FASTEST_TURN: (f32, f32) = (1.7, 0.8);
+pub(crate) const FASTEST_TURN: (f32, f32) = (1.7, 0.8);
 /// The most sideways acceleration that a correction of the heading may cause. Metres a second squared.
-const MOST_SWERVE: f32 = 1.7;
+pub(crate) const MOST_SWERVE: f32 = 1.7;
 /// The same for a long body, which banks, and its fastest turn on the spot. Radians a second.
 const LONG_BODY: (f32, f32) = (4.0, 0.55);
 /// In a jam the root follows its wish and the feet are replanted to suit: how fast its velocity changes, and how far
@@ -35,37 +35,54 @@ const SIDESTEP_SLEW: f32 = 2.5;
 /// How fast a shuffle starts and stops. Metres a second squared.
 const SHUFFLE_SLEW: f32 = 0.7;
 
+/// What an agent's clips do at one time.
+pub(crate) struct Pace<'a> {
+    /// In the agent's space.
+    pub velocity: Vec2,
+    pub turn_rate: f32,
+    /// Those of the newest span, and the seconds that it has left.
+    pub reel: &'a Reel,
+    pub moment: &'a Moment,
+    pub left: f32,
+}
+
 impl Walker {
-    /// The clips' velocity in the agent's space, and their rate of turn, in the middle of the step.
-    fn clips_pace(&self, step: &Step) -> (Vec2, f32) {
+    #[inline(always)]
+    fn span_pace<'a>(&self, span: &Span, step: &Step<'a>, beat: f64) -> Pace<'a> {
+        let (reel, seconds) = showing(span, step, beat);
+        let ((velocity, turn_rate, moment), left) = (step.moves.pace(reel, seconds), reel.left(seconds));
+        let rate = if left <= 0.0 && velocity.length_squared() < 0.1 { 0.0 } else { span.pace() };
+        Pace { velocity: velocity * (rate * self.size), turn_rate: turn_rate * rate, reel, moment, left }
+    }
+
+    /// What its clips do in the middle of the step.
+    #[inline(always)]
+    pub fn clips_pace<'a>(&self, step: &Step<'a>) -> Pace<'a> {
         let beat = f64::from(step.beat()) + 0.5 * f64::from(step.clock.key_beats);
-        let of = |span: &Span| {
-            let (reel, seconds) = showing(span, step, beat);
-            let (velocity, turn_rate) = step.moves.pace(reel, seconds);
-            let is_held = reel.left(seconds) <= 0.0 && velocity.length_squared() < 0.1;
-            let rate = if is_held { 0.0 } else { span.pace() };
-            (velocity * (rate * self.size), turn_rate * rate)
-        };
-        let over = |span: &Span, under: &dyn Fn() -> (Vec2, f32)| {
-            let (new, weight) = (of(span), span.weight(beat));
-            if weight >= 1.0 {
-                return new;
+        let (mut all, mut over, mut share) = (self.span_pace(&self.playing, step, beat), &self.playing, 1.0);
+        let mut newer = (all.velocity, all.turn_rate);
+        for under in &self.fading {
+            if beat >= f64::from(over.start + over.blend) {
+                break;
             }
-            let old = under();
-            (old.0.lerp(new.0, weight), old.1 + (new.1 - old.1) * weight)
-        };
-        over(&self.playing, &|| over(&self.fading[0], &|| of(&self.fading[1])))
+            let older = self.span_pace(under, step, beat);
+            share *= 1.0 - over.weight(beat);
+            all.velocity += (older.velocity - newer.0) * share;
+            all.turn_rate += (older.turn_rate - newer.1) * share;
+            (over, newer) = (under, (older.velocity, older.turn_rate));
+        }
+        all
     }
 
     pub fn move_root(&mut self, step: &Step) {
-        let (own, own_turn) = self.clips_pace(step);
+        let Pace { velocity: own, turn_rate: own_turn, moment, .. } = self.clips_pace(step);
         let (speed, lunge) = (own.length(), self.lunge(step));
-        let change = self.flanks.allow(self.wanted_turn_drift(step, speed)) - self.turn_drift;
+        let change = self.flanks.allow(self.wanted_turn_drift(step, moment, speed)) - self.turn_drift;
         self.turn_drift += change.clamp(-TURN_SLEW * step.seconds, TURN_SLEW * step.seconds);
         let (settled, settled_turn) = self.settle(step);
         let turn = lunge.map_or((own_turn + self.turn_drift) * step.seconds + settled_turn, |lunge| lunge.0);
         let facing = direction_of(self.heading + 0.5 * turn);
-        let change = self.wanted_drift(step, own, facing) - self.drift;
+        let change = self.wanted_drift(moment, own, facing) - self.drift;
         let slew = if self.build.reach > 0.0 { 2.0 * DRIFT_SLEW } else { DRIFT_SLEW };
         self.drift = (self.drift + change.clamp_length_max(slew * step.seconds)).clamp_length_max(MOST_DRIFT * speed);
         let inching = self.inching * ease_between(1.5 * STANDING_SPEED, 0.5 * STANDING_SPEED, speed / self.size);
@@ -88,26 +105,35 @@ impl Walker {
         self.sidestep += (sidestep - self.sidestep).clamp_length_max((SIDESTEP_SLEW + 1.5 * speed) * step.seconds);
 
         let clips = from_facing(facing, own * lunge.map_or(1.0, |lunge| lunge.1) + self.drift);
-        let (from, mut offset) =
-            (self.position(), (clips + self.shuffle + self.sidestep + self.flanks.giving) * step.seconds + settled);
+        let mut offset = (clips + self.shuffle + self.sidestep + self.flanks.giving) * step.seconds + settled;
         let minds_props = !step.world.movers.is_empty() && step.company.deck.is_none();
         if minds_props {
             offset += self.last_resort(step, offset);
         }
-        if self.is_perched {
-            self.spot.position += raised(offset, 0.0);
-        } else {
-            self.spot = step.terrain.advance(self.spot, offset, step.frame());
-            self.aside -= self.aside.clamp_length_max(0.4 * offset.length());
-        }
-        self.velocity = (self.position() - from) / step.seconds;
-        self.forced_steps += u32::from((self.position() - from).distance(offset) > 0.1 * step.seconds);
-        self.heading += turn;
-        self.keys.push(RootKey::new(self.spot.position + self.aside, self.heading));
-        self.count_lacks(speed);
+        self.go(step, offset, turn, speed);
         if minds_props {
             self.check_for_a_hit(step);
         }
+    }
+
+    /// Ends a step with a move and a turn, in which its clips had some speed.
+    #[inline(always)]
+    pub fn go(&mut self, step: &Step, offset: Vec2, turn: f32, speed: f32) {
+        let from = self.position();
+        if self.is_perched || step.terrain.0.is_none() {
+            self.spot.position += raised(offset, 0.0);
+        } else {
+            self.spot = step.terrain.advance(self.spot, offset, step.frame());
+        }
+        if self.aside != Vec3::ZERO && !self.is_perched {
+            self.aside -= self.aside.clamp_length_max(0.4 * offset.length());
+        }
+        self.velocity = (self.position() - from) / step.seconds;
+        self.forced_steps +=
+            u32::from((self.position() - from).distance_squared(offset) > (0.1 * step.seconds).powi(2));
+        self.heading += turn;
+        self.keys.push(RootKey::new(self.spot.position + self.aside, self.heading));
+        self.count_lacks(speed);
     }
 
     /// This step's share of the move and the turn that put it on a mark.
@@ -139,9 +165,8 @@ impl Walker {
         self.lacks[lack as usize] += 1;
     }
 
-    fn wanted_drift(&self, step: &Step, own: Vec2, facing: Vec2) -> Vec2 {
-        let (speed, moment) = (own.length(), self.moment(step));
-        let along = own.normalize_or(Vec2::Y);
+    fn wanted_drift(&self, moment: &Moment, own: Vec2, facing: Vec2) -> Vec2 {
+        let (speed, along) = (own.length(), own.normalize_or(Vec2::Y));
         let wish = match (self.aim, moment.to_rest) {
             (Aim::Act | Aim::Stand(_), _) => own,
             // A stop is stretched or shortened to land on the spot.
@@ -160,8 +185,8 @@ impl Walker {
         along * ahead + along.perp() * (aside.clamp(-SIDEWAYS * speed, SIDEWAYS * speed) + recoil.dot(along.perp()))
     }
 
-    fn wanted_turn_drift(&self, step: &Step, speed: f32) -> f32 {
-        let (moment, is_long) = (self.moment(step), self.build.reach > 0.0);
+    fn wanted_turn_drift(&self, step: &Step, moment: &Moment, speed: f32) -> f32 {
+        let is_long = self.build.reach > 0.0;
         let (swerve, on_the_spot) = if is_long { LONG_BODY } else { (MOST_SWERVE, FASTEST_TURN.1) };
         // An animal that is only just moving still turns as fast as it does on the spot.
         let usual = is_long.then(|| (0.8 * self.build.length()).min(speed / on_the_spot));

@@ -1,5 +1,7 @@
 //! Turns what a cue wants into what an agent wishes, given who and what is near it.
 
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 use glam::Vec2;
 use walla_base::math::{direction_of, plan};
 use walla_base::simd;
@@ -7,10 +9,13 @@ use walla_nav::Wall;
 
 use crate::avoid::{Steerer, steer};
 use crate::choose::SLOWEST_PACE;
+use crate::cruise::SAFETY;
 use crate::gates::waits_at_a_gate;
 use crate::impasse::{Impasse, Outlook};
-use crate::neighbours::{Neighbour, Neighbours};
+use crate::near::{Near, Neighbour, Plans};
+use crate::neighbours::Neighbours;
 use crate::postures::Posture;
+use crate::press;
 use crate::walker::{Aim, Step, Walker};
 
 /// Walls are looked for this far. Metres.
@@ -44,17 +49,29 @@ const PRESSED: (f32, f32) = (0.52, 0.7);
 /// Everyone, and room for what is near one of them.
 pub(crate) struct Surroundings<'a> {
     pub everyone: &'a Neighbours,
-    pub near: Vec<Neighbour>,
+    pub near: Near,
     pub walls: Vec<Wall>,
+}
+
+/// What a first look at those who are near tells.
+struct Glance {
+    /// A bit for each who is so, as in the next two.
+    brushing: u32,
+    pressing: u32,
+    in_the_way: u32,
+    /// How many thoughts the agent could skip before anyone came too near.
+    spare: u8,
+    /// The way that the agent is going, or else facing.
+    facing: Vec2,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(everyone: &'a Neighbours) -> Self {
-        Self { everyone, near: Vec::new(), walls: Vec::new() }
+        Self { everyone, near: Near::default(), walls: Vec::new() }
     }
 
     pub fn steer(&mut self, walker: &mut Walker, step: &Step) {
-        if walker.build.reach > 0.0 && !walker.spans.is_empty() {
+        if walker.build.reach > 0.0 && walker.has_played {
             walker.ease_pace(step);
             self.everyone.around(simd::level(), walker, &mut self.near);
             walker.mind_flanks(step, self.everyone, &self.near);
@@ -79,10 +96,16 @@ impl<'a> Surroundings<'a> {
             return;
         }
         let around = self.everyone.around(simd::level(), walker, &mut self.near);
-        walker.recoil = self.recoil(walker, BRUSH.0);
-        walker.shove = if walker.recoil == Vec2::ZERO { Vec2::ZERO } else { self.recoil(walker, SHOVE.0) * SHOVE.1 };
+        let (glance, lapse) = (self.glance(walker), walker.cruise.take_lapse());
+        walker.recoil = self.recoil(walker, BRUSH.0, glance.brushing);
+        walker.shove = if walker.recoil == Vec2::ZERO {
+            Vec2::ZERO
+        } else {
+            self.recoil(walker, SHOVE.0, glance.brushing) * SHOVE.1
+        };
         walker.shove = walker.shove.clamp_length_max(SHOVE.2 + 0.4 * walker.velocity.length());
-        walker.crowding += (around as f32 - walker.crowding) * if walker.crowding == 0.0 { 1.0 } else { CROWDING_GAIN };
+        walker.crowding +=
+            (around as f32 - walker.crowding) * if walker.crowding == 0.0 { 1.0 } else { lapse * CROWDING_GAIN };
         if wanted == Vec2::ZERO {
             return;
         }
@@ -93,14 +116,14 @@ impl<'a> Surroundings<'a> {
         step.terrain.walls_near(walker.spot, WALL_REACH, &mut self.walls);
         let wanted = wanted
             * step.terrain.going(walker.spot, wanted).max((SLOWEST_PACE * walker.size / wanted.length()).min(1.0));
-        let (wanted, squeeze) = self.in_the_press(walker, step, wanted);
-        let now = f64::from(step.beat()) * step.clock.beat_seconds();
+        let (wanted, squeeze) = self.in_the_press(walker, step, wanted, (glance.pressing, lapse));
+        let now = f64::from(step.beat()) * step.beat_seconds;
         let outlook = Outlook {
             wanted,
             velocity: walker.velocity,
             near: &self.near,
             is_near_a_wall: !self.walls.is_empty(),
-            elapsed: 2.0 * step.seconds,
+            elapsed: 2.0 * lapse * step.seconds,
             now,
         };
         let wanted = walker.impasse.resolve(&outlook, |other| self.everyone.sign(other).bearing);
@@ -126,10 +149,34 @@ impl<'a> Surroundings<'a> {
             walks_for: distance / wanted.length().max(0.1),
         };
         walker.wish = steer(simd::level(), &steerer, &self.near, &self.walls);
-        walker.is_blocked = self.is_blocked(walker, distance);
+        walker.is_blocked = self.is_blocked(walker, distance, &glance);
         if !walker.wishes_to_go() {
             walker.inching = self.inching(walker, if walker.wish == Vec2::ZERO { wanted } else { walker.wish });
         }
+        let is_open = self.walls.is_empty() && !self.everyone.has_long_bodies;
+        walker.set_cruise(step, glance.spare * u8::from(is_open));
+    }
+
+    fn glance(&self, walker: &Walker) -> Glance {
+        let speed = walker.velocity.length();
+        let facing = if speed > 0.3 { walker.velocity / speed } else { direction_of(walker.heading) };
+        dispatch!(simd::level(), simd => {
+            let (others, way) = (self.near.lanes(simd, walker.build.girth), Plans::splat(simd, facing));
+            let (ahead, closing) = (others.position.dot(way), speed.max(STARTING_SPEED) - others.velocity.dot(way));
+            let aside = (others.position.dot(way.perp()) + others.velocity.dot(way.perp()) * IN_THE_WAY.2).abs();
+            let is_in_the_strip = aside.simd_lt(others.girth * IN_THE_WAY.0)
+                & ahead.simd_ge(0.0)
+                & ahead.simd_lt(others.girth * IN_THE_WAY.1 + closing * IN_THE_WAY.2);
+            let reach = others.girth * press::REACH.0;
+            Glance {
+                brushing: others.passing(simd, walker.velocity, BRUSH),
+                pressing: others.those(others.position.dot(others.position).simd_lt(reach * reach)),
+                in_the_way: others.those(is_in_the_strip & closing.simd_gt(0.1)),
+                spare: u8::from(others.passing(simd, walker.velocity, SAFETY[0]) == 0)
+                    + u8::from(others.passing(simd, walker.velocity, SAFETY[1]) == 0),
+                facing,
+            }
+        })
     }
 
     /// Someone who is frozen goes round nobody. Whoever stands in their way walks out of it in good time, and whoever
@@ -180,7 +227,7 @@ impl<'a> Surroundings<'a> {
                         .max(0.0)
         };
         let wish = wish.clamp_length_max(SHUFFLE * walker.size);
-        let velocity = self.near.iter().chain(&self.near).fold(wish, within_room);
+        let velocity = self.near.iter().chain(self.near.iter()).fold(wish, within_room);
         if velocity.dot(wish) > 0.2 * wish.length_squared() {
             velocity.clamp_length_max(wish.length())
         } else {
@@ -189,7 +236,7 @@ impl<'a> Surroundings<'a> {
     }
 
     /// The velocity that would keep it clear of those whom it is about to brush, whatever its clips and wishes.
-    fn recoil(&self, walker: &Walker, room: f32) -> Vec2 {
+    fn recoil(&self, walker: &Walker, room: f32, brushing: u32) -> Vec2 {
         let away = |other: &Neighbour| {
             // Runners can pass right through each other in that time.
             let closing = other.velocity - walker.velocity;
@@ -201,28 +248,20 @@ impl<'a> Surroundings<'a> {
             }
             -(soon + 0.3 * other.position).normalize_or_zero() * (room - soon.length()) / BRUSH.1
         };
-        self.near.iter().map(away).sum()
+        self.near.some(brushing).map(away).sum()
     }
 
     /// Steering thinks that any velocity can be taken up, but clips go forward while they turn. Where that would
     /// lead into someone, the agent has to stop and turn first.
-    fn is_blocked(&self, walker: &Walker, distance: f32) -> bool {
-        let speed = walker.velocity.length();
-        let facing = if speed > 0.3 { walker.velocity / speed } else { direction_of(walker.heading) };
-        let can_dodge = distance > LAST_STEPS && walker.wish.dot(facing) > SHARPEST_DODGE * walker.wish.length();
-        let is_in_the_way = |other: &Neighbour| {
-            let (girth, closing) =
-                (walker.build.girth.midpoint(other.girth), speed.max(STARTING_SPEED) - other.velocity.dot(facing));
-            let aside = (other.position + other.velocity * IN_THE_WAY.2).perp_dot(facing).abs();
-            let length = IN_THE_WAY.1 * girth + IN_THE_WAY.2 * closing;
-            closing > 0.1 && aside < IN_THE_WAY.0 * girth && (0.0..length).contains(&other.position.dot(facing))
-        };
+    fn is_blocked(&self, walker: &Walker, distance: f32, glance: &Glance) -> bool {
+        let can_dodge =
+            || distance > LAST_STEPS && walker.wish.dot(glance.facing) > SHARPEST_DODGE * walker.wish.length();
         let is_dodged = |other: &Neighbour| {
             let passing = walker.wish - other.velocity;
             let room = IN_THE_WAY.0 * walker.build.girth.midpoint(other.girth);
             passing.dot(other.position.normalize_or_zero()) < 0.2
                 || passing.perp_dot(other.position).abs() > room * passing.length()
         };
-        self.near.iter().any(|other| is_in_the_way(other) && !(can_dodge && is_dodged(other)))
+        self.near.some(glance.in_the_way).any(|other| !(can_dodge() && is_dodged(other)))
     }
 }

@@ -1,6 +1,7 @@
 //! What the cues that lead somewhere want: goals, directions, paths, strolls and flights.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use walla_base::math::{direction_of, heading_of, plan};
 use walla_base::{Random, Spread};
 use walla_crowd::Beat;
@@ -32,7 +33,7 @@ const DAWDLE: f32 = 0.8;
 const LONGEST_STROLL: f32 = 14.0;
 
 /// How an agent's way is going.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Course {
     /// The nearest that it has been to its spot, and when.
     nearest: Option<(f32, Beat)>,
@@ -73,7 +74,7 @@ impl Walker {
 
     /// Whether it stands, and is not about to set off.
     pub fn is_still(&self, step: &Step) -> bool {
-        self.spans.is_empty() || self.moment(step).stands() && !self.moment(step).goes()
+        !self.has_played || self.moment(step).stands() && !self.moment(step).goes()
     }
 
     pub fn travel(&mut self, step: &Step, index: usize, route: &Route) -> Aim {
@@ -252,8 +253,7 @@ impl Walker {
                 let offset = plan(shape.dart(random.with(at))?) - self.position();
                 let offset = if is_herd { offset } else { offset.clamp_length_max(LONGEST_STROLL * self.build.girth) };
                 // Whoever is on the move would rather go on than turn back.
-                let turns_back =
-                    !is_herd && at < 8 && offset.dot(direction_of(self.heading)) < 0.0 && !self.spans.is_empty();
+                let turns_back = !is_herd && at < 8 && offset.dot(direction_of(self.heading)) < 0.0 && self.has_played;
                 let is_worth_it = offset.length() > 2.0 * self.build.length() + 0.5 && !turns_back;
                 (is_worth_it && (is_herd || step.terrain.is_inviting(self.spot, offset)))
                     .then(|| step.terrain.slide(self.spot, offset))

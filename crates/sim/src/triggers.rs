@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use walla_base::{Expression, Value};
 use walla_crowd::{Beat, Clock};
 
@@ -13,7 +14,7 @@ use crate::walker::{Step, Walker};
 use crate::{Event, Trigger};
 
 /// A cue that has been set off.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Due {
     pub cue: usize,
     /// When it begins.

@@ -1,6 +1,7 @@
 //! One agent while it is simulated, and what it shares with its group.
 
 use glam::{Affine3A, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use walla_base::Random;
 use walla_base::math::{ease_between, heading_of, plan, wrap_angle};
 use walla_crowd::{Beat, Clock, Group, Layer, RootKey, Sight, Span};
@@ -10,6 +11,7 @@ use walla_nav::Spot;
 use crate::asides::Aside;
 use crate::body::Build;
 use crate::companions::Party;
+use crate::cruise::Cruise;
 use crate::cues::{Progress, Script};
 use crate::escapes::Escaping;
 use crate::flanks::Flanks;
@@ -20,16 +22,19 @@ use crate::journal::{Entry, Note};
 use crate::opening::Openings;
 use crate::postures::{Posture, Repertoire, Settling};
 use crate::routes::Route;
+use crate::sieve::Sieve;
 use crate::tally::Lack;
 use crate::terrain::Terrain;
 use crate::world::World;
 use crate::{Direction, GroupDirection, Troupe};
 
+/// The least distaste for a clip.
+pub(crate) const LIKED: f32 = -0.4;
 /// No more is noted of one agent than this.
 const MOST_NOTES: usize = 400;
 
 /// Whether an agent takes part in a step.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Presence {
     #[default]
     Here,
@@ -41,7 +46,7 @@ pub(crate) enum Presence {
 }
 
 /// What an agent's cue wants of it now.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Aim {
     /// To keep going at a velocity.
     Go(Vec2),
@@ -68,6 +73,8 @@ pub(crate) struct Company<'a> {
     pub roll: Group,
     /// Each with the bits of the limits on clips that those who have it fail.
     pub openings: Vec<(u8, Openings)>,
+    /// Beside those.
+    pub sieves: Vec<std::sync::Arc<Sieve>>,
     pub repertoire: Repertoire,
     /// The most that its clips give, for the standard leg. Metres a second.
     pub top_speed: f32,
@@ -93,8 +100,9 @@ pub(crate) struct Step<'a> {
     pub clock: &'a Clock,
     /// The key that the step starts from.
     pub key: i32,
-    /// How long it lasts.
+    /// How long it lasts, and how long a beat does.
     pub seconds: f32,
+    pub beat_seconds: f64,
 }
 
 impl<'a> Step<'a> {
@@ -106,7 +114,7 @@ impl<'a> Step<'a> {
         key: i32,
     ) -> Self {
         let (moves, terrain, seconds) = (company.troupe.moves, company.terrain, clock.key_seconds());
-        Self { direction, world, company, moves, terrain, clock, key, seconds }
+        Self { direction, world, company, moves, terrain, clock, key, seconds, beat_seconds: clock.beat_seconds() }
     }
 
     #[inline]
@@ -120,96 +128,119 @@ impl<'a> Step<'a> {
     }
 }
 
-#[derive(Default)]
+/// What every step of a plain walk touches comes first, in as few of the processor's cache lines as it can.
+#[derive(Default, Serialize, Deserialize)]
+#[repr(C, align(64))]
 pub(crate) struct Walker {
+    pub presence: Presence,
+    pub cruise: Cruise,
     pub agent: u32,
     pub group: u32,
+    /// The newest span, and the two that it may be blending in over, newest first.
+    pub playing: Span,
+    pub fading: [Span; 2],
+    /// When it next thinks about its clip, unless something is pressing.
+    pub next_choice: Beat,
+    /// Its leg over the standard leg, which scales all that its clips do.
+    pub size: f32,
+    pub build: Build,
+    pub spot: Spot,
+    /// How far the grid of neighbours has it over that.
+    pub lift: f32,
+    /// How far it still is from a perch that it has left.
+    pub aside: Vec3,
+    /// Not wrapped.
+    pub heading: f32,
+    pub velocity: Vec2,
+    /// The velocity that steering chose.
+    pub wish: Vec2,
+    /// A flinch from those who are too near.
+    pub recoil: Vec2,
+    /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.
+    pub drift: Vec2,
+    pub turn_drift: f32,
+    /// The velocity at which it shuffles.
+    pub shuffle: Vec2,
+    /// How many steps a wall held it back.
+    pub forced_steps: u32,
+    pub lacks: [u32; Lack::ALL.len()],
+    /// Whether its spot is off the floors that can be walked.
+    pub is_perched: bool,
+    /// Whether it has to stop and turn before it can follow its wish.
+    pub is_blocked: bool,
+    /// Whether it has had any span.
+    pub has_played: bool,
+    /// A bit for each limit on clips that its look fails.
+    pub barred: u8,
+    /// Where it is stored.
+    #[serde(skip)]
+    pub slot: u32,
+    pub escape: Option<Box<Escaping>>,
+    #[serde(skip)]
+    pub pin: Option<Box<Pin>>,
+    /// Those since the last that were spooled, as are the spans.
+    #[serde(skip)]
+    pub keys: Vec<RootKey>,
+
+    pub impasse: Impasse,
+    pub cue: Progress,
+    pub script: Script,
+    pub aim: Aim,
     pub index_in_group: u32,
-    pub presence: Presence,
     pub random: Random,
     /// What it draws its speed and its choices from, as its friends do.
     pub fate: Random,
     pub party: Party,
-    /// Its leg over the standard leg, which scales all that its clips do.
-    pub size: f32,
-    /// Its size over its body's own.
-    pub scale: f32,
-    /// A bit for each limit on clips that its look fails.
-    pub barred: u8,
-    pub build: Build,
-    pub flanks: Flanks,
-    pub spot: Spot,
-    /// How far the grid of neighbours has it over that.
-    pub lift: f32,
-    /// Whether its spot is off the floors that can be walked, and how far it still is from that spot once it has left.
-    pub is_perched: bool,
-    pub aside: Vec3,
-    pub settling: Settling,
-    /// Not wrapped.
-    pub heading: f32,
-    pub velocity: Vec2,
-    pub cue: Progress,
-    pub script: Script,
-    pub escape: Option<Box<Escaping>>,
-    pub pin: Option<Box<Pin>>,
     /// The posture that its clip leaves it in, and whether it gets up from that unasked.
     pub posture: Posture,
     pub is_winded: bool,
     /// When the clip that it was told to play may be left, and the same if nothing may cut it short.
     pub acts_until: Beat,
     pub busy_until: Option<Beat>,
-    /// The gaps in its queue, and how long that is.
-    pub queue_spacing: (f32, f32),
-    pub aim: Aim,
-    /// The velocity that steering chose.
-    pub wish: Vec2,
-    /// Whether it has to stop and turn before it can follow that wish.
-    pub is_blocked: bool,
+    pub settling: Settling,
     /// How many have been within a few metres of it of late.
     pub crowding: f32,
     /// How many have been close to it of late: walking on before it, and on either side of it whatever they do.
     pub press: Vec2,
     /// The velocity that the crowd leaves it, if it is in a jam.
     pub jam: Option<Vec2>,
-    pub impasse: Impasse,
-    /// A flinch from those who are too near.
-    pub recoil: Vec2,
-    /// What is added to the clips' velocity, in the agent's own space, and to their rate of turn.
-    pub drift: Vec2,
-    pub turn_drift: f32,
-    /// The velocity at which it has room to shuffle, and that at which it does.
+    /// The velocity at which it has room to shuffle.
     pub inching: Vec2,
-    pub shuffle: Vec2,
     /// The velocities that get it out from before those who are frozen, and off those whom it touches.
     pub making_way: Vec2,
     pub shove: Vec2,
     /// What it has taken up of both.
     pub sidestep: Vec2,
-    /// The newest span, and the two that it may be blending in over, newest first.
-    pub playing: Span,
-    pub fading: [Span; 2],
-    /// When it next thinks about its clip, unless something is pressing.
-    pub next_choice: Beat,
-    /// How many steps a wall held it back.
-    pub forced_steps: u32,
-    pub keys: Vec<RootKey>,
-    pub first_key: i32,
+    #[serde(skip)]
     pub spans: Vec<Span>,
+    pub flanks: Flanks,
+    /// Its size over its body's own.
+    pub scale: f32,
+    /// The gaps in its queue, and how long that is.
+    pub queue_spacing: (f32, f32),
+    /// The number of its first key, and how many are in the spool.
+    pub first_key: i32,
+    pub spooled_keys: u32,
     pub asides: Vec<Aside>,
     pub layers: Vec<Layer>,
     pub notes: Vec<Entry>,
-    pub lacks: [u32; Lack::ALL.len()],
     pub birth: Option<Beat>,
     pub death: Option<Beat>,
     /// The first prop that ran into it, and when.
     pub hit: Option<(u16, Beat)>,
 }
 
+pub(crate) type Shown<'a> = (&'a Reel, f32, &'a Moment);
+
 /// A span's reel, and its time in that reel at a beat.
-#[inline]
+#[inline(always)]
 pub(crate) fn showing<'a>(span: &Span, step: &Step<'a>, beat: f64) -> (&'a Reel, f32) {
     let reel = &step.moves.reels[Moves::reel_of(span.clip, span.mirrored) as usize];
-    (reel, reel.inside(span.source_seconds(step.clock, beat) as f32))
+    let played = (beat - f64::from(span.start)) * step.beat_seconds * f64::from(span.pace());
+    let seconds = f64::from(span.source) / 1024.0 + played;
+    // This wraps it with no branch, and no call into the C library.
+    let laps = (seconds as f32 / reel.duration) as i32 * i32::from(reel.looped);
+    (reel, reel.inside((seconds - f64::from(laps) * f64::from(reel.duration)) as f32))
 }
 
 impl Walker {
@@ -235,11 +266,16 @@ impl Walker {
         }
     }
 
-    /// The moment that its newest span is at.
+    /// Its newest span's reel, its time in that, and its moment, as a step begins.
+    #[inline]
+    pub fn shown<'a>(&self, step: &Step<'a>) -> Shown<'a> {
+        let (reel, seconds) = showing(&self.playing, step, step.beat().into());
+        (reel, seconds, &step.moves.moments[reel.moment(seconds) as usize])
+    }
+
     #[inline]
     pub fn moment<'a>(&self, step: &Step<'a>) -> &'a Moment {
-        let (reel, seconds) = showing(&self.playing, step, step.beat().into());
-        &step.moves.moments[reel.moment(seconds) as usize]
+        self.shown(step).2
     }
 
     /// How wide it takes corners, from 0 to 1. Someone alone cuts them, and a stream spreads over the room there is.
@@ -274,14 +310,14 @@ impl Walker {
     #[inline]
     pub fn distaste(&self, reel: &Reel) -> f32 {
         let taste = self.random.with(u64::from(reel.clip.0) + (1 << 32)).unit();
-        if reel.looped && !reel.is_idle { 0.5 * taste - 0.4 } else { taste }
+        if reel.looped && !reel.is_idle { 0.5 * taste + LIKED } else { taste }
     }
 
     pub fn play(&mut self, span: Span) {
         if span.blend > 0 {
             self.fading = [self.playing, self.fading[0]];
         }
-        self.playing = span;
+        (self.playing, self.has_played) = (span, true);
         self.spans.push(span);
     }
 }

@@ -11,6 +11,7 @@ use crate::leaders::Trail;
 use crate::movers::Mover;
 use crate::neighbours::{Glimpse, Neighbours};
 use crate::walker::{Step, Walker};
+use crate::walkers::Walkers;
 use crate::{Action, Direction, Event, Order, Target, Trigger};
 
 #[derive(Default)]
@@ -64,25 +65,24 @@ impl World {
         }
     }
 
-    /// For the step that runs from `beat` up to `horizon`.
+    /// For the step that runs from `beat` up to `horizon`. Everyone has been noted as they are.
     pub fn update(
         &mut self,
-        walkers: &mut [Walker],
+        walkers: &mut Walkers,
         direction: &Direction,
         clock: &Clock,
         (beat, horizon): (Beat, Beat),
     ) {
-        self.everyone.rebuild(walkers);
+        self.everyone.index();
         for (last, signal) in self.signals.iter_mut().zip(&direction.signals) {
             let beats = signal.frames.iter().map(|&frame| clock.beat_of_frame(frame).round() as Beat);
             *last = beats.take_while(|&given| given < horizon).last().max(*last);
         }
-        for walker in walkers.iter_mut().take_while(|_| self.has_signallers) {
+        for walker in walkers.all.iter_mut().take_while(|_| self.has_signallers) {
             walker.script.given.drain(..).for_each(|signal| self.signals[signal] = Some(horizon - 1));
         }
         for (&group, (travels, stopped)) in &mut self.arrivals {
-            let agents = &self.groups[group];
-            let now = walkers[agents.start as usize..agents.end as usize].iter().any(|walker| walker.is_under_way());
+            let now = walkers.of(self.groups[group].clone()).any(Walker::is_under_way);
             *stopped = if *travels && !now { Some(beat) } else { *stopped };
             *travels = now;
         }

@@ -211,6 +211,10 @@ impl Figures for Rigged<'_> {
         Some(figure)
     }
 
+    fn likeness(&self, agent: usize, interval: Interval) -> Option<walla_render::Likeness> {
+        self.skinned.likeness(agent, interval).filter(|_| !self.near().contains_key(&agent))
+    }
+
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {
         self.skinned.color(agent, material)
     }

@@ -11,7 +11,7 @@ use crate::Shot;
 use crate::casting::{self, Prepared};
 use crate::freezing::releases;
 use crate::rules::Rulebook;
-use crate::simulate::Simulated;
+use crate::simulate::{IfStale, Simulated};
 use crate::store::{Key, with_warnings};
 use crate::wardrobe::{self, Inventory};
 
@@ -108,18 +108,21 @@ impl Shot<'_> {
     }
 
     /// The cache as it is before any edit.
-    pub(crate) fn dressed(&self, bill: &Bill, diagnostics: &mut Diagnostics) -> Result<Simulated> {
-        let simulated = self.cache(bill, diagnostics)?;
-        if !self.dresses() {
-            return Ok(simulated);
-        }
+    pub(crate) fn dressed(
+        &self,
+        bill: &Bill,
+        if_stale: IfStale,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Simulated>> {
+        let simulated = match self.cache(bill, if_stale, diagnostics)? {
+            Some(simulated) if self.dresses() => simulated,
+            bare => return Ok(bare),
+        };
         let casts: Vec<_> = bill.casts.iter().map(|cast| cast.dressed).collect();
         // A journal's key stands for the crowd alone, without the scenery.
         let (path, key) = (self.unedited_path(), simulated.journal.with(&self.plan.looks_digest).with_shown(&casts));
-        if self.fresh_or_borrowed::<()>(&path, key).is_none() {
-            self.dress(bill, &simulated.path, &path).and_then(|()| self.store.stamp(&path, key, &()))?;
-        }
-        Ok(Simulated { path, key: simulated.key.with_shown(&key), ..simulated })
+        let dressed = self.refresh((&path, key), if_stale, || self.dress(bill, &simulated.path, &path))?;
+        Ok(dressed.map(|()| Simulated { path, key: simulated.key.with_shown(&key), ..simulated }))
     }
 
     fn dress(&self, bill: &Bill, from: &Path, to: &Path) -> Result<()> {

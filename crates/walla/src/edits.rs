@@ -14,8 +14,8 @@ use crate::Shot;
 use crate::dressing::Bill;
 use crate::freezing::releases;
 use crate::shot::copy;
-use crate::simulate::Simulated;
-use crate::store::{Key, with_warnings};
+use crate::simulate::{IfStale, Simulated};
+use crate::store::{Key, stamp_key, with_warnings};
 
 /// A note on what an area selects lists no more IDs than this.
 const LISTED: usize = 12;
@@ -40,14 +40,27 @@ impl Shot<'_> {
 
     /// What was learnt in making the cache at `path` from `key`. If that is stale and another cache in the work folder
     /// was made from the same, as that of a shot which this one includes and only edits is, it is copied.
-    pub(crate) fn fresh_or_borrowed<T: DeserializeOwned + serde::Serialize>(&self, path: &Path, key: Key) -> Option<T> {
-        self.store.fresh(path, key).or_else(|| {
-            let others = self.work.read_dir().ok()?.flatten().map(|entry| entry.path());
-            let mut caches = others.filter(|other| files::extension(other) == "walla");
-            let (twin, learnt) =
-                caches.find_map(|other| self.store.fresh(&other, key).map(|learnt| (other, learnt)))?;
-            copy(&twin, path).and_then(|()| self.store.stamp(path, key, &learnt)).ok().map(|()| learnt)
-        })
+    pub(crate) fn refresh<T: DeserializeOwned + serde::Serialize>(
+        &self,
+        (path, key): (&Path, Key),
+        if_stale: IfStale,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Option<T>> {
+        let known = self.store.fresh(path, key);
+        if known.is_some() || if_stale == IfStale::Stop {
+            return Ok(known);
+        }
+        let _alone =
+            self.store.lock(key, false, || self.watching.0.note("Waiting for another run to make the same crowd"));
+        let borrowed = |twin: PathBuf| {
+            self.store.fresh::<T>(&twin, key)?;
+            // Its own shot may replace it meanwhile.
+            copy(&twin, path).ok().and_then(|()| self.store.fresh(&twin, key))
+        };
+        let others = self.work.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let twin = others.filter(|other| files::extension(other) == "walla").find_map(borrowed);
+        let learnt = twin.map_or_else(make, Ok)?;
+        self.store.stamp(path, key, &learnt).map(|()| Some(learnt))
     }
 
     /// The cache that every later stage sees.
@@ -60,10 +73,37 @@ impl Shot<'_> {
     }
 
     pub(crate) fn edited_from(&self, bill: &Bill, diagnostics: &mut Diagnostics) -> Result<(Simulated, Touched)> {
-        let simulated = self.dressed(bill, diagnostics)?;
-        if self.plan.edits.is_empty() {
-            return Ok((simulated, Vec::new()));
+        let mut warnings = Diagnostics::default();
+        if let Ok(Some(found)) = self.locked_stages(bill, IfStale::Stop, &mut warnings) {
+            diagnostics.extend(warnings);
+            return Ok(found);
         }
+        Ok(self.locked_stages(bill, IfStale::Make, diagnostics)?.expect("every stage has been made"))
+    }
+
+    /// Many runs can read a shot's caches at once, and one can write them.
+    pub(crate) fn locked_stages(
+        &self,
+        bill: &Bill,
+        if_stale: IfStale,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<(Simulated, Touched)>> {
+        let waiting = || self.watching.0.note(&format!("Waiting for another run in {}", self.work.display()));
+        let lock = self.store.lock(stamp_key(&self.in_work("caches")), if_stale == IfStale::Stop, waiting);
+        let found = self.stages(bill, if_stale, diagnostics)?;
+        Ok(found.map(|(cache, touched)| (Simulated { lock: lock.into(), ..cache }, touched)))
+    }
+
+    pub(crate) fn stages(
+        &self,
+        bill: &Bill,
+        if_stale: IfStale,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<(Simulated, Touched)>> {
+        let simulated = match self.dressed(bill, if_stale, diagnostics)? {
+            Some(simulated) if !self.plan.edits.is_empty() => simulated,
+            unedited => return Ok(unedited.map(|cache| (cache, Vec::new()))),
+        };
         let (path, known) = (self.in_work("walla"), self.selections()?);
         let takes = self.plan.edits.iter().flat_map(|edit| edit.animating.takes());
         let mut read = takes.flat_map(|take| walla_formats::dependencies(&take.path));
@@ -75,6 +115,7 @@ impl Shot<'_> {
         let mut selections = known.clone();
         let (touched, warnings) = match self.store.fresh(&path, key_with(&known)) {
             Some(made) => made,
+            None if if_stale == IfStale::Stop => return Ok(None),
             None => {
                 let made =
                     with_warnings(diagnostics, |own| self.edit(bill, [&simulated.path, &path], &mut selections, own))?;
@@ -87,14 +128,14 @@ impl Shot<'_> {
         };
         diagnostics.extend::<Diagnostics>(warnings);
         let key = key_with(&selections);
-        Ok((Simulated { path, key, ..simulated }, touched))
+        Ok(Some((Simulated { path, key, ..simulated }, touched)))
     }
 
     /// What this shot's areas have selected before.
-    fn selections(&self) -> Result<Selections> {
+    pub(crate) fn selections(&self) -> Result<Selections> {
         let path = self.in_work("selections.json");
         if !path.exists() {
-            return Ok(Selections::new());
+            return Ok(self.packed_selections.clone());
         }
         serde_json::from_str(&files::read_text(&path)?).map_err(|error| {
             let error = Diagnostic::error(format!("cannot read these selections: {error}")).at(Place::file(&path));

@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 10] = [
+const EXAMPLES: [(&str, &str); 11] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("portrait", include_str!("../shots/portrait.toml")),
@@ -18,6 +18,7 @@ const EXAMPLES: [(&str, &str); 10] = [
     ("herd", include_str!("../shots/herd.toml")),
     ("charge", include_str!("../shots/charge.toml")),
     ("hero", include_str!("../shots/hero.toml")),
+    ("million", include_str!("../shots/million.toml")),
 ];
 
 /// Writes an example to `folder/shot.toml`, and gives that path. It never replaces a shot that differs.

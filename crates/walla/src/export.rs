@@ -226,8 +226,11 @@ impl Shot<'_> {
         if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
             return Ok(());
         }
-        let assets = self.usd(&cache.path, to, &Selection::default(), diagnostics)?;
-        self.store.stamp(to, key, &[textures_beside(to), assets].concat())
+        let write = || {
+            let assets = self.usd(&cache.path, to, &Selection::default(), diagnostics)?;
+            Ok([textures_beside(to), assets].concat())
+        };
+        self.store.make(to, key, write).map(drop)
     }
 
     pub(crate) fn usd(

@@ -7,7 +7,7 @@ use glam::{DAffine3, Vec3};
 use walla_base::{Interval, Time};
 use walla_crowd::{AgentId, Crowd, Deformed, Member, Pose};
 use walla_geom::Mesh;
-use walla_render::{Figure, Figures, Model, Worn};
+use walla_render::{Figure, Figures, Likeness, Model, Worn};
 use walla_rig::Body;
 
 thread_local! {
@@ -71,6 +71,10 @@ impl Figures for CrowdFigures<'_> {
         let (bounds, drawn) = (self.crowd.bounds(id, interval), &roster.agents[agent]);
         let model = self.firsts[usize::from(drawn.cast)] + usize::from(drawn.member);
         (!bounds.is_empty()).then_some(Figure { model, bounds, scale: drawn.scale })
+    }
+
+    fn likeness(&self, agent: usize, interval: Interval) -> Option<Likeness> {
+        Some(self.crowd.likeness(AgentId(agent as u32), interval).into())
     }
 
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {

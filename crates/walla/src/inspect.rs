@@ -223,7 +223,7 @@ fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
 }
 
 fn cache(path: &Path) -> Result<Value> {
-    let crowd = walla_crowd::Crowd::open(path, None)?;
+    let crowd = walla_crowd::Crowd::open(path, Some(FrameRange { first: 0, last: 0 }))?;
     let (roster, FrameRange { first, last }) = (crowd.roster(), crowd.roster().frames);
     let casts = crowd.casts().iter().map(|(name, cast)| {
         let bodies: Vec<_> = cast.members.iter().map(|member| &member.body.name).collect();

@@ -74,8 +74,8 @@ impl Shot<'_> {
         }
         diagnostics.stop_on_errors()?;
         let (bill, first) = (self.bill(diagnostics)?, self.plan.direction.frames.first);
-        let cache = self.edited_from(&bill, diagnostics)?.0.path;
-        let mut crowd = Crowd::open(&cache, Some(FrameRange { first, last: first }))?;
+        let cache = self.edited_from(&bill, diagnostics)?.0;
+        let mut crowd = Crowd::open(&cache.path, Some(FrameRange { first, last: first }))?;
         let chosen = sheets.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
         let present: Vec<_> = crowd.agents().filter(|&agent| crowd.is_ever_present(agent)).collect();
         let mut casts = Vec::new();

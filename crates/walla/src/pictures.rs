@@ -1,15 +1,18 @@
 //! The stages that render frames and make a movie of them.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
 use walla_host::Host;
-use walla_render::{Figures, Holdouts, Plate, RenderSettings, Renderer, WithProps, check_movie_size, write_movie};
-use walla_scene::Camera;
+use walla_render::{
+    Figures, Grade, Holdouts, Plate, RenderSettings, Renderer, WithProps, check_movie_size, write_movie,
+};
+use walla_scene::{Camera, Prop, Set};
 use walla_serve::Remote;
 
 use crate::Shot;
+use crate::assets::unknown_name;
 use crate::deformer::Rigged;
 use crate::figures::CrowdFigures;
 use crate::sets::hand_over;
@@ -18,6 +21,11 @@ use crate::store::Key;
 
 /// With more poses than this for each agent, the geometry budget is costing much time.
 const THRASHING: usize = 10;
+/// The recipes of no more agent-frames than this are in memory at once.
+const LOADED: u64 = 12_000_000;
+
+/// A frame's number, its PNG, and what that stands for.
+pub(crate) type Frame = (i32, PathBuf, Key);
 
 /// How carefully frames are rendered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +40,15 @@ pub enum Finish {
 /// Where a render's agents come from.
 #[derive(Clone, Copy)]
 pub(crate) enum Supply<'a> {
-    Cache(&'a Path),
+    Cache(&'a Simulated),
     Served(&'a Remote),
+}
+
+/// What every frame has beside its agents.
+struct Scene<'a> {
+    set: Option<&'a Set>,
+    props: &'a [Prop],
+    grades: Vec<(Range<u32>, Grade)>,
 }
 
 impl Shot<'_> {
@@ -64,6 +79,8 @@ impl Shot<'_> {
         let shot_key =
             crowd.with(env!("WALLA_PICTURE_CODE")).with_shown(&(self.rendered_camera(), self.settings(finish)));
         let shot_key = shot_key.with_shown(&self.deformer.map(|(deformer, pixels)| (deformer.version(), pixels)));
+        let lods = look.lods.iter().map(|lod| (lod.names.iter().map(|name| &name.0).collect::<Vec<_>>(), lod.grade));
+        let shot_key = shot_key.with_shown(&lods.collect::<Vec<_>>());
         // Plates are too large to hash on every run, so their sizes and dates stand for them.
         let plate = |frame: i32| {
             let plate = look.plate.as_ref()?;
@@ -80,14 +97,13 @@ impl Shot<'_> {
         self.settings(finish) != self.plan.look.render
     }
 
-    /// Renders the frames that are out of date, and gives each frame's PNG. No draft replaces a finished frame.
-    pub(crate) fn frames(
+    /// Where some frames go, and whether those are the names of drafts. No draft replaces a finished frame.
+    pub(crate) fn outputs(
         &self,
-        (supply, crowd): (Supply, Key),
+        crowd: Key,
         folder: &Path,
         (frames, finish): (FrameRange, Finish),
-    ) -> Result<Vec<PathBuf>> {
-        let (look, rate, settings) = (&self.plan.look, self.plan.direction.rate, self.settings(finish));
+    ) -> (Vec<Frame>, bool) {
         let named = |mark: &str, frame: i32| folder.join(format!("{}{mark}.{frame:04}.png", self.plan.name));
         let is_fresh = |path: &Path, key: Key| self.store.fresh::<()>(path, key).is_some();
         let is_finished = |(frame, key): (i32, Key)| {
@@ -95,42 +111,82 @@ impl Shot<'_> {
         };
         let mut finals = frames.iter().zip(self.frame_keys(crowd, (frames, Finish::Final)));
         let mark = if self.is_rough(finish) && finals.any(is_finished) { ".draft" } else { "" };
-        if !mark.is_empty() {
+        let all = frames.iter().zip(self.frame_keys(crowd, (frames, finish)));
+        (all.map(|(frame, key)| (frame, named(mark, frame), key)).collect(), !mark.is_empty())
+    }
+
+    pub(crate) fn is_stale(&self, (_, png, key): &Frame) -> bool {
+        let is_stale = |path: &Path| self.store.fresh::<()>(path, *key).is_none();
+        is_stale(png) || self.plan.look.exr && is_stale(&png.with_extension("exr"))
+    }
+
+    /// Renders the frames that are out of date, and gives each frame's PNG.
+    pub(crate) fn frames(
+        &self,
+        (supply, crowd): (Supply, Key),
+        folder: &Path,
+        (frames, finish): (FrameRange, Finish),
+    ) -> Result<Vec<PathBuf>> {
+        let (outputs, are_beside) = self.outputs(crowd, folder, (frames, finish));
+        if are_beside {
             let (folder, name) = (folder.display(), &self.plan.name);
             self.watching.0.note(&format!("{folder} has finished frames, so the drafts are {name}.draft.FRAME.png"));
         }
-        let pngs: Vec<_> = frames.iter().map(|frame| named(mark, frame)).collect();
-        let outputs: Vec<_> = pngs.iter().cloned().zip(self.frame_keys(crowd, (frames, finish))).collect();
-        let is_stale = |(png, key): &(PathBuf, Key)| {
-            !is_fresh(png, *key) || look.exr && !is_fresh(&png.with_extension("exr"), *key)
-        };
-        let stale: Vec<_> = frames.iter().zip(&outputs).filter(|(_, output)| is_stale(output)).collect();
-        let (Some(&(first, _)), Some(&(last, _))) = (stale.first(), stale.last()) else { return Ok(pngs) };
+        let pngs = outputs.iter().map(|output| output.1.clone()).collect();
+        self.render_stale(supply, outputs, finish).map(|()| pngs)
+    }
 
-        self.check_plate(stale.iter().map(|(frame, _)| *frame))?;
+    pub(crate) fn render_stale(&self, supply: Supply, outputs: Vec<Frame>, finish: Finish) -> Result<()> {
+        let stale: Vec<_> = outputs.into_iter().filter(|output| self.is_stale(output)).collect();
+        let Some(&(first, ..)) = stale.first() else { return Ok(()) };
+
+        self.check_plate(stale.iter().map(|output| output.0))?;
         let (set, mut props) = (self.set_again()?, self.props(&mut Diagnostics::default())?);
-        let host: Host;
-        let local: Box<dyn Figures>;
-        let agents: &dyn Figures = match supply {
+        let cache = match supply {
+            Supply::Cache(cache) => cache,
             Supply::Served(remote) => {
                 hand_over(&mut props, remote.held());
-                remote
-            }
-            Supply::Cache(cache) => {
-                host = Host::open(cache, Some([first, last]))?;
-                hand_over(&mut props, &host.crowd().roster().held);
-                local = match self.deformer {
-                    Some(deformer) => Box::new(Rigged::new(&host, deformer)),
-                    None => Box::new(CrowdFigures::new(host.crowd())),
-                };
-                &*local
+                let scene = Scene { set: set.as_ref(), props: &props, grades: self.grades(remote.groups().collect())? };
+                self.watching.begin("Rendering", stale.len() as u64);
+                return self.shoot((remote, &scene), &stale, (finish, first));
             }
         };
-        let figures = WithProps::new(agents, &props, rate);
-        let renderer = Renderer::new(set.as_ref(), &figures)?;
-        let (camera, holdouts) = (self.rendered_camera(), self.holdouts(agents.count(), props.len()));
+        let agents: u64 = self.plan.direction.groups.iter().map(|group| u64::from(group.count)).sum();
+        let window = |frame: &Frame| i64::from(frame.0 - first) / (LOADED / agents.max(1)).max(1) as i64;
+        let batches: Vec<_> = stale.chunk_by(|a, b| window(a) == window(b)).collect();
+        let ends = |batch: &[Frame]| [batch[0].0, batch[batch.len() - 1].0];
+        let mut host = Host::open(&cache.path, Some(ends(batches[0])))?;
+        drop(cache.lock.take());
+        let roster = host.crowd().roster();
+        hand_over(&mut props, &roster.held);
+        let grades = self.grades(roster.groups.iter().map(|group| (&*group.name, group.agents.clone())).collect())?;
+        let scene = Scene { set: set.as_ref(), props: &props, grades };
         self.watching.begin("Rendering", stale.len() as u64);
-        for (frame, (png, key)) in stale {
+        for batch in batches {
+            if batch[0].0 != first {
+                host.load(ends(batch))?;
+            }
+            match self.deformer {
+                Some(deformer) => self.shoot((&Rigged::new(&host, deformer), &scene), batch, (finish, first)),
+                None => self.shoot((&CrowdFigures::new(host.crowd()), &scene), batch, (finish, first)),
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Renders and writes some frames. Notes are given only at the `first` of all.
+    fn shoot(
+        &self,
+        (agents, scene): (&dyn Figures, &Scene),
+        frames: &[Frame],
+        (finish, first): (Finish, i32),
+    ) -> Result<()> {
+        let (look, rate, settings) = (&self.plan.look, self.plan.direction.rate, self.settings(finish));
+        let figures = WithProps::new(agents, scene.props, rate);
+        let mut renderer = Renderer::new(scene.set, &figures)?;
+        renderer.grade(scene.grades.clone());
+        let (camera, holdouts) = (self.rendered_camera(), self.holdouts(agents.count(), scene.props.len()));
+        for &(frame, ref png, key) in frames {
             let plate = look.plate.as_ref().map(|plate| Plate::read(&plate.file(frame))).transpose()?;
             plate.iter().filter(|_| frame == first).for_each(|plate| self.note_shape(plate));
             let (backing, lit) = (plate.as_ref().zip(Some(&holdouts)), (&camera, &look.daylight(frame.into())));
@@ -138,15 +194,30 @@ impl Shot<'_> {
             if frame == first && picture.stats.deformations > THRASHING * picture.stats.agents_deformed {
                 self.watching.0.note("agents are deformed many times over: a larger `geometry_budget` would be faster");
             }
-            picture.write_png(png)?;
-            self.store.stamp(png, *key, &())?;
-            if look.exr {
-                picture.write_exr(&png.with_extension("exr"))?;
-                self.store.stamp(&png.with_extension("exr"), *key, &())?;
+            self.store.make(png, key, || picture.write_png(png))?;
+            if let Some(exr) = look.exr.then(|| png.with_extension("exr")) {
+                self.store.make(&exr, key, || picture.write_exr(&exr))?;
             }
             self.watching.advance(1);
         }
-        Ok(pngs)
+        Ok(())
+    }
+
+    /// The agents that `[[render.lod]]` names, among some groups.
+    fn grades(&self, groups: Vec<(&str, Range<u32>)>) -> Result<Vec<(Range<u32>, Grade)>> {
+        let group = |name: &str| groups.iter().find(|group| group.0 == name).map(|group| group.1.clone());
+        let agent = |id: &str| id.rsplit_once('_').and_then(|(name, index)| group(name)?.nth(index.parse().ok()?));
+        let mut all = Vec::new();
+        for lod in &self.plan.look.lods {
+            all.extend(lod.names.is_empty().then_some((0..u32::MAX, lod.grade)));
+            for (name, place) in &lod.names {
+                let cause = || format!("no group or agent is called {name:?}");
+                let unknown =
+                    || unknown_name(cause(), name, "the crowd", groups.iter().map(|own| own.0)).at(place.clone());
+                all.push((group(name).or_else(|| agent(name).map(|at| at..at + 1)).ok_or_else(unknown)?, lod.grade));
+            }
+        }
+        Ok(all)
     }
 
     /// Fails unless the plate has an image for each of some frames, before any time is spent on them.
@@ -180,33 +251,52 @@ impl Shot<'_> {
         check_movie_size(self.settings(finish).size).map_err(|error| error.hint(hint).into())
     }
 
-    /// Brings a movie of some frames up to date, and gives its path. A draft or a part that would replace a better
-    /// movie of the whole shot goes beside it.
-    pub(crate) fn movie(
+    /// Where a movie of some frames goes, what it stands for, and any better movie of the whole shot that it goes beside.
+    pub(crate) fn movie_output(
         &self,
-        cache: &Simulated,
-        pngs: &[PathBuf],
+        crowd: Key,
         folder: &Path,
         (frames, finish): (FrameRange, Finish),
-    ) -> Result<PathBuf> {
-        let key_of = |what| self.frame_keys(cache.key, what).fold(Key::new("movie"), |all, key| all.with_shown(&key));
+    ) -> (PathBuf, Key, Option<PathBuf>) {
+        let key_of = |what| self.frame_keys(crowd, what).fold(Key::new("movie"), |all, key| all.with_shown(&key));
         let is_fresh = |path: &Path, key: Key| self.store.fresh::<()>(path, key).is_some();
         let named = |mark: &str| folder.join(format!("{}{mark}.mp4", self.plan.name));
-        let (all, key, mut path) = (self.plan.direction.frames, key_of((frames, finish)), named(""));
+        let (all, key, path) = (self.plan.direction.frames, key_of((frames, finish)), named(""));
         let holds_whole = |finish: Finish| path.exists() && is_fresh(&path, key_of((all, finish)));
         let draft = if self.is_rough(finish) { ".draft" } else { "" };
         let part = if frames == all { String::new() } else { format!(".{}-{}", frames.first, frames.last) };
         if (!draft.is_empty() || frames != all) && holds_whole(Finish::Final)
             || frames != all && holds_whole(Finish::Draft)
         {
-            let kept = std::mem::replace(&mut path, named(&format!("{draft}{part}")));
+            return (named(&format!("{draft}{part}")), key, Some(path));
+        }
+        (path, key, None)
+    }
+
+    /// Brings a movie of some frames up to date, and gives its path.
+    pub(crate) fn movie(
+        &self,
+        crowd: Key,
+        pngs: &[PathBuf],
+        folder: &Path,
+        what: (FrameRange, Finish),
+    ) -> Result<PathBuf> {
+        let (path, key, kept) = self.movie_output(crowd, folder, what);
+        if let Some(kept) = kept {
             self.watching.0.note(&format!("{} is up to date, so this movie is {}", kept.display(), path.display()));
         }
-        if !is_fresh(&path, key) {
+        let are_ours = || {
+            let mut each = pngs.iter().zip(self.frame_keys(crowd, what));
+            let Some((png, _)) = each.find(|(png, key)| self.store.fresh::<()>(png, *key).is_none()) else {
+                return Ok(());
+            };
+            let error = Diagnostic::error("another run has replaced this frame").at(Place::file(png));
+            Err(error.hint("run again, or give each run a folder of its own with -o").into())
+        };
+        if self.store.fresh::<()>(&path, key).is_none() {
             self.watching.begin("Encoding the movie", 1);
-            write_movie(pngs, self.plan.direction.rate, &path)?;
+            self.store.make(&path, key, || write_movie(pngs, self.plan.direction.rate, &path, &are_ours))?;
             self.watching.advance(1);
-            self.store.stamp(&path, key, &())?;
         }
         Ok(path)
     }

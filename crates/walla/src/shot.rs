@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::Value;
 use walla_base::files::{self, AtomicFile};
 use walla_base::{Diagnostic, Place};
 
+use crate::packing::Manifest;
 use crate::pictures::Supply;
 use crate::store::Store;
 use crate::watcher::Watching;
@@ -15,6 +17,7 @@ use crate::{Deformer, Finish, Result, Selection, Steering, Watcher};
 
 /// A run writes USD by itself only for fewer agent-frames than this.
 const USD_AGENT_FRAMES: u64 = 500_000;
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// How a shot is opened.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +27,10 @@ pub struct Options {
     pub work: Option<PathBuf>,
     /// Overrides, each `key=value` with the value in TOML.
     pub with: Vec<String>,
+    /// What its outputs are called. The default is the name of its file.
+    pub name: Option<String>,
+    /// The least time between the checkpoints of a simulation. The default is 30 seconds.
+    pub checkpoint_interval: Option<Duration>,
 }
 
 /// The pictures for approval that [`Shot::cast`] draws. Each is a `.png` file.
@@ -57,6 +64,10 @@ pub struct Outputs {
 /// A shot file, read and checked. Each stage first brings the stages before it up to date.
 pub struct Shot<'a> {
     pub(crate) plan: walla_shot::Shot,
+    pub(crate) path: PathBuf,
+    /// What its areas select, if it is from a pack and the work folder does not say.
+    pub(crate) packed_selections: walla_edit::Selections,
+    pub(crate) checkpoint_interval: Duration,
     pub(crate) work: PathBuf,
     pub(crate) store: Store,
     pub(crate) watching: Watching<'a>,
@@ -68,20 +79,29 @@ pub struct Shot<'a> {
 }
 
 impl<'a> Shot<'a> {
-    /// Reads a shot and its includes, and finds its files. Nothing is written yet.
+    /// Reads a shot and its includes, or the shot in a pack's folder, and finds its files. Nothing is written yet.
     pub fn open(path: impl AsRef<Path>, options: &Options, watcher: &'a dyn Watcher) -> Result<Self> {
         let (path, watching) = (path.as_ref(), Watching(watcher));
-        let plan = watching.over(|diagnostics| {
+        let pack = Manifest::find(path).map_err(crate::Error)?;
+        let beside = pack.as_ref().map_or(path.to_owned(), |(folder, _)| folder.join("out"));
+        let (path, with, packed_selections) = match pack {
+            Some((folder, pack)) => {
+                (&folder.join(pack.shot), [pack.with, options.with.clone()].concat(), pack.selections)
+            }
+            None => (&path.to_owned(), options.with.clone(), Default::default()),
+        };
+        let mut plan = watching.over(|diagnostics| {
             if files::extension(path) == "walla" {
                 let error = Diagnostic::error("this is a cache, and a shot is needed").at(Place::file(path));
                 return Err(error
                     .hint("name the .toml that it was made from; `export` and `inspect` take caches")
                     .into());
             }
-            walla_shot::Shot::open(path, &options.with, walla_stock::CASTING, diagnostics)
+            walla_shot::Shot::open(path, &with, walla_stock::CASTING, diagnostics)
         })?;
+        plan.name = options.name.clone().unwrap_or(plan.name);
         let work = options.work.clone().unwrap_or_else(|| {
-            let (folder, beside) = (path.with_file_name("."), path.with_file_name("out"));
+            let (folder, beside) = (beside.with_file_name("."), beside.with_file_name("out"));
             if tempfile::tempfile_in(if beside.is_dir() { &beside } else { &folder }).is_ok() {
                 return beside;
             }
@@ -90,6 +110,9 @@ impl<'a> Shot<'a> {
         });
         Ok(Self {
             plan,
+            path: path.clone(),
+            packed_selections,
+            checkpoint_interval: options.checkpoint_interval.unwrap_or(CHECKPOINT_INTERVAL),
             store: Store(work.join(".prepared")),
             work,
             watching,
@@ -136,7 +159,7 @@ impl<'a> Shot<'a> {
                 return self.frames((Supply::Served(&remote), key), folder, (frames, finish));
             }
             let cache = self.edited(diagnostics)?;
-            self.frames((Supply::Cache(&cache.path), cache.key), folder, (frames, finish))
+            self.frames((Supply::Cache(&cache), cache.key), folder, (frames, finish))
         })
     }
 
@@ -166,12 +189,11 @@ impl<'a> Shot<'a> {
             if self.store.fresh::<()>(&named("walla"), cache.key).is_none()
                 && !is_same_file(&cache.path, &named("walla"))
             {
-                copy(&cache.path, &named("walla")).and_then(|()| self.store.stamp(&named("walla"), cache.key, &()))?;
+                self.store.make(&named("walla"), cache.key, || copy(&cache.path, &named("walla")))?;
             }
             usd.iter().try_for_each(|usd| self.refresh_usd(&cache, usd, diagnostics))?;
-            let pictures =
-                self.frames((Supply::Cache(&cache.path), cache.key), &folder.join("frames"), (frames, finish))?;
-            let movie = self.movie(&cache, &pictures, folder, (frames, finish))?;
+            let pictures = self.frames((Supply::Cache(&cache), cache.key), &folder.join("frames"), (frames, finish))?;
+            let movie = self.movie(cache.key, &pictures, folder, (frames, finish))?;
             Ok(Outputs { cache: named("walla"), frames: pictures, movie, usd })
         })
     }

@@ -1,15 +1,16 @@
 //! The stage that simulates a shot into its cache.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use walla_anim::ClipId;
-use walla_base::{Diagnostic, Diagnostics, Result};
+use walla_base::{Diagnostic, Diagnostics, Lock, Progress, Result};
 use walla_crowd::{AgentId, CacheWriter};
 use walla_mocap::Moves;
 use walla_nav::{NavMesh, NavSettings};
 use walla_scene::Ground;
 use walla_shot::Casting;
-use walla_sim::{GroupDirection, Helm, Simulation, Survey, Tally, Troupe};
+use walla_sim::{GroupDirection, Helm, Keeping, Simulation, Survey, Tally, Troupe};
 
 use crate::assets::unknown_name;
 use crate::binding::Binder;
@@ -31,10 +32,25 @@ pub(crate) struct Simulated {
     pub tally: Tally,
     /// What the store keeps its journal under.
     pub journal: Key,
+    /// Keeps other runs from replacing it. Whoever has opened the file can take this, and drop it.
+    pub lock: Cell<Lock>,
+}
+
+/// What a stage does about a cache that is out of date.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfStale {
+    Make,
+    /// It gives none, and writes nothing.
+    Stop,
 }
 
 impl Shot<'_> {
-    pub(crate) fn cache(&self, bill: &Bill, diagnostics: &mut Diagnostics) -> Result<Simulated> {
+    pub(crate) fn cache(
+        &self,
+        bill: &Bill,
+        if_stale: IfStale,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Simulated>> {
         let mut quiet = Diagnostics::default();
         let mut cast = |cast: &Billing| {
             let blends = cast.plan.wardrobe.blends.iter().map(|blend| cast.book.bodies(&blend.0, &mut quiet));
@@ -48,15 +64,14 @@ impl Shot<'_> {
         let key = key.with_shown(&self.steering.map(Steering::version));
 
         let path = self.simulated_path();
-        let (tally, warnings) = match self.fresh_or_borrowed(&path, key) {
-            Some(known) => known,
-            None => {
-                let made = with_warnings(diagnostics, |own| self.simulate_into(&path, bill, [set_key, key], own))?;
-                self.store.stamp(&path, key, &made).map(|()| made)?
-            }
-        };
+        let simulate = || with_warnings(diagnostics, |own| self.simulate_into(&path, bill, [set_key, key], own));
+        let Some((tally, warnings)) = self.refresh((&path, key), if_stale, simulate)? else { return Ok(None) };
+        if if_stale == IfStale::Make {
+            let _ = std::fs::remove_dir_all(self.store.scratch(&path));
+        }
         diagnostics.extend::<Diagnostics>(warnings);
-        Ok(Simulated { path, key: self.with_scenery(key)?, tally, journal: key.with(JOURNAL) })
+        let (journal, lock) = (key.with(JOURNAL), Cell::default());
+        Ok(Some(Simulated { path, key: self.with_scenery(key)?, tally, journal, lock }))
     }
 
     fn simulate_into(
@@ -140,17 +155,22 @@ impl Shot<'_> {
         };
         let troupes: Vec<_> = picks.iter().zip(0..).map(troupe).collect();
 
-        let mut simulation = Simulation::new(&direction, &troupes, (&props, approval.as_ref()), diagnostics)?;
+        self.watching.begin("Placing", 1);
+        let simulation = Simulation::new(&direction, &troupes, (&props, approval.as_ref()), diagnostics)?;
         let helm = self.steering.map(|steering| {
             let roster = simulation.roster();
             let ids: Vec<_> = (0..roster.agents.len() as u32).map(|agent| roster.name(AgentId(agent))).collect();
             move |survey: &mut Survey| consult(steering, &ids, survey)
         });
-        let tally = simulation.run(helm.as_ref().map(|helm| helm as Helm), &self.watching, diagnostics)?;
-        self.store.save(key.with(JOURNAL), &simulation.journal())?;
+        // Steering keeps a state of its own, which no checkpoint has.
+        let interval = helm.is_none().then_some(self.checkpoint_interval);
+        let keeping = Keeping { folder: self.store.scratch(path), identity: key.name(), interval };
+        let outcome =
+            simulation.run((helm.as_ref().map(|helm| helm as Helm), &keeping), &self.watching, diagnostics)?;
+        self.store.save(key.with(JOURNAL), &outcome.journal())?;
         let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
-        CacheWriter::create(path, simulation.roster(), &blocks)?.finish(|agent| simulation.recipe(agent))?;
-        Ok(tally)
+        CacheWriter::create(path, outcome.roster(), &blocks)?.finish_in_runs(|agents| outcome.recipes(agents))?;
+        Ok(outcome.tally)
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use walla_base::{Diagnostics, Result, files};
+use walla_base::{Diagnostics, Lock, Result, files};
 use walla_crowd::sealed::{seal_value, unseal_value};
 
 /// A hash of some inputs, and of the code that works on them.
@@ -29,7 +29,7 @@ impl Key {
         self.with(format!("{input:?}"))
     }
 
-    fn name(self) -> String {
+    pub fn name(self) -> String {
         self.0[..16].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
@@ -86,9 +86,26 @@ impl Store {
         (stamp.key == key && Some(stamp.state) == state(output)).then_some(stamp.learnt)
     }
 
-    /// Notes that an output has just been made from `key`.
+    /// Writes an output, and notes that it was made from `key` with what was learnt. No other run gets in between.
+    pub fn make<T: Serialize>(&self, output: &Path, key: Key, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _alone = self.lock(stamp_key(output), false, || ());
+        let learnt = write()?;
+        self.stamp(output, key, &learnt).map(|()| learnt)
+    }
+
+    /// The same for one that has just been written, by a run that no other can get in the way of.
     pub fn stamp(&self, output: &Path, key: Key, learnt: &impl Serialize) -> Result<()> {
         state(output).map_or(Ok(()), |state| self.save(stamp_key(output), &Stamp { key, state, learnt }).map(drop))
+    }
+
+    /// `waiting` is called if another run has it.
+    pub fn lock(&self, key: Key, is_shared: bool, waiting: impl FnOnce()) -> Lock {
+        Lock::take(&self.0.join("locks").join(key.name()), is_shared, waiting)
+    }
+
+    /// A folder for the work toward an output.
+    pub fn scratch(&self, output: &Path) -> PathBuf {
+        self.0.join(format!("toward-{}", stamp_key(output).name()))
     }
 }
 
@@ -107,8 +124,12 @@ pub(crate) fn with_warnings<T>(
     }
 }
 
-fn stamp_key(output: &Path) -> Key {
-    Key([0; 32]).with(std::path::absolute(output).unwrap_or(output.to_owned()).as_os_str().as_encoded_bytes())
+/// The same from any folder, and through any link to the output's own.
+pub(crate) fn stamp_key(output: &Path) -> Key {
+    let whole = std::path::absolute(output).unwrap_or(output.to_owned());
+    let real = |folder: &Path| Some(folder.canonicalize().ok()?.join(whole.strip_prefix(folder).ok()?));
+    let real = whole.ancestors().skip(1).find_map(real).unwrap_or(whole.clone());
+    Key([0; 32]).with(real.as_os_str().as_encoded_bytes())
 }
 
 fn state(output: &Path) -> Option<(u64, SystemTime)> {

@@ -1,5 +1,6 @@
 //! Builds a binary tree by the surface area heuristic, then gathers it into wide nodes.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use glam::Vec3A;
@@ -11,6 +12,8 @@ use crate::lanes::LANES;
 const BINS: usize = 16;
 /// Leaves that will share a wide node whatever the split are not worth binning.
 const FEW: usize = 8;
+/// A figure with no more patches than this is far off, and too few rays meet it to repay a good tree.
+const COARSE: usize = 8 * LANES;
 
 /// A box in vector registers, which [`Aabb`] is not.
 #[derive(Clone, Copy)]
@@ -55,7 +58,16 @@ impl Tree {
 
     /// A tree whose leaves are the items themselves.
     pub fn over(bounds: &[Aabb]) -> Self {
-        Self::grow(bounds, 1, |_| false, |items| items[0])
+        if !(LANES + 1..=COARSE).contains(&bounds.len()) {
+            return Self::grow(bounds, 1, |_| false, |items| items[0]);
+        }
+        // Slices across its longest side.
+        let axis = bounds.iter().fold(Aabb::EMPTY, |all, &own| all.union(own)).size().max_position();
+        let mut order: Vec<_> = bounds.iter().map(|own| own.centre()[axis]).zip(LEAF..).collect();
+        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let node = |items: &[(f32, u32)]| Children(from_fn(|lane| items.get(lane).map_or(NO_CHILD, |item| item.1)));
+        let root = Children(from_fn(|lane| if lane * LANES < order.len() { lane as u32 + 1 } else { NO_CHILD }));
+        Self { nodes: std::iter::once(root).chain(order.chunks(LANES).map(node)).collect() }
     }
 
     /// `number` is told of each leaf's items.

@@ -313,6 +313,17 @@ impl PosedPatches {
         size_of_val(&self.boxes[..]) + size_of_val(&self.points[..])
     }
 
+    /// Asks for a patch's points from memory.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        let first = index << usize::from(self.moves);
+        self.points
+            .get(first..=first + usize::from(self.moves))
+            .into_iter()
+            .flatten()
+            .for_each(walla_base::simd::prefetch);
+    }
+
     /// The patch that was added as number `index`.
     #[inline(always)]
     pub fn get<'a>(&'a self, index: usize, patch: &'a Patch, shown: LaneSet) -> PosedPatch<'a> {

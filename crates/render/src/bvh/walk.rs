@@ -4,6 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 use glam::{Vec3, Vec3A};
 
+use walla_base::simd::prefetch;
+
 use super::{Boxes, LEAF, Tree};
 use crate::lanes::{Floats, LANES, LaneSet, Vectors, splat};
 
@@ -136,7 +138,7 @@ pub(crate) struct Stack(Vec<Pending>);
 
 impl Tree {
     /// Visits the leaves that a beam enters before `far`, nearest first if `SORTED`. The visitor gives the new `far`;
-    /// a negative one ends the walk.
+    /// a negative one ends the walk. `foresee` is told of leaves that may come soon.
     #[inline(always)]
     pub fn walk<'a, S: Simd, const SORTED: bool>(
         &self,
@@ -144,12 +146,14 @@ impl Tree {
         boxes: &'a [Boxes],
         (beam, mut far): (&Beam, f32),
         Stack(stack): &mut Stack,
+        foresee: impl Fn(usize),
         mut visit: impl FnMut(Leaf<'a>) -> f32,
     ) {
         stack.clear();
         let lanes = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
         let (slabs, mut node) = (Slabs::new(beam), 0);
         loop {
+            prefetch(&self.nodes[node]);
             let (enters, mut left) = slabs.span(simd, &boxes[node], far);
             let mut keys = (enters.to_bits() & 0x7FFF_FFF0) | lanes;
             loop {
@@ -163,6 +167,15 @@ impl Tree {
                     }
                 }
                 let lane = if SORTED && !left.0.is_power_of_two() {
+                    // They wait for memory together, and not one after another.
+                    for child in
+                        [left.lowest(), left.0.max(1).ilog2() as usize % LANES].map(|at| self.nodes[node].0[at])
+                    {
+                        match boxes.get(child as usize) {
+                            Some(boxes) => prefetch(boxes),
+                            None => foresee((child - LEAF) as usize),
+                        }
+                    }
                     left.mask(simd).select(keys, u32x16::splat(simd, u32::MAX)).reduce_min() as usize % LANES
                 } else {
                     left.lowest()

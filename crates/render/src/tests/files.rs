@@ -30,12 +30,12 @@ fn a_movie_is_whole_or_absent() {
     ramp([37, 21]).write_png(&odd).unwrap();
     ramp([3, 1]).write_png(&tiny).unwrap();
     for (frames, cause) in [(&[&odd, &tiny][..], "3×1"), (&[&odd, &missing], "cannot read"), (&[], "at least one")] {
-        let error = write_movie(frames, FrameRate::FILM, &movie).unwrap_err();
+        let error = write_movie(frames, FrameRate::FILM, &movie, &|| Ok(())).unwrap_err();
         assert!(error.diagnostics()[0].cause.contains(cause), "{error:?}");
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
     }
     for (frame, fps) in [(&odd, 23.976), (&tiny, 120.0), (&odd, 1.0)] {
-        write_movie(&[frame; 3], FrameRate::new(fps).unwrap(), &movie).unwrap();
+        write_movie(&[frame; 3], FrameRate::new(fps).unwrap(), &movie, &|| Ok(())).unwrap();
         let bytes = std::fs::read(&movie).unwrap();
         let index = 32 + u64::from_be_bytes(bytes[40..48].try_into().unwrap()) as usize;
         assert_eq!((&bytes[36..40], &bytes[index + 4..index + 8]), (&b"mdat"[..], &b"moov"[..]));

@@ -74,6 +74,45 @@ fn only_agents_that_rays_reach_are_deformed_and_far_ones_coarsely() {
 }
 
 #[test]
+fn a_grade_sets_or_shifts_the_level_of_only_its_agents() {
+    let (balls, view) = field(Vec3::ZERO);
+    let levels = |grades: Vec<_>| {
+        let mut renderer = Renderer::new(None, &balls).unwrap();
+        renderer.grade(grades);
+        let settings = RenderSettings { bounces: 0, ..raw(64, 1) };
+        renderer.frame(&view, &Daylight::default(), 0.0, FrameRate::FILM, &settings).unwrap();
+        std::collections::BTreeSet::from_iter(std::mem::take(&mut *balls.asked.lock().unwrap()))
+    };
+    let (plain, graded) = (levels(Vec::new()), levels(vec![(0..50, Grade::Bias(9.0)), (44..45, Grade::Level(0))]));
+    assert!(plain.contains(&(4, 0)) && !plain.contains(&(44, 0)) && graded.contains(&(44, 0)), "{plain:?}");
+    let is_as_told = |&(agent, level): &(usize, usize)| match agent {
+        44 => level == 0,
+        0..50 => level == 2,
+        _ => level > 0,
+    };
+    assert!(graded.iter().all(is_as_told) && graded.contains(&(54, 1)), "{graded:?}");
+}
+
+#[test]
+fn adaptive_sampling_leaves_its_noisiest_pixels_cleaner_than_as_many_even_samples_do() {
+    let (balls, view) = (field(Vec3::ZERO).0, camera(Vec3::new(0.0, 3.0, 25.0), Vec3::Y * 2.0, 30.0));
+    let with = |samples: u32, noise: f32, seed: u64| {
+        render(None, &balls, &view, &Daylight::default(), &RenderSettings { noise, seed, ..raw(96, samples) })
+    };
+    let (converged, adaptive) = (with(1024, 0.0, 9), with(256, 0.004, 0));
+    let each = (adaptive.stats.camera_rays / (96 * 96)) as u32;
+    let errors = [&adaptive, &with(each, 0.0, 0)].map(|own| {
+        let shown = |light: &Vec3| (light.element_sum() / 3.0 + 0.01).sqrt();
+        let mut all: Vec<_> =
+            own.pixels.iter().zip(&converged.pixels).map(|(a, b)| (shown(a) - shown(b)).abs()).collect();
+        all.sort_by(f32::total_cmp);
+        all[all.len() * 99 / 100]
+    });
+    assert!((20..128).contains(&each) && errors[0] < 0.9 * errors[1], "{each} {errors:?}");
+    assert!((mean(&adaptive) / mean(&converged)).abs_diff_eq(Vec3::ONE, 0.004));
+}
+
+#[test]
 fn travel_deformation_and_the_camera_each_blur_by_the_shutter() {
     // Each moves the ball's right edge from x = 0.5 to 1.5 while the shutter is open, which leaves an even ramp.
     let (centre, eye) = (Vec3::Y * 50.0, Vec3::new(0.0, 50.0, 400.0));

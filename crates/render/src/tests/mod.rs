@@ -15,7 +15,7 @@ use walla_base::{FrameRate, Interval, Keyed, Time};
 use walla_geom::{Aabb, Material, Mesh, MeshPiece, Texture, Wrap};
 use walla_scene::{Camera, Daylight, Set};
 
-use crate::{Figure, Figures, Model, Picture, RenderSettings, Renderer};
+use crate::{Figure, Figures, Grade, Model, Picture, RenderSettings, Renderer};
 
 /// A closed unit sphere whose triangles share their vertices.
 fn sphere(rings: u32) -> Mesh {

@@ -16,7 +16,13 @@ use crate::trace::{Hits, Object, Rays, Tracer, World};
 fn with_tracer(level: Level, balls: &Balls, test: impl FnOnce(&mut Tracer)) {
     let models = Models::new(balls, &mut Images::default()).unwrap();
     let lens = Lens::new(&camera(Vec3::ZERO, Vec3::Z, 1.0), 0.0, &raw(8, 1), [0; 2]);
-    let agents = Agents::new(&models, Interval { start: Time(0), end: Time::from_seconds(1.0) }, &lens, 0.0).unwrap();
+    let agents = Agents::new(
+        &models,
+        Interval { start: Time(0), end: Time::from_seconds(1.0) },
+        &lens,
+        &RenderSettings { detail: 0.0, ..raw(1, 1) },
+    )
+    .unwrap();
     let cache = Cache::new(&agents, 1 << 30);
     test(&mut Tracer::new(level, World { ground_height: -1e9, set: None, agents: &agents, only: None }, &cache));
 }

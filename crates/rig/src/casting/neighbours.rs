@@ -44,7 +44,7 @@ fn neighbours(extras: &[Extra]) -> Vec<Vec<(u32, f32)>> {
         });
         best.map(|(_, other)| other)
     };
-    let mut all = vec![Vec::new(); extras.len()];
+    let mut all: Vec<_> = extras.iter().map(|_| Vec::with_capacity(2 * NEIGHBOURS + 2)).collect();
     for (own, best) in (0..extras.len()).into_par_iter().map(nearest).collect::<Vec<_>>().into_iter().enumerate() {
         for (rank, other) in best.into_iter().enumerate().filter(|&(_, other)| other != own) {
             let shows = 1.0 / ((rank + 1) * (rank + 1)) as f32;
@@ -75,7 +75,11 @@ pub fn draw_looks(extras: &[Extra], diagrams: &[Diagram], looks: &mut [Vec<u16>]
                         .fold(Random::default(), |all, odds| all.with(odds.to_bits().into()))
                 };
                 let terms: Vec<_> = extras.iter().zip(&nodes).map(terms).collect();
-                trade(extras, beside.get_or_insert_with(|| neighbours(extras)), (&histories, &terms), &mut options);
+                let beside = beside.get_or_insert_with(|| neighbours(extras));
+                // Only those who are alike so far can be twins.
+                let each = beside.par_iter_mut().zip(&histories);
+                each.for_each(|(others, own)| others.retain(|other| histories[other.0 as usize] == *own));
+                trade(extras, beside, &terms, &mut options);
             }
             looks.iter_mut().zip(options).for_each(|(look, option)| look.push(option));
         }
@@ -88,29 +92,32 @@ pub fn draw_looks(extras: &[Extra], diagrams: &[Diagram], looks: &mut [Vec<u16>]
 }
 
 /// Agents trade only if they drew on the same terms: from the same options, at the same odds.
-fn trade(
-    extras: &[Extra],
-    beside: &[Vec<(u32, f32)>],
-    (histories, terms): (&[Random], &[Random]),
-    options: &mut [u16],
-) {
-    let twins = |own: usize, options: &[u16]| {
-        let is_twin = |other: usize| options[other] == options[own] && histories[other] == histories[own];
-        beside[own].iter().filter(|other| is_twin(other.0 as usize)).map(|other| other.1).sum::<f32>()
+fn trade(extras: &[Extra], beside: &[Vec<(u32, f32)>], terms: &[Random], options: &mut [u16]) {
+    let offered = options.iter().try_fold(0, |all, &option| Some(all | 1u64.checked_shl(option.into())?));
+    let twins = |own: usize, option: u16, options: &[u16]| {
+        let shows = |&(other, shows): &(u32, f32)| if options[other as usize] == option { shows } else { 0.0 };
+        beside[own].iter().map(shows).sum::<f32>()
     };
     for (round, own) in (0..ROUNDS).flat_map(|round| (0..extras.len()).map(move |own| (round, own))) {
-        let mut shown = twins(own, options);
+        let (mut shown, random) = (twins(own, options[own], options), extras[own].random.named("trade").with(round));
+        // A bit for each of the first options that would do it no good.
+        let bit = |option: u16| 1u64.checked_shl(option.into()).unwrap_or(0);
+        let mut useless = bit(options[own]);
         for offer in 0..OFFERS {
-            if shown == 0.0 {
+            if shown == 0.0 || Some(useless) == offered {
                 break;
             }
-            let other =
-                extras[own].random.named("trade").with(round).with(offer).index(own.max(FIRST_FEW).min(extras.len()));
-            if terms[other] == terms[own] && options[other] != options[own] {
-                let before = shown + twins(other, options);
+            let other = random.with(offer).index(own.max(FIRST_FEW).min(extras.len()));
+            if useless & bit(options[other]) != 0 {
+                continue;
+            }
+            if twins(own, options[other], options) >= shown {
+                useless |= bit(options[other]);
+            } else if terms[other] == terms[own] {
+                let before = shown + twins(other, options[other], options);
                 options.swap(own, other);
-                match twins(own, options) {
-                    now if now + twins(other, options) < before => shown = now,
+                match twins(own, options[own], options) {
+                    now if now + twins(other, options[other], options) < before => shown = now,
                     _ => options.swap(own, other),
                 }
             }

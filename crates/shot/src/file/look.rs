@@ -1,6 +1,6 @@
 //! The camera, the light and the render settings as they were typed.
 
-use crate::values::{KeyedNumber, KeyedPoint, Maybe, Unit};
+use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Unit};
 
 tables! {
     pub struct CameraTable {
@@ -67,6 +67,9 @@ tables! {
         pub size: Maybe<[u32; 2]>,
         /// Light paths for each pixel. Default 16.
         pub samples: Maybe<u32>,
+        /// After 16 samples, a pixel gets no more once its error is under this share of white. At 0 all get every
+        /// sample. Default 0.004.
+        pub noise: Maybe<f32>,
         /// How often light may bounce. Default 4.
         pub bounces: Maybe<u32>,
         /// Whether to smooth the noise. Default true.
@@ -78,9 +81,26 @@ tables! {
         pub exposure: Maybe<f32>,
         /// How far a level of detail may stray, in pixels. At 0 every agent has full detail.
         pub detail: Maybe<f32>,
+        /// Overrules the level of detail of some agents. The last entry that names an agent holds.
+        #[serde(default)]
+        pub lod: Vec<At<LodTable>>,
+        /// Whether agents are red, orange, yellow, green and blue for levels 0 to 4. Default false.
+        pub show_lod: Option<bool>,
         /// Megabytes of deformed geometry to keep. Less costs time, and never changes a pixel. Default 256.
         pub geometry_budget: Maybe<f64>,
         /// Whether to write a linear `.exr` beside each `.png`. Default false.
         pub exr: Option<bool>,
+    }
+
+    pub struct LodTable {
+        /// A group. With neither this nor `agents`, it is for everyone.
+        pub group: Maybe<String>,
+        /// IDs.
+        #[serde(default)]
+        pub agents: Vec<At<String>>,
+        /// The level that every ray sees, from 0, the finest, to 4.
+        pub level: Maybe<u32>,
+        /// Each step doubles the error that `detail` allows, or below 0 halves it.
+        pub bias: Maybe<f32>,
     }
 }

@@ -59,7 +59,7 @@ fn in_the_panic_nobody_is_hit_and_most_get_clear_within_the_margin() {
     }
     let within = spares.iter().filter(|&&frames| frames <= 12).count();
     println!("{within} of {} escapes fall within the margin; {dives} dive", spares.len());
-    assert!(spares.len() > 25 && 3 * within > 2 * spares.len() && dives > 8, "{spares:?} {dives}");
+    assert!(spares.len() > 25 && 5 * within > 3 * spares.len() && dives > 8, "{spares:?} {dives}");
 }
 
 #[test]

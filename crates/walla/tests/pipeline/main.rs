@@ -9,6 +9,7 @@ mod casting;
 mod cues;
 mod cycles;
 mod deformation;
+mod distance;
 mod edits;
 mod escapes;
 mod faces;

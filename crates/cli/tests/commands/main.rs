@@ -1,5 +1,9 @@
 //! Runs the real binary.
 
+mod farms;
+mod interruptions;
+mod packs;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -47,6 +51,12 @@ fn with_shot() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("tiny.toml"), SHOT).unwrap();
     folder
+}
+
+/// The name and the bytes of each file in a folder, with what killed runs left.
+fn contents(folder: &Path) -> std::collections::BTreeMap<String, Vec<u8>> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
+    files.map(|entry| (entry.file_name().to_string_lossy().into_owned(), fs::read(entry.path()).unwrap())).collect()
 }
 
 #[test]
