@@ -75,7 +75,7 @@ impl<'a> CacheWriter<'a> {
             Ok(spans.map(|key| codec::encode(&recipes, clock, (key, last.min(key + CHUNK_KEYS)))).collect())
         };
         let starts: Vec<usize> = (0..agents.len()).step_by(CHUNK_AGENTS).collect();
-        for batch in starts.chunks(8 * rayon::current_num_threads()) {
+        for batch in starts.chunks(32 * rayon::current_num_threads()) {
             for chunks in batch.par_iter().map(encode).collect::<Result<Vec<_>>>()? {
                 let blocks = chunks.iter().map(|chunk| self.append(chunk)).collect::<Result<_>>()?;
                 self.index.chunks.push(blocks);

@@ -1,5 +1,6 @@
 //! Turns a group's starts into agents: their attributes, then their bodies and sizes, which those may choose.
 
+use rayon::prelude::*;
 use walla_base::Result;
 use walla_crowd::{Agent, AgentId, Attribute, Beat, Group, Roster};
 use walla_rig::casting::{Extra, draw_looks};
@@ -55,7 +56,7 @@ pub(crate) fn enlist(
         (starts.iter().zip(0..).map(extra).collect(), vec![Vec::new(); starts.len()]);
     draw_looks(&extras, &diagrams, &mut looks, call.early_slots().min(call.rules.slots.len()));
 
-    for ((start, index), look) in starts.iter().zip(0..).zip(looks) {
+    let draw = |(look, index): (&Vec<u16>, u32)| {
         let (random, member) = (random_of(index), look.first().copied().unwrap_or(0));
         let blend = group.roll_call.blends.get(usize::from(member)).and_then(|(others, amount)| {
             let other = *others.get(random.named("toward").index(others.len()))?;
@@ -68,22 +69,24 @@ pub(crate) fn enlist(
         if let Some(wanted) = height.or(group.height) {
             drawn.scale = wanted.draw(random.named("height")) as f32 / body.measure(|body| body.height);
         }
+        drawn
+    };
+    let all: Vec<_> = looks.par_iter().zip(0..starts.len() as u32).map(draw).collect();
+    let (clock, number) = (roster.clock, roster.groups.len() as u32);
+    let walker = |(start, look, drawn, index): (&Start, &Vec<u16>, &Agent, u32)| {
+        let (random, body) = (random_of(index), troupe.cast.look(drawn, &[]));
         let (fate, head) = (subjects[index as usize].0.random, index - u32::from(start.party.rank));
         let presence = match group.emit {
             _ if group.layout == Layout::Aloft => Presence::Aloft,
             None => Presence::Here,
             Some(frames) => {
                 let share = (f64::from(head) + f64::from(fate.named("birth").unit())) / f64::from(group.count);
-                Presence::Due(roster.clock.beat_of_frame(frames.low + (frames.high - frames.low) * share) as Beat)
+                Presence::Due(clock.beat_of_frame(frames.low + (frames.high - frames.low) * share) as Beat)
             }
         };
-        roster.agents.push(drawn);
-        if look.len() > 1 {
-            roster.set_look(AgentId(first + index), &look[1..], []);
-        }
         let mut walker = Walker {
             agent: first + index,
-            group: roster.groups.len() as u32,
+            group: number,
             index_in_group: index,
             presence,
             random,
@@ -91,7 +94,7 @@ pub(crate) fn enlist(
             party: start.party,
             size: body.measure(|body| body.fit.scale) * drawn.scale,
             scale: drawn.scale,
-            barred: call.barred(&look),
+            barred: call.barred(look),
             build: Build::of(body.member, drawn.scale * body.measure(|body| body.height) / body.member.height),
             spot: start.spot,
             lift: group.lift(),
@@ -100,7 +103,14 @@ pub(crate) fn enlist(
             ..Walker::default()
         };
         walker.heading = start.heading.unwrap_or_else(|| walker.standing_heading(group));
-        walkers.push(walker);
+        walker
+    };
+    walkers.extend((starts, &looks, &all, 0..starts.len() as u32).into_par_iter().map(walker));
+    for ((drawn, look), agent) in all.into_iter().zip(looks).zip(first..) {
+        roster.agents.push(drawn);
+        if look.len() > 1 {
+            roster.set_look(AgentId(agent), &look[1..], []);
+        }
     }
     roster.groups.push(Group { cases, ..roll });
     Ok(())

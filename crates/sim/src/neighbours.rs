@@ -370,7 +370,7 @@ mod tests {
             walker
         };
         let mut walkers = Walkers::default();
-        (0..200).for_each(|agent| walkers.push(walker(agent)));
+        walkers.extend((0..200).into_par_iter().map(walker));
         walkers.sort();
         let mut grid = Neighbours::new(&walkers.all);
         grid.note_all(&walkers);

@@ -29,9 +29,11 @@ fn turn_of(walker: &Walker) -> u32 {
 }
 
 impl Walkers {
-    pub fn push(&mut self, walker: Walker) {
-        self.slots.push(self.all.len() as u32);
-        self.all.push(Walker { slot: self.all.len() as u32, ..walker });
+    /// Adds the next agents.
+    pub fn extend(&mut self, walkers: impl IndexedParallelIterator<Item = Walker>) {
+        let slots = self.all.len() as u32..(self.all.len() + walkers.len()) as u32;
+        self.slots.extend(slots.clone());
+        self.all.par_extend(walkers.zip(slots).map(|(walker, slot)| Walker { slot, ..walker }));
     }
 
     /// Some agents, in the order of their numbers.
