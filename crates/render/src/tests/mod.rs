@@ -142,7 +142,7 @@ fn camera(position: Vec3, look_at: Vec3, width: f32) -> Camera {
 }
 
 fn raw(side: u32, samples: u32) -> RenderSettings {
-    RenderSettings { size: [side; 2], samples, denoise: false, ..RenderSettings::default() }
+    RenderSettings { size: [side; 2], samples, noise: 0.0, denoise: false, ..RenderSettings::default() }
 }
 
 fn render(set: Option<&Set>, balls: &Balls, camera: &Camera, light: &Daylight, settings: &RenderSettings) -> Picture {
