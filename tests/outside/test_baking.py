@@ -110,7 +110,8 @@ class Points(Case):
             own = np.concatenate(baked(ours.GetPrimAtPath(f"/World/{name}"), 1122))
             np.testing.assert_allclose(own, points[1122 - first], atol=1e-5)
         objects = json.loads(walla("inspect", packed, "--json").output)["objects"]
-        self.assertEqual([(it["frames"], it["bound"]) for it in objects], [([1001, 1240], 5e-4)] * 4)
+        # The shot's frames, and one beyond each end for motion blur.
+        self.assertEqual([(it["frames"], it["bound"]) for it in objects], [([1000, 1241], 5e-4)] * 4)
         self.assertLess(packed.stat().st_size, 0.1 * 4 * floats)
         self.assertGreater(floats, 4 * 240 * 3 * 10_000)
 

@@ -16,7 +16,8 @@ MEN = SHARED / "data/characters/quaternius_men"
 BODIES = ["man", "woman", "heavy_man", "old_woman", "tall_man"]
 WARDROBE = SHARED / "shots/wardrobe.toml"
 CLOTH = ("top", "coat", "legs", "shoes")
-STOCK = """frames = [1, 72]
+# Over a few strides, some pair of neighbours is in step by chance.
+STOCK = """frames = [1, 240]
 cast.town = { bodies = ["stock:people"], clips = ["stock:clips"] }
 group = [{ count = 20, cue = [{ go_to = [0, 0, 90], face = "talk" }] }]
 """
