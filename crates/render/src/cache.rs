@@ -11,8 +11,9 @@ use crate::agents::{Agents, Bounds, Deformed, PoseId, Scratch};
 use crate::lanes::LANES;
 use crate::shape::Placed;
 
-/// Poses that one thread can hold at once.
-const PINS: usize = 2048;
+/// A thread lets go of its poses when it holds this many. It finds them by a table with so many places.
+const PINS: usize = 4096;
+const PLACES: usize = 8 * PINS;
 /// A dropped pose of this many bytes leaves its outline, which is under a hundredth of that.
 const WORTH_AN_OUTLINE: usize = 64 << 10;
 
@@ -120,7 +121,9 @@ struct Pin<'a> {
 /// The poses that one thread is tracing. It reaches them with no lock, and the cache does not drop them.
 pub(crate) struct Pins<'a> {
     cache: &'a Cache<'a>,
-    pins: Box<[Option<Pin<'a>>; PINS]>,
+    pins: Vec<Pin<'a>>,
+    /// Where a pose may be among the pins.
+    places: Box<[u32; PLACES]>,
     bytes: usize,
     /// This thread's part of the budget.
     allowance: usize,
@@ -130,7 +133,8 @@ pub(crate) struct Pins<'a> {
 impl<'a> Pins<'a> {
     pub fn new(cache: &'a Cache<'a>) -> Self {
         let allowance = cache.budget / (2 * rayon::current_num_threads());
-        Self { cache, pins: Box::new([const { None }; PINS]), bytes: 0, allowance, scratch: Scratch::default() }
+        let places = Box::new([0; PLACES]);
+        Self { cache, pins: Vec::new(), places, bytes: 0, allowance, scratch: Scratch::default() }
     }
 
     /// A pose, deformed now if need be. There is none if the frame has failed.
@@ -142,24 +146,43 @@ impl<'a> Pins<'a> {
     /// A pose, if its own bounds, which are tighter than its figure's, are `wanted`.
     #[inline(always)]
     pub fn get_if(&mut self, id: PoseId, wanted: impl Fn(Bounds) -> bool + Copy) -> Option<Placed<'_>> {
-        let at = (id.member as usize + usize::from(id.level) * 397) % PINS;
-        if !matches!(&self.pins[at], Some(pin) if pin.id == id) {
-            self.pin(at, id, wanted);
+        self.trim();
+        let (at, is_wanted) = self.find(id, wanted);
+        if is_wanted { Some(self.placed(at)) } else { None }
+    }
+
+    /// Lets go of all poses if they are too many. Until then, what [`Self::find`] gave holds.
+    #[inline(always)]
+    pub fn trim(&mut self) {
+        if self.bytes > self.allowance || self.pins.len() > PINS {
+            self.pins.clear();
+            self.bytes = 0;
         }
-        let pin = self.pins[at].as_ref()?;
-        if wanted(pin.bounds) { Some(pin.pose.placed()) } else { None }
+    }
+
+    /// Where a pose is among the pins, and whether it is there and `wanted`.
+    #[inline(always)]
+    pub fn find(&mut self, id: PoseId, wanted: impl Fn(Bounds) -> bool + Copy) -> (usize, bool) {
+        let place = (id.member as usize + usize::from(id.level) * 6151) % PLACES;
+        let at = self.places[place] as usize;
+        match self.pins.get(at) {
+            Some(pin) if pin.id == id => (at, wanted(pin.bounds)),
+            _ => self.pin(place, id, wanted),
+        }
+    }
+
+    #[inline(always)]
+    pub fn placed(&self, at: usize) -> Placed<'_> {
+        self.pins[at].pose.placed()
     }
 
     #[cold]
     #[inline(never)]
-    fn pin(&mut self, at: usize, id: PoseId, wanted: impl Fn(Bounds) -> bool) {
-        self.bytes -= self.pins[at].take().map_or(0, |pin| pin.pose.bytes());
-        if self.bytes > self.allowance {
-            self.pins.fill_with(|| None);
-            self.bytes = 0;
-        }
-        self.pins[at] =
-            self.cache.get(id, &wanted, &mut self.scratch).map(|pose| Pin { id, bounds: pose.bounds(), pose });
-        self.bytes += self.pins[at].as_ref().map_or(0, |pin| pin.pose.bytes());
+    fn pin(&mut self, place: usize, id: PoseId, wanted: impl Fn(Bounds) -> bool) -> (usize, bool) {
+        let Some(pose) = self.cache.get(id, &wanted, &mut self.scratch) else { return (0, false) };
+        let (at, bounds) = (self.pins.len(), pose.bounds());
+        (self.places[place], self.bytes) = (at as u32, self.bytes + pose.bytes());
+        self.pins.push(Pin { id, bounds, pose });
+        (at, wanted(bounds))
     }
 }

@@ -25,6 +25,7 @@ mod sampler;
 mod scenery;
 mod settings;
 mod shape;
+mod strays;
 mod surface;
 #[cfg(test)]
 mod tests;

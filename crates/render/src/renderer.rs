@@ -118,7 +118,7 @@ impl<'a> Renderer<'a> {
 pub type Caster<'a> = &'a mut dyn FnMut(&[[Vec3; 2]]) -> Vec<f32>;
 
 impl Renderer<'_> {
-    /// Lets a benchmark trace its own rays, one by one as bounced light is, at full detail and with no blur.
+    /// Lets a benchmark trace its own rays, sixteen at a time as bounced light is, at full detail and with no blur.
     pub fn cast(&self, camera: &Camera, (frame, rate): (f64, FrameRate), work: impl FnOnce(Caster)) -> Result<Stats> {
         let settings = RenderSettings { detail: 0.0, shutter: 0.0, ..RenderSettings::default() };
         let (lens, now) = (Lens::new(camera, frame, &settings, [0; 2]), rate.time(frame));

@@ -1,14 +1,17 @@
 //! Finds what a batch of rays hits: the ground, then the set, then the agents.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x16};
 use glam::Vec3A;
 
 use crate::agents::{Agents, PoseId};
-use crate::bvh::{Beam, Crossings, Leaf, Passage, ShearedPacket, ShearedRay, Stack};
+use crate::bvh::{Beam, Crossings, Leaf, Passage, ShearedPacket, Stack};
 use crate::cache::{Cache, Pins};
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, splat};
 use crate::shape::Placed;
+use crate::strays::{Batch, Strays};
 
 /// Nothing is hit beyond this many metres.
 const HORIZON: f32 = 1e6;
@@ -25,7 +28,7 @@ impl Object {
     pub const SET: Self = Self(u32::MAX - 2);
 
     #[inline(always)]
-    fn agent(id: PoseId) -> Self {
+    pub fn agent(id: PoseId) -> Self {
         Self(id.member << 8 | u32::from(id.level))
     }
 
@@ -51,6 +54,16 @@ pub(crate) struct Rays {
     pub scattered: LaneSet,
     /// Those in use.
     pub live: LaneSet,
+}
+
+impl Rays {
+    /// The level at which one of them sees a member.
+    #[inline(always)]
+    pub fn pose_of(&self, lane: usize, agents: &Agents, member: usize) -> PoseId {
+        let choice = agents.members[member].choices[usize::from(self.scattered.contains(lane))];
+        let (from, member) = (Object(self.from[lane % LANES]).pose(), member as u32);
+        PoseId { member, level: select_unpredictable(member == from.member, from.level, choice.level(self.fade[lane])) }
+    }
 }
 
 /// What sixteen rays hit.
@@ -90,11 +103,12 @@ pub(crate) struct Tracer<'a> {
     pub pins: Pins<'a>,
     /// For the tree of agents, and for that of a mesh.
     stacks: [Stack; 2],
+    strays: Strays,
 }
 
 impl<'a> Tracer<'a> {
     pub fn new(level: Level, world: World<'a>, cache: &'a Cache<'a>) -> Self {
-        Self { level, world, pins: Pins::new(cache), stacks: Default::default() }
+        Self { level, world, pins: Pins::new(cache), stacks: Default::default(), strays: Strays::default() }
     }
 
     /// The nearest hits. Rays that are `coherent` start and aim alike, and are traced as packets.
@@ -126,7 +140,12 @@ impl<'a> Tracer<'a> {
         hits.object = [Object::GROUND.0; LANES];
         hits.found = LaneSet::of(grounded).and(rays.live);
         let mut waiting = if NEAREST { rays.live } else { rays.live.without(hits.found) };
-        let mut search = Search::<S, PACKET, NEAREST> { simd, rays, pace: Lanes3::of(pace), hits };
+        let pace = Lanes3::of(pace);
+        if !PACKET {
+            let batch = Batch::<NEAREST> { rays, pace: &pace, hits };
+            return self.strays.trace(simd, (self.world, &mut self.pins), (batch, waiting));
+        }
+        let mut search = Search::<S, NEAREST> { simd, rays, pace, hits };
         while !waiting.is_empty() {
             let (lanes, beam) = search.next_beam(waiting);
             waiting = waiting.without(lanes);
@@ -140,9 +159,9 @@ impl<'a> Tracer<'a> {
     }
 
     #[inline(always)]
-    fn through_agents<S: Simd, const PACKET: bool, const NEAREST: bool>(
+    fn through_agents<S: Simd, const NEAREST: bool>(
         &mut self,
-        search: &mut Search<S, PACKET, NEAREST>,
+        search: &mut Search<S, NEAREST>,
         lanes: LaneSet,
         beam: &Beam,
     ) {
@@ -158,14 +177,14 @@ impl<'a> Tracer<'a> {
             #[inline(always)]
             |leaf| {
                 let (member, choice) = (leaf.index as u32, agents.members[leaf.index].choices[scattered]);
-                let mut entering = if PACKET { search.passage(lanes, leaf, &rays.origin).lanes } else { lanes };
+                let mut entering = search.passage(lanes, leaf, &rays.origin).lanes;
                 if only.is_some_and(|only| !only[leaf.index]) {
                     entering = LaneSet(0);
                 }
                 while !entering.is_empty() {
                     let level = choice.level(rays.fade[entering.lowest()]);
                     let mut alike = entering;
-                    if PACKET && member != from.member {
+                    if member != from.member {
                         let coarse = LaneSet::of(rays.fade.load(simd).simd_lt(choice.coarse_share));
                         alike = if level == choice.fine { alike.without(coarse) } else { alike.and(coarse) };
                     }
@@ -199,22 +218,19 @@ fn range<S: Simd>(simd: S, vectors: &Lanes3, lanes: LaneSet) -> [Vec3A; 2] {
     ]
 }
 
-/// A batch on its way: in packets or ray by ray, for the nearest hit or for any.
-struct Search<'a, S: Simd, const PACKET: bool, const NEAREST: bool> {
+/// A batch on its way in packets, for the nearest hit or for any.
+struct Search<'a, S: Simd, const NEAREST: bool> {
     simd: S,
     rays: &'a Rays,
     pace: Lanes3,
     hits: &'a mut Hits,
 }
 
-impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEAREST> {
-    /// The first waiting ray and, in a packet, all that leave the same object the same way.
+impl<S: Simd, const NEAREST: bool> Search<'_, S, NEAREST> {
+    /// The first waiting ray and all that leave the same object the same way.
     #[inline(always)]
     fn next_beam(&self, waiting: LaneSet) -> (LaneSet, Beam) {
         let (simd, rays, leader) = (self.simd, self.rays, waiting.lowest());
-        if !PACKET {
-            return (LaneSet(1 << leader), Beam::ray(rays.origin.get(leader), self.pace.get(leader)));
-        }
         let mut alike = u32x16::load_array_ref(simd, &rays.from).simd_eq(rays.from[leader]);
         alike &= rays.direction.load(simd).dot(Vectors::splat(simd, rays.direction.get(leader))).simd_gt(PACKET_COSINE);
         for pace in &self.pace.0 {
@@ -233,11 +249,10 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
     /// How far any of the lanes still looks, or less than zero.
     #[inline(always)]
     fn far(&self, lanes: LaneSet) -> f32 {
-        match (NEAREST, PACKET) {
-            (false, _) if self.open(lanes).is_empty() => -1.0,
-            (false, _) => HORIZON,
-            (true, false) => self.hits.crossings.distance[lanes.lowest()],
-            (true, true) => lanes
+        match NEAREST {
+            false if self.open(lanes).is_empty() => -1.0,
+            false => HORIZON,
+            true => lanes
                 .mask(self.simd)
                 .select(self.hits.crossings.distance.load(self.simd), splat(self.simd, 0.0))
                 .reduce_max(),
@@ -254,44 +269,6 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
 
     #[inline(always)]
     fn through_mesh(&mut self, (placed, object): (Placed, Object), (lanes, beam): (LaneSet, &Beam), stack: &mut Stack) {
-        let crossed = match PACKET {
-            true => self.packet_through_mesh(placed, (lanes, beam), stack),
-            false => self.ray_through_mesh(placed, lanes.lowest(), stack),
-        };
-        if NEAREST && !crossed.is_empty() {
-            let objects = u32x16::load_array(self.simd, self.hits.object);
-            self.hits.object = crossed.mask(self.simd).select(u32x16::splat(self.simd, object.0), objects).to_array();
-        }
-    }
-
-    #[inline(always)]
-    fn ray_through_mesh(&mut self, placed: Placed, lane: usize, stack: &mut Stack) -> LaneSet {
-        let (simd, rays, Placed { pose, anchor, drift, .. }) = (self.simd, self.rays, placed);
-        let (origin, pace) = (rays.origin.get(lane) - (anchor + drift * rays.time[lane]), self.pace.get(lane));
-        let (mut far, mut crossed) = (self.hits.crossings.distance[lane], LaneSet(0));
-        let ray = ShearedRay::new(origin, rays.direction.get(lane), pace, rays.time[lane]);
-        placed.tree().walk::<S, NEAREST>(
-            simd,
-            &pose.patches.boxes,
-            (&Beam::ray(origin, pace), far),
-            stack,
-            |patch| pose.patches.prefetch(patch),
-            #[inline(always)]
-            |leaf| {
-                let (patch, shape, _) = placed.patch(leaf.index);
-                if let Some(hit) = patch.cross(simd, (&ray, far), shape.solidity(patch)) {
-                    self.hits.crossings.set(lane, hit);
-                    (crossed, far) = (LaneSet(1 << lane), if NEAREST { hit.0 } else { -1.0 });
-                }
-                far
-            },
-        );
-        self.hits.found.0 |= crossed.0;
-        crossed
-    }
-
-    #[inline(always)]
-    fn packet_through_mesh(&mut self, placed: Placed, (lanes, beam): (LaneSet, &Beam), stack: &mut Stack) -> LaneSet {
         let (simd, rays, Placed { pose, anchor, drift, .. }) = (self.simd, self.rays, placed);
         let shift = Vectors::splat(simd, anchor) + Vectors::splat(simd, drift) * rays.time.load(simd);
         let origin = Lanes3::of(rays.origin.load(simd) - shift);
@@ -319,6 +296,9 @@ impl<S: Simd, const PACKET: bool, const NEAREST: bool> Search<'_, S, PACKET, NEA
                 far
             },
         );
-        crossed
+        if NEAREST && !crossed.is_empty() {
+            let objects = u32x16::load_array(simd, self.hits.object);
+            self.hits.object = crossed.mask(simd).select(u32x16::splat(simd, object.0), objects).to_array();
+        }
     }
 }

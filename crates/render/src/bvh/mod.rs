@@ -3,6 +3,7 @@
 mod build;
 mod packet;
 mod patches;
+mod stream;
 mod walk;
 
 use walla_geom::Aabb;
@@ -11,6 +12,7 @@ use crate::lanes::{LANES, Lanes3};
 
 pub(crate) use packet::ShearedPacket;
 pub(crate) use patches::{Crossing, Crossings, Patches, PosedPatch, PosedPatches, ShearedRay};
+pub(crate) use stream::{Stream, WALKERS, Walker};
 pub(crate) use walk::{Beam, Leaf, Passage, Stack};
 
 /// Marks a child that is a leaf. The other bits number it.

@@ -1,7 +1,7 @@
 //! Takes one ray, or a packet of rays that run side by side, through a tree.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x16;
+use fearless_simd::{mask32x16, u32x16};
 use glam::{Vec3, Vec3A};
 
 use walla_base::simd::prefetch;
@@ -61,7 +61,8 @@ impl Beam {
 
 /// A beam in the form that nodes are tested against: along each axis, a distance is a box's side times a pace, plus
 /// an offset. The offsets err on the safe side.
-struct Slabs {
+#[derive(Clone, Copy)]
+pub(super) struct Slabs {
     paces: [[f32; 3]; 2],
     offsets: [[f32; 3]; 2],
     /// Which corner of a box is reached first.
@@ -70,7 +71,7 @@ struct Slabs {
 
 impl Slabs {
     #[inline(always)]
-    fn new(beam: &Beam) -> Self {
+    pub fn new(beam: &Beam) -> Self {
         let (front, back) = (beam.front * beam.front_pace, beam.back * beam.back_pace);
         let offsets = [-front - front.abs() * ROUNDING, back.abs() * ROUNDING - back];
         let signs = beam.front_pace.is_negative_bitmask() as usize;
@@ -83,7 +84,7 @@ impl Slabs {
 
     /// Where the beam enters each box, and which it enters before `far`.
     #[inline(always)]
-    fn span<S: Simd>(&self, simd: S, boxes: &Boxes, far: f32) -> (Floats<S>, LaneSet) {
+    pub fn span<S: Simd>(&self, simd: S, boxes: &Boxes, far: f32) -> (Floats<S>, mask32x16<S>) {
         let mut at = [[splat(simd, 0.0); 3]; 2];
         for (end, axis) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)] {
             let side = boxes.0[self.sides[axis] ^ end].0[axis].load(simd);
@@ -91,7 +92,7 @@ impl Slabs {
         }
         let [[a, b, c], [d, e, f]] = at;
         let enters = a.max(b).max(c.max(0.0));
-        (enters, LaneSet::of(enters.simd_le(d.min(e).min(f.min(far)))))
+        (enters, enters.simd_le(d.min(e).min(f.min(far))))
     }
 }
 
@@ -154,7 +155,8 @@ impl Tree {
         let (slabs, mut node) = (Slabs::new(beam), 0);
         loop {
             prefetch(&self.nodes[node]);
-            let (enters, mut left) = slabs.span(simd, &boxes[node], far);
+            let (enters, entered) = slabs.span(simd, &boxes[node], far);
+            let mut left = LaneSet::of(entered);
             let mut keys = (enters.to_bits() & 0x7FFF_FFF0) | lanes;
             loop {
                 if left.is_empty() {
