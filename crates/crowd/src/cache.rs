@@ -20,6 +20,8 @@ pub const FORMAT_VERSION: u32 = 1;
 pub const CHUNK_AGENTS: usize = 256;
 /// Root keys in a chunk: about 13 seconds.
 pub(crate) const CHUNK_KEYS: i32 = 160;
+/// Chunks that a thread makes before any is written.
+const HELD_CHUNKS: usize = 32;
 
 /// Where the blocks lie in the file.
 #[derive(Default, Serialize, Deserialize)]
@@ -62,20 +64,24 @@ impl<'a> CacheWriter<'a> {
 
     /// Writes every agent's recipe, asking for a few at a time from many threads, and puts the file in its place.
     pub fn finish(self, recipe_of: impl Fn(usize) -> Recipe + Sync) -> Result<()> {
-        self.finish_in_runs(|agents| Ok(agents.map(&recipe_of).collect()))
+        self.finish_in_runs(|agents| Ok(agents.map(&recipe_of)))
     }
 
     /// The same, asking for the agents of a chunk together.
-    pub fn finish_in_runs(mut self, recipes_of: impl Fn(Range<usize>) -> Result<Vec<Recipe>> + Sync) -> Result<()> {
+    pub fn finish_in_runs<Recipes: Iterator<Item = Recipe>>(
+        mut self,
+        recipes_of: impl Fn(Range<usize>) -> Result<Recipes> + Sync,
+    ) -> Result<()> {
         let Roster { clock, frames, agents, .. } = self.roster;
         let (first, last) = Roster::keys(clock, *frames);
+        let keys: Vec<_> =
+            (first..last).step_by(CHUNK_KEYS as usize).map(|key| (key, last.min(key + CHUNK_KEYS))).collect();
         let encode = |&start: &usize| -> Result<Vec<Vec<u8>>> {
-            let recipes = recipes_of(start..agents.len().min(start + CHUNK_AGENTS))?;
-            let spans = (first..last).step_by(CHUNK_KEYS as usize);
-            Ok(spans.map(|key| codec::encode(&recipes, clock, (key, last.min(key + CHUNK_KEYS)))).collect())
+            let run = start..agents.len().min(start + CHUNK_AGENTS);
+            Ok(codec::encode((run.len(), recipes_of(run)?), clock, &keys))
         };
         let starts: Vec<usize> = (0..agents.len()).step_by(CHUNK_AGENTS).collect();
-        for batch in starts.chunks(32 * rayon::current_num_threads()) {
+        for batch in starts.chunks(HELD_CHUNKS.div_ceil(keys.len().max(1)) * rayon::current_num_threads()) {
             for chunks in batch.par_iter().map(encode).collect::<Result<Vec<_>>>()? {
                 let blocks = chunks.iter().map(|chunk| self.append(chunk)).collect::<Result<_>>()?;
                 self.index.chunks.push(blocks);

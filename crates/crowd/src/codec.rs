@@ -3,6 +3,7 @@
 //! Everything is a zigzag varint, predicted from what came before it, in one of a few columns. Like values stand
 //! together, so that the entropy coder finds their statistics.
 
+use std::borrow::Borrow;
 use std::f64::consts::TAU;
 
 use glam::{Vec2, Vec3};
@@ -235,13 +236,22 @@ impl Reader<'_> {
     }
 }
 
-/// A sealed chunk of what these recipes need between two keys.
-pub(crate) fn encode(recipes: &[Recipe], clock: &Clock, keys: (i32, i32)) -> Vec<u8> {
-    let mut writer = Writer::default();
-    writer.put_count(recipes.len());
-    recipes.iter().for_each(|recipe| writer.put_recipe(recipe, clock, keys));
-    let lengths: Vec<u8> = writer.0.iter().flat_map(|column| (column.len() as u32).to_le_bytes()).collect();
-    seal(std::iter::once(&lengths).chain(&writer.0).map(Vec::as_slice))
+/// For each range of keys, a sealed chunk of what `count` recipes need there. Only one recipe is held at a time.
+pub(crate) fn encode(
+    (count, recipes): (usize, impl Iterator<Item = impl Borrow<Recipe>>),
+    clock: &Clock,
+    keys: &[(i32, i32)],
+) -> Vec<Vec<u8>> {
+    let mut writers: Vec<_> = keys.iter().map(|_| Writer::default()).collect();
+    writers.iter_mut().for_each(|writer| writer.put_count(count));
+    for recipe in recipes {
+        writers.iter_mut().zip(keys).for_each(|(writer, &keys)| writer.put_recipe(recipe.borrow(), clock, keys));
+    }
+    let sealed = |Writer(columns)| {
+        let lengths: Vec<u8> = columns.iter().flat_map(|column| (column.len() as u32).to_le_bytes()).collect();
+        seal(std::iter::once(&lengths).chain(&columns).map(Vec::as_slice))
+    };
+    writers.into_iter().map(sealed).collect()
 }
 
 /// The recipes of a sealed chunk, unless it is damaged.

@@ -42,12 +42,12 @@ impl Outcome<'_> {
         Journal::new(direction, roster, props.collect(), notes.collect())
     }
 
-    /// Some agents' performances, on the ground and with their feet planted.
-    pub fn recipes(&self, agents: Range<usize>) -> Result<Vec<Recipe>> {
+    /// Some agents' performances, on the ground and with their feet planted. Each is made as it is asked for.
+    pub fn recipes(&self, agents: Range<usize>) -> Result<impl Iterator<Item = Recipe>> {
         let own = &self.simulation;
         let needed = agents.clone().flat_map(|agent| std::iter::successors(Some(agent), |&agent| own.carrier(agent)));
         let past = self.spool.past(needed, (own.key - own.first_key + 1) as usize)?;
-        Ok(agents.map(|agent| own.recipe(agent, &past)).collect())
+        Ok(agents.map(move |agent| own.recipe(agent, &past)))
     }
 }
 
@@ -161,7 +161,7 @@ impl Simulation<'_> {
             return self.recipe_aloft(agent, aloft, past);
         }
         let (ground, cast) = (step.terrain.1, step.company.troupe.cast);
-        let History { mut keys, mut spans } = past.of(agent).clone();
+        let History { mut keys, mut spans } = past.of(agent);
         // Someone who never appears has done nothing.
         keys.extend(keys.is_empty().then(|| RootKey::new(walker.spot.position, walker.heading)));
         spans.extend(

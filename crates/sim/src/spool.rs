@@ -23,18 +23,44 @@ pub(crate) const HELD_KEYS: usize = 16;
 const WHOLE: [u8; 4] = [0x80; 4];
 
 /// All that one agent has done.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct History {
     pub keys: Vec<RootKey>,
     pub spans: Vec<Span>,
 }
 
-/// The histories of some runs of agents, by the number of the run.
-pub(crate) struct Past(BTreeMap<usize, Vec<History>>);
+/// What a run of agents did between two spoolings, and where each one's record begins.
+struct Page {
+    bytes: Vec<u8>,
+    starts: Vec<u32>,
+}
+
+impl Page {
+    fn new(bytes: Vec<u8>) -> Option<Self> {
+        let (all, mut starts) = (verified(&bytes)?, Vec::with_capacity(CHUNK_AGENTS));
+        let mut rest = all;
+        while let Some((&length, record)) = rest.split_first_chunk() {
+            starts.push((all.len() - record.len()) as u32);
+            rest = record.get(u32::from_le_bytes(length) as usize..)?;
+        }
+        Some(Self { bytes, starts })
+    }
+}
+
+/// The pages of some runs of agents, by the number of the run. They stay packed until a history is asked for.
+pub(crate) struct Past {
+    runs: BTreeMap<usize, Vec<Page>>,
+    /// No history has many more keys than this.
+    keys: usize,
+}
 
 impl Past {
-    pub fn of(&self, agent: usize) -> &History {
-        &self.0[&(agent / CHUNK_AGENTS)][agent % CHUNK_AGENTS]
+    pub fn of(&self, agent: usize) -> History {
+        let mut history = History { keys: Vec::with_capacity(self.keys), spans: Vec::new() };
+        for Page { bytes, starts } in &self.runs[&(agent / CHUNK_AGENTS)] {
+            take(&bytes[starts[agent % CHUNK_AGENTS] as usize..], &mut history).expect("its checksum was right");
+        }
+        history
     }
 }
 
@@ -63,7 +89,10 @@ fn guess([before, last]: [[i32; 4]; 2]) -> [i32; 4] {
     std::array::from_fn(|at| last[at].wrapping_mul(2).wrapping_sub(before[at]))
 }
 
-fn put(page: Vec<u8>, walker: &Walker) -> Vec<u8> {
+/// Adds the length of an agent's record, and then the record.
+fn put(mut page: Vec<u8>, walker: &Walker) -> Vec<u8> {
+    page.extend([0; 4]);
+    let start = page.len();
     // Those who are pinned have their recipes already.
     let (keys, spans) = if walker.pin.is_some() { Default::default() } else { (&walker.keys[..], &walker.spans[..]) };
     let mut page = postcard::to_extend(&(keys.len(), spans), page).expect("a vector takes any value");
@@ -79,6 +108,8 @@ fn put(page: Vec<u8>, walker: &Walker) -> Vec<u8> {
         }
         last = [last[1], key];
     }
+    let length = (page.len() - start) as u32;
+    page[start - 4..start].copy_from_slice(&length.to_le_bytes());
     page
 }
 
@@ -152,19 +183,13 @@ impl Spool {
     /// The histories of some agents, and of those who share their pages. None has over about `keys` keys.
     pub fn past(&self, agents: impl Iterator<Item = usize>, keys: usize) -> Result<Past> {
         let read = |run: usize| {
-            let blank = |_| History { keys: Vec::with_capacity(keys), spans: Vec::new() };
-            let mut all: Vec<_> = (0..CHUNK_AGENTS).map(blank).collect();
-            for page in self.pages.0.iter().map(|pages| self.file.read(&pages[run])) {
-                let (mut rest, mut each) = (verified(&page)?, all.iter_mut());
-                while !rest.is_empty() {
-                    rest = take(rest, each.next()?)?;
-                }
-            }
-            Some((run, all))
+            let pages = self.pages.0.iter().map(|pages| Page::new(self.file.read(&pages[run])));
+            Some((run, pages.collect::<Option<_>>()?))
         };
         let runs: std::collections::BTreeSet<_> = agents.map(|agent| agent / CHUNK_AGENTS).collect();
         let damaged = || Diagnostic::error("this was damaged while it was in use").at(Place::file(&self.path));
-        Ok(Past(runs.into_iter().map(read).collect::<Option<_>>().ok_or_else(|| damaged().hint("simulate again"))?))
+        let runs = runs.into_iter().map(read).collect::<Option<_>>();
+        Ok(Past { runs: runs.ok_or_else(|| damaged().hint("simulate again"))?, keys })
     }
 }
 
@@ -187,7 +212,7 @@ mod tests {
             |at: i32| RootKey { position: [100 * at, if at == 9 { i32::MIN } else { -128 }, at * at], heading: -at };
         let walker = Walker { keys: (0..30).map(key).collect(), spans: vec![Span::default()], ..Walker::default() };
         let (page, mut history) = (put(Vec::new(), &walker), History::default());
-        assert_eq!(take(&page, &mut history), Some(&[][..]));
+        assert_eq!(take(&page[4..], &mut history), Some(&[][..]));
         assert!(history.keys == walker.keys[..] && history.spans == walker.spans && page.len() < 8 * 30);
     }
 }
