@@ -1,6 +1,7 @@
 """Single diffuse rays into a posed crowd at full detail, beside Embree 4 with its medium build, on one thread.
 
 Both trace the same rays, in the order that a renderer makes them: eight from each pixel's first hit, tile by tile.
+Embree takes one at a time, and Walla sixteen, which share no box test.
 """
 
 import json

@@ -13,7 +13,7 @@ use crate::texture::Images;
 use crate::trace::{Hits, Object, Rays, Tracer, World};
 
 /// Gives `test` a tracer of balls at full detail, with the camera at the origin and a shutter of one second.
-fn with_tracer(level: Level, balls: &Balls, test: impl FnOnce(&mut Tracer)) {
+fn with_tracer(level: Level, balls: &Balls, test: impl FnOnce(&mut Tracer)) -> crate::Stats {
     let models = Models::new(balls, &mut Images::default()).unwrap();
     let lens = Lens::new(&camera(Vec3::ZERO, Vec3::Z, 1.0), 0.0, &raw(8, 1), [0; 2]);
     let agents = Agents::new(
@@ -25,6 +25,7 @@ fn with_tracer(level: Level, balls: &Balls, test: impl FnOnce(&mut Tracer)) {
     .unwrap();
     let cache = Cache::new(&agents, 1 << 30);
     test(&mut Tracer::new(level, World { ground_height: -1e9, set: None, agents: &agents, only: None }, &cache));
+    cache.finish().unwrap()
 }
 
 fn batch(ray: impl Fn(usize) -> (Vec3, Vec3, f32)) -> Rays {
@@ -93,6 +94,23 @@ fn packets_and_single_rays_agree_with_the_plain_twin_at_every_simd_level() {
         }
     }
     assert!((200..800).contains(&hit_count), "{hit_count} of 960 rays hit, so hits or misses are hardly tested");
+}
+
+#[test]
+fn bounce_rays_find_the_nearest_of_a_heap_and_deform_nobody_far_behind_it() {
+    let heap = (0..30).map(|index| Vec3::Z * 40.0 + in_cube(Random::new(index)) * 0.2);
+    let mut balls = Balls::new(grey(0.5), heap.chain((0..50).map(|index| Vec3::Z * (100.0 + 2.0 * index as f32))));
+    balls.levels[0] = sphere(9);
+    let rays = batch(|lane| (in_cube(Random::new(lane as u64)) * 0.1, Vec3::Z, 0.0));
+    let stats = with_tracer(simd::level(), &balls, |tracer| {
+        let mut hits = Hits::default();
+        tracer.nearest(&rays, false, &mut hits);
+        for lane in 0..LANES {
+            let wanted = plain_distance(&balls, rays.origin.get(lane).into(), DVec3::Z, 0.0).unwrap();
+            assert!((wanted - f64::from(hits.crossings.distance[lane])).abs() < 1e-3);
+        }
+    });
+    assert_eq!((stats.agents, stats.agents_deformed), (80, 30));
 }
 
 #[test]
