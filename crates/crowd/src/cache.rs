@@ -68,7 +68,7 @@ impl<'a> CacheWriter<'a> {
     }
 
     /// The same, asking for the agents of a chunk together.
-    pub fn finish_in_runs<Recipes: Iterator<Item = Recipe>>(
+    pub fn finish_in_runs<Recipes: ExactSizeIterator<Item = Recipe>>(
         mut self,
         recipes_of: impl Fn(Range<usize>) -> Result<Recipes> + Sync,
     ) -> Result<()> {
@@ -77,8 +77,7 @@ impl<'a> CacheWriter<'a> {
         let keys: Vec<_> =
             (first..last).step_by(CHUNK_KEYS as usize).map(|key| (key, last.min(key + CHUNK_KEYS))).collect();
         let encode = |&start: &usize| -> Result<Vec<Vec<u8>>> {
-            let run = start..agents.len().min(start + CHUNK_AGENTS);
-            Ok(codec::encode((run.len(), recipes_of(run)?), clock, &keys))
+            Ok(codec::encode(recipes_of(start..agents.len().min(start + CHUNK_AGENTS))?, clock, &keys))
         };
         let starts: Vec<usize> = (0..agents.len()).step_by(CHUNK_AGENTS).collect();
         for batch in starts.chunks(HELD_CHUNKS.div_ceil(keys.len().max(1)) * rayon::current_num_threads()) {

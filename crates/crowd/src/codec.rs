@@ -236,14 +236,14 @@ impl Reader<'_> {
     }
 }
 
-/// For each range of keys, a sealed chunk of what `count` recipes need there. Only one recipe is held at a time.
+/// For each range of keys, a sealed chunk of what these recipes need there. Only one recipe is held at a time.
 pub(crate) fn encode(
-    (count, recipes): (usize, impl Iterator<Item = impl Borrow<Recipe>>),
+    recipes: impl ExactSizeIterator<Item = impl Borrow<Recipe>>,
     clock: &Clock,
     keys: &[(i32, i32)],
 ) -> Vec<Vec<u8>> {
     let mut writers: Vec<_> = keys.iter().map(|_| Writer::default()).collect();
-    writers.iter_mut().for_each(|writer| writer.put_count(count));
+    writers.iter_mut().for_each(|writer| writer.put_count(recipes.len()));
     for recipe in recipes {
         writers.iter_mut().zip(keys).for_each(|(writer, &keys)| writer.put_recipe(recipe.borrow(), clock, keys));
     }

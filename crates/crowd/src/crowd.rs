@@ -74,7 +74,7 @@ impl Crowd {
     pub fn revised(&self, roster: &Roster, recipes: &BTreeMap<AgentId, Recipe>) -> Self {
         let keys = Roster::keys(&roster.clock, roster.frames);
         let stored = |(&agent, recipe): (&AgentId, &Recipe)| {
-            let chunk = codec::encode((1, std::iter::once(recipe)), &roster.clock, &[keys]).concat();
+            let chunk = codec::encode(std::iter::once(recipe), &roster.clock, &[keys]).concat();
             (agent, codec::decode(&chunk).and_then(|mut one| one.pop()).unwrap_or_else(|| recipe.clone()))
         };
         let (roster, revised) = (roster.clone(), recipes.par_iter().map(stored).collect());

@@ -176,20 +176,19 @@ impl<'a> Tracer<'a> {
             |member| agents.members.get(member).into_iter().for_each(walla_base::simd::prefetch),
             #[inline(always)]
             |leaf| {
-                let (member, choice) = (leaf.index as u32, agents.members[leaf.index].choices[scattered]);
+                let choice = agents.members[leaf.index].choices[scattered];
                 let mut entering = search.passage(lanes, leaf, &rays.origin).lanes;
                 if only.is_some_and(|only| !only[leaf.index]) {
                     entering = LaneSet(0);
                 }
                 while !entering.is_empty() {
-                    let level = choice.level(rays.fade[entering.lowest()]);
+                    let id = rays.pose_of(entering.lowest(), agents, leaf.index);
                     let mut alike = entering;
-                    if member != from.member {
+                    if id.member != from.member {
                         let coarse = LaneSet::of(rays.fade.load(simd).simd_lt(choice.coarse_share));
-                        alike = if level == choice.fine { alike.without(coarse) } else { alike.and(coarse) };
+                        alike = if id.level == choice.fine { alike.without(coarse) } else { alike.and(coarse) };
                     }
                     entering = entering.without(alike);
-                    let id = if member == from.member { from } else { PoseId { member, level } };
                     let far = search.far(lanes);
                     if let Some(placed) = pins.get_if(id, move |bounds| beam.enters(bounds, far)) {
                         search.through_mesh((placed, Object::agent(id)), (alike, beam), inner);

@@ -43,7 +43,7 @@ impl Outcome<'_> {
     }
 
     /// Some agents' performances, on the ground and with their feet planted. Each is made as it is asked for.
-    pub fn recipes(&self, agents: Range<usize>) -> Result<impl Iterator<Item = Recipe>> {
+    pub fn recipes(&self, agents: Range<usize>) -> Result<impl ExactSizeIterator<Item = Recipe>> {
         let own = &self.simulation;
         let needed = agents.clone().flat_map(|agent| std::iter::successors(Some(agent), |&agent| own.carrier(agent)));
         let past = self.spool.past(needed, (own.key - own.first_key + 1) as usize)?;

@@ -18,7 +18,6 @@ pub(crate) const WALKERS: usize = 64;
 const WALKER: u32 = WALKERS as u32 - 1;
 
 /// A ray, and the tree that it walks.
-#[derive(Clone, Copy)]
 pub(crate) struct Walker<'a> {
     tree: &'a Tree,
     boxes: &'a [Boxes],

@@ -61,7 +61,6 @@ impl Beam {
 
 /// A beam in the form that nodes are tested against: along each axis, a distance is a box's side times a pace, plus
 /// an offset. The offsets err on the safe side.
-#[derive(Clone, Copy)]
 pub(super) struct Slabs {
     paces: [[f32; 3]; 2],
     offsets: [[f32; 3]; 2],
