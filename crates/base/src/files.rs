@@ -26,6 +26,18 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().map(|text| text.to_string_lossy().into_owned()).unwrap_or_default()
 }
 
+/// The file's name as a URL from its own folder.
+pub fn name_as_url(path: &Path) -> String {
+    let encoded = |byte: &u8| {
+        if byte.is_ascii_alphanumeric() || b"._-".contains(byte) {
+            char::from(*byte).into()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    path.file_name().unwrap_or_default().as_encoded_bytes().iter().map(encoded).collect()
+}
+
 /// A whole input file, unless it is over the limit.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let found = fs::metadata(path).map_err(|error| Diagnostic::io("read", path, &error))?;
@@ -59,9 +71,7 @@ pub fn decode_text(bytes: Vec<u8>) -> String {
 
 /// Writes a whole file atomically.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut file = AtomicFile::create(path)?;
-    file.write_all(bytes).map_err(|error| Diagnostic::io("write", path, &error))?;
-    file.commit()
+    AtomicFile::holding(path, bytes)?.commit()
 }
 
 /// A file that many threads read parts of. Unlike a memory map's, what they have read does not count as the process's memory.
@@ -140,11 +150,39 @@ impl AtomicFile {
         Ok(Self { path: path.to_owned(), partial: BufWriter::with_capacity(1 << 18, partial) })
     }
 
+    /// The same with all its content.
+    pub fn holding(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let mut file = Self::create(path)?;
+        file.write_all(bytes).map_err(|error| Diagnostic::io("write", path, &error))?;
+        Ok(file)
+    }
+
     /// Puts the file in its place.
     pub fn commit(self) -> Result<()> {
+        self.place(|file, path| Ok(file.persist(path).map(drop)?))
+    }
+
+    /// The same unless the name is taken, and says whether it was free.
+    pub fn commit_new(self) -> Result<bool> {
+        self.place(|file, path| match file.persist_noclobber(path) {
+            Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            other => Ok(other.map(|_| true)?),
+        })
+    }
+
+    /// Replaces a file, with its permissions, only if it still holds `old`. Says whether it did.
+    pub fn commit_over(self, old: &[u8]) -> Result<bool> {
+        self.place(|file, path| {
+            // A rename would get past a file that is only to be read.
+            file.as_file().set_permissions(File::options().write(true).open(path)?.metadata()?.permissions())?;
+            Ok(fs::read(path)? == old && file.persist(path).map(|_| true)?)
+        })
+    }
+
+    fn place<T>(self, rename: impl FnOnce(NamedTempFile<File>, &Path) -> io::Result<T>) -> Result<T> {
         let placed = self.partial.into_inner().map_err(io::IntoInnerError::into_error).and_then(|file| {
             file.as_file().sync_data()?;
-            file.persist(&self.path).map(drop).map_err(|failed| failed.error)
+            rename(file, &self.path)
         });
         Ok(placed.map_err(|error| Diagnostic::io("write", &self.path, &error))?)
     }
@@ -216,6 +254,18 @@ mod tests {
         let _writing = (fs::write(&dead, "half"), create_locked(&live).unwrap());
         write(&folder.path().join("a.txt"), b"whole").unwrap();
         assert!(!dead.exists() && live.exists());
+    }
+
+    #[test]
+    fn a_careful_commit_leaves_what_another_program_wrote() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.txt");
+        let ours = || AtomicFile::holding(&path, b"ours").unwrap();
+        let (new, over) = (ours(), ours());
+        fs::write(&path, "theirs").unwrap();
+        assert!(!new.commit_new().unwrap() && !over.commit_over(b"old").unwrap());
+        assert_eq!(fs::read(&path).unwrap(), b"theirs");
+        assert!(ours().commit_over(b"theirs").unwrap() && fs::read(&path).unwrap() == b"ours");
     }
 
     #[test]

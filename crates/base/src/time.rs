@@ -82,6 +82,22 @@ impl FrameRate {
         Time(whole) + Time((frame.fract() * self.ticks_per_frame as f64).round() as i64)
     }
 
+    /// The frames in a second of timecode.
+    pub fn nominal(self) -> u32 {
+        self.fps().round() as u32
+    }
+
+    /// A frame's number as timecode counts it: from 0 to the end of a day, and round again.
+    pub fn frame_of_day(self, frame: i32) -> u32 {
+        i64::from(frame).rem_euclid(86_400 * i64::from(self.nominal())) as u32
+    }
+
+    /// A frame as non-drop timecode, in which frame 0 is 00:00:00:00.
+    pub fn timecode(self, frame: i32) -> String {
+        let (seconds, frame) = (self.frame_of_day(frame) / self.nominal(), self.frame_of_day(frame) % self.nominal());
+        format!("{:02}:{:02}:{:02}:{frame:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    }
+
     /// The frame, whole or not, at a time.
     pub fn frame(self, time: Time) -> f64 {
         let ticks = self.ticks_per_frame;
@@ -104,6 +120,12 @@ impl FrameRange {
         (i64::from(self.last) - i64::from(self.first) + 1).max(0) as u64
     }
 
+    /// With so many more at each end.
+    #[must_use]
+    pub fn grown(self, by: i32) -> Self {
+        Self { first: self.first - by, last: self.last + by }
+    }
+
     /// Each frame in turn.
     pub fn iter(self) -> RangeInclusive<i32> {
         self.first..=self.last
@@ -120,5 +142,11 @@ mod tests {
         assert_eq!(rate.time(24_000.0 * 6.0), Time(1001 * 6 * Time::TICKS_PER_SECOND));
         assert_eq!(rate.frame(rate.time(129_470.25)), 129_470.25);
         assert_eq!(rate.frame(rate.time(-3.5)), -3.5);
+    }
+
+    #[test]
+    fn timecode_drops_no_frame_and_goes_round_at_midnight() {
+        assert_eq!(FrameRate::new(29.97).unwrap().timecode(107_957), "00:59:58:17");
+        assert_eq!([1001, -1].map(|frame| FrameRate::FILM.timecode(frame)), ["00:00:41:17", "23:59:59:23"]);
     }
 }

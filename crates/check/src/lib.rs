@@ -70,6 +70,18 @@ pub struct Quality {
     pub worst_twins: Vec<Fault>,
 }
 
+impl Quality {
+    /// Each kind of fault, its unit, and the worst of it.
+    pub fn faults(&self) -> [(&'static str, &'static str, &[Fault]); 4] {
+        [
+            ("foot_slip", "cm/s", &self.worst_slips),
+            ("overlap", "m", &self.worst_overlaps),
+            ("stuck", "s", &self.worst_stuck),
+            ("twins", "s", &self.worst_twins),
+        ]
+    }
+}
+
 /// Measures all the frames of a crowd. Spacing covers every agent, and motion an even sample of them.
 /// `setbacks` are the frames at which the simulation found agents held up.
 pub fn measure(crowd: &Crowd, setbacks: &[(AgentId, i32)], progress: &dyn Progress) -> Quality {

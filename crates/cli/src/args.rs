@@ -87,6 +87,8 @@ pub enum Command {
         #[command(flatten)]
         token: Token,
     },
+    /// Open a shot in a window, to play it, direct it and shoot it; or make movies of the viewport
+    View(Viewing),
     /// Give any renderer a crowd's agents on demand, over HTTP
     Serve {
         /// A cache, or a shot file
@@ -100,7 +102,7 @@ pub enum Command {
     },
     /// Write a crowd as USD, glTF, FBX, BVH or a point cache; or any file's moving points as USD or a point cache
     Export {
-        /// The shot file or a cache; or a character, a mesh sequence or a point cache
+        /// The shot file or a cache; or a character, a mesh sequence, a point cache or a camera take
         #[arg(value_name = "SHOT|X.walla|FILE")]
         from: PathBuf,
         /// The file to write: .usdc, .usda, .glb, .gltf, .fbx, .bvh or .wpc
@@ -206,6 +208,32 @@ pub struct Pictures {
     #[arg(long)]
     pub draft: bool,
 }
+
+#[derive(Args)]
+pub struct Viewing {
+    /// The shot file
+    pub shot: PathBuf,
+    /// Make a movie of the viewport, and open no window
+    #[arg(long, value_name = "X.mp4", group = "movies")]
+    pub playblast: Option<PathBuf>,
+    /// Make a movie of each camera take with its timecode, and an OTIO timeline of them, and open no window
+    #[arg(long, value_name = "DIR", group = "movies")]
+    pub dailies: Option<PathBuf>,
+    /// Only these frames of a playblast
+    #[arg(long, value_name = "A-B", value_parser = frame_range, allow_hyphen_values = true, requires = "playblast")]
+    pub frames: Option<RangeInclusive<i32>>,
+    /// Smaller, quicker movies
+    #[arg(long, requires = "movies")]
+    pub draft: bool,
+    /// Overlays to draw
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = OVERLAYS)]
+    pub show: Vec<String>,
+    /// Take wheels and tracked poses over OSC. With no host, only from this machine
+    #[arg(long, value_name = "[HOST:]PORT", conflicts_with = "movies")]
+    pub osc: Option<String>,
+}
+
+const OVERLAYS: [&str; 8] = ["paths", "goals", "regions", "navmesh", "skeletons", "contacts", "levels", "faults"];
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Scheduler {

@@ -6,6 +6,7 @@ mod args;
 mod farm;
 mod report;
 mod terminal;
+mod view;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -113,6 +114,7 @@ fn run(
             result["file"] = shown(&output);
             Ok(result)
         }
+        Command::View(viewing) => view::run(viewing, &options, terminal),
         Command::Serve { from, listen, token } => {
             let cache = cache_of(from)?;
             let server = server.insert(Server::bind(&cache, listen.as_deref(), token.token.as_deref())?);

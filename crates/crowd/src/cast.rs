@@ -248,7 +248,7 @@ impl Member {
     }
 
     /// No two points of the body are further apart than this, in any pose.
-    pub(crate) fn girth(&self) -> f32 {
+    pub fn girth(&self) -> f32 {
         let rest = self.body.joint_bounds().iter().fold(Aabb::EMPTY, |all, &one| all.union(one));
         rest.size().max(Vec3::ZERO).length() * 1.25
     }

@@ -148,6 +148,12 @@ impl Crowd {
             })
     }
 
+    /// The frames that are loaded, with their handles.
+    pub fn loaded_frames(&self) -> FrameRange {
+        let frame = |beat: f64| self.roster.clock.frame_of_beat(beat as crate::Beat);
+        FrameRange { first: frame(self.loaded.0).floor() as i32, last: frame(self.loaded.1).ceil() as i32 }
+    }
+
     /// Who is in it, its frames and its units.
     pub fn roster(&self) -> &Roster {
         &self.roster

@@ -53,7 +53,7 @@ pub(crate) fn slot(seconds: f64, length: f32, random: Random) -> (i64, f32) {
 
 /// Wanders smoothly between -1 and 1, to a new value in each slot.
 #[inline]
-pub(crate) fn wander(seconds: f64, length: f32, random: Random) -> f32 {
+pub fn wander(seconds: f64, length: f32, random: Random) -> f32 {
     let (whole, part) = slot(seconds, length, random);
     let [from, to] = [whole, whole + 1].map(|slot| random.with(slot as u64).between(-1.0, 1.0));
     from + (to - from) * ease(part)

@@ -1,7 +1,7 @@
 //! `pose` and `deform`: an agent's joints and points at any time, from nothing but its recipe.
 
 use glam::{Affine3A, DAffine3, DQuat, DVec3, Quat, Vec3};
-use walla_anim::{Detail, Foothold, MotionPose, Playhead, Rigid};
+use walla_anim::{Detail, Foothold, JointId, MotionPose, Playhead, Rigid};
 use walla_base::Time;
 use walla_rig::{Dual, Guise, Joints};
 
@@ -59,16 +59,43 @@ impl Crowd {
         self.pose_at(agent, self.beat(time), detail, pose);
     }
 
+    /// The same in as much detail as a level of its meshes shows.
+    pub fn pose_for_level(&self, agent: AgentId, time: Time, level: usize, pose: &mut Pose) {
+        self.pose(agent, time, if level < FIRST_COARSE_LEVEL { Detail::Full } else { Detail::Coarse }, pose);
+    }
+
     /// Where an agent's root is in the world. Nobody is posed for it but a carrier.
     pub fn root(&self, agent: AgentId, time: Time) -> DVec3 {
         let (clock, beat) = (&self.roster().clock, self.beat(time));
-        let stretch = self.recipe_at(agent, beat).stretch(clock, beat);
-        self.world_from_space(stretch.space, beat, &mut Pose::default()).transform_point3(stretch.root(clock, beat).0)
+        self.space_of(agent, time)
+            .transform_point3(self.recipe_at(agent, beat).stretch(clock, beat).root(clock, beat).0)
+    }
+
+    /// world_from_space for the space that an agent's root and footfalls are in.
+    #[inline]
+    pub fn space_of(&self, agent: AgentId, time: Time) -> DAffine3 {
+        let beat = self.beat(time);
+        match self.recipe_at(agent, beat).stretch(&self.roster().clock, beat).space {
+            RootSpace::World => DAffine3::IDENTITY,
+            space => self.world_from_space(space, beat, &mut Pose::default()),
+        }
+    }
+
+    /// The space of what rides on an agent's root, or on one of its joints, in the world.
+    pub fn carrier(&self, agent: AgentId, joint: Option<JointId>, time: Time) -> Rigid {
+        let (beat, mut pose) = (self.beat(time), Pose::default());
+        Rigid::from(match joint {
+            Some(joint) => self.world_from_space(RootSpace::Joint(agent, joint), beat, &mut pose),
+            None => {
+                self.pose_at(agent, beat, Detail::Coarse, &mut pose);
+                pose.world_from_agent
+            }
+        })
     }
 
     /// Poses an agent into `pose`, and skins it at a level of detail, where 0 is the finest.
     pub fn deform(&self, agent: AgentId, time: Time, level: usize, pose: &mut Pose, into: Deformed) {
-        self.pose(agent, time, if level < FIRST_COARSE_LEVEL { Detail::Full } else { Detail::Coarse }, pose);
+        self.pose_for_level(agent, time, level, pose);
         let (look, Pose { joints, joint_from_rest, morphs, matrices, duals, parts, .. }) = (self.look_of(agent), pose);
         let moves = joints.iter().zip(&*joint_from_rest).map(|(&joint, &rest)| joint * rest);
         let joints = if look.wardrobe.is_dual {

@@ -31,6 +31,7 @@ mod sharing;
 mod space;
 mod stage;
 mod swatches;
+mod take;
 mod usd;
 mod view;
 
@@ -43,6 +44,7 @@ pub use baked::{Sequences, export_sequences};
 pub use materials::texture_folder;
 pub use options::{Detail, ExportOptions, Tolerance};
 pub use promoted::{check_promoted, export_promoted};
+pub use take::export_take;
 pub use usd::is_layer;
 
 /// Writes a crowd in the format that `path` ends in, whole or not at all.

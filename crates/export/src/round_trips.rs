@@ -88,7 +88,7 @@ fn gltf_has_the_set_and_the_camera_and_names_the_zoom() {
     let (folder, (set, camera)) = (tempfile::tempdir().unwrap(), awkward::scene());
     let (crowd, path) = (awkward::crowd(folder.path(), Space::default(), 5, 10), folder.path().join("a.glb"));
     let options = ExportOptions { agents: Some(&[]), set: Some(&set), camera: Some(&camera), ..Default::default() };
-    assert!(exported(&crowd, &options, &path).contains("cannot zoom"));
+    assert!(exported(&crowd, &options, &path).contains("KHR_animation_pointer"));
     assert_same_points(
         &read_set(&path, &mut Diagnostics::default()).unwrap().meshes[0].positions,
         &set.meshes[0].positions,

@@ -15,6 +15,7 @@ pub mod point_cache;
 mod points;
 mod sequence;
 mod set_space;
+mod take;
 mod text;
 mod texture;
 mod usd;
@@ -29,6 +30,7 @@ use walla_scene::{MovingSet, RawCamera, Set};
 pub use grey::{GreyImage, read_grey};
 pub use points::{Column, PointList, read_points};
 pub use set_space::{SetSpace, detect_set_space};
+pub use take::{CameraTake, Exposure, Operation};
 pub use texture::read_texture;
 pub use usd::{Outline, VariantSet, outline_stage};
 
@@ -133,6 +135,7 @@ pub fn read_cameras(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Ra
         "usd" => usd::read_cameras(path, diagnostics),
         "fbx" => fbx::read_cameras(path, diagnostics),
         "gltf" | "glb" => gltf::read_cameras(path, diagnostics),
+        CameraTake::EXTENSION => CameraTake::read(path).map(|take| vec![take.raw()]),
         _ => Err(unknown_format("a camera", ".abc, .usd, .fbx or .glb")),
     };
     read.map_err(|error| error.or_at(&Place::file(path)))

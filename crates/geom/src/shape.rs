@@ -22,6 +22,28 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Its corners in plan, in order.
+    pub fn corners(&self) -> Vec<Vec2> {
+        match self {
+            Self::Box(corners) => {
+                let [a, b] = corners.map(plan);
+                vec![a, a.with_x(b.x), b, b.with_x(a.x)]
+            }
+            Self::Disc(centre, radius) => {
+                (0..24u8).map(|at| plan(*centre) + direction_of(TAU * f32::from(at) / 24.0) * *radius).collect()
+            }
+            Self::Polygon(corners) => corners.iter().copied().map(plan).collect(),
+            Self::Strip(path, width) => {
+                let steps = path.length() as u32 + 1;
+                let edge = |step: u32, side: f32| {
+                    let along = path.length() * step as f32 / steps as f32;
+                    plan(path.at(along)) + plan(path.direction(along)).normalize_or_zero().perp() * (side * width)
+                };
+                (0..=steps).map(|step| edge(step, 0.5)).chain((0..=steps).rev().map(|step| edge(step, -0.5))).collect()
+            }
+        }
+    }
+
     /// The box around it.
     pub fn bounds(&self) -> Aabb {
         let around =

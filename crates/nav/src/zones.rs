@@ -1,11 +1,10 @@
 //! Regions that cost more or less to walk over, and gates.
 
 use std::collections::HashMap;
-use std::f32::consts::TAU;
 
 use glam::{IVec2, Vec2, Vec3};
-use walla_base::math::{direction_of, plan};
-use walla_geom::{Aabb, Region, Shape};
+use walla_base::math::plan;
+use walla_geom::{Aabb, Region};
 
 use crate::lattice::Lattice;
 use crate::{NavMesh, Spot, Wall};
@@ -32,30 +31,8 @@ pub struct Zone {
 }
 
 impl Zone {
-    /// Its corners in plan, in order.
-    pub fn corners(&self) -> Vec<Vec2> {
-        match &self.region.shape {
-            Shape::Box(corners) => {
-                let [a, b] = corners.map(plan);
-                vec![a, a.with_x(b.x), b, b.with_x(a.x)]
-            }
-            Shape::Disc(centre, radius) => {
-                (0..24u8).map(|at| plan(*centre) + direction_of(TAU * f32::from(at) / 24.0) * *radius).collect()
-            }
-            Shape::Polygon(corners) => corners.iter().copied().map(plan).collect(),
-            Shape::Strip(path, width) => {
-                let steps = path.length() as u32 + 1;
-                let edge = |step: u32, side: f32| {
-                    let along = path.length() * step as f32 / steps as f32;
-                    plan(path.at(along)) + plan(path.direction(along)).normalize_or_zero().perp() * (side * width)
-                };
-                (0..=steps).map(|step| edge(step, 0.5)).chain((0..=steps).rev().map(|step| edge(step, -0.5))).collect()
-            }
-        }
-    }
-
     fn outline(&self) -> Vec<Wall> {
-        let corners = self.corners();
+        let corners = self.region.shape.corners();
         corners.iter().zip(corners.iter().cycle().skip(1)).map(|(&a, &b)| Wall { a, b }).collect()
     }
 

@@ -22,7 +22,7 @@ pub enum Grade {
 }
 
 /// What stands for each level in a picture of them: red, orange, yellow, green and blue.
-pub(crate) fn color_of(level: u8) -> glam::Vec3 {
+pub fn color_of(level: u8) -> glam::Vec3 {
     [[0.8, 0.03, 0.03], [0.9, 0.3, 0.02], [0.8, 0.75, 0.05], [0.05, 0.55, 0.08], [0.04, 0.15, 0.8]]
         [usize::from(level.min(4))]
     .into()

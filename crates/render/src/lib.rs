@@ -34,11 +34,13 @@ mod tile;
 mod trace;
 mod twins;
 
-pub use detail::Grade;
+pub use detail::{Grade, color_of as level_color};
 pub use figures::{Figure, Figures, Likeness, Model, Worn};
-pub use movie::{check_movie_size, write_movie};
-pub use picture::{Picture, Stats};
+pub use movie::{Movie, Sound, check_movie_size, write_movie};
+pub use picture::{Picture, Stats, view_curve};
 pub use plate::{Backing, Holdouts, Plate};
 pub use props::WithProps;
 pub use renderer::Renderer;
+pub use scenery::Ground as EndlessGround;
 pub use settings::RenderSettings;
+pub use texture::decode as decode_image;

@@ -11,7 +11,7 @@ use openh264::encoder::{
 };
 use openh264::formats::YUVBuffer;
 use walla_base::files::{self, AtomicFile};
-use walla_base::{Diagnostic, Error, FrameRate, Place, Result};
+use walla_base::{Diagnostic, FrameRate, Place, Result};
 
 use crate::mp4::Mp4;
 use crate::texture;
@@ -34,33 +34,73 @@ pub fn check_movie_size([width, height]: [u32; 2]) -> std::result::Result<(), Di
     Ok(())
 }
 
-/// Writes PNG frames of one size as an MP4. H.264 needs even sides, so an odd one has its last row or column doubled.
-/// `check` has the last word, once the frames have been read.
+/// Sound that lasts as long as a movie's pictures.
+pub struct Sound {
+    /// Samples a second, up to 65,535.
+    pub rate: u16,
+    /// Left and right.
+    pub samples: Vec<[i16; 2]>,
+}
+
+/// An MP4 that is being written. H.264 needs even sides, so an odd one has its last row or column doubled.
+pub struct Movie<'a> {
+    path: &'a Path,
+    size: [u32; 2],
+    encoder: Encoder,
+    file: Mp4<AtomicFile>,
+}
+
+fn unencoded(path: &Path, error: &openh264::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot encode this movie: {error}")).at(Place::file(path))
+}
+
+impl<'a> Movie<'a> {
+    /// Starts one for pictures of a size.
+    pub fn create(path: &'a Path, size: [u32; 2], rate: FrameRate) -> Result<Self> {
+        check_movie_size(size).map_err(|error| error.at(Place::file(path)))?;
+        let size = size.map(|side| side.next_multiple_of(2).max(LEAST_SIDE));
+        let config = EncoderConfig::new()
+            .rate_control_mode(RateControlMode::Bufferbased)
+            .qp(QpRange::new(QUANTISER, QUANTISER))
+            .skip_frames(false)
+            .adaptive_quantization(false)
+            .background_detection(false)
+            .max_frame_rate(encoder::FrameRate::from_hz(rate.fps().min(60.0) as f32))
+            .intra_frame_period(IntraFramePeriod::from_num_frames(rate.nominal()))
+            .vui(VuiConfig::bt709().transfer_characteristics(TransferCharacteristics::Srgb));
+        let encoder =
+            Encoder::with_api_config(OpenH264API::from_source(), config).map_err(|it| unencoded(path, &it))?;
+        let file =
+            Mp4::start(AtomicFile::create(path)?, size, rate).map_err(|it| Diagnostic::io("write", path, &it))?;
+        Ok(Self { path, size, encoder, file })
+    }
+
+    /// Adds a frame.
+    pub fn add(&mut self, picture: &RgbImage) -> Result<()> {
+        let coded = self.encoder.encode(&to_video(picture, self.size)).map_err(|it| unencoded(self.path, &it))?;
+        let layers: Vec<_> = (0..coded.num_layers()).filter_map(|layer| coded.layer(layer)).collect();
+        let units = layers.iter().flat_map(|layer| (0..layer.nal_count()).filter_map(|unit| layer.nal_unit(unit)));
+        let added = self.file.add_frame(units, coded.frame_type() == FrameType::IDR);
+        Ok(added.map_err(|error| Diagnostic::io("write", self.path, &error))?)
+    }
+
+    /// Ends it, with a track of timecode from a `first` frame and one of sound if those are given. It is then the
+    /// caller's to commit.
+    pub fn finish(self, first: Option<i32>, sound: Option<&Sound>) -> Result<AtomicFile> {
+        Ok(self.file.finish(first, sound).map_err(|error| Diagnostic::io("write", self.path, &error))?)
+    }
+}
+
+/// Writes PNG frames of one size as an MP4. `check` has the last word, once the frames have been read.
 pub fn write_movie(
     frames: &[impl AsRef<Path>],
     rate: FrameRate,
     path: &Path,
     check: &dyn Fn() -> Result<()>,
 ) -> Result<()> {
-    let fail = |cause: String| Error::from(Diagnostic::error(cause).at(Place::file(path)));
-    let encoding = |error: openh264::Error| fail(format!("cannot encode this movie: {error}"));
-    let writing = |error: std::io::Error| Error::from(Diagnostic::io("write", path, &error));
-    let first = read_frame(frames.first().ok_or_else(|| fail("a movie needs at least one frame".into()))?.as_ref())?;
-    let (width, height) = first.dimensions();
-    check_movie_size([width, height]).map_err(|error| error.at(Place::file(path)))?;
-    let size = [width, height].map(|side| side.next_multiple_of(2).max(LEAST_SIDE));
-    let config = EncoderConfig::new()
-        .rate_control_mode(RateControlMode::Bufferbased)
-        .qp(QpRange::new(QUANTISER, QUANTISER))
-        .skip_frames(false)
-        .adaptive_quantization(false)
-        .background_detection(false)
-        .max_frame_rate(encoder::FrameRate::from_hz(rate.fps().min(60.0) as f32))
-        .intra_frame_period(IntraFramePeriod::from_num_frames(rate.fps().round() as u32))
-        .vui(VuiConfig::bt709().transfer_characteristics(TransferCharacteristics::Srgb));
-    let mut encoder = Encoder::with_api_config(OpenH264API::from_source(), config).map_err(encoding)?;
-    let mut file = AtomicFile::create(path)?;
-    let mut movie = Mp4::start(&mut file, size, rate).map_err(writing)?;
+    let none = || Diagnostic::error("a movie needs at least one frame").at(Place::file(path));
+    let (width, height) = read_frame(frames.first().ok_or_else(none)?.as_ref())?.dimensions();
+    let mut movie = Movie::create(path, [width, height], rate)?;
     for frame in frames.iter().map(AsRef::as_ref) {
         let picture = read_frame(frame)?;
         if picture.dimensions() != (width, height) {
@@ -68,12 +108,9 @@ pub fn write_movie(
                 format!("this frame is {}×{}, but the first is {width}×{height}", picture.width(), picture.height());
             return Err(Diagnostic::error(cause).at(Place::file(frame)).into());
         }
-        let coded = encoder.encode(&to_video(&picture, size)).map_err(encoding)?;
-        let layers: Vec<_> = (0..coded.num_layers()).filter_map(|layer| coded.layer(layer)).collect();
-        let units = layers.iter().flat_map(|layer| (0..layer.nal_count()).filter_map(|unit| layer.nal_unit(unit)));
-        movie.add_frame(units, coded.frame_type() == FrameType::IDR).map_err(writing)?;
+        movie.add(&picture)?;
     }
-    movie.finish().map_err(writing)?;
+    let file = movie.finish(None, None)?;
     check().and_then(|()| file.commit())
 }
 

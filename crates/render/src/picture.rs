@@ -21,9 +21,15 @@ const DISPLAY_GREY: f32 = 0.18;
 const CROSSTALK: f32 = 0.08;
 const CURVE_STEPS: usize = 4096;
 
+/// The view transform, for a shader that has to match it: its crosstalk, its contrast, and what a channel that is raised
+/// to that is at half of white.
+pub fn view_curve() -> [f32; 3] {
+    [CROSSTALK, CONTRAST, 0.18f32.powf(CONTRAST) * (1.0 / DISPLAY_GREY - 1.0)]
+}
+
 /// The curve in sRGB, by the root of `x / (x + 1)`.
 static CURVE: LazyLock<Vec<f32>> = LazyLock::new(|| {
-    let knee = 0.18f32.powf(CONTRAST) * (1.0 / DISPLAY_GREY - 1.0);
+    let [.., knee] = view_curve();
     let at = |step: usize| {
         let share = (step as f32 / CURVE_STEPS as f32).powi(2).min(0.999_999);
         let raised = (share / (1.0 - share)).powf(CONTRAST);

@@ -15,10 +15,54 @@ const GROUND_GAP: f32 = 0.01;
 
 /// An endless level plane.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ground {
+pub struct Ground {
+    /// Where it is.
     pub height: f32,
+    /// Linear.
     pub color: Vec3,
+    /// As a material's.
     pub roughness: f32,
+}
+
+impl Ground {
+    const PLAIN: Self = Self { height: 0.0, color: GROUND_COLOR, roughness: 0.8 };
+
+    /// That which carries a set to the horizon.
+    pub fn beyond(set: Option<&Set>) -> Result<Self> {
+        let Some(set) = set.filter(|set| set.triangles().next().is_some()) else { return Ok(Self::PLAIN) };
+        Finish::all(&set.materials, &mut Images::default()).map(|finishes| Self::matching(set, &finishes))
+    }
+
+    /// With the mean colour and roughness of the floors at the set's edge.
+    fn matching(set: &Set, finishes: &[Finish]) -> Self {
+        let bounds = set.bounds();
+        let outward = |point: Vec3| {
+            let share = ((point - bounds.centre()) / bounds.size().max(Vec3::splat(1e-6))).abs() * 2.0;
+            share.x.max(share.z)
+        };
+        let (mut color, mut roughness, mut total) = (Vec3::ZERO, 0.0, 0.0);
+        for (mesh, piece) in set.meshes.iter().flat_map(|mesh| mesh.pieces.iter().map(move |piece| (mesh, piece))) {
+            let finish = &finishes[(piece.material as usize).min(finishes.len() - 1)];
+            let texture = finish.color_image.as_ref().map_or(Vec3::ONE, |image| image.mean().truncate());
+            for triangle in &mesh.triangles[piece.triangles.start as usize..piece.triangles.end as usize] {
+                let corners @ [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+                let low = a.y.min(b.y).min(c.y) <= bounds.min.y + (0.25 * bounds.size().y).max(1.0);
+                if low && corners.into_iter().any(|corner| outward(corner) > 0.9) {
+                    let area = (b - a).cross(c - a).y.abs();
+                    color +=
+                        finish.color * texture * mesh.colors.get(triangle[0] as usize).unwrap_or(&Vec3::ONE) * area;
+                    roughness += finish.roughness * area;
+                    total += area;
+                }
+            }
+        }
+        let height = bounds.min.y - GROUND_GAP;
+        if total > 0.0 {
+            Self { height, color: color / total, roughness: roughness / total }
+        } else {
+            Self { height, ..Self::PLAIN }
+        }
+    }
 }
 
 pub(crate) struct Scenery {
@@ -29,9 +73,8 @@ pub(crate) struct Scenery {
 
 impl Scenery {
     pub fn new(set: Option<&Set>, images: &mut Images) -> Result<Self> {
-        let plain = Ground { height: 0.0, color: GROUND_COLOR, roughness: 0.8 };
         let Some(set) = set.filter(|set| set.triangles().next().is_some()) else {
-            return Ok(Self { set: None, ground: plain });
+            return Ok(Self { set: None, ground: Ground::PLAIN });
         };
         let parts: Vec<&Mesh> = set.meshes.iter().collect();
         let shape = Shape::new(&parts, Finish::all(&set.materials, images)?, true);
@@ -48,8 +91,7 @@ impl Scenery {
             normals: set.meshes.iter().flat_map(normals).collect(),
         };
         let colors = Colors::Each(shape.finishes.iter().map(|finish| finish.color).collect());
-        let (color, roughness) = rim_finish(&shape, &points).unwrap_or((plain.color, plain.roughness));
-        let ground = Ground { height: bounds.min.y - GROUND_GAP, color, roughness };
+        let ground = Ground::matching(set, &shape.finishes);
         Ok(Self { set: Some((shape, pose, colors, middle)), ground })
     }
 
@@ -64,27 +106,4 @@ impl Scenery {
             drift: Vec3::ZERO,
         })
     }
-}
-
-/// The mean colour and roughness of the floors at the set's edge, which the ground goes on with.
-fn rim_finish(shape: &Shape, points: &[Vec3]) -> Option<(Vec3, f32)> {
-    let bounds = walla_geom::Aabb::around(points.iter().copied());
-    let outward = |point: Vec3| {
-        let share = ((point - bounds.centre()) / bounds.size().max(Vec3::splat(1e-6))).abs() * 2.0;
-        share.x.max(share.z)
-    };
-    let (mut color, mut roughness, mut total) = (Vec3::ZERO, 0.0, 0.0);
-    for face in &shape.faces {
-        let corners @ [a, b, c] = face.vertices.map(|id| points[id as usize]);
-        let low = a.y.min(b.y).min(c.y) <= bounds.min.y + (0.25 * bounds.size().y).max(1.0);
-        if low && corners.into_iter().any(|corner| outward(corner) > 0.9) {
-            let (finish, area) = (&shape.finishes[face.finish as usize], (b - a).cross(c - a).y.abs());
-            let texture = finish.color_image.as_ref().map_or(Vec3::ONE, |image| image.mean().truncate());
-            let tint = shape.colors.get(face.vertices[0] as usize).unwrap_or(&Vec3::ONE);
-            color += finish.color * texture * tint * area;
-            roughness += finish.roughness * area;
-            total += area;
-        }
-    }
-    (total > 0.0).then(|| (color / total, roughness / total))
 }

@@ -47,7 +47,7 @@ impl Images {
 }
 
 /// Decodes an image, unless it is over the limit.
-pub(crate) fn decode(bytes: &[u8]) -> image::ImageResult<image::DynamicImage> {
+pub fn decode(bytes: &[u8]) -> image::ImageResult<image::DynamicImage> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     let mut most = Limits::no_limits();
     most.max_image_width = Some(limits::IMAGE_SIDE.most as u32);

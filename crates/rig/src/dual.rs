@@ -9,7 +9,7 @@ use crate::skinning::{Lanes, Vectors};
 
 /// A rigid move: its rotation's x, y, z and w, then those of half its translation times that rotation.
 #[derive(Clone, Copy, Debug)]
-pub struct Dual([f32; 8]);
+pub struct Dual(pub [f32; 8]);
 
 impl From<Rigid> for Dual {
     fn from(Rigid { rotation, translation }: Rigid) -> Self {

@@ -1,8 +1,10 @@
 //! The camera over a shot, and what it sees at one moment.
 
 use glam::{DAffine3, DVec3, Mat3, Quat, Vec2, Vec3};
-use walla_base::{Axis, Keyed};
+use walla_base::math::{direction_of, raised};
+use walla_base::{Axis, FrameRange, Keyed};
 
+use crate::PropPath;
 use crate::prop::keyed_turns;
 
 /// How a film back meets a picture of another shape.
@@ -28,11 +30,26 @@ pub enum Aim {
     Turned(Keyed<Quat>),
 }
 
+/// An arm that carries a camera, and keeps it level.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Crane {
+    /// Its length.
+    pub arm: Keyed<f32>,
+    /// Its heading. Radians.
+    pub swing: Keyed<f32>,
+    /// How far it is raised. Radians.
+    pub boom: Keyed<f32>,
+}
+
 /// A camera over a shot. Its lens and film are in millimetres.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
-    /// Where it is.
+    /// Where it is, or its crane's pivot.
     pub position: Keyed<Vec3>,
+    /// The arm from there.
+    pub crane: Option<Crane>,
+    /// What it rides on. Its position, its crane and its aim are in that space.
+    pub mount: Option<PropPath>,
     /// Which way it points.
     pub aim: Aim,
     /// Radians by which it then leans to its left.
@@ -102,6 +119,8 @@ impl Camera {
     pub fn level(position: Keyed<Vec3>, look_at: Keyed<Vec3>, focal_length: Keyed<f32>) -> Self {
         Self {
             position,
+            crane: None,
+            mount: None,
             aim: Aim::At(look_at),
             roll: Keyed::constant(0.0),
             focal_length,
@@ -116,7 +135,11 @@ impl Camera {
 
     /// The camera at a frame, whole or not. Aimed straight down, it has -Z at the top of the picture.
     pub fn view(&self, frame: f64) -> View {
-        let position = self.position.at(frame);
+        let reach = |Crane { arm, swing, boom }: &Crane| {
+            let up = direction_of(boom.at(frame));
+            raised(direction_of(swing.at(frame)) * up.y, up.x) * arm.at(frame)
+        };
+        let position = self.position.at(frame) + self.crane.as_ref().map_or(Vec3::ZERO, reach);
         let rotation = match &self.aim {
             Aim::Turned(turns) => turns.at(frame),
             Aim::At(point) => {
@@ -125,6 +148,9 @@ impl Camera {
                 Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back))
             }
         };
+        let (position, rotation) = self.mount.as_ref().map_or((position, rotation), |mount| {
+            (mount.position.at(frame) + mount.rotation(frame) * position, mount.rotation(frame) * rotation)
+        });
         View {
             position: position.as_dvec3(),
             rotation: rotation.normalize() * Quat::from_rotation_z(self.roll.at(frame)),
@@ -134,6 +160,28 @@ impl Camera {
                 offset: self.film_offset.at(frame),
             },
             fit: self.fit,
+        }
+    }
+
+    /// Where it is in the world over some frames.
+    pub fn track(&self, frames: FrameRange) -> Keyed<Vec3> {
+        let keys = frames.iter().map(f64::from).map(|frame| (frame, self.view(frame).position.as_vec3()));
+        let is_carried = self.crane.is_some() || self.mount.is_some();
+        is_carried.then(|| Keyed::new(keys.collect())).flatten().unwrap_or_else(|| self.position.clone())
+    }
+}
+
+impl From<View> for Camera {
+    /// One that stays as it is.
+    fn from(View { position, rotation, optics, fit }: View) -> Self {
+        let position = Keyed::constant(position.as_vec3());
+        Self {
+            aim: Aim::Turned(Keyed::constant(rotation)),
+            film_width: Keyed::constant(optics.film.x),
+            film_height: Keyed::constant(optics.film.y),
+            film_offset: Keyed::constant(optics.offset),
+            fit,
+            ..Self::level(position.clone(), position, Keyed::constant(optics.focal_length))
         }
     }
 }
@@ -187,6 +235,8 @@ impl RawCamera {
         let of_lens = |part: fn(&Optics) -> f32| Keyed::new(keys.iter().map(|key| (key.0, part(&key.1.2))).collect());
         Some(Camera {
             position: Keyed::new(keys.iter().map(|key| (key.0, key.1.0)).collect())?,
+            crane: None,
+            mount: None,
             aim: Aim::Turned(keyed_turns(keys.iter().map(|key| (key.0, key.1.1)))?),
             roll: Keyed::constant(0.0),
             focal_length: of_lens(|optics| optics.focal_length)?,

@@ -10,7 +10,7 @@ mod moving;
 mod prop;
 mod set;
 
-pub use camera::{Aim, Camera, CameraSample, FilmFit, Optics, RawCamera, View};
+pub use camera::{Aim, Camera, CameraSample, Crane, FilmFit, Optics, RawCamera, View};
 pub use daylight::Daylight;
 pub use ground::{Ground, GroundHit};
 pub use heights::height_mesh;

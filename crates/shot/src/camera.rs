@@ -1,15 +1,19 @@
 //! A shot's camera: its file's, with the shot's own keys over that.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3};
 use walla_base::{Diagnostic, Keyed, Place, Result};
+use walla_formats::CameraTake;
 use walla_geom::Aabb;
-use walla_scene::{Aim, Camera, FilmFit, RawCamera};
+use walla_scene::{Aim, Camera, Crane, FilmFit, RawCamera};
 use walla_sim::Direction;
 
-use crate::file::CameraTable;
+use crate::file::{CameraTable, CraneTable};
 use crate::meshes::{fits_path, walla_from};
 use crate::shot::Resolver;
-use crate::{Asset, Source};
+use crate::values::At;
+use crate::{Asset, Look, Source};
 
 const FITS: [(&str, FilmFit); 4] = [
     ("horizontal", FilmFit::Horizontal),
@@ -17,6 +21,18 @@ const FITS: [(&str, FilmFit); 4] = [
     ("fill", FilmFit::Fill),
     ("overscan", FilmFit::Overscan),
 ];
+
+/// Where a mounted camera is and what it looks at, unless the shot says.
+const FROM_BEHIND: [Vec3; 2] = [Vec3::new(0.0, 1.9, -3.0), Vec3::new(0.0, 1.3, 4.0)];
+
+/// What a camera rides on. Only the crowd and the props' files can say where that is.
+#[derive(Clone, Debug)]
+pub struct MountPlan {
+    /// A prop's name or an agent's ID, and where that was written.
+    pub name: (String, Place),
+    /// The same for an agent's joint.
+    pub joint: Option<(String, Place)>,
+}
 
 /// The one camera that a source means.
 fn choose(mut all: Vec<RawCamera>, source: &Source) -> Result<RawCamera> {
@@ -38,6 +54,10 @@ impl Resolver<'_> {
         let start = direction.groups.iter().fold(Aabb::EMPTY, |all, group| all.union(group.layout.bounds()));
         let (middle, span) = if start.is_empty() { (Vec3::ZERO, 0.0) } else { (start.centre(), start.size().length()) };
         let [position, look_at] = [Vec3::new(0.0, 1.6 + 0.3 * span, 5.0 + span), Vec3::Y].map(|at| middle + at);
+        let [position, look_at] = match (&table.mount, &table.joint) {
+            (None, _) => [position, look_at],
+            (Some(_), joint) => FROM_BEHIND.map(|at| if joint.is_some() { at.with_y(0.2) } else { at }),
+        };
         let usual = Camera::level(Keyed::constant(position), Keyed::constant(look_at), Keyed::constant(35.0));
         let (mut camera, mut shutter) = self.camera_of_file(table, direction).unwrap_or((usual, None));
         if table.position.is_some() {
@@ -50,6 +70,7 @@ impl Resolver<'_> {
             camera.focal_length = self.changing(&table.focal_length, "focal_length", 1.0..=10_000.0, 35.0);
         }
         camera.roll = self.changing(&table.roll, "roll", -3600.0..=3600.0, 0.0).map(f32::to_radians);
+        camera.crane = table.crane.as_ref().map(|typed| self.crane(typed));
         let mut side = |typed, key: &str| self.number(typed, key, 1.0..=1000.0).map(Keyed::constant);
         camera.film_width = side(&table.film_width, "film_width").unwrap_or(camera.film_width);
         camera.film_height = side(&table.film_height, "film_height").unwrap_or(camera.film_height);
@@ -69,10 +90,55 @@ impl Resolver<'_> {
         if let (Aim::At(look_at), Some(typed)) = (&camera.aim, table.look_at.as_ref().or(table.position.as_ref())) {
             let mut keyed = camera.position.keys().iter().chain(look_at.keys()).map(|key| key.0);
             let has_aim = keyed.all(|frame| camera.position.at(frame).distance(look_at.at(frame)) > 1e-5);
-            self.require(has_aim, &typed.span, "the camera's `position` and `look_at` are the same point");
+            self.require(
+                has_aim || camera.crane.is_some(),
+                &typed.span,
+                "the camera's `position` and `look_at` are the same point",
+            );
         }
         camera.shutter_delay = shutter.map_or(0.0, |[open, close]| open.midpoint(close));
         (camera, shutter.map(|[open, close]| close - open))
+    }
+
+    fn crane(&mut self, table: &CraneTable) -> Crane {
+        let unit = self.space.metres_per_unit as f32;
+        Crane {
+            arm: self.changing(&table.arm, "arm", 0.0..=1000.0 / unit, 5.0 / unit).map(|arm| arm * unit),
+            swing: self.changing(&table.swing, "swing", -3600.0..=3600.0, 0.0).map(f32::to_radians),
+            boom: self.changing(&table.boom, "boom", -90.0..=90.0, 0.0).map(f32::to_radians),
+        }
+    }
+
+    pub fn mount(&mut self, table: &CameraTable) -> Option<MountPlan> {
+        let placed = |typed: &At<String>| (typed.value.clone(), self.sources.place(&typed.span));
+        let (name, joint) = (table.mount.as_ref().map(placed), table.joint.as_ref().map(placed));
+        if let Some(typed) = &table.joint {
+            let is_agent = name.as_ref().is_some_and(|name| self.prop_paths.iter().all(|prop| prop.0 != name.0));
+            self.require(is_agent, &typed.span, "`joint` goes with a `mount` that is an agent");
+        }
+        Some(MountPlan { name: name?, joint })
+    }
+
+    /// Where the camera is for those who heed it, unless it rides on the crowd itself.
+    pub fn camera_track(&self, look: &Look, direction: &Direction) -> Option<Keyed<Vec3>> {
+        let mount = match &look.mount {
+            Some(mount) => Some(self.prop_paths.iter().find(|prop| prop.0 == mount.name.0)?.1.clone()),
+            None => None,
+        };
+        let frames = direction.frames.grown(direction.rate.nominal() as i32);
+        Some(Camera { mount, ..look.travel.clone() }.track(frames))
+    }
+
+    pub fn camera_as_target(&mut self, span: &Range<usize>) -> Option<Keyed<Vec3>> {
+        let cause = "a camera that is mounted on an agent cannot be a target: name that agent";
+        self.require(self.camera_position.is_some(), span, cause).and(self.camera_position.clone())
+    }
+
+    /// A camera with the motion and the lens of the shot's take, if it has one.
+    pub fn taken(&mut self, table: &CameraTable, travel: &Camera) -> Option<Camera> {
+        let take = CameraTake::read(&self.plain_file(table.take.as_ref()?, "takes")?);
+        let Camera { position, aim, roll, focal_length, .. } = self.diagnostics.keep(take)?.camera();
+        Some(Camera { position, crane: None, mount: None, aim, roll, focal_length, ..travel.clone() })
     }
 
     fn camera_of_file(&mut self, table: &CameraTable, direction: &Direction) -> Option<(Camera, Option<[f32; 2]>)> {

@@ -3,7 +3,6 @@
 use glam::Vec3;
 use walla_base::Spread;
 use walla_geom::Shape;
-use walla_scene::Camera;
 use walla_sim::{Action, Amount, CUED_NAMES, Cue, Direction, Gesture, Odds, Order, Pool, Seats, Target};
 
 use crate::acting::ActingKeys;
@@ -26,7 +25,6 @@ const VERBS: &str =
 pub(crate) struct Scope<'a> {
     pub direction: &'a Direction,
     pub file: &'a ShotFile,
-    pub camera: &'a Camera,
     /// The label of each of its group's cues.
     pub labels: Vec<Option<&'a str>>,
     pub facing: Option<Vec3>,
@@ -316,13 +314,20 @@ impl Resolver<'_> {
             }
             values::Target::Named(name) => typed.with(name.clone()),
         };
-        let props = self.prop_paths.iter().map(|(name, path)| (name.clone(), path.position.clone()));
-        let points: Vec<_> = props.chain([("camera".to_owned(), scope.camera.position.clone())]).collect();
-        let Some((_, keys)) = points.iter().find(|each| each.0 == name.value) else {
-            return self.agents(&name, scope, &points.iter().map(|each| each.0.as_str()).collect::<Vec<_>>());
+        let keys = match self.prop_paths.iter().find(|prop| prop.0 == name.value) {
+            Some((_, path)) => path.position.clone(),
+            None if name.value == "camera" => self.camera_as_target(&typed.span)?,
+            None => {
+                let props: Vec<_> = self.prop_paths.iter().map(|prop| prop.0.clone()).collect();
+                return self.agents(
+                    &name,
+                    scope,
+                    &props.iter().map(String::as_str).chain(["camera"]).collect::<Vec<_>>(),
+                );
+            }
         };
         self.inputs.update(format!("{keys:?}").as_bytes());
-        Some(Target::Point(keys.clone()))
+        Some(Target::Point(keys))
     }
 
     /// A group or an agent. `others` are the other names that would have done.

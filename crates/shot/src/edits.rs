@@ -26,9 +26,12 @@ impl Resolver<'_> {
             Target::Named(name) => match self.prop_paths.iter().position(|(own, _)| own == name) {
                 Some(index) => Aimed::Prop(index, self.prop_paths[index].1.clone()),
                 None if name == "camera" => {
-                    let table = file.camera.as_ref().filter(|it| it.position.is_some() || it.file.is_some());
+                    let table = file
+                        .camera
+                        .as_ref()
+                        .filter(|it| it.position.is_some() || it.file.is_some() || it.mount.is_some());
                     self.require(table.is_some(), &typed.span, "to be looked at, the camera needs its `position`")?;
-                    Aimed::Point(self.camera_position.clone())
+                    Aimed::Point(self.camera_as_target(&typed.span)?)
                 }
                 None => Aimed::Agent(name.clone()),
             },

@@ -1,7 +1,7 @@
 //! A shot's groups.
 
 use walla_base::{Place, limits, nearest_name};
-use walla_scene::{Camera, PropRole};
+use walla_scene::PropRole;
 use walla_sim::{Direction, Escape, GroupDirection, Layout};
 
 use crate::casts::HEIGHTS;
@@ -72,7 +72,7 @@ impl Resolver<'_> {
     }
 
     /// Gives the groups their formulas, their casting and their cues.
-    pub fn cue_groups(&mut self, file: &ShotFile, camera: &Camera, direction: &mut Direction) {
+    pub fn cue_groups(&mut self, file: &ShotFile, direction: &mut Direction) {
         (direction.signals, direction.labels) = (self.signals(file), vec![Direction::ESCAPING.to_owned()]);
         for label in file.group.iter().flat_map(|group| &group.cue).filter_map(|cue| cue.label.as_ref()) {
             self.require(
@@ -96,7 +96,7 @@ impl Resolver<'_> {
             self.words = all_words.iter().filter(|word| has(&word.0)).cloned().collect();
             self.require(table.cue.len() <= MOST_CUES, &table.span, format!("a group has at most {MOST_CUES} cues"));
             let labels = table.cue.iter().map(|cue| cue.label.as_ref().map(|label| label.as_str())).collect();
-            let scope = Scope { direction, file, camera, labels, facing: direction.groups[index].facing };
+            let scope = Scope { direction, file, labels, facing: direction.groups[index].facing };
             let cues: Vec<_> = table.cue.iter().take(MOST_CUES).map(|cue| self.cue(cue, &scope)).collect();
             if self.is_sound() {
                 self.check_order(&cues);

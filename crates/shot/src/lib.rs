@@ -31,10 +31,12 @@ mod shot;
 mod sources;
 mod triggers;
 mod values;
+mod viewing;
 mod wardrobe;
 mod zones;
 
 pub use assets::{Asset, Source, matches};
+pub use camera::MountPlan;
 pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};
 pub use cycles::CyclePlan;
 pub use detail::LodPlan;
@@ -48,4 +50,5 @@ pub use plate::PlatePlan;
 pub use reference::{reference_page, schema};
 pub use sets::{PropPlan, SetPlan, TerrainPlan};
 pub use shot::Shot;
+pub use viewing::Gearing;
 pub use wardrobe::{Demands, Entry, Mention, NONE, RulePlan, STOCK_CASTING, WardrobePlan};

@@ -12,13 +12,17 @@ use walla_sim::Direction;
 use crate::file::{RenderTable, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
-use crate::{LodPlan, PlatePlan};
+use crate::{LodPlan, MountPlan, PlatePlan};
 
 /// A shot's camera, light and render settings.
 #[derive(Clone, Debug)]
 pub struct Look {
-    /// The camera.
-    pub camera: Camera,
+    /// The camera as it is keyed, before any mount is found.
+    pub travel: Camera,
+    /// What that rides on.
+    pub mount: Option<MountPlan>,
+    /// The recorded camera that pictures have in place of those.
+    pub take: Option<Camera>,
     /// What stands behind the crowd.
     pub plate: Option<PlatePlan>,
     /// How frames are rendered.
@@ -72,9 +76,12 @@ impl Resolver<'_> {
         let mut render = RenderSettings::default();
         render.shutter = shutter.unwrap_or(render.shutter);
         let is_centred = file.render.as_ref().is_some_and(|table| table.shutter.is_some());
+        let travel = Camera { shutter_delay: if is_centred { 0.0 } else { camera.shutter_delay }, ..camera };
         Look {
             keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
-            camera: Camera { shutter_delay: if is_centred { 0.0 } else { camera.shutter_delay }, ..camera },
+            mount: self.mount(&table),
+            take: self.taken(&table, &travel),
+            travel,
             render: file.render.as_ref().map_or(render, |table| self.render(table, render)),
             lods: file.render.iter().flat_map(|table| &table.lod).filter_map(|table| self.lod(table)).collect(),
             plate: self.plate(file, &table, direction.rate),

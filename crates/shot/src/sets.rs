@@ -108,9 +108,14 @@ impl Resolver<'_> {
     }
 
     pub fn image(&mut self, typed: &At<String>) -> Option<PathBuf> {
+        self.plain_file(typed, "images")
+    }
+
+    /// A file of a kind that the stock has none of.
+    pub fn plain_file(&mut self, typed: &At<String>, kind: &str) -> Option<PathBuf> {
         match self.diagnostics.keep(resolve_one(self.sources, typed))?.asset {
             Asset::File(path) => Some(path),
-            Asset::Stock(_) => self.require(false, &typed.span, "the stock has no images").and(None),
+            Asset::Stock(_) => self.require(false, &typed.span, format!("the stock has no {kind}")).and(None),
         }
     }
 

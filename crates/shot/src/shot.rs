@@ -22,7 +22,9 @@ use crate::merge::{Includer, merge, parse};
 use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
 use crate::wardrobe::SlotOrder;
-use crate::{CastPlan, Casting, FreezePlan, Look, Origins, PropPlan, STOCK_CASTING, SetPlan, overrides, wardrobe};
+use crate::{
+    CastPlan, Casting, FreezePlan, Gearing, Look, Origins, PropPlan, STOCK_CASTING, SetPlan, overrides, wardrobe,
+};
 
 /// The version of the shot format that this build reads.
 const FORMAT: u32 = 1;
@@ -48,6 +50,8 @@ pub struct Shot {
     pub casts: Vec<CastPlan>,
     /// Its set.
     pub set: Option<SetPlan>,
+    /// Its named regions.
+    pub regions: Vec<Region>,
     /// Its regions that have costs or are gates.
     pub zones: Vec<Zone>,
     /// Beside the casts: the ground that each can walk on.
@@ -56,6 +60,10 @@ pub struct Shot {
     pub props: Vec<PropPlan>,
     /// Its camera, its light and its render settings.
     pub look: Look,
+    /// Its sound track, and the frame at which that starts.
+    pub sound: Option<(PathBuf, f64)>,
+    /// How the viewer's geared head is set.
+    pub gearing: Gearing,
     /// All that it says to the simulation, whatever its layout and comments.
     pub direction_digest: String,
     /// The same for what it says about looks and colours.
@@ -106,7 +114,7 @@ impl Shot {
             space: Space::default(),
             regions: Vec::new(),
             prop_paths: Vec::new(),
-            camera_position: Keyed::constant(Vec3::ZERO),
+            camera_position: None,
             words: Vec::new(),
             lacks_words: false,
             inputs: blake3::Hasher::new(),
@@ -124,7 +132,7 @@ pub(crate) struct Resolver<'a> {
     pub space: Space,
     pub regions: Vec<Region>,
     pub prop_paths: Vec<(String, PropPath)>,
-    pub camera_position: Keyed<Vec3>,
+    pub camera_position: Option<Keyed<Vec3>>,
     /// The groups' attributes, once the groups have been read.
     pub words: Vec<Word>,
     /// Whether a fault has kept some attributes, or their texts, from being known.
@@ -153,8 +161,8 @@ impl Resolver<'_> {
         let mut direction = Direction { rate, frames, preroll, seed, space, groups, signals, labels };
         let castings = self.groups(file, &casts, &props, &mut direction);
         let look = self.look(file, &direction);
-        self.camera_position.clone_from(&look.camera.position);
-        self.cue_groups(file, &look.camera, &mut direction);
+        self.camera_position = self.camera_track(&look, &direction);
+        self.cue_groups(file, &mut direction);
         // Frames that were cut short for one run leave cues outside them on purpose.
         if file.frames.as_ref().is_some_and(|typed| self.sources.place(&typed.span).file != OVERRIDES) {
             self.check_cue_frames(&direction);
@@ -185,6 +193,9 @@ impl Resolver<'_> {
             set: file.set.as_ref().and_then(|set| self.set(set, rate)),
             props,
             look,
+            sound: self.sound(file, frames),
+            gearing: self.gearing(file),
+            regions: self.regions.clone(),
             direction,
             direction_digest: serde_json::to_string(&digest).unwrap_or_default(),
             looks_digest,

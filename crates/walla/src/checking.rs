@@ -6,12 +6,13 @@ use walla_base::math::plan;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Result, files};
 use walla_check::{Fault, Report};
 use walla_crowd::{AgentId, Beat, Clock, Crowd, Effect, Sight};
+use walla_edit::Edit;
 use walla_scene::{Prop, PropRole};
 use walla_sim::{Journal, Lack};
 
 use crate::Shot;
 use crate::describe::{self, rounded};
-use crate::edits::line_of;
+use crate::edits::{Touched, line_of};
 use crate::simulate::Simulated;
 
 /// A crowd whose `skate` figure is over this is seen to slide. Centimetres a second.
@@ -22,7 +23,7 @@ const MISSED: f32 = 0.05;
 const GIVEN: usize = 3;
 
 impl Shot<'_> {
-    fn journal(&self, cache: &Simulated) -> Option<Journal> {
+    pub(crate) fn journal(&self, cache: &Simulated) -> Option<Journal> {
         self.store.load(cache.journal).map(|(journal, _)| journal)
     }
 
@@ -45,7 +46,7 @@ impl Shot<'_> {
         let warnings: Vec<_> = diagnostics.iter().map(Diagnostic::to_string).collect();
         let (name, edits) = (self.plan.name.as_str(), self.plan.edits.len());
         let mut regions: Vec<_> =
-            self.plan.zones.iter().map(|zone| (zone.region.name.clone(), zone.corners())).collect();
+            self.plan.zones.iter().map(|zone| (zone.region.name.clone(), zone.region.shape.corners())).collect();
         let props = self.props(&mut Diagnostics::default())?;
         regions.extend(
             props.iter().filter(|prop| prop.role != PropRole::Scenery).flat_map(|prop| outlines(prop, roster.frames)),
@@ -53,12 +54,7 @@ impl Shot<'_> {
         let report = Report { name, regions: &regions, set: set.as_ref(), edits, lacks: &lacks, warnings: &warnings };
         files::write(&path, report.html(&crowd, &quality).as_bytes())?;
 
-        let kinds = [
-            ("foot_slip", "cm/s", &quality.worst_slips),
-            ("overlap", "m", &quality.worst_overlaps),
-            ("stuck", "s", &quality.worst_stuck),
-            ("twins", "s", &quality.worst_twins),
-        ];
+        let kinds = quality.faults();
         let row = |kind: &str, unit: &str, fault: &Fault| {
             let agents: Vec<_> = [fault.agent].into_iter().chain(fault.other).map(|agent| roster.name(agent)).collect();
             json!({ "fault": kind, "agents": agents, "frame": fault.frame, "amount": rounded(fault.amount), "unit": unit })
@@ -93,35 +89,44 @@ impl Shot<'_> {
     pub(crate) fn story(&self, id: &str, diagnostics: &mut Diagnostics) -> Result<Value> {
         let (cache, touched) = self.edited_and_how(diagnostics)?;
         let (journal, crowd) = (self.journal(&cache), Crowd::open(&cache.path, None)?);
-        let (roster, agent) = (crowd.roster(), crowd.roster().agent(id)?);
-        let (group, own, member) = (roster.group(agent), roster.agents[agent.index()], crowd.member(agent));
-        let look = crowd.look_of(agent);
-        let attributes = group.attributes.iter().filter_map(|attribute| {
-            let value = match attribute.value((agent.0 - group.agents.start) as usize) {
-                walla_base::Value::Number(number) => json!(rounded(Some(number).filter(|it| !it.is_nan())?)),
-                walla_base::Value::Text(text) => json!(text),
-            };
-            Some((attribute.name.clone(), value))
-        });
-        let attributes: Map<_, _> = attributes.collect();
-        let told = journal.and_then(|journal| journal.tell(&roster.name(agent))).unwrap_or_default();
-        let told = told.into_iter().map(|(frame, event)| json!({ "frame": frame.round(), "event": event }));
-        let edits = self.plan.edits.iter().zip(&touched).filter(|(_, agents)| agents.contains(&agent));
-        let edits = edits.map(|(edit, _)| json!({ "edit": line_of(&edit.place), "does": edit.verbs() }));
-        Ok(json!({
-            "agent": roster.name(agent),
-            "cast": crowd.casts()[usize::from(own.cast)].0,
-            "body": member.body.name,
-            "look": (!look.options().is_empty()).then(|| crate::looks::named(look)),
-            "height": rounded(look.measure(|body| body.height) * own.scale),
-            "attributes": (!attributes.is_empty()).then_some(attributes),
-            "appears": own.birth.map(|beat| frame_of(&crowd, beat)),
-            "leaves": own.death.map(|beat| frame_of(&crowd, beat)),
-            "simulated": told.collect::<Value>(),
-            "edits": edits.collect::<Value>(),
-            "performance": performance(&crowd, agent),
-        }))
+        Ok(story_of((&crowd, crowd.roster().agent(id)?), journal.as_ref(), (&self.plan.edits, &touched)))
     }
+}
+
+/// What an agent did and why, as docs/check.md lists.
+pub(crate) fn story_of(
+    (crowd, agent): (&Crowd, AgentId),
+    journal: Option<&Journal>,
+    (edits, touched): (&[Edit], &Touched),
+) -> Value {
+    let roster = crowd.roster();
+    let (group, own, member) = (roster.group(agent), roster.agents[agent.index()], crowd.member(agent));
+    let look = crowd.look_of(agent);
+    let attributes = group.attributes.iter().filter_map(|attribute| {
+        let value = match attribute.value((agent.0 - group.agents.start) as usize) {
+            walla_base::Value::Number(number) => json!(rounded(Some(number).filter(|it| !it.is_nan())?)),
+            walla_base::Value::Text(text) => json!(text),
+        };
+        Some((attribute.name.clone(), value))
+    });
+    let attributes: Map<_, _> = attributes.collect();
+    let told = journal.and_then(|journal| journal.tell(&roster.name(agent))).unwrap_or_default();
+    let told = told.into_iter().map(|(frame, event)| json!({ "frame": frame.round(), "event": event }));
+    let edits = edits.iter().zip(touched).filter(|(_, agents)| agents.contains(&agent));
+    let edits = edits.map(|(edit, _)| json!({ "edit": line_of(&edit.place), "does": edit.verbs() }));
+    json!({
+        "agent": roster.name(agent),
+        "cast": crowd.casts()[usize::from(own.cast)].0,
+        "body": member.body.name,
+        "look": (!look.options().is_empty()).then(|| crate::looks::named(look)),
+        "height": rounded(look.measure(|body| body.height) * own.scale),
+        "attributes": (!attributes.is_empty()).then_some(attributes),
+        "appears": own.birth.map(|beat| frame_of(crowd, beat)),
+        "leaves": own.death.map(|beat| frame_of(crowd, beat)),
+        "simulated": told.collect::<Value>(),
+        "edits": edits.collect::<Value>(),
+        "performance": performance(crowd, agent),
+    })
 }
 
 /// A prop from above at each quarter of the shot, or once where it rests.

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_crowd::sealed::{seal_value, unseal_value};
 use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, cast_blocks};
-use walla_edit::{Edit, Editor, Selections, Stage};
+use walla_edit::{Area, Edit, Editor, Selections, Stage};
 use walla_scene::Ground;
 
 use crate::Shot;
@@ -160,13 +160,16 @@ impl Shot<'_> {
                 entry.insert(walla_formats::read_character(&take.path, diagnostics)?);
             }
         }
+        let is_framed = |edit: &Edit| edit.selector.areas.iter().any(|area| matches!(area, Area::Screen(_)));
+        let camera =
+            if self.plan.edits.iter().any(is_framed) { self.camera(Some(&crowd))? } else { look.travel.clone() };
         let stage = Stage {
             takes: &takes,
             ground: &ground,
             props: &props,
             rules: &rules,
             calls: &bill.calls,
-            camera: &look.camera,
+            camera: &camera,
             size: look.render.size,
         };
         let (mut editor, mut touched) = (Editor::new(&crowd, stage), Vec::new());

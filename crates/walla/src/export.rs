@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, files};
 use walla_crowd::{AgentId, Crowd};
-use walla_export::{Detail, ExportOptions, Sequences, Tolerance, export_sequences, is_layer, texture_folder};
+use walla_export::{
+    Detail, ExportOptions, Sequences, Tolerance, export_sequences, export_take, is_layer, texture_folder,
+};
+use walla_formats::CameraTake;
 use walla_formats::point_cache::{self, Header, PointCache};
 
 use crate::describe::bytes_in_words;
@@ -51,6 +54,16 @@ impl Selection {
         self.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() })
     }
 
+    /// Those of its frames that a file has.
+    fn frames_within(&self, all: FrameRange, file: &Path) -> Result<FrameRange> {
+        let wanted = self.frames().unwrap_or(all);
+        let some = FrameRange { first: wanted.first.max(all.first), last: wanted.last.min(all.last) };
+        let error = Diagnostic::error(format!("this has no frames {}-{}", wanted.first, wanted.last));
+        (some.first <= some.last)
+            .then_some(some)
+            .ok_or(error.at(Place::file(file)).hint(format!("it has {}-{}", all.first, all.last)).into())
+    }
+
     /// A warning for each choice that is made, unless its flag is among those that are `used`.
     fn unused(&self, used: &[&str], to: &Path) -> Vec<Diagnostic> {
         let made = [
@@ -85,7 +98,7 @@ pub fn export_cache(
 }
 
 /// Exports the moving points of a character's clip, a mesh sequence or a point cache, in the file's own space, as
-/// USD or as a point cache.
+/// USD or as a point cache; or a camera take as USD or glTF.
 pub fn export_points(
     from: impl AsRef<Path>,
     to: impl AsRef<Path>,
@@ -94,6 +107,14 @@ pub fn export_points(
 ) -> crate::Result<()> {
     let (from, to) = (from.as_ref(), to.as_ref());
     Watching(watcher).over(|diagnostics| {
+        if walla_formats::format_of(from) == CameraTake::EXTENSION {
+            diagnostics.extend(selection.unused(&[], to));
+            let mut take = CameraTake::read(from)?;
+            let frames = selection.frames_within(take.range(), from)?;
+            take.frames.drain(..(frames.first - take.first_frame) as usize);
+            take.frames.truncate(frames.count() as usize);
+            return export_take(&CameraTake { first_frame: frames.first, ..take }, to, diagnostics);
+        }
         let is_cache = walla_formats::format_of(from) == point_cache::EXTENSION;
         let used = [if is_cache { "agents" } else { "clip" }, if is_layer(to) { "baked" } else { "tolerance" }];
         diagnostics.extend(selection.unused(&used, to));
@@ -106,14 +127,7 @@ pub fn export_points(
             }
             None => None,
         };
-        let within = |all: FrameRange| {
-            let wanted = selection.frames().unwrap_or(all);
-            let some = FrameRange { first: wanted.first.max(all.first), last: wanted.last.min(all.last) };
-            let error = Diagnostic::error(format!("this has no frames {}-{}", wanted.first, wanted.last));
-            (some.first <= some.last)
-                .then_some(some)
-                .ok_or(error.at(Place::file(from)).hint(format!("it has {}-{}", all.first, all.last)))
-        };
+        let within = |all: FrameRange| selection.frames_within(all, from);
         if !is_cache {
             let mut whole = walla_formats::read_sequence(from, selection.clip.as_deref(), diagnostics)?;
             let frames = within(whole.frames())?;
@@ -247,10 +261,13 @@ impl Shot<'_> {
             diagnostics.push(Diagnostic::warning(cause).at(place.clone()));
         }
         let props = self.props(&mut Diagnostics::default())?;
+        let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
+        let camera = self.camera(carrier.as_ref())?;
+        drop(carrier);
         let around = ExportOptions {
             props: &props,
             set: set.as_ref(),
-            camera: Some(&look.camera),
+            camera: Some(&camera),
             daylight: Some(look.daylight(self.plan.direction.frames.first.into())),
             size: look.render.size,
             detail_pixels: look.render.detail,

@@ -28,6 +28,10 @@ pub(crate) struct Floors {
 }
 
 impl Floors {
+    pub fn meshes(&self) -> impl Iterator<Item = &NavMesh> {
+        self.meshes.iter().map(|own| &own.1)
+    }
+
     /// None for a cast that walks on the endless plane.
     pub fn of(&self, cast: usize) -> Option<&NavMesh> {
         self.casts.iter().find(|own| own.0 == cast).map(|own| &self.meshes[own.1].1)

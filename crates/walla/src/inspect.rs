@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use walla_anim::RawClip;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, Space};
 use walla_formats::point_cache::{self, Entry, Header, PointCache};
-use walla_formats::{Outline, VariantSet};
+use walla_formats::{CameraTake, Outline, VariantSet};
 use walla_geom::{Material, Mesh};
 use walla_mocap::{BasePose, Build, Reading, Survey, Trim, nominal_rate};
 use walla_rig::Character;
@@ -23,6 +23,7 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         "toml" => shot(path, diagnostics),
         "walla" => cache(path),
         point_cache::EXTENSION => points(path),
+        CameraTake::EXTENSION => with_cameras(path, take, diagnostics),
         "obj" => set(path, diagnostics),
         "bvh" => character(path, diagnostics),
         "abc" => with_cameras(path, set, diagnostics),
@@ -36,9 +37,13 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         }
         _ => {
             let error = Diagnostic::error("Walla does not read this kind of file").at(Place::file(path));
-            Err(error.hint("it reads .abc, .bvh, .fbx, .gltf, .glb, .obj, .usd, .toml shots, and .walla and .wpc caches").into())
+            Err(error.hint("it reads .abc, .bvh, .fbx, .gltf, .glb, .obj, .usd, .toml shots, .take cameras, and .walla and .wpc caches").into())
         }
     })
+}
+
+fn take(path: &Path, _: &mut Diagnostics) -> Result<Value> {
+    CameraTake::read(path).map(|take| json!({ "kind": "camera take", "note": take.note }))
 }
 
 /// What `describe` says of a file, and its cameras. It may have nothing else.

@@ -30,8 +30,12 @@ mod figures;
 mod floors;
 mod freezing;
 mod inspect;
+mod lettering;
 mod line_up;
+#[doc(hidden)]
+pub mod live;
 mod looks;
+mod mounting;
 mod moving_set;
 mod packing;
 mod pictures;

@@ -4,6 +4,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
+use walla_crowd::Crowd;
 use walla_host::Host;
 use walla_render::{
     Figures, Grade, Holdouts, Plate, RenderSettings, Renderer, WithProps, check_movie_size, write_movie,
@@ -68,16 +69,18 @@ impl Shot<'_> {
     }
 
     /// Only an EXR has room for overscan.
-    fn rendered_camera(&self) -> Camera {
-        let look = &self.plan.look;
-        Camera { overscan: if look.exr { look.camera.overscan } else { 0.0 }, ..look.camera.clone() }
+    fn rendered_camera(&self, crowd: Option<&Crowd>) -> Result<Camera> {
+        let camera = self.camera(crowd)?;
+        Ok(Camera { overscan: if self.plan.look.exr { camera.overscan } else { 0.0 }, ..camera })
     }
 
     /// What each frame's pictures stand for.
     fn frame_keys(&self, crowd: Key, (frames, finish): (FrameRange, Finish)) -> impl Iterator<Item = Key> {
         let look = &self.plan.look;
-        let shot_key =
-            crowd.with(env!("WALLA_PICTURE_CODE")).with_shown(&(self.rendered_camera(), self.settings(finish)));
+        let camera = look.take.as_ref().unwrap_or(&look.travel);
+        let camera = Camera { overscan: if look.exr { camera.overscan } else { 0.0 }, ..camera.clone() };
+        let mount = look.mount.as_ref().map(|mount| (&mount.name.0, mount.joint.as_ref().map(|joint| &joint.0)));
+        let shot_key = crowd.with(env!("WALLA_PICTURE_CODE")).with_shown(&(camera, mount, self.settings(finish)));
         let shot_key = shot_key.with_shown(&self.deformer.map(|(deformer, pixels)| (deformer.version(), pixels)));
         let lods = look.lods.iter().map(|lod| (lod.names.iter().map(|name| &name.0).collect::<Vec<_>>(), lod.grade));
         let shot_key = shot_key.with_shown(&lods.collect::<Vec<_>>());
@@ -148,7 +151,7 @@ impl Shot<'_> {
                 hand_over(&mut props, remote.held());
                 let scene = Scene { set: set.as_ref(), props: &props, grades: self.grades(remote.groups().collect())? };
                 self.watching.begin("Rendering", stale.len() as u64);
-                return self.shoot((remote, &scene), &stale, (finish, first));
+                return self.shoot((remote, &scene), &self.rendered_camera(None)?, &stale, (finish, first));
             }
         };
         let agents: u64 = self.plan.direction.groups.iter().map(|group| u64::from(group.count)).sum();
@@ -166,9 +169,10 @@ impl Shot<'_> {
             if batch[0].0 != first {
                 host.load(ends(batch))?;
             }
+            let camera = self.rendered_camera(Some(host.crowd()))?;
             match self.deformer {
-                Some(deformer) => self.shoot((&Rigged::new(&host, deformer), &scene), batch, (finish, first)),
-                None => self.shoot((&CrowdFigures::new(host.crowd()), &scene), batch, (finish, first)),
+                Some(deformer) => self.shoot((&Rigged::new(&host, deformer), &scene), &camera, batch, (finish, first)),
+                None => self.shoot((&CrowdFigures::new(host.crowd()), &scene), &camera, batch, (finish, first)),
             }?;
         }
         Ok(())
@@ -178,6 +182,7 @@ impl Shot<'_> {
     fn shoot(
         &self,
         (agents, scene): (&dyn Figures, &Scene),
+        camera: &Camera,
         frames: &[Frame],
         (finish, first): (Finish, i32),
     ) -> Result<()> {
@@ -185,11 +190,11 @@ impl Shot<'_> {
         let figures = WithProps::new(agents, scene.props, rate);
         let mut renderer = Renderer::new(scene.set, &figures)?;
         renderer.grade(scene.grades.clone());
-        let (camera, holdouts) = (self.rendered_camera(), self.holdouts(agents.count(), scene.props.len()));
+        let holdouts = self.holdouts(agents.count(), scene.props.len());
         for &(frame, ref png, key) in frames {
             let plate = look.plate.as_ref().map(|plate| Plate::read(&plate.file(frame))).transpose()?;
             plate.iter().filter(|_| frame == first).for_each(|plate| self.note_shape(plate));
-            let (backing, lit) = (plate.as_ref().zip(Some(&holdouts)), (&camera, &look.daylight(frame.into())));
+            let (backing, lit) = (plate.as_ref().zip(Some(&holdouts)), (camera, &look.daylight(frame.into())));
             let picture = renderer.frame_over(backing, lit, frame.into(), rate, &settings)?;
             if frame == first && picture.stats.deformations > THRASHING * picture.stats.agents_deformed {
                 self.watching.0.note("agents are deformed many times over: a larger `geometry_budget` would be faster");
@@ -239,7 +244,7 @@ impl Shot<'_> {
     }
 
     /// What a plate shows: the set, with all that is taken from its file. Props follow the agents.
-    fn holdouts(&self, agents: usize, props: usize) -> Holdouts {
+    pub(crate) fn holdouts(&self, agents: usize, props: usize) -> Holdouts {
         let set = self.plan.look.plate.as_ref().is_some_and(|plate| plate.has_set);
         let is_held = |&prop: &usize| set && self.plan.props.get(prop).is_none_or(|own| self.is_of_set(own));
         Holdouts { set, figures: (0..props).filter(is_held).map(|prop| agents + prop).collect() }

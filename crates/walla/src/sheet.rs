@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, Quat, Vec2, Vec3, Vec3Swizzles};
-use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 use walla_base::{FrameRate, Interval, Keyed, Progress, Result, Time, limits};
 use walla_crowd::Member;
 use walla_geom::{Aabb, Material, Mesh, MeshPiece};
 use walla_render::{Figure, Figures, Model, Picture, RenderSettings, Renderer};
 use walla_scene::{Camera, Daylight, Set};
+
+use crate::lettering::{LETTER, letter};
 
 /// The height of a line of text. Pixels.
 const LINE: u32 = 18;
@@ -241,18 +242,9 @@ fn crop(mesh: &Mesh, is_near: impl Fn(Vec3) -> bool) -> (Mesh, Vec<usize>) {
 
 /// Lines of text from a top left corner. One that is too long is cut short.
 fn write<'a>(picture: &mut Picture, [left, top]: [u32; 2], room: u32, lines: impl Iterator<Item = &'a str>) {
-    let glyph = |letter: char| get_raster(letter, FontWeight::Regular, RasterHeight::Size16);
-    let pitch = get_raster_width(FontWeight::Regular, RasterHeight::Size16);
     for (line, top) in lines.zip((top as usize + 1..).step_by(LINE as usize)) {
-        let glyphs = line.chars().filter_map(|letter| glyph(letter).or(glyph('?'))).take(room as usize / pitch);
-        for (glyph, left) in glyphs.zip((left as usize..).step_by(pitch)) {
-            for (row, y) in glyph.rows().zip(top..) {
-                let pixels = &mut picture.pixels[y * picture.size[0] as usize + left..];
-                pixels
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(pixel, &ink)| *pixel = PAPER.lerp(INK, (f32::from(ink) / 255.0).powi(3)));
-            }
-        }
+        letter(line.chars().take(room as usize / LETTER[0]), |[x, y], ink| {
+            picture.pixels[(top + y) * picture.size[0] as usize + left as usize + x] = PAPER.lerp(INK, ink.powi(3));
+        });
     }
 }

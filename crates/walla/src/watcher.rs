@@ -59,6 +59,20 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+#[doc(hidden)]
+impl From<walla_base::Error> for Error {
+    fn from(inner: walla_base::Error) -> Self {
+        Self(inner)
+    }
+}
+
+#[doc(hidden)]
+impl From<Error> for walla_base::Error {
+    fn from(Error(inner): Error) -> Self {
+        inner
+    }
+}
+
 /// Hears how work is going, from any thread.
 #[expect(unused_variables, reason = "the defaults ignore everything")]
 pub trait Watcher: Sync {

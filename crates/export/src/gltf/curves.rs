@@ -46,7 +46,7 @@ impl Writer<'_> {
                 }
             };
             let output = self.file.accessor(&values.into_iter().map(&numbers).collect::<Vec<_>>(), None);
-            self.play((animation, target), &curve.times, output, interpolation);
+            self.play((animation, json!({ "node": target.0, "path": target.1 })), &curve.times, output, interpolation);
         }
     }
 
@@ -71,17 +71,21 @@ impl Writer<'_> {
                 values.extend(slopes(0).chain(keys().map(|key| [key.value])).chain(slopes(1)));
             }
             let output = self.file.accessor(&values, None);
-            self.play((animation, (node, "weights")), &times, output, if is_cubic { "CUBICSPLINE" } else { "LINEAR" });
+            let target = json!({ "node": node, "path": "weights" });
+            self.play((animation, target), &times, output, if is_cubic { "CUBICSPLINE" } else { "LINEAR" });
         }
     }
 
-    fn play(
-        &mut self,
-        (animation, (node, path)): (usize, (usize, &str)),
-        times: &[f32],
-        output: usize,
-        interpolation: &str,
-    ) {
+    /// Adds keys to a number that is no part of a node, by its JSON pointer.
+    pub(super) fn pointed_channel(&mut self, pointer: &str, times: &[f32], values: &[[f32; 1]]) {
+        const EXTENSION: &str = "KHR_animation_pointer";
+        self.file.share("extensionsUsed", EXTENSION.into());
+        let target = json!({ "path": "pointer", "extensions": { EXTENSION: { "pointer": pointer } } });
+        let output = self.file.accessor(values, None);
+        self.play((0, target), times, output, "LINEAR");
+    }
+
+    fn play(&mut self, (animation, target): (usize, Value), times: &[f32], output: usize, interpolation: &str) {
         // Times have to rise, even where two round to one.
         let rising = |last: &mut f32, &time: &f32| {
             *last = (((self.timing.frame(time) - self.origin) / self.timing.fps).max(0.0) as f32).max(last.next_up());
@@ -92,6 +96,6 @@ impl Writer<'_> {
         let input = self.file.bounded(&seconds, None);
         let sampler =
             self.file.add(curves, json!({ "input": input, "output": output, "interpolation": interpolation }));
-        self.file.add(channels, json!({ "sampler": sampler, "target": { "node": node, "path": path } }));
+        self.file.add(channels, json!({ "sampler": sampler, "target": target }));
     }
 }

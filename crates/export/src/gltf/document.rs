@@ -132,14 +132,7 @@ impl<'a> Document<'a> {
     pub fn finish(mut self, name: &str, roots: Vec<usize>) -> Result<()> {
         let (path, is_binary) = (self.path, files::extension(self.path) == "glb");
         let beside = path.with_extension("bin");
-        let encoded = |byte: &u8| {
-            if byte.is_ascii_alphanumeric() || b"._-".contains(byte) {
-                char::from(*byte).into()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
-        let uri: String = beside.file_name().unwrap_or_default().as_encoded_bytes().iter().map(encoded).collect();
+        let uri = files::name_as_url(&beside);
         self.add("scenes", json!({ "name": name, "nodes": roots }));
         if self.length > 0 {
             self.add("buffers", json!({ "byteLength": self.length, "uri": (!is_binary).then_some(uri) }));

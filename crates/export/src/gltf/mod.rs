@@ -60,18 +60,7 @@ pub fn write(
 ) -> Result<Diagnostics> {
     let frames = options.frames_of(crowd)?;
     let agents = framing::frame(crowd, options, frames)?;
-    let mut writer = Writer {
-        file: Document::new(path)?,
-        frames,
-        timing: Timing::new(crowd, frames),
-        origin: frames.first.min(0).into(),
-        images: HashMap::new(),
-        wardrobe: agents::Wardrobe::default(),
-        warnings: Diagnostics::default(),
-    };
-    if frames.first < 0 {
-        writer.warn(format!("glTF has no time before 0, so its animation starts there, with frame {}", frames.first));
-    }
+    let mut writer = Writer::new(path, frames, Timing::new(crowd, frames))?;
     progress.begin("exporting", agents.len() as u64);
     let mut people = Vec::new();
     for batch in agents.chunks(BATCH) {
@@ -86,7 +75,25 @@ pub fn write(
     writer.file.finish(&files::stem(path), roots).map(|()| writer.warnings)
 }
 
-impl Writer<'_> {
+/// Writes no crowd, but all else that the options have. Gives what the format could not hold.
+pub fn write_scenery(options: &ExportOptions, (frames, fps): (FrameRange, f64), path: &Path) -> Result<Diagnostics> {
+    let mut writer = Writer::new(path, frames, Timing { first: frames.first.into(), fps })?;
+    let roots = writer.scenery(options);
+    writer.file.finish(&files::stem(path), roots).map(|()| writer.warnings)
+}
+
+impl<'a> Writer<'a> {
+    fn new(path: &'a Path, frames: FrameRange, timing: Timing) -> Result<Self> {
+        let (images, wardrobe, warnings) = Default::default();
+        let (file, origin) = (Document::new(path)?, frames.first.min(0).into());
+        let mut writer = Self { file, frames, timing, origin, images, wardrobe, warnings };
+        if frames.first < 0 {
+            writer
+                .warn(format!("glTF has no time before 0, so its animation starts there, with frame {}", frames.first));
+        }
+        Ok(writer)
+    }
+
     /// Says once what the format cannot hold.
     fn warn(&mut self, cause: String) {
         if self.warnings.iter().all(|known| known.cause != cause) {

@@ -5,7 +5,7 @@ use serde_json::json;
 use walla_anim::{Curve, Rigid};
 use walla_geom::Mesh;
 use walla_rig::Morph;
-use walla_scene::{Camera, Prop, Set};
+use walla_scene::{Camera, Prop, Set, View};
 
 use super::Writer;
 use super::meshes::Run;
@@ -77,16 +77,19 @@ impl Writer<'_> {
     fn camera(&mut self, camera: &Camera, size: [u32; 2]) -> usize {
         let views = self.frames().map(|frame| camera.view(frame));
         let first = camera.view(self.frames.first.into());
-        let [low, high] = first.window(size);
-        if views.clone().any(|view| view.optics != first.optics) {
-            self.warn(format!("glTF cannot zoom, so the lens stays as it is at frame {}", self.frames.first));
-        }
+        let window = |view: View| view.gate(size) / view.optics.focal_length;
+        let yfov = |view: View| 2.0 * (0.5 * window(view).y).atan();
         if first.optics.offset != Vec2::ZERO {
             self.warn("glTF has no film offset, so the camera looks through the middle of its film".into());
         }
-        let (window, [near, far]) = (high - low, CLIPPING);
-        let lens = json!({ "yfov": 2.0 * (0.5 * window.y).atan(), "aspectRatio": window.x / window.y, "znear": near, "zfar": far });
+        let (aspect, [near, far]) = (window(first).x / window(first).y, CLIPPING);
+        let lens = json!({ "yfov": yfov(first), "aspectRatio": aspect, "znear": near, "zfar": far });
         let camera = self.file.add("cameras", json!({ "name": "Camera", "type": "perspective", "perspective": lens }));
+        if views.clone().any(|view| yfov(view) != yfov(first)) {
+            let angles: Vec<_> = views.clone().map(|view| [yfov(view)]).collect();
+            self.pointed_channel(&format!("/cameras/{camera}/perspective/yfov"), &self.times(), &angles);
+            self.warn("the zoom is in KHR_animation_pointer, and programs that lack that keep the first lens".into());
+        }
         let places = views.map(|view| Rigid { rotation: view.rotation, translation: view.position.as_vec3() });
         self.moving_node(json!({ "name": "Camera", "camera": camera }), &[&Track::through(&self.times(), places)])
     }

@@ -17,6 +17,16 @@ tables! {
         pub position: Maybe<KeyedPoint>,
         /// What it aims at.
         pub look_at: Maybe<KeyedPoint>,
+        /// Puts it on an arm, whose pivot is at `position`.
+        pub crane: Maybe<CraneTable>,
+        /// A prop's name or an agent's ID. It rides on that, and `position` and `look_at` are in that one's space, where
+        /// the origin is on the ground under an agent. Default then: from behind, looking ahead.
+        pub mount: Maybe<String>,
+        /// With an agent as `mount`: the joint that it rides on, such as `"head"`, which is then the origin.
+        pub joint: Maybe<String>,
+        /// A `.take` that was recorded in the viewer. Pictures and exports have its motion and its lens, while cues
+        /// and look-ats keep to the travel that the other keys give.
+        pub take: Maybe<String>,
         /// Degrees by which it leans to its left. Default 0.
         pub roll: Maybe<KeyedNumber>,
         /// Millimetres. Default 35.
@@ -38,6 +48,33 @@ tables! {
         pub plate: Maybe<String>,
         /// Added to the plate's frame numbers. Default: `frame_offset`.
         pub plate_offset: Maybe<f64>,
+    }
+
+    pub struct CraneTable {
+        /// Its length. Default 5 m.
+        pub arm: Maybe<KeyedNumber>,
+        /// Degrees round from the front toward +X. Default 0.
+        pub swing: Maybe<KeyedNumber>,
+        /// Degrees above level. Default 0.
+        pub boom: Maybe<KeyedNumber>,
+    }
+
+    pub struct WheelsTable {
+        /// Degrees that the head turns for one turn of a wheel. Default 15.
+        pub ratio: Maybe<f32>,
+        /// Seconds that the head takes to follow its wheels. At 0 it has no weight. Default 0.15.
+        pub inertia: Maybe<f32>,
+        /// At 1 it settles as soon as it can without overshooting, and below that it swings. Default 1.
+        pub damping: Maybe<f32>,
+        /// How much an operator's body adds. 1 is a camera on a steady shoulder. Default 0.
+        pub sway: Maybe<f32>,
+    }
+
+    pub struct SoundTable {
+        /// A WAV, AIFF, FLAC, MP3 or Ogg Vorbis file.
+        pub file: Maybe<String>,
+        /// The frame at which it starts. Default: the shot's first.
+        pub start: Maybe<f64>,
     }
 
     pub struct SunTable {

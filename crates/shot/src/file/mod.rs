@@ -85,6 +85,10 @@ tables! {
         pub freeze: Maybe<FreezeTable>,
         /// The camera. With none, one is placed to see where the groups start.
         pub camera: Option<CameraTable>,
+        /// How the viewer's geared head is set as it opens.
+        pub wheels: Option<WheelsTable>,
+        /// A sound track for the viewer, its playblasts and its dailies.
+        pub sound: Maybe<SoundTable>,
         /// The sun.
         pub sun: Option<SunTable>,
         /// The sky.

@@ -1,0 +1,67 @@
+//! Draws a stage through an eye, into a texture. docs/viewer.md explains the method.
+
+mod cascades;
+mod kit;
+mod marks;
+mod painter;
+mod pool;
+mod poses;
+mod shapes;
+mod solids;
+mod textures;
+mod troupe;
+mod wardrobe;
+
+use std::sync::Arc;
+
+use glam::Vec3;
+pub use kit::Kit;
+#[cfg(test)]
+pub use kit::SKIN;
+pub use marks::{Ink, Marks, Pen, ring};
+pub use painter::Painter;
+pub use solids::Solid;
+pub use textures::upload;
+pub use troupe::{Seen, Troupe};
+use walla_crowd::AgentId;
+
+use crate::eye::Eye;
+use crate::overlays::Overlays;
+use crate::plates::Plate;
+
+/// A gesture that the crowd does not have yet.
+#[derive(Clone, PartialEq)]
+pub struct Nudge {
+    pub agents: Arc<[AgentId]>,
+    pub shift: Vec3,
+    /// Radians.
+    pub turn: f32,
+}
+
+/// All that a picture of a stage depends on.
+#[derive(Clone, PartialEq)]
+pub struct Framing {
+    pub eye: Eye,
+    pub frame: f64,
+    /// How far a level of detail may stray, in pixels.
+    pub detail: f32,
+    /// How many agents have poses of their own.
+    pub exact: usize,
+    pub overlays: Overlays,
+    pub selection: Arc<[AgentId]>,
+    pub nudge: Option<Nudge>,
+    pub plate: Option<Plate>,
+    /// Pixels in a point of a line's width.
+    pub line_scale: f32,
+}
+
+impl Framing {
+    /// How far a level of detail strays unless the user says.
+    pub const DETAIL: f32 = 1.0;
+
+    /// With nothing added, and every pose exact.
+    pub fn plain(eye: Eye, frame: f64) -> Self {
+        let (overlays, selection, nudge, plate) = Default::default();
+        Self { eye, frame, detail: Self::DETAIL, exact: usize::MAX, overlays, selection, nudge, plate, line_scale: 1.0 }
+    }
+}

@@ -1,0 +1,158 @@
+//! A shot's sound track, and the loudspeaker that follows the playhead through it.
+
+use std::io::Cursor;
+use std::num::NonZero;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use rodio::source::UniformSourceIterator;
+use rodio::{ChannelCount, Decoder, DeviceSinkBuilder, MixerDeviceSink, Player, SampleRate, Source};
+use walla_base::{Diagnostic, FrameRange, FrameRate, Place, Result, files};
+use walla_render::Sound;
+
+/// Samples a second.
+const RATE: u16 = 48_000;
+const STEREO: (ChannelCount, SampleRate) = (NonZero::new(2).unwrap(), NonZero::new(RATE as u32).unwrap());
+/// The samples that one peak of the waveform stands for.
+const PEAK_SAMPLES: usize = 128;
+/// Sound that is further than this from the playhead starts again from there. Samples.
+const DRIFT: usize = RATE as usize / 8;
+
+/// The part of a file that falls within a shot and its handles.
+pub struct Track {
+    /// The frame of the first sample.
+    start: f64,
+    fps: f64,
+    samples: Vec<[i16; 2]>,
+    peaks: Vec<u16>,
+}
+
+impl Track {
+    /// `start` is the frame at which the file does.
+    pub fn read(path: &Path, start: f64, frames: FrameRange, rate: FrameRate) -> Result<Self> {
+        let decoder = Decoder::try_from(Cursor::new(files::read(path)?)).map_err(|error| {
+            let error = Diagnostic::error(format!("cannot read this sound: {error}")).at(Place::file(path));
+            error.hint("the viewer plays WAV, AIFF, FLAC, MP3 and Ogg Vorbis")
+        })?;
+        let frames = frames.grown(rate.nominal() as i32);
+        let mut track = Self { start, fps: rate.fps(), samples: Vec::new(), peaks: Vec::new() };
+        let [first, end] = [frames.first, frames.last + 1].map(|frame| track.sample(frame.into()).max(0) as usize);
+        let all = UniformSourceIterator::new(decoder, STEREO.0, STEREO.1).take(2 * end).skip(2 * first);
+        track.samples = all.map(|sample| (sample * 32768.0).round() as i16).collect::<Vec<_>>().as_chunks().0.to_vec();
+        track.start += first as f64 * track.fps / f64::from(RATE);
+        let peak =
+            |some: &[[i16; 2]]| some.as_flattened().iter().map(|sample| sample.unsigned_abs()).max().unwrap_or(0);
+        track.peaks = track.samples.chunks(PEAK_SAMPLES).map(peak).collect();
+        Ok(track)
+    }
+
+    fn sample(&self, frame: f64) -> i64 {
+        ((frame - self.start) / self.fps * f64::from(RATE)).round() as i64
+    }
+
+    /// There is silence before it and after.
+    fn at(&self, sample: i64) -> [i16; 2] {
+        usize::try_from(sample).ok().and_then(|at| self.samples.get(at)).copied().unwrap_or_default()
+    }
+
+    /// How loud it gets between two frames, from 0 to 1.
+    pub fn peak(&self, frames: Range<f64>) -> f32 {
+        let [from, to] = [frames.start, frames.end].map(|frame| self.sample(frame).max(0) as usize);
+        let peaks = self.peaks.iter().take(to.div_ceil(PEAK_SAMPLES)).skip(from / PEAK_SAMPLES);
+        f32::from(peaks.copied().max().unwrap_or(0)) / 32768.0
+    }
+
+    /// What goes with some frames of a movie.
+    pub fn cut(&self, frames: FrameRange) -> Sound {
+        let samples = self.sample(frames.first.into())..self.sample(f64::from(frames.last) + 1.0);
+        Sound { rate: RATE, samples: samples.map(|sample| self.at(sample)).collect() }
+    }
+}
+
+/// A stretch of a track that is being played.
+#[derive(Clone)]
+struct Passage {
+    track: Arc<Track>,
+    samples: Range<i64>,
+    /// How many samples of either side have been taken.
+    taken: Arc<AtomicUsize>,
+}
+
+impl Iterator for Passage {
+    type Item = f32;
+
+    fn next(&mut self) -> Option<f32> {
+        let taken = self.taken.fetch_add(1, Relaxed);
+        let sample = Some(self.samples.start + taken as i64 / 2).filter(|&sample| sample < self.samples.end)?;
+        Some(f32::from(self.track.at(sample)[taken % 2]) / 32768.0)
+    }
+}
+
+impl Source for Passage {
+    fn current_span_len(&self) -> Option<usize> {
+        None
+    }
+
+    fn channels(&self) -> ChannelCount {
+        STEREO.0
+    }
+
+    fn sample_rate(&self) -> SampleRate {
+        STEREO.1
+    }
+
+    fn total_duration(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// It looks for a device only once there is something to play.
+#[derive(Default)]
+pub struct Speaker {
+    device: Option<std::result::Result<MixerDeviceSink, String>>,
+    playing: Option<(Player, Passage)>,
+    /// The frame at which the playhead last rested.
+    rested: Option<f64>,
+}
+
+impl Speaker {
+    /// Plays along with a playhead that moves at a speed. If that is stepped or scrubbed, it plays the one frame.
+    pub fn follow(&mut self, track: Option<&Arc<Track>>, frame: f64, speed: Option<f64>) {
+        let rested = std::mem::replace(&mut self.rested, speed.is_none().then_some(frame));
+        let Some(track) = track else { return self.playing = None };
+        let here = track.sample(frame);
+        let is_in_step = |(_, own): &(Player, Passage)| {
+            let heard = own.samples.start + own.taken.load(Relaxed) as i64 / 2;
+            Arc::ptr_eq(&own.track, track) && own.samples.end == i64::MAX && heard.abs_diff(here) < DRIFT as u64
+        };
+        match (speed, rested) {
+            (Some(_), _) if self.playing.as_ref().is_some_and(is_in_step) => {}
+            (Some(_), _) => self.play(track, here..i64::MAX),
+            (None, None) => self.playing = None,
+            (None, Some(rested)) if rested != frame => self.play(track, here..track.sample(frame + 1.0)),
+            (None, Some(_)) => {}
+        }
+        self.playing.iter().for_each(|(player, _)| player.set_speed(speed.unwrap_or(1.0) as f32));
+    }
+
+    fn play(&mut self, track: &Arc<Track>, samples: Range<i64>) {
+        let open = || {
+            DeviceSinkBuilder::from_default_device()
+                .and_then(|device| device.with_error_callback(drop).open_sink_or_fallback())
+        };
+        let Ok(device) = self.device.get_or_insert_with(|| open().map_err(|error| error.to_string())) else { return };
+        device.log_on_drop(false);
+        let (player, passage) =
+            (Player::connect_new(device.mixer()), Passage { track: track.clone(), samples, taken: Arc::default() });
+        player.append(passage.clone());
+        self.playing = Some((player, passage));
+    }
+
+    /// Why nothing is heard, if that is so.
+    pub fn fault(&self) -> Option<&String> {
+        self.device.as_ref()?.as_ref().err()
+    }
+}

@@ -1,0 +1,119 @@
+//! A shot that is ready to be drawn. What has not changed since the one before is shared with that.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use glam::Vec3;
+use walla::Shot;
+use walla::live::Scene;
+use walla_base::{FrameRange, FrameRate, Result};
+use walla_geom::Triangles;
+use walla_render::EndlessGround;
+use walla_scene::{Ground, Set};
+
+use crate::draw::{Kit, Solid, Troupe};
+use crate::eye::Eye;
+use crate::guides::Guides;
+use crate::locked;
+use crate::sound::Track;
+
+/// What stands still.
+pub struct Backdrop {
+    pub solid: Solid,
+    /// For the pointer.
+    pub triangles: Option<Triangles>,
+    pub ground: Ground,
+    pub endless: EndlessGround,
+}
+
+pub struct Stage {
+    pub kit: Arc<Kit>,
+    pub scene: Arc<Scene>,
+    troupe: Arc<Mutex<Troupe>>,
+    pub backdrop: Arc<Backdrop>,
+    /// Beside the scene's.
+    pub props: Arc<[Solid]>,
+    pub guides: Guides,
+    pub sound: Option<Arc<Track>>,
+}
+
+impl Backdrop {
+    fn new(kit: &Kit, set: Option<&Set>) -> Result<Self> {
+        let origin = set.map_or(Vec3::ZERO, |set| (set.bounds().centre() / 1024.0).round() * 1024.0);
+        Ok(Self {
+            solid: Solid::new(kit, set.unwrap_or(&Set::default()), origin, false)?,
+            triangles: set
+                .map(|set| set.triangles().collect::<Vec<_>>())
+                .filter(|all| !all.is_empty())
+                .map(Triangles::new),
+            ground: Ground::new(set),
+            endless: EndlessGround::beyond(set)?,
+        })
+    }
+
+    /// A point, on the floor under it or else the one over it.
+    pub fn landed(&self, point: Vec3) -> Vec3 {
+        self.ground
+            .under(point, 1.0)
+            .or_else(|| self.ground.under(point, 1e4))
+            .map_or(point, |hit| point.with_y(hit.height))
+    }
+}
+
+fn props_of(kit: &Kit, scene: &Scene) -> Result<Arc<[Solid]>> {
+    scene.props.iter().map(|prop| Solid::new(kit, &prop.set, Vec3::ZERO, prop.bending.is_some())).collect()
+}
+
+impl Stage {
+    /// Runs the shot's stages that are out of date.
+    pub fn new(kit: &Arc<Kit>, shot: &Shot, last: Option<&Self>) -> Result<Self> {
+        let scene = Arc::new(Scene::new(shot, last.map(|last| &*last.scene))?);
+        let of_same_crowd = last.filter(|last| Arc::ptr_eq(&last.scene.crowd, &scene.crowd));
+        let troupe = match of_same_crowd {
+            Some(last) => last.troupe.clone(),
+            None => Arc::new(Mutex::new(Troupe::new(kit, scene.crowd.clone())?)),
+        };
+        let backdrop = match last.filter(|last| Arc::ptr_eq(&last.scene.set, &scene.set)) {
+            Some(last) => last.backdrop.clone(),
+            None => Arc::new(Backdrop::new(kit, scene.set.as_ref().as_ref())?),
+        };
+        let props = last.filter(|last| Arc::ptr_eq(&last.scene.props, &scene.props));
+        let props = props.map_or_else(|| props_of(kit, &scene), |last| Ok(last.props.clone()))?;
+        let direction = &scene.plan.direction;
+        let sound =
+            scene.plan.sound.as_ref().map(|(file, start)| Track::read(file, *start, direction.frames, direction.rate));
+        let sound = sound.transpose()?.map(Arc::new);
+        let guides = Guides::new(&kit.gpu, &scene, &backdrop, of_same_crowd.map(|last| &last.guides));
+        kit.gpu.check().map(|()| Self { kit: kit.clone(), scene, troupe, backdrop, props, guides, sound })
+    }
+
+    /// One that another thread can draw while this one is drawn.
+    pub fn apart(&self) -> Result<Self> {
+        let Self { kit, scene, backdrop, guides, sound, .. } = self;
+        Ok(Self {
+            troupe: Arc::new(Mutex::new(Troupe::new(kit, scene.crowd.clone())?)),
+            props: props_of(kit, scene)?,
+            guides: Guides::new(&kit.gpu, scene, backdrop, Some(guides)),
+            kit: kit.clone(),
+            scene: scene.clone(),
+            backdrop: backdrop.clone(),
+            sound: sound.clone(),
+        })
+    }
+
+    pub fn troupe(&self) -> MutexGuard<'_, Troupe> {
+        locked(&self.troupe)
+    }
+
+    pub fn frames(&self) -> FrameRange {
+        self.scene.plan.direction.frames
+    }
+
+    pub fn rate(&self) -> FrameRate {
+        self.scene.plan.direction.rate
+    }
+
+    /// The shot's camera and picture.
+    pub fn eye(&self, frame: f64) -> Eye {
+        Eye { view: self.scene.camera().view(frame), size: self.scene.plan.look.render.size }
+    }
+}
