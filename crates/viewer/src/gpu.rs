@@ -68,6 +68,10 @@ impl Gpu {
         self.adapter.get_info().name
     }
 
+    pub(crate) fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
     /// It, for egui to draw with too.
     pub fn setup(&self) -> WgpuSetup {
         let Self { instance, adapter, device, queue, .. } = self.clone();

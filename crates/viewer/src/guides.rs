@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use walla::Watcher;
 use walla::live::Scene;
@@ -32,6 +32,9 @@ const COLORS: [[u8; 3]; 8] = [
     [240, 240, 240],
 ];
 const REGION: [u8; 4] = [255, 255, 255, 235];
+/// Faces and edges.
+const FLOOR: [[u8; 4]; 2] = [[0, 190, 255, 70], [0, 70, 130, 160]];
+const UNUSED_FLOOR: [[u8; 4]; 2] = [[128, 128, 128, 70], [60, 60, 60, 110]];
 
 /// A fault that `walla check` would list.
 pub struct Found {
@@ -56,7 +59,7 @@ fn pen_of(group: usize, width: f32) -> Pen {
 }
 
 /// The tracks of some agents, or of an even sample of them.
-pub fn paths(crowd: &Crowd, agents: &[AgentId], width: f32) -> Marks {
+pub fn paths(crowd: &Crowd, agents: &[AgentId], width: f32, moved: impl Fn(AgentId) -> Option<Affine3A>) -> Marks {
     let (roster, mut marks) = (crowd.roster(), Marks::default());
     let frames =
         roster.frames.iter().step_by(roster.frames.count().div_ceil(MOST_POINTS) as usize).chain([roster.frames.last]);
@@ -68,7 +71,8 @@ pub fn paths(crowd: &Crowd, agents: &[AgentId], width: f32) -> Marks {
     for (agent, points) in
         agents.par_iter().step_by(agents.len().div_ceil(MOST_PATHS).max(1)).map(track).collect::<Vec<_>>()
     {
-        marks.line(pen_of(roster.groups.partition_point(|group| group.agents.end <= agent.0), width), points);
+        let pen = pen_of(roster.groups.partition_point(|group| group.agents.end <= agent.0), width);
+        marks.moved(moved(agent), |marks| marks.line(pen, points));
     }
     marks
 }
@@ -132,7 +136,7 @@ impl Guides {
             labels.extend(line.first().map(|&point| (Overlay::Regions, point, region.name.clone())));
             of_regions.line(Pen { color: REGION, width: 2.5, is_on_top: false }, line);
         }
-        let of_crowd = || paths(&scene.crowd, &scene.crowd.agents().collect::<Vec<_>>(), 1.5).ink(gpu);
+        let of_crowd = || paths(&scene.crowd, &scene.crowd.agents().collect::<Vec<_>>(), 1.5, |_| None).ink(gpu);
         Self {
             paths: last.map_or_else(of_crowd, |last| last.paths.clone()),
             goals: of_goals.ink(gpu),
@@ -163,10 +167,11 @@ impl Stage {
                 if polygons.is_empty() {
                     watcher.note("There is no navigation mesh: with no set, the ground is an endless plane");
                 }
-                for polygon in polygons {
+                for (polygon, is_used) in polygons {
                     let corners: Vec<_> = polygon.into_iter().map(|corner| corner + 0.05 * Vec3::Y).collect();
-                    marks.face(Pen { color: [0, 190, 255, 70], width: 0.0, is_on_top: false }, &corners);
-                    marks.outline(Pen { color: [0, 70, 130, 160], width: 1.2, is_on_top: false }, &corners);
+                    let [face, edge] = if is_used { FLOOR } else { UNUSED_FLOOR };
+                    marks.face(Pen { color: face, width: 0.0, is_on_top: false }, &corners);
+                    marks.outline(Pen { color: edge, width: 1.2, is_on_top: false }, &corners);
                 }
                 let _ = self.guides.floors.set(marks.ink(&self.kit.gpu));
             }

@@ -100,7 +100,8 @@ fn shoot((stage, request): (&Stage, &Request), reel: &Reel, to: &Path, watcher: 
         let eye = Eye { view: reel.camera.view(frame.into()), size };
         let (overlays, plate) = (request.overlays.clone(), plate.as_ref().map(|own| own.1.clone()));
         let line_scale = (size[1] as f32 / 720.0).max(0.75);
-        painter.draw(stage, &Framing { overlays, plate, line_scale, ..Framing::plain(eye, frame.into()) })?;
+        let detail = if request.is_draft { 1.0 } else { 0.5 } * Framing::DETAIL;
+        painter.draw(stage, &Framing { detail, overlays, plate, line_scale, ..Framing::plain(eye, frame.into()) })?;
         let mut picture = painter.read()?;
         if let Some(slate) = reel.slate {
             burn_in(

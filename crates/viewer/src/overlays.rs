@@ -12,7 +12,7 @@ use crate::guides;
 use crate::stage::Stage;
 
 /// Skeletons and contacts are drawn for so many agents: the selected, or else the nearest.
-const NEAREST: usize = 150;
+const NEAREST: usize = 60;
 /// A footprint shows for this long before its foot lands and after it lifts. Seconds.
 const FOOTPRINT_SECONDS: f32 = 0.8;
 /// A fault is marked for this long either side of its frame. Seconds.
@@ -40,7 +40,7 @@ impl Overlay {
         (Self::Paths, "Paths", "Where agents go: the selected, or a sample of all"),
         (Self::Goals, "Goals", "Where cues send each group"),
         (Self::Regions, "Regions", "Named regions, and where groups are placed"),
-        (Self::Navmesh, "Navmesh", "The floor that can be walked on"),
+        (Self::Navmesh, "Navmesh", "The floor that can be walked on: grey where no way leads from the crowd"),
         (Self::Skeletons, "Skeletons", "The joints of the selected, or of the nearest"),
         (Self::Contacts, "Contacts", "Footprints: green while planted, blue before, grey after"),
         (Self::Levels, "Levels", "Levels of detail: red, orange, yellow, green and blue for 0 to 4"),
@@ -53,7 +53,7 @@ impl Overlay {
     }
 }
 
-fn skeleton(crowd: &Crowd, (agent, time): (AgentId, Time), pose: &mut Pose, marks: &mut Marks) {
+fn skeleton(crowd: &Crowd, (agent, time): (AgentId, Time), (pose, width): (&mut Pose, f32), marks: &mut Marks) {
     crowd.pose(agent, time, Detail::Full, pose);
     let at = |joint: JointId| {
         pose.world_from_agent.transform_point3(pose.joints[joint.index()].translation.as_dvec3()).as_vec3()
@@ -63,7 +63,7 @@ fn skeleton(crowd: &Crowd, (agent, time): (AgentId, Time), pose: &mut Pose, mark
     for (link, anchor) in
         fit.links.iter().filter(|link| link.joint != fit.hips).filter_map(|link| Some((link, link.anchor?)))
     {
-        marks.line(Pen { color: [90, 255, 220, 255], width: 1.8, is_on_top: true }, [at(anchor), at(link.joint)]);
+        marks.line(Pen { color: [90, 255, 220, 255], width, is_on_top: true }, [at(anchor), at(link.joint)]);
     }
 }
 
@@ -106,19 +106,23 @@ impl Stage {
 pub fn inks(stage: &Stage, framing: &Framing, seen: &[Seen]) -> Vec<Ink> {
     let (crowd, guides, gpu) = (&*stage.scene.crowd, &stage.guides, &stage.kit.gpu);
     let (shows, time) = (|overlay| framing.overlays.contains(&overlay), stage.rate().time(framing.frame));
-    let mut marks = Marks::default();
+    let (mut marks, nudged) = (Marks::default(), |agent| framing.nudge.as_ref()?.of(crowd, agent, time));
     if shows(Overlay::Skeletons) || shows(Overlay::Contacts) {
         let is_meant =
             |own: &&Seen| framing.selection.is_empty() || framing.selection.binary_search(&own.agent).is_ok();
         let (mut nearest, mut pose) = (seen.iter().filter(is_meant).collect::<Vec<_>>(), Pose::default());
         nearest.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
         for own in nearest.into_iter().take(NEAREST) {
-            if shows(Overlay::Contacts) {
-                contacts(crowd, (own.agent, time), &mut marks);
-            }
-            if shows(Overlay::Skeletons) {
-                skeleton(crowd, (own.agent, time), &mut pose, &mut marks);
-            }
+            marks.moved(nudged(own.agent), |marks| {
+                if shows(Overlay::Contacts) {
+                    contacts(crowd, (own.agent, time), marks);
+                }
+                if shows(Overlay::Skeletons) {
+                    // A bone is about 2 cm wide, within what can be read.
+                    let width = (0.02 / (own.distance * framing.eye.pixel() * framing.line_scale)).clamp(0.8, 2.5);
+                    skeleton(crowd, (own.agent, time), (&mut pose, width), marks);
+                }
+            });
         }
     }
     for (root, _) in stage.faults_at(framing.frame).filter(|_| shows(Overlay::Faults)) {
@@ -128,7 +132,7 @@ pub fn inks(stage: &Stage, framing: &Framing, seen: &[Seen]) -> Vec<Ink> {
     }
     let paths = || match &*framing.selection {
         [] => guides.paths.clone(),
-        some => stage.kit.threads.install(|| guides::paths(crowd, some, 3.0)).ink(gpu),
+        some => stage.kit.threads.install(|| guides::paths(crowd, some, 3.0, nudged)).ink(gpu),
     };
     let all = [
         guides.floors.get().filter(|_| shows(Overlay::Navmesh)).cloned(),

@@ -15,7 +15,7 @@ mod viewport;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use eframe::egui::{CentralPanel, Context, Panel, Theme, Ui};
+use eframe::egui::{CentralPanel, Color32, Context, FontId, Panel, TextStyle, Theme, Ui};
 use walla_base::Result;
 use walla_crowd::AgentId;
 
@@ -174,7 +174,10 @@ impl App {
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         let (began, now) = (Instant::now(), ui.input(|input| input.time));
-        ui.ctx().set_theme(Theme::Dark);
+        if ui.ctx().cumulative_pass_nr() == 0 {
+            set_style(ui.ctx());
+        }
+        let drawn = self.drawn();
         self.receive(ui.ctx());
         self.collect_jobs(ui.ctx());
         Panel::bottom("status").show(ui, |ui| self.status_bar(ui));
@@ -199,13 +202,22 @@ impl eframe::App for App {
             CentralPanel::default_margins().show(ui, |ui| self.opening(ui));
         }
         self.key_list(ui.ctx());
-        if self.transport.pace().is_some() || self.hand.tool == Tool::Operate {
+        if self.transport.pace().is_some() || self.hand.tool == Tool::Operate || drawn != self.drawn() {
             ui.ctx().request_repaint();
         } else if self.is_busy() || self.shooting.devices.osc.is_some() {
             ui.ctx().request_repaint_after(GLANCE);
         }
         self.last_frame = (now, began.elapsed());
     }
+}
+
+/// Dark, so that the picture is judged by itself.
+fn set_style(window: &Context) {
+    window.set_theme(Theme::Dark);
+    window.style_mut_of(Theme::Dark, |style| {
+        style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(205);
+        style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
+    });
 }
 
 /// The first of `NAME1`, `NAME2` and so on that is free.

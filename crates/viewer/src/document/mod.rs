@@ -4,6 +4,8 @@
 mod gestures;
 mod handles;
 mod splice;
+#[cfg(test)]
+mod tests;
 mod writing;
 
 use std::path::PathBuf;

@@ -40,7 +40,7 @@ fn layouts(gpu: &Gpu) -> [wgpu::BindGroupLayout; 4] {
     let shadows = texture(wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2Array);
     let [filtering, comparing] =
         [wgpu::SamplerBindingType::Filtering, wgpu::SamplerBindingType::Comparison].map(BindingType::Sampler);
-    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE;
+    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
     [&[uniform][..], &[storage, storage], &[image, filtering, uniform], &[shadows, comparing, image, filtering]].map(
         |all| {
             let entry = |(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 use eframe::wgpu;
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use walla_base::math::{direction_of, raised};
 
 use crate::Gpu;
@@ -76,6 +76,15 @@ impl Marks {
     pub fn arrowhead(&mut self, pen: Pen, tip: Vec3, way: Vec3) {
         let back = -0.5 * way.with_y(0.0).normalize_or_zero();
         self.line(pen, [tip + back + 0.6 * back.cross(Vec3::Y), tip, tip + back - 0.6 * back.cross(Vec3::Y)]);
+    }
+
+    /// Adds some marks, and moves those.
+    pub fn moved(&mut self, by: Option<Affine3A>, add: impl FnOnce(&mut Self)) {
+        let first = self.0.len();
+        add(self);
+        for (corner, by) in self.0[first..].iter_mut().zip(by.iter().cycle()) {
+            [corner.own, corner.other] = [corner.own, corner.other].map(|point| by.transform_point3(point));
+        }
     }
 
     pub fn ink(&self, gpu: &Gpu) -> Ink {

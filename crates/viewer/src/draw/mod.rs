@@ -8,22 +8,23 @@ mod pool;
 mod poses;
 mod shapes;
 mod solids;
+#[cfg(test)]
+mod tests;
 mod textures;
 mod troupe;
 mod wardrobe;
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 pub use kit::Kit;
-#[cfg(test)]
-pub use kit::SKIN;
 pub use marks::{Ink, Marks, Pen, ring};
 pub use painter::Painter;
 pub use solids::Solid;
 pub use textures::upload;
 pub use troupe::{Seen, Troupe};
-use walla_crowd::AgentId;
+use walla_base::Time;
+use walla_crowd::{AgentId, Crowd};
 
 use crate::eye::Eye;
 use crate::overlays::Overlays;
@@ -36,6 +37,14 @@ pub struct Nudge {
     pub shift: Vec3,
     /// Radians.
     pub turn: f32,
+}
+
+impl Nudge {
+    /// What it does to an agent's whole track, unless it is not for that one.
+    pub fn of(&self, crowd: &Crowd, agent: AgentId, time: Time) -> Option<Affine3A> {
+        let root = self.agents.binary_search(&agent).ok().map(|_| crowd.root(agent, time).as_vec3())?;
+        Some(Affine3A::from_translation(root + self.shift) * Affine3A::from_rotation_y(self.turn) * Affine3A::from_translation(-root))
+    }
 }
 
 /// All that a picture of a stage depends on.

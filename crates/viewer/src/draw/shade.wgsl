@@ -70,8 +70,9 @@ fn agent(@builtin(vertex_index) vertex: u32, @location(0) wear: u32) -> Surface 
         glow = 0.3 * color;
     }
     if place.is_selected != 0u {
-        color = mix(color, vec3(0.9, 0.35, 0.02), 0.6);
-        glow += vec3(0.25, 0.09, 0.0) / globals.exposure;
+        // A rim, which leaves the look to be seen.
+        let rim = 1.0 - abs(dot(normalize(near.normal), normalize(near.position)));
+        glow += vec3(1.0, 0.33, 0.0) * (0.05 + 1.6 * rim * rim * rim) / globals.exposure;
     }
     let open = mix(0.5, 1.0, saturate(own.position.y / place.height));
     let packed = vec4(pack2x16float(glow.rg), pack2x16float(glow.bb), pack2x16float(rest.yw), cut.z);
@@ -138,7 +139,7 @@ fn sky(way: vec3<f32>) -> vec3<f32> {
 fn ambient(normal: vec3<f32>) -> vec3<f32> {
     let above = mix(globals.zenith, globals.horizon, mix(0.3, 0.1, saturate(normal.y)));
     let below = globals.ground * (0.7 * globals.sun * saturate(globals.to_sun.y) / PI + above);
-    return 0.85 * mix(below, above, 0.5 + 0.5 * normal.y);
+    return 0.74 * mix(below, above, 0.5 + 0.5 * normal.y);
 }
 
 fn srgb(linear: vec3<f32>) -> vec3<f32> {

@@ -64,6 +64,7 @@ pub fn sampler(gpu: &Gpu, wrap: [Wrap; 2], compare: Option<wgpu::CompareFunction
         min_filter,
         mipmap_filter,
         compare,
+        anisotropy_clamp: if compare.is_none() && !gpu.is_software() { 8 } else { 1 },
         ..Default::default()
     })
 }

@@ -80,7 +80,7 @@ pub struct Troupe {
     instances: Vec<u32>,
     ends: Vec<u32>,
     /// The placements, and the instances.
-    buffers: [wgpu::Buffer; 2],
+    pub(super) buffers: [wgpu::Buffer; 2],
 }
 
 impl Troupe {
