@@ -2,6 +2,8 @@
 
 import functools
 import json
+import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -71,6 +73,17 @@ def built(example: str | None = None, profile: str = "release") -> str:
     command = ["cargo", "build", "-q", "--profile", profile, *target, "--message-format=json"]
     lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     return str(next(path for line in lines if (path := json.loads(line).get("executable"))))
+
+
+@functools.cache
+def viewer(profile: str = "release") -> Path:
+    """Builds the command with its viewer, and the viewer's benchmark, and gives the command's path."""
+    # These are the flags of the viewer's tests, so that both share one build.
+    flags = "-p walla-viewer -p walla-cli --features viewer --bins --example view_bench"
+    subprocess.run(["cargo", "build", "-q", "--profile", profile, *flags.split()], cwd=ROOT, check=True)
+    folder = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"), "debug" if profile == "dev" else profile)
+    # The next plain build takes the usual name.
+    return Path(shutil.copy(folder / "walla", folder / "walla-with-viewer"))
 
 
 @functools.cache

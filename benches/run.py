@@ -1,7 +1,7 @@
 """Measures Walla beside its peers, each in the same run, in CPU time. It exits with 1 if a target is missed.
 
     pip install -r benches/requirements.txt
-    python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [render]
+    python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [view] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -20,6 +20,7 @@ import scale
 import serving
 import simulation
 import skinning
+import viewing
 from programs import ROOT, Figure, Shot
 
 BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], Iterable[Figure]]] = {
@@ -30,6 +31,7 @@ BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], Iterable[Figure]]] = 
     "looks": lambda shot, _: looks.measure(shot),
     "export": lambda shot, _: exporting.measure(shot),
     "serve": lambda shot, _: serving.measure(shot),
+    "view": lambda shot, _: viewing.measure(shot),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }
 

@@ -51,9 +51,17 @@ pub struct Journal {
 
 impl Journal {
     pub(crate) fn new(direction: &Direction, roster: &Roster, props: Vec<String>, entries: Vec<Vec<Entry>>) -> Self {
-        let cues =
-            direction.groups.iter().map(|group| group.cues.iter().map(|cue| described(cue, direction)).collect());
-        Self { roster: roster.clone(), cues: cues.collect(), props, entries }
+        Self { roster: roster.clone(), cues: vec![Vec::new(); direction.groups.len()], props, entries }
+            .worded_as(direction)
+    }
+
+    /// With the files and the lines that its cues have now. Moving those simulates nothing again.
+    #[must_use]
+    pub fn worded_as(mut self, direction: &Direction) -> Self {
+        for (own, group) in self.cues.iter_mut().zip(&direction.groups) {
+            *own = group.cues.iter().map(|cue| described(cue, direction)).collect();
+        }
+        self
     }
 
     /// What happened to the agent with an ID, as frames and sentences. None if the simulation had no such agent.

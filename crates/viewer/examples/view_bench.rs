@@ -27,10 +27,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         std::thread::sleep(Duration::from_millis(50));
         window.step();
     }
+    window.run_steps(3);
     for button in [(poses == "exact").then_some("Exact poses"), Some("Play")].into_iter().flatten() {
         window.query_by_label(button).ok_or("the shot does not run: try `walla sim`")?.click();
         window.step();
     }
+    window.step();
+    window.query_by_label("Pause").ok_or("it did not begin to play")?;
     gpu.wait()?;
     println!("{}", gpu.name());
     for _ in 0..frames.parse()? {
@@ -38,7 +41,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         window.step();
         let sent = began.elapsed();
         gpu.wait()?;
-        let ([cpu, rest], [seen, exact]) = ([sent, began.elapsed() - sent].map(|own| 1e3 * own.as_secs_f64()), window.state().drawn());
+        let ([cpu, rest], [seen, exact]) =
+            ([sent, began.elapsed() - sent].map(|own| 1e3 * own.as_secs_f64()), window.state().drawn());
         println!("{cpu:.3} {rest:.1} {seen} {exact}");
     }
     Ok(())

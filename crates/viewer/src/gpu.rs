@@ -135,7 +135,7 @@ impl Gpu {
             dimension: wgpu::TextureDimension::D2,
             format,
             usage,
-            view_formats: &[],
+            view_formats: &[format.remove_srgb_suffix()],
         })
     }
 

@@ -24,7 +24,7 @@ const GIVEN: usize = 3;
 
 impl Shot<'_> {
     pub(crate) fn journal(&self, cache: &Simulated) -> Option<Journal> {
-        self.store.load(cache.journal).map(|(journal, _)| journal)
+        self.store.load(cache.journal).map(|(journal, _)| Journal::worded_as(journal, &self.plan.direction))
     }
 
     /// The crowd's figures. It also writes the report.

@@ -111,7 +111,8 @@ impl Scene {
             let set = (self.set.as_ref().as_ref(), shot.set_key()?);
             let floors = shot.floors(set, casts, shot.plan.direction.area(), diagnostics)?;
             let (crowd, frames, rate) = (&self.crowd, shot.plan.direction.frames, shot.plan.direction.rate);
-            let ends = |agent| [frames.first, frames.last].map(|frame| crowd.root(agent, rate.time(frame.into())).as_vec3());
+            let ends =
+                |agent| [frames.first, frames.last].map(|frame| crowd.root(agent, rate.time(frame.into())).as_vec3());
             let polygons = floors.meshes().flat_map(|mesh| {
                 let spots = crowd.agents().flat_map(ends).filter_map(|root| mesh.locate(root));
                 let used: BTreeSet<_> = spots.map(|spot| mesh.island(spot).0).collect();

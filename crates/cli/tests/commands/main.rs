@@ -167,3 +167,9 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
     assert_eq!((output.status.code(), report["errors"].as_array().unwrap().len()), (Some(1), 2));
     assert_eq!(report["files"][0]["kind"], "shot");
 }
+
+#[cfg(not(feature = "viewer"))]
+#[test]
+fn a_build_without_the_viewer_says_how_to_get_it() {
+    fails(with_shot().path(), "view tiny.toml", 1, "--features viewer");
+}

@@ -8,6 +8,12 @@ use crate::Overlay;
 use crate::document::Gesture;
 use crate::stage::Stage;
 
+/// Square metres.
+fn area(shape: &Shape) -> f32 {
+    let corners = shape.corners();
+    0.5 * corners.windows(2).map(|pair| (pair[0] - corners[0]).perp_dot(pair[1] - corners[0])).sum::<f32>().abs()
+}
+
 impl App {
     pub(super) fn sidebar(&mut self, ui: &mut Ui, stage: &Stage) {
         if self.shooting.operator.is_recording() {
@@ -72,7 +78,8 @@ impl App {
     /// Each can be given a new group, of the cast of the selected or of the first group.
     fn regions(&mut self, ui: &mut Ui, stage: &Stage) {
         let (plan, crowd) = (&stage.scene.plan, &stage.scene.crowd);
-        ui.add(DragValue::new(&mut self.amounts.1).range(1..=100_000).prefix("Fill with "));
+        ui.add(DragValue::new(&mut self.amounts.1).range(1..=100_000).prefix("Fill with "))
+            .on_hover_text("At most one for each square metre");
         for region in &plan.regions {
             ui.horizontal(|ui| {
                 let is_curve = matches!(region.shape, Shape::Strip(..));
@@ -86,7 +93,8 @@ impl App {
                     let cast = own
                         .map(|own| crowd.casts()[usize::from(own.cast)].0.clone())
                         .or(plan.casts.first().map(|own| own.name.clone()));
-                    let (region, cast, count) = (region.name.clone(), cast.unwrap_or_default(), self.amounts.1);
+                    let count = self.amounts.1.min(area(&region.shape) as u32).max(1);
+                    let (region, cast) = (region.name.clone(), cast.unwrap_or_default());
                     self.write(&Gesture::Group { name, region, cast, count, is_curve });
                 }
                 ui.add(Label::new(&region.name).truncate());

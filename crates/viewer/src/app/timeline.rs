@@ -43,7 +43,11 @@ fn clip_strip(brush: &Brush, (crowd, agent): (&Crowd, AgentId), scale: Scale, ro
         );
         let (name, cell) = (&motion[span.clip].name, Rect::from_x_y_ranges(across.intersection(scale.1), row));
         if cell.is_positive() {
-            brush.rect_filled(cell.shrink(0.5), 2.0, Hsva::new((f32::from(span.clip.0) * 0.618).fract(), 0.65, 0.22, 1.0));
+            brush.rect_filled(
+                cell.shrink(0.5),
+                2.0,
+                Hsva::new((f32::from(span.clip.0) * 0.618).fract(), 0.65, 0.22, 1.0),
+            );
             let own = brush.with_clip_rect(cell.shrink(1.0));
             own.line_segment(
                 [pos2(x(span.start), row.max), pos2(x(span.start + span.blend), row.min)],

@@ -20,8 +20,8 @@ impl App {
         if self.shooting.operator.is_recording() {
             ui.disable();
         }
-        ui.horizontal(|ui| {
-            ui.set_min_height(26.0);
+        ui.horizontal_wrapped(|ui| {
+            ui.set_row_height(26.0);
             for (tool, name, key, how) in TOOLS {
                 if ui
                     .selectable_label(self.hand.tool == tool, name)
@@ -58,7 +58,7 @@ impl App {
             if ui.button("Path-trace").on_hover_text("Render this frame as the shot says (T)").clicked() {
                 self.trace(stage);
             }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.toggle_value(&mut self.shows_keys, "Keys"));
+            ui.toggle_value(&mut self.shows_keys, "Keys");
         });
     }
 

@@ -98,7 +98,7 @@ impl Viewport {
         self.painter.draw(stage, &framing)?;
         let is_resized = self.drawn.as_ref().is_none_or(|last| last.eye.size != framing.eye.size);
         if let Some(state) = window.wgpu_render_state().filter(|_| is_resized) {
-            let (mut renderer, picture) = (state.renderer.write(), self.painter.picture());
+            let (mut renderer, picture) = (state.renderer.write(), &self.painter.picture());
             match self.texture {
                 Some(id) => {
                     renderer.update_egui_texture_from_wgpu_texture(&state.device, picture, FilterMode::Linear, id)

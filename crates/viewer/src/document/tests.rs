@@ -36,7 +36,9 @@ fn gestures_fit_any_layout_keep_text_as_text_and_are_undone_to_the_byte() {
     ];
     for layout in layouts {
         let (mut document, _folder) = document(layout);
-        gestures().iter().for_each(|gesture| document.make(gesture, Space::default()).unwrap_or_else(|it| panic!("{layout}: {it}")));
+        gestures()
+            .iter()
+            .for_each(|gesture| document.make(gesture, Space::default()).unwrap_or_else(|it| panic!("{layout}: {it}")));
         let text = document.text().unwrap();
         let (old, new): (toml::Table, toml::Table) = (layout.parse().unwrap(), text.parse().unwrap());
         let edits = &new["edit"].as_array().unwrap()[old.get("edit").map_or(0, |all| all.as_array().unwrap().len())..];
@@ -54,7 +56,9 @@ fn gestures_fit_any_layout_keep_text_as_text_and_are_undone_to_the_byte() {
 #[test]
 fn a_file_that_cannot_be_changed_safely_is_left_alone() {
     let commented = "[camera.position]\nkeys = [\n  [1, [0, 1, 2]], # wide\n]\n";
-    for (text, cause) in [(&b"frames = [1, "[..], "not TOML"), (b"# caf\xE9\n", "UTF-8"), (commented.as_bytes(), "cannot fit")] {
+    for (text, cause) in
+        [(&b"frames = [1, "[..], "not TOML"), (b"# caf\xE9\n", "UTF-8"), (commented.as_bytes(), "cannot fit")]
+    {
         let (mut document, _folder) = document(text);
         let error = document.make(&gestures()[4], Space::default()).unwrap_err().to_string();
         assert!(error.contains(cause) && error.contains("shot.toml"), "{error}");

@@ -8,8 +8,7 @@ use walla_base::{Diagnostic, Result};
 use super::textures::Textures;
 use crate::Gpu;
 
-/// egui takes textures with sRGB values in this, so the shader encodes them.
-pub const COLOR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+pub const COLOR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 pub const SAMPLES: u32 = 4;
 pub const SKIN: &str = include_str!("skin.wgsl");

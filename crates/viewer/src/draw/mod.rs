@@ -43,7 +43,11 @@ impl Nudge {
     /// What it does to an agent's whole track, unless it is not for that one.
     pub fn of(&self, crowd: &Crowd, agent: AgentId, time: Time) -> Option<Affine3A> {
         let root = self.agents.binary_search(&agent).ok().map(|_| crowd.root(agent, time).as_vec3())?;
-        Some(Affine3A::from_translation(root + self.shift) * Affine3A::from_rotation_y(self.turn) * Affine3A::from_translation(-root))
+        Some(
+            Affine3A::from_translation(root + self.shift)
+                * Affine3A::from_rotation_y(self.turn)
+                * Affine3A::from_translation(-root),
+        )
     }
 }
 

@@ -172,9 +172,10 @@ impl Painter {
         }
     }
 
-    /// What was last drawn.
-    pub fn picture(&self) -> &wgpu::TextureView {
-        &self.canvas.picture
+    /// What was last drawn, with its sRGB values as they are, which is how egui takes them.
+    pub fn picture(&self) -> wgpu::TextureView {
+        let format = Some(COLOR.remove_srgb_suffix());
+        self.canvas.picture.texture().create_view(&wgpu::TextureViewDescriptor { format, ..Default::default() })
     }
 
     /// Sends a frame to the GPU, and does not wait for it.

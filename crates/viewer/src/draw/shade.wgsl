@@ -46,9 +46,9 @@ struct Surface {
     @builtin(position) clip: vec4<f32>,
     @location(0) position: vec3<f32>,
     // With the share of the sky that those around it leave.
-    @location(1) normal: vec4<f32>,
+    @location(1) @interpolate(perspective, centroid) normal: vec4<f32>,
     @location(2) uv: vec2<f32>,
-    @location(3) color: vec3<f32>,
+    @location(3) @interpolate(perspective, centroid) color: vec3<f32>,
     // Its emission, then its roughness and how metallic it is, as halves. Then where the bits of its hidden triangles
     // are, or for the set, whether the plate shows it.
     @location(4) @interpolate(flat) finish: vec4<u32>,
@@ -137,13 +137,10 @@ fn sky(way: vec3<f32>) -> vec3<f32> {
 
 // The light from the sky and the ground on a surface, over pi.
 fn ambient(normal: vec3<f32>) -> vec3<f32> {
-    let above = mix(globals.zenith, globals.horizon, mix(0.3, 0.1, saturate(normal.y)));
+    let above = mix(globals.zenith, globals.horizon, mix(0.3, 0.14, saturate(normal.y)));
     let below = globals.ground * (0.7 * globals.sun * saturate(globals.to_sun.y) / PI + above);
-    return 0.74 * mix(below, above, 0.5 + 0.5 * normal.y);
-}
-
-fn srgb(linear: vec3<f32>) -> vec3<f32> {
-    return select(1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear <= vec3(0.0031308));
+    // Walls and people hide some of it from most surfaces.
+    return mix(0.75, 0.98, saturate(normal.y)) * mix(below, above, 0.5 + 0.5 * normal.y);
 }
 
 // The renderer's view transform, dithered.
@@ -151,7 +148,8 @@ fn displayed(radiance: vec3<f32>, pixel: vec2<f32>) -> vec4<f32> {
     let color = clamp(radiance * globals.exposure, vec3(1e-6), vec3(1e4));
     let raised = pow(mix(color, vec3(dot(color, vec3(1.0 / 3.0))), CROSSTALK), vec3(CONTRAST));
     let dither = fract(dot(pixel, vec2(0.7548777, 0.5698403))) - 0.5;
-    return vec4(srgb(raised / (raised + KNEE)) + dither / 255.0, 1.0);
+    let shown = raised / (raised + KNEE);
+    return vec4(shown + sqrt(shown) * dither * (2.0 / 255.0), 1.0);
 }
 
 fn plate_at(pixel: vec2<f32>) -> vec3<f32> {
@@ -164,7 +162,7 @@ fn held_out(position: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> vec4<f3
     let lit = sunlit(position, normal);
     let sun = globals.sun * saturate(dot(normal, globals.to_sun)) * lit.y / PI;
     let rest = ambient(normal) + 1e-3;
-    return vec4(srgb(plate_at(pixel) * (sun * lit.x + rest) / (sun + rest)), 1.0);
+    return vec4(plate_at(pixel) * (sun * lit.x + rest) / (sun + rest), 1.0);
 }
 
 // The normal on the side that is seen. A mesh that has none is flat.
@@ -235,15 +233,16 @@ fn distance_light(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32>
     let way = normalize(globals.ways[0].xyz + at.x * globals.ways[1].xyz + at.y * globals.ways[2].xyz);
     let up = vec3(0.0, 1.0, 0.0);
     let position = way * (globals.ground_height / min(way.y, -1e-6));
-    let is_ground = way.y < 0.0 && globals.ground_height < 0.0;
+    let ground = select(0.0, saturate(0.5 - way.y / max(fwidth(way.y), 1e-9)), globals.ground_height < 0.0);
     if globals.plate_fit > 0.0 {
-        return select(vec4(srgb(plate_at(pixel.xy)), 1.0), held_out(position, up, pixel.xy), is_ground);
+        return mix(vec4(plate_at(pixel.xy), 1.0), held_out(position, up, pixel.xy), ground);
     }
-    if !is_ground {
-        return displayed(sky(way), pixel.xy);
+    let surface = Surface(pixel, position, vec4(up, 1.0), at, globals.ground, vec4(0u, 0u, pack2x16float(vec2(0.8, 0.0)), 0u));
+    let above = displayed(sky(way), pixel.xy);
+    if ground == 0.0 {
+        return above;
     }
-    let finish = vec4(0u, 0u, pack2x16float(vec2(0.8, 0.0)), 0u);
-    return shaded(Surface(pixel, position, vec4(up, 1.0), at, globals.ground, finish), up, globals.ground);
+    return mix(above, shaded(surface, up, globals.ground), ground);
 }
 
 struct Mark {
@@ -272,7 +271,7 @@ fn mark(
     let across = vec2(-along.y, along.x) / max(length(along), 1e-6) * side * globals.line_scale / globals.size;
     // It is drawn as if a little nearer, so that it shows on the floor that it lies on.
     let depth = select(clip.z * 1.02, max(clip.z, 0.999 * clip.w), is_on_top != 0u);
-    return Mark(vec4(clip.xy + select(across, vec2(0.0), side == 0.0) * clip.w, depth, clip.w), color);
+    return Mark(vec4(clip.xy + select(across, vec2(0.0), side == 0.0) * clip.w, depth, clip.w), vec4(pow(color.rgb, vec3(2.2)), color.a));
 }
 
 @fragment

@@ -29,7 +29,10 @@ fn expected(stage: &Stage, troupe: &Troupe, seen: &Seen, framing: &Framing) -> V
     let (crowd, mut pose, mut points, mut normals) = (&stage.scene.crowd, Pose::default(), Vec::new(), Vec::new());
     let into = Deformed { points: &mut points, normals: Some(&mut normals) };
     crowd.deform(seen.agent, stage.rate().time(framing.frame), seen.level, &mut pose, into);
-    let (worn, mut wears) = (crowd.look_of(seen.agent).parts().collect::<Vec<_>>(), troupe.wardrobe.outfit(seen.agent, seen.level).unwrap().iter());
+    let (worn, mut wears) = (
+        crowd.look_of(seen.agent).parts().collect::<Vec<_>>(),
+        troupe.wardrobe.outfit(seen.agent, seen.level).unwrap().iter(),
+    );
     let (mut all, mut first) = (Vec::new(), 0);
     for part in worn.iter().map(|&part| &crowd.member(seen.agent).body.parts()[part]) {
         let (mesh, hidden) = (part.mesh(seen.level), part.hidden(seen.level, &worn));
@@ -39,8 +42,10 @@ fn expected(stage: &Stage, troupe: &Troupe, seen: &Seen, framing: &Framing) -> V
             let Some(&[_, wear]) = vertices.first().and_then(|_| wears.next()) else { continue };
             all.extend(vertices.into_iter().map(|vertex| {
                 let number = if seen.level == 0 { part.source_vertices(0)[vertex as usize] } else { vertex };
-                let point = pose.world_from_agent.transform_point3(points[first + vertex as usize].as_dvec3()) - framing.eye.view.position;
-                let normal = pose.world_from_agent.transform_vector3(normals[first + vertex as usize].as_dvec3()).normalize();
+                let point = pose.world_from_agent.transform_point3(points[first + vertex as usize].as_dvec3())
+                    - framing.eye.view.position;
+                let normal =
+                    pose.world_from_agent.transform_vector3(normals[first + vertex as usize].as_dvec3()).normalize();
                 ([wear, number], [point.as_vec3(), normal.as_vec3()])
             }));
         }
@@ -54,18 +59,30 @@ fn expected(stage: &Stage, troupe: &Troupe, seen: &Seen, framing: &Framing) -> V
 fn misses(stage: &Stage, framing: &Framing) -> (Vec<[f32; 2]>, BTreeSet<usize>) {
     let (gpu, mut troupe) = (&stage.kit.gpu, stage.troupe());
     troupe.prepare(&stage.kit, framing, Vec3::Y).unwrap();
-    let (asked, wanted): (Vec<_>, Vec<_>) = troupe.seen.iter().flat_map(|seen| expected(stage, &troupe, seen, framing)).unzip();
+    let (asked, wanted): (Vec<_>, Vec<_>) =
+        troupe.seen.iter().flat_map(|seen| expected(stage, &troupe, seen, framing)).unzip();
     let source = wgpu::ShaderSource::Wgsl([SKIN, PROBE].concat().into());
     let module = &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let (label, layout, entry_point, compilation_options, cache) = Default::default();
-    let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor { label, layout, module, entry_point, compilation_options, cache });
+    let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout,
+        module,
+        entry_point,
+        compilation_options,
+        cache,
+    });
     let (bytes, usage) = (32 * asked.len(), wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
     let (questions, answers) = (gpu.buffer_of(&asked, usage), gpu.buffer(bytes, usage));
     let found = gpu.read(bytes, |encoder, buffer| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
         for (buffers, at) in [[&questions, &answers], [&troupe.pool.buffer, &troupe.buffers[0]]].into_iter().zip(0..) {
-            pass.set_bind_group(at, &gpu.bind(&pipeline.get_bind_group_layout(at), buffers.map(wgpu::Buffer::as_entire_binding)), &[]);
+            pass.set_bind_group(
+                at,
+                &gpu.bind(&pipeline.get_bind_group_layout(at), buffers.map(wgpu::Buffer::as_entire_binding)),
+                &[],
+            );
         }
         pass.dispatch_workgroups(asked.len().div_ceil(64) as u32, 1, 1);
         drop(pass);
@@ -155,5 +172,10 @@ fn a_full_pool_starts_again_and_then_gives_up_detail() {
     stage.troupe().pool.room = needed / 2;
     assert!(!levels(0.0).contains(&0) && worst < 0.001);
     stage.troupe().pool.room = 100;
-    assert!(stage.troupe().prepare(&stage.kit, &framing(0.0), Vec3::Y).is_err_and(|error| error.to_string().contains("memory")));
+    assert!(
+        stage
+            .troupe()
+            .prepare(&stage.kit, &framing(0.0), Vec3::Y)
+            .is_err_and(|error| error.to_string().contains("memory"))
+    );
 }

@@ -167,7 +167,8 @@ impl Desk {
     pub fn changed_since(&mut self, before: &image::RgbaImage) -> usize {
         let (after, rect) = (self.window.render().unwrap(), self.app().viewport.rect);
         let differs = |(x, y, pixel): &(u32, u32, &image::Rgba<u8>)| {
-            rect.contains([*x as f32, *y as f32].into()) && (0..3).any(|at| pixel[at].abs_diff(before[(*x, *y)][at]) > 24)
+            rect.contains([*x as f32, *y as f32].into())
+                && (0..3).any(|at| pixel[at].abs_diff(before[(*x, *y)][at]) > 24)
         };
         after.enumerate_pixels().filter(differs).count()
     }

@@ -74,6 +74,9 @@ fn a_click_picks_an_agent_and_tells_its_story() {
     desk.click(desk.chest_of("walker_0"));
     assert_eq!(desk.selected(), ["walker_0"]);
     assert!(desk.shows("walker_0") && desk.shows("begins `go_to` at picking.toml:22") && desk.shows("hair"));
+    desk.save(&format!("\n{}", usual_shot()));
+    assert!(desk.shows("picking.toml:23") && desk.selected() == ["walker_0"]);
+    desk.save(&usual_shot());
     desk.drag(desk.chest_of("row_1") - vec2(25.0, 30.0), desk.chest_of("row_2") + vec2(25.0, 50.0));
     assert_eq!(desk.selected(), ["row_1", "row_2"]);
     desk.click(desk.place_of([0.0, 0.0, 3.0]));
@@ -90,8 +93,10 @@ fn a_click_picks_an_agent_and_tells_its_story() {
 
 #[test]
 fn each_overlay_draws_and_a_fault_leads_to_its_agents() {
-    let overlapping = "[[edit]]\nagents = [\"row_0\"]\nmove = [1.9, 0, 0]\n[region.mud]\ndisc = [2, 0, 2]\nradius = 1\ncost = 3\n";
+    let overlapping =
+        "[[edit]]\nagents = [\"row_0\"]\nmove = [1.9, 0, 0]\n[region.mud]\ndisc = [2, 0, 2]\nradius = 1\ncost = 3\n";
     let mut desk = Desk::open(request("overlays", &(usual_shot() + overlapping)));
+    desk.key(Key::End);
     let plain = desk.window.render().unwrap();
     for name in ["Paths", "Goals", "Regions", "Navmesh", "Skeletons", "Contacts", "Levels", "Faults"] {
         desk.press(name);

@@ -18,7 +18,8 @@ fn wired(desk: &mut Desk) -> impl Fn(&str, &[f32]) + use<> {
     socket.connect(osc.address().unwrap()).unwrap();
     desk.window.state_mut().listen(Some(osc));
     move |name, numbers| {
-        let message = OscMessage { addr: format!("/walla/{name}"), args: numbers.iter().map(|&own| own.into()).collect() };
+        let message =
+            OscMessage { addr: format!("/walla/{name}"), args: numbers.iter().map(|&own| own.into()).collect() };
         socket.send(&rosc::encoder::encode(&OscPacket::Message(message)).unwrap()).unwrap();
     }
 }
@@ -52,7 +53,10 @@ fn apart(a: View, b: View) -> [f32; 3] {
 fn a_take_from_scripted_wheels_replays_to_the_same_camera_and_one_axis_is_done_again() {
     let travel = "position = [0, 3, 12]\ncrane = { arm = 3, swing = 180, boom = { keys = [[1, 0], [48, 40]] } }";
     // At 20 frames a second, each step of the window falls on a frame.
-    let shot = format!("fps = 20\nwheels = {{ ratio = 10, inertia = 0.2 }}\n{}", usual_shot().replace("position = [0, 5, 9]", travel));
+    let shot = format!(
+        "fps = 20\nwheels = {{ ratio = 10, inertia = 0.2 }}\n{}",
+        usual_shot().replace("position = [0, 5, 9]", travel)
+    );
     let mut desk = Desk::open(request("wheels", &shot));
     let (send, crowd) = (wired(&mut desk), desk.stage().scene.crowd.clone());
     send("record", &[]);
@@ -82,14 +86,18 @@ fn a_take_from_scripted_wheels_replays_to_the_same_camera_and_one_axis_is_done_a
     pass(&mut desk, |seconds| ["pan", "tilt"].iter().for_each(|wheel| send(wheel, &[-seconds])));
     let second = take(&desk, 2);
     for (old, new) in first.frames.iter().zip(&second.frames) {
-        assert_eq!((old.operator.pan, old.focal_length, old.position), (new.operator.pan, new.focal_length, new.position));
+        assert_eq!(
+            (old.operator.pan, old.focal_length, old.position),
+            (new.operator.pan, new.focal_length, new.position)
+        );
         assert!(new.operator.tilt < old.operator.tilt - 1.0);
     }
     assert_eq!((second.frames.len(), &*second.note), (48, "take 1 with a new tilt"));
     assert_eq!(std::fs::read(&desk.app().shooting.takes[&1]).unwrap(), bytes);
 
     desk.press("Export");
-    let usd = walla_formats::read_cameras(&beside(&desk.request, "takes/wheels.001.usda"), &mut Default::default()).unwrap();
+    let usd =
+        walla_formats::read_cameras(&beside(&desk.request, "takes/wheels.001.usda"), &mut Default::default()).unwrap();
     let usd = usd[0].build(Default::default(), |seconds| seconds * 20.0).unwrap();
     assert!(apart(usd.view(30.0), first.camera().view(30.0)).iter().all(|&own| own < 1e-3));
     desk.press("Use no take");
@@ -120,5 +128,9 @@ fn the_mouse_turns_wheels_a_tracked_pose_is_handheld_and_sway_adds_to_both() {
     pass(&mut desk, |seconds| (seconds > 1.0).then(|| send("stop", &[])).unwrap_or_default());
     let take = take(&desk, 1);
     let sways: Vec<_> = take.range().iter().map(|frame| apart(take.camera().view(frame.into()), held)[1]).collect();
-    assert!((10..48).contains(&sways.len()) && sways.iter().all(|&own| own < 1.5) && sways.windows(2).all(|two| two[0] != two[1]));
+    assert!(
+        (10..48).contains(&sways.len())
+            && sways.iter().all(|&own| own < 1.5)
+            && sways.windows(2).all(|two| two[0] != two[1])
+    );
 }

@@ -4,6 +4,7 @@ mod acts;
 mod animals;
 mod behaviours;
 mod cache;
+mod cameras;
 mod carried;
 mod casting;
 mod cues;

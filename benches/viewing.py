@@ -1,0 +1,47 @@
+"""The CPU's share of a frame of the viewer, in wall time on two threads, beside OpenUSD's posing of the same crowd."""
+
+import os
+import time
+
+import numpy as np
+from programs import Figure, Shot, run, viewer
+from pxr import Usd, UsdSkel
+
+PICTURES = 40
+CAMERAS = {"the shot's camera": [], "all in view": ["camera.position=[0,90,150]", "camera.look_at=[0,0,15]"]}
+
+
+def played(shot: Shot, poses: str, pictures: int) -> tuple[float, str]:
+    """The median milliseconds, and the rest in words."""
+    program = viewer().with_name("examples") / "view_bench"
+    os.environ["RAYON_NUM_THREADS"] = "2"
+    gpu, *lines = run(program, shot.path, shot.work, pictures, poses, *shot.overrides).output.strip().splitlines()
+    del os.environ["RAYON_NUM_THREADS"]
+    cpu, rest, seen, exact = np.array([line.split() for line in lines], float).T
+    who = f"{seen.mean():,.0f} agents drawn, {exact.mean():,.0f} exactly posed"
+    return float(np.median(cpu)), f"the worst {cpu.max():.1f} ms; {who}; then {np.median(rest):,.0f} ms on {gpu}"
+
+
+def usd_milliseconds(shot: Shot) -> float:
+    """Only the skinning transforms of each agent on one thread, with all queries made beforehand."""
+    shot.walla("export", "-o", shot.work / "posed.usdc", "--frames=1-4")
+    stage, cache = Usd.Stage.Open(str(shot.work / "posed.usdc")), UsdSkel.Cache()
+    skeletons = [UsdSkel.Skeleton(prim) for prim in stage.Traverse() if prim.IsA(UsdSkel.Skeleton)]
+    queries, rounds = [cache.GetSkelQuery(skeleton) for skeleton in skeletons], []
+    for frame in (1.4, 2.4, 3.4):
+        before = time.process_time()
+        if not all(len(query.ComputeSkinningTransforms(frame)) for query in queries):
+            raise AssertionError("OpenUSD cannot pose the crowd")
+        rounds.append(1e3 * (time.process_time() - before))
+    return min(rounds)
+
+
+def measure(shot: Shot) -> list[Figure]:
+    shot.walla("sim")
+    usual = {name: played(shot.changed(*camera), "usual", PICTURES) for name, camera in CAMERAS.items()}
+    exact, usd = played(shot.changed(*CAMERAS["all in view"]), "exact", PICTURES // 4), usd_milliseconds(shot)
+    return [
+        *(Figure(f"ms of CPU a frame, {name}", *own, most=8) for name, own in usual.items()),
+        Figure("ms of CPU a frame, all in view and exact", *exact),
+        Figure("times as fast as usd-core poses them", 0.5 * usd / usual["all in view"][0], f"{usd:.0f} ms, halved"),
+    ]
