@@ -1,11 +1,13 @@
 //! An agent as it is from afar: a place and two moments of clips, which cost a fraction of a pose to find.
 
+use std::ops::Range;
+
 use glam::{DVec3, Quat};
 use walla_anim::{Playhead, Rigid};
 use walla_base::{Interval, Time};
 
 use crate::feet::Stand;
-use crate::{AgentId, Cast, Crowd, Effect, Pose, RootSpace};
+use crate::{AgentId, Cast, Crowd, Effect, Pose, RootSpace, Stretch};
 
 /// Where an agent is and what it plays, without its footfalls and its layers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +27,23 @@ pub struct Sketch {
 }
 
 impl Crowd {
+    /// Brings what the sketches of a few dozen agents read into the processor's cache. A sketch waits for memory three
+    /// times in a row, and most of its time is that. In these short loops, the waits of many agents overlap.
+    pub fn fetch_sketches(&self, agents: Range<u32>, time: Time) {
+        let (clock, beat) = (&self.roster().clock, self.beat(time));
+        let (recipes, key) = (agents.map(|agent| self.recipe_at(AgentId(agent), beat)), beat as i32 / clock.key_beats);
+        let heads = recipes
+            .clone()
+            .map(|own| [own.stretches[0].first_key, own.spans[0].start, own.spans[own.spans.len() / 2].start]);
+        let keys = recipes.map(|own| {
+            let Stretch { first_key, keys, .. } = &own.stretches[0];
+            [-1, 2].map(|more| {
+                keys.get(key.wrapping_sub(*first_key).wrapping_add(more) as usize).map_or(0, |key| key.heading)
+            })
+        });
+        std::hint::black_box(heads.fold(0, |all, [a, b, c]| all ^ a ^ b ^ c) ^ keys.fold(0, |all, [a, b]| all ^ a ^ b));
+    }
+
     /// None while the agent is not there. Nobody is posed for it but a carrier, into `scratch`.
     #[inline]
     pub fn sketch(&self, agent: AgentId, time: Time, scratch: &mut Pose) -> Option<Sketch> {

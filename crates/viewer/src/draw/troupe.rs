@@ -22,6 +22,9 @@ const DEPARTING: f32 = 8.0;
 /// With the sun lower than this sine, shadows are taken to grow no longer.
 const LOW_SUN: f32 = 0.15;
 
+/// So many agents are sketched together.
+const CHUNK: usize = 64;
+
 /// As in skin.wgsl.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -71,6 +74,8 @@ pub struct Troupe {
     /// For each player.
     level_errors: Vec<[f32; LEVELS]>,
     placements: Vec<Placement>,
+    /// Beside those.
+    found: Vec<Option<Seen>>,
     /// Those with poses of their own come first.
     pub seen: Vec<Seen>,
     pub exact: usize,
@@ -105,6 +110,7 @@ impl Troupe {
             statures: crowd.agents().map(stature).collect(),
             placements: vec![Placement::default(); count],
             buffers: usages.map(|usage| kit.gpu.buffer(count * size_of::<Placement>(), usage)),
+            found: vec![None; count],
             seen: Vec::new(),
             exact: 0,
             own_poses: Vec::new(),
@@ -163,9 +169,16 @@ impl Troupe {
                 moments: sketch.clips.map(|at| self.shared.moment(player, at)),
             })
         };
-        let all = self.placements.par_iter_mut().enumerate().with_min_len(256).map_init(Pose::default, look);
+        let some = |scratch: &mut Pose,
+                    (chunk, (placements, found)): (usize, (&mut [Placement], &mut [Option<Seen>]))| {
+            let first = chunk * CHUNK;
+            self.crowd.fetch_sketches(first as u32..(first + placements.len()) as u32, time);
+            found.iter_mut().zip((first..).zip(placements)).for_each(|(found, own)| *found = look(scratch, own));
+        };
+        let all = self.placements.par_chunks_mut(CHUNK).zip(self.found.par_chunks_mut(CHUNK));
+        all.enumerate().for_each_init(Pose::default, some);
         self.seen.clear();
-        self.seen.par_extend(all.flatten());
+        self.seen.extend(self.found.iter().flatten());
     }
 
     /// The words of an agent's own pose: those of its joints, and those of all.
