@@ -66,6 +66,11 @@ pub struct Astride {
 }
 
 impl Fit {
+    /// How far a clip's pelvis has to come down to be in a saddle.
+    pub fn over_saddle(&self, pelvis: Vec3) -> f32 {
+        self.pelvis(pelvis).y - SEAT_DEPTH * self.scale
+    }
+
     /// Sets `joints` to a person astride. The clip keeps the trunk, the head and the way that the elbows point.
     pub fn solve_astride(
         &self,

@@ -7,7 +7,7 @@ use walla_anim::{Playhead, Rigid};
 use walla_base::{Interval, Time};
 
 use crate::feet::Stand;
-use crate::{AgentId, Cast, Crowd, Effect, Pose, RootSpace, Stretch};
+use crate::{AgentId, Cast, Crowd, Effect, Pose, RootSpace, Stretch, Support};
 
 /// Where an agent is and what it plays, without its footfalls and its layers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +20,8 @@ pub struct Sketch {
     pub clips: [Playhead; 2],
     /// How far it is from the first to the second.
     pub blend: f32,
+    /// How far those have to come down in its own space, if it rides.
+    pub sunk: f32,
     /// Whether it rides, or has a layer that takes it far from those clips.
     pub departs: bool,
     /// Whether keys may take it far from its root too.
@@ -70,7 +72,10 @@ impl Crowd {
         let departs = matches!(space, RootSpace::Joint(..))
             || layers.any(|layer| matches!(layer.effect, Effect::Play { .. } | Effect::AllFours | Effect::Keys(_)));
         let is_keyed = departs && recipe.is_keyed(beat, beat);
-        Some(Sketch { position, rotation, clips: [old, new], blend, departs, is_keyed })
+        let is_rider = recipe.carriage.support == Support::Saddle;
+        let sunk =
+            if is_rider { self.member(agent).fit.over_saddle(motion[new.clip].pelvis(new.seconds)) } else { 0.0 };
+        Some(Sketch { position, rotation, clips: [old, new], blend, sunk, departs, is_keyed })
     }
 }
 

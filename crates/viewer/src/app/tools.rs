@@ -1,9 +1,12 @@
 //! What the pointer does in the picture: selecting, moving, turning and drawing.
 
+use std::collections::BTreeSet;
+
 use eframe::egui::{
     Align2, Color32, Painter as Brush, PointerButton, Pos2, Rect, Response, Shape, Stroke, StrokeKind, Ui, vec2,
 };
 use glam::Vec3;
+use walla_crowd::{AgentId, RootSpace};
 
 use super::viewport::caption;
 use super::{App, free_name};
@@ -88,9 +91,34 @@ impl Hand {
 
 impl App {
     /// Writes an edit of the selected.
-    pub(super) fn note(&mut self, stage: &Stage, note: Note) -> bool {
+    pub(super) fn note(&mut self, stage: &Stage, mut note: Note) -> bool {
+        if matches!(note, Note::Move(_) | Note::Turn(..) | Note::Path(..) | Note::Delay(_)) {
+            self.select_mounts(stage);
+        }
+        // Those on a platform are moved in its space. Whoever carries another comes first.
+        let time = stage.rate().time(self.transport.frame);
+        let own_from_world = self.selection.first().map(|&agent| stage.scene.crowd.space_of(agent, time).inverse());
+        match (&mut note, own_from_world) {
+            (Note::Move(by), Some(own)) => *by = own.transform_vector3(by.as_dvec3()).as_vec3(),
+            (Note::Path(through, _), Some(own)) => {
+                through.iter_mut().for_each(|at| *at = own.transform_point3(at.as_dvec3()).as_vec3())
+            }
+            _ => {}
+        }
         let ids: Vec<_> = self.selection.iter().map(|&agent| stage.scene.crowd.roster().name(agent)).collect();
         !ids.is_empty() && self.write(&Gesture::Edit(ids, note))
+    }
+
+    /// A rider goes nowhere without its mount, nor a mount without its rider.
+    fn select_mounts(&mut self, stage: &Stage) {
+        let (crowd, time) = (&stage.scene.crowd, stage.rate().time(self.transport.frame));
+        let carrier = |&agent: &AgentId| match crowd.recipe(agent, time).stretches[0].space {
+            RootSpace::Joint(carrier, _) => Some(carrier),
+            _ => None,
+        };
+        let lowest = |agent: AgentId| std::iter::successors(Some(agent), carrier).last();
+        let mounts: BTreeSet<_> = self.selection.iter().map(|&agent| lowest(agent)).collect();
+        self.select(crowd.agents().filter(|&agent| mounts.contains(&lowest(agent)) && crowd.is_ever_present(agent)));
     }
 
     fn add_region(&mut self, stage: &Stage, stem: &str, drawing: Drawing) {
@@ -139,6 +167,9 @@ impl App {
         }
         let taken = stage.agent_at((&eye, frame), self.viewport.within(at)).filter(|_| self.hand.tool != Tool::Select);
         taken.filter(|agent| !self.selection.contains(agent)).into_iter().for_each(|agent| self.select([agent]));
+        if self.hand.tool != Tool::Select {
+            self.select_mounts(stage);
+        }
         match (self.hand.tool, taken) {
             (Tool::Move, Some(agent)) => {
                 self.transport.go_to(self.transport.whole());
@@ -236,7 +267,10 @@ impl App {
         }
         at.and_then(|at| self.go_on(stage, at));
         if let Some(drag) = self.hand.drag.take_if(|_| !response.dragged_by(PointerButton::Primary)) {
-            at.or(response.interact_pointer_pos()).and_then(|at| self.end_drag(stage, drag, (at, adds)));
+            match at.or(response.interact_pointer_pos()) {
+                Some(at) => _ = self.end_drag(stage, drag, (at, adds)),
+                None => self.nudge = None,
+            }
         } else if let Some(at) = response.interact_pointer_pos().filter(|_| response.clicked()) {
             self.click(stage, response, (at, adds));
         }

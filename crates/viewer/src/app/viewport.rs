@@ -20,7 +20,7 @@ use crate::plates::{AHEAD, Plate, Plates};
 use crate::stage::Stage;
 
 /// So many agents for each thread have poses of their own, which takes about 2 ms.
-const EXACT_EACH: usize = 400;
+const EXACT_EACH: usize = 300;
 /// No more labels of one overlay than this are written.
 const MOST_LABELS: usize = 60;
 

@@ -6,6 +6,7 @@ mod marks;
 mod painter;
 mod pool;
 mod poses;
+mod queue;
 mod shapes;
 mod solids;
 #[cfg(test)]

@@ -219,7 +219,7 @@ impl Painter {
                 }
                 if !is_of_set {
                     pass.set_pipeline(&kit.agent_shadows);
-                    troupe.draw(&mut pass, Cascades::bands(at), false);
+                    troupe.queue.draw(&mut pass, &troupe.wardrobe, Cascades::bands(at), false);
                 }
             }
             let Canvas { samples: view, depth, picture } = &self.canvas;
@@ -228,7 +228,7 @@ impl Painter {
             let mut pass = begin(encoder, &[Some(color)], depth, 3);
             pass.set_bind_group(3, &self.lighting(framing), &[]);
             pass.set_pipeline(&kit.agents);
-            troupe.draw(&mut pass, 0..BANDS, true);
+            troupe.queue.draw(&mut pass, &troupe.wardrobe, 0..BANDS, true);
             solids.iter().zip(0..).for_each(|((solid, _), instance)| solid.draw(&mut pass, [&kit.solids; 2], instance));
             pass.set_pipeline(&kit.distance);
             pass.draw(0..3, 0..1);

@@ -77,7 +77,7 @@ fn misses(stage: &Stage, framing: &Framing) -> (Vec<[f32; 2]>, BTreeSet<usize>) 
     let found = gpu.read(bytes, |encoder, buffer| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
-        for (buffers, at) in [[&questions, &answers], [&troupe.pool.buffer, &troupe.buffers[0]]].into_iter().zip(0..) {
+        for (buffers, at) in [[&questions, &answers], [&troupe.pool.buffer, &troupe.buffer]].into_iter().zip(0..) {
             pass.set_bind_group(
                 at,
                 &gpu.bind(&pipeline.get_bind_group_layout(at), buffers.map(wgpu::Buffer::as_entire_binding)),
@@ -177,5 +177,18 @@ fn a_full_pool_starts_again_and_then_gives_up_detail() {
             .troupe()
             .prepare(&stage.kit, &framing(0.0), Vec3::Y)
             .is_err_and(|error| error.to_string().contains("memory"))
+    );
+}
+
+#[test]
+fn a_rider_in_a_shared_pose_is_in_the_saddle() {
+    let horse = "[cast.horse]\nbodies = ['stock:saddled_horse']\nclips = ['stock:horse']\n";
+    let groups = "group = [{ name = 'horse', cast = 'horse' }, { cast = 'town', ride = 'horse' }]";
+    let stage = staged("saddle", &format!("frames = [1, 9]\n{groups}\n{horse}{BEN}"));
+    let points = sorted(&misses(&stage, &Framing { exact: 0, ..Framing::plain(stage.eye(5.0), 5.0) }).0, 0);
+    assert!(
+        points[points.len() * 4 / 5] < 0.1 && points[points.len() - 1] < 0.5,
+        "{:?}",
+        points.iter().step_by(200).collect::<Vec<_>>()
     );
 }

@@ -1,6 +1,5 @@
 //! A crowd made ready for one frame: who is seen, at which level of detail, in which pose, and in which batches.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -11,9 +10,10 @@ use walla_base::{Diagnostic, Interval, Result, Time};
 use walla_crowd::{AgentId, Crowd, Pose};
 use walla_rig::LEVELS;
 
-use super::cascades::{BANDS, Cascades};
+use super::cascades::Cascades;
 use super::pool::{Pool, Word};
 use super::poses::{SharedPoses, write_joints};
+use super::queue::Queue;
 use super::wardrobe::Wardrobe;
 use super::{Framing, Kit};
 
@@ -52,8 +52,9 @@ pub struct Seen {
     pub level: usize,
     /// How much its own pose matters.
     urgency: f32,
-    /// Its shared poses.
+    /// Its shared poses, and how far they are lowered.
     moments: [u32; 2],
+    sunk: f32,
 }
 
 /// What stays the same of an agent. Metres.
@@ -81,11 +82,9 @@ pub struct Troupe {
     pub exact: usize,
     /// Their joints and morph weights.
     own_poses: Vec<Word>,
-    /// The wears to draw, by batch and then by band, and where each such run ends.
-    instances: Vec<u32>,
-    ends: Vec<u32>,
-    /// The placements, and the instances.
-    pub(super) buffers: [wgpu::Buffer; 2],
+    pub queue: Queue,
+    /// Of the placements.
+    pub(super) buffer: wgpu::Buffer,
 }
 
 impl Troupe {
@@ -104,18 +103,16 @@ impl Troupe {
                 (look.measure(|body| body.height), girths[wardrobe.player_of[agent.index()] as usize]);
             Stature { scale, height: (height * scale, height / look.member.height), radius: 0.55 * girth * scale }
         };
-        let usages = [wgpu::BufferUsages::STORAGE, wgpu::BufferUsages::VERTEX];
         Ok(Self {
             shared: SharedPoses::new(&crowd, &wardrobe.players),
             statures: crowd.agents().map(stature).collect(),
             placements: vec![Placement::default(); count],
-            buffers: usages.map(|usage| kit.gpu.buffer(count * size_of::<Placement>(), usage)),
+            buffer: kit.gpu.buffer(count * size_of::<Placement>(), wgpu::BufferUsages::STORAGE),
             found: vec![None; count],
             seen: Vec::new(),
             exact: 0,
             own_poses: Vec::new(),
-            instances: Vec::new(),
-            ends: Vec::new(),
+            queue: Queue::new(&kit.gpu),
             crowd,
             pool,
             wardrobe,
@@ -129,13 +126,17 @@ impl Troupe {
         kit.threads.install(|| {
             self.survey(framing, time, to_sun);
             self.make_room(kit, framing.exact)?;
-            self.pose(time);
-            self.mark(framing);
             let cascades = Cascades::new(&framing.eye, to_sun, &self.seen);
-            self.sort(&cascades);
-            self.pool.send(&kit.gpu, &self.own_poses);
-            kit.gpu.refill(&mut self.buffers[0], &self.placements);
-            kit.gpu.refill(&mut self.buffers[1], &self.instances);
+            let (mut own_poses, rooms) = (std::mem::take(&mut self.own_poses), self.place());
+            self.mark(framing);
+            let Self { crowd, seen, wardrobe, queue, buffer, placements, .. } = self;
+            let send = || {
+                queue.fill(&kit.gpu, (seen, wardrobe), &cascades);
+                kit.gpu.refill(buffer, placements);
+            };
+            rayon::join(send, || pose((crowd, time), (seen, wardrobe), &rooms, &mut own_poses));
+            self.pool.send(&kit.gpu, &own_poses);
+            self.own_poses = own_poses;
             Ok(cascades)
         })
     }
@@ -166,6 +167,7 @@ impl Troupe {
                 distance,
                 level,
                 urgency: height.0 / distance * if sketch.departs { DEPARTING } else { 1.0 },
+                sunk: sketch.sunk * scale,
                 moments: sketch.clips.map(|at| self.shared.moment(player, at)),
             })
         };
@@ -212,36 +214,28 @@ impl Troupe {
             self.wardrobe.forget();
             self.shared.places.fill(0);
         }
-        self.seen.clear();
+        (self.seen, self.exact) = Default::default();
         Err(too_much())
     }
 
-    fn pose(&mut self, time: Time) {
-        let (mut own_poses, mut at) = (std::mem::take(&mut self.own_poses), self.pool.end() as u32);
-        let (mut left, mut rooms) = (&mut own_poses[..], Vec::with_capacity(self.exact));
+    /// Tells each placement where its poses are. Gives the words of each pose of an agent's own.
+    fn place(&mut self) -> Vec<[usize; 2]> {
+        let (rooms, mut at): (Vec<_>, _) =
+            (self.seen[..self.exact].iter().map(|seen| self.own_words(seen)).collect(), self.pool.end() as u32);
         for (rank, seen) in self.seen.iter().enumerate() {
-            let words = (rank < self.exact).then(|| self.own_words(seen));
             let placement = &mut self.placements[seen.agent.index()];
             placement.level = seen.level as u32;
-            if let Some([joints, all]) = words {
+            if let Some(&[joints, all]) = rooms.get(rank) {
                 (placement.poses, placement.weights, placement.blend) = ([at; 2], at + joints as u32, 1.0);
                 (placement.is_exact, placement.scale) = (1, self.statures[seen.agent.index()].scale);
-                rooms.extend(left.split_off_mut(..all).map(|room| room.split_at_mut(joints)));
                 at += all as u32;
             } else {
                 placement.poses = seen.moments.map(|moment| self.shared.places[moment as usize]);
+                placement.position -= placement.rotation * Vec3::Y * seen.sunk;
                 placement.weights = self.wardrobe.weights[seen.agent.index()];
             }
         }
-        let all = rooms.into_par_iter().zip(&self.seen[..self.exact]).with_min_len(16);
-        all.for_each_init(Pose::default, |pose, ((joints, weights), seen)| {
-            self.crowd.pose_for_level(seen.agent, time, seen.level, pose);
-            write_joints(pose, self.crowd.cast(seen.agent).wardrobe.is_dual, joints);
-            weights.fill([0; 4]);
-            let player = &self.wardrobe.players[self.wardrobe.player_of[seen.agent.index()] as usize];
-            player.slots.weigh(pose.morphs.iter().copied(), weights);
-        });
-        self.own_poses = own_poses;
+        rooms
     }
 
     /// Shows who is selected, and where a gesture is taking them.
@@ -255,41 +249,28 @@ impl Troupe {
         }
     }
 
-    fn sort(&mut self, cascades: &Cascades) {
-        let wears = |seen: &Seen| {
-            let (band, outfit) = (cascades.band(seen.distance), self.wardrobe.outfit(seen.agent, seen.level));
-            outfit.unwrap_or_default().iter().map(move |&[batch, wear]| (batch as usize * BANDS + band, wear))
-        };
-        self.ends.clear();
-        self.ends.resize(self.wardrobe.batches.len() * BANDS, 0);
-        self.seen.iter().flat_map(wears).for_each(|(run, _)| self.ends[run] += 1);
-        let count = self.ends.iter_mut().fold(0, |start, own| start + std::mem::replace(own, start));
-        self.instances.resize(count as usize, 0);
-        self.seen.iter().flat_map(wears).for_each(|(run, wear)| {
-            self.instances[self.ends[run] as usize] = wear;
-            self.ends[run] += 1;
-        });
-    }
-
     pub fn group(&self, kit: &Kit) -> wgpu::BindGroup {
-        kit.gpu.bind(&kit.layouts[1], [&self.pool.buffer, &self.buffers[0]].map(wgpu::Buffer::as_entire_binding))
+        kit.gpu.bind(&kit.layouts[1], [&self.pool.buffer, &self.buffer].map(wgpu::Buffer::as_entire_binding))
     }
+}
 
-    /// Draws those in some bands. Shadows need no films.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, bands: Range<usize>, has_films: bool) {
-        pass.set_vertex_buffer(0, self.buffers[1].slice(..));
-        let end = |run: usize| run.checked_sub(1).map_or(0, |run| self.ends[run]);
-        for (at, batch) in self.wardrobe.batches.iter().enumerate() {
-            let instances = end(at * BANDS + bands.start)..end(at * BANDS + bands.end);
-            if !instances.is_empty() {
-                if has_films {
-                    pass.set_bind_group(2, &batch.film.group, &[]);
-                }
-                pass.set_index_buffer(batch.indices.slice(..), wgpu::IndexFormat::Uint32);
-                pass.draw_indexed(batch.range.clone(), 0, instances);
-            }
-        }
-    }
+/// Writes the joints and the morphs' weights of the first who are seen, one after another.
+fn pose(
+    (crowd, time): (&Crowd, Time),
+    (seen, wardrobe): (&[Seen], &Wardrobe),
+    rooms: &[[usize; 2]],
+    mut words: &mut [Word],
+) {
+    let rooms: Vec<_> =
+        rooms.iter().filter_map(|&[joints, all]| Some(words.split_off_mut(..all)?.split_at_mut(joints))).collect();
+    rooms.into_par_iter().zip(seen).with_min_len(16).for_each_init(Pose::default, |pose, ((joints, weights), seen)| {
+        crowd.pose_for_level(seen.agent, time, seen.level, pose);
+        write_joints(pose, crowd.cast(seen.agent).wardrobe.is_dual, joints);
+        weights.fill([0; 4]);
+        wardrobe.players[wardrobe.player_of[seen.agent.index()] as usize]
+            .slots
+            .weigh(pose.morphs.iter().copied(), weights);
+    });
 }
 
 fn too_much() -> walla_base::Error {

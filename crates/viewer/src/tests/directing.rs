@@ -152,3 +152,29 @@ fn regions_and_paths_are_drawn_in_the_units_of_the_shot() {
     assert!(first.position.distance([0.0, 5.0, 9.0].into()) < 0.01 && last.position.distance(view.position) < 0.01);
     assert!(last.rotation.angle_between(view.rotation) < 0.005);
 }
+
+#[test]
+fn a_rider_is_dragged_with_its_mount_and_a_passenger_along_its_deck() {
+    let shot = r#"
+        frames = [1, 9]
+        camera = { position = [0, 7, 12], look_at = [0, 0, 0] }
+        cast.horse = { bodies = ["stock:saddled_horse"], clips = ["stock:horse"] }
+        prop = [{ name = "raft", mesh = "raft.obj", role = "platform", position = [3, 0.2, 0], heading = 90 }]
+        group = [
+          { name = "horse", cast = "horse", place = { box = [[-4, 0, 0], [-4, 0, 0]] } },
+          { name = "rider", cast = "town", ride = "horse" },
+          { name = "aboard", cast = "town", on = "raft", place = { box = [[0, 0, 0], [0, 0, 0]] } },
+        ]
+    "#;
+    let request = request("carried", &format!("{shot}\n{}", super::BEN));
+    std::fs::write(beside(&request, "raft.obj"), "v -3 0 -3\nv -3 0 3\nv 3 0 3\nv 3 0 -3\nf 1 2 3 4\n").unwrap();
+    let mut desk = Desk::open(request);
+    let [rider, aboard] = ["rider_0", "aboard_0"].map(|id| desk.root(id, 1.0));
+    desk.key(Key::W);
+    let chest = desk.place_of(rider + 0.4 * Vec3::Y);
+    desk.drag(chest, chest + desk.way(rider, rider + Vec3::Z));
+    moved(&mut desk, "aboard_0", Vec3::Z);
+    for (id, before) in [("rider_0", rider), ("aboard_0", aboard)] {
+        assert!(desk.root(id, 1.0).abs_diff_eq(before + Vec3::Z, 0.02), "{}", desk.text());
+    }
+}
