@@ -35,9 +35,8 @@ group = [{{ name = "few", place = {{ box = [[0, 0, 0], [0, 0, 0]] }} }}]
 LENS_IN_BLENDER = """
 import bpy, json, sys
 bpy.ops.wm.read_factory_settings(use_empty=True)
-bpy.context.scene.render.fps_base = 1.001
 bpy.ops.import_scene.gltf(filepath=sys.argv[1])
-bpy.context.scene.frame_set(1009)
+bpy.context.scene.frame_set(1010, subframe=0.009)  # Frame 1009 of the take, at 24 a second.
 own = bpy.data.objects["Camera"]
 print("found", json.dumps([own.data.angle_y, [*own.matrix_world.translation]]))
 """

@@ -49,6 +49,8 @@ pub struct Guides {
     pub regions: Ink,
     /// The names that go with those.
     pub labels: Vec<(Overlay, Vec3, String)>,
+    /// The highest that anyone stands as the shot begins or ends.
+    pub top: f32,
     pub floors: OnceLock<Ink>,
     pub faults: Arc<OnceLock<Vec<Found>>>,
 }
@@ -142,6 +144,7 @@ impl Guides {
             goals: of_goals.ink(gpu),
             regions: of_regions.ink(gpu),
             labels,
+            top: last.map_or_else(|| scene.ends().map(|root| root.y).fold(f32::MIN, f32::max), |last| last.top),
             floors: OnceLock::new(),
             faults: last.map(|last| last.faults.clone()).unwrap_or_default(),
         }
@@ -182,7 +185,13 @@ impl Stage {
                         [fault.agent].into_iter().chain(fault.other).map(|agent| roster.name(agent)).collect();
                     Found {
                         fault,
-                        text: format!("{} {:.2} {unit}: {}", kind.replace('_', " "), fault.amount, who.join(", ")),
+                        text: format!(
+                            "{} {:.*} {unit}: {}",
+                            kind.replace('_', " "),
+                            if fault.amount < 10.0 { 2 } else { 0 },
+                            fault.amount,
+                            who.join(", ")
+                        ),
                     }
                 };
                 let all = quality

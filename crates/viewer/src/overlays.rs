@@ -13,6 +13,8 @@ use crate::stage::Stage;
 
 /// Skeletons and contacts are drawn for so many agents: the selected, or else the nearest.
 const NEAREST: usize = 60;
+/// So many of the selected have a ring at their feet. All have a glow.
+const MOST_RINGS: usize = 200;
 /// A footprint shows for this long before its foot lands and after it lifts. Seconds.
 const FOOTPRINT_SECONDS: f32 = 0.8;
 /// A fault is marked for this long either side of its frame. Seconds.
@@ -124,6 +126,14 @@ pub fn inks(stage: &Stage, framing: &Framing, seen: &[Seen]) -> Vec<Ink> {
                 }
             });
         }
+    }
+    for own in seen.iter().filter(|own| framing.selection.binary_search(&own.agent).is_ok()).take(MOST_RINGS) {
+        let (pen, girth) = (
+            Pen { color: [255, 150, 20, 255], width: 2.5, is_on_top: false },
+            crowd.member(own.agent).footprint.size(),
+        );
+        let around = ring(crowd.root(own.agent, time).as_vec3() + 0.03 * Vec3::Y, 0.15 + 0.5 * girth.x.max(girth.z));
+        marks.moved(nudged(own.agent), |marks| marks.line(pen, around));
     }
     for (root, _) in stage.faults_at(framing.frame).filter(|_| shows(Overlay::Faults)) {
         let pen = Pen { color: [255, 40, 40, 255], width: 2.5, is_on_top: true };

@@ -10,6 +10,8 @@ use crate::stage::Stage;
 
 /// The ground is pointed at no further away than this. Metres.
 const FURTHEST: f32 = 5000.0;
+/// What is this far over the crowd and over other ground is not drawn on. Metres.
+const HEADROOM: f32 = 1.5;
 /// A click that meets nobody takes whoever's middle is within this many pixels.
 const NEAR_MISS: f32 = 8.0;
 /// Agents are picked at this level of detail or a coarser one.
@@ -27,10 +29,17 @@ impl Stage {
         self.backdrop.triangles.as_ref()?.cast(eye.position(), way, FURTHEST).map(|hit| hit.1)
     }
 
-    /// The set at a point, or the endless ground.
+    /// The set at a point, or the endless ground. The pointer goes through what hangs over the crowd, such as a tree.
     pub fn ground_at(&self, eye: &Eye, at: Vec2) -> Option<Vec3> {
         let way = eye.way(at).normalize();
-        let on_set = self.hidden_from(eye, way).map(|distance| eye.position() + way * distance);
+        let next = |&from: &Vec3| {
+            let from = from + 0.01 * way;
+            self.backdrop.triangles.as_ref()?.cast(from, way, FURTHEST).map(|hit| from + way * hit.1)
+        };
+        let hangs = |hit: &Vec3| {
+            hit.y > self.guides.top + HEADROOM && self.backdrop.ground.under(hit - HEADROOM * Vec3::Y, 0.0).is_some()
+        };
+        let on_set = std::iter::successors(next(&eye.position()), next).take(64).find(|hit| !hangs(hit));
         on_set.or_else(|| on_plane(eye, at, self.backdrop.endless.height))
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use rodio::source::UniformSourceIterator;
+use glam::Vec2;
 use rodio::{ChannelCount, Decoder, DeviceSinkBuilder, MixerDeviceSink, Player, SampleRate, Source};
 use walla_base::{Diagnostic, FrameRange, FrameRate, Place, Result, files};
 use walla_render::Sound;
@@ -30,6 +30,26 @@ pub struct Track {
     peaks: Vec<u16>,
 }
 
+/// Some samples at [`RATE`], or as many as there are. rodio's own converter gains a third of a second in an hour.
+fn resampled(mut source: impl Source, wanted: Range<usize>) -> Vec<[i16; 2]> {
+    let (channels, step) =
+        (usize::from(source.channels().get()), f64::from(source.sample_rate().get()) / f64::from(RATE));
+    let stereo = std::iter::from_fn(|| {
+        let mut all = source.by_ref().take(channels);
+        let left = all.next()?;
+        // Any further channels, such as the dialogue in the centre, go to both sides.
+        Some(Vec2::new(left, all.next().unwrap_or(left)) + 0.5 * all.sum::<f32>())
+    });
+    let first = (wanted.start as f64 * step) as usize;
+    let own: Vec<_> = stereo.take((wanted.end as f64 * step) as usize + 2).skip(first).collect();
+    let sample = |at: usize| {
+        let place = at as f64 * step - first as f64;
+        let mixed = own.get(place as usize)?.lerp(*own.get(place as usize + 1)?, place.fract() as f32);
+        Some((mixed * 32768.0).round().as_i16vec2().to_array())
+    };
+    wanted.map_while(sample).collect()
+}
+
 impl Track {
     /// `start` is the frame at which the file does.
     pub fn read(path: &Path, start: f64, frames: FrameRange, rate: FrameRate) -> Result<Self> {
@@ -40,8 +60,7 @@ impl Track {
         let frames = frames.grown(rate.nominal() as i32);
         let mut track = Self { start, fps: rate.fps(), samples: Vec::new(), peaks: Vec::new() };
         let [first, end] = [frames.first, frames.last + 1].map(|frame| track.sample(frame.into()).max(0) as usize);
-        let all = UniformSourceIterator::new(decoder, STEREO.0, STEREO.1).take(2 * end).skip(2 * first);
-        track.samples = all.map(|sample| (sample * 32768.0).round() as i16).collect::<Vec<_>>().as_chunks().0.to_vec();
+        track.samples = resampled(decoder, first..end);
         track.start += first as f64 * track.fps / f64::from(RATE);
         let peak =
             |some: &[[i16; 2]]| some.as_flattened().iter().map(|sample| sample.unsigned_abs()).max().unwrap_or(0);

@@ -103,6 +103,13 @@ impl Scene {
         walla_check::measure(&self.crowd, &setbacks, &Watching(watcher))
     }
 
+    /// Where each agent is on the first frame and on the last.
+    pub fn ends(&self) -> impl Iterator<Item = Vec3> {
+        let (frames, rate) = (self.plan.direction.frames, self.plan.direction.rate);
+        let times = [frames.first, frames.last].map(|frame| rate.time(frame.into()));
+        self.crowd.agents().flat_map(move |agent| times.map(|time| self.crowd.root(agent, time).as_vec3()))
+    }
+
     /// The polygons of each cast's navigation mesh, and whether the crowd can get to each. There are none on the endless plane.
     pub fn floors(&self, shot: &Shot) -> Result<Vec<(Vec<Vec3>, bool)>> {
         let index = |name: &String| shot.plan.casts.iter().position(|plan| plan.name == *name);
@@ -110,11 +117,8 @@ impl Scene {
         shot.watching.over(|diagnostics| {
             let set = (self.set.as_ref().as_ref(), shot.set_key()?);
             let floors = shot.floors(set, casts, shot.plan.direction.area(), diagnostics)?;
-            let (crowd, frames, rate) = (&self.crowd, shot.plan.direction.frames, shot.plan.direction.rate);
-            let ends =
-                |agent| [frames.first, frames.last].map(|frame| crowd.root(agent, rate.time(frame.into())).as_vec3());
             let polygons = floors.meshes().flat_map(|mesh| {
-                let spots = crowd.agents().flat_map(ends).filter_map(|root| mesh.locate(root));
+                let spots = self.ends().filter_map(|root| mesh.locate(root));
                 let used: BTreeSet<_> = spots.map(|spot| mesh.island(spot).0).collect();
                 mesh.polygons().map(move |(island, corners)| (corners, used.contains(&island.0)))
             });

@@ -172,6 +172,11 @@ impl App {
 }
 
 impl eframe::App for App {
+    /// A take that is being recorded is kept.
+    fn on_exit(&mut self) {
+        self.stage.clone().into_iter().for_each(|stage| self.cut(&stage));
+    }
+
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         let (began, now) = (Instant::now(), ui.input(|input| input.time));
         if ui.ctx().cumulative_pass_nr() == 0 {

@@ -72,7 +72,7 @@ fn agent(@builtin(vertex_index) vertex: u32, @location(0) wear: u32) -> Surface 
     if place.is_selected != 0u {
         // A rim, which leaves the look to be seen.
         let rim = 1.0 - abs(dot(normalize(near.normal), normalize(near.position)));
-        glow += vec3(1.0, 0.33, 0.0) * (0.05 + 1.6 * rim * rim * rim) / globals.exposure;
+        glow += vec3(1.0, 0.33, 0.0) * (0.09 + 1.6 * rim * rim) / globals.exposure;
     }
     let open = mix(0.5, 1.0, saturate(own.position.y / place.height));
     let packed = vec4(pack2x16float(glow.rg), pack2x16float(glow.bb), pack2x16float(rest.yw), cut.z);

@@ -178,3 +178,13 @@ fn a_rider_is_dragged_with_its_mount_and_a_passenger_along_its_deck() {
         assert!(desk.root(id, 1.0).abs_diff_eq(before + Vec3::Z, 0.02), "{}", desk.text());
     }
 }
+
+#[test]
+fn the_pointer_reaches_the_ground_under_a_canopy() {
+    let request = request("canopy", &format!("{}[set]\nmesh = 'set.obj'\n", usual_shot()));
+    let set = "v -9 0 -9\nv -9 0 9\nv 9 0 9\nv 9 0 -9\nf 1 2 3 4\nv -3 3 4\nv -3 3 8\nv 3 3 8\nv 3 3 4\nf 5 6 7 8\n";
+    std::fs::write(beside(&request, "set.obj"), set).unwrap();
+    let (stage, point) = (super::stage_of(&request), Vec3::new(1.0, 0.0, 2.0));
+    let eye = stage.eye(1.0);
+    assert!(stage.ground_at(&eye, eye.project(point).unwrap()).unwrap().abs_diff_eq(point, 1e-3));
+}
