@@ -67,7 +67,9 @@ class Viewer(unittest.TestCase):
 
     def walla(self, *words, code=0, **variables):
         bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name} | variables
-        done = subprocess.run(self.command(*words), cwd=self.folder, env=bare, capture_output=True, text=True)
+        done = subprocess.run(
+            self.command(*words), cwd=self.folder, env=bare, capture_output=True, text=True, check=False
+        )
         self.assertEqual(done.returncode, code, done.stderr)
         return done.stdout + done.stderr
 
@@ -102,7 +104,8 @@ class Viewer(unittest.TestCase):
 
     def test_dailies_are_a_movie_of_each_take_with_its_timecode_on_a_timeline(self):
         self.assertIn("no camera takes", self.walla("view", "my shot.toml", "--dailies", "d", code=1))
-        self.write_take(1, 12), self.write_take(4, 5)
+        self.write_take(1, 12)
+        self.write_take(4, 5)
         self.walla("view", "my shot.toml", "--dailies", "d")
         timeline = otio.adapters.read_from_file(str(self.folder / "d/my shot.otio"))
         clips = list(timeline.video_tracks()[0].find_clips())
@@ -152,8 +155,13 @@ class Viewer(unittest.TestCase):
 
     def test_a_real_window_takes_clicks_and_keys_and_plays_its_sound(self):
         self.walla("sim", "my shot.toml")
-        screen = subprocess.Popen("Xvfb -displayfd 1 -nolisten tcp -screen 0 1440x860x24".split(), stdout=-1, text=True)
-        self.addCleanup(screen.communicate), self.addCleanup(screen.terminate)
+        screen = subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1440x860x24"],
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.addCleanup(screen.communicate)
+        self.addCleanup(screen.terminate)
         # The loudspeaker is a pipe, whose first megabytes are kept.
         heard, speaker = self.folder / "heard.raw", self.folder / "alsa.conf"
         sink = f"|head -c 4000000 > {heard}; exec sleep 600"
@@ -162,7 +170,8 @@ class Viewer(unittest.TestCase):
         variables.pop("WAYLAND_DISPLAY", None)
         words = self.command("view", "my shot.toml")
         window = subprocess.Popen(words, cwd=self.folder, env=variables, start_new_session=True)
-        self.addCleanup(window.wait), self.addCleanup(os.killpg, window.pid, 9)
+        self.addCleanup(window.wait)
+        self.addCleanup(os.killpg, window.pid, 9)
 
         def xdotool(line):
             self.assertIsNone(window.poll())

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
 
@@ -36,6 +37,15 @@ pub fn name_as_url(path: &Path) -> String {
         }
     };
     path.file_name().unwrap_or_default().as_encoded_bytes().iter().map(encoded).collect()
+}
+
+/// A file's length and date.
+pub type Stamp = (u64, SystemTime);
+
+/// What tells that a file has been touched, unless it is not there.
+pub fn stamp(path: &Path) -> Option<Stamp> {
+    let found = fs::metadata(path).ok()?;
+    Some((found.len(), found.modified().ok()?))
 }
 
 /// A whole input file, unless it is over the limit.

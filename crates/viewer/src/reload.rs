@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use eframe::egui::Context;
 use walla::Watcher;
 use walla_base::Result;
+use walla_base::files::{Stamp, stamp};
 
 use crate::draw::{Framing, Kit};
 use crate::eye::Eye;
@@ -21,9 +22,6 @@ use crate::{Request, locked};
 /// Files are looked at this often. Unlike a system's notices, that works on a studio's file server too.
 const POLL: Duration = Duration::from_millis(150);
 
-/// A file's length and date, if it is there.
-type Stamp = Option<(u64, SystemTime)>;
-
 /// A run's stage or its error, and its warnings.
 pub type Run = (Result<Arc<Stage>>, Vec<String>);
 
@@ -32,7 +30,7 @@ struct Shared {
     wanted: AtomicU64,
     is_closed: AtomicBool,
     /// With when they were last looked at.
-    files: Mutex<(BTreeMap<PathBuf, Stamp>, Instant)>,
+    files: Mutex<(BTreeMap<PathBuf, Option<Stamp>>, Instant)>,
     ticker: Ticker,
     /// What the window shows, which a new crowd is made ready for.
     shown: Mutex<Option<(Eye, f64, f32)>>,
@@ -53,10 +51,6 @@ struct Superseded;
 
 /// The watcher of one run.
 struct Running<'a>(&'a Shared, u64);
-
-fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().and_then(|found| Some((found.len(), found.modified().ok()?)))
-}
 
 impl Shared {
     /// Whether any file has changed since it was last looked at.

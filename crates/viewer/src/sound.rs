@@ -3,14 +3,15 @@
 use std::io::Cursor;
 use std::num::NonZero;
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use glam::Vec2;
 use rodio::{ChannelCount, Decoder, DeviceSinkBuilder, MixerDeviceSink, Player, SampleRate, Source};
-use walla_base::{Diagnostic, FrameRange, FrameRate, Place, Result, files};
+use walla_base::files::{self, Stamp};
+use walla_base::{Diagnostic, FrameRange, FrameRate, Place, Result};
 use walla_render::Sound;
 
 /// Samples a second.
@@ -21,8 +22,27 @@ const PEAK_SAMPLES: usize = 128;
 /// Sound that is further than this from the playhead starts again from there. Samples.
 const DRIFT: usize = RATE as usize / 8;
 
+/// All that a track is made from.
+#[derive(Clone, PartialEq)]
+pub struct Cue {
+    file: PathBuf,
+    stamp: Option<Stamp>,
+    /// The frame at which the file starts.
+    start: f64,
+    frames: FrameRange,
+    rate: FrameRate,
+}
+
+impl Cue {
+    pub fn of(shot: &walla_shot::Shot) -> Option<Self> {
+        let (file, start) = shot.sound.clone()?;
+        Some(Self { stamp: files::stamp(&file), file, start, frames: shot.direction.frames, rate: shot.direction.rate })
+    }
+}
+
 /// The part of a file that falls within a shot and its handles.
 pub struct Track {
+    pub source: Cue,
     /// The frame of the first sample.
     start: f64,
     fps: f64,
@@ -51,14 +71,14 @@ fn resampled(mut source: impl Source, wanted: Range<usize>) -> Vec<[i16; 2]> {
 }
 
 impl Track {
-    /// `start` is the frame at which the file does.
-    pub fn read(path: &Path, start: f64, frames: FrameRange, rate: FrameRate) -> Result<Self> {
+    pub fn read(source: Cue) -> Result<Self> {
+        let Cue { file: path, start, frames, rate, .. } = &source.clone();
         let decoder = Decoder::try_from(Cursor::new(files::read(path)?)).map_err(|error| {
             let error = Diagnostic::error(format!("cannot read this sound: {error}")).at(Place::file(path));
             error.hint("the viewer plays WAV, AIFF, FLAC, MP3 and Ogg Vorbis")
         })?;
         let frames = frames.grown(rate.nominal() as i32);
-        let mut track = Self { start, fps: rate.fps(), samples: Vec::new(), peaks: Vec::new() };
+        let mut track = Self { source, start: *start, fps: rate.fps(), samples: Vec::new(), peaks: Vec::new() };
         let [first, end] = [frames.first, frames.last + 1].map(|frame| track.sample(frame.into()).max(0) as usize);
         track.samples = resampled(decoder, first..end);
         track.start += first as f64 * track.fps / f64::from(RATE);

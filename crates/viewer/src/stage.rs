@@ -14,7 +14,7 @@ use crate::draw::{Kit, Solid, Troupe};
 use crate::eye::Eye;
 use crate::guides::Guides;
 use crate::locked;
-use crate::sound::Track;
+use crate::sound::{Cue, Track};
 
 /// What stands still.
 pub struct Backdrop {
@@ -78,10 +78,10 @@ impl Stage {
         };
         let props = last.filter(|last| Arc::ptr_eq(&last.scene.props, &scene.props));
         let props = props.map_or_else(|| props_of(kit, &scene), |last| Ok(last.props.clone()))?;
-        let direction = &scene.plan.direction;
-        let sound =
-            scene.plan.sound.as_ref().map(|(file, start)| Track::read(file, *start, direction.frames, direction.rate));
-        let sound = sound.transpose()?.map(Arc::new);
+        let sound = match (last.and_then(|last| last.sound.as_ref()), Cue::of(&scene.plan)) {
+            (Some(last), Some(source)) if last.source == source => Some(last.clone()),
+            (_, source) => source.map(Track::read).transpose()?.map(Arc::new),
+        };
         let guides = Guides::new(&kit.gpu, &scene, &backdrop, of_same_crowd.map(|last| &last.guides));
         kit.gpu.check().map(|()| Self { kit: kit.clone(), scene, troupe, backdrop, props, guides, sound })
     }

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -38,7 +37,7 @@ impl Key {
 #[derive(Serialize, Deserialize)]
 struct Stamp<T> {
     key: Key,
-    state: (u64, SystemTime),
+    state: files::Stamp,
     learnt: T,
 }
 
@@ -83,7 +82,7 @@ impl Store {
     /// What was learnt in making an output, if it was made from `key` and has not been touched since.
     pub fn fresh<T: DeserializeOwned>(&self, output: &Path, key: Key) -> Option<T> {
         let (stamp, _) = self.load::<Stamp<T>>(stamp_key(output))?;
-        (stamp.key == key && Some(stamp.state) == state(output)).then_some(stamp.learnt)
+        (stamp.key == key && Some(stamp.state) == files::stamp(output)).then_some(stamp.learnt)
     }
 
     /// Writes an output, and notes that it was made from `key` with what was learnt. No other run gets in between.
@@ -95,7 +94,8 @@ impl Store {
 
     /// The same for one that has just been written, by a run that no other can get in the way of.
     pub fn stamp(&self, output: &Path, key: Key, learnt: &impl Serialize) -> Result<()> {
-        state(output).map_or(Ok(()), |state| self.save(stamp_key(output), &Stamp { key, state, learnt }).map(drop))
+        files::stamp(output)
+            .map_or(Ok(()), |state| self.save(stamp_key(output), &Stamp { key, state, learnt }).map(drop))
     }
 
     /// `waiting` is called if another run has it.
@@ -130,9 +130,4 @@ pub(crate) fn stamp_key(output: &Path) -> Key {
     let real = |folder: &Path| Some(folder.canonicalize().ok()?.join(whole.strip_prefix(folder).ok()?));
     let real = whole.ancestors().skip(1).find_map(real).unwrap_or(whole.clone());
     Key([0; 32]).with(real.as_os_str().as_encoded_bytes())
-}
-
-fn state(output: &Path) -> Option<(u64, SystemTime)> {
-    let found = fs::metadata(output).ok()?;
-    Some((found.len(), found.modified().ok()?))
 }

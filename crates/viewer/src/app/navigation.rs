@@ -1,6 +1,7 @@
 //! The free camera, which tumbles about a point.
 
 use glam::{EulerRot, Quat, Vec2, Vec3};
+use walla_base::series::quantile;
 use walla_geom::Aabb;
 use walla_scene::{FilmFit, Optics, View};
 
@@ -23,8 +24,7 @@ pub struct Orbit {
 impl Orbit {
     /// It sees what an eye does, and turns about the ground in the middle of that, or else about the crowd.
     pub fn leaving(eye: &Eye, stage: &Stage) -> Self {
-        let crowd = stage.troupe().seen.iter().map(|own| own.distance).collect::<Vec<_>>();
-        let crowd = walla_base::series::quantile(crowd.into_iter(), 0.5).unwrap_or(20.0);
+        let crowd = quantile(stage.troupe().seen.iter().map(|own| own.distance), 0.5).unwrap_or(20.0);
         let distance =
             stage.ground_at(eye, Vec2::splat(0.5)).map_or(crowd, |point| point.distance(eye.position()).min(crowd));
         let ((heading, tilt, _), View { rotation, optics, .. }) = (eye.view.rotation.to_euler(EulerRot::YXZ), eye.view);

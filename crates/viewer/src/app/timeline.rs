@@ -1,7 +1,7 @@
 //! The transport's buttons and the ruler, with the sound, the faults and the strip of an agent's clips.
 
 use eframe::egui::{
-    Align2, Color32, ComboBox, FontId, Painter as Brush, Rangef, Rect, RichText, Sense, Stroke, Ui, WidgetInfo,
+    Align2, Button, Color32, ComboBox, FontId, Painter as Brush, Rangef, Rect, RichText, Sense, Stroke, Ui, WidgetInfo,
     ecolor::Hsva, pos2, vec2,
 };
 use walla_base::FrameRange;
@@ -133,13 +133,13 @@ impl App {
 
     fn buttons(&mut self, ui: &mut Ui, stage: &Stage) {
         let (here, transport) = (self.transport.whole(), &mut self.transport);
-        for (name, to) in [("First", i32::MIN), ("Back", here - 1), ("", 0), ("Step", here + 1), ("Last", i32::MAX)] {
-            let play = eframe::egui::Button::new(if transport.pace().is_some() { "Pause" } else { "Play" })
-                .min_size(vec2(60.0, 0.0));
-            match name {
-                "" if ui.add(play).clicked() => transport.play_or_pause(),
-                "" => {}
-                _ => ui.button(name).clicked().then(|| transport.go_to(to)).unwrap_or_default(),
+        let play = Button::new(if transport.pace().is_some() { "Pause" } else { "Play" }).min_size(vec2(60.0, 0.0));
+        if ui.add(play).clicked() {
+            transport.play_or_pause();
+        }
+        for (name, to) in [("First", i32::MIN), ("Back", here - 1), ("Step", here + 1), ("Last", i32::MAX)] {
+            if ui.button(name).clicked() {
+                transport.go_to(to);
             }
         }
         ui.label(RichText::new(format!("{here:>5}  {}", stage.rate().timecode(here))).monospace().strong());

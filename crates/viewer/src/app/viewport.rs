@@ -8,7 +8,7 @@ use eframe::egui::{
 };
 use eframe::wgpu::FilterMode;
 use glam::{Vec2, Vec3};
-use walla_base::{Interval, Result};
+use walla_base::{Error, Interval, Result};
 use walla_geom::Aabb;
 
 use super::{App, Orbit, Tool};
@@ -36,8 +36,8 @@ pub struct Viewport {
     pub still: Option<(TextureHandle, Eye, f64)>,
     pub detail: f32,
     pub is_exact: bool,
-    /// Why the last picture is not what it should be.
-    fault: Option<String>,
+    /// Why the picture is not there, and why its plate is not.
+    faults: [Option<Error>; 2],
 }
 
 pub fn vector(own: impl Into<[f32; 2]>) -> Vec2 {
@@ -54,7 +54,7 @@ pub fn caption(brush: &Brush, (at, anchor): (Pos2, Align2), text: &str, color: C
 
 impl Viewport {
     pub fn new(kit: &Arc<Kit>) -> Self {
-        let (texture, drawn, plates, still, is_exact, fault) = Default::default();
+        let (texture, drawn, plates, still, is_exact, faults) = Default::default();
         Self {
             painter: Painter::new(kit),
             texture,
@@ -64,7 +64,7 @@ impl Viewport {
             still,
             detail: Framing::DETAIL,
             is_exact,
-            fault,
+            faults,
         }
     }
 
@@ -91,13 +91,12 @@ impl Viewport {
     }
 
     /// Draws a picture, unless it is the last one again.
-    fn show(&mut self, stage: &Stage, framing: Framing, window: &eframe::Frame) -> Result<()> {
+    fn show(&mut self, stage: &Stage, framing: Framing, window: &eframe::Frame) {
         if self.drawn.as_ref() == Some(&framing) {
-            return Ok(());
+            return;
         }
-        self.painter.draw(stage, &framing)?;
-        let is_resized = self.drawn.as_ref().is_none_or(|last| last.eye.size != framing.eye.size);
-        if let Some(state) = window.wgpu_render_state().filter(|_| is_resized) {
+        (self.faults[0], self.drawn) = (self.painter.draw(stage, &framing).err(), Some(framing));
+        if let Some(state) = window.wgpu_render_state() {
             let (mut renderer, picture) = (state.renderer.write(), &self.painter.picture());
             match self.texture {
                 Some(id) => {
@@ -108,8 +107,6 @@ impl Viewport {
                 }
             }
         }
-        self.drawn = Some(framing);
-        Ok(())
     }
 }
 
@@ -205,8 +202,8 @@ impl App {
             line_scale: scale,
         };
         self.viewport.rect = rect;
-        self.viewport.fault =
-            self.viewport.show(stage, framing, window).and(plate).err().map(|error| error.to_string());
+        self.viewport.faults[1] = plate.err();
+        self.viewport.show(stage, framing, window);
 
         let brush = ui.painter_at(room);
         brush.rect_filled(room, 0.0, Color32::from_gray(12));
@@ -256,11 +253,8 @@ impl App {
             Some(_) => format!("{text}\n\nThis is the last good crowd. Mend the file and save it."),
             None => format!("{text}\n\nMend the file and save it, or press F5 to try again."),
         });
-        let all: Vec<_> = [shown.as_ref(), self.viewport.fault.as_ref(), self.notice.as_ref().err()]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect();
+        let faults = self.viewport.faults.iter().flatten().map(ToString::to_string);
+        let all: Vec<_> = shown.into_iter().chain(faults).chain(self.notice.clone().err()).collect();
         if all.is_empty() {
             return;
         }

@@ -125,7 +125,7 @@ fn the_mouse_turns_wheels_a_tracked_pose_is_handheld_and_sway_adds_to_both() {
 
     desk.save(&format!("wheels.sway = 1\n{}", desk.text()));
     desk.press("Record");
-    pass(&mut desk, |seconds| (seconds > 1.0).then(|| send("stop", &[])).unwrap_or_default());
+    pass(&mut desk, |seconds| send("stop", &[f32::from(seconds > 1.0)]));
     let take = take(&desk, 1);
     let sways: Vec<_> = take.range().iter().map(|frame| apart(take.camera().view(frame.into()), held)[1]).collect();
     assert!(
