@@ -66,7 +66,11 @@ fn props_of(kit: &Kit, scene: &Scene) -> Result<Arc<[Solid]>> {
 impl Stage {
     /// Runs the shot's stages that are out of date.
     pub fn new(kit: &Arc<Kit>, shot: &Shot, last: Option<&Self>) -> Result<Self> {
-        let scene = Arc::new(Scene::new(shot, last.map(|last| &*last.scene))?);
+        Self::of(kit, Scene::new(shot, last.map(|last| &*last.scene))?.into(), last)
+    }
+
+    /// It submits nothing to the GPU: a window cannot be resized while another thread does that on its device.
+    pub fn of(kit: &Arc<Kit>, scene: Arc<Scene>, last: Option<&Self>) -> Result<Self> {
         let of_same_crowd = last.filter(|last| Arc::ptr_eq(&last.scene.crowd, &scene.crowd));
         let troupe = match of_same_crowd {
             Some(last) => last.troupe.clone(),
@@ -84,20 +88,6 @@ impl Stage {
         };
         let guides = Guides::new(&kit.gpu, &scene, &backdrop, of_same_crowd.map(|last| &last.guides));
         kit.gpu.check().map(|()| Self { kit: kit.clone(), scene, troupe, backdrop, props, guides, sound })
-    }
-
-    /// One that another thread can draw while this one is drawn.
-    pub fn apart(&self) -> Result<Self> {
-        let Self { kit, scene, backdrop, guides, sound, .. } = self;
-        Ok(Self {
-            troupe: Arc::new(Mutex::new(Troupe::new(kit, scene.crowd.clone())?)),
-            props: props_of(kit, scene)?,
-            guides: Guides::new(&kit.gpu, scene, backdrop, Some(guides)),
-            kit: kit.clone(),
-            scene: scene.clone(),
-            backdrop: backdrop.clone(),
-            sound: sound.clone(),
-        })
     }
 
     pub fn troupe(&self) -> MutexGuard<'_, Troupe> {

@@ -11,10 +11,11 @@ use walla_shot::tidy;
 
 use super::{App, Tool};
 use crate::document::{Gesture, Note};
+use crate::draw::Kit;
 use crate::eye::Eye;
 use crate::jobs::{Job, Ticker};
 use crate::stage::Stage;
-use crate::{Overlay, locked, movies};
+use crate::{Gpu, Overlay, locked, movies};
 
 const FINDING: &str = "Finding overlays";
 
@@ -133,8 +134,9 @@ impl App {
     pub(super) fn make_dailies(&mut self, stage: &Arc<Stage>) {
         let (stage, request) = (stage.clone(), crate::Request { overlays: Default::default(), ..self.request.clone() });
         self.start("Making dailies", move |ticker| {
-            let (timeline, _) =
-                movies::dailies_of((&stage.apart()?, &request), &stage.scene.work.join("dailies"), ticker)?;
+            // They are drawn on a device of their own, which leaves the window's to the window.
+            let own = Stage::of(&Kit::new(&Gpu::find()?)?, stage.scene.clone(), None)?;
+            let (timeline, _) = movies::dailies_of((&own, &request), &stage.scene.work.join("dailies"), ticker)?;
             Ok(Outcome::Said(format!("The dailies are beside {}", timeline.display())))
         });
     }

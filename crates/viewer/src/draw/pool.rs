@@ -64,7 +64,10 @@ impl Pool {
         let needed = self.end() + passing.len();
         if self.buffer.size() < bytes(needed) {
             let larger = gpu.buffer(bytes((2 * needed).min(self.room)) as usize, self.buffer.usage());
-            gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&self.buffer, 0, &larger, 0, bytes(self.sent)));
+            // A new pool is first filled in the background, which must submit nothing.
+            if self.sent > 1 {
+                gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&self.buffer, 0, &larger, 0, bytes(self.sent)));
+            }
             self.buffer = larger;
         }
         gpu.queue.write_buffer(&self.buffer, bytes(self.sent), bytemuck::cast_slice(&self.unsent));

@@ -133,4 +133,6 @@ fn the_mouse_turns_wheels_a_tracked_pose_is_handheld_and_sway_adds_to_both() {
             && sways.iter().all(|&own| own < 1.5)
             && sways.windows(2).all(|two| two[0] != two[1])
     );
+    desk.press("Dailies");
+    assert!(desk.app().notice.as_ref().is_ok_and(|said| said.ends_with("handheld.otio")), "{:?}", desk.app().notice);
 }
