@@ -6,9 +6,15 @@ import time
 import numpy as np
 from programs import Figure, Shot, run, viewer
 from pxr import Usd, UsdSkel
+from scale import scaled
 
 PICTURES = 40
 CAMERAS = {"the shot's camera": [], "all in view": ["camera.position=[0,90,150]", "camera.look_at=[0,0,15]"]}
+STOCK = """frames = [1, 48]
+camera = { position = [0, 90, 150], look_at = [0, 0, 15] }
+cast.town = { bodies = ["stock:people"], clips = ["stock:clips"] }
+group = [{ count = 10000, place = { box = [[-70, 0, -70], [70, 0, 70]] }, cue = [{ go_along = [1, 0, 0] }] }]
+"""
 
 
 def played(shot: Shot, poses: str, pictures: int) -> tuple[float, str]:
@@ -39,9 +45,13 @@ def usd_milliseconds(shot: Shot) -> float:
 def measure(shot: Shot) -> list[Figure]:
     shot.walla("sim")
     usual = {name: played(shot.changed(*camera), "usual", PICTURES) for name, camera in CAMERAS.items()}
+    (shot.work / "stock.toml").write_text(STOCK)
+    usual["stock people"] = played(Shot(shot.work / "stock.toml", shot.work), "usual", PICTURES // 2)
+    large = scaled(shot, 100_000).changed("frames=[1,24]", "camera.position=[0,285,475]", "camera.look_at=[0,0,47]")
     exact, usd = played(shot.changed(*CAMERAS["all in view"]), "exact", PICTURES // 4), usd_milliseconds(shot)
     return [
         *(Figure(f"ms of CPU a frame, {name}", *own, most=8) for name, own in usual.items()),
         Figure("ms of CPU a frame, all in view and exact", *exact),
+        Figure("ms of CPU a frame, 100,000 in view", *played(large, "usual", 5)),
         Figure("times as fast as usd-core poses them", 0.5 * usd / usual["all in view"][0], f"{usd:.0f} ms, halved"),
     ]

@@ -89,7 +89,7 @@ impl App {
             .flat_map(|power| [1, 2, 5].map(|own| own * 10i32.pow(power)))
             .find(|&step| step as f32 >= least)
             .unwrap_or(i32::MAX);
-        for frame in (scale.0.first.div_euclid(step)..=scale.0.last.div_euclid(step)).map(|at| at * step) {
+        for frame in ((scale.0.first - 1).div_euclid(step) + 1..=scale.0.last.div_euclid(step)).map(|at| at * step) {
             let x = scale.x(frame.into());
             brush.vline(x, rect.y_range(), Stroke::new(1.0, Color32::from_gray(66)));
             brush.text(
