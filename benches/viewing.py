@@ -6,7 +6,7 @@ import time
 import numpy as np
 from programs import Figure, Shot, run, viewer
 from pxr import Usd, UsdSkel
-from scale import scaled
+from rendering import scaled
 
 PICTURES = 40
 CAMERAS = {"the shot's camera": [], "all in view": ["camera.position=[0,90,150]", "camera.look_at=[0,0,15]"]}
@@ -47,7 +47,7 @@ def measure(shot: Shot) -> list[Figure]:
     usual = {name: played(shot.changed(*camera), "usual", PICTURES) for name, camera in CAMERAS.items()}
     (shot.work / "stock.toml").write_text(STOCK)
     usual["stock people"] = played(Shot(shot.work / "stock.toml", shot.work), "usual", PICTURES // 2)
-    large = scaled(shot, 100_000).changed("frames=[1,24]", "camera.position=[0,285,475]", "camera.look_at=[0,0,47]")
+    large = scaled(shot, 100_000).changed("frames=[1,24]", "camera.position=[0,285,520]", "camera.look_at=[0,0,92]")
     exact, usd = played(shot.changed(*CAMERAS["all in view"]), "exact", PICTURES // 4), usd_milliseconds(shot)
     return [
         *(Figure(f"ms of CPU a frame, {name}", *own, most=8) for name, own in usual.items()),
