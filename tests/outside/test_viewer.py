@@ -178,7 +178,7 @@ class Viewer(unittest.TestCase):
             subprocess.run(["xdotool", *line.split()], env=variables, check=True)
 
         shot, click = self.folder / "my shot.toml", "mousemove 672 380 sleep 0.3 click 1 sleep 0.5"
-        xdotool("search --sync --name Walla windowfocus")
+        xdotool("search --sync --onlyvisible --name Walla windowfocus")
         self.until(lambda: shot.read_text() != SHOT, lambda: xdotool(f"{click} key Delete"))
         self.assertEqual(shot.read_text(), SHOT + '\n[[edit]]\nagents = ["few_0"]\nremove = true\n')
         xdotool("key ctrl+z")
