@@ -14,6 +14,7 @@ mod random;
 pub mod series;
 pub mod simd;
 mod time;
+mod timecode;
 mod units;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Error, Excerpt, Place, Result, Severity, nearest_name};
@@ -23,4 +24,5 @@ pub use lock::Lock;
 pub use progress::{Progress, Silent};
 pub use random::Random;
 pub use time::{FrameRange, FrameRate, Interval, Time};
+pub use timecode::{Counting, Timecode};
 pub use units::{Axis, Space};

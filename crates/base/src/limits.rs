@@ -17,6 +17,8 @@ pub const AGENTS: Limit = Limit { most: 10_000_000, of: "agents" };
 pub const FRAMES: Limit = Limit { most: 1_000_000, of: "frames" };
 /// Joints in a skeleton.
 pub const JOINTS: Limit = Limit { most: 4_096, of: "joints" };
+/// Points in a frame of markers.
+pub const MARKERS: Limit = Limit { most: 8_192, of: "markers" };
 /// Vertices in one mesh.
 pub const VERTICES: Limit = Limit { most: 50_000_000, of: "vertices in one mesh" };
 /// Bytes in one input file.

@@ -1,6 +1,6 @@
 //! Evenly spaced samples: smoothing that does not drag their ends, rates and quantiles.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Range};
 
 /// Fits a line around each sample, under a bell of `sigma` samples. A steady drift comes through unchanged.
 pub fn smooth<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], sigma: f32) -> Vec<T> {
@@ -47,6 +47,18 @@ pub fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f32::total_cmp);
     values.get((values.len().saturating_sub(1) as f32 * share) as usize).copied()
+}
+
+/// The stretches of `0..count` throughout which something holds.
+pub fn runs(count: usize, holds: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+    let mut all: Vec<Range<usize>> = Vec::new();
+    for at in (0..count).filter(|&at| holds(at)) {
+        match all.last_mut().filter(|last| last.end == at) {
+            Some(last) => last.end += 1,
+            None => all.push(at..at + 1),
+        }
+    }
+    all
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ use std::ops::{Add, RangeInclusive, Sub};
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Counting, Timecode};
+
 /// A moment, counted from frame 0, or a duration.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Time(pub i64);
@@ -87,15 +89,9 @@ impl FrameRate {
         self.fps().round() as u32
     }
 
-    /// A frame's number as timecode counts it: from 0 to the end of a day, and round again.
-    pub fn frame_of_day(self, frame: i32) -> u32 {
-        i64::from(frame).rem_euclid(86_400 * i64::from(self.nominal())) as u32
-    }
-
     /// A frame as non-drop timecode, in which frame 0 is 00:00:00:00.
-    pub fn timecode(self, frame: i32) -> String {
-        let (seconds, frame) = (self.frame_of_day(frame) / self.nominal(), self.frame_of_day(frame) % self.nominal());
-        format!("{:02}:{:02}:{:02}:{frame:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    pub fn timecode(self, frame: i32) -> Timecode {
+        Counting::new(self, false).frame(frame.into())
     }
 
     /// The frame, whole or not, at a time.
@@ -146,7 +142,7 @@ mod tests {
 
     #[test]
     fn timecode_drops_no_frame_and_goes_round_at_midnight() {
-        assert_eq!(FrameRate::new(29.97).unwrap().timecode(107_957), "00:59:58:17");
-        assert_eq!([1001, -1].map(|frame| FrameRate::FILM.timecode(frame)), ["00:00:41:17", "23:59:59:23"]);
+        assert_eq!(FrameRate::new(29.97).unwrap().timecode(107_957).to_string(), "00:59:58:17");
+        assert_eq!([1001, -1].map(|frame| FrameRate::FILM.timecode(frame).to_string()), ["00:00:41:17", "23:59:59:23"]);
     }
 }

@@ -6,19 +6,24 @@ mod alembic;
 mod bvh;
 mod bytes;
 mod cached;
+mod cut;
 mod fbx;
 mod gltf;
 mod graph;
 mod grey;
+mod markers;
 mod obj;
+pub mod osc;
 pub mod point_cache;
 mod points;
 mod sequence;
 mod set_space;
+pub mod slate;
 mod take;
 mod text;
 mod texture;
 mod usd;
+pub mod vmc;
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +32,9 @@ use walla_geom::Sequence;
 use walla_rig::Character;
 use walla_scene::{MovingSet, RawCamera, Set};
 
+pub use cut::{Cut, CutTrack, Event};
 pub use grey::{GreyImage, read_grey};
+pub use markers::{C3dWriter, MarkerFile, MarkerHeader};
 pub use points::{Column, PointList, read_points};
 pub use set_space::{SetSpace, detect_set_space};
 pub use take::{CameraTake, Exposure, Operation};

@@ -21,5 +21,5 @@ pub use polygons::{Polygons, Subdivision, UvSet};
 pub use raw::{RawMesh, Smoothing};
 pub use sequence::Sequence;
 pub use shape::{Region, Shape};
-pub use tree::{BoxTree, Triangles};
+pub use tree::{BoxTree, Triangles, nearest_on};
 pub use welded::Welded;

@@ -95,6 +95,19 @@ impl BoxTree {
     }
 }
 
+/// The point of a triangle that is nearest to another.
+pub fn nearest_on([a, b, c]: [Vec3; 3], point: Vec3) -> Vec3 {
+    let (normal, edges) = ((b - a).cross(c - a), [(a, b - a), (b, c - b), (c, a - c)]);
+    if edges.iter().all(|&(from, along)| along.cross(point - from).dot(normal) > 0.0) {
+        return point - (point - a).project_onto(normal);
+    }
+    let on = |(from, along): (Vec3, Vec3)| {
+        from + along * ((point - from).dot(along) / along.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
+    };
+    let nearer = |a: Vec3, b: Vec3| if b.distance_squared(point) < a.distance_squared(point) { b } else { a };
+    edges.into_iter().map(on).fold(a, nearer)
+}
+
 /// Triangles that rays can be cast at.
 #[derive(Clone, Debug)]
 pub struct Triangles {
@@ -117,6 +130,24 @@ impl Triangles {
     /// The box around them.
     pub fn bounds(&self) -> Aabb {
         self.tree.bounds()
+    }
+
+    /// A triangle's corners.
+    pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.corners[triangle]
+    }
+
+    /// The triangle that comes nearest to a point, if any is within `reach`, and its nearest point.
+    pub fn nearest(&self, point: Vec3, reach: f32) -> Option<(usize, Vec3)> {
+        let (mut least, mut found) = (reach * reach, None);
+        self.tree.near(point, least, |triangle| {
+            let own = nearest_on(self.corners[triangle], point);
+            if own.distance_squared(point) < least {
+                (least, found) = (own.distance_squared(point), Some((triangle, own)));
+            }
+            least
+        });
+        found
     }
 
     /// The first triangle that a ray meets from either side within `far`, and its distance. `way` is of unit length.
@@ -174,6 +205,8 @@ mod tests {
         assert_eq!(plates.cast(Vec3::Y * 7.25, Vec3::Y, 9.0), Some((8, 0.75)));
         assert_eq!(plates.cast(Vec3::Y * 7.25, Vec3::NEG_Y, 9.0), Some((7, 0.25)));
         assert_eq!(plates.cast(Vec3::Y * 7.25, Vec3::Y, 0.5), None);
+        assert_eq!(plates.nearest(Vec3::Y * 7.25, 1.0), Some((7, Vec3::Y * 7.0)));
+        assert_eq!(plates.nearest(Vec3::new(0.0, 7.25, 1.5), 1.0), Some((7, Vec3::new(0.0, 7.0, 1.0))));
         assert_eq!(plates.cast(Vec3::new(2.0, 7.25, 0.0), Vec3::Y, 9.0), None);
     }
 }

@@ -2,12 +2,14 @@
 
 mod alembic;
 mod bvh;
+mod cuts;
 mod damage;
 mod fbx;
 mod figure;
 mod gltf;
 mod gltf_extras;
 mod limb;
+mod markers;
 mod obj;
 mod packed;
 mod point_cache;
