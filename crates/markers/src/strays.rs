@@ -1,0 +1,47 @@
+//! Finds samples that are not their marker: spikes, which jump out and back, and ghosts, which have taken its label.
+
+use std::ops::Range;
+
+use walla_base::series::{quantile, runs};
+
+use crate::cloud::{Cloud, is_seen, leeway, paces};
+use crate::kinship::Kinship;
+
+/// No spike lasts longer. Seconds.
+const SPIKE_SECONDS: f32 = 0.035;
+/// A jump is at least so many times a track's usual unevenness.
+const NOISES: f32 = 8.0;
+/// A ghost is further from its place than this many metres and spreads, by most of its witnesses.
+const GHOST: (f32, f32) = (0.02, 4.0);
+/// A long ghost widens its marker's spreads, so this many metres are too far whatever those are.
+const FAR: f32 = 0.15;
+
+/// A track's spikes, and its ghosts.
+pub(crate) fn find(cloud: &Cloud, kinship: &Kinship, marker: usize, fps: f32) -> [Vec<Range<usize>>; 2] {
+    let (track, paces) = (&cloud.0[marker], paces(&cloud.0[marker]));
+    let uneven = |frame: usize| (track[frame] - track[frame - 1]).distance(paces[frame]);
+    let noise = quantile((1..track.len()).map(uneven).filter(|own| !own.is_nan()), 0.5).unwrap_or_default();
+    let jumps = |frame: usize| {
+        (1..track.len()).contains(&frame) && uneven(frame) > leeway(paces[frame], fps).max(NOISES * noise)
+    };
+    let is_astray = |&frame: &usize| {
+        let strains = kinship.strains(marker, track[frame], |other| cloud.0[other][frame]).take(4);
+        let (far, all) = strains.fold((0, 0), |(far, all), own| {
+            (far + usize::from(own.0 > GHOST.0 && own.1 > GHOST.1 || own.0 > FAR), all + 1)
+        });
+        all >= 2 && 2 * far > all
+    };
+    let (mut spikes, mut ghosts) = (Vec::new(), Vec::new());
+    for run in runs(track.len(), |frame| is_seen(track[frame])) {
+        let cuts: Vec<_> =
+            [run.start].into_iter().chain(run.clone().filter(|&frame| jumps(frame))).chain([run.end]).collect();
+        for piece in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
+            if piece != run && piece.len() as f32 <= (SPIKE_SECONDS * fps).max(1.0) {
+                spikes.push(piece);
+            } else if 2 * piece.clone().filter(is_astray).count() > piece.len() {
+                ghosts.push(piece);
+            }
+        }
+    }
+    [spikes, ghosts]
+}
