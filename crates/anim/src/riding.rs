@@ -126,7 +126,7 @@ impl Fit {
 
     /// Turns an arm and all that it carries to bring the wrist to a point. Its elbow stays on the side where it was,
     /// once `pole` has been added to that.
-    pub(crate) fn reach_arm(
+    pub fn reach_arm(
         &self,
         arm: &Arm,
         (target, hand): (Vec3, Option<Quat>),

@@ -3,7 +3,7 @@
 use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Curve, JointId, RigKeys, Rigid, Skeleton};
+use crate::{Curve, JointId, Key, RigKeys, Rigid, Skeleton};
 
 /// One joint's parent_from_joint over time. What has no curve stays at rest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +59,22 @@ pub struct RawClip {
 }
 
 impl RawClip {
+    /// Capture, from each frame's root translation and its joints' rotations in turn.
+    pub fn captured(name: String, fps: f64, roots: Vec<Vec3>, rotations: &[Quat]) -> Self {
+        let times: Vec<_> = (0..roots.len()).map(|frame| (frame as f64 / fps) as f32).collect();
+        let (count, duration) = (rotations.len() / roots.len(), times[times.len() - 1]);
+        let mut translation = Some(Curve::through(&times, roots, |_, _| false));
+        let curves = |joint: usize| {
+            let own = rotations[joint..].iter().step_by(count).scan(Quat::IDENTITY, |last, next| {
+                *last = next.beside(*last);
+                Some(*last)
+            });
+            let rotation = Some(Curve::through(&times, own.collect(), |_, _| false));
+            JointCurves { joint: JointId(joint as u16), translation: translation.take(), rotation }
+        };
+        Self { name, duration, rate: Some(fps as f32), joints: (0..count).map(curves).collect(), ..Self::default() }
+    }
+
     /// model_from_joint for every joint of the clip's skeleton.
     pub fn model_pose(&self, skeleton: &Skeleton, seconds: f32) -> Vec<Rigid> {
         let mut pose: Vec<_> = skeleton.joints().iter().map(|joint| joint.rest).collect();

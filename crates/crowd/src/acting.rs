@@ -70,6 +70,11 @@ pub struct Mien {
 }
 
 impl Mien {
+    /// A face whose controls follow keys, by frame.
+    pub fn keyed(controls: Vec<(Channel, Keyed<f32>)>) -> Self {
+        Self { expressions: Vec::new(), controls }
+    }
+
     pub(crate) fn is_sound(&self) -> bool {
         let mixed = self.expressions.iter().flat_map(|each| &each.0).map(|each| each.0);
         let mut keyed =

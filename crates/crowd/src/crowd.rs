@@ -18,7 +18,8 @@ const LOADED_MARGIN: f64 = 2.0;
 
 /// A simulated crowd. Its functions take any time, in any order, from any thread.
 pub struct Crowd {
-    file: Arc<CacheFile>,
+    /// Its cache, unless it was made in memory.
+    file: Option<Arc<CacheFile>>,
     roster: Roster,
     casts: Arc<[(String, Cast)]>,
     /// The beats that the loaded recipes cover.
@@ -46,15 +47,25 @@ impl Crowd {
         let casts: Arc<[_]> = casts.collect::<Result<Vec<_>>>()?.into();
         let (loaded, first_key, recipes, revised) = Default::default();
         let alphabets = casts.iter().map(|_| OnceLock::new()).collect();
-        let mut crowd = Self { file: file.into(), roster, casts, loaded, first_key, recipes, revised, alphabets };
+        let mut crowd = Self { file: Some(file.into()), roster, casts, loaded, first_key, recipes, revised, alphabets };
         if !crowd.roster_is_sound() {
             return Err(damaged(path, "the roster"));
         }
         crowd.load(frames).map(|()| crowd)
     }
 
+    /// A crowd with no cache, from a whole recipe for each agent. The caller sees to it that they name only what is there.
+    pub fn of(roster: Roster, casts: Arc<[(String, Cast)]>, recipes: Vec<Recipe>) -> Self {
+        let (first_key, last) = Roster::keys(&roster.clock, roster.frames);
+        let loaded = [first_key, last].map(|key| f64::from(key * roster.clock.key_beats)).into();
+        let (alphabets, revised) = (casts.iter().map(|_| OnceLock::new()).collect(), BTreeMap::new());
+        let recipes = Arc::new(vec![recipes]);
+        Self { file: None, roster, casts, loaded, first_key, recipes, revised, alphabets }
+    }
+
     /// Lets go of the frames that are loaded, and loads others from the same file. If that fails, it cannot be used.
     pub fn load(&mut self, frames: Option<FrameRange>) -> Result<()> {
+        let Some(file) = self.file.clone() else { return Ok(()) };
         let (clock, (first, last)) = (self.roster.clock, Roster::keys(&self.roster.clock, self.roster.frames));
         let whole = (f64::from(first * clock.key_beats), f64::from(last * clock.key_beats));
         let beat = |frame: i32, margin: f64| clock.beat_of_frame(f64::from(frame) + margin).clamp(whole.0, whole.1);
@@ -64,7 +75,8 @@ impl Crowd {
         let keys = frames.map(|_| (from.floor() as i32, to.ceil() as i32));
         (self.loaded, self.first_key, self.recipes) =
             (loaded, first + span(loaded.0) as i32 * CHUNK_KEYS, Arc::default());
-        let recipes = (span(loaded.0)..=span(loaded.1)).map(|span| self.read(span, keys)).collect::<Result<_>>()?;
+        let recipes =
+            (span(loaded.0)..=span(loaded.1)).map(|span| self.read(&file, span, keys)).collect::<Result<_>>()?;
         self.recipes = Arc::new(recipes);
         Ok(())
     }
@@ -83,18 +95,17 @@ impl Crowd {
     }
 
     /// One span of time, or the part of it between two keys.
-    fn read(&self, span: usize, keys: Option<(i32, i32)>) -> Result<Vec<Recipe>> {
+    fn read(&self, file: &CacheFile, span: usize, keys: Option<(i32, i32)>) -> Result<Vec<Recipe>> {
         let mut all = vec![Recipe::default(); self.roster.agents.len()];
         let read = |(run, room): (usize, &mut [Recipe])| {
             let agents = run * CHUNK_AGENTS..run * CHUNK_AGENTS + room.len();
-            let block = self.file.index.chunks.get(run).and_then(|blocks| blocks.get(span));
+            let block = file.index.chunks.get(run).and_then(|blocks| blocks.get(span));
             let sound = |recipes: &Vec<Recipe>| {
                 let mut each = recipes.iter().zip(agents.clone());
                 recipes.len() == agents.len() && each.all(|(recipe, id)| self.is_sound(AgentId(id as u32), recipe))
             };
-            let recipes = block.and_then(|block| codec::decode(&self.file.block(block))).filter(sound);
-            let recipes =
-                recipes.ok_or_else(|| damaged(&self.file.path, &format!("chunk {span} of agents {agents:?}")))?;
+            let recipes = block.and_then(|block| codec::decode(&file.block(block))).filter(sound);
+            let recipes = recipes.ok_or_else(|| damaged(&file.path, &format!("chunk {span} of agents {agents:?}")))?;
             for (room, recipe) in room.iter_mut().zip(recipes) {
                 *room = keys.map(|keys| recipe.cut(&self.roster.clock, keys)).unwrap_or(recipe);
             }
@@ -171,7 +182,8 @@ impl Crowd {
 
     /// What all the recipes take in the file.
     pub fn recipe_bytes(&self) -> u64 {
-        self.file.index.chunks.iter().flatten().map(|block| block.end.saturating_sub(block.start)).sum()
+        let blocks = self.file.iter().flat_map(|file| &file.index.chunks).flatten();
+        blocks.map(|block| block.end.saturating_sub(block.start)).sum()
     }
 
     /// An agent's cast.

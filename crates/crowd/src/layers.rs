@@ -57,6 +57,11 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// One that always shows in full.
+    pub fn throughout(effect: Effect) -> Self {
+        Self { start: Beat::MIN / 2, end: Beat::MAX / 2, fade: 0, effect }
+    }
+
     /// Whether it shows at any time between two beats.
     pub fn touches(&self, from: f64, to: f64) -> bool {
         f64::from(self.start) <= to && f64::from(self.end) >= from

@@ -6,7 +6,7 @@ use walla_base::Time;
 use walla_rig::{Dual, Guise, Joints};
 
 use crate::feet::Stand;
-use crate::{AgentId, Beat, Crowd, Effect, Recipe, RootSpace};
+use crate::{AgentId, Beat, Crowd, Effect, Layer, Recipe, RootKey, RootSpace};
 
 /// From this level of detail on, fingers are too small to pose.
 const FIRST_COARSE_LEVEL: usize = 3;
@@ -123,6 +123,15 @@ impl Crowd {
         let beat = self.beat(time).round();
         let mut recipe = Recipe { layers: self.recipe_at(agent, beat).layers.clone(), ..Recipe::default() };
         recipe.stand(at, beat as Beat);
+        self.pose_by(agent, &recipe, (beat, Detail::Full), pose);
+    }
+
+    /// Poses an agent as some keys and a face have it, at a place and a heading of its own.
+    pub fn perform(&self, agent: AgentId, time: Time, (root, effects): &(RootKey, Vec<Effect>), pose: &mut Pose) {
+        let (beat, mut recipe) = (self.beat(time), Recipe::default());
+        recipe.stand(self.playhead(agent, time), beat as Beat);
+        recipe.stretches[0].keys[0] = *root;
+        recipe.layers.extend(effects.iter().cloned().map(Layer::throughout));
         self.pose_by(agent, &recipe, (beat, Detail::Full), pose);
     }
 

@@ -181,6 +181,12 @@ pub struct Roster {
 }
 
 impl Roster {
+    /// One of some agents who are as their bodies were modelled, in metres with Y up.
+    pub fn plain(clock: Clock, frames: FrameRange, groups: Vec<Group>, agents: Vec<Agent>) -> Self {
+        let (space, seed, looks, tracks, edits, assets, held) = Default::default();
+        Self { clock, frames, space, seed, groups, agents, looks, tracks, edits, assets, held }
+    }
+
     /// The numbers of the first and last root keys, handles included.
     pub fn keys(clock: &Clock, frames: FrameRange) -> (i32, i32) {
         // One key more keeps the curve's slope right to the very end.

@@ -33,7 +33,7 @@ impl Cast {
 
 impl Recipe {
     /// At the origin, and at a moment of a clip on a beat. Only its face, its hands and its seat are kept.
-    pub(crate) fn stand(&mut self, at: Playhead, beat: Beat) {
+    pub fn stand(&mut self, at: Playhead, beat: Beat) {
         self.layers.retain(|layer| matches!(layer.effect, Effect::Face(_) | Effect::Hands(_) | Effect::Lift(_)));
         *self = Self {
             stretches: vec![Stretch { keys: vec![RootKey::new(Vec3::ZERO, 0.0)], ..Stretch::default() }],

@@ -39,15 +39,38 @@ pub fn export(crowd: &Crowd, options: &ExportOptions, path: &Path, diagnostics: 
     let (timing, skeleton) = (Timing::new(crowd, frames), &crowd.member(puppet.agent.id).body.skeleton);
     let times: Vec<_> = frames.iter().map(|frame| timing.time(frame.into())).collect();
     let (bones, root) = bones(&puppet, skeleton, &times);
-    let mut file = File {
-        bones,
-        fixed: (FIXED / crowd.roster().space.metres_per_unit) as f32,
-        text: "HIERARCHY\n".into(),
-        columns: Vec::new(),
+    write((bones, root), (FIXED / crowd.roster().space.metres_per_unit) as f32, timing.fps, path)
+}
+
+/// A skeleton with one root and no rest rotations, in centimetres. `tracks` are beside its joints, and in metres.
+pub fn export_tracks(skeleton: &Skeleton, (tracks, times): (&[Track], &[f32]), fps: f64, path: &Path) -> Result<()> {
+    const CENTIMETRES: f32 = 100.0;
+    let bone = |(joint, track): (JointId, &Track)| {
+        let (own, scaled) =
+            (&skeleton[joint], |own: Rigid| Rigid { translation: own.translation * CENTIMETRES, ..own });
+        Bone {
+            name: own.name.clone(),
+            offset: own.rest.translation * CENTIMETRES,
+            end: own.tip.unwrap_or(own.rest.translation * END_SHARE) * CENTIMETRES,
+            children: skeleton.children(joint).map(JointId::index).collect(),
+            motion: times.iter().map(|&time| scaled(track.at(time))).collect(),
+        }
     };
+    write((skeleton.ids().zip(tracks).map(bone).collect(), 0), FIXED as f32 * CENTIMETRES, fps, path)
+}
+
+fn write((mut bones, root): (Vec<Bone>, usize), fixed: f32, fps: f64, path: &Path) -> Result<()> {
+    // Some readers add a root's offset to its position, and some replace it.
+    bones[root].offset = Vec3::ZERO;
+    let words = walla_host::names::distinct(
+        bones.iter().map(|bone| bone.name.replace(|it: char| it.is_whitespace() || "{}".contains(it), "_")),
+    );
+    bones.iter_mut().zip(words).for_each(|(bone, word)| bone.name = word);
+    let frames = bones[root].motion.len();
+    let mut file = File { bones, fixed, text: "HIERARCHY\n".into(), columns: Vec::new() };
     file.add(root, 0);
-    _ = writeln!(file.text, "MOTION\nFrames: {}\nFrame Time: {:.8}", times.len(), timing.fps.recip());
-    for frame in 0..times.len() {
+    _ = writeln!(file.text, "MOTION\nFrames: {frames}\nFrame Time: {:.8}", fps.recip());
+    for frame in 0..frames {
         let row: Vec<_> = file.columns.iter().map(|column| spelled(column[frame])).collect();
         _ = writeln!(file.text, "{}", row.join(" "));
     }
@@ -57,16 +80,14 @@ pub fn export(crowd: &Crowd, options: &ExportOptions, path: &Path, diagnostics: 
 /// Beside the joints, and which is the root. A skeleton with several gets one more bone, which holds them.
 fn bones(puppet: &Puppet, skeleton: &Skeleton, times: &[f32]) -> (Vec<Bone>, usize) {
     let roots: Vec<_> = skeleton.ids().filter(|&joint| skeleton[joint].parent.is_none()).map(JointId::index).collect();
-    let at =
-        |track: &Track, time: f32| Rigid { rotation: track.rotation.at(time), translation: track.translation.at(time) };
     let bound = |joint: JointId| puppet.bind[joint.index()];
     let bone = |joint: JointId| {
         let parent = skeleton[joint].parent.map_or(Rigid::IDENTITY, bound);
         let place = |&time: &f32| {
-            let own = at(&puppet.joints[joint.index()], time);
+            let own = puppet.joints[joint.index()].at(time);
             let rotation = parent.rotation * own.rotation * bound(joint).rotation.conjugate();
             let own = Rigid { rotation, translation: parent.rotation * own.translation * puppet.scale };
-            if roots == [joint.index()] { at(&puppet.root, time) * own } else { own }
+            if roots == [joint.index()] { puppet.root.at(time) * own } else { own }
         };
         let offset = (bound(joint).translation - parent.translation) * puppet.scale;
         let tip = skeleton[joint].tip.map(|tip| (bound(joint).rotation * tip).normalize_or_zero());
@@ -81,15 +102,9 @@ fn bones(puppet: &Puppet, skeleton: &Skeleton, times: &[f32]) -> (Vec<Bone>, usi
     let mut bones: Vec<_> = skeleton.ids().map(bone).collect();
     let root = if let [only] = roots[..] { only } else { bones.len() };
     if root == bones.len() {
-        let motion = times.iter().map(|&time| at(&puppet.root, time)).collect();
+        let motion = times.iter().map(|&time| puppet.root.at(time)).collect();
         bones.push(Bone { name: "agent".into(), offset: Vec3::ZERO, end: Vec3::ZERO, children: roots, motion });
     }
-    // Some readers add a root's offset to its position, and some replace it.
-    bones[root].offset = Vec3::ZERO;
-    let words = walla_host::names::distinct(
-        bones.iter().map(|bone| bone.name.replace(|it: char| it.is_whitespace() || "{}".contains(it), "_")),
-    );
-    bones.iter_mut().zip(words).for_each(|(bone, word)| bone.name = word);
     (bones, root)
 }
 

@@ -16,6 +16,7 @@ mod library;
 mod looks;
 mod materials;
 mod meshes;
+mod motion;
 mod options;
 mod performance;
 mod pool;
@@ -42,6 +43,7 @@ use walla_crowd::Crowd;
 
 pub use baked::{Sequences, export_sequences};
 pub use materials::texture_folder;
+pub use motion::{check_motion, export_motion};
 pub use options::{Detail, ExportOptions, Tolerance};
 pub use promoted::{check_promoted, export_promoted};
 pub use take::export_take;

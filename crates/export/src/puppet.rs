@@ -47,6 +47,10 @@ pub struct Track {
 }
 
 impl Track {
+    pub fn at(&self, time: f32) -> Rigid {
+        Rigid { rotation: self.rotation.at(time), translation: self.translation.at(time) }
+    }
+
     /// From a place at each time.
     pub fn through(times: &[f32], places: impl Iterator<Item = Rigid>) -> Self {
         let mut last = Quat::IDENTITY;

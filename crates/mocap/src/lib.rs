@@ -26,6 +26,7 @@ mod posture;
 mod profile;
 mod rigging;
 mod root;
+pub mod stage;
 mod stand;
 mod survey;
 mod sync;

@@ -67,7 +67,7 @@ pub(crate) struct Cut {
 }
 
 impl Cut {
-    fn new(take: &TakeSource, survey: &Survey, diagnostics: &mut Diagnostics) -> Result<Self> {
+    pub fn new(take: &TakeSource, survey: &Survey, diagnostics: &mut Diagnostics) -> Result<Self> {
         let (raw, settings) = (take.raw(), &take.settings);
         let rate = settings.fps.unwrap_or(nominal_rate(raw));
         let trim = Trim::find(raw, &take.character.skeleton, survey, rate);
@@ -155,6 +155,55 @@ impl Cut {
     }
 }
 
+/// A take in its own world: upright, at the standard size, and on level ground.
+pub(crate) struct Analysed {
+    pub profile: Profile,
+    pub poses: Vec<MotionPose>,
+    pub roots: Vec<Root>,
+    pub planted: [Vec<Range<usize>>; 2],
+    /// How far each pose's left foot, right foot and pelvis came down to be on that ground.
+    pub floors: Vec<Vec3>,
+    /// How many more times a loop is there, before it and after it.
+    pub laps: usize,
+    pub on_the_spot: bool,
+}
+
+/// `smoothing` multiplies the bells that take the noise out of capture.
+pub(crate) fn analyse(
+    take: &TakeSource,
+    (survey, cut): (&Survey, &Cut),
+    morphs: Vec<Vec<f32>>,
+    smoothing: f32,
+) -> Result<Analysed> {
+    let (step, anatomy) = (cut.step(), &survey.anatomy);
+    let (profile, mut poses) = sample(take, survey, cut, morphs);
+    let watched: Vec<_> = [anatomy.hips, anatomy.chest()].into_iter().chain(anatomy.limbs().flatten()).collect();
+    let looped =
+        take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes((&take.name, false), &poses, &watched));
+    let laps = if looped { (UNROLLED_SECONDS / cut.duration) as usize + 1 } else { 0 };
+    if looped {
+        poses = loops::unrolled(poses, anatomy.hips, laps);
+    }
+    if take.raw().rate.is_some() {
+        denoise(&mut poses, &profile, smoothing);
+    }
+    let heights = |pose: &MotionPose| Vec3::new(pose.feet[0].clearance, pose.feet[1].clearance, pose.pelvis.y);
+    let before: Vec<_> = poses.iter().map(heights).collect();
+    if take.raw().rate.is_some() {
+        contacts::level(&mut poses, step);
+    }
+    let on_the_spot = root::add_travel(&mut poses, step, looped);
+    let roots = root::derive(&poses, [anatomy.hips, anatomy.chest()], step);
+    let mut planted = [0, 1].map(|leg| contacts::find(&poses, &roots, leg, step));
+    cut.overrule(&mut planted, &take.settings, laps)?;
+    contacts::ground(&mut poses, &planted, step);
+    let floors = before.into_iter().zip(&poses).map(|(before, pose)| before - heights(pose)).collect();
+    if take.character.meshes.is_empty() {
+        stand_tall(&mut poses, &planted, &profile, step);
+    }
+    Ok(Analysed { profile, poses, roots, planted, floors, laps, on_the_spot })
+}
+
 /// Prepares a take. The caller adds the place to what goes wrong.
 pub(crate) fn make_clip(
     take: &TakeSource,
@@ -168,36 +217,16 @@ pub(crate) fn make_clip(
         survey => survey?,
     };
     let cut = Cut::new(take, &survey, diagnostics)?;
-    let (step, anatomy) = (cut.step(), &survey.anatomy);
-    let (profile, mut poses) = sample(take, &survey, &cut, tracks.sample(take, Some(&survey), cut.times(take.raw()))?);
-
-    let watched: Vec<_> = [anatomy.hips, anatomy.chest()].into_iter().chain(anatomy.limbs().flatten()).collect();
-    let looped =
-        take.settings.looped.unwrap_or_else(|| !take.is_action && loops::closes((&take.name, false), &poses, &watched));
-    let laps = if looped { (UNROLLED_SECONDS / cut.duration) as usize + 1 } else { 0 };
-    if looped {
-        poses = loops::unrolled(poses, anatomy.hips, laps);
-    }
-    if take.raw().rate.is_some() {
-        denoise(&mut poses, &profile);
-        contacts::level(&mut poses, step);
-    }
-    let on_the_spot = root::add_travel(&mut poses, step, looped);
-    let roots = root::derive(&poses, [anatomy.hips, anatomy.chest()], step);
-    let mut planted = [0, 1].map(|leg| contacts::find(&poses, &roots, leg, step));
-    cut.overrule(&mut planted, &take.settings, laps)?;
-    contacts::ground(&mut poses, &planted, step);
-    if take.character.meshes.is_empty() {
-        stand_tall(&mut poses, &planted, &profile, step);
-    }
-
+    let (anatomy, morphs) = (&survey.anatomy, tracks.sample(take, Some(&survey), cut.times(take.raw()))?);
+    let Analysed { profile, poses, roots, planted, laps, on_the_spot, .. } =
+        analyse(take, (&survey, &cut), morphs, 1.0)?;
     let kept = laps * cut.steps..(laps + 1) * cut.steps;
     let fit = sync(&profile, motion);
     let retargeted =
         |at: usize| (roots[kept.start].to(roots[at]), retarget(&placed(&poses[at], undone(roots[at])), &fit));
     let samples: Vec<(Root, MotionPose)> = (kept.start..=kept.end).map(retargeted).collect();
     let mut clip = Clip::new(take.name.clone(), cut.duration, &samples);
-    (clip.looped, clip.contacts) = (looped, planted.map(|runs| cut.in_seconds(runs, &kept)).into());
+    (clip.looped, clip.contacts) = (laps > 0, planted.map(|runs| cut.in_seconds(runs, &kept)).into());
     let understood = Understood {
         upright: survey.space.rotation(),
         scale: STANDARD_LEG / survey.leg,
@@ -262,8 +291,8 @@ fn tidy_extremities(turns: &mut [Quat], profile: &Profile) {
     }
 }
 
-fn denoise(poses: &mut [MotionPose], profile: &Profile) {
-    let anatomy = &profile.anatomy;
+fn denoise(poses: &mut [MotionPose], profile: &Profile, smoothing: f32) {
+    let (anatomy, trunk_sigma, limb_sigma) = (&profile.anatomy, smoothing * TRUNK_SIGMA, smoothing * LIMB_SIGMA);
     let trunk: Vec<_> = anatomy.spine.iter().chain(&anatomy.neck).chain([&anatomy.hips]).map(|id| id.index()).collect();
     for joint in 0..profile.names.len() {
         let mut before = poses[0].turns[joint];
@@ -271,14 +300,14 @@ fn denoise(poses: &mut [MotionPose], profile: &Profile) {
             before = if pose.turns[joint].dot(before) < 0.0 { -pose.turns[joint] } else { pose.turns[joint] };
             before
         });
-        let turns = smooth(&turns.collect::<Vec<_>>(), if trunk.contains(&joint) { TRUNK_SIGMA } else { LIMB_SIGMA });
+        let turns = smooth(&turns.collect::<Vec<_>>(), if trunk.contains(&joint) { trunk_sigma } else { limb_sigma });
         poses.iter_mut().zip(turns).for_each(|(pose, turn)| pose.turns[joint] = turn.normalize());
     }
-    let pelvis = smooth(&poses.iter().map(|pose| pose.pelvis).collect::<Vec<_>>(), TRUNK_SIGMA);
+    let pelvis = smooth(&poses.iter().map(|pose| pose.pelvis).collect::<Vec<_>>(), trunk_sigma);
     poses.iter_mut().zip(pelvis).for_each(|(pose, pelvis)| pose.pelvis = pelvis);
     for leg in 0..2 {
         let feet = poses.iter().map(|pose| pose.feet[leg].place.extend(pose.feet[leg].clearance));
-        let feet: Vec<Vec3> = smooth(&feet.collect::<Vec<_>>(), LIMB_SIGMA);
+        let feet: Vec<Vec3> = smooth(&feet.collect::<Vec<_>>(), limb_sigma);
         for (pose, foot) in poses.iter_mut().zip(feet) {
             (pose.feet[leg].place, pose.feet[leg].clearance) = (foot.truncate(), foot.z);
         }

@@ -134,7 +134,7 @@ impl<W: Write + Seek> Mp4<W> {
     fn add_timecode(&mut self, first: i32) -> io::Result<Track> {
         const GOES_ROUND_AT_MIDNIGHT: u32 = 2;
         let (offset, (second, frame)) = (self.out.stream_position()?, self.ticks);
-        self.out.write_all(&self.rate.frame_of_day(first).to_be_bytes())?;
+        self.out.write_all(&(self.rate.timecode(first).frame() as u32).to_be_bytes())?;
         let counting = words(&[0, 1, 0, GOES_ROUND_AT_MIDNIGHT, second, frame, self.rate.nominal() << 24]);
         Ok(Track {
             handler: b"tmcd",

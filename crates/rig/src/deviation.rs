@@ -59,15 +59,6 @@ impl Ball {
 
     /// From the triangle itself.
     fn distance(&self, point: Vec3) -> f32 {
-        let [a, b, c] = self.corners.map(|corner| corner - point);
-        let (normal, edges) = ((b - a).cross(c - a), [(a, b), (b, c), (c, a)]);
-        if edges.iter().all(|(from, to)| from.cross(*to).dot(normal) > 0.0) {
-            return a.dot(normal.normalize_or_zero()).abs();
-        }
-        let to_edge = |(from, to): (Vec3, Vec3)| {
-            let along = to - from;
-            (from + along * (-from.dot(along) / along.length_squared().max(1e-30)).clamp(0.0, 1.0)).length()
-        };
-        edges.map(to_edge).into_iter().fold(f32::MAX, f32::min)
+        walla_geom::nearest_on(self.corners.map(|corner| corner - point), Vec3::ZERO).length()
     }
 }

@@ -12,7 +12,7 @@ use crate::values::At;
 /// What built-in assets are called by.
 const STOCK: &str = "stock:";
 /// The kinds of file whose parts `#` names.
-const HAVE_PARTS: [&str; 8] = ["abc", "bvh", "fbx", "glb", "gltf", "obj", "usd", "*"];
+const HAVE_PARTS: [&str; 10] = ["abc", "bvh", "c3d", "fbx", "glb", "gltf", "obj", "trc", "usd", "*"];
 /// `*.bvh` finds `TAKE.BVH`, and skips the hidden `._take.bvh` that macOS leaves on other disks.
 const MATCHING: MatchOptions =
     MatchOptions { case_sensitive: false, require_literal_separator: false, require_literal_leading_dot: true };
@@ -52,13 +52,29 @@ pub fn matches(pattern: &str, name: &str) -> bool {
     pattern == name || Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(name, MATCHING))
 }
 
-/// Everything that `FILE`, `FILE{SET=VARIANT}`, `FILE#PART` or `stock:NAME` stands for.
-pub(crate) fn resolve(sources: &Sources, typed: &At<String>) -> Result<Vec<Source>> {
+/// What comes before the `#` of an asset's name, and what after.
+fn split_part(typed: &str) -> (&str, Option<String>) {
     let is_asset = |path: &str| {
         path.starts_with(STOCK) || HAVE_PARTS.contains(&walla_formats::format_of(Path::new(path)).as_str())
     };
     let cut = typed.match_indices('#').map(|(at, _)| at).find(|&at| is_asset(&typed[..at]));
-    let (path, part) = cut.map_or((typed.as_str(), None), |at| (&typed[..at], Some(typed[at + 1..].to_owned())));
+    cut.map_or((typed, None), |at| (&typed[..at], Some(typed[at + 1..].to_owned())))
+}
+
+impl Source {
+    /// What `FILE`, `FILE#PART` or `stock:NAME` stands for on a command line. The file may not be there.
+    pub fn typed(typed: &Path) -> Self {
+        let (name, part) = typed.to_str().map(split_part).unzip();
+        let file = || Asset::File(name.map_or(typed, Path::new).to_owned());
+        let asset =
+            name.and_then(|name| name.strip_prefix(STOCK)).map_or_else(file, |name| Asset::Stock(name.to_owned()));
+        Self { asset, part: part.flatten(), place: Place::file(typed) }
+    }
+}
+
+/// Everything that `FILE`, `FILE{SET=VARIANT}`, `FILE#PART` or `stock:NAME` stands for.
+pub(crate) fn resolve(sources: &Sources, typed: &At<String>) -> Result<Vec<Source>> {
+    let (path, part) = split_part(typed);
     let assets = match path.strip_prefix(STOCK) {
         Some(name) => vec![Asset::Stock(name.to_owned())],
         None => {

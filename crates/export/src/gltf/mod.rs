@@ -8,6 +8,7 @@ mod document;
 mod materials;
 mod meshes;
 mod scenery;
+mod take;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -22,6 +23,7 @@ use crate::framing::{self, Framing};
 use crate::puppet::{Puppet, Timing};
 use crate::space::StageSpace;
 use document::Document;
+pub use take::write_take;
 
 /// How many agents are posed before they are written.
 const BATCH: usize = 64;
