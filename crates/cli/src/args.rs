@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use walla::{Detail, Selection, Tolerance};
+use walla_base::FrameRate;
 
 /// An open pipeline for film crowds: from motion capture to a rendered shot, or to USD.
 #[derive(Parser)]
@@ -149,11 +150,16 @@ pub enum Command {
         #[arg(long)]
         verify: bool,
     },
-    /// Show what Walla understands of a take, a character, a set, a camera, a shot or a cache
+    #[command(flatten)]
+    Capture(Box<crate::capture::Command>),
+    /// Show what Walla understands of a take, markers, a character, a set, a camera, a cut, a shot or a cache
     Inspect {
         /// One file or more
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
+        /// The frame rate of a cut [default: an EDL's is 24, or 29.97 if it drops frames]
+        #[arg(long, value_name = "N", value_parser = rate)]
+        fps: Option<FrameRate>,
     },
     /// List a shot's clips, and preview each on a body with its contacts marked
     Clips {
@@ -231,6 +237,9 @@ pub struct Viewing {
     /// Take wheels and tracked poses over OSC. With no host, only from this machine
     #[arg(long, value_name = "[HOST:]PORT", conflicts_with = "movies")]
     pub osc: Option<String>,
+    /// Have a VMC stream perform an agent. With no host, only from this machine [default port: 39539]
+    #[arg(long, value_name = "ID[=[HOST:]PORT]", conflicts_with = "movies")]
+    pub live: Vec<String>,
 }
 
 const OVERLAYS: [&str; 8] = ["paths", "goals", "regions", "navmesh", "skeletons", "contacts", "levels", "faults"];
@@ -329,7 +338,14 @@ impl From<Exporting> for Selection {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn rate(text: &str) -> Result<FrameRate, String> {
+    text.parse()
+        .ok()
+        .and_then(FrameRate::new)
+        .ok_or_else(|| "write frames a second from 1 to 1000, as in 23.976".to_owned())
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or_else(|| "write a number of seconds, 0 or more".to_owned())
 }
@@ -341,7 +357,7 @@ fn pixels(text: &str) -> Result<f32, String> {
     }
 }
 
-fn metres(text: &str) -> Result<f32, String> {
+pub fn metres(text: &str) -> Result<f32, String> {
     match text.parse() {
         Ok(Tolerance::Metres(metres)) => Ok(metres),
         _ => Err("write 0, or a length and its unit, as in 5m".to_owned()),

@@ -3,6 +3,7 @@
 //! Internal to Walla: it is a library only so that the Python package can bring the command.
 
 mod args;
+mod capture;
 mod farm;
 mod report;
 mod terminal;
@@ -131,11 +132,13 @@ fn run(
         Command::Pack { from, output, .. } => {
             Ok(json!({ "unchanged": walla::verify_pack(output.unwrap_or(from), terminal)? }))
         }
-        Command::Inspect { files } if files.len() == 1 => walla::inspect(&files[0], terminal),
-        Command::Inspect { files } => Ok(files
+        Command::Capture(command) => capture::run(*command, terminal, errors),
+        Command::Inspect { files, fps } if files.len() == 1 => capture::inspect(&files[0], fps, terminal),
+        Command::Inspect { files, fps } => Ok(files
             .iter()
             .filter_map(|file| {
-                let report = walla::inspect(file, terminal).map_err(|error| errors.extend(error.diagnostics())).ok()?;
+                let report =
+                    capture::inspect(file, fps, terminal).map_err(|error| errors.extend(error.diagnostics())).ok()?;
                 let keys = report.as_object()?.clone();
                 Some(Value::Object(std::iter::once(("file".to_owned(), shown(file))).chain(keys).collect()))
             })

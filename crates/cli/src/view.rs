@@ -24,7 +24,7 @@ pub fn run(own: Viewing, options: &Options, terminal: &Terminal) -> walla::Resul
             json!({ "timeline": shown(&timeline), "files": movies.iter().map(|it| shown(it)).collect::<Value>() }),
         );
     }
-    walla_viewer::open_window(request, own.osc.as_deref())?;
+    walla_viewer::open_window(request, own.osc.as_deref(), &own.live)?;
     Ok(json!({}))
 }
 

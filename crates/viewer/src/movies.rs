@@ -3,9 +3,8 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use image::RgbImage;
 use walla::Watcher;
-use walla::live::{LETTER, letter};
+use walla::live::burn_in;
 use walla_base::{Diagnostic, FrameRange, Place, Result, files};
 use walla_formats::CameraTake;
 use walla_render::Movie;
@@ -115,24 +114,4 @@ fn shoot((stage, request): (&Stage, &Request), reel: &Reel, to: &Path, watcher: 
     }
     let sound = stage.sound.as_ref().map(|track| track.cut(reel.frames));
     movie.finish(Some(reel.frames.first), sound.as_ref())?.commit()
-}
-
-/// Darkens a strip along the bottom, and writes at both ends of it. The left gives way if there is no room.
-fn burn_in(picture: &mut RgbImage, left: &str, right: &str) {
-    let (width, height) = (picture.width() as usize, picture.height() as usize);
-    let scale = (height / 500).max(1);
-    let (columns, top) =
-        ((width / scale / LETTER[0]).saturating_sub(2), height.saturating_sub(scale * (LETTER[1] + 4)));
-    picture.as_mut()[3 * width * top..].iter_mut().for_each(|channel| *channel /= 5);
-    let room = columns.saturating_sub(right.chars().count() + 1);
-    letter(format!(" {left:<room$.room$} {right}").chars(), |[x, y], ink| {
-        for at in 0..scale * scale {
-            let pixel = picture
-                .get_pixel_mut_checked((scale * x + at % scale) as u32, (top + scale * (y + 2) + at / scale) as u32);
-            pixel
-                .into_iter()
-                .flat_map(|pixel| &mut pixel.0)
-                .for_each(|channel| *channel = (*channel).max((255.0 * ink) as u8));
-        }
-    });
 }

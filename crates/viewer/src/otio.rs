@@ -17,7 +17,7 @@ pub struct Clip {
 pub fn timeline(name: &str, clips: &[Clip], rate: FrameRate, has_sound: bool) -> Value {
     let time = |frames: f64| json!({ "OTIO_SCHEMA": "RationalTime.1", "rate": rate.fps(), "value": frames });
     let clip = |clip: &Clip| {
-        let [start, duration] = [rate.frame_of_day(clip.frames.first).into(), clip.frames.count() as f64].map(time);
+        let [start, duration] = [rate.timecode(clip.frames.first).frame() as f64, clip.frames.count() as f64].map(time);
         let range = json!({ "OTIO_SCHEMA": "TimeRange.1", "start_time": start, "duration": duration });
         json!({
             "OTIO_SCHEMA": "Clip.1",

@@ -6,13 +6,14 @@ use eframe::egui::ViewportBuilder;
 use eframe::egui_wgpu::WgpuConfiguration;
 use walla_base::{Diagnostic, Result};
 
+use crate::app::Performer;
 use crate::wheels::Osc;
 use crate::{App, Gpu, Request};
 
 const WITHOUT: &str = "`walla view SHOT --playblast X.mp4` needs no window";
 
-/// Shows a shot until its window is closed. `osc` is where to listen for wheels.
-pub fn open_window(request: Request, osc: Option<&str>) -> Result<()> {
+/// Shows a shot until its window is closed. `osc` is where to listen for wheels, and `live` who streams perform.
+pub fn open_window(request: Request, osc: Option<&str>, live: &[String]) -> Result<()> {
     // Any other fault of the shot is shown in the window, to be mended.
     std::fs::metadata(&request.shot).map_err(|error| Diagnostic::io("read", &request.shot, &error))?;
     let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
@@ -34,6 +35,7 @@ pub fn open_window(request: Request, osc: Option<&str>) -> Result<()> {
     };
     let mut app = App::new(request, &gpu)?;
     app.listen(osc);
+    app.performers = live.iter().map(|typed| Performer::new(typed)).collect::<Result<_>>()?;
     // winit panics if a library that it loads is missing. Once the window is open, a panic is a fault of ours.
     let mut usual = Some(std::panic::take_hook());
     std::panic::set_hook(Box::new(|_| ()));

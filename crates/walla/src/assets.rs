@@ -1,6 +1,7 @@
 //! Reads what a shot names, whether it is a file or built in.
 
 use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, nearest_name};
+use walla_formats::MarkerFile;
 use walla_rig::Character;
 use walla_shot::{Asset, Source};
 
@@ -55,6 +56,7 @@ pub(crate) fn place_of(source: &Source) -> Place {
 /// The characters of a file or of the stock.
 pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
     match &source.asset {
+        Asset::File(path) if MarkerFile::is_one(path) => crate::capture::actors(path, diagnostics),
         Asset::File(path) => walla_formats::read_characters(path, diagnostics),
         Asset::Stock(name) if name == "people" => Ok(walla_stock::people()),
         Asset::Stock(name) if name == "elf" => Ok(vec![walla_stock::elf()]),

@@ -103,7 +103,7 @@ fn short_name(name: &str) -> &str {
     name.rsplit('|').next().unwrap_or(name)
 }
 
-fn clips_of(source: &Source, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Vec<TakeSource> {
+pub(crate) fn clips_of(source: &Source, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Vec<TakeSource> {
     let Some(characters) = loaded.get(&source.asset) else { return Vec::new() };
     let every =
         || characters.iter().flat_map(|character| (0..character.clips.len()).map(move |clip| (character, clip)));

@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 11] = [
+const EXAMPLES: [(&str, &str); 12] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("portrait", include_str!("../shots/portrait.toml")),
@@ -18,6 +18,7 @@ const EXAMPLES: [(&str, &str); 11] = [
     ("herd", include_str!("../shots/herd.toml")),
     ("charge", include_str!("../shots/charge.toml")),
     ("hero", include_str!("../shots/hero.toml")),
+    ("stage", include_str!("../shots/stage.toml")),
     ("million", include_str!("../shots/million.toml")),
 ];
 
@@ -35,6 +36,9 @@ pub fn new_shot(folder: impl AsRef<Path>, example: Option<&str>) -> Result<PathB
         return Err(Error(
             error.hint(format!("run it with `walla run {}`, or choose another folder", path.display())).into(),
         ));
+    }
+    if name == "stage" {
+        crate::capture::write_example(folder.as_ref()).map_err(Error)?;
     }
     Ok(path)
 }

@@ -16,7 +16,7 @@ use crate::Watcher;
 use crate::describe::{bytes_per_agent_frame, rounded};
 use crate::watcher::Watching;
 
-/// Describes a take, a character, a set, a shot or a cache, as docs/commands.md lists.
+/// Describes a take, markers, a character, a set, a cut, a shot or a cache, as docs/commands.md lists.
 pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<Value> {
     let path = path.as_ref();
     Watching(watcher).over(|diagnostics| match walla_formats::format_of(path).as_str() {
@@ -24,6 +24,8 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         "walla" => cache(path),
         point_cache::EXTENSION => points(path),
         CameraTake::EXTENSION => with_cameras(path, take, diagnostics),
+        "c3d" | "trc" => crate::capture::describe_markers(path, diagnostics),
+        "edl" | "otio" => crate::capture::describe_cut(path, None, diagnostics),
         "obj" => set(path, diagnostics),
         "bvh" => character(path, diagnostics),
         "abc" => with_cameras(path, set, diagnostics),
@@ -37,7 +39,7 @@ pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<V
         }
         _ => {
             let error = Diagnostic::error("Walla does not read this kind of file").at(Place::file(path));
-            Err(error.hint("it reads .abc, .bvh, .fbx, .gltf, .glb, .obj, .usd, .toml shots, .take cameras, and .walla and .wpc caches").into())
+            Err(error.hint("it reads .abc, .bvh, .c3d, .edl, .fbx, .gltf, .glb, .obj, .otio, .trc, .usd, .toml shots, .take cameras, and .walla and .wpc caches").into())
         }
     })
 }
@@ -92,6 +94,7 @@ fn character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
     }
     diagnostics.extend(own);
     let mut report = figure(character, survey);
+    walla_formats::slate::read(path)?.into_iter().for_each(|start| report["timecode"] = start.to_string().into());
     if all.len() > 1 {
         report["bodies"] = all.iter().map(|one| one.name.as_str()).collect();
     }

@@ -13,6 +13,8 @@
 
 mod assets;
 mod binding;
+#[doc(hidden)]
+pub mod capture;
 mod casting;
 mod checking;
 mod clip_list;

@@ -14,7 +14,7 @@ use walla_sim::Journal;
 
 use crate::checking::story_of;
 use crate::edits::Touched;
-pub use crate::lettering::{LETTER, letter};
+pub use crate::lettering::burn_in;
 use crate::sets::hand_over;
 use crate::store::Key;
 use crate::watcher::Watching;

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use serde_json::{Map, Value, json};
 use walla_anim::{Clip, ClipId, Playhead, Root};
 use walla_base::math::{direction_of, from_facing, raised};
-use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Space, Time, files};
+use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Time, files};
 use walla_crowd::{Agent, CacheWriter, Clock, Crowd, Group, Member, Recipe, RootKey, Roster, Span, Stretch, plant};
 use walla_geom::{Material, Mesh, MeshPiece};
 use walla_mocap::{ClipFacts, leg_name};
@@ -84,7 +84,7 @@ impl Shot<'_> {
 }
 
 /// A user's name as part of a file's. What a file system might refuse is spelled out, so that no two collide.
-fn file_name(name: &str) -> String {
+pub(crate) fn file_name(name: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || " _-".contains(c);
     name.chars().map(|c| if is_plain(c) { c.to_string() } else { format!("%{:02X}", u32::from(c)) }).collect()
 }
@@ -116,20 +116,7 @@ fn described(facts: &ClipFacts, clip: &Clip) -> Value {
 fn strip(prepared: &Prepared, clip: ClipId, finish: Finish, scratch: &Path) -> Result<Picture> {
     let (clock, frames) = (Clock::new(FrameRate::FILM, 0), FrameRange { first: 0, last: 0 });
     let groups = vec![Group { agents: 0..POSES as u32, ..Group::default() }];
-    let agents = vec![Agent::default(); POSES];
-    let roster = Roster {
-        clock,
-        frames,
-        space: Space::default(),
-        seed: 0,
-        groups,
-        agents,
-        looks: Vec::new(),
-        tracks: Vec::new(),
-        edits: Vec::new(),
-        assets: Vec::new(),
-        held: Vec::new(),
-    };
+    let roster = Roster::plain(clock, frames, groups, vec![Agent::default(); POSES]);
     let recipes: Vec<_> = (0..POSES).map(|pose| recipe(prepared, clip, pose, &roster)).collect();
     let folder = tempfile::tempdir_in(scratch).map_err(|error| walla_base::Diagnostic::io("write", scratch, &error))?;
     let path = folder.path().join("strip.walla");

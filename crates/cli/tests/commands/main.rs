@@ -1,5 +1,6 @@
 //! Runs the real binary.
 
+mod capture;
 mod farms;
 mod interruptions;
 mod packs;

@@ -3,6 +3,7 @@
 mod inspector;
 mod keys;
 mod navigation;
+mod performers;
 mod shooting;
 mod sidebar;
 mod tasks;
@@ -28,6 +29,7 @@ use crate::stage::Stage;
 use crate::wheels::Osc;
 use crate::{Gpu, Request};
 use navigation::Orbit;
+pub(crate) use performers::Performer;
 use shooting::Shooting;
 use tasks::Outcome;
 use tools::Hand;
@@ -65,6 +67,7 @@ pub struct App {
     story: Option<serde_json::Value>,
     nudge: Option<Nudge>,
     pub(crate) shooting: Shooting,
+    pub(crate) performers: Vec<Performer>,
     /// The frames for a delay, and the size of a new group.
     amounts: (i32, u32),
     shows_keys: bool,
@@ -96,6 +99,7 @@ impl App {
             story: None,
             nudge: None,
             shooting: Shooting::default(),
+            performers: Vec::new(),
             amounts: (12, 20),
             shows_keys: false,
             last_frame: Default::default(),
@@ -174,7 +178,10 @@ impl App {
 impl eframe::App for App {
     /// A take that is being recorded is kept.
     fn on_exit(&mut self) {
-        self.stage.clone().into_iter().for_each(|stage| self.cut(&stage));
+        if let Some(stage) = self.stage.clone() {
+            self.cut(&stage);
+            self.cut_streams(&stage);
+        }
     }
 
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
@@ -189,6 +196,7 @@ impl eframe::App for App {
         if let Some(stage) = self.stage.clone() {
             self.keys(ui, &stage);
             self.find_overlays(&stage);
+            self.follow_streams(&stage);
             Panel::top("tools").show(ui, |ui| self.toolbar(ui, &stage));
             Panel::bottom("time").show(ui, |ui| self.timeline(ui, &stage));
             Panel::left("show").resizable(false).exact_size(176.0).show(ui, |ui| self.sidebar(ui, &stage));
@@ -207,7 +215,8 @@ impl eframe::App for App {
             CentralPanel::default_margins().show(ui, |ui| self.opening(ui));
         }
         self.key_list(ui.ctx());
-        if self.transport.pace().is_some() || self.hand.tool == Tool::Operate || drawn != self.drawn() {
+        let is_live = self.hand.tool == Tool::Operate || !self.performers.is_empty();
+        if self.transport.pace().is_some() || is_live || drawn != self.drawn() {
             ui.ctx().request_repaint();
         } else if self.is_busy() || self.shooting.devices.osc.is_some() {
             ui.ctx().request_repaint_after(GLANCE);

@@ -21,6 +21,9 @@ impl App {
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.add_space(4.0);
+            if !self.performers.is_empty() {
+                self.streams_panel(ui, stage);
+            }
             ui.strong("Show");
             for ((overlay, name, what), key) in Overlay::ALL.into_iter().zip(1..) {
                 let mut is_on = self.request.overlays.contains(&overlay);

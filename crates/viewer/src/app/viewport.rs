@@ -198,6 +198,7 @@ impl App {
             overlays: self.request.overlays.iter().copied().chain(self.hand.overlays()).collect(),
             selection: if self.hand.tool == Tool::Operate { Arc::default() } else { self.selection.clone() },
             nudge: self.nudge.clone(),
+            live: self.live(),
             plate: plate.clone().ok().flatten(),
             line_scale: scale,
         };

@@ -17,7 +17,7 @@ mod wardrobe;
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 pub use kit::Kit;
 pub use marks::{Ink, Marks, Pen, ring};
 pub use painter::Painter;
@@ -25,7 +25,7 @@ pub use solids::Solid;
 pub use textures::upload;
 pub use troupe::{Seen, Troupe};
 use walla_base::Time;
-use walla_crowd::{AgentId, Crowd};
+use walla_crowd::{AgentId, Crowd, Effect, RootKey};
 
 use crate::eye::Eye;
 use crate::overlays::Overlays;
@@ -52,6 +52,18 @@ impl Nudge {
     }
 }
 
+/// An agent that a stream performs.
+#[derive(Clone, PartialEq)]
+pub struct Live {
+    pub agent: AgentId,
+    /// world_from_agent, and its pelvis in the world.
+    pub position: Vec3,
+    pub rotation: Quat,
+    pub middle: Vec3,
+    /// As [`Crowd::perform`] takes it.
+    pub performance: Arc<(RootKey, Vec<Effect>)>,
+}
+
 /// All that a picture of a stage depends on.
 #[derive(Clone, PartialEq)]
 pub struct Framing {
@@ -64,6 +76,7 @@ pub struct Framing {
     pub overlays: Overlays,
     pub selection: Arc<[AgentId]>,
     pub nudge: Option<Nudge>,
+    pub live: Vec<Live>,
     pub plate: Option<Plate>,
     /// Pixels in a point of a line's width.
     pub line_scale: f32,
@@ -75,7 +88,18 @@ impl Framing {
 
     /// With nothing added, and every pose exact.
     pub fn plain(eye: Eye, frame: f64) -> Self {
-        let (overlays, selection, nudge, plate) = Default::default();
-        Self { eye, frame, detail: Self::DETAIL, exact: usize::MAX, overlays, selection, nudge, plate, line_scale: 1.0 }
+        let (overlays, selection, nudge, live, plate) = Default::default();
+        Self {
+            eye,
+            frame,
+            detail: Self::DETAIL,
+            exact: usize::MAX,
+            overlays,
+            selection,
+            nudge,
+            live,
+            plate,
+            line_scale: 1.0,
+        }
     }
 }

@@ -15,7 +15,7 @@ use super::pool::{Pool, Word};
 use super::poses::{SharedPoses, write_joints};
 use super::queue::Queue;
 use super::wardrobe::Wardrobe;
-use super::{Framing, Kit};
+use super::{Framing, Kit, Live};
 
 /// One who rides or has layers would show a shared pose as much as one who is this many times as near.
 const DEPARTING: f32 = 8.0;
@@ -134,21 +134,26 @@ impl Troupe {
                 queue.fill(&kit.gpu, (seen, wardrobe), &cascades);
                 kit.gpu.refill(buffer, placements);
             };
-            rayon::join(send, || pose((crowd, time), (seen, wardrobe), &rooms, &mut own_poses));
+            rayon::join(send, || pose((crowd, time, &framing.live), (seen, wardrobe), &rooms, &mut own_poses));
             self.pool.send(&kit.gpu, &own_poses);
             self.own_poses = own_poses;
             Ok(cascades)
         })
     }
 
-    fn survey(&mut self, Framing { eye, detail, .. }: &Framing, time: Time, to_sun: Vec3) {
+    fn survey(&mut self, Framing { eye, detail, live, .. }: &Framing, time: Time, to_sun: Vec3) {
         let (sides, allowed, half_shadow) = (eye.sides(), detail * eye.pixel(), 0.5 / to_sun.y.max(LOW_SUN));
         let look = |scratch: &mut Pose, (at, placement): (usize, &mut Placement)| {
             let (agent, Stature { scale, height, mut radius }) = (AgentId(at as u32), self.statures[at]);
-            let sketch = self.crowd.sketch(agent, time, scratch)?;
+            let (mut sketch, live) =
+                (self.crowd.sketch(agent, time, scratch)?, live.iter().find(|own| own.agent == agent));
+            live.into_iter()
+                .for_each(|own| (sketch.position, sketch.rotation) = (own.position.as_dvec3(), own.rotation));
             let position = (sketch.position - eye.view.position).as_vec3();
             let mut middle = position + Vec3::Y * (0.5 * height.0);
-            if sketch.is_keyed {
+            if let Some(own) = live {
+                middle = own.middle - eye.position();
+            } else if sketch.is_keyed {
                 let bounds = self.crowd.bounds(agent, Interval::at(time));
                 (middle, radius) = (bounds.centre() - eye.position(), radius.max(0.5 * bounds.size().length()));
             }
@@ -166,7 +171,7 @@ impl Troupe {
                 radius,
                 distance,
                 level,
-                urgency: height.0 / distance * if sketch.departs { DEPARTING } else { 1.0 },
+                urgency: live.map_or(height.0 / distance * if sketch.departs { DEPARTING } else { 1.0 }, |_| f32::MAX),
                 sunk: sketch.sunk * scale,
                 moments: sketch.clips.map(|at| self.shared.moment(player, at)),
             })
@@ -256,7 +261,7 @@ impl Troupe {
 
 /// Writes the joints and the morphs' weights of the first who are seen, one after another.
 fn pose(
-    (crowd, time): (&Crowd, Time),
+    (crowd, time, live): (&Crowd, Time, &[Live]),
     (seen, wardrobe): (&[Seen], &Wardrobe),
     rooms: &[[usize; 2]],
     mut words: &mut [Word],
@@ -264,7 +269,10 @@ fn pose(
     let rooms: Vec<_> =
         rooms.iter().filter_map(|&[joints, all]| Some(words.split_off_mut(..all)?.split_at_mut(joints))).collect();
     rooms.into_par_iter().zip(seen).with_min_len(16).for_each_init(Pose::default, |pose, ((joints, weights), seen)| {
-        crowd.pose_for_level(seen.agent, time, seen.level, pose);
+        match live.iter().find(|own| own.agent == seen.agent) {
+            Some(own) => crowd.perform(seen.agent, time, &own.performance, pose),
+            None => crowd.pose_for_level(seen.agent, time, seen.level, pose),
+        }
         write_joints(pose, crowd.cast(seen.agent).wardrobe.is_dual, joints);
         weights.fill([0; 4]);
         wardrobe.players[wardrobe.player_of[seen.agent.index()] as usize]

@@ -2,6 +2,7 @@
 
 mod desk;
 mod directing;
+mod performing;
 mod pictures;
 mod playing;
 mod shooting;

@@ -1,12 +1,13 @@
 //! Gamepads and OSC, as turns of the wheels.
 
-use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
+use std::net::{SocketAddr, UdpSocket};
 
 use gilrs::{Axis, Button, EventType, Gilrs};
 use glam::{Quat, Vec3, Vec4};
-use rosc::{OscMessage, OscPacket, OscType};
+use rosc::OscMessage;
 use walla_anim::Rigid;
-use walla_base::{Diagnostic, Result};
+use walla_base::Result;
+use walla_formats::osc;
 
 const WHEELS: [&str; 4] = ["pan", "tilt", "roll", "zoom"];
 /// Beside those, with the way that each turns its wheel.
@@ -16,8 +17,6 @@ const STICKS: [(Axis, f32); 4] =
 const STICK_RATE: f32 = 2.0;
 /// No more packets than this are read for one picture, so that a flood cannot hold the window.
 const MOST_PACKETS: usize = 4096;
-/// A number beyond this is no wheel's and no tracker's.
-const LARGEST: f32 = 1e6;
 
 /// What an operator did.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,15 +42,7 @@ pub struct Osc {
 impl Osc {
     /// `typed` is `PORT` or `HOST:PORT`.
     pub fn bind(typed: &str) -> Result<Self> {
-        let found =
-            typed.parse::<u16>().map_or_else(|_| typed.to_socket_addrs(), |port| ("127.0.0.1", port).to_socket_addrs());
-        let bound = found
-            .and_then(|all| UdpSocket::bind(all.as_slice()))
-            .and_then(|own| own.set_nonblocking(true).map(|()| own));
-        let failed = |error| {
-            Diagnostic::error(format!("cannot listen for OSC on {typed:?}: {error}")).hint("write PORT or HOST:PORT")
-        };
-        Ok(Self { socket: bound.map_err(failed)?, places: [None; 4], rates: Vec4::ZERO })
+        Ok(Self { socket: osc::listen(typed, |own| own.set_nonblocking(true))?, places: [None; 4], rates: Vec4::ZERO })
     }
 
     pub fn address(&self) -> Option<SocketAddr> {
@@ -60,15 +51,7 @@ impl Osc {
 
     /// Whatever is not understood is passed over.
     fn hear(&mut self, OscMessage { addr, args }: OscMessage) -> Option<Signal> {
-        let number = |own: OscType| match own {
-            OscType::Float(number) => Some(number),
-            OscType::Double(number) => Some(number as f32),
-            OscType::Int(number) => Some(number as f32),
-            OscType::Bool(is_on) => Some(is_on.into()),
-            _ => None,
-        };
-        let numbers =
-            args.into_iter().map(|own| number(own).filter(|own| own.abs() <= LARGEST)).collect::<Option<Vec<_>>>()?;
+        let numbers = args.iter().map(osc::number).collect::<Option<Vec<_>>>()?;
         let wheel = |name: &str| WHEELS.iter().position(|own| *own == name);
         match (addr.strip_prefix("/walla/")?, &numbers[..]) {
             // A button sends 0 as it is let go.
@@ -97,13 +80,7 @@ impl Osc {
         let mut bytes = [0; 4096];
         for _ in 0..MOST_PACKETS {
             let Ok(length) = self.socket.recv(&mut bytes) else { return };
-            let mut packets = Vec::from_iter(rosc::decoder::decode_udp(&bytes[..length]).map(|own| own.1));
-            while let Some(packet) = packets.pop() {
-                match packet {
-                    OscPacket::Message(message) => signals.extend(self.hear(message)),
-                    OscPacket::Bundle(bundle) => packets.extend(bundle.content.into_iter().rev()),
-                }
-            }
+            signals.extend(osc::messages(&bytes[..length]).filter_map(|message| self.hear(message)));
         }
     }
 }
@@ -149,6 +126,8 @@ impl Devices {
 
 #[cfg(test)]
 mod tests {
+    use rosc::OscType;
+
     use super::*;
 
     #[test]
