@@ -19,7 +19,7 @@ group = [{ count = 10000, place = { box = [[-70, 0, -70], [70, 0, 70]] }, cue = 
 
 def played(shot: Shot, poses: str, pictures: int) -> tuple[float, str]:
     """The median milliseconds, and the rest in words."""
-    program = viewer().with_name("examples") / "view_bench"
+    program = viewer(shot.profile).with_name("examples") / "view_bench"
     os.environ["RAYON_NUM_THREADS"] = "2"
     gpu, *lines = run(program, shot.path, shot.work, pictures, poses, *shot.overrides).output.strip().splitlines()
     del os.environ["RAYON_NUM_THREADS"]
@@ -46,7 +46,9 @@ def measure(shot: Shot) -> list[Figure]:
     shot.walla("sim")
     usual = {name: played(shot.changed(*camera), "usual", PICTURES) for name, camera in CAMERAS.items()}
     (shot.work / "stock.toml").write_text(STOCK)
-    usual["stock people"] = played(Shot(shot.work / "stock.toml", shot.work), "usual", PICTURES // 2)
+    usual["stock people"] = played(
+        Shot(shot.work / "stock.toml", shot.work, profile=shot.profile), "usual", PICTURES // 2
+    )
     large = scaled(shot, 100_000).changed("frames=[1,24]", "camera.position=[0,285,520]", "camera.look_at=[0,0,92]")
     exact, usd = played(shot.changed(*CAMERAS["all in view"]), "exact", PICTURES // 4), usd_milliseconds(shot)
     return [
