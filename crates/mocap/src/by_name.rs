@@ -24,7 +24,12 @@ impl Bones<'_> {
     fn bone_above(&self, joint: JointId, join_segments: bool) -> Option<JointId> {
         let mut above = self.skeleton.lineage(joint).skip(1).filter(|&each| !self.name(each).is_twist());
         let nearest = above.find(|&each| self.distance(each, joint) > self.tiny)?;
-        let segment = |each: &JointId| join_segments && self.name(*each).key == self.name(nearest).key;
+        // One that begins on the trunk's own joint only leads to the limb, as LHipJoint does to LeftHip.
+        let leads = |each: JointId| {
+            let parent = self.skeleton[each].parent;
+            parent.is_some_and(|parent| self.name(parent).side.is_none() && self.distance(each, parent) <= self.tiny)
+        };
+        let segment = |&each: &JointId| join_segments && self.name(each).key == self.name(nearest).key && !leads(each);
         Some(above.take_while(segment).last().unwrap_or(nearest))
     }
 
