@@ -20,7 +20,9 @@ def large_take(path: Path, walla: str) -> None:
     markers, _, first, last = struct.unpack_from("<4H", source, 2)
     start, count = 512 * (struct.unpack_from("<H", source, 16)[0] - 1), last - first + 1
     points = np.frombuffer(source, "<f4", count * markers * 4, start).reshape(count, markers, 4)
-    points = np.concatenate([points + np.float32([3000 * at, 0, 0, 0]) for at in range(ACTORS)], 1).reshape(count, -1)
+    points = np.concatenate([points + np.array([3000 * at, 0, 0, 0], "<f4") for at in range(ACTORS)], 1).reshape(
+        count, -1
+    )
     rows = np.pad(np.concatenate([points, points[::-1]]), ((0, 0), (0, 560)))
     laps = LARGE_BYTES // rows.nbytes + 1
     names = json.loads(run(walla, "inspect", KARATE, "--json").output)["labels"]

@@ -14,12 +14,12 @@ from test_usd import Case
 
 # Pieces of four walks, each about 3 m long: a take, and its first frame and its length at 24 fps.
 PIECES = [
-    ("16_15", 12, 66),
-    ("16_21", 8, 43),
+    ("16_15", 14, 66),
+    ("16_21", 10, 43),
     ("16_47", 14, 56),
-    ("02_01", 4, 60),
-    ("16_15", 22, 66),
-    ("16_47", 20, 56),
+    ("16_15", 12, 66),
+    ("16_47", 12, 56),
+    ("02_01", 6, 60),
 ]
 SMOOTH = ("--want", "natural", "lockstep<=100", "overlap<=100")
 

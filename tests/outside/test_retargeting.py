@@ -22,9 +22,9 @@ HANGING = [(0.24 * side, 0.9, 0.06, 90) for side in (1, -1)]
 HELD = (70, 90, 110)
 
 
-def reaching(side, wrist):
+def reaching(side, wrist, way=(0.08, 0.1, -0.12)):
     """A hand that goes to a place by frame 60 and leaves it after frame 120, by way of somewhere over it."""
-    over = np.add(wrist, [0.08 * (1, -1)[side], 0.1, -0.12, 0])
+    over = np.add(wrist, [way[0] * (1, -1)[side], *way[1:], 0])
     return eased(
         180,
         (0, HANGING[side]),
@@ -81,7 +81,7 @@ class Figures:
 
 
 def apart(a, b):
-    return cKDTree(a).query(b)[0].min()
+    return cKDTree(a).query(b, distance_upper_bound=0.025)[0].min()
 
 
 class Retargeting(Case):
@@ -109,6 +109,13 @@ class Retargeting(Case):
         for own in made:
             with self.subTest(own["file"]):
                 assert_judged(self, own["file"], "--want", "sink<=2")
+        for own in walla("retarget", *folders, "--to", MAN, "-o", self.work / "other", "--format=bvh", "--fps=6")[
+            "files"
+        ]:
+            with self.subTest("its legs are not crossed", file=own["file"]):
+                joints = read_bvh(own["file"])
+                hips, feet = (joints[f"{name}_l"] - joints[f"{name}_r"] for name in ("thigh", "foot"))
+                self.assertGreater(np.median((hips * feet).sum(1)), 0)
 
     def test_a_hand_stays_on_a_table_that_was_built_larger_or_smaller(self):
         take = write_actor(self.work / "table.bvh", [resting(0), reaching(1, (-0.15, 1.03, 0.33, 0))])
@@ -136,7 +143,9 @@ class Retargeting(Case):
         clap = write_actor(
             self.work / "clap.bvh", [reaching(0, (0.025, 1.2, 0.3, 90)), reaching(1, (-0.025, 1.2, 0.3, 90))]
         )
-        pat = write_actor(self.work / "pat.bvh", [resting(0), reaching(1, (-0.11, 1.64, -0.06, 90))])
+        pat = write_actor(
+            self.work / "pat.bvh", [resting(0), reaching(1, (-0.09, 1.66, -0.05, 90), (0.35, -0.15, 0.35))]
+        )
         for name, character in CHARACTERS.items():
             for take, other in ((clap, "handl"), (pat, "head")):
                 with self.subTest(name, other=other):
@@ -161,7 +170,8 @@ class Retargeting(Case):
                 angle = max(np.degrees(np.arccos(to @ ahead / np.linalg.norm(to))) for to, ahead in ways)
                 print(f"\n{name}: {100 * gap:.2f} cm from the other's hand, and {angle:.1f} degrees from their head")
                 self.assertLess(gap, 0.02)
-                self.assertLess(angle, 8)
+                # The smallest would have to look further up than a neck goes, and the knight's head reaches over the other's.
+                self.assertLess(angle, {"0.6 m": 15, "knight": 15}.get(name, 4))
 
     def test_a_giant_takes_longer_and_every_format_is_written(self):
         usual, slow = (
@@ -172,7 +182,16 @@ class Retargeting(Case):
         self.assertEqual(validator_errors(self.work / "giant.glb"), [])
         made = walla("retarget", WALKS[0], "--to", MAN, "-o", self.work / "man.bvh", "--fps=6", "--preview", "--draft")
         self.assertAlmostEqual(read_bvh(made["file"])["head"][:, 1].mean(), 160, delta=12)
-        probe = "ffprobe -v error -count_frames -show_entries stream=width,nb_read_frames -of csv=p=0".split()
+        probe = [
+            "ffprobe",
+            "-v",
+            "error",
+            "-count_frames",
+            "-show_entries",
+            "stream=width,nb_read_frames",
+            "-of",
+            "csv=p=0",
+        ]
         self.assertEqual(subprocess.check_output([*probe, made["movie"]], text=True).strip(), f"648,{made['frames']}")
 
     def test_a_batch_reports_every_bad_take_and_writes_the_rest(self):

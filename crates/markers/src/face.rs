@@ -22,6 +22,11 @@ const LEAST_TRAVEL: f32 = 0.002;
 const DOUBT: f32 = 0.0001;
 /// Markers that lie further from the head's skin than this, on average, are not on a face. Metres.
 const FURTHEST: f32 = 0.008;
+/// Markers that lie nearer than this, on average, are on their own actor's head. Metres.
+const OWN_HEAD: f32 = 0.001;
+/// A lid's marker goes down by at least so many metres and comes back, each within so many seconds.
+const LEAST_DIP: f32 = 0.003;
+const BLINKING: f32 = 0.15;
 /// What a control does more often in a second is noise, unless it is sudden.
 const CUTOFF: f32 = 6.0;
 /// A lid that goes down by this share of the head's own blink has blinked.
@@ -118,6 +123,16 @@ fn neutral(seen: &Cloud, filled: &Cloud, (markers, first): (&[usize], usize), fp
     (0..markers.len()).map(mean).collect()
 }
 
+/// How far a marker goes along a way and comes back, as quickly as a lid does.
+fn dip(frames: &[Vec<Vec3>], marker: usize, way: Vec3, fps: f32) -> f32 {
+    let half = ((BLINKING * fps) as usize).max(1);
+    let dips = frames.windows(2 * half + 1).map(|own| {
+        let [before, now, after] = [0, half, 2 * half].map(|at| own[at][marker].dot(way));
+        (now - before).min(now - after)
+    });
+    dips.fold(0.0, f32::max)
+}
+
 /// Takes out of each shape the small rigid move of some points that is nearest to it.
 fn without_rigid_moves(shapes: &mut [Vec<Vec3>], points: &[Option<Vec3>]) {
     let mode = |at: usize, point: Vec3| if at < 3 { Vec3::AXES[at] } else { Vec3::AXES[at - 3].cross(point) };
@@ -177,8 +192,24 @@ impl Face {
             .map(|&point| if is_seen(point) { head.moves_at(point) } else { vec![Vec3::ZERO; UNITS] })
             .collect();
         let mut lids = vec![None; neutral.len()];
+        let steady = |frame: usize| {
+            let points: Vec<_> = seen.some(markers, frame).iter().map(|own| own * laying.scale).collect();
+            let fit = plain_fit(&points, &neutral);
+            points.iter().map(|&own| fit.map_or(Vec3::NAN, |fit| fit.point(own))).collect()
+        };
+        let steadied: Vec<_> = (0..seen.frames()).filter(|_| distance > OWN_HEAD).map(steady).collect();
         for (side, blink) in [Channel::BLINK, Channel::BLINK.on(1)].into_iter().enumerate() {
             let (edge, travel) = head.peak(blink);
+            let near = (0..neutral.len()).filter(|&at| distance > OWN_HEAD && neutral[at].distance(edge) < 1.5 * LID.1);
+            let dips: Vec<_> = near.map(|at| (at, dip(&steadied, at, travel.normalize_or_zero(), fps))).collect();
+            let deepest = dips.iter().fold(0.0, |most, own| own.1.max(most));
+            if deepest > LEAST_DIP {
+                // The head is not the actor's, so the markers themselves have to show which are on a lid.
+                for (at, dip) in dips.into_iter().filter(|own| own.1 > 0.5 * deepest) {
+                    (lids[at], moves[at][blink.index()]) = (Some(side), travel.normalize_or_zero() * dip);
+                }
+                continue;
+            }
             lids.iter_mut()
                 .zip(&moves)
                 .filter(|own| own.1[blink.index()].length() > LID.0 * travel.length())

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::Vec3;
+use walla_base::series::quantile;
 
 use crate::body::{PARTS, TRUNK_PARTS};
 use crate::cloud::{Cloud, is_seen, leeway, spread};
@@ -63,6 +64,9 @@ impl Labeller<'_> {
                     &mut spare.clone(),
                     &Kinship::among(if self.pose.is_empty() { cloud } else { &posed }, &|a, b| self.may_tie(a, b)),
                 );
+                for [a, b] in self.untangle(&mut trial, &markers) {
+                    cloud.0.swap(a, b);
+                }
                 learnt = Some(Kinship::learn(&trial, self.owners));
             }
             known
@@ -70,6 +74,30 @@ impl Labeller<'_> {
                 .into_iter()
                 .for_each(|kinship| self.follow(cloud, (&markers, first), &mut spare, kinship));
         }
+    }
+
+    /// Two points that are close in one pose may get each other's labels, and motion shows that. Exchanges whole tracks
+    /// that then keep the pose's distances to their own bones much better, and gives those pairs.
+    fn untangle(&self, cloud: &mut Cloud, markers: &[usize]) -> Vec<[usize; 2]> {
+        let pairs = markers.iter().flat_map(|&a| markers.iter().filter(move |&&b| a < b).map(move |&b| [a, b]));
+        let mut exchanged = Vec::new();
+        for pair @ [a, b] in pairs.filter(|&[a, b]| !self.pose.is_empty() && self.bones[a] != self.bones[b]) {
+            let strain = |marker: usize, track: usize| {
+                let mates =
+                    markers.iter().filter(|&&own| !pair.contains(&own) && self.bones[own] == self.bones[marker]);
+                let errors = mates.flat_map(|&mate| {
+                    let (length, tracks) = (self.pose[marker].distance(self.pose[mate]), &cloud.0);
+                    spread(cloud.frames(), 2 * SEARCHED)
+                        .map(move |at| (tracks[track][at].distance(tracks[mate][at]) - length).abs())
+                });
+                quantile(errors.filter(|own| !own.is_nan()), 0.75).unwrap_or(f32::NAN)
+            };
+            if strain(a, b) + strain(b, a) < 0.4 * (strain(a, a) + strain(b, b)) {
+                cloud.0.swap(a, b);
+                exchanged.push(pair);
+            }
+        }
+        exchanged
     }
 
     /// In one pose, a hand that hangs by a hip looks as firmly tied to that as to its own arm.

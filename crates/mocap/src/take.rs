@@ -63,7 +63,7 @@ pub(crate) struct Cut {
     pub duration: f32,
     /// Steps from the first sample to the last.
     pub steps: usize,
-    trim: Trim,
+    pub trim: Trim,
 }
 
 impl Cut {

@@ -24,9 +24,9 @@ impl Actor<'_> {
     /// Each of `sights` is where something was on each sample, and where it is. Gives the seconds for which it looks at any.
     pub(super) fn keep_eye_line(&mut self, sights: &[&[[Vec3; 2]]]) -> f32 {
         let (neck, head, mut seconds) = (&self.player.profile.anatomy.neck, self.captured_skin.0[HEAD].joint, 0.0);
-        // A head moves as it turns, so a second round takes up the rest.
+        // A head moves as it turns, so further rounds take up the rest.
         let mut turned = vec![Quat::IDENTITY; self.stances.len()];
-        for _ in (0..2).filter(|_| !sights.is_empty()) {
+        for _ in (0..4).filter(|_| !sights.is_empty()) {
             seconds = 0.0;
             let wanted = |(at, heads): (usize, [Vec3; 2])| {
                 let ahead = self.captured[at].turns[head.index()] * Vec3::Z;

@@ -154,6 +154,7 @@ impl Actor<'_> {
             own.stand(fit, (self.roots[at], &lifted(at, dips[at])), &holds);
             self.stiffness.spread(&self.player.profile, &mut own);
             own.place(fit);
+            self.lift_toes(&mut own, &holds);
             own
         };
         self.stances = (0..left.len()).map(stance).collect();

@@ -1,11 +1,12 @@
-//! Keeps what a hand holds out of the ground. An actor's empty hand hangs where a short knight's sword would plough.
+//! Keeps what the actor did not have out of the ground: a short knight's sword would plough it, and so would long shoes.
 
 use glam::{Quat, Vec3};
+use walla_anim::Foothold;
 use walla_base::series::{envelope, smooth};
 
 use super::performance::Stance;
 use super::scene::Actor;
-use super::skin::HANDS;
+use super::skin::{HANDS, SHINS};
 
 /// A wrist tips what it holds by at most so many radians, in so many steps.
 const MOST_TIP: (f32, usize) = (0.8, 8);
@@ -26,6 +27,24 @@ impl Actor<'_> {
             .map(|&(joint, own)| turn * (stance.joints[joint.index()].point(own) - stance.at(hand.joint)));
         let lowest = arms.min_by(|a, b| a.y.total_cmp(&b.y))?;
         Some((lowest, soles.fold(f32::MAX, f32::min) + CLEARANCE * self.fit.scale - stance.at(hand.joint).y - lowest.y))
+    }
+
+    /// Bends toes up until they clear the ground under their feet. The stance has been placed, and is again.
+    pub(super) fn lift_toes(&self, stance: &mut Stance, holds: &[Foothold; 2]) {
+        for ((leg, shin), hold) in self.fit.legs.iter().zip(SHINS).zip(holds) {
+            let Some(toe) = leg.toe else { continue };
+            let across = stance.turns[toe.index()] * Vec3::X;
+            let needed = |own: &(_, Vec3)| {
+                let arm = stance.joints[toe.index()].point(own.1) - stance.at(toe);
+                let (depth, rise) = ((hold.place - stance.at(toe) - arm).dot(hold.normal), arm.cross(across));
+                // Only what is well ahead of the joint rises as it bends.
+                let lever = rise.dot(hold.normal);
+                if lever > 0.3 * leg.sole.ball.z { libm::atanf(depth / lever) } else { 0.0 }
+            };
+            let bend = self.player.skin.0[shin].held.iter().filter(|own| own.0 == toe).map(needed).fold(0.0, f32::max);
+            stance.turns[toe.index()] = Quat::from_axis_angle(across, -bend) * stance.turns[toe.index()];
+        }
+        stance.place(&self.fit);
     }
 
     /// Tips each wrist that has to be.

@@ -49,6 +49,9 @@ pub struct Joining {
     pub place: Option<Root>,
 }
 
+/// A slip, what it costs, and where the feet then are through a blend.
+type Choice = (f32, f32, Vec<Vec3>);
+
 /// A segment once its joins are settled.
 struct Run<'a> {
     own: Segment<'a>,
@@ -83,8 +86,8 @@ impl Run<'_> {
         self.own.take.at(time + stop(-time, -first.min(last)) - stop(time - duration, first.max(last) - duration))
     }
 
-    /// Each slip that it may take, with what that costs and where its limbs then are through a blend.
-    fn choices(&self, blend: &Range<f32>, most: f32) -> Vec<(f32, f32, Vec<Vec3>)> {
+    /// Each slip that it may take.
+    fn choices(&self, blend: &Range<f32>, most: f32) -> Vec<Choice> {
         let (steps, take) =
             ((most.min(CATCHING_UP.1 * self.reach() * self.own.speed.abs()) / SLIP_STEP) as i32, self.own.take);
         let choice = |slip: f32| {
@@ -149,10 +152,10 @@ impl Joining {
             let (blend, gained): (_, f32) =
                 (runs[at].blend.clone(), joins.iter().map(|own: &[f32; 3]| own[1] - own[2]).sum());
             let [out, into] = [&runs[at - 1], &runs[at]].map(|run| run.choices(&blend, self.slip));
-            let cost = |(a, b): (&(f32, f32, Vec<Vec3>), &(f32, f32, Vec<Vec3>))| {
+            let cost = |(a, b): (&Choice, &Choice)| {
                 (
                     a.1 + b.1
-                        + (0.5 * COSTS.0 * (gained + a.0 - b.0)).powi(2)
+                        + (COSTS.0 * (gained + a.0 - b.0)).powi(2)
                         + a.2.iter().zip(&b.2).map(|(a, b)| a.distance_squared(*b)).sum::<f32>() / a.2.len() as f32,
                     [a.0, b.0],
                 )

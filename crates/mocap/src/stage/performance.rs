@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use walla_anim::{Detail, Fit, MotionPose, Rigid, Root};
 use walla_base::math::{direction_of, heading_of};
 use walla_base::series::quantile;
-use walla_base::{Diagnostics, Result};
+use walla_base::{Diagnostic, Diagnostics, Result};
 use walla_rig::Channel;
 
 use crate::faces::Tracks;
@@ -80,6 +80,10 @@ impl Performance {
     pub fn new(take: &TakeSource, diagnostics: &mut Diagnostics) -> Result<Self> {
         let survey = Survey::new(&take.character, &take.reading)?;
         let (mut cut, raw) = (Cut::new(take, &survey, diagnostics)?, take.raw());
+        if cut.trim.glitch_frames > 1 && take.settings.range.is_none() {
+            let cause = format!("its first {} frames are left out, since a joint jumps there", cut.trim.first);
+            diagnostics.push(Diagnostic::warning(cause));
+        }
         let own_rate = take.settings.fps.unwrap_or(nominal_rate(raw));
         let rate = (own_rate * (SAMPLE_RATE / own_rate - 0.01).ceil().max(1.0)).min(FINEST);
         cut.steps = libm::roundf(cut.duration * rate) as usize;

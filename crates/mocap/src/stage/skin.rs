@@ -14,6 +14,7 @@ pub(super) const CHEST: usize = 1;
 pub(super) const BELLY: usize = 2;
 /// Left, then right. Each arm is its upper arm, its forearm and its hand, and each leg its thigh and its shin.
 pub(super) const HANDS: [usize; 2] = [9, 12];
+pub(super) const SHINS: [usize; 2] = [4, 6];
 pub(super) const NAMES: [&str; 13] = [
     "head",
     "chest",
@@ -43,7 +44,7 @@ pub(super) struct Part {
     /// Each in its own joint's space, and about how far apart they are.
     points: Vec<(JointId, Vec3)>,
     pub spacing: f32,
-    /// The outermost points of what it holds, each in its own joint's space.
+    /// The outermost points of what a hand holds, or of the foot under a shin, each in its own joint's space.
     pub held: Vec<(JointId, Vec3)>,
 }
 
@@ -143,7 +144,7 @@ impl Skin {
                             .skeleton
                             .lineage(joint)
                             .find_map(|above| part_of[above.index()])
-                            .filter(|part| HANDS.contains(part));
+                            .filter(|part| HANDS.contains(part) || SHINS.contains(part));
                         holder.into_iter().for_each(|hand| own.0[hand].held.extend(corners.map(|at| (joint, at))));
                     }
                 }

@@ -7,7 +7,7 @@ use glam::{Affine3A, IVec2, Vec3};
 use image::RgbImage;
 use image::imageops::{self, FilterType};
 use walla_anim::Rigid;
-use walla_base::math::{direction_of, plan, raised};
+use walla_base::math::{direction_of, heading_of, plan, raised};
 use walla_base::series::{envelope, smooth};
 use walla_base::{FrameRate, Keyed, Progress, Result};
 use walla_crowd::{AgentId, Crowd, Roster};
@@ -125,6 +125,15 @@ impl Staged {
     ) -> Result<()> {
         let (roster, size) = (self.crowd.roster(), SIZES[usize::from(company.staging.preview == Some(true))]);
         let (rate, count) = (roster.clock.rate, roster.frames.count() as usize);
+        // Two who face each other would hide each other from the front.
+        let heading = match &self.played.actors[..] {
+            [one, other, ..] => {
+                let apart = plan(one.path.iter().zip(&other.path).map(|(a, b)| a - b).sum());
+                let across = apart.perp() * apart.perp().dot(direction_of(heading + ASIDE)).signum();
+                heading_of(across) - 0.7 * ASIDE
+            }
+            _ => heading,
+        };
         // A large head puts the middle of a body far over its pelvis.
         let rise = |agent: AgentId| {
             Vec3::Y * (0.5 * self.crowd.member(agent).height - company.player(agent.index()).size() * HIPS)
