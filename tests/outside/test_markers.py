@@ -96,6 +96,16 @@ class Markers(Case):
                 self.assertEqual((labels, all(hits)), (self.labels, True))
                 self.assertLess(error, 10)
 
+    def test_a_swap_that_mirrors_the_waist_is_found_once_and_a_stamp_is_kept(self):
+        points, (left, right, heel) = (
+            self.points.copy(),
+            (self.labels.index(f"male:{own}") for own in ("LFWT", "RFWT", "LHEE")),
+        )
+        points[4450:4606, [left, right]] = points[4450:4606, [right, left]]
+        report, clean, _ = self.cleaned(points, self.labels)
+        self.assertEqual([own["frames"] for own in report["swaps"]], [[4451, 4606]])
+        self.assertLess(np.linalg.norm(clean - self.points, axis=2)[4440:4620, [left, right, heel]].max(), 0.012)
+
     def test_spikes_and_ghosts_are_thrown_out(self):
         points = self.points[:1200].copy()
         points[300, 4] += 0.06

@@ -1,6 +1,7 @@
 //! Gives points that have no labels to the markers that lack them.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use glam::Vec3;
 use walla_base::series::quantile;
@@ -19,6 +20,9 @@ const SEEDS: (f32, f32) = (0.12, 0.6);
 const FOUND_WITHIN: (f32, f32) = (0.2, 2.5);
 /// A marker that has just been found may be going this fast. Metres a second.
 const UNKNOWN_PACE: f32 = 4.0;
+
+/// Labels are checked over so many seconds either side of the pose, in turn: further off, more has gone wrong.
+const UNTANGLING: [f32; 3] = [2.0, 6.0, 90.0];
 
 /// Pairs markers with points, the cheapest first, and each once.
 pub(crate) fn pair_off(mut offers: Vec<(f32, usize, usize)>, mut paired: impl FnMut(usize, usize)) {
@@ -53,32 +57,25 @@ impl Labeller<'_> {
             let markers: Vec<_> = (0..self.owners.len()).filter(|&marker| self.owners[marker] == *owner).collect();
             let first = self.seed(cloud, &markers, &mut spare);
 
-            let mut learnt = None;
-            if known.is_none() {
-                // A first pass by the pose alone shows which distances really hold.
-                let mut trial = cloud.clone();
-                let posed = Cloud(self.pose.iter().map(|&point| vec![point]).collect());
-                self.follow(
-                    &mut trial,
-                    (&markers, first),
-                    &mut spare.clone(),
-                    &Kinship::among(if self.pose.is_empty() { cloud } else { &posed }, &|a, b| self.may_tie(a, b)),
-                );
-                for [a, b] in self.untangle(&mut trial, &markers) {
-                    cloud.0.swap(a, b);
-                }
-                learnt = Some(Kinship::learn(&trial, self.owners));
+            if let Some(kinship) = known {
+                self.follow(cloud, (&markers, first), &mut spare, kinship);
+                continue;
             }
-            known
-                .or(learnt.as_ref())
-                .into_iter()
-                .for_each(|kinship| self.follow(cloud, (&markers, first), &mut spare, kinship));
+            // A first pass by the pose alone shows which distances really hold.
+            let (posed, mut trial) = (Cloud(self.pose.iter().map(|&point| vec![point]).collect()), cloud.clone());
+            let kinship = Kinship::among(if self.pose.is_empty() { cloud } else { &posed }, &|a, b| self.may_tie(a, b));
+            self.follow(&mut trial, (&markers, first), &mut spare.clone(), &kinship);
+            for reach in UNTANGLING.map(|seconds| (seconds * self.fps) as usize) {
+                let frames = first.saturating_sub(reach)..(first + reach).min(spare.len());
+                self.untangle(&mut trial, &markers, frames).into_iter().for_each(|[a, b]| cloud.0.swap(a, b));
+            }
+            self.follow(cloud, (&markers, first), &mut spare, &Kinship::learn(&trial, self.owners));
         }
     }
 
     /// Two points that are close in one pose may get each other's labels, and motion shows that. Exchanges whole tracks
     /// that then keep the pose's distances to their own bones much better, and gives those pairs.
-    fn untangle(&self, cloud: &mut Cloud, markers: &[usize]) -> Vec<[usize; 2]> {
+    fn untangle(&self, cloud: &mut Cloud, markers: &[usize], frames: Range<usize>) -> Vec<[usize; 2]> {
         let pairs = markers.iter().flat_map(|&a| markers.iter().filter(move |&&b| a < b).map(move |&b| [a, b]));
         let mut exchanged = Vec::new();
         for pair @ [a, b] in pairs.filter(|&[a, b]| !self.pose.is_empty() && self.bones[a] != self.bones[b]) {
@@ -87,12 +84,13 @@ impl Labeller<'_> {
                     markers.iter().filter(|&&own| !pair.contains(&own) && self.bones[own] == self.bones[marker]);
                 let errors = mates.flat_map(|&mate| {
                     let (length, tracks) = (self.pose[marker].distance(self.pose[mate]), &cloud.0);
-                    spread(cloud.frames(), 2 * SEARCHED)
+                    spread(frames.len(), 2 * SEARCHED)
+                        .map(|at| frames.start + at)
                         .map(move |at| (tracks[track][at].distance(tracks[mate][at]) - length).abs())
                 });
                 quantile(errors.filter(|own| !own.is_nan()), 0.75).unwrap_or(f32::NAN)
             };
-            if strain(a, b) + strain(b, a) < 0.4 * (strain(a, a) + strain(b, b)) {
+            if strain(a, b) + strain(b, a) + 0.01 < 0.5 * (strain(a, a) + strain(b, b)) {
                 cloud.0.swap(a, b);
                 exchanged.push(pair);
             }

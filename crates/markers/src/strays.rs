@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
+use glam::Vec3;
 use walla_base::series::{quantile, runs};
 
-use crate::cloud::{Cloud, is_seen, leeway, paces};
+use crate::cloud::{Cloud, centre, is_seen, leeway, paces};
 use crate::kinship::Kinship;
 
 /// No spike lasts longer. Seconds.
-const SPIKE_SECONDS: f32 = 0.035;
+pub(crate) const SPIKE_SECONDS: f32 = 0.035;
 /// A jump is at least so many times a track's usual unevenness.
 const NOISES: f32 = 8.0;
-/// A jump is an impact if two neighbours make this share of it too.
+/// A jump is an impact if two neighbours make this share of it too, or if it leaves its way by less than this share.
 const SHARED: f32 = 0.25;
 /// A ghost is further from its place than this many metres and spreads, by most of its witnesses.
 const GHOST: (f32, f32) = (0.02, 4.0);
@@ -33,14 +34,20 @@ pub(crate) fn find(cloud: &Cloud, kinship: &Kinship, marker: usize, fps: f32) ->
         });
         all >= 2 && 2 * far > all
     };
-    // A stamping foot jolts all its markers at once.
+    // A stamping foot stops short on its way, and jolts all its markers at once.
     let is_impact = |piece: &Range<usize>| {
         let ends = [piece.start.saturating_sub(1), piece.end.min(track.len() - 1)];
         let jolt = |of: usize| {
-            cloud.0[of][piece.start] - cloud.0[of][ends[0]].lerp(cloud.0[of][ends[1]], 1.0 / (piece.len() + 1) as f32)
+            centre(cloud.0[of][piece.clone()].iter().copied()) - cloud.0[of][ends[0]].midpoint(cloud.0[of][ends[1]])
+        };
+        let [from, way] = [track[ends[0]], track[ends[1]] - track[ends[0]]];
+        let is_on_way = |own: &Vec3| {
+            let along = ((own - from).dot(way) / way.length_squared()).clamp(0.0, 1.0);
+            own.distance(from + way * along) < SHARED * way.length()
         };
         let shares = kinship.witnesses(marker).iter().take(4).map(|tie| jolt(tie.other).dot(jolt(marker)));
-        shares.filter(|&own| own > SHARED * jolt(marker).length_squared()).count() >= 2
+        track[piece.clone()].iter().all(is_on_way)
+            || shares.filter(|&own| own > SHARED * jolt(marker).length_squared()).count() >= 2
     };
     let (mut spikes, mut ghosts) = (Vec::new(), Vec::new());
     for run in runs(track.len(), |frame| is_seen(track[frame])) {
@@ -48,7 +55,7 @@ pub(crate) fn find(cloud: &Cloud, kinship: &Kinship, marker: usize, fps: f32) ->
             [run.start].into_iter().chain(run.clone().filter(|&frame| jumps(frame))).chain([run.end]).collect();
         for piece in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
             if piece != run && piece.len() as f32 <= (SPIKE_SECONDS * fps).max(1.0) {
-                spikes.extend(Some(piece).filter(|own| !is_impact(own)));
+                spikes.extend(Some(piece).filter(|own| own.clone().any(|at| is_astray(&at)) || !is_impact(own)));
             } else if 2 * piece.clone().filter(is_astray).count() > piece.len() {
                 ghosts.push(piece);
             }

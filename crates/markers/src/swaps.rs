@@ -11,6 +11,7 @@ use walla_base::series::runs;
 
 use crate::cloud::{Cloud, is_seen, leeway, paces};
 use crate::kinship::Kinship;
+use crate::strays::SPIKE_SECONDS;
 
 /// What it costs to begin or end a swap, and to begin or end a track.
 const SWITCH: f32 = 10.0;
@@ -123,13 +124,17 @@ pub(crate) fn mend(cloud: &mut Cloud, kinship: &Kinship, fps: f32) -> Vec<([usiz
         let evidence = Evidence { cloud, kinship, fps, paces: cloud.0.par_iter().map(|track| paces(track)).collect() };
         let mut found: Vec<_> =
             evidence.pairs(&open).into_par_iter().flat_map_iter(|pair| evidence.best(pair)).collect();
-        found.retain(|own| own.0 > SWITCH);
+        // What is as brief as a spike is thrown out as one. It would be given to any marker that is not seen then.
+        found.retain(|own| own.0 > SWITCH && own.2.len() as f32 > (SPIKE_SECONDS * fps).max(1.0));
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         open = found.iter().flat_map(|own| own.1).collect();
         for (at, (_, pair, frames)) in found.iter().enumerate() {
-            // A lesser swap of either may only be the shadow of a greater, and waits for the next round.
+            // A lesser swap of either, or of their witnesses, may only be the shadow of a greater. It waits for the next round.
+            let bears = |own: &usize| {
+                pair.contains(own) || pair.iter().any(|&of| kinship.witnesses(of).iter().any(|tie| tie.other == *own))
+            };
             let clashes = |(_, other, its): &(f32, [usize; 2], Range<usize>)| {
-                other.iter().any(|own| pair.contains(own)) && its.start <= frames.end && frames.start <= its.end
+                other.iter().any(bears) && its.start <= frames.end && frames.start <= its.end
             };
             if let (false, Ok([a, b])) = (found[..at].iter().any(clashes), cloud.0.get_disjoint_mut(*pair)) {
                 a[frames.clone()].swap_with_slice(&mut b[frames.clone()]);

@@ -19,7 +19,9 @@ fn a_stream_performs_one_agent_among_the_others_and_is_recorded() {
     desk.settle();
     assert!(desk.shows("row_1: waiting on") && desk.shows("nobody_9: error"));
     desk.window.state_mut().performers.truncate(1);
+    desk.settle();
     desk.press("Record streams");
+    assert!(desk.shows("Cut"));
     let before = desk.window.render().unwrap();
 
     let take = (Path::new("stock:clips#walk"), &Default::default());
