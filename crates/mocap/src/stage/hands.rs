@@ -17,6 +17,8 @@ const EASING: (f32, f32) = (0.3, 0.025);
 /// The shares of an arm's length beyond which its body stands nearer, and leans.
 const EASY_REACH: f32 = 0.85;
 const FULL_REACH: f32 = 0.93;
+/// It stands no nearer than this share.
+const KEPT_APART: f32 = 0.7;
 /// The furthest that a body stands nearer or crouches, in legs; and that it leans and shrugs, in radians.
 const MOST_APPROACH: f32 = 0.6;
 const MOST_LEAN: f32 = 0.3;
@@ -105,7 +107,15 @@ impl Actor<'_> {
         let longest = |a: Vec3, b: Vec3| if b.length_squared() > a.length_squared() { b } else { a };
         let excess = |at: usize| {
             let sides = self.sides().filter(|&side| is_apart(&self.touches[side][at]));
-            sides.map(|side| self.excess(side, &self.stances[at], goals[side][at], EASY_REACH)).reduce(longest)
+            let own = |side: usize| {
+                let (stance, goal) = (&self.stances[at], goals[side][at]);
+                // Standing right over or under a hand would be standing in whoever it meets.
+                let room = (goal.wrist - stance.at(self.arm(side)[0])).with_y(0.0).length()
+                    - KEPT_APART * self.arm_length(side);
+                let excess = self.excess(side, stance, goal, EASY_REACH);
+                excess.with_y(0.0).clamp_length_max(room.max(0.0)).with_y(excess.y)
+            };
+            sides.map(own).reduce(longest)
         };
         for run in runs(count, |at| excess(at).is_some()) {
             let furthest = run.clone().filter_map(|at| Some(excess(at)?.with_y(0.0))).fold(Vec3::ZERO, longest);
@@ -247,7 +257,9 @@ impl Aims<'_> {
                         .is_some_and(|its| its.thing == Thing::Hand(own.index, side)),
                 );
                 let (its_hand, its_palm) = (&other.player.skin.0[HANDS[other_side]], other.palm(other_side, at));
-                let share = if is_mutual { 0.5 } else { 1.0 };
+                // The longer arm goes further.
+                let lengths = [own.arm_length(side), other.arm_length(other_side)];
+                let share = if is_mutual { lengths[0] / (lengths[0] + lengths[1]) } else { 1.0 };
                 // The taller can stoop, but the shorter cannot grow.
                 let highest = |actor: &Actor, side: usize| {
                     actor.stances[at].at(actor.arm(side)[0]).y + 0.55 * actor.arm_length(side)
