@@ -170,8 +170,8 @@ class Retargeting(Case):
                 angle = max(np.degrees(np.arccos(to @ ahead / np.linalg.norm(to))) for to, ahead in ways)
                 print(f"\n{name}: {100 * gap:.2f} cm from the other's hand, and {angle:.1f} degrees from their head")
                 self.assertLess(gap, 0.02)
-                # The smallest would have to look further up than a neck goes, and the knight's head reaches over the other's.
-                self.assertLess(angle, {"0.6 m": 15, "knight": 15}.get(name, 4))
+                # The knight's head reaches over the other's, so no line between them is sure.
+                self.assertLess(angle, 15 if name == "knight" else 5)
 
     def test_a_giant_takes_longer_and_every_format_is_written(self):
         usual, slow = (

@@ -18,7 +18,7 @@ const EASING: (f32, f32) = (0.3, 0.025);
 const EASY_REACH: f32 = 0.85;
 const FULL_REACH: f32 = 0.93;
 /// It stands no nearer than this share.
-const KEPT_APART: f32 = 0.7;
+const KEPT_APART: f32 = 0.6;
 /// The furthest that a body stands nearer or crouches, in legs; and that it leans and shrugs, in radians.
 const MOST_APPROACH: f32 = 0.6;
 const MOST_LEAN: f32 = 0.3;
