@@ -173,6 +173,12 @@ class Retargeting(Case):
                 # The knight's head reaches over the other's, so no line between them is sure.
                 self.assertLess(angle, 15 if name == "knight" else 5)
 
+    def test_a_start_that_is_cut_for_a_glitch_is_told(self):
+        # The wrist goes straight through the shoulder, so the arm flips.
+        take = write_actor(self.work / "flip.bvh", [resting(0), reaching(1, (-0.09, 1.66, -0.05, 90))])
+        report = walla("retarget", take, "-o", self.work / "flip.glb")
+        self.assertIn(f"first {180 - report['frames']} frames are left out", report["warnings"][0]["cause"])
+
     def test_a_giant_takes_longer_and_every_format_is_written(self):
         usual, slow = (
             walla("retarget", WALKS[0], "--height=7m", "-o", self.work / "giant.glb", *more)

@@ -80,7 +80,8 @@ impl Performance {
     pub fn new(take: &TakeSource, diagnostics: &mut Diagnostics) -> Result<Self> {
         let survey = Survey::new(&take.character, &take.reading)?;
         let (mut cut, raw) = (Cut::new(take, &survey, diagnostics)?, take.raw());
-        if cut.trim.glitch_frames > 1 && take.settings.range.is_none() {
+        // A solver often takes a frame or two to settle, which nobody misses.
+        if cut.trim.glitch_frames as f32 > 0.1 * nominal_rate(raw) && take.settings.range.is_none() {
             let cause = format!("its first {} frames are left out, since a joint jumps there", cut.trim.first);
             diagnostics.push(Diagnostic::warning(cause));
         }
