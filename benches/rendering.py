@@ -61,7 +61,7 @@ def scaled(shot: Shot, agents: int) -> Shot:
         box = (box - box.mean(axis=0)) * math.sqrt(share) + file["camera"]["look_at"]
         overrides += [f"group.{group['name']}.count={round(group['count'] * share)}"]
         overrides += [f"group.{group['name']}.place.box={box.round(2).tolist()}"]
-    return Shot(shot.path, shot.work, [*overrides, f"render.shutter={SHUTTER}", *shot.overrides])
+    return Shot(shot.path, shot.work, [*overrides, f"render.shutter={SHUTTER}", *shot.overrides], shot.profile)
 
 
 def whole_crowd(shot: Shot, job: dict[str, Any], largest: tuple[int, float, int]) -> list[Figure]:

@@ -2,13 +2,14 @@
 
 import os
 import time
+from collections.abc import Iterator
 
 import numpy as np
 from programs import Figure, Shot, run, viewer
 from pxr import Usd, UsdSkel
 from rendering import scaled
 
-PICTURES = 40
+PICTURES = 20
 CAMERAS = {"the shot's camera": [], "all in view": ["camera.position=[0,90,150]", "camera.look_at=[0,0,15]"]}
 STOCK = """frames = [1, 48]
 camera = { position = [0, 90, 150], look_at = [0, 0, 15] }
@@ -42,18 +43,19 @@ def usd_milliseconds(shot: Shot) -> float:
     return min(rounds)
 
 
-def measure(shot: Shot) -> list[Figure]:
+def measure(shot: Shot) -> Iterator[Figure]:
+    """A software driver takes seconds for each picture, so each figure is given as it comes."""
     shot.walla("sim")
-    usual = {name: played(shot.changed(*camera), "usual", PICTURES) for name, camera in CAMERAS.items()}
+    usual = {}
+    for name, camera in CAMERAS.items():
+        usual[name] = played(shot.changed(*camera), "usual", PICTURES)
+        yield Figure(f"ms of CPU a frame, {name}", *usual[name], most=8)
     (shot.work / "stock.toml").write_text(STOCK)
-    usual["stock people"] = played(
-        Shot(shot.work / "stock.toml", shot.work, profile=shot.profile), "usual", PICTURES // 2
-    )
+    stock = Shot(shot.work / "stock.toml", shot.work, profile=shot.profile)
+    yield Figure("ms of CPU a frame, stock people", *played(stock, "usual", PICTURES // 2), most=8)
+    exact = played(shot.changed(*CAMERAS["all in view"]), "exact", PICTURES // 4)
+    yield Figure("ms of CPU a frame, all in view and exact", *exact)
+    usd = usd_milliseconds(shot)
+    yield Figure("times as fast as usd-core poses them", 0.5 * usd / usual["all in view"][0], f"{usd:.0f} ms, halved")
     large = scaled(shot, 100_000).changed("frames=[1,24]", "camera.position=[0,285,520]", "camera.look_at=[0,0,92]")
-    exact, usd = played(shot.changed(*CAMERAS["all in view"]), "exact", PICTURES // 4), usd_milliseconds(shot)
-    return [
-        *(Figure(f"ms of CPU a frame, {name}", *own, most=8) for name, own in usual.items()),
-        Figure("ms of CPU a frame, all in view and exact", *exact),
-        Figure("ms of CPU a frame, 100,000 in view", *played(large, "usual", 5)),
-        Figure("times as fast as usd-core poses them", 0.5 * usd / usual["all in view"][0], f"{usd:.0f} ms, halved"),
-    ]
+    yield Figure("ms of CPU a frame, 100,000 in view", *played(large, "usual", 5))

@@ -19,7 +19,7 @@ use crate::picking::on_plane;
 use crate::plates::{AHEAD, Plate, Plates};
 use crate::stage::Stage;
 
-/// So many agents for each thread have poses of their own, which takes about 2 ms.
+/// So many agents for each thread have poses of their own.
 const EXACT_EACH: usize = 300;
 /// No more labels of one overlay than this are written.
 const MOST_LABELS: usize = 60;
