@@ -75,15 +75,40 @@ impl RawClip {
         Self { name, duration, rate: Some(fps as f32), joints: (0..count).map(curves).collect(), ..Self::default() }
     }
 
+    /// From each frame's parent_from_joint for every joint. There is at least one frame.
+    pub fn posed(name: String, fps: f64, frames: &[Vec<Rigid>]) -> Self {
+        let times: Vec<_> = (0..frames.len()).map(|frame| (frame as f64 / fps) as f32).collect();
+        let curves = |joint: usize| {
+            let turns = frames.iter().scan(Quat::IDENTITY, |last, pose| {
+                *last = pose[joint].rotation.normalize().beside(*last);
+                Some(*last)
+            });
+            let places = frames.iter().map(|pose| pose[joint].translation).collect();
+            JointCurves {
+                joint: JointId(joint as u16),
+                translation: Some(Curve::through(&times, places, |a: Vec3, b| a.abs_diff_eq(b, 5e-7))),
+                rotation: Some(Curve::through(&times, turns.collect(), |a: Quat, b| a.abs_diff_eq(b, 2e-7))),
+            }
+        };
+        let (joints, rate) = ((0..frames[0].len()).map(curves).collect(), Some(fps as f32));
+        Self { name, duration: times[times.len() - 1], rate, timeline_rate: rate, joints, ..Self::default() }
+    }
+
     /// model_from_joint for every joint of the clip's skeleton.
     pub fn model_pose(&self, skeleton: &Skeleton, seconds: f32) -> Vec<Rigid> {
+        let mut pose = self.local_pose(skeleton, seconds);
+        skeleton.to_model(&mut pose);
+        pose
+    }
+
+    /// parent_from_joint for each.
+    pub fn local_pose(&self, skeleton: &Skeleton, seconds: f32) -> Vec<Rigid> {
         let mut pose: Vec<_> = skeleton.joints().iter().map(|joint| joint.rest).collect();
         for curves in &self.joints {
             let local = &mut pose[curves.joint.index()];
             local.translation = curves.translation.as_ref().map_or(local.translation, |curve| curve.at(seconds));
             local.rotation = curves.rotation.as_ref().map_or(local.rotation, |curve| curve.at(seconds));
         }
-        skeleton.to_model(&mut pose);
         pose
     }
 }

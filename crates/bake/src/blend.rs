@@ -24,11 +24,6 @@ impl Blend {
         self.len.into()
     }
 
-    /// Whether it has none.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
     /// Each bone with its weight.
     #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = (usize, f32)> + Clone {

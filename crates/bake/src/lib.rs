@@ -1,11 +1,31 @@
-//! Finds the skin, bones and correctives that best match example poses.
+//! Finds the skin, bones and correctives that best match example poses. docs/rig-baking.md has the method.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod blend;
+mod body;
+mod calisthenic;
+mod correctives;
+mod face;
+mod hierarchy;
+mod measure;
+mod order;
+mod settings;
+mod skins;
 mod solver;
 mod surface;
+#[cfg(test)]
+mod tests;
+mod twins;
 
-pub use blend::{Blend, MOST_INFLUENCES};
-pub use solver::{GivenBone, Problem, Solution, Solver};
-pub use surface::Surface;
+pub use blend::MOST_INFLUENCES;
+pub use body::{Examples, bake};
+pub use calisthenic::{Control, calisthenic, exercise};
+pub use face::bake_face;
+pub use measure::{Baked, Errors};
+pub use order::{find_points, out_of_order};
+pub use settings::{MOST_BONES, MOST_CORRECTIVES, Settings};
+pub use surface::spread_of;
+
+use blend::Blend;
+use surface::Surface;

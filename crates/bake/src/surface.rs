@@ -25,7 +25,7 @@ pub struct Surface {
 }
 
 /// The mean of some points, and their root mean square distance from it.
-pub(crate) fn spread_of(points: &[Vec3]) -> (Vec3, f32) {
+pub fn spread_of(points: &[Vec3]) -> (Vec3, f32) {
     let count = points.len().max(1) as f64;
     let centre = points.iter().map(|point| point.as_dvec3()).sum::<DVec3>() / count;
     let squares: f64 = points.iter().map(|point| point.as_dvec3().distance_squared(centre)).sum();

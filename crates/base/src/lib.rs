@@ -7,6 +7,7 @@ mod expression;
 pub mod files;
 mod keyed;
 pub mod limits;
+pub mod linear;
 mod lock;
 pub mod math;
 mod progress;

@@ -21,6 +21,8 @@ pub const JOINTS: Limit = Limit { most: 4_096, of: "joints" };
 pub const MARKERS: Limit = Limit { most: 8_192, of: "markers" };
 /// Vertices in one mesh.
 pub const VERTICES: Limit = Limit { most: 50_000_000, of: "vertices in one mesh" };
+/// Vertices times poses in a bake, which takes 24 bytes for each.
+pub const POSED_POINTS: Limit = Limit { most: 500_000_000, of: "vertices in all poses" };
 /// Bytes in one input file.
 pub const FILE_BYTES: Limit = Limit { most: 4 << 30, of: "bytes in one file" };
 /// Pixels along an image's side.

@@ -209,12 +209,12 @@ pub struct Stage {
     draft: bool,
 }
 
-fn unit(text: &str) -> Result<f64, String> {
+pub fn unit(text: &str) -> Result<f64, String> {
     let length = Space::unit_named(text).or(text.parse().ok().filter(|own| (1e-6..=1e3).contains(own)));
     length.ok_or_else(|| "write a unit such as mm, cm or m, or its length in metres".to_owned())
 }
 
-fn axis(text: &str) -> Result<Axis, String> {
+pub fn axis(text: &str) -> Result<Axis, String> {
     Axis::parse(text).ok_or_else(|| "write an axis, as in Z or -Y".to_owned())
 }
 

@@ -3,6 +3,7 @@
 //! Internal to Walla: it is a library only so that the Python package can bring the command.
 
 mod args;
+mod baking;
 mod capture;
 mod farm;
 mod report;
@@ -133,6 +134,7 @@ fn run(
             Ok(json!({ "unchanged": walla::verify_pack(output.unwrap_or(from), terminal)? }))
         }
         Command::Capture(command) => capture::run(*command, terminal, errors),
+        Command::Baking(command) => baking::run(*command, cache_of, terminal),
         Command::Inspect { files, fps } if files.len() == 1 => capture::inspect(&files[0], fps, terminal),
         Command::Inspect { files, fps } => Ok(files
             .iter()

@@ -5,6 +5,7 @@
 mod agents;
 mod baked;
 mod bvh;
+mod character;
 mod estimate;
 mod fbx;
 mod framing;
@@ -42,6 +43,7 @@ use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_crowd::Crowd;
 
 pub use baked::{Sequences, export_sequences};
+pub use character::{as_character, check_character, export_character};
 pub use materials::texture_folder;
 pub use motion::{check_motion, export_motion};
 pub use options::{Detail, ExportOptions, Tolerance};

@@ -7,8 +7,9 @@ use glam::{DAffine3, DMat4, Vec3};
 use rayon::prelude::*;
 use walla_anim::{Rigid, Skeleton};
 use walla_host::names::identifiers;
-use walla_rig::Morph;
+use walla_rig::{Morph, Skin};
 
+use crate::meshes::Surface;
 use crate::referenced::Asset;
 use crate::rigs::{ANIMATION, Rig, RigPart, SKELETON};
 use crate::space::{StageSpace, matrix};
@@ -23,7 +24,10 @@ impl Rig<'_> {
     pub fn write(&self, layer: &mut dyn LayerWriter, is_baked: bool) -> io::Result<()> {
         let mut rig = Prim::def("SkelRoot", &self.name);
         if !is_baked {
-            rig.children.push(self.asset.as_ref().map_or_else(|| self.skeleton(), |asset| asset.prim(self)));
+            rig.children.push(self.asset.as_ref().map_or_else(
+                || skeleton_prim(&self.body.skeleton, self.rest.clone(), self.space),
+                |asset| asset.prim(self),
+            ));
             rig.children.push(self.animation());
         }
         layer.open(&rig)?;
@@ -84,16 +88,6 @@ impl Rig<'_> {
         layer.close()
     }
 
-    fn skeleton(&self) -> Prim {
-        let skeleton = &self.body.skeleton;
-        Prim::def("Skeleton", SKELETON).with(rest_transforms(skeleton, self.rest.clone(), self.space)).with([
-            Attribute::uniform("joints", Value::tokens(joint_paths(skeleton))),
-            Attribute::uniform("jointNames", Value::tokens(skeleton.joints().iter().map(|joint| &joint.name))),
-            // Hydra draws a skeleton's bones unless it is a guide.
-            Attribute::uniform("purpose", Value::token("guide")),
-        ])
-    }
-
     /// It holds the rest pose, and agents lay their samples over it. OpenUSD drops one with no scales.
     fn animation(&self) -> Prim {
         let (joints, scales) = match &self.asset {
@@ -110,19 +104,8 @@ impl Rig<'_> {
     }
 
     fn skin(&self, mesh: &mut Prim, part: &RigPart) {
-        let (skin, entries) = (&part.skin, part.surface.point_count() * part.skin.influences);
-        let by_point = |name, value: Value| {
-            let mut primvar = Attribute::primvar(name, "vertex", value);
-            primvar.metadata.push(("elementSize", (skin.influences as i32).into()));
-            primvar
-        };
         let bind_from_stage = self.asset.as_ref().map_or(DAffine3::IDENTITY, |asset| asset.stage_from_bind.inverse());
-        mesh.schemas.push(SKEL_BINDING);
-        mesh.attributes.extend([
-            by_point("primvars:skel:jointIndices", Value::ints(skin.joints[..entries].iter().map(|it| it.0.into()))),
-            by_point("primvars:skel:jointWeights", Value::floats(skin.weights[..entries].iter().copied())),
-            Attribute::new("primvars:skel:geomBindTransform", DMat4::from(bind_from_stage)),
-        ]);
+        bind_skin(mesh, (&part.surface, &part.skin), bind_from_stage);
         mesh.attributes.extend(self.asset.as_ref().map(|asset| asset.joint_order(self.rest.len())));
         mesh.attributes.extend(self.is_dual.then(|| self.skinning_method()));
         self.bind_shapes(mesh, part);
@@ -151,24 +134,53 @@ impl Rig<'_> {
     }
 
     fn shapes(&self, part: &RigPart, mesh_from_model: DAffine3) -> Prim {
-        let for_normals = mesh_from_model.matrix3 / mesh_from_model.matrix3.x_axis.length();
-        let shape = |(_, name, morphs): (usize, String, Vec<&Morph>)| {
-            let mut offsets = BTreeMap::<u32, (Vec3, Vec3)>::new();
-            for (morph, at) in morphs.iter().flat_map(|morph| (0..morph.vertices.len()).map(move |at| (morph, at))) {
-                let (position, normal) = offsets.entry(morph.vertices[at]).or_default();
-                *position += mesh_from_model.transform_vector3(morph.position_offsets[at].as_dvec3()).as_vec3();
-                *normal += (for_normals * morph.normal_offsets.get(at).unwrap_or(&Vec3::ZERO).as_dvec3()).as_vec3();
-            }
-            offsets.split_off(&(part.surface.point_count() as u32));
-            let normals = Value::vectors(Kind::VECTOR, offsets.values().map(|offset| offset.1));
-            Prim::def("BlendShape", &name)
-                .shown_as(&morphs[0].name)
-                .with([Attribute::uniform("pointIndices", Value::ints(offsets.keys().copied()))])
-                .with([Attribute::uniform("offsets", Value::vectors(Kind::VECTOR, offsets.values().map(|it| it.0)))])
-                .with(part.surface.has_point_normals().then(|| Attribute::uniform("normalOffsets", normals)))
-        };
+        let shape = |(_, name, morphs): (_, String, Vec<_>)| shape_prim(&name, &morphs, &part.surface, mesh_from_model);
         Prim::def("Scope", &part.shapes).holding(self.shapes_of(part).into_iter().map(shape))
     }
+}
+
+/// `rest` is each model_from_joint.
+pub fn skeleton_prim(skeleton: &Skeleton, rest: Vec<Rigid>, space: StageSpace) -> Prim {
+    Prim::def("Skeleton", SKELETON).with(rest_transforms(skeleton, rest, space)).with([
+        Attribute::uniform("joints", Value::tokens(joint_paths(skeleton))),
+        Attribute::uniform("jointNames", Value::tokens(skeleton.joints().iter().map(|joint| &joint.name))),
+        // Hydra draws a skeleton's bones unless it is a guide.
+        Attribute::uniform("purpose", Value::token("guide")),
+    ])
+}
+
+/// Gives a surface's prim its weights.
+pub fn bind_skin(mesh: &mut Prim, (surface, skin): (&Surface, &Skin), bind_from_stage: DAffine3) {
+    let entries = surface.point_count() * skin.influences;
+    let by_point = |name, value: Value| {
+        let mut primvar = Attribute::primvar(name, "vertex", value);
+        primvar.metadata.push(("elementSize", (skin.influences as i32).into()));
+        primvar
+    };
+    mesh.schemas.push(SKEL_BINDING);
+    mesh.attributes.extend([
+        by_point("primvars:skel:jointIndices", Value::ints(skin.joints[..entries].iter().map(|it| it.0.into()))),
+        by_point("primvars:skel:jointWeights", Value::floats(skin.weights[..entries].iter().copied())),
+        Attribute::new("primvars:skel:geomBindTransform", DMat4::from(bind_from_stage)),
+    ]);
+}
+
+/// The sum of some morphs of a surface, as a blend shape. There is at least one.
+pub fn shape_prim(name: &str, morphs: &[&Morph], surface: &Surface, mesh_from_model: DAffine3) -> Prim {
+    let for_normals = mesh_from_model.matrix3 / mesh_from_model.matrix3.x_axis.length();
+    let mut offsets = BTreeMap::<u32, (Vec3, Vec3)>::new();
+    for (morph, at) in morphs.iter().flat_map(|morph| (0..morph.vertices.len()).map(move |at| (morph, at))) {
+        let (position, normal) = offsets.entry(morph.vertices[at]).or_default();
+        *position += mesh_from_model.transform_vector3(morph.position_offsets[at].as_dvec3()).as_vec3();
+        *normal += (for_normals * morph.normal_offsets.get(at).unwrap_or(&Vec3::ZERO).as_dvec3()).as_vec3();
+    }
+    offsets.split_off(&(surface.point_count() as u32));
+    let normals = Value::vectors(Kind::VECTOR, offsets.values().map(|offset| offset.1));
+    Prim::def("BlendShape", name)
+        .shown_as(&morphs[0].name)
+        .with([Attribute::uniform("pointIndices", Value::ints(offsets.keys().copied()))])
+        .with([Attribute::uniform("offsets", Value::vectors(Kind::VECTOR, offsets.values().map(|it| it.0)))])
+        .with(surface.has_point_normals().then(|| Attribute::uniform("normalOffsets", normals)))
 }
 
 /// An animation's translations and rotations.
@@ -192,7 +204,7 @@ pub fn rest_transforms(skeleton: &Skeleton, mut rest: Vec<Rigid>, space: StageSp
     [Attribute::uniform("restTransforms", Value::matrices(local)), Attribute::uniform("bindTransforms", bind)]
 }
 
-fn joint_paths(skeleton: &Skeleton) -> Vec<String> {
+pub fn joint_paths(skeleton: &Skeleton) -> Vec<String> {
     let mut paths = identifiers(skeleton.joints().iter().map(|joint| joint.name.as_str()), &[]);
     for (id, joint) in skeleton.joints().iter().enumerate() {
         if let Some(parent) = joint.parent {

@@ -7,6 +7,7 @@ mod bvh;
 mod bytes;
 mod cached;
 mod cut;
+pub mod drivers;
 mod fbx;
 mod gltf;
 mod graph;
@@ -14,6 +15,7 @@ mod grey;
 mod markers;
 mod obj;
 pub mod osc;
+mod pc2;
 pub mod point_cache;
 mod points;
 mod sequence;
@@ -35,7 +37,9 @@ use walla_scene::{MovingSet, RawCamera, Set};
 pub use cut::{Cut, CutTrack, Event};
 pub use grey::{GreyImage, read_grey};
 pub use markers::{C3dWriter, MarkerFile, MarkerHeader};
+pub use pc2::{PointFrames, read_pc2};
 pub use points::{Column, PointList, read_points};
+pub use sequence::rate_of;
 pub use set_space::{SetSpace, detect_set_space};
 pub use take::{CameraTake, Exposure, Operation};
 pub use texture::read_texture;
@@ -63,6 +67,7 @@ pub fn read_characters(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec
 pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Sequence> {
     let played = |set: MovingSet| has_faces(set).map(MovingSet::into_sequence);
     let read = match (format_of(path).as_str(), clip) {
+        _ if path.is_dir() => obj::read_folder(path, diagnostics),
         (point_cache::EXTENSION, _) => point_cache::PointCache::open(path).and_then(|it| it.read(it.find(clip)?, None)),
         ("abc", None) => alembic::read_moving_set(path, diagnostics).and_then(played),
         ("abc", Some(_)) => Err(Diagnostic::error("an Alembic file has one motion, and no clips to name").into()),
@@ -77,7 +82,36 @@ pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnost
     read.map_err(|error| error.or_at(&Place::file(path)))
 }
 
-fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
+/// Whether a file can only be read as moving points, or plays a cache of them.
+pub fn is_points(path: &Path) -> bool {
+    match format_of(path).as_str() {
+        "fbx" => fbx::has_caches(path),
+        other => path.is_dir() || !["bvh", "gltf", "glb", "usd"].contains(&other),
+    }
+}
+
+/// The meshes whose points a file of bare points moves.
+pub struct RestMesh {
+    /// Its one sample.
+    pub sequence: Sequence,
+    /// How many points its file has, with those that no face uses.
+    pub count: usize,
+    /// Which of those each point of its meshes is.
+    pub order: Vec<u32>,
+}
+
+/// Reads meshes as they stand.
+pub fn read_rest(path: &Path, diagnostics: &mut Diagnostics) -> Result<RestMesh> {
+    if format_of(path) == "obj" {
+        return obj::read_rest(path, diagnostics).map_err(|error| error.or_at(&Place::file(path)));
+    }
+    let sequence = read_still_set(path, diagnostics)?.start().into_sequence();
+    let count = sequence.samples[0].len();
+    Ok(RestMesh { sequence, count, order: (0..count as u32).collect() })
+}
+
+/// As [`read_characters`], for a caller that plays them as their files mean.
+pub fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
     let read = match format_of(path).as_str() {
         "bvh" => bvh::read(path, diagnostics).map(|one| vec![one]),
         "fbx" => fbx::read_character(path, diagnostics).map(|one| vec![one]),
@@ -90,6 +124,7 @@ fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Characte
         let mut pose = std::mem::take(&mut character.playback.pose);
         for clip in clips.iter_mut().chain([&mut pose]) {
             character.drive_in_betweens(clip);
+            character.playback.drivers.face.add_curves(&character.skeleton, clip);
             clip.timeline_rate = character.playback.rate.map(|rate| rate as f32);
         }
         character.playback.pose = pose;

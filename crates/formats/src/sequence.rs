@@ -24,11 +24,16 @@ pub(crate) fn of_character(character: &Character, wanted: Option<&str>) -> Resul
         (None, [only]) => only,
         (_, all) => all.iter().find(is_named).ok_or_else(|| no_clip(wanted, names()))?,
     };
+    character.sequence(clip, character.playback.rate.or(rate_of(clip)).unwrap_or(USUAL_RATES[0]))
+}
+
+/// The frame rate that a clip's keys suggest, if it has any length.
+pub fn rate_of(clip: &RawClip) -> Option<f64> {
     let rotations = clip.joints.iter().filter_map(|curves| Some(&curves.rotation.as_ref()?.times));
     let translations = clip.joints.iter().filter_map(|curves| Some(&curves.translation.as_ref()?.times));
     let keys = rotations.chain(translations).chain(clip.morphs.iter().map(|curve| &curve.weight.times)).flatten();
-    let stated = character.playback.rate.or(clip.rate.map(f64::from));
-    character.sequence(clip, stated.unwrap_or_else(|| rate_of_keys(keys.map(|&time| clip.start + f64::from(time)))))
+    let found = || rate_of_keys(keys.map(|&time| clip.start + f64::from(time)));
+    clip.rate.map(f64::from).or_else(|| (clip.duration > 0.0).then(found))
 }
 
 /// For a file that states no frame rate: the lowest usual one that has a frame at each of these times, or else film's.

@@ -5,12 +5,12 @@
 
 use glam::Vec3;
 use rayon::prelude::*;
+use walla_base::linear::{System, add_scaled};
 use walla_base::series::quantile;
 use walla_base::{Diagnostic, Result};
 
 use crate::body::{FREEDOMS, PARTS, standard_offsets};
 use crate::cloud::{centre, is_seen};
-use crate::linear::{System, add_scaled};
 use crate::marker_set::Worn;
 use crate::tracking::{Model, OUTLIER, Pose, Tracker};
 

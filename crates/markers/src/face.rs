@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use glam::Vec3;
 use walla_anim::{Curve, Joint, MorphCurve, RawClip, Rigid, Skeleton};
+use walla_base::linear::System;
 use walla_base::series::{quantile, runs};
 use walla_base::{Diagnostic, Result};
 use walla_rig::{Channel, Character};
@@ -11,7 +12,7 @@ use walla_rig::{Channel, Character};
 use crate::cloud::{Cloud, centre, is_seen};
 use crate::filter::filter;
 use crate::head::Head;
-use crate::linear::{System, plain_fit, rigid_fit};
+use crate::linear::{plain_fit, rigid_fit};
 
 const UNITS: usize = Channel::UNITS;
 /// A marker that a blink moves by this share of the lid's travel is on a lid. With none, one within so many metres is.

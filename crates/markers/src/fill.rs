@@ -8,11 +8,12 @@ use std::ops::Range;
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_anim::{Rigid, hermite};
+use walla_base::linear::System;
 use walla_base::series::runs;
 
 use crate::cloud::{Cloud, is_seen, spread};
 use crate::kinship::Kinship;
-use crate::linear::{System, rigid_fit};
+use crate::linear::rigid_fit;
 
 const NEIGHBOURS: usize = 8;
 /// So many moments are compared with so many of the gap, and so many of them are learnt from.

@@ -5,12 +5,13 @@ use std::f32::consts::TAU;
 
 use glam::{Mat3, Quat, Vec3};
 use rayon::prelude::*;
+use walla_base::linear::System;
 use walla_base::{Diagnostic, Result};
 use walla_geom::{Material, Mesh, MeshPiece, Triangles};
 use walla_rig::{Channel, Character, Morph, Skin, SkinnedMesh};
 
 use crate::cloud::{centre, is_seen, spread};
-use crate::linear::{System, trust};
+use crate::linear::trust;
 
 /// A head is what lies within this of the middle of its face. Metres.
 const REACH: f32 = 0.2;
@@ -112,7 +113,7 @@ impl Head {
         if mesh.triangles.is_empty() {
             return Err(lacks().into());
         }
-        let (surface, skin) = (Triangles::new(mesh.corners().collect()), Skin::default());
+        let (surface, skin) = (Triangles::new(mesh.corners().collect()), Skin::rigid(mesh.positions.len()));
         Ok(Self { skin: SkinnedMesh { mesh, skin, morphs }, units, surface, ahead })
     }
 
@@ -185,7 +186,7 @@ impl Head {
                     .collect();
                 let weight = f64::from(trust(point.distance(on), 2.0 * mean + 3e-4));
                 system.add_square(&row, weight);
-                crate::linear::add_scaled(&mut pulls, &row, weight * f64::from((on - point).dot(normal)));
+                walla_base::linear::add_scaled(&mut pulls, &row, weight * f64::from((on - point).dot(normal)));
                 errors.push(Vec3::splat(point.distance(on)));
             }
             (0..7).for_each(|at| system.row(at)[at] += if at < 3 { 0.3 } else { 1e-3 });

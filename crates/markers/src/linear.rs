@@ -1,80 +1,9 @@
-//! Least squares: small symmetric systems, and the rigid move between two sets of points.
+//! The rigid move between two sets of points, by least squares.
 
 use glam::{DMat4, DVec3, DVec4, Quat, Vec3};
 use walla_anim::Rigid;
 
 use crate::cloud::is_seen;
-
-/// A positive definite matrix, of which only the lower triangle is kept.
-#[derive(Clone)]
-pub(crate) struct System {
-    size: usize,
-    values: Vec<f64>,
-}
-
-/// Adds a multiple of one row to another.
-#[inline]
-pub(crate) fn add_scaled(to: &mut [f64], from: &[f64], by: f64) {
-    to.iter_mut().zip(from).for_each(|(own, other)| *own += by * other);
-}
-
-impl System {
-    pub fn new(size: usize) -> Self {
-        Self { size, values: vec![0.0; size * size] }
-    }
-
-    /// A row, as far as the diagonal.
-    #[inline]
-    pub fn row(&mut self, row: usize) -> &mut [f64] {
-        &mut self.values[row * self.size..][..=row]
-    }
-
-    /// Adds `weight` times the outer product of a vector with itself.
-    pub fn add_square(&mut self, vector: &[f64], weight: f64) {
-        for row in (0..self.size).filter(|&row| vector[row] != 0.0) {
-            add_scaled(self.row(row), vector, weight * vector[row]);
-        }
-    }
-
-    /// Cholesky's factor, from the last row up. A skeleton's limbs then stay apart, and their zeros cost nothing.
-    pub fn factored(mut self) -> Factor {
-        for last in (0..self.size).rev() {
-            let (above, row) = self.values.split_at_mut(last * self.size);
-            let pivot = row[last].max(1e-30).sqrt();
-            row[..last].iter_mut().for_each(|own| *own /= pivot);
-            row[last] = pivot;
-            for other in (0..last).filter(|&other| row[other] != 0.0) {
-                add_scaled(&mut above[other * self.size..][..=other], row, -row[other]);
-            }
-        }
-        Factor(self)
-    }
-}
-
-/// `L`, where the matrix was `Lᵀ L`.
-pub(crate) struct Factor(System);
-
-impl Factor {
-    /// Divides rows of some width by `Lᵀ`.
-    pub fn halve(&self, rows: &mut [f64], width: usize) {
-        for (last, own) in self.0.values.chunks(self.0.size).enumerate().rev() {
-            let (above, row) = rows[..(last + 1) * width].split_at_mut(last * width);
-            row.iter_mut().for_each(|value| *value /= own[last]);
-            for (other, &by) in above.chunks_mut(width).zip(own).filter(|each| *each.1 != 0.0) {
-                add_scaled(other, row, -by);
-            }
-        }
-    }
-
-    /// Divides a vector by the whole matrix.
-    pub fn solve(&self, vector: &mut [f64]) {
-        self.halve(vector, 1);
-        for (at, own) in self.0.values.chunks(self.0.size).enumerate() {
-            let known: f64 = own.iter().zip(&vector[..at]).map(|(a, b)| a * b).sum();
-            vector[at] = (vector[at] - known) / own[at];
-        }
-    }
-}
 
 /// The move that brings the first of each weighted pair nearest to the second, by Horn's quaternion. None unless three
 /// pairs were seen.

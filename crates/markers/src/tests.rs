@@ -3,10 +3,11 @@
 use glam::{Quat, Vec3};
 use walla_anim::Rigid;
 use walla_base::Random;
+use walla_base::linear::System;
 
 use crate::body::PARTS;
 use crate::filter::filter;
-use crate::linear::{System, plain_fit};
+use crate::linear::plain_fit;
 
 fn point(random: Random) -> Vec3 {
     Vec3::from([0, 1, 2].map(|axis| random.with(axis).between(-1.0, 1.0)))

@@ -4,10 +4,11 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use glam::{Quat, Vec3};
 use walla_anim::Rigid;
+use walla_base::linear::System;
 
 use crate::body::{FREEDOMS, LIMBS, PARTS, ROOT_FREEDOMS};
 use crate::cloud::is_seen;
-use crate::linear::{System, rigid_fit, trust};
+use crate::linear::{rigid_fit, trust};
 use crate::marker_set::Worn;
 
 /// How far skin moves over bone, and how much further for a marker on no landmark. Metres.

@@ -205,6 +205,8 @@ pub(crate) fn morph_names(takes: &[TakeSource]) -> Result<Vec<String>> {
         return Err(Diagnostic::error(format!("{} clips is over the limit of 65534 in a cast", takes.len())).into());
     }
     let mut names: Vec<_> = takes.iter().flat_map(|take| &take.raw().morphs).map(|m| m.morph.clone()).collect();
+    // Each body works out its own correctives from its pose.
+    names.retain(|name| !walla_rig::Correctives::is_one(name));
     names.sort();
     names.dedup();
     Ok(names)

@@ -14,7 +14,7 @@ use crate::part::Form;
 use crate::simplify::Simplifier;
 use crate::skinning::{Joints, LANES, Output};
 use crate::topology::Topology;
-use crate::{Character, Morph, Origin, Part, SkinnedMesh, checks, deviation};
+use crate::{Character, Correctives, Morph, Origin, Part, SkinnedMesh, checks, deviation};
 
 /// How many levels of detail a body has. Level 0 is its source.
 pub const LEVELS: usize = 5;
@@ -221,6 +221,7 @@ pub(crate) fn joint_bounds(
     let (mut bounds, still) = (vec![Aabb::EMPTY; joints], Aabb::around([Vec3::ZERO]));
     let swing = |id: usize| match names[id].rsplit_once(':').filter(|_| names[id].starts_with(CYCLE)) {
         Some((cycle, _)) => ([0.0, 1.0], Some((cycle, 0))),
+        None if Correctives::is_one(&names[id]) => ([-1.0, 1.0], None),
         None => (swing(id).0, swing(id).1.map(|slot| ("", slot))),
     };
     for part in parts {

@@ -24,9 +24,10 @@ impl Character {
             && self.meshes.iter().zip(&other.meshes).all(|(own, other)| is_same_mesh(&own.mesh, &other.mesh))
     }
 
-    /// Whether any of its meshes has a morph of this name.
+    /// Whether any of its meshes has a morph of this name, or its face has bones in place of one.
     pub fn has_morph(&self, name: &str) -> bool {
         self.meshes.iter().flat_map(|part| &part.morphs).any(|morph| morph.name == name)
+            || self.playback.drivers.face.rows.iter().any(|row| row.control == name)
     }
 }
 

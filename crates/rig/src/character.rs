@@ -19,6 +19,11 @@ pub struct Skin {
 }
 
 impl Skin {
+    /// So many vertices, all on the first joint.
+    pub fn rigid(vertices: usize) -> Self {
+        Self { influences: 1, joints: vec![JointId(0); vertices], weights: vec![1.0; vertices] }
+    }
+
     /// The joints that move a vertex, with their weights.
     pub fn of(&self, vertex: usize) -> impl Iterator<Item = (JointId, f32)> {
         let entries = vertex * self.influences..(vertex + 1) * self.influences;
@@ -112,6 +117,7 @@ impl Character {
         self.skeleton.transform(scale, new_from_old);
         let whole = Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, translation);
         self.origin.iter_mut().for_each(|origin| origin.model_from_bind = whole.as_daffine3() * origin.model_from_bind);
+        self.playback.drivers.scale(scale);
         let bound = self.playback.deformers.iter_mut().flat_map(|deformer| &mut deformer.bound);
         for (_, joint_from_mesh) in bound.flat_map(|bound| &mut bound.joints) {
             *joint_from_mesh = Affine3A::from_scale(Vec3::splat(scale)) * *joint_from_mesh;

@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod baked;
 mod body;
 mod carry;
 pub mod casting;
@@ -29,12 +30,13 @@ mod topology;
 mod twist;
 pub mod wardrobe;
 
+pub use baked::{Correctives, Drivers, FaceMove, FaceRow, FaceTable, JointGains};
 pub use body::{Body, Guise, LEVELS, sample_name};
 pub use carry::carry_morphs;
 pub use character::{Character, Morph, Skin, SkinnedMesh, bare};
 pub use driven::{Factor, Hinge, Reading};
 pub use dual::Dual;
-pub use face::{Channel, Controls, EYE_REACH, Face, FaceJoint, FacePart, Mapping, morphs_of_units};
+pub use face::{Channel, Controls, EYE_REACH, Face, FaceJoint, FacePart, Mapping, morphs_of_units, turn_of, turned};
 pub use hands::{Hand, HandShape};
 pub use muscle::Muscle;
 pub use origin::{Origin, OriginJoint};

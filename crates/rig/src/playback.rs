@@ -7,7 +7,7 @@ use walla_anim::{JointId, RawClip};
 use walla_base::{Result, Space, limits};
 use walla_geom::Sequence;
 
-use crate::{Character, SkinnedMesh};
+use crate::{Character, Drivers, SkinnedMesh};
 
 /// What a character's file says of how to play it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub struct Playback {
     pub deformers: Vec<Deformer>,
     /// The weights of morphs that the meshes already hold, and that have been taken off their curves.
     pub built_in: Vec<(String, f32)>,
+    /// What a bake left in it.
+    pub drivers: Drivers,
 }
 
 /// How one mesh follows its joints.

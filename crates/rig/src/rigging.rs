@@ -7,7 +7,7 @@ use walla_base::Result;
 
 use crate::driven::Driven;
 use crate::twist::{self, Twist};
-use crate::{Bone, Character, Controls, Face, FaceJoint, Factor, Hand, Mapping, checks, share_twist_weights};
+use crate::{Bone, Character, Controls, Drivers, Face, FaceJoint, Factor, Hand, Mapping, checks, share_twist_weights};
 
 /// A body's rigging. It is built up on the body's character, and then bound to the body.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,10 @@ pub struct Rigging {
     pub hands: [Hand; 2],
     twists: Vec<Twist>,
     driven: Driven,
+    /// What a bake gave its body.
+    pub drivers: Drivers,
+    /// Beside those correctives: each one's morph, if the body has it.
+    correctives: Vec<Option<usize>>,
     /// The names that its morphs are numbered by.
     names: Vec<String>,
 }
@@ -50,7 +54,7 @@ impl Rigging {
         character.meshes.retain(|part| !part.mesh.triangles.is_empty());
         let (mut driven, names) = (Driven::default(), character.morph_names());
         let face = Face::new(character, (joints, size), mapped, &mut driven);
-        Ok(Self { face, driven, names, ..Self::default() })
+        Ok(Self { face, driven, names, drivers: character.playback.drivers.clone(), ..Self::default() })
     }
 
     /// Adds the product of some factors to a morph's weight.
@@ -82,6 +86,8 @@ impl Rigging {
     pub fn bind(&mut self, names: &[String]) {
         self.face.renumber(|old| names.iter().position(|name| *name == self.names[old]));
         self.driven.bind(names);
+        let place = |own: &String| names.iter().position(|name| name == own);
+        self.correctives = self.drivers.correctives.names.iter().map(place).collect();
         self.names = names.to_vec();
     }
 
@@ -105,5 +111,7 @@ impl Rigging {
     pub fn finish(&self, face: &FacePose, joints: &mut [Rigid], morphs: &mut Vec<(usize, f32)>) {
         self.twists.iter().for_each(|twist| twist.apply(joints));
         self.driven.add_to([&face.controls, &face.weights], joints, morphs);
+        let weights = self.correctives.iter().zip(self.drivers.correctives.weights(joints));
+        morphs.extend(weights.filter_map(|(morph, weight)| Some(((*morph)?, weight))));
     }
 }

@@ -37,8 +37,10 @@ pub fn new_shot(folder: impl AsRef<Path>, example: Option<&str>) -> Result<PathB
             error.hint(format!("run it with `walla run {}`, or choose another folder", path.display())).into(),
         ));
     }
-    if name == "stage" {
-        crate::capture::write_example(folder.as_ref()).map_err(Error)?;
+    match name {
+        "stage" => crate::capture::write_example(folder.as_ref()).map_err(Error)?,
+        "bake" => crate::baking::write_example(folder.as_ref()).map_err(Error)?,
+        _ => {}
     }
     Ok(path)
 }

@@ -12,6 +12,8 @@
 //! ```
 
 mod assets;
+#[doc(hidden)]
+pub mod baking;
 mod binding;
 #[doc(hidden)]
 pub mod capture;

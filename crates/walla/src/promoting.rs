@@ -4,12 +4,14 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use walla_base::{Diagnostic, FrameRange};
+use walla_anim::{Curve, Spline};
+use walla_base::{Diagnostic, FrameRange, files};
 use walla_crowd::Crowd;
 use walla_export::{ExportOptions, check_promoted, export_promoted};
 use walla_hero::{Moving, Promotion, Settings, frames_there};
 
 use crate::Watcher;
+use crate::baking::{face_curves, write_curves};
 use crate::watcher::Watching;
 
 /// The tolerance unless one is given, and those that can be. Metres.
@@ -51,9 +53,35 @@ pub fn promote(
         let absent =
             || Diagnostic::error(format!("{agent} is not there on any of frames {}-{}", asked.first, asked.last));
         let frames = frames_there(&crowd, id, asked).ok_or_else(absent)?;
-        let hero = Promotion::new(&crowd, id, frames, Settings { tolerance, reduces_all: promoting.reduces_all });
-        export_promoted((&crowd, &hero), to, &watching, diagnostics).map(|()| figures(&crowd, &hero))
+        let mut hero = Promotion::new(&crowd, id, frames, Settings { tolerance, reduces_all: promoting.reduces_all });
+        let face = add_face_controls(&crowd, &mut hero);
+        export_promoted((&crowd, &hero), to, &watching, diagnostics)?;
+        let (mut figures, beside) = (figures(&crowd, &hero), to.with_extension("controls.json"));
+        // JSON and FBX have a place for controls.
+        if !face.is_empty() && !["json", "fbx"].contains(&files::extension(to).as_str()) {
+            write_curves(&beside, &face, (frames.first, crowd.roster().clock.rate.fps()))?;
+            figures["face_controls"] = crate::capture::shown(&beside);
+        }
+        Ok(figures)
     })
+}
+
+/// A face of baked bones is animated by the controls that they were baked from. Gives those on each frame.
+fn add_face_controls(crowd: &Crowd, hero: &mut Promotion) -> Vec<(String, Vec<f32>)> {
+    let (member, mut rest) = (crowd.member(hero.agent), crowd.look_of(hero.agent).rest());
+    member.body.skeleton.to_local(&mut rest);
+    let curves = face_curves(&member.rigging.drivers.face, &rest, hero.finals().map(|sample| sample.locals.clone()));
+    let frames: Vec<_> = hero.frames.iter().map(|frame| frame as f32).collect();
+    for (name, values) in &curves {
+        let is_bend = |at: usize| {
+            at == 0 || values.get(at + 1).is_none_or(|next| (values[at - 1] + next - 2.0 * values[at]).abs() > 1e-5)
+        };
+        let (times, values): (Vec<_>, _) =
+            (0..values.len()).filter(|&at| is_bend(at)).map(|at| (frames[at], values[at])).unzip();
+        hero.controls.retain(|own| own.0 != *name);
+        hero.controls.push((name.clone(), Spline::from(&Curve::through(&times, values, |a, b| a == b))));
+    }
+    curves
 }
 
 fn figures(crowd: &Crowd, hero: &Promotion) -> Value {

@@ -31,7 +31,8 @@ impl Lanes {
 
     #[inline(always)]
     pub fn sum(&self) -> f64 {
-        let fours: [f32; 4] = std::array::from_fn(|at| (self.0[at] + self.0[at + 8]) + (self.0[at + 4] + self.0[at + 12]));
+        let fours: [f32; 4] =
+            std::array::from_fn(|at| (self.0[at] + self.0[at + 8]) + (self.0[at + 4] + self.0[at + 12]));
         f64::from((fours[0] + fours[2]) + (fours[1] + fours[3]))
     }
 }

@@ -204,7 +204,8 @@ impl<'a> Solver<'a> {
     fn fit_bones(&mut self, sweeps: usize, before: &mut [Vec<Move>], share: f32) -> Vec<Patch> {
         let patches = patches(&self.rest, &self.weights, self.locked.len());
         if self.locked.contains(&false) {
-            let step = BoneStep { rest: &self.rest, weights: &self.weights, patches: &patches, locked: &self.locked, sweeps };
+            let step =
+                BoneStep { rest: &self.rest, weights: &self.weights, patches: &patches, locked: &self.locked, sweeps };
             self.blocks.par_iter_mut().for_each(|block| step.run(self.level, block));
             for (block, before) in self.blocks.iter_mut().zip(before) {
                 carry_on(self.level, &step, &mut block.moves, before, share);

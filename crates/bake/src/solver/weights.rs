@@ -80,7 +80,9 @@ impl WeightStep<'_> {
                 let (span, error) = (trials.spans[at].clone(), trials.errors[at].sum());
                 errors[at] = error;
                 if span.len() > 1 {
-                    let of = |other: usize| if points.contains(&other) { &new[other - points.start] } else { &self.weights[other] };
+                    let of = |other: usize| {
+                        if points.contains(&other) { &new[other - points.start] } else { &self.weights[other] }
+                    };
                     let stiffness = self.mean_around(point, of, means);
                     let trial = Trial { point, bones: &trials.bones[span.clone()], leans: &trials.leans[span], error };
                     (new[at], errors[at]) = self.solve(&trial, (stiffness, means), &gaps, simplex);
@@ -163,12 +165,19 @@ impl WeightStep<'_> {
         if error.is_finite() { self.smooth * error } else { 0.0 }
     }
 
-    fn solve(&self, trial: &Trial, (stiffness, means): (f64, &[f64]), gaps: &Gaps, simplex: &mut Simplex) -> (Blend, f64) {
+    fn solve(
+        &self,
+        trial: &Trial,
+        (stiffness, means): (f64, &[f64]),
+        gaps: &Gaps,
+        simplex: &mut Simplex,
+    ) -> (Blend, f64) {
         let &Trial { point, bones, leans, error } = trial;
         let (rest, now, share) = (self.rest[point], &self.weights[point], f64::from(self.share(point)));
         let (powers, fixed) = (Powers::of(rest), self.fixed.get(point).copied().unwrap_or_default());
         // Only the free share of the weights is shared out, so the problem is scaled by its square.
-        let free = || now.iter().filter(|each| self.is_open[each.0]).map(|(bone, weight)| (bone, f64::from(weight) / share));
+        let free =
+            || now.iter().filter(|each| self.is_open[each.0]).map(|(bone, weight)| (bone, f64::from(weight) / share));
         let to_free = |bone: usize| free().map(|(own, weight)| weight * gaps.at(own, bone, &powers)).sum::<f64>();
         simplex.alone.clear();
         simplex.alone.extend(bones.iter().map(|&bone| to_free(bone)));
@@ -194,7 +203,10 @@ impl WeightStep<'_> {
             let apart: f64 = best.iter().take(at).map(|(other, by)| by * gap(one, other)).sum();
             left += weight * (simplex.alone[one] - drawn(bones[one]) - apart);
         }
-        (self.with_fixed(point, best.iter().map(|(at, weight)| (bones[at], weight as f32))), left.max(0.0) * share * share)
+        (
+            self.with_fixed(point, best.iter().map(|(at, weight)| (bones[at], weight as f32))),
+            left.max(0.0) * share * share,
+        )
     }
 }
 

@@ -50,6 +50,7 @@ lenient! {
         skin: Option<usize>,
         camera: Option<usize>,
         weights: Option<Vec<f32>>,
+        extras: Value,
     }
     Mesh { name: Option<String>, primitives: Vec<Primitive>, weights: Vec<f32>, extras: Value }
     Primitive {

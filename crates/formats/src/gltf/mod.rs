@@ -14,10 +14,11 @@ mod timeline;
 
 use std::path::Path;
 
-use walla_base::{Diagnostics, Result, Space};
+use walla_base::{Diagnostics, Place, Result, Space};
 use walla_rig::Character;
 use walla_scene::{MovingSet, RawCamera, Set};
 
+use crate::drivers;
 use crate::graph::{Graph, Part};
 use document::Document;
 pub(crate) use document::side_files;
@@ -36,6 +37,9 @@ pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Resu
     (character.materials, character.playback.space) = (materials.list, Some(Space::default()));
     let meshes = (0..file.json.nodes.len()).filter(|&node| file.json.nodes[node].mesh.is_some());
     character.playback.built_in = meshes.filter_map(|node| meshes::morph_targets(&file, node).ok()).flatten().collect();
+    if let Some(text) = file.json.nodes.iter().find_map(|node| node.extras[drivers::GLTF_KEY].as_str()) {
+        drivers::read(text, &mut character, Place::within(path, drivers::GLTF_KEY), diagnostics);
+    }
     Ok(character)
 }
 

@@ -1,5 +1,6 @@
 //! Wavefront OBJ sets, with their MTL materials.
 
+mod folder;
 mod mtl;
 mod objects;
 
@@ -11,20 +12,26 @@ use walla_base::{Diagnostics, Result, files};
 use walla_geom::{Material, Smoothing, linear_from_srgb};
 use walla_scene::Set;
 
-use crate::PLAIN_GREY;
 use crate::text::{Source, first_word};
+use crate::{PLAIN_GREY, RestMesh, has_faces};
+pub(crate) use folder::read_folder;
 use objects::{Corner, Face, Object, Pools};
 
-pub(crate) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
+fn text_of(path: &Path) -> Result<String> {
     let text = files::read_text(path)?;
     // Two spaces for two bytes keep every column in place.
-    let text = if text.contains("\\\n") { text.replace("\\\n", "  ") } else { text };
-    let source = Source { path, text: &text };
-    let mut reader = Reader::new(source);
-    for line in text.lines() {
-        reader.statement(line, diagnostics)?;
-    }
-    reader.finish(diagnostics)
+    Ok(if text.contains("\\\n") { text.replace("\\\n", "  ") } else { text })
+}
+
+pub(crate) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
+    Reader::of(Source { path, text: &text_of(path)? }, diagnostics)?.finish(diagnostics)
+}
+
+pub(crate) fn read_rest(path: &Path, diagnostics: &mut Diagnostics) -> Result<RestMesh> {
+    let text = text_of(path)?;
+    let reader = Reader::of(Source { path, text: &text }, diagnostics)?;
+    let (count, order) = (reader.pools.positions.len(), reader.objects.iter().flat_map(Object::points).collect());
+    Ok(RestMesh { sequence: has_faces(reader.finish(diagnostics)?.into())?.into_sequence(), count, order })
 }
 
 pub(crate) fn side_files(path: &Path) -> Vec<PathBuf> {
@@ -69,6 +76,11 @@ impl<'a> Reader<'a> {
             has_library: false,
             smoothing: Smoothing::ByAngle,
         }
+    }
+
+    fn of(source: Source<'a>, diagnostics: &mut Diagnostics) -> Result<Self> {
+        let mut reader = Self::new(source);
+        source.text.lines().try_for_each(|line| reader.statement(line, diagnostics)).map(|()| reader)
     }
 
     fn statement(&mut self, line: &'a str, diagnostics: &mut Diagnostics) -> Result<()> {

@@ -38,6 +38,11 @@ impl Object {
         Self { name, corners: Vec::new(), faces: Vec::new() }
     }
 
+    /// Which of the file's positions its points are.
+    pub fn points(&self) -> Vec<u32> {
+        used(self.corners.iter().map(|corner| corner.position)).0
+    }
+
     pub fn into_raw(self, pools: &Pools) -> RawMesh {
         let Self { name, corners, faces } = self;
         let (points, indices) = used(corners.iter().map(|corner| corner.position));

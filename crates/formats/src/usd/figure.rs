@@ -1,7 +1,7 @@
 //! A skeleton with its meshes and its animations, as a character.
 
 use glam::{DAffine3, DVec3};
-use walla_anim::{Curve, JointId, MorphCurve, RawClip};
+use walla_anim::{Curve, MorphCurve, RawClip};
 use walla_base::{Diagnostics, Result, Space, limits};
 use walla_rig::{Character, Skin, SkinnedMesh};
 
@@ -10,6 +10,7 @@ use super::materials::Materials;
 use super::places::{Places, held};
 use super::stage::{Prim, Stage};
 use super::{meshes, origin, skins};
+use crate::drivers;
 use crate::graph::{Graph, Joints, Kind, Node, Part, invertible};
 
 const TRACKS: [&str; 4] = ["translations", "rotations", "scales", "blendShapeWeights"];
@@ -145,7 +146,7 @@ impl<'a> Figure<'a> {
             } else {
                 node += 1;
                 part.node = node;
-                Skin { influences: 1, joints: vec![JointId(0); points], weights: vec![1.0; points] }
+                Skin::rigid(points)
             };
             parts.push(Part { mesh: SkinnedMesh::from_points(mesh, skin, morphs), ..part });
         }
@@ -162,6 +163,11 @@ impl<'a> Figure<'a> {
         let metres_per_unit = self.stage.metres_per_unit().unwrap_or(super::USUAL_UNIT);
         character.playback.space = Some(Space { metres_per_unit, up: self.stage.up() });
         character.playback.rate = Some(self.stage.rate());
+        if let Some(prim) = self.skeleton
+            && let Some(text) = prim.word(drivers::USD_KEY)?
+        {
+            drivers::read(&text, &mut character, prim.place(), diagnostics);
+        }
         Ok(character)
     }
 

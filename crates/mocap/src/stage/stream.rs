@@ -156,8 +156,8 @@ fn face_take(body: &RawClip, times: &[f32], faces: &[Option<Controls>]) -> Resul
     let mesh = Mesh { name: "face".into(), positions, triangles: vec![[0, 1, 2]], pieces, ..Mesh::default() };
     let morphs = Channel::units().map(|unit| Morph::sparse(&unit.name(), &[0.001 * Vec3::Y], 0.0)).collect();
     let skeleton = Skeleton::new(vec![Joint { name: "Head".into(), parent: None, rest: Rigid::IDENTITY, tip: None }])?;
-    let (meshes, materials) =
-        (vec![SkinnedMesh { mesh, morphs, ..SkinnedMesh::default() }], vec![Material::plain("face", Vec3::ONE)]);
+    let skin = walla_rig::Skin::rigid(mesh.positions.len());
+    let (meshes, materials) = (vec![SkinnedMesh { mesh, skin, morphs }], vec![Material::plain("face", Vec3::ONE)]);
     Ok(Character { name: body.name.clone(), skeleton, meshes, materials, clips: vec![clip], ..Character::default() })
 }
 

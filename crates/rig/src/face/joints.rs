@@ -47,9 +47,15 @@ impl Mover {
 }
 
 /// A rotation vector as a rotation, with the same bits on every machine.
-pub(crate) fn turned(turn: Vec3) -> Quat {
+pub fn turned(turn: Vec3) -> Quat {
     let (sin, cos) = libm::sincosf(0.5 * turn.length());
     Quat::from_vec4((turn.normalize_or_zero() * sin).extend(cos))
+}
+
+/// The way back: the shorter way round.
+pub fn turn_of(rotation: Quat) -> Vec3 {
+    let axis = rotation.xyz() * rotation.w.signum();
+    axis.normalize_or_zero() * 2.0 * libm::atan2f(axis.length(), rotation.w.abs())
 }
 
 /// How a joint moves for each unit on an average face, before that is calibrated. `side` is none for one in the

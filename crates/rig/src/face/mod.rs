@@ -5,15 +5,18 @@ mod cornea;
 mod joints;
 mod survey;
 
+use std::iter::repeat;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use walla_anim::{JointId, Rigid, Skeleton};
 
 use self::controls::Feature;
 pub use self::controls::{Channel, Controls, EYE_REACH};
+pub(crate) use self::joints::Branches;
 pub use self::joints::FacePart;
 use self::joints::Mover;
-pub(crate) use self::joints::{Branches, turned};
+pub use self::joints::{turn_of, turned};
 use self::survey::{Shape, Surface, Survey};
 use crate::driven::{Driven, Factor, Reading};
 use crate::{Character, Morph};
@@ -93,7 +96,12 @@ impl Face {
         let (names, rest) = (character.morph_names(), character.skeleton.rest_model());
         let stated: Vec<_> = mapped.iter().map(|each| (&each.units[..], &each.morphs[..])).collect();
         let morphs = morphs_of_units(&names, &stated);
-        if joints.is_empty() && morphs.iter().all(Vec::is_empty) && mapped.iter().all(|each| each.joint.is_none()) {
+        let table = &character.playback.drivers.face;
+        let controls: Vec<_> = table.rows.iter().map(|row| row.control.clone()).collect();
+        let rows = morphs_of_units(&controls, &stated);
+        // Bones that were baked from a morph are as sculpted as it was.
+        let is_sculpted = |unit: Channel| !morphs[unit.index()].is_empty() || !rows[unit.index()].is_empty();
+        if joints.is_empty() && !Channel::units().any(is_sculpted) && mapped.iter().all(|each| each.joint.is_none()) {
             return Self::default();
         }
         let surface = Surface::new(character);
@@ -106,7 +114,19 @@ impl Face {
         let mut shapes: Vec<Shape> = morphs.iter().map(whole).collect();
         let eyes = eye(joints, &rest, Some(0)).zip(eye(joints, &rest, Some(1)));
         let size = eyes.map_or(size, |(left, right)| left.distance(right) / Feature::EyeSpan.usual());
-        let movers = choose_movers((joints, size), &rest, mapped, |unit| !shapes[unit.index()].is_empty());
+        let has_shape = |unit: Channel| !shapes[unit.index()].is_empty() || !rows[unit.index()].is_empty();
+        let mut movers = choose_movers((joints, size), &rest, mapped, has_shape);
+        for (unit, &(control, share)) in Channel::units().zip(&rows).flat_map(|(unit, own)| repeat(unit).zip(own)) {
+            let moves = table.rows.iter().filter(|row| row.control == control).flat_map(|row| &row.moves);
+            movers.extend(moves.map(|own| Mover {
+                unit,
+                joint: own.joint,
+                turn: own.turn * share,
+                shift: own.shift * share,
+                is_telling: false,
+            }));
+        }
+        movers.sort_by_key(|mover| mover.joint);
         let mut face = Self { movers, gains: vec![1.0; Channel::UNITS], ..Self::default() };
         face.branches = Branches::new(&character.skeleton, |joint| face.movers.iter().any(|it| it.joint == joint));
         let mut is_exact = [false; Channel::UNITS];
@@ -114,8 +134,7 @@ impl Face {
             if face.movers.iter().any(|mover| mover.unit == unit) {
                 // An eye's joint turns by its angle, and a user's by what they wrote.
                 let is_stated = mapped.iter().any(|each| each.joint.is_some() && each.units.contains(&unit));
-                is_exact[unit.index()] =
-                    is_stated || shapes[unit.index()].is_empty() && unit.measure().0 == Feature::Eyeball;
+                is_exact[unit.index()] = is_stated || !is_sculpted(unit) && unit.measure().0 == Feature::Eyeball;
                 shapes[unit.index()].extend(surface.skinned(character, &face.moved(&character.skeleton, &rest, unit)));
                 face.units |= 1 << unit.index();
             }
@@ -125,7 +144,7 @@ impl Face {
         let mut survey = Survey::new(&surface, &shapes);
         let mut own_gains = vec![1.0; Channel::UNITS];
         for (side, unit) in [Channel::BLINK, Channel::BLINK.on(1)].into_iter().enumerate() {
-            let is_jointed = morphs[unit.index()].is_empty() && !is_exact[unit.index()];
+            let is_jointed = !is_sculpted(unit) && !is_exact[unit.index()];
             let found = is_jointed.then(|| face.closed(character, (&surface, &survey), side)).flatten();
             if let Some((closed, shape)) = found {
                 (face, shapes[unit.index()]) = (closed, shape);
@@ -134,7 +153,7 @@ impl Face {
             }
         }
         // A morph was sculpted to suit its face, and is left alone if that cannot be measured. A joint's move was not.
-        let guess = |unit: Channel| morphs[unit.index()].is_empty().then_some(size);
+        let guess = |unit: Channel| (!is_sculpted(unit)).then_some(size);
         let gains = |points: &[Vec3]| -> Vec<f32> {
             let each = Channel::units().zip(survey.gains(points, guess)).map(|(unit, gain)| {
                 let stated: f32 = mapped.iter().filter(|it| it.units.contains(&unit)).map(|it| it.gain).product();
@@ -296,10 +315,8 @@ impl Face {
         let (mut sums, mut counts) = (Controls::default(), Controls::default());
         for own in self.movers.chunk_by(|a, b| a.joint == b.joint) {
             let Rigid { rotation, translation } = change(own[0].joint);
-            let axis = rotation.xyz() * rotation.w.signum();
-            let turn = axis.normalize_or_zero() * 2.0 * libm::atan2f(axis.length(), rotation.w.abs());
             // The unit that explains most is taken off, then the next. A radian counts as much as a decimetre.
-            let mut left = [0.1 * turn, translation];
+            let mut left = [0.1 * turn_of(rotation), translation];
             let mut telling: Vec<_> =
                 own.iter().filter(|it| it.is_telling).map(|it| (it.unit, [0.1 * it.turn, it.shift])).collect();
             telling.iter().for_each(|each| counts[each.0] += 1.0);
@@ -344,7 +361,6 @@ fn choose_movers(
         .filter(is_free)
         .collect();
     all.extend(found);
-    all.sort_by_key(|mover| mover.joint);
     all
 }
 

@@ -26,7 +26,7 @@ pub use streams::{keep_recording, record, stream};
 pub use walla_markers::{Cleaning, Gains};
 pub use walla_mocap::Reading;
 
-fn shown(path: &Path) -> serde_json::Value {
+pub(crate) fn shown(path: &Path) -> serde_json::Value {
     path.to_string_lossy().into()
 }
 
@@ -47,7 +47,7 @@ fn named(path: &Path, name: &str, extension: &str) -> PathBuf {
 }
 
 /// Fails if an output would take the place of an input.
-fn check_apart(input: &Path, output: &Path) -> Result<()> {
+pub(crate) fn check_apart(input: &Path, output: &Path) -> Result<()> {
     if input.canonicalize().is_ok_and(|own| output.canonicalize().is_ok_and(|other| own == other)) {
         let error = Diagnostic::error("the output would replace this file, which it is made from");
         return Err(error.at(Place::file(output)).hint("give it another name").into());
