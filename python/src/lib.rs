@@ -1,6 +1,7 @@
 //! The compiled half of the Python package. `walla/_native.pyi` describes it, and only `walla/*.py` calls it.
 
 mod arrays;
+mod baking;
 mod callbacks;
 mod crowd;
 mod shot;
@@ -25,6 +26,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<crowd::Crowd>()?;
+    module.add_function(wrap_pyfunction!(baking::bake, module)?)?;
+    module.add_function(wrap_pyfunction!(baking::calisthenic, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(shot::promote, module)?)?;
     module.add_function(wrap_pyfunction!(shot::stage, module)?)?;

@@ -28,7 +28,13 @@ pub struct Order {
 }
 
 #[derive(Default)]
-struct Warnings(Mutex<Vec<String>>);
+pub struct Warnings(Mutex<Vec<String>>);
+
+impl Warnings {
+    pub fn said(self) -> Vec<String> {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 impl Watcher for Warnings {
     fn warn(&self, warning: &Diagnostic) {
@@ -77,7 +83,7 @@ pub fn stage(
     });
     let own = || steering.iter().chain(&deformer).find_map(Callback::take_failure);
     let made = made.map_err(|error| own().unwrap_or_else(|| raised(error)))?;
-    Ok((made, warnings.0.into_inner().unwrap_or_else(PoisonError::into_inner)))
+    Ok((made, warnings.said()))
 }
 
 /// Gives the figures as JSON, and the warnings. `reducing` is the tolerance, and whether keyed clips are reduced too.
@@ -94,7 +100,7 @@ pub fn promote(
     promoting.frames = frames.map(|[first, last]| first..=last);
     (promoting.tolerance, promoting.reduces_all) = reducing;
     let figures = py.detach(|| walla::promote(cache, id, to, &promoting, &warnings)).map_err(raised)?;
-    Ok((figures.to_string(), warnings.0.into_inner().unwrap_or_else(PoisonError::into_inner)))
+    Ok((figures.to_string(), warnings.said()))
 }
 
 /// Writes a shot's table, given as JSON, as TOML.

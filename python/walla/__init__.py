@@ -3,6 +3,7 @@
 Space is metres with Y up, whatever the shot's own units. Time is frames, whole or not.
 """
 
+from walla._baking import bake, calisthenic
 from walla._callbacks import Skinned, Step, Subject
 from walla._crowd import Crowd, Deformed, Look, Mesh, Pose, ShotWarning, open
 from walla._native import VERSION, Error
@@ -21,5 +22,7 @@ __all__ = [
     "Skinned",
     "Step",
     "Subject",
+    "bake",
+    "calisthenic",
     "open",
 ]

@@ -6,7 +6,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Crowd", "Error", "command", "promote", "stage", "write_shot"]
+__all__ = ["VERSION", "Crowd", "Error", "bake", "calisthenic", "command", "promote", "stage", "write_shot"]
 
 VERSION: str
 
@@ -23,6 +23,8 @@ class Crowd:
     def deform(self, ids: Sequence[str], frame: float, level: int) -> list[list[NDArray[np.float32]]]: ...
     def meshes(self, id: str, level: int) -> list[tuple[str, list[NDArray[Any]]]]: ...
 
+def bake(poses: str | PathLike[str], to: str | PathLike[str], options: str, up: str | None) -> tuple[str, list[str]]: ...
+def calisthenic(controls: Sequence[tuple[float, float, float]], combinations: int | None) -> list[list[float]]: ...
 def command(words: list[str], program: list[str]) -> int: ...
 def promote(
     cache: Path, id: str, to: str | PathLike[str], frames: tuple[int, int] | None, reducing: tuple[float | None, bool]

@@ -54,8 +54,13 @@ pub fn exercise(
 ) -> RawClip {
     let controls: Vec<_> = ranges.iter().map(|own| Control { range: own.2, rest: 0.0 }).collect();
     let pose = |values: &Vec<f32>| {
-        let mut turns = vec![Vec3::ZERO; skeleton.len()];
-        ranges.iter().zip(values).for_each(|((joint, axis, _), value)| turns[joint.index()] += axis * value);
+        let (mut turns, mut squares) = (vec![Vec3::ZERO; skeleton.len()], vec![0.0; skeleton.len()]);
+        for (&(joint, axis, range), &value) in ranges.iter().zip(values).filter(|each| *each.1 != 0.0) {
+            turns[joint.index()] += axis * value;
+            squares[joint.index()] += (value / range[usize::from(value > 0.0)]).powi(2);
+        }
+        // No joint can be at the end of all its ranges at once.
+        turns.iter_mut().zip(squares).for_each(|(turn, square): (_, f32)| *turn /= square.sqrt().max(1.0));
         let bent = |(joint, turn): (&walla_anim::Joint, Vec3)| walla_anim::Rigid {
             rotation: joint.rest.rotation * turned(turn),
             ..joint.rest

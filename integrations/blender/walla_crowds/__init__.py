@@ -1,5 +1,6 @@
 """The panel, its buttons, and the handlers that keep the crowd on the scene's frame."""
 
+import math
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ import walla
 from bpy.app.handlers import persistent
 from bpy_extras import view3d_utils
 
+from .baking import bake
 from .picking import nearest
 from .promoting import IK, SIMULATION, family, heroes, promote
 from .sending import send, send_back
@@ -203,6 +205,46 @@ class SendBack(bpy.types.Operator):
         return reported(self, lambda: sent(scene, lambda _: send_back(source(scene), scene.walla, heroes(scene))))
 
 
+class Bake(bpy.types.Operator):
+    """Take the active rig through its calisthenic, and write the plain skinned character that best matches it"""
+
+    bl_idname, bl_label = "walla.bake", "Bake Rig"
+    __annotations__ = {
+        "filepath": bpy.props.StringProperty(name="File", description="A .glb or a .usdc", subtype="FILE_PATH"),
+        "reach": bpy.props.FloatProperty(
+            name="Reach",
+            description="How far each way a control turns that has no Limit Rotation",
+            subtype="ANGLE",
+            default=math.radians(60),
+            min=0,
+            max=math.pi,
+        ),
+        "with_action": bpy.props.BoolProperty(name="Action Too", description="Its frames are examples", default=True),
+        "influences": bpy.props.IntProperty(name="Influences", default=4, min=1, max=16),
+        "correctives": bpy.props.IntProperty(name="Correctives", default=16, min=0, max=99),
+        "smooth": bpy.props.FloatProperty(name="Smooth", description="100 suits garments", default=0.3, min=0),
+    }
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.object and context.object.type == "ARMATURE") and context.mode in ("OBJECT", "POSE")
+
+    def invoke(self, context: Any, _: object) -> set[str]:
+        self.properties.filepath = self.properties.filepath or f"{bpy.path.clean_name(context.object.name)}.glb"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> set[str]:
+        def work() -> str:
+            options = {name: getattr(self, name) for name in Bake.__annotations__}
+            to = Path(bpy.path.abspath(options.pop("filepath")))
+            figures = bake(context.object, to, **options)
+            errors = figures["held_out"] or figures["fitted"]
+            return f"{to.name}: {errors['rms_mm']} mm RMS and {errors['worst_mm']} mm at worst"
+
+        return reported(self, work)
+
+
 def mute_simulation(settings: Any, context: Any) -> None:
     owners = [owner for root in heroes(context.scene).values() for owner in family(root) if owner.animation_data]
     for track in filter(None, (owner.animation_data.nla_tracks.get(SIMULATION) for owner in owners)):
@@ -245,6 +287,7 @@ class Panel(bpy.types.Panel):
         self.layout.prop(context.scene.walla, "preview_level")
         self.layout.prop(context.scene.walla, "render_level")
         self.layout.operator(Send.bl_idname)
+        self.layout.operator(Bake.bl_idname)
 
 
 class HeroPanel(bpy.types.Panel):
@@ -265,7 +308,7 @@ class HeroPanel(bpy.types.Panel):
         self.layout.operator(SendBack.bl_idname)
 
 
-CLASSES = Settings, Load, Send, Pick, Promote, SendBack, Panel, HeroPanel
+CLASSES = Settings, Load, Send, Pick, Promote, SendBack, Bake, Panel, HeroPanel
 HANDLERS = {
     "frame_change_pre": on_frame,
     "render_pre": before_render,

@@ -7,6 +7,8 @@ use super::joints::turned;
 use super::survey::{Eye, Shape, Surface};
 use super::{Channel, EYE_REACH};
 
+/// Begins the name of each bulge.
+pub(super) const NAME: &str = "cornea";
 /// How far the cornea lifts a lid, in radii of the eyeball.
 const HEIGHT: f32 = 0.07;
 /// The cosine of the angle from the line of sight at which that has died away.
@@ -53,7 +55,7 @@ pub(crate) fn bulges(surface: &Surface, eye: &Eye, side: usize, closing: f32) ->
             let lift = lift * ease_between(DEPTH.1, DEPTH.0, from_centre.length() / radius);
             (lift > 0.02).then_some((at, outward * lift * HEIGHT * radius))
         });
-        let name = format!("cornea{way}{}", ["Left", "Right"][side]);
+        let name = format!("{NAME}{way}{}", ["Left", "Right"][side]);
         Bulge { name, shape: lifted.collect(), look: look.on(side), is_shut }
     };
     ways.into_iter().map(bulge).filter(|bulge| !bulge.shape.is_empty()).collect()

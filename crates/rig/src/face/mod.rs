@@ -66,6 +66,11 @@ pub struct Face {
     lids_follow: bool,
 }
 
+/// Whether a morph is a face's to drive: a unit, an in-between of one, or the bulge of a cornea.
+pub fn is_of_face(morph: &str) -> bool {
+    morph.starts_with(cornea::NAME) || Channel::of_morph(morph.split('@').next().unwrap_or(morph)).is_some_and(|own| own.1)
+}
+
 /// For each unit, the morphs among `names` that it moves, with its share in each.
 pub fn morphs_of_units<'a>(names: &'a [String], mapped: &[(&[Channel], &[String])]) -> Vec<Vec<(&'a str, f32)>> {
     let spelled: Vec<_> = names.iter().filter_map(|name| Some((name.as_str(), Channel::of_morph(name)?))).collect();

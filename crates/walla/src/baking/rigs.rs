@@ -7,7 +7,7 @@ use walla_bake::{Examples, exercise};
 use walla_base::{Diagnostic, Diagnostics, Result, Space, limits};
 use walla_crowd::Crowd;
 use walla_export::{ExportOptions, as_character};
-use walla_rig::{Channel, Character, Correctives, Drivers, bare};
+use walla_rig::{Character, Correctives, Drivers, bare, is_of_face};
 use walla_shot::{Asset, Source, matches};
 
 use super::Baking;
@@ -142,9 +142,8 @@ pub(super) fn examples(mut rig: Character, baking: &Baking) -> Result<Examples> 
         clip.morphs.extend(look.filter(|own| own.weight.times.len() == 1 && !Correctives::is_one(&own.morph)).cloned());
         clips = vec![clip];
     }
-    let is_unit = |name: &str| Channel::of_morph(name.split('@').next().unwrap_or(name)).is_some_and(|own| own.1);
     let keeps_joints = baking.bones.is_none();
-    clips.iter_mut().for_each(|clip| clip.morphs.retain(|curve| !is_unit(&curve.morph)));
+    clips.iter_mut().for_each(|clip| clip.morphs.retain(|curve| !is_of_face(&curve.morph)));
     if baking.dual {
         rig.playback.deformers.resize(rig.meshes.len(), Default::default());
         rig.playback
