@@ -15,7 +15,7 @@ from pxr import Usd, UsdSkel
 
 DATA = ROOT.parent / "shared/data"
 MAN, KARATE = DATA / "characters/townsfolk/man.glb", DATA / "mocap/cmu/actions/135_02.bvh"
-STEPPING = DATA / "mocap/cmu/actions/03_02.bvh"
+WALK = DATA / "mocap/cmu/locomotion/09_12.bvh"
 ROUNDS, INFLUENCES = 3, 4
 
 
@@ -123,7 +123,7 @@ def measure(shot: Shot) -> Iterator[Figure]:
     poses, seconds = units_of(work / "man.usdc", rest), bake(MAN, "--face", "--bones=39")[0]
     yield from beside(f"His {len(poses)} face units", (rms(played(out)[1:], poses), seconds), rest, poses, faces, 40)
 
-    run(walla, "retarget", STEPPING, "--to", MAN, "--fps=24", "-o", work / "walk.glb")
+    run(walla, "retarget", WALK, "--to", MAN, "--fps=24", "-o", work / "walk.glb")
     run(sys.executable, Path(__file__).with_name("skirt.py"), work / "walk.glb", "pelvis", work)
     skirt = work / "skirt.pc2", "--rest", work / "skirt.obj", "--skeleton", work / "walk.glb"
     rough, smooth = (held_out(bake(*skirt, option)[1]) for option in ("--smooth=0", "--smooth"))

@@ -17,9 +17,13 @@ def main(person: str, joint: str, folder: Path) -> None:
     scene = bpy.context.scene
     rig = next(thing for thing in scene.objects if thing.type == "ARMATURE")
     body = max((thing for thing in scene.objects if thing.type == "MESH"), key=lambda it: len(it.data.vertices))
-    body.modifiers.new("body", "COLLISION")
-    body.collision.thickness_outer, body.collision.cloth_friction = 0.008, 1
     x, y, z = rig.data.bones[joint].head_local
+    # Hands would catch in it.
+    legs = [vertex.index for vertex in body.data.vertices if vertex.co.z < z + 0.1 and abs(vertex.co.x - x) < 0.3]
+    body.vertex_groups.new(name="legs").add(legs, 1, "REPLACE")
+    body.modifiers.new("legs", "MASK").vertex_group = "legs"
+    body.modifiers.new("body", "COLLISION")
+    body.collision.thickness_outer, body.collision.cloth_friction = 0.008, 0
     rest = np.array(
         [
             (x + wide * math.cos(turn), y + 0.8 * wide * math.sin(turn), z + 0.1 - 0.58 * share)
@@ -39,7 +43,7 @@ def main(person: str, joint: str, folder: Path) -> None:
     skirt.modifiers.new("skin", "ARMATURE").object = rig
     cloth = skirt.modifiers.new("cloth", "CLOTH")
     cloth.settings.vertex_group_mass, cloth.settings.quality, cloth.collision_settings.distance_min = "waist", 10, 0.008
-    cloth.settings.mass, cloth.settings.air_damping = 0.05, 0.2
+    cloth.settings.air_damping, cloth.settings.bending_stiffness = 0.2, 2
     first, last = (round(frame) for frame in rig.animation_data.action.frame_range)
     cloth.point_cache.frame_start, cloth.point_cache.frame_end = first, last
     poses = []

@@ -11,9 +11,16 @@ use crate::shot::Warnings;
 
 /// Gives the figures as JSON, and the warnings. `options` is JSON too.
 #[pyfunction]
-pub fn bake(py: Python, poses: PathBuf, to: PathBuf, options: &str, up: Option<&str>) -> PyResult<(String, Vec<String>)> {
+pub fn bake(
+    py: Python,
+    poses: PathBuf,
+    to: PathBuf,
+    options: &str,
+    up: Option<&str>,
+) -> PyResult<(String, Vec<String>)> {
     let (mut options, warnings) = (serde_json::from_str::<Baking>(options).map_err(raised)?, Warnings::default());
-    options.up = up.map(|text| Axis::parse(text).ok_or_else(|| raised("`up` is an axis, such as Z or -Y"))).transpose()?;
+    options.up =
+        up.map(|text| Axis::parse(text).ok_or_else(|| raised("`up` is an axis, such as Z or -Y"))).transpose()?;
     let figures = py.detach(|| baking::bake(&poses, &to, &options, &warnings)).map_err(raised)?;
     Ok((figures.to_string(), warnings.said()))
 }
@@ -25,6 +32,7 @@ pub fn calisthenic(controls: Vec<[f32; 3]>, combinations: Option<u16>) -> PyResu
     if let Some(at) = controls.iter().position(|own| !is_sound(own)) {
         return Err(raised(format!("control {at} is {:?}, and not its least, its rest and its most", controls[at])));
     }
-    let controls: Vec<_> = controls.into_iter().map(|[least, rest, most]| Control { range: [least, most], rest }).collect();
+    let controls: Vec<_> =
+        controls.into_iter().map(|[least, rest, most]| Control { range: [least, most], rest }).collect();
     Ok(baking::calisthenic(&controls, combinations.map(usize::from)))
 }

@@ -54,6 +54,24 @@ pub(crate) fn home_of(skeleton: &Skeleton, rest: &[Rigid], joint: JointId) -> (V
     (middle, ends.iter().fold(own.distance(middle), |most, end| end.distance(middle).max(most)))
 }
 
+/// For each pair of joints, the way between them along the skeleton as a share of the longest. The way from a root is
+/// left out, as it may lie on the ground.
+fn ways(skeleton: &Skeleton) -> Vec<Vec<f32>> {
+    let mut all = vec![vec![0.0f32; skeleton.len()]; skeleton.len()];
+    for (joint, own) in skeleton.joints().iter().enumerate() {
+        let is_bone = own.parent.is_some_and(|parent| skeleton[parent].parent.is_some());
+        let length = if is_bone { own.rest.translation.length() } else { 0.0 };
+        for other in 0..joint {
+            let way = all[own.parent.map_or(0, JointId::index)][other] + length;
+            (all[joint][other], all[other][joint]) = (way, way);
+        }
+    }
+    // In a skeleton of a few joints, none is a stranger to another.
+    let longest = all.iter().flatten().fold(1e-9, |most, own| own.max(most)) * (16.0 / all.len() as f32).max(1.0);
+    all.iter_mut().flatten().for_each(|way| *way /= longest);
+    all
+}
+
 /// Why there are fewer bones than were asked for, if there are.
 pub(crate) fn too_few(placed: usize, wanted: usize) -> Option<Diagnostic> {
     let cause = format!("{placed} of the {wanted} bones were placed, as more would find nothing left to follow");
@@ -112,7 +130,7 @@ impl<'a> Job<'a> {
         // Where the motion is known, the weights owe nothing to the file's but their locks.
         let start = old.iter().enumerate().filter(|_| has_locks || joints.is_empty()).map(start).collect();
         let Settings { bones, influences, smooth, .. } = *settings;
-        let problem = Problem { given, bones, influences, smooth, start, fixed };
+        let problem = Problem { given, ways: ways(skeleton), bones, influences, smooth, start, fixed };
         Ok(Self { examples, settings, surface, twins, old, problem })
     }
 

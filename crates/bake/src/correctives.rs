@@ -19,8 +19,8 @@ use crate::{Blend, Surface};
 const FEATURES: usize = Correctives::FEATURES;
 /// A point is regressed on at most this many joints.
 const NEAR_JOINTS: usize = 6;
-/// The ridge, as a share of a feature's mean square, and as so many poses' worth of it.
-const RIDGE: (f64, f64) = (1e-4, 0.02);
+/// The ridge, as a share of a feature's mean square: always, and more for each feature that there is to a pose.
+const RIDGE: (f64, f64) = (1e-4, 2e-3);
 /// A weight of 1 lies this far beyond the most that the examples need.
 const HEADROOM: f32 = 1.25;
 /// An offset under this share of the surface's size is left out.
@@ -210,7 +210,7 @@ impl Fit<'_> {
         }
         let mean = (0..width).map(|at| system.row(at)[at]).sum::<f64>() / width as f64;
         (0..width).for_each(|at| {
-            system.row(at)[at] += mean * (RIDGE.0 + RIDGE.1 * width as f64 / (poses.len() as f64).powi(1) * 0.1)
+            system.row(at)[at] += mean * (RIDGE.0 + RIDGE.1 * width as f64 / poses.len() as f64)
         });
         let factor = system.factored();
         for own in sums.chunks_mut(width).filter(|_| is_wrong) {

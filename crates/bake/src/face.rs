@@ -124,6 +124,7 @@ pub fn bake_face(
     let Settings { bones, influences, smooth, .. } = *settings;
     let problem = Problem {
         given: skeleton.ids().map(still).collect(),
+        ways: Vec::new(),
         bones,
         influences,
         smooth,

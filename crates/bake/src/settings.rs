@@ -12,7 +12,7 @@ pub struct Settings {
     pub bones: usize,
     /// The most bones on a point, from 1.
     pub influences: usize,
-    /// How hard weights are drawn to their neighbours'. At 1, a point would sooner double its error than differ wholly.
+    /// How far weights are smoothed: over a distance of the error thereabouts times the root of this.
     pub smooth: f32,
     /// How many correctives to make.
     pub correctives: usize,

@@ -61,7 +61,7 @@ pub struct Bake {
     /// The most bones on a vertex [default: 4]
     #[arg(long, value_name = "K")]
     influences: Option<usize>,
-    /// Draw weights to their neighbours', so that garments do not tear [default: 0.3; alone, 100]
+    /// Draw weights to their neighbours', so that garments do not tear [default: 1; alone, 10]
     #[arg(long, value_name = "AMOUNT")]
     smooth: Option<Option<f32>>,
     /// Make what is left into this many blend shapes that follow the pose

@@ -36,7 +36,9 @@ pub use carry::carry_morphs;
 pub use character::{Character, Morph, Skin, SkinnedMesh, bare};
 pub use driven::{Factor, Hinge, Reading};
 pub use dual::Dual;
-pub use face::{Channel, Controls, EYE_REACH, Face, FaceJoint, FacePart, Mapping, is_of_face, morphs_of_units, turn_of, turned};
+pub use face::{
+    Channel, Controls, EYE_REACH, Face, FaceJoint, FacePart, Mapping, is_of_face, morphs_of_units, turn_of, turned,
+};
 pub use hands::{Hand, HandShape};
 pub use muscle::Muscle;
 pub use origin::{Origin, OriginJoint};

@@ -222,7 +222,7 @@ class Bake(bpy.types.Operator):
         "with_action": bpy.props.BoolProperty(name="Action Too", description="Its frames are examples", default=True),
         "influences": bpy.props.IntProperty(name="Influences", default=4, min=1, max=16),
         "correctives": bpy.props.IntProperty(name="Correctives", default=16, min=0, max=99),
-        "smooth": bpy.props.FloatProperty(name="Smooth", description="100 suits garments", default=0.3, min=0),
+        "smooth": bpy.props.FloatProperty(name="Smooth", description="10 suits garments", default=1, min=0),
     }
 
     @classmethod

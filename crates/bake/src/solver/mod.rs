@@ -20,9 +20,16 @@ use self::lanes::{LANES, Move};
 use self::weights::{Search, WeightStep};
 use crate::{Blend, Surface};
 
-fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
+/// The first bones are placed with one bone on each point. On three sequences that ended as well or better, and sooner.
+const RIGID_BONES: usize = 8;
+/// The most rounds of fitting once all bones are placed, and then with the poses that were held out.
+const ROUNDS: [usize; 2] = [64, 8];
+/// Fitting ends when a round gains less than this share of the error.
+const TOLERANCE: f64 = 2e-3;
+/// How many times the bones settle against each other in a round. Three gave the same errors as eight.
+const SWEEPS: usize = 4;
+/// Bones are carried on by at most this share of their last step. With none, errors were up to a quarter higher.
+const MOMENTUM: f32 = 0.9;
 
 /// A bone that the user has.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +49,8 @@ pub struct GivenBone {
 pub struct Problem {
     /// The first bones.
     pub given: Vec<GivenBone>,
+    /// For each pair of those, the way between them along the skeleton, as a share of the longest. It may be empty.
+    pub ways: Vec<Vec<f32>>,
     /// How many more to place.
     pub bones: usize,
     /// The most bones on a point.
@@ -114,15 +123,16 @@ impl<'a> Solver<'a> {
         let wanted = self.problem.given.len() + self.problem.bones;
         while self.locked.len() < wanted {
             let placed = self.locked.len() - self.problem.given.len();
-            let troubles = self.troubles((placed / tune("GROW", 4.0) as usize).clamp(1, wanted - self.locked.len()));
+            let troubles = self.troubles((placed / 4).clamp(1, wanted - self.locked.len()));
             if troubles.is_empty() {
                 break;
             }
             troubles.iter().for_each(|points| self.place(self.locked.len(), points));
-            self.alternate(tune("GROUNDS", 2.0) as usize, 0.0, self.problem.influences.min(tune("GK", 16.0) as usize));
+            let influences = if self.locked.len() <= RIGID_BONES { 1 } else { self.problem.influences };
+            self.alternate(2, 0.0, influences);
             progress.advance(troubles.len() as u64);
         }
-        self.alternate(tune("ROUNDS", 40.0) as usize, tune("TOL", 2e-3), self.problem.influences);
+        self.alternate(ROUNDS[0], TOLERANCE, self.problem.influences);
         progress.advance(1);
         self.solution()
     }
@@ -131,7 +141,7 @@ impl<'a> Solver<'a> {
     pub fn finish(mut self, progress: &dyn Progress) -> Solution {
         self.trained = self.blocks.len();
         self.errors.iter_mut().for_each(|error| *error = error.max(1e-9));
-        self.alternate(tune("LAST", 8.0) as usize, 2e-3, self.problem.influences);
+        self.alternate(ROUNDS[1], TOLERANCE, self.problem.influences);
         progress.advance(1);
         self.solution()
     }
@@ -180,8 +190,10 @@ impl<'a> Solver<'a> {
     /// Fits bones and weights in turn, until a few rounds gain less than `tolerance` of the error each.
     fn alternate(&mut self, rounds: usize, tolerance: f64, influences: usize) {
         let (mut before, mut totals, mut share) = (vec![Vec::new(); self.blocks.len()], Vec::<f64>::new(), 0.0);
+        // Smoothing spreads by about an edge in a round.
+        let least = 3.max((8.0 * self.problem.smooth.sqrt()) as usize);
         for round in 0..rounds {
-            let patches = self.fit_bones(tune("SWEEPS", 8.0) as usize, &mut before, share);
+            let patches = self.fit_bones(SWEEPS, &mut before, share);
             let search = match round % 8 {
                 2 => Search::All,
                 0 | 5 => Search::Around,
@@ -189,9 +201,11 @@ impl<'a> Solver<'a> {
             };
             let total = self.fit_weights(&patches, search, influences);
             let has_gained = totals.last().is_none_or(|&last| total < last);
-            share = if has_gained { (share + 0.25f32).min(tune("BETA", 0.85) as f32) } else { 0.0 };
+            share = if has_gained { (share + 0.25f32).min(MOMENTUM) } else { 0.0 };
             totals.push(total);
-            if round >= 3 && total >= totals[round - 3] * (1.0 - 3.0 * tolerance) {
+            if round >= least
+                && total >= totals[round - 3] * (1.0 - 3.0 * tolerance)
+            {
                 break;
             }
         }
@@ -236,9 +250,9 @@ impl<'a> Solver<'a> {
             is_open: &self.is_open,
             patches,
             homes: &self.homes(patches),
+            ways: &self.problem.ways,
             influences,
             smooth: self.problem.smooth.into(),
-            toll: tune("TOLL", 0.005) as f32,
             search,
         };
         (self.weights, self.errors) = step.run();

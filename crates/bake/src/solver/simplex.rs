@@ -5,9 +5,9 @@
 
 use crate::MOST_INFLUENCES;
 
-/// So many more than are allowed are taken in before the least useful go, since a bone may help only beside another.
-const SPARE: usize = 2;
-const MOST: usize = MOST_INFLUENCES + SPARE;
+/// The most that [`Simplex::spare`] can be.
+pub(super) const MOST_SPARE: usize = 6;
+const MOST: usize = MOST_INFLUENCES + MOST_SPARE;
 
 /// The candidates in use, with their weights.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +48,8 @@ pub(super) struct Simplex {
     pub tolls: Vec<f64>,
     /// An error as good as none.
     pub floor: f64,
+    /// So many more than are allowed are taken in before the least useful go, since a bone may help only beside another.
+    pub spare: usize,
     /// Where each candidate's gaps to all the others start, once it has been in use.
     rows: Vec<usize>,
     gaps: Vec<f64>,
@@ -74,7 +76,7 @@ impl Simplex {
         self.prune(&mut start, most);
         for _ in 0..4 {
             let (mut tried, mut added) = (start, 0);
-            while tried.len < most + SPARE && added < most + SPARE {
+            while tried.len < most + self.spare && added < 2 * self.spare + most {
                 let Some(best) = self.best_to_add(&tried) else { break };
                 self.learn(best, gap);
                 tried.push(best, 0.0);

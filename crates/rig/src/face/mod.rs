@@ -68,7 +68,8 @@ pub struct Face {
 
 /// Whether a morph is a face's to drive: a unit, an in-between of one, or the bulge of a cornea.
 pub fn is_of_face(morph: &str) -> bool {
-    morph.starts_with(cornea::NAME) || Channel::of_morph(morph.split('@').next().unwrap_or(morph)).is_some_and(|own| own.1)
+    morph.starts_with(cornea::NAME)
+        || Channel::of_morph(morph.split('@').next().unwrap_or(morph)).is_some_and(|own| own.1)
 }
 
 /// For each unit, the morphs among `names` that it moves, with its share in each.

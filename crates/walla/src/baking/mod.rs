@@ -31,9 +31,9 @@ use crate::watcher::Watching;
 const INFLUENCES: usize = 4;
 const FACE_BONES: usize = 40;
 /// The smoothing unless it is given, which costs a skin next to nothing; and that of a bare `--smooth`, for garments.
-const SMOOTH: f32 = 0.3;
+const SMOOTH: f32 = 1.0;
 /// See [`SMOOTH`].
-pub const SMOOTH_GARMENTS: f32 = 100.0;
+pub const SMOOTH_GARMENTS: f32 = 10.0;
 /// A bake that is out by this share of its meshes' size has more likely been given the wrong skeleton than a hard case.
 const SUSPECT: f32 = 0.1;
 

@@ -183,12 +183,15 @@ pub(super) fn examples(source: &Source, baking: &Baking, diagnostics: &mut Diagn
         let centred = |all: &[Vec3]| {
             Vec::from_iter(all.iter().zip(std::iter::repeat(spread_of(all).0)).map(|(point, centre)| point - centre))
         };
-        let space = match &given {
-            Some(given) => known.settle(own, &given.landmarks(None), rest_path, diagnostics),
-            None => known.settle(&centred(own), &centred(&poses.samples[0]), rest_path, diagnostics),
-        };
+        let space = Known { up: Some(known.space().up), ..known }.settle(
+            &centred(own),
+            &centred(&poses.samples[0]),
+            rest_path,
+            diagnostics,
+        );
         to_walla(&mut rest.sequence, space);
         take_rest(poses, (rest, rest_path), path.is_dir())?;
+        given.iter().for_each(|given| given.seat(poses));
         whose = rest_path.display().to_string();
     }
     if !poses.meshes.is_empty() {
