@@ -54,8 +54,8 @@ pub(crate) fn home_of(skeleton: &Skeleton, rest: &[Rigid], joint: JointId) -> (V
     (middle, ends.iter().fold(own.distance(middle), |most, end| end.distance(middle).max(most)))
 }
 
-/// For each pair of joints, the way between them along the skeleton as a share of the longest. The way from a root is
-/// left out, as it may lie on the ground.
+/// For each pair of joints, the way between them along the skeleton. The way from a root is left out, as
+/// it may lie on the ground.
 fn ways(skeleton: &Skeleton) -> Vec<Vec<f32>> {
     let mut all = vec![vec![0.0f32; skeleton.len()]; skeleton.len()];
     for (joint, own) in skeleton.joints().iter().enumerate() {
@@ -66,9 +66,6 @@ fn ways(skeleton: &Skeleton) -> Vec<Vec<f32>> {
             (all[joint][other], all[other][joint]) = (way, way);
         }
     }
-    // In a skeleton of a few joints, none is a stranger to another.
-    let longest = all.iter().flatten().fold(1e-9, |most, own| own.max(most)) * (16.0 / all.len() as f32).max(1.0);
-    all.iter_mut().flatten().for_each(|way| *way /= longest);
     all
 }
 

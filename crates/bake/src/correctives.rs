@@ -209,9 +209,7 @@ impl Fit<'_> {
             }
         }
         let mean = (0..width).map(|at| system.row(at)[at]).sum::<f64>() / width as f64;
-        (0..width).for_each(|at| {
-            system.row(at)[at] += mean * (RIDGE.0 + RIDGE.1 * width as f64 / poses.len() as f64)
-        });
+        (0..width).for_each(|at| system.row(at)[at] += mean * (RIDGE.0 + RIDGE.1 * width as f64 / poses.len() as f64));
         let factor = system.factored();
         for own in sums.chunks_mut(width).filter(|_| is_wrong) {
             let mut wide: Vec<f64> = own.iter().map(|&sum| sum.into()).collect();

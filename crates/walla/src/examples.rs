@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 12] = [
+const EXAMPLES: [(&str, &str); 13] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("portrait", include_str!("../shots/portrait.toml")),
@@ -19,6 +19,7 @@ const EXAMPLES: [(&str, &str); 12] = [
     ("charge", include_str!("../shots/charge.toml")),
     ("hero", include_str!("../shots/hero.toml")),
     ("stage", include_str!("../shots/stage.toml")),
+    ("bake", include_str!("../shots/bake.toml")),
     ("million", include_str!("../shots/million.toml")),
 ];
 

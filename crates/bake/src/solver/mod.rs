@@ -49,7 +49,7 @@ pub struct GivenBone {
 pub struct Problem {
     /// The first bones.
     pub given: Vec<GivenBone>,
-    /// For each pair of those, the way between them along the skeleton, as a share of the longest. It may be empty.
+    /// For each pair of those, the way between them along the skeleton. It may be empty.
     pub ways: Vec<Vec<f32>>,
     /// How many more to place.
     pub bones: usize,
@@ -85,6 +85,7 @@ pub struct Solver<'a> {
     errors: Vec<f64>,
     locked: Vec<bool>,
     is_open: Vec<bool>,
+    span: f32,
 }
 
 impl<'a> Solver<'a> {
@@ -102,7 +103,10 @@ impl<'a> Solver<'a> {
             problem.given.iter().for_each(|bone| block.add_bone(surface, &bone.moves));
             block
         };
+        // In a skeleton of a few joints, none is a stranger to another.
+        let longest = problem.ways.iter().flatten().fold(1e-9, |most, own| own.max(most));
         Self {
+            span: (longest / surface.size).max(3.0) * (16.0 / problem.ways.len() as f32).max(1.0),
             level,
             surface,
             problem,
@@ -203,9 +207,7 @@ impl<'a> Solver<'a> {
             let has_gained = totals.last().is_none_or(|&last| total < last);
             share = if has_gained { (share + 0.25f32).min(MOMENTUM) } else { 0.0 };
             totals.push(total);
-            if round >= least
-                && total >= totals[round - 3] * (1.0 - 3.0 * tolerance)
-            {
+            if round >= least && total >= totals[round - 3] * (1.0 - 3.0 * tolerance) {
                 break;
             }
         }
@@ -251,6 +253,7 @@ impl<'a> Solver<'a> {
             patches,
             homes: &self.homes(patches),
             ways: &self.problem.ways,
+            span: self.span,
             influences,
             smooth: self.problem.smooth.into(),
             search,

@@ -23,9 +23,10 @@ pub(super) const NOISE: f64 = 4e-7;
 const FAR_TOLL: f32 = 0.7;
 /// The same for one close by, so that no point has a weight for nothing.
 const NEAR_TOLL: f32 = 0.002;
-/// Between these ways along the skeleton from a point's own bones, the correlation with its error that a joint needs
-/// rises to this. An arm swings with a skirt in a walk, and must not lift it in a wave.
-const STRANGERS: ([f32; 2], f32) = ([0.22, 0.4], 0.8);
+/// A joint's way along the skeleton from a point's own bones is added to its distance from the point. Between these shares
+/// of the skeleton's span, the correlation with the point's error that it needs rises to this.
+/// An arm swings with a skirt in a walk, and must not lift it in a wave.
+const STRANGERS: ([f32; 2], f32) = ([0.33, 0.55], 0.8);
 /// A stronger pull to its neighbours would take more rounds to settle than there are.
 const MOST_PULL: f64 = 50.0;
 
@@ -55,6 +56,8 @@ pub(super) struct WeightStep<'a> {
     /// Where each bone is, and how far it reaches.
     pub homes: &'a [(Vec3, f32)],
     pub ways: &'a [Vec<f32>],
+    /// The longest of those, in sizes of the surface.
+    pub span: f32,
     pub influences: usize,
     pub smooth: f64,
     pub search: Search,
@@ -182,59 +185,68 @@ impl WeightStep<'_> {
         self.blocks.iter().map(|block| block.poses.len()).sum::<usize>() as f64
     }
 
-    fn solve(&self, trial: &Trial, (pull, means): (Pull, &[f64]), gaps: &Gaps, simplex: &mut Simplex) -> (Blend, f64) {
-        let &Trial { point, bones, near, leans, error } = trial;
-        let (rest, now, share) = (self.rest[point], &self.weights[point], f64::from(self.share(point)));
-        let (powers, fixed) = (Powers::of(rest), self.fixed.get(point).map_or(0, Blend::len));
-        let gap = |one: usize, other: usize| gaps.at(bones[one], bones[other], &powers);
-        // The squared distance from where some weights put the point to where each bone does.
-        let apart = |weights: &[(usize, f64)]| {
-            let to = |bone: usize| weights.iter().map(|&(own, weight)| weight * gap(own, bone)).sum::<f64>();
-            let mut all: Vec<_> = (0..bones.len()).map(to).collect();
-            let spread: f64 = weights.iter().map(|&(own, weight)| 0.5 * weight * all[own]).sum();
-            all.iter_mut().for_each(|own| *own -= spread);
-            all
-        };
-        // Only the free share of the weights is shared out, so the problem is scaled by its square.
-        let free = now.iter().filter(|each| self.is_open[each.0]).map(|each| f64::from(each.1) / share);
-        let free: Vec<_> = free.enumerate().collect();
-        let leaning: f64 = free.iter().map(|&(at, weight)| weight * leans[at].sum()).sum();
-        let mut alone = apart(&free);
-        simplex.alone.clear();
-        for ((alone, lean), &bone) in alone.iter_mut().zip(leans).zip(bones) {
-            let way = |(own, weight): (usize, f32)| Some(weight * self.ways.get(own)?.get(bone)?);
-            let needs = STRANGERS.1 * ease_between(STRANGERS.0[0], STRANGERS.0[1], now.iter().filter_map(way).sum());
-            let fee = 2.0 * f64::from(needs) * (error * alone.max(0.0)).sqrt() / share;
-            *alone += error / (share * share) - 2.0 * (lean.sum() - leaning) / share;
-            simplex.alone.push(*alone + fee);
-        }
-        let total: f64 = bones.iter().map(|&bone| means[bone]).sum();
-        let pull = if total > 0.0 { pull } else { Pull::default() };
-        if pull.on_weights > 0.0 {
-            let square: f64 = bones.iter().map(|&bone| (means[bone] / total).powi(2)).sum();
-            let drawn = bones.iter().map(|&bone| pull.on_weights * (1.0 - 2.0 * means[bone] / total + square));
-            simplex.alone.iter_mut().zip(drawn).for_each(|(own, more)| *own += more);
-        }
-        if pull.on_place > 0.0 {
-            let mean = bones.iter().map(|&bone| means[bone] / total).enumerate().filter(|own| own.1 > 0.0);
-            let drawn = apart(&mean.collect::<Vec<_>>());
-            simplex.alone.iter_mut().zip(drawn).for_each(|(own, more)| *own += pull.on_place * more);
-        }
-        simplex.tolls.clear();
-        simplex.tolls.extend(bones.iter().enumerate().map(|(at, &bone)| {
-            let beyond = if at < near { 0.0 } else { self.homes[bone].0.distance(rest) - 2.0 * self.homes[bone].1 };
+    /// How strongly a given joint has to correlate with a point's error to get any weight.
+    fn strangeness(&self, point: usize, bone: usize) -> f64 {
+        let Some(ways) = self.ways.get(bone) else { return 0.0 };
+        let way: f32 = self.weights[point].iter().filter_map(|(own, weight)| Some(weight * ways.get(own)?)).sum();
+        let far = way / self.surface.size + self.homes[bone].0.distance(self.rest[point]);
+        f64::from(STRANGERS.1 * ease_between(STRANGERS.0[0], STRANGERS.0[1], far / self.span))
+    }
+
+    fn tolls<'t>(&'t self, trial: &'t Trial) -> impl Iterator<Item = f64> {
+        trial.bones.iter().enumerate().map(|(at, &bone)| {
+            let (home, reach) = self.homes[bone];
+            let beyond = if at < trial.near { 0.0 } else { home.distance(self.rest[trial.point]) - 2.0 * reach };
             f64::from(NEAR_TOLL + (FAR_TOLL - NEAR_TOLL) * ease_between(0.25, 0.9, beyond))
-        }));
-        let mut start = Support::default();
-        free.iter().for_each(|&(at, weight)| start.push(at, weight));
+        })
+    }
+
+    fn solve(&self, trial: &Trial, (pull, means): (Pull, &[f64]), gaps: &Gaps, simplex: &mut Simplex) -> (Blend, f64) {
+        let &Trial { point, bones, leans, .. } = trial;
+        // Only the free share of the weights is shared out, so the problem is scaled by its square.
+        let (powers, share) = (Powers::of(self.rest[point]), f64::from(self.share(point)));
+        let gap = |one: usize, other: usize| gaps.at(bones[one], bones[other], &powers);
+        let (error, mut start) = (trial.error / (share * share), Support::default());
+        let free = self.weights[point].iter().filter(|each| self.is_open[each.0]);
+        free.enumerate().for_each(|(at, each)| start.push(at, f64::from(each.1) / share));
+        let away = apart(&start.iter().collect::<Vec<_>>(), bones.len(), gap);
+        let leaning: f64 = start.iter().map(|(at, weight)| weight * leans[at].sum()).sum();
+        let alone = away.iter().zip(leans).map(|(away, lean)| away + error - 2.0 * (lean.sum() - leaning) / share);
+        let alone: Vec<_> = alone.collect();
+        let left = |best: &Support| {
+            let each = best.iter().enumerate().map(|(at, (one, weight))| {
+                weight * (alone[one] - best.iter().take(at).map(|(other, by)| by * gap(one, other)).sum::<f64>())
+            });
+            each.sum::<f64>().max(0.0)
+        };
+        let (pull, drawn) = pull.costs(bones.iter().map(|&bone| means[bone]).collect(), gap);
         let stiffened = |one, other| gap(one, other) * (1.0 + pull.on_place) + 2.0 * pull.on_weights;
-        let (best, mut left) = (simplex.solve(start, self.influences.saturating_sub(fixed).max(1), &stiffened), 0.0);
-        for (at, (one, weight)) in best.iter().enumerate() {
-            left += weight * (alone[one] - best.iter().take(at).map(|(other, by)| by * gap(one, other)).sum::<f64>());
+        let doubt = if error > 1e3 * simplex.floor { error } else { 0.0 };
+        let fee = |at: usize| 2.0 * self.strangeness(point, bones[at]) * (doubt * away[at].max(0.0)).sqrt();
+        let most = self.influences.saturating_sub(self.fixed.get(point).map_or(0, Blend::len)).max(1);
+        simplex.tolls.clear();
+        simplex.tolls.extend(self.tolls(trial));
+        simplex.alone.clear();
+        simplex.alone.extend((0..bones.len()).map(|at| alone[at] + drawn[at] + fee(at)));
+        let mut best = simplex.solve(start, most, &stiffened);
+        // A stranger that explains everything is no coincidence.
+        if self.search == Search::All && !self.ways.is_empty() && doubt > 0.0 {
+            simplex.alone.clone_from(&alone);
+            let exact = simplex.solve(best, most, &gap);
+            best = if left(&exact) < 0.02 * left(&best) + simplex.floor { exact } else { best };
         }
         let weights = best.iter().map(|(at, weight)| (bones[at], weight as f32));
-        (self.with_fixed(point, weights), left.max(0.0) * share * share)
+        (self.with_fixed(point, weights), left(&best) * share * share)
     }
+}
+
+/// The squared distance from where some weights put a point to where each of `count` bones does.
+fn apart(weights: &[(usize, f64)], count: usize, gap: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+    let to = |bone: usize| weights.iter().map(|&(own, weight)| weight * gap(own, bone)).sum::<f64>();
+    let mut all: Vec<_> = (0..count).map(to).collect();
+    let spread: f64 = weights.iter().map(|&(own, weight)| 0.5 * weight * all[own]).sum();
+    all.iter_mut().for_each(|own| *own -= spread);
+    all
 }
 
 /// How hard a point is drawn to the mean of its neighbours' weights.
@@ -245,6 +257,22 @@ struct Pull {
     on_place: f64,
     /// To the weights themselves, which settles those that the poses say little of.
     on_weights: f64,
+}
+
+impl Pull {
+    /// What it adds to the error of each bone alone, from the neighbours' mean weight on each. With no such weights, it is none.
+    fn costs(self, mut means: Vec<f64>, gap: impl Fn(usize, usize) -> f64) -> (Self, Vec<f64>) {
+        let total: f64 = means.iter().sum();
+        if total == 0.0 || self.on_weights == 0.0 {
+            return (Self::default(), vec![0.0; means.len()]);
+        }
+        means.iter_mut().for_each(|mean| *mean /= total);
+        let used = means.iter().copied().enumerate().filter(|own| own.1 > 0.0 && self.on_place > 0.0);
+        let (away, square) =
+            (apart(&used.collect::<Vec<_>>(), means.len(), gap), means.iter().map(|mean| mean * mean).sum::<f64>());
+        let cost = |(mean, away): (&f64, f64)| self.on_weights * (1.0 - 2.0 * mean + square) + self.on_place * away;
+        (self, means.iter().zip(away).map(cost).collect())
+    }
 }
 
 /// One point, with the bones that it is tried on. Its own free bones come first.

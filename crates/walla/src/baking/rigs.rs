@@ -98,6 +98,13 @@ pub(super) fn exercised(rig: &Character, combinations: Option<usize>, fps: f64) 
     Ok((clip, ranges.len()))
 }
 
+pub(super) fn make_dual(rig: &mut Character) {
+    rig.playback.deformers.resize(rig.meshes.len(), Default::default());
+    for (own, part) in rig.playback.deformers.iter_mut().zip(&rig.meshes) {
+        own.dual = vec![1.0; part.mesh.points().len()];
+    }
+}
+
 /// Takes out the morphs that are part of the poses. One that holds a weight throughout becomes part of the rest shape.
 fn drop_posed_morphs(rig: &mut Character, clips: &[RawClip]) {
     let curves =
@@ -145,12 +152,7 @@ pub(super) fn examples(mut rig: Character, baking: &Baking) -> Result<Examples> 
     let keeps_joints = baking.bones.is_none();
     clips.iter_mut().for_each(|clip| clip.morphs.retain(|curve| !is_of_face(&curve.morph)));
     if baking.dual {
-        rig.playback.deformers.resize(rig.meshes.len(), Default::default());
-        rig.playback
-            .deformers
-            .iter_mut()
-            .zip(&rig.meshes)
-            .for_each(|(own, part)| own.dual = vec![1.0; part.mesh.points().len()]);
+        make_dual(&mut rig);
     }
     let count = |clip: &RawClip| (f64::from(clip.duration) * rate).round() as u64 + 1;
     let points: u64 = rig.meshes.iter().map(|part| part.mesh.points().len() as u64).sum();
