@@ -70,12 +70,6 @@ def units_of(path: Path, rest: Array) -> Array:
     return np.array([points for name, points in poses.items() if not name.startswith("head_")])
 
 
-def worst_stretch(rest: Array, faces: list[list[int]], wanted: Array, own: Array) -> float:
-    a, b = np.array([(face[at - 1], face[at]) for face in faces for at in range(len(face))]).T
-    still, true, now = (np.linalg.norm(points[..., a, :] - points[..., b, :], axis=-1) for points in (rest, wanted, own))
-    return 100 * float(np.max(now / np.maximum(still, true)) - 1)
-
-
 def measure(shot: Shot) -> Iterator[Figure]:
     work, walla = shot.work, built(profile=shot.profile)
     work.mkdir(parents=True, exist_ok=True)

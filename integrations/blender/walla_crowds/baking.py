@@ -161,14 +161,14 @@ def bake(rig: Any, to: Path, reach: float, with_action: bool, **options: Any) ->
     meshes, parents, controls = meshes_of(rig), _parents(rig), controls_of(rig, reach)
     if not meshes or not parents:
         raise walla.Error(f"{rig.name!r} moves no mesh; select the meshes to bake, and then the rig")
-    names, poses, counts = list(parents), [], set()
+    names, poses, count = list(parents), [], len(points_of(meshes))
     with tempfile.TemporaryDirectory() as scratch, _scratch_data():
         folder, render = Path(scratch), bpy.context.scene.render
         with (folder / "poses.pc2").open("wb") as cache:
 
             def record(stops: Iterator[None]) -> None:
                 for _ in stops:
-                    counts.add(cache.write(points_of(meshes).astype("<f4").tobytes()) // 12)
+                    cache.write(points_of(meshes, count).astype("<f4").tobytes())
                     poses.append(places_of(rig, names))
 
             cache.seek(32)
@@ -178,11 +178,8 @@ def bake(rig: Any, to: Path, reach: float, with_action: bool, **options: Any) ->
                 record(calisthenic(rig, meshes, controls))
                 pose(rig, controls, [control.values[1] for control in controls])
                 rest, twins = places_of(rig, names), {thing: _twin_of(thing) for thing in meshes}
-            if len(counts) > 1:
-                cause = f"these meshes have from {min(counts)} to {max(counts)} vertices as the rig moves"
-                raise walla.Error(f"{cause}; turn off the modifiers that remesh them")
             cache.seek(0)
-            cache.write(struct.pack("<12siiffi", b"POINTCACHE2", 1, counts.pop(), 0, 1, len(poses)))
+            cache.write(struct.pack("<12siiffi", b"POINTCACHE2", 1, count, 0, 1, len(poses)))
         _write_twins(folder, _armature(parents, rest, poses), twins)
         files = {"skeleton": folder / "twin.glb", "rest": folder / "rest.obj"}
         space = {"units": 1, "up": "Z", "fps": render.fps / render.fps_base}

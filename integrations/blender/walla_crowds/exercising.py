@@ -1,6 +1,5 @@
 """Takes any rig through its calisthenic, and records what its meshes and its deforming bones do."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -111,13 +110,15 @@ def unanimated(rig: Any, controls: list[Control]) -> Iterator[None]:
                 data.action_slot = slot
 
 
-def points_of(meshes: list[Any]) -> NDArray[np.float32]:
-    """In the world, with all modifiers."""
+def points_of(meshes: list[Any], count: int | None = None) -> NDArray[np.float32]:
+    """In the world, with all modifiers. There have to be `count`, if that is given."""
     graph, found = bpy.context.evaluated_depsgraph_get(), []
     for thing in (mesh.evaluated_get(graph) for mesh in meshes):
         points, world = np.empty((len(thing.data.vertices), 3), np.float32), np.array(thing.matrix_world, np.float32)
         thing.data.vertices.foreach_get("co", points.ravel())
         found.append(points @ world[:3, :3].T + world[:3, 3])
+    if count not in (None, now := sum(map(len, found))):
+        raise walla.Error(f"these meshes go from {count} to {now} vertices as the rig moves; turn off what remeshes them")
     return np.concatenate(found)
 
 
@@ -135,16 +136,13 @@ def calisthenic(rig: Any, meshes: list[Any], controls: list[Control]) -> Iterato
     """Stops at each pose. Controls that move no mesh are left out."""
     resting = [control.values[1] for control in controls]
 
-    def seen(values: list[float]) -> NDArray[np.float32]:
-        pose(rig, controls, values)
-        return points_of(meshes)
-
     def moves(at: int) -> bool:
         least, rest, most = controls[at].values
-        now = seen([*resting[:at], most if most - rest > rest - least else least, *resting[at + 1 :]])
-        return now.shape != still.shape or not math.isclose(np.abs(now - still).max(), 0, abs_tol=1e-5)
+        pose(rig, controls, [*resting[:at], most if most - rest > rest - least else least, *resting[at + 1 :]])
+        return bool(np.abs(points_of(meshes, len(still)) - still).max() > 1e-5)
 
-    still = seen(resting)
+    pose(rig, controls, resting)
+    still = points_of(meshes)
     ranges = [control.values if moves(at) else (resting[at],) * 3 for at, control in enumerate(controls)]
     if all(least == most for least, _, most in ranges):
         raise walla.Error(f"no control of {rig.name!r} moves these meshes; unhide its controls, or unlock them")

@@ -1,5 +1,6 @@
 //! Runs the real binary.
 
+mod baking;
 mod capture;
 mod farms;
 mod interruptions;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use walla_anim::Rigid;
+use walla_anim::{Rigid, rigid_fit};
 use walla_base::{Diagnostic, Place, Result, files, limits};
 use walla_rig::{FaceTable, bare};
 use walla_shot::Source;
@@ -71,12 +71,14 @@ pub fn controls(posed: &Path, rig: Option<&Path>, to: &Path, watcher: &dyn Watch
             walla_bake::spread_of(&pairs.iter().map(|pair| rest[side(pair)].translation).collect::<Vec<_>>()).1
         };
         let scale = if pairs.len() > 1 { spread(&theirs, |pair| pair.0) / spread(&ours, |pair| pair.1) } else { 1.0 };
+        let places = pairs.iter().map(|&(joint, own)| (ours[own].translation * scale, theirs[joint].translation, 1.0));
+        let facing = rigid_fit(places).unwrap_or_default().rotation;
         let rest: Vec<_> = baked.skeleton.joints().iter().map(|joint| joint.rest).collect();
         let pose = |frame: u64| {
             let (local, mut pose) = (clip.local_pose(skeleton, (frame as f64 / fps) as f32), rest.clone());
             for &(joint, own) in &pairs {
                 let change = skeleton.joints()[own].rest.inverse() * local[own];
-                let turn = Rigid { rotation: theirs[joint].rotation.conjugate() * ours[own].rotation, ..Rigid::IDENTITY };
+                let turn = Rigid { rotation: theirs[joint].rotation.conjugate() * facing * ours[own].rotation, ..Rigid::IDENTITY };
                 pose[joint] = pose[joint] * turn * Rigid { translation: change.translation * scale, ..change } * turn.inverse();
             }
             pose

@@ -48,10 +48,10 @@ impl Known {
         }
     }
 
-    /// The space that lays some points on `others`, which are in metres with Y up. It warns if that is not the guess.
+    /// The space that lays some points on `others`, which are in metres with Y up.
     pub fn settle(self, points: &[Vec3], others: &[Vec3], path: &Path, diagnostics: &mut Diagnostics) -> Space {
         let few = |all: &[Vec3]| all.iter().step_by(all.len().div_ceil(300).max(1)).copied().collect::<Vec<_>>();
-        let (points, others, usual) = (few(points), few(others), self.space());
+        let (points, others) = (few(points), few(others));
         let toward = |from: &[Vec3], to: &[Vec3]| {
             let tree = BoxTree::of_points(to.iter().copied());
             from.iter().map(|&point| to[tree.nearest(point, |at| to[at]).0].distance(point)).sum::<f32>()
@@ -61,6 +61,12 @@ impl Known {
             let own: Vec<_> = points.iter().map(|&point| space.to_walla(point)).collect();
             toward(&own, &others) + toward(&others, &own)
         };
+        self.choose(apart, path, diagnostics)
+    }
+
+    /// The space that puts a file least far `apart` from the others. It warns if that is not the guess.
+    fn choose(self, apart: impl Fn(Space) -> f32, path: &Path, diagnostics: &mut Diagnostics) -> Space {
+        let usual = self.space();
         let units = self.units.map_or(vec![usual.metres_per_unit, 1.0, 0.1, 0.01, 0.001], |own| vec![own]);
         let ups = self.up.map_or(vec![usual.up, Axis::Y, Axis::Z], |own| vec![own]);
         let all = units.iter().flat_map(|&metres_per_unit| ups.iter().map(move |&up| Space { metres_per_unit, up }));
@@ -68,10 +74,8 @@ impl Known {
         let best = all.map(cost).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(usual, |own| own.1);
         if best != usual {
             let unit = best.unit_name().unwrap_or("its unit");
-            let cause = format!(
-                "this states no space, and is taken to be in {unit} with {} up, to suit the other files",
-                best.up
-            );
+            let up = if self.up.is_none() { format!(" with {} up", best.up) } else { String::new() };
+            let cause = format!("this states no space, and is taken to be in {unit}{up}, to suit the other files");
             diagnostics.push(Diagnostic::warning(cause).at(Place::file(path)));
         }
         best
@@ -179,16 +183,10 @@ pub(super) fn examples(source: &Source, baking: &Baking, diagnostics: &mut Diagn
     to_walla(poses, space);
     let mut whose = "the first".to_owned();
     if let Some((mut rest, rest_path)) = rest {
-        let (known, own) = (Known::new(rest.sequence.space, space), &rest.sequence.samples[0]);
-        let centred = |all: &[Vec3]| {
-            Vec::from_iter(all.iter().zip(std::iter::repeat(spread_of(all).0)).map(|(point, centre)| point - centre))
-        };
-        let space = Known { up: Some(known.space().up), ..known }.settle(
-            &centred(own),
-            &centred(&poses.samples[0]),
-            rest_path,
-            diagnostics,
-        );
+        let (known, size) = (Known::new(rest.sequence.space, space), spread_of(&rest.sequence.samples[0]).1);
+        let ratio = f64::from(size / spread_of(&poses.samples[0]).1);
+        let misfit = |own: Space| (own.metres_per_unit * ratio).ln().abs() as f32 + 0.3;
+        let space = Known { up: Some(known.space().up), ..known }.choose(misfit, rest_path, diagnostics);
         to_walla(&mut rest.sequence, space);
         take_rest(poses, (rest, rest_path), path.is_dir())?;
         given.iter().for_each(|given| given.seat(poses));

@@ -2,6 +2,7 @@
 
 mod acts;
 mod animals;
+mod baked;
 mod behaviours;
 mod cache;
 mod cameras;
