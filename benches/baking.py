@@ -62,7 +62,9 @@ def units_of(path: Path, rest: Array) -> Array:
     stage, first, poses = Usd.Stage.Open(str(path)), 0, dict[str, Array]()
     for mesh in meshes_of(stage):
         binding = UsdSkel.BindingAPI(mesh)
-        for name, target in zip(binding.GetBlendShapesAttr().Get() or (), binding.GetBlendShapeTargetsRel().GetTargets(), strict=True):
+        for name, target in zip(
+            binding.GetBlendShapesAttr().Get() or (), binding.GetBlendShapeTargetsRel().GetTargets(), strict=True
+        ):
             shape = UsdSkel.BlendShape.Get(stage, target)
             points = poses.setdefault(name, rest.copy())
             points[first + np.array(shape.GetPointIndicesAttr().Get())] += np.array(shape.GetOffsetsAttr().Get())
@@ -94,7 +96,9 @@ def measure(shot: Shot) -> Iterator[Figure]:
     write_obj(work / "man.obj", rest, faces)
     write_pc2(cache, poses[::5])
     seconds = bake(cache, "--rest", work / "man.obj", "--bones=30")[0]
-    yield from beside("The man under dual quaternions", (rms(played(out), poses[::5]), seconds), rest, poses[::5], faces, 30)
+    yield from beside(
+        "The man under dual quaternions", (rms(played(out), poses[::5]), seconds), rest, poses[::5], faces, 30
+    )
 
     write_pc2(cache, poses)
     seconds, cost = bake(cache, "--skeleton", skeleton, "--threads=2")
@@ -109,7 +113,12 @@ def measure(shot: Shot) -> Iterator[Figure]:
     write_pc2(cache, poses := played(skeleton, "classicLinear"))
     run(walla, "bake", cache, "--skeleton", skeleton, "-o", out)
     errors = np.linalg.norm(played(out) - poses, axis=2)
-    yield Figure("A linear skin: worst error in mm", 1e3 * errors.max(), f"RMS {1e3 * np.sqrt(np.mean(errors**2)):.4f}", most=0.01)
+    yield Figure(
+        "A linear skin: worst error in mm",
+        1e3 * errors.max(),
+        f"RMS {1e3 * np.sqrt(np.mean(errors**2)):.4f}",
+        most=0.01,
+    )
 
     run(walla, "calisthenic", MAN, "-o", work / "man.usdc")
     rest, faces = rest_of(work / "man.usdc")
@@ -122,4 +131,9 @@ def measure(shot: Shot) -> Iterator[Figure]:
     skirt = work / "skirt.pc2", "--rest", work / "skirt.obj", "--skeleton", work / "walk.glb"
     rough, smooth = (held_out(bake(*skirt, option)[1]) for option in ("--smooth=0", "--smooth"))
     detail = "; ".join(f"{own['stretch_percent']}% at {own['rms_mm']} mm" for own in (rough, smooth))
-    yield Figure("A skirt: worst stretch left by smoothing", smooth["stretch_percent"] / rough["stretch_percent"], detail, most=0.5)
+    yield Figure(
+        "A skirt: worst stretch left by smoothing",
+        smooth["stretch_percent"] / rough["stretch_percent"],
+        detail,
+        most=0.5,
+    )

@@ -33,7 +33,11 @@ def main(person: str, joint: str, folder: Path) -> None:
         ]
     )
     ring = [(at, (at + 1) % AROUND) for at in range(AROUND)]
-    faces = [[a + row, a + row + AROUND, b + row + AROUND, b + row] for row in range(0, len(rest) - AROUND, AROUND) for a, b in ring]
+    faces = [
+        [a + row, a + row + AROUND, b + row + AROUND, b + row]
+        for row in range(0, len(rest) - AROUND, AROUND)
+        for a, b in ring
+    ]
     skirt = bpy.data.objects.new("skirt", bpy.data.meshes.new("skirt"))
     skirt.data.from_pydata(rest.tolist(), [], faces)
     scene.collection.objects.link(skirt)

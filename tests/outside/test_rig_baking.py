@@ -121,10 +121,14 @@ class FromBlender(Case):
     def test_it_walks_with_its_face_and_its_materials(self):
         own = Gltf(self.work / "baked.glb").json
         self.assertEqual(validator_errors(self.work / "baked.glb"), [])
-        self.assertLessEqual({"jawOpen", "pose_fix_01"}, {name for it in own["meshes"] for name in it["extras"]["targetNames"]})
+        self.assertLessEqual(
+            {"jawOpen", "pose_fix_01"}, {name for it in own["meshes"] for name in it["extras"]["targetNames"]}
+        )
         self.assertEqual(len(own["materials"]), len(Gltf(MAN).json["materials"]))
         walla("export", self.work / "walking.toml", "-o", self.work / "crowd.usdc")
-        assert_judged(self, self.work / "crowd.usdc", "--want", "agents==8", "travel>=2.5", "slip<=3", "sink<=2", "hover<=3")
+        assert_judged(
+            self, self.work / "crowd.usdc", "--want", "agents==8", "travel>=2.5", "slip<=3", "sink<=2", "hover<=3"
+        )
 
 
 if __name__ == "__main__":

@@ -118,7 +118,9 @@ def points_of(meshes: list[Any], count: int | None = None) -> NDArray[np.float32
         thing.data.vertices.foreach_get("co", points.ravel())
         found.append(points @ world[:3, :3].T + world[:3, 3])
     if count not in (None, now := sum(map(len, found))):
-        raise walla.Error(f"these meshes go from {count} to {now} vertices as the rig moves; turn off what remeshes them")
+        raise walla.Error(
+            f"these meshes go from {count} to {now} vertices as the rig moves; turn off what remeshes them"
+        )
     return np.concatenate(found)
 
 
