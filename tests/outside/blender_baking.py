@@ -85,4 +85,12 @@ def compare(subject):
 for frame in 10, 40:
     walla.Shot(shot).render(shot.with_name("frames"), frame, draft=True, deformer=compare, above=1)
 seen |= {name: 1e3 * math.sqrt(np.mean(squares)) for name, squares in errors.items()} | {"poses": len(errors["baked"])}
+
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.ops.import_scene.gltf(filepath=str(shot.with_name("baked.glb")), disable_bone_shape=True)
+scene.frame_set(40)
+graph = bpy.context.evaluated_depsgraph_get()
+things = [thing.evaluated_get(graph) for thing in bpy.context.selected_objects if thing.type == "MESH"]
+np.save(shot.with_name("played.npy"), [it.matrix_world @ vertex.co for it in things for vertex in it.data.vertices])
+seen["lowest"] = min(key.value for keys in bpy.data.shape_keys for key in keys.key_blocks if "pose_fix" in key.name)
 shot.with_name("seen.json").write_text(json.dumps(seen))

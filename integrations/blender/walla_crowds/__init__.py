@@ -11,7 +11,7 @@ import walla
 from bpy.app.handlers import persistent
 from bpy_extras import view3d_utils
 
-from .baking import bake
+from .baking import Importing, bake
 from .picking import nearest
 from .promoting import IK, SIMULATION, family, heroes, promote
 from .sending import send, send_back
@@ -20,6 +20,8 @@ from .showing import Showing
 # By the names of scenes.
 showings: dict[str, Showing] = {}
 rendering: set[str] = set()
+# The importer looks for it by this name.
+glTF2ImportUserExtension = Importing  # noqa: N816
 
 
 def source(scene: Any) -> Path:

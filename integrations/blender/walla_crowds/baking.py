@@ -16,6 +16,15 @@ from mathutils import Matrix
 from .exercising import calisthenic, controls_of, places_of, points_of, pose, unanimated
 
 
+class Importing:
+    """Blender's glTF importer calls this. It would hold correctives at zero where their keys go below it."""
+
+    def gather_import_mesh_after_hook(self, _source: Any, mesh: Any, _gltf: Any) -> None:
+        for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
+            if key.name.startswith("pose_fix_"):
+                key.slider_min = -1
+
+
 def meshes_of(rig: Any) -> list[Any]:
     """The selected meshes, or else those that are seen and hang from the rig or have it in a modifier."""
 
@@ -175,7 +184,7 @@ def bake(rig: Any, to: Path, reach: float, with_action: bool, **options: Any) ->
             if with_action:
                 record(_action(rig))
             with unanimated(rig, controls):
-                record(calisthenic(rig, meshes, controls))
+                record(calisthenic(rig, meshes, controls, parents))
                 pose(rig, controls, [control.values[1] for control in controls])
                 rest, twins = places_of(rig, names), {thing: _twin_of(thing) for thing in meshes}
             cache.seek(0)

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 TARGET_REACH = 0.25
 # A property with a wider range than this has no range of its own.
 WIDEST = 1000
+# A combination bends a bone at most this many times as far as any one control does.
+OVERBEND = 1.6
 
 
 @dataclass
@@ -134,20 +136,35 @@ def places_of(rig: Any, names: list[str]) -> list[Any]:
     return places
 
 
-def calisthenic(rig: Any, meshes: list[Any], controls: list[Control]) -> Iterator[None]:
+def _bends(rig: Any, parents: dict[str, str | None]) -> NDArray[np.float64]:
+    """Each deforming bone's turn on its parent, as a quaternion."""
+    turns = {name: it.to_quaternion() for name, it in zip(parents, places_of(rig, list(parents)), strict=True)}
+    return np.array([turns[parent or name].inverted() @ turns[name] for name, parent in parents.items()])
+
+
+def calisthenic(rig: Any, meshes: list[Any], controls: list[Control], parents: dict[str, str | None]) -> Iterator[None]:
     """Stops at each pose. Controls that move no mesh are left out."""
-    resting = [control.values[1] for control in controls]
-
-    def moves(at: int) -> bool:
-        least, rest, most = controls[at].values
-        pose(rig, controls, [*resting[:at], most if most - rest > rest - least else least, *resting[at + 1 :]])
-        return bool(np.abs(points_of(meshes, len(still)) - still).max() > 1e-5)
-
+    resting = np.array([control.values[1] for control in controls])
     pose(rig, controls, resting)
-    still = points_of(meshes)
-    ranges = [control.values if moves(at) else (resting[at],) * 3 for at, control in enumerate(controls)]
+    still, straight = points_of(meshes), _bends(rig, parents)
+
+    def angles(values: NDArray[Any]) -> NDArray[np.float64]:
+        pose(rig, controls, values)
+        return np.array(2 * np.arccos(np.abs(np.sum(_bends(rig, parents) * straight, axis=1)).clip(0, 1)))
+
+    ranges, furthest = [], np.zeros(len(parents))
+    for at, (least, rest, most) in enumerate(control.values for control in controls):
+        alone = resting.copy()
+        alone[at] = most if most - rest > rest - least else least
+        furthest = np.maximum(furthest, angles(alone))
+        ranges.append(
+            (least, rest, most) if np.abs(points_of(meshes, len(still)) - still).max() > 1e-5 else (rest,) * 3
+        )
     if all(least == most for least, _, most in ranges):
         raise walla.Error(f"no control of {rig.name!r} moves these meshes; unhide its controls, or unlock them")
     for values in walla.calisthenic(ranges):
-        pose(rig, controls, values)
+        # Several controls often turn one bone, and together they would wring it as no animator does.
+        for share in 1, 0.8, 0.6, 0.45, 0.3:
+            if (angles(resting + share * (values - resting)) <= OVERBEND * furthest + 0.1).all():
+                break
         yield
