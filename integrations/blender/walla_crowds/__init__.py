@@ -21,7 +21,7 @@ from .showing import Showing
 showings: dict[str, Showing] = {}
 rendering: set[str] = set()
 # The importer looks for it by this name.
-glTF2ImportUserExtension = Importing  # noqa: N816
+glTF2ImportUserExtension = Importing
 
 
 def source(scene: Any) -> Path:
