@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-const MAKES_CACHES: [&str; 16] = [
-    "anim", "base", "crowd", "edit", "formats", "geom", "hero", "markers", "mocap", "nav", "rig", "scene", "shot",
-    "sim", "stock", "walla",
+const MAKES_CACHES: [&str; 17] = [
+    "anim", "base", "crowd", "dynamics", "edit", "formats", "geom", "hero", "markers", "mocap", "nav", "rig", "scene",
+    "shot", "sim", "stock", "walla",
 ];
 const MAKES_PICTURES: [&str; 4] = ["export", "host", "render", "serve"];
 

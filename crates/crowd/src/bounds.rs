@@ -42,11 +42,11 @@ impl Crowd {
             let recipe = self.recipe_at(agent, beat);
             let stretch = recipe.stretch(&roster.clock, beat);
             let (stand, lean) = Stand::new(recipe, (&self.member(agent).fit, scale), &roster.clock, beat);
-            let (room, world_from_agent) = match stretch.space {
-                RootSpace::Joint(..) => self.posed_room(agent, beat),
+            let (room, world_from_agent) = match (stretch.space, self.loose_reach(agent, recipe, beat)) {
+                (RootSpace::Joint(..), _) | (_, None) => self.posed_room(agent, beat),
                 _ if recipe.is_keyed(from, to) => self.posed_room(agent, beat),
-                space => (
-                    leaned(self.room(agent, recipe, &stand, (from, to)), lean),
+                (space, Some(reach)) => (
+                    leaned(self.room(agent, recipe, &stand, (from, to)).grown(reach), lean),
                     self.world_from_space(space, beat, &mut Pose::default()) * stand.space_from_agent(),
                 ),
             };
@@ -54,7 +54,7 @@ impl Crowd {
         })
     }
 
-    /// The box of an agent that is carried or keyed, and world_from_agent. Any other box would be so loose
+    /// The box of an agent that is carried, keyed or swung, and world_from_agent. Any other box would be so loose
     /// that tracing it cost far more than this pose does.
     fn posed_room(&self, agent: AgentId, beat: f64) -> (Aabb, DAffine3) {
         let (member, mut pose) = (self.member(agent), Pose::default());
@@ -88,7 +88,7 @@ impl Crowd {
 
         recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
             Effect::LookAt { .. } => room.grown(0.25 * member.height),
-            Effect::Face(_) | Effect::Cycle(_) | Effect::Keys(_) => room,
+            Effect::Face(_) | Effect::Cycle(_) | Effect::Keys(_) | Effect::Swing(_) => room,
             Effect::Hands(_) => room.grown(0.06 * member.height),
             Effect::AllFours => room.grown(0.4 * member.height).union(Aabb::around([Vec3::Z * 0.75 * member.height])),
             Effect::Lift(lift) => room.grown(1.5 * lift.abs()),

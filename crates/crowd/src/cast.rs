@@ -8,7 +8,7 @@ use walla_base::series::envelope;
 use walla_geom::Aabb;
 use walla_rig::{Body, Rigging};
 
-use crate::{Cycle, Fitting, Wardrobe};
+use crate::{Cycle, Fitting, Flesh, Loose, Styling, Wardrobe};
 
 /// Seconds of a clip that one box covers.
 const BOX_SECONDS: f32 = 0.125;
@@ -49,6 +49,12 @@ pub struct Member {
     pub fitting: Option<Fitting>,
     /// Its face, fingers, twist joints and muscles.
     pub rigging: Rigging,
+    /// What hangs loose on it.
+    pub loose: Vec<Loose>,
+    /// How many of its joints were added for that. They come last.
+    pub(crate) loose_joints: usize,
+    /// What its hands can dent.
+    pub flesh: Flesh,
     /// Where its head's turn comes from.
     pub(crate) head_driver: Option<Driver>,
     /// For each of the motion's morphs, the body's morph of that name.
@@ -72,6 +78,8 @@ pub struct Cast {
     pub members: Vec<Member>,
     /// What their looks are made of.
     pub wardrobe: Wardrobe,
+    /// What goes on top of each kind of thing that hangs loose on them.
+    pub stylings: Vec<Styling>,
     /// What deformers add to their skinning.
     pub(crate) cycles: Vec<Cycle>,
 }
@@ -94,7 +102,7 @@ impl Cast {
     /// Joins fitted bodies to their clips, and measures the room that each takes in each clip.
     pub fn new(motion: Motion, bodies: Vec<Figure>) -> Self {
         let members = bodies.into_par_iter().map(|figure| Member::new(figure, &motion)).collect();
-        Self { motion, members, wardrobe: Wardrobe::default(), cycles: Vec::new() }
+        Self { motion, members, wardrobe: Wardrobe::default(), stylings: Vec::new(), cycles: Vec::new() }
     }
 
     /// Gives each member its body with more parts, and measures the room that those take.
@@ -125,6 +133,9 @@ impl Member {
             morphs: motion.morph_names.iter().map(same_name).collect(),
             joint_from_rest: body.skeleton.rest_model().into_iter().map(Rigid::inverse).collect(),
             fitting: None,
+            loose: Vec::new(),
+            loose_joints: 0,
+            flesh: Flesh::default(),
             cycles: Vec::new(),
             boxes: Vec::new(),
             dips: (0..motion.clips.len()).map(|clip| dips(&fit, motion, ClipId(clip as u16))).collect(),

@@ -155,7 +155,7 @@ impl Crowd {
                 Effect::Face(mien) => mien.is_sound(),
                 Effect::Cycle(asked) => (0.0..=1.0).contains(&asked.amount) && asked.rate.is_none_or(f32::is_finite),
                 Effect::Keys(overlay) => overlay.is_sound(self.member(agent)),
-                Effect::Hands(_) | Effect::AllFours | Effect::Lift(_) => true,
+                Effect::Hands(_) | Effect::AllFours | Effect::Lift(_) | Effect::Swing(_) => true,
             })
     }
 

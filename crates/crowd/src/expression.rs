@@ -43,7 +43,7 @@ impl Crowd {
         let member = self.member(agent);
         let (rigging, sighting) = (&member.rigging, self.look(member, recipe, beat, pose));
         if detail == Detail::Coarse {
-            return self.apply_overlays((member, fit), recipe, beat, pose);
+            return self.key_and_hang((agent, fit), recipe, beat, pose);
         }
         let mut face = FacePose::default();
         if !rigging.face.is_blank() {
@@ -52,8 +52,19 @@ impl Crowd {
             face = rigging.pose_face(controls, &pose.morphs, toward, &pose.joint_from_rest, &mut pose.joints);
         }
         shape_hands((member, fit), recipe, beat, pose);
-        self.apply_overlays((member, fit), recipe, beat, pose);
+        self.key_and_hang((agent, fit), recipe, beat, pose);
         rigging.finish(&face, &mut pose.joints, &mut pose.morphs);
+        member.dent((&pose.joints, &pose.joint_from_rest), &mut pose.morphs);
+    }
+
+    /// What is loose hangs from the keyed body, and its own keys go on top of that.
+    fn key_and_hang(&self, (agent, fit): (AgentId, &Fit), recipe: &Recipe, beat: f64, pose: &mut Pose) {
+        let member = self.member(agent);
+        self.apply_overlays((member, fit), (recipe, beat), 0..member.own_joints(), pose);
+        self.hang(agent, recipe, beat, pose);
+        if member.loose_joints > 0 {
+            self.apply_overlays((member, fit), (recipe, beat), member.own_joints()..usize::MAX, pose);
+        }
     }
 
     /// The clips' face tracks, plus what is directed, plus what a face does by itself.

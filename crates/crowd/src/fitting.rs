@@ -39,6 +39,13 @@ pub struct Fitting {
     pub(crate) shifts: Vec<(usize, Vec<Vec3>)>,
 }
 
+impl Member {
+    /// How many of its body's parts it was modelled with.
+    pub fn modelled_parts(&self) -> usize {
+        self.fitting.as_ref().map_or(self.body.parts().len(), |fitting| fitting.modelled)
+    }
+}
+
 /// An option of a slot: the names of its meshes, and that of its morph.
 pub type Listing<'a> = (&'a [String], Option<&'a str>);
 

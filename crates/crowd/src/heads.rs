@@ -39,7 +39,7 @@ impl Cast {
                     member,
                     name: morph.map(|morph| body.morph_names()[morph].as_str()),
                     morphs: morph.map(|morph| (morph, 1.0)).into_iter().collect(),
-                    parts: (0..fitting.map_or(body.parts().len(), |it| it.modelled)).collect(),
+                    parts: (0..member.modelled_parts()).collect(),
                     rest,
                 }
             })

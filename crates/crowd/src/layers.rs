@@ -5,7 +5,7 @@ use walla_anim::JointId;
 use walla_base::math::ease;
 use walla_rig::HandShape;
 
-use crate::{Beat, Cycling, Mien, Overlay, Sight, Span};
+use crate::{Beat, Cycling, Mien, Overlay, Sight, Span, Swing};
 
 /// What a layer does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,12 +34,14 @@ pub enum Effect {
     AllFours,
     /// Adds an animator's keys to the body, or puts them in place of what it does.
     Keys(Box<Overlay>),
+    /// Swings something that hangs loose.
+    Swing(Swing),
 }
 
 impl Effect {
     /// Whether it names nothing of a cast, and so suits any.
     pub fn suits_any_cast(&self) -> bool {
-        !matches!(self, Self::Play { .. } | Self::Keys(_))
+        !matches!(self, Self::Play { .. } | Self::Keys(_) | Self::Swing(_))
     }
 }
 

@@ -73,7 +73,7 @@ fn slack(recipe: &Recipe, (beat, root): (f64, Vec3), size: f32) -> f32 {
     let layers = recipe.layers.iter().filter(|layer| layer.touches(beat, beat)).map(|layer| match layer.effect {
         Effect::Face(_) => 0.0,
         Effect::Hands(_) => 0.04,
-        Effect::LookAt { .. } => 0.09,
+        Effect::LookAt { .. } | Effect::Swing(_) => 0.09,
         Effect::Lift(lift) => lift.abs() / size,
         Effect::Play { .. } | Effect::Cycle(_) | Effect::AllFours | Effect::Keys(_) => 1.0,
     });

@@ -96,7 +96,7 @@ impl<'a> Look<'a> {
     pub fn parts(self) -> impl Iterator<Item = usize> + 'a {
         let (modelled, always) = match &self.member.fitting {
             Some(fitting) if !self.words.is_empty() => (0, &fitting.always.parts[..]),
-            fitting => (fitting.as_ref().map_or(self.member.body.parts().len(), |it| it.modelled), &[][..]),
+            _ => (self.member.modelled_parts(), &[][..]),
         };
         (0..modelled).chain(always.iter().chain(self.worn().flat_map(|wear| &wear.parts)).copied())
     }
@@ -145,8 +145,9 @@ impl<'a> Look<'a> {
     /// Its joint_from_rest for each joint.
     pub fn joint_from_rest(self) -> impl Iterator<Item = Rigid> + 'a {
         self.member.joint_from_rest.iter().enumerate().map(move |(joint, &own)| {
-            self.toward.map_or(own, |(other, share)| {
-                let [own, other] = [own, other.joint_from_rest[joint]].map(Rigid::inverse);
+            let toward = self.toward.and_then(|(other, share)| Some((*other.joint_from_rest.get(joint)?, share)));
+            toward.map_or(own, |(other, share)| {
+                let [own, other] = [own, other].map(Rigid::inverse);
                 let rotation = own.rotation.lerp(other.rotation, share);
                 Rigid { rotation, translation: own.translation.lerp(other.translation, share) }.inverse()
             })

@@ -1,5 +1,8 @@
 //! Keyed animation on top of an agent's clips.
 
+use std::ops::Range;
+
+use glam::{DAffine3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use walla_anim::{Curve, Fit, Interpolation, JointCurves, Key, Rigid};
 
@@ -17,11 +20,13 @@ pub struct Overlay {
     pub morphs: Vec<(usize, Curve<f32>)>,
     /// How much of it shows.
     pub blend: Curve<f32>,
+    /// Where it takes the root in the world, for someone who leaves their carrier.
+    pub root: Option<(Curve<Vec3>, Curve<Quat>)>,
 }
 
 impl Default for Overlay {
     fn default() -> Self {
-        Self { is_added: false, joints: Vec::new(), morphs: Vec::new(), blend: Curve::held(1.0) }
+        Self { is_added: false, joints: Vec::new(), morphs: Vec::new(), blend: Curve::held(1.0), root: None }
     }
 }
 
@@ -49,11 +54,12 @@ impl Overlay {
                 && curves.rotation.iter().all(is_whole)
         };
         let is_known = |(morph, weight): &(usize, _)| *morph < member.body.morph_names().len() && is_whole(weight);
-        self.joints.iter().all(fits) && self.morphs.iter().all(is_known) && is_whole(&self.blend)
+        let has_root = self.root.iter().all(|root| is_whole(&root.0) && is_whole(&root.1));
+        has_root && self.joints.iter().all(fits) && self.morphs.iter().all(is_known) && is_whole(&self.blend)
     }
 
-    fn apply(&self, seconds: f32, weight: f32, locals: &mut [Rigid]) {
-        for curves in &self.joints {
+    fn apply(&self, seconds: f32, weight: f32, joints: &Range<usize>, locals: &mut [Rigid]) {
+        for curves in self.joints.iter().filter(|curves| joints.contains(&curves.joint.index())) {
             let Rigid { rotation, translation } = &mut locals[curves.joint.index()];
             if let Some(value) = curves.rotation.as_ref().map(|curve| curve.at(seconds)) {
                 *rotation = rotation.toward(if self.is_added { *rotation * value } else { value }, weight);
@@ -74,15 +80,29 @@ impl Recipe {
 }
 
 impl Crowd {
-    pub(crate) fn apply_overlays(&self, (member, fit): (&Member, &Fit), recipe: &Recipe, beat: f64, pose: &mut Pose) {
+    /// Applies the keys of some joints. Morphs and the root go with the first joint.
+    pub(crate) fn apply_overlays(
+        &self,
+        (member, fit): (&Member, &Fit),
+        (recipe, beat): (&Recipe, f64),
+        joints: Range<usize>,
+        pose: &mut Pose,
+    ) {
         let (seconds, skeleton) = ((beat * self.roster().clock.beat_seconds()) as f32, &member.body.skeleton);
         for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
             let Effect::Keys(overlay) = &layer.effect else { continue };
             let weight = layer.weight(beat) * overlay.blend.at(seconds);
-            pose.morphs.extend(overlay.morphs.iter().map(|(morph, curve)| (*morph, weight * curve.at(seconds))));
-            if weight > 0.0 && !overlay.joints.is_empty() {
+            let morphs = overlay.morphs.iter().filter(|_| joints.start == 0);
+            pose.morphs.extend(morphs.map(|(morph, curve)| (*morph, weight * curve.at(seconds))));
+            if let Some((position, turn)) = overlay.root.as_ref().filter(|_| joints.start == 0) {
+                let (scale, rotation, translation) = pose.world_from_agent.to_scale_rotation_translation();
+                let rotation = rotation.slerp(turn.at(seconds).as_dquat(), weight.into()).normalize();
+                let translation = translation.lerp(position.at(seconds).as_dvec3(), weight.into());
+                pose.world_from_agent = DAffine3::from_scale_rotation_translation(scale, rotation, translation);
+            }
+            if weight > 0.0 && overlay.joints.iter().any(|curves| joints.contains(&curves.joint.index())) {
                 skeleton.to_local(&mut pose.joints);
-                overlay.apply(seconds, weight, &mut pose.joints);
+                overlay.apply(seconds, weight, &joints, &mut pose.joints);
                 skeleton.to_model(&mut pose.joints);
                 // Riders go by these.
                 for link in &fit.links {

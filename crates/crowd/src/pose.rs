@@ -6,7 +6,7 @@ use walla_base::Time;
 use walla_rig::{Dual, Guise, Joints};
 
 use crate::feet::Stand;
-use crate::{AgentId, Beat, Crowd, Effect, Layer, Recipe, RootKey, RootSpace};
+use crate::{AgentId, Beat, Cast, Clock, Crowd, Effect, Hanging, Layer, Member, Recipe, RootKey, RootSpace};
 
 /// From this level of detail on, fingers are too small to pose.
 const FIRST_COARSE_LEVEL: usize = 3;
@@ -28,6 +28,10 @@ pub struct Pose {
     pub(crate) source: MotionPose,
     pub(crate) turns: Vec<Quat>,
     pub(crate) joint_from_rest: Vec<Rigid>,
+    pub(crate) hanging: Hanging,
+    /// Whether what is loose is left where skinning puts it.
+    pub(crate) is_stiff: bool,
+    pub(crate) lamps: Vec<walla_scene::Lamp>,
     matrices: Vec<Affine3A>,
     duals: Vec<Dual>,
     parts: Vec<usize>,
@@ -160,7 +164,7 @@ impl Crowd {
         let astride = self.astride((agent, recipe, beat), (&world_from_agent, lean), pose);
         pose.world_from_agent = world_from_agent;
 
-        self.blend_clips(agent, recipe, beat, &mut pose.source);
+        self.cast(agent).blend_clips(member, recipe, (clock, beat), &mut pose.source);
         pose.footholds.clear();
         pose.footholds.extend(pose.source.feet.iter().enumerate().map(|(leg, &foot)| {
             stand.foothold(fit.foot(leg, foot), recipe.footfalls_during(leg, beat, beat), clock, beat)
@@ -201,11 +205,18 @@ impl Crowd {
             }
         }
     }
+}
 
-    fn blend_clips(&self, agent: AgentId, recipe: &Recipe, beat: f64, source: &mut MotionPose) {
-        let (clock, motion) = (&self.roster().clock, &self.cast(agent).motion);
-        let spans = recipe.spans_during(beat, beat);
-        let (member, first) = (self.member(agent), spans[0].playhead(motion, clock, beat));
+impl Cast {
+    pub(crate) fn blend_clips(
+        &self,
+        member: &Member,
+        recipe: &Recipe,
+        (clock, beat): (&Clock, f64),
+        source: &mut MotionPose,
+    ) {
+        let (motion, spans) = (&self.motion, recipe.spans_during(beat, beat));
+        let first = spans[0].playhead(motion, clock, beat);
         motion.sample(first, source);
         let mut dip = member.dip(motion, first);
         for span in &spans[1..] {

@@ -81,7 +81,13 @@ impl Crowd {
 
 impl Cast {
     /// Sets the joints of `pose` to a moment of a clip on one of its bodies as that was modelled.
-    pub fn plain_pose(&self, member: usize, at: Playhead, pose: &mut Pose) {
+    pub fn plain_pose(&self, index: usize, at: Playhead, pose: &mut Pose) {
+        self.stiff_pose(index, at, pose);
+        self.hang_plainly(index, at, pose);
+    }
+
+    /// The same with all that is loose left where skinning puts it.
+    pub fn stiff_pose(&self, member: usize, at: Playhead, pose: &mut Pose) {
         let member = &self.members[member];
         member.pose_freely((&self.motion, &member.fit), at, (&mut pose.source, &mut pose.turns, &mut pose.joints));
         pose.joint_from_rest.clone_from(&member.joint_from_rest);

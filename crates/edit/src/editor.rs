@@ -43,6 +43,8 @@ pub struct Stage<'a> {
     pub calls: &'a [(usize, Call)],
     /// Each file that an edit takes keys from.
     pub takes: &'a BTreeMap<PathBuf, Character>,
+    /// Where ragdolls fall.
+    pub worlds: walla_crowd::Worlds<'a>,
 }
 
 /// A crowd, all of whose frames are loaded, and what edits have changed of it.
@@ -100,7 +102,7 @@ impl<'a> Editor<'a> {
     }
 
     /// What is stood on in a space.
-    fn ground(&self, space: RootSpace) -> Option<&Ground> {
+    pub(crate) fn ground(&self, space: RootSpace) -> Option<&Ground> {
         match space {
             RootSpace::World => Some(self.stage.ground),
             RootSpace::Prop(track) => self.decks.get(track as usize)?.as_ref(),
@@ -159,6 +161,9 @@ impl<'a> Editor<'a> {
         }
         let placed = |result: Result<()>| result.map_err(|error| error.or_at(&edit.place));
         diagnostics.keep(placed(self.animate(edit, &selected)));
+        if let Some(ragdoll) = &edit.ragdoll {
+            diagnostics.keep(placed(self.fell((edit, ragdoll), &selected)));
+        }
         if let Some(gap) = edit.animating.step_around {
             let (moved, warnings) = self.step_around(&old_ways, gap);
             diagnostics.extend(warnings.into_iter().map(|warning| warning.at(edit.place.clone())));
@@ -218,7 +223,7 @@ impl<'a> Editor<'a> {
     }
 
     /// The root of an agent's draws. One who is carried draws as its carrier does, and so stays in step.
-    fn random(&self, agent: AgentId) -> Random {
+    pub(crate) fn random(&self, agent: AgentId) -> Random {
         let group = self.roster.group(agent);
         let own = || Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start).named("edit");
         self.carrier(agent).map_or_else(own, |carrier| self.random(carrier))

@@ -106,7 +106,8 @@ impl<'a> Subject<'a> {
         let shown = shares.iter().position(|&own| own > 0.0).zip(shares.iter().rposition(|&own| own > 0.0));
         if let Some((first, last)) = shown.filter(|_| !joints.is_empty()) {
             let beat = |at: i32| self.crowd.roster().clock.beat_of_frame((all.first + at).into()) as walla_crowd::Beat;
-            let overlay = Overlay { is_added, joints, morphs: Vec::new(), blend: self.curve(all.first, shares) };
+            let overlay =
+                Overlay { root: None, is_added, joints, morphs: Vec::new(), blend: self.curve(all.first, shares) };
             layers.push(Layer {
                 start: beat(first as i32 - 1),
                 end: beat(last as i32 + 1),
@@ -116,6 +117,7 @@ impl<'a> Subject<'a> {
         }
         if !morphs.is_empty() {
             let overlay = Overlay {
+                root: None,
                 is_added,
                 joints: Vec::new(),
                 morphs,

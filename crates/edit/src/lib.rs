@@ -7,6 +7,7 @@ mod around;
 mod cadence;
 mod copies;
 mod editor;
+mod falling;
 mod hero;
 mod holding;
 mod keying;

@@ -100,6 +100,8 @@ pub struct Edit {
     pub acting: walla_crowd::Acting,
     /// An animator's part.
     pub animating: crate::Animating,
+    /// How physics takes them.
+    pub ragdoll: Option<walla_crowd::Ragdoll>,
     /// Where it was written.
     pub place: Place,
 }
@@ -145,6 +147,7 @@ impl Edit {
             ("pose", self.animating.pose.is_some()),
             ("add", self.animating.add.is_some()),
             ("sculpt", !self.animating.sculpt.is_empty()),
+            ("ragdoll", self.ragdoll.is_some()),
             ("hold", self.animating.hold.is_some()),
             ("asset", self.animating.is_asset),
         ];

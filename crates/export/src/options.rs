@@ -90,6 +90,8 @@ pub struct ExportOptions<'a> {
     pub set: Option<&'a Set>,
     /// The props.
     pub props: &'a [Prop],
+    /// The grass.
+    pub meadows: &'a [walla_scene::Grass],
     /// The camera.
     pub camera: Option<&'a Camera>,
     /// The sun and the sky.
@@ -125,6 +127,7 @@ impl Default for ExportOptions<'_> {
             agents: None,
             set: None,
             props: &[],
+            meadows: &[],
             camera: None,
             daylight: None,
             size: [1920, 1080],

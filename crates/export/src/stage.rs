@@ -22,7 +22,7 @@ use crate::scenery::{self, PROPS, SET};
 use crate::sharing::{Audition, Sharing};
 use crate::space::StageSpace;
 use crate::usd::{self, LayerWriter, Prim};
-use crate::{ExportOptions, view};
+use crate::{ExportOptions, grass, lamps, view};
 
 /// How many joint samples are posed before they are written: about 30 MB of them.
 const BATCH_SAMPLES: u64 = 1 << 20;
@@ -221,6 +221,19 @@ impl<'a> Stage<'a> {
             materials.push(own);
         }
         prims.push(Prim::def("Scope", "Materials").holding(materials));
+        let (meadows, rate) = (self.options.meadows, self.crowd.roster().clock.rate);
+        prims.extend((!meadows.is_empty()).then(|| grass::meadows(meadows, self.frames, self.space, textures)));
+        let bearers = self.options.agents_of(self.crowd)?.into_iter().filter(|&agent| self.crowd.has_flame(agent));
+        let lit = |name: String, lamps: &dyn Fn(f64) -> Vec<walla_scene::Lamp>| {
+            lamps::lights(&name, lamps, self.frames, self.space)
+        };
+        let carried = bearers
+            .flat_map(|agent| lit(format!("agent_{}", agent.0), &|frame| self.crowd.lamps(agent, rate.time(frame))));
+        let standing = self.options.props.iter().enumerate().filter(|own| !own.1.glows.is_empty());
+        let standing = standing.flat_map(|(at, prop)| lit(format!("prop_{at}"), &|frame| prop.lamps(frame).collect()));
+        prims.extend(
+            Some(Prim::def("Scope", "Lamps").holding(carried.chain(standing))).filter(|own| !own.children.is_empty()),
+        );
         prims.extend(self.options.camera.map(|camera| view::camera(camera, self.options, self.frames, self.space)));
         prims.extend(self.options.daylight.iter().flat_map(|daylight| view::lights(daylight, self.space)));
         let mut write = || {

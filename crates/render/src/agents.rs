@@ -26,7 +26,7 @@ const SHARING: (f32, f32) = (4.0, 0.08);
 
 /// Every model's finishes, and each of its levels once a ray has needed it.
 pub(crate) struct Models<'a> {
-    figures: &'a dyn Figures,
+    pub figures: &'a dyn Figures,
     finishes: Vec<Arc<[Finish]>>,
     /// By model, then by part of its wardrobe if it has one, then by level.
     shapes: Vec<Vec<Vec<OnceLock<Shape>>>>,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use glam::{DAffine3, Vec3};
 use walla_base::{Interval, Result, Time};
 use walla_geom::{Aabb, Material, Mesh};
+use walla_scene::Lamp;
 
 /// A mesh that many agents share, each in a pose of its own.
 #[derive(Clone, Debug)]
@@ -94,6 +95,11 @@ pub trait Figures: Sync {
     /// Is asked only of agents who are small in the picture.
     fn likeness(&self, _agent: usize, _interval: Interval) -> Option<Likeness> {
         None
+    }
+
+    /// The light of their flames, in the world.
+    fn lamps(&self, _time: Time) -> Vec<Lamp> {
+        Vec::new()
     }
 
     /// What replaces a material's base colour on this agent. Textures and vertex colours still multiply it.

@@ -10,6 +10,8 @@ mod denoise;
 mod detail;
 mod figures;
 mod film;
+mod grass;
+mod lamps;
 mod lanes;
 mod lens;
 mod light;

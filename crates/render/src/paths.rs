@@ -4,10 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use glam::Vec3;
 use walla_base::Random;
+use walla_scene::Lamp;
 
 use crate::RenderSettings;
 use crate::bsdf::{Basis, Bsdf};
-use crate::film;
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
 use crate::lens::Lens;
 use crate::light::{Light, balance};
@@ -16,6 +16,7 @@ use crate::sampler::Sampler;
 use crate::scenery::Ground;
 use crate::surface::{Gathered, Surfaces};
 use crate::trace::{Hits, Object, Rays, Tracer};
+use crate::{film, lamps};
 
 /// The most that bounced light may add to one sample, as Cycles has it. Brighter ones are fireflies.
 const BRIGHTEST_BOUNCE: f32 = 10.0;
@@ -32,6 +33,9 @@ const LEAST_EDGE: f32 = 1e-4;
 /// The endless ground fades into the sky over this sine of the angle under the horizon.
 const HAZE: f32 = 0.025;
 
+/// The draws for lamps are counted from here, well beyond those for the sun and for bounces.
+const LAMP_DRAWS: u32 = 1 << 12;
+
 /// What every thread shares while a frame is rendered.
 #[derive(Clone, Copy)]
 pub(crate) struct Stage<'a> {
@@ -40,6 +44,8 @@ pub(crate) struct Stage<'a> {
     pub sampler: &'a Sampler,
     pub lens: &'a Lens,
     pub light: &'a Light,
+    /// About the camera.
+    pub lamps: &'a [Lamp],
     pub ground: Ground,
     pub pass: Pass<'a>,
 }
@@ -215,6 +221,10 @@ impl<'a> PathTracer<'a> {
             sample: std::array::from_fn(|lane| (batch * LANES + lane) as u32),
         };
         mirrors.iter().for_each(|lane| paths.number[lane] = requests.ray_number[lane]);
+        if !self.stage.lamps.is_empty() {
+            let lamplit = Rays { live: lit.and(requests.bouncing), ..rays };
+            self.samples[batch].soft = Lanes3::of(self.lamplight(simd, &lamplit, &shading, (0, &paths.number)) * clear);
+        }
         self.scatter(simd, &mut paths, &shading, 0);
     }
 
@@ -251,8 +261,11 @@ impl<'a> PathTracer<'a> {
             lanes = lanes.without(found);
         } else {
             let shading = self.shade(simd, &paths.rays);
-            let leaving =
+            let mut leaving =
                 shading.surfaces.emission + self.sunlight(simd, &paths.rays, &shading, (depth, &paths.number)).seen;
+            if !self.stage.lamps.is_empty() {
+                leaving = leaving + self.lamplight(simd, &paths.rays, &shading, (depth, &paths.number));
+            }
             arriving = Vectors::choose(found.mask(simd), dimmed(leaving * throughput), arriving);
             paths.rays.live = found;
             self.scatter(simd, paths, &shading, depth);
@@ -305,6 +318,34 @@ impl<'a> PathTracer<'a> {
         self.tracer.any(&shadow_rays, depth == 0, &mut self.shadows);
         let (sunlit, zero) = (shadow_rays.live.without(self.shadows.found), Vectors::splat(simd, Vec3::ZERO));
         Sunlight { unshadowed: reflected, seen: Vectors::choose(sunlit.mask(simd), reflected, zero) }
+    }
+
+    /// The same for the light of one lamp each, which stands for all.
+    #[inline(always)]
+    fn lamplight<S: Simd>(
+        &mut self,
+        simd: S,
+        rays: &Rays,
+        shading: &Shading<S>,
+        (depth, numbers): (u32, &[u32; LANES]),
+    ) -> Vectors<S> {
+        let [pick, height, turn, _] = self.stage.sampler.draw(self.tile, LAMP_DRAWS + depth, numbers);
+        let numbers = [pick.load(simd), height.load(simd), turn.load(simd)];
+        let drawn = lamps::draw(simd, self.stage.lamps, shading.surfaces.position, numbers);
+        let reflected = shading.bsdf.reflect(shading.basis.to_local(drawn.direction)).0 * drawn.light;
+        let shadow_rays = Rays {
+            origin: Lanes3::of(shading.surfaces.position),
+            direction: Lanes3::of(drawn.direction),
+            from: self.hits.object,
+            live: self.hits.found.and(rays.live).and(LaneSet::of(reflected.largest().simd_gt(0.0))),
+            ..*rays
+        };
+        self.tracer.any_within(&shadow_rays, &Lanes::of(drawn.distance), &mut self.shadows);
+        Vectors::choose(
+            shadow_rays.live.without(self.shadows.found).mask(simd),
+            reflected,
+            Vectors::splat(simd, Vec3::ZERO),
+        )
     }
 
     /// Sends the live paths on from the last hits, and queues those that survive.

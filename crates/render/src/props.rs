@@ -1,20 +1,21 @@
-//! Props, which are traced as figures.
+//! Props and grass, which are traced as figures.
 
 use std::borrow::Cow;
 
 use glam::{DAffine3, Vec3};
 use walla_base::{FrameRate, Interval, Result, Time};
 use walla_geom::{Aabb, Mesh};
-use walla_scene::Prop;
+use walla_scene::{Grass, Lamp, Prop};
 
-use crate::{Figure, Figures, Likeness, Model, Worn};
+use crate::{Figure, Figures, Likeness, Model, Worn, grass};
 
-/// Some figures, and after them some props.
+/// Some figures, and after them some props, and then the patches of some meadows.
 pub struct WithProps<'a> {
     figures: &'a dyn Figures,
     props: &'a [Prop],
+    meadows: &'a [Grass],
     rate: FrameRate,
-    /// The figures', then one for each prop.
+    /// The figures', then one for each prop, and one for each meadow.
     models: Vec<Model>,
 }
 
@@ -26,7 +27,26 @@ impl<'a> WithProps<'a> {
             level_errors: vec![0.0],
             wardrobe: Vec::new(),
         };
-        Self { figures, props, rate, models: figures.models().iter().cloned().chain(props.iter().map(model)).collect() }
+        let models = figures.models().iter().cloned().chain(props.iter().map(model)).collect();
+        Self { figures, props, meadows: &[], rate, models }
+    }
+
+    /// The same with grass.
+    #[must_use]
+    pub fn in_grass(mut self, meadows: &'a [Grass]) -> Self {
+        self.models.extend(meadows.iter().map(grass::model));
+        Self { meadows, ..self }
+    }
+
+    /// A meadow's index, and a patch of it.
+    fn patch(&self, agent: usize) -> Option<(usize, usize)> {
+        let mut patch = agent.checked_sub(self.figures.count() + self.props.len())?;
+        let holds = |grass: &Grass| patch.checked_sub(grass.patch_count()).map(|rest| patch = rest).is_none();
+        Some((self.meadows.iter().position(holds)?, patch))
+    }
+
+    fn is_agent(&self, agent: usize) -> bool {
+        agent < self.figures.count()
     }
 
     fn prop(&self, agent: usize) -> Option<&Prop> {
@@ -40,7 +60,7 @@ impl Figures for WithProps<'_> {
     }
 
     fn fetch(&self, agent: usize, level: usize) -> Result<()> {
-        self.prop(agent).map_or_else(|| self.figures.fetch(agent, level), |_| Ok(()))
+        if self.is_agent(agent) { self.figures.fetch(agent, level) } else { Ok(()) }
     }
 
     fn models(&self) -> &[Model] {
@@ -49,6 +69,9 @@ impl Figures for WithProps<'_> {
 
     fn parts(&self, model: usize, level: usize) -> Vec<Cow<'_, Mesh>> {
         match model.checked_sub(self.figures.models().len()) {
+            Some(own) if own >= self.props.len() => {
+                vec![Cow::Owned(grass::mesh(&self.meadows[own - self.props.len()], level))]
+            }
             Some(prop) => self.props[prop].set.meshes.iter().map(Cow::Borrowed).collect(),
             None => self.figures.parts(model, level),
         }
@@ -63,10 +86,19 @@ impl Figures for WithProps<'_> {
     }
 
     fn count(&self) -> usize {
-        self.figures.count() + self.props.len()
+        self.figures.count() + self.props.len() + self.meadows.iter().map(Grass::patch_count).sum::<usize>()
     }
 
     fn figure(&self, agent: usize, interval: Interval) -> Option<Figure> {
+        if let Some((meadow, patch)) = self.patch(agent) {
+            let [open, close] =
+                [interval.start, interval.end].map(|time| self.meadows[meadow].bounds(patch, self.rate.frame(time)));
+            return Some(Figure {
+                model: self.models.len() - self.meadows.len() + meadow,
+                bounds: open.union(close),
+                scale: 1.0,
+            });
+        }
         let Some(prop) = self.prop(agent) else { return self.figures.figure(agent, interval) };
         let [open, close] = [interval.start, interval.end]
             .map(|time| prop.bounds.transformed(&prop.world_from_prop(self.rate.frame(time))));
@@ -75,11 +107,17 @@ impl Figures for WithProps<'_> {
     }
 
     fn likeness(&self, agent: usize, interval: Interval) -> Option<Likeness> {
-        self.prop(agent).is_none().then(|| self.figures.likeness(agent, interval)).flatten()
+        self.is_agent(agent).then(|| self.figures.likeness(agent, interval)).flatten()
+    }
+
+    fn lamps(&self, time: Time) -> Vec<Lamp> {
+        let of_props = self.props.iter().flat_map(|prop| prop.lamps(self.rate.frame(time)));
+        self.figures.lamps(time).into_iter().chain(of_props).collect()
     }
 
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {
-        self.prop(agent).is_none().then(|| self.figures.color(agent, material)).flatten()
+        let of_blade = self.patch(agent).map(|(meadow, patch)| self.meadows[meadow].color(patch, material));
+        if self.is_agent(agent) { self.figures.color(agent, material) } else { of_blade }
     }
 
     fn deform(
@@ -90,6 +128,9 @@ impl Figures for WithProps<'_> {
         points: &mut Vec<Vec3>,
         normals: &mut Vec<Vec3>,
     ) -> DAffine3 {
+        if let Some((meadow, patch)) = self.patch(agent) {
+            return grass::shape(&self.meadows[meadow], (patch, level), self.rate.frame(time), points, normals);
+        }
         let Some(prop) = self.prop(agent) else { return self.figures.deform(agent, time, level, points, normals) };
         points.clear();
         normals.clear();

@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::{Diagnostic, FrameRate, Interval, Result, simd};
-use walla_scene::{Camera, Daylight, Set};
+use walla_scene::{Camera, Daylight, Lamp, Set};
 
 use crate::agents::{Agents, Models};
 use crate::cache::Cache;
@@ -87,8 +87,13 @@ impl<'a> Renderer<'a> {
         let world = World { ground_height, set: self.scenery.set_about(lens.position), agents: &agents, only: None };
         let full = RenderSettings { size: [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]), ..*settings };
         let (level, light, rays) = (self.level, &Light::new(daylight), AtomicU64::new(0));
+        let about = |lamp: Lamp| Lamp { position: (lamp.position.as_dvec3() - lens.position).as_vec3(), ..lamp };
+        let lamps = self.models.figures.lamps(rate.time(frame)).into_iter().map(about);
+        let lamps: &[Lamp] =
+            &lamps.filter(|own| own.position.is_finite() && own.light.element_sum() > 0.0).collect::<Vec<_>>();
         let expose = |world, pass, gain: f32| {
-            let stage = Stage { level, settings: &full, sampler: &self.sampler, lens: &lens, light, ground, pass };
+            let stage =
+                Stage { level, settings: &full, sampler: &self.sampler, lens: &lens, light, lamps, ground, pass };
             let mut pixels = light_of(&stage, &rays, || PathTracer::new(stage, Tracer::new(level, world, &cache)));
             pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
             pixels

@@ -15,6 +15,7 @@ use crate::strays::{Batch, Strays};
 
 /// Nothing is hit beyond this many metres.
 const HORIZON: f32 = 1e6;
+const UNBOUNDED: Lanes = Lanes([HORIZON; LANES]);
 /// The least cosine between a packet's rays and its first.
 const PACKET_COSINE: f32 = 0.98;
 
@@ -115,8 +116,8 @@ impl<'a> Tracer<'a> {
     #[inline(never)]
     pub fn nearest(&mut self, rays: &Rays, coherent: bool, hits: &mut Hits) {
         match coherent {
-            true => dispatch!(self.level, simd => self.trace::<_, true, true>(simd, rays, hits)),
-            false => dispatch!(self.level, simd => self.trace::<_, false, true>(simd, rays, hits)),
+            true => dispatch!(self.level, simd => self.trace::<_, true, true>(simd, (rays, &UNBOUNDED), hits)),
+            false => dispatch!(self.level, simd => self.trace::<_, false, true>(simd, (rays, &UNBOUNDED), hits)),
         }
     }
 
@@ -124,19 +125,30 @@ impl<'a> Tracer<'a> {
     #[inline(never)]
     pub fn any(&mut self, rays: &Rays, coherent: bool, hits: &mut Hits) {
         match coherent {
-            true => dispatch!(self.level, simd => self.trace::<_, true, false>(simd, rays, hits)),
-            false => dispatch!(self.level, simd => self.trace::<_, false, false>(simd, rays, hits)),
+            true => dispatch!(self.level, simd => self.trace::<_, true, false>(simd, (rays, &UNBOUNDED), hits)),
+            false => dispatch!(self.level, simd => self.trace::<_, false, false>(simd, (rays, &UNBOUNDED), hits)),
         }
     }
 
+    /// Sets only which rays hit anything nearer than their distances.
+    #[inline(never)]
+    pub fn any_within(&mut self, rays: &Rays, far: &Lanes, hits: &mut Hits) {
+        dispatch!(self.level, simd => self.trace::<_, false, false>(simd, (rays, far), hits));
+    }
+
     #[inline(always)]
-    fn trace<S: Simd, const PACKET: bool, const NEAREST: bool>(&mut self, simd: S, rays: &Rays, hits: &mut Hits) {
+    fn trace<S: Simd, const PACKET: bool, const NEAREST: bool>(
+        &mut self,
+        simd: S,
+        (rays, far): (&Rays, &Lanes),
+        hits: &mut Hits,
+    ) {
         let (origin, direction) = (rays.origin.load(simd), rays.direction.load(simd));
         let pace = Vectors { x: pace_of(direction.x), y: pace_of(direction.y), z: pace_of(direction.z) };
         // The ground has only an upper side, so a camera under it still sees.
         let to_ground = (splat(simd, self.world.ground_height) - origin.y) * pace.y;
-        let grounded = to_ground.simd_gt(0.0) & to_ground.simd_lt(HORIZON) & pace.y.simd_lt(0.0);
-        hits.crossings.distance = Lanes::of(grounded.select(to_ground, splat(simd, HORIZON)));
+        let grounded = to_ground.simd_gt(0.0) & to_ground.simd_lt(far.load(simd)) & pace.y.simd_lt(0.0);
+        hits.crossings.distance = Lanes::of(grounded.select(to_ground, far.load(simd)));
         hits.object = [Object::GROUND.0; LANES];
         hits.found = LaneSet::of(grounded).and(rays.live);
         let mut waiting = if NEAREST { rays.live } else { rays.live.without(hits.found) };

@@ -6,7 +6,7 @@ use fearless_simd::Level;
 use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use walla_anim::Skeleton;
+use walla_anim::{Joint, Skeleton};
 use walla_base::{Diagnostic, Result, simd};
 use walla_geom::{Aabb, Material};
 
@@ -14,7 +14,7 @@ use crate::part::Form;
 use crate::simplify::Simplifier;
 use crate::skinning::{Joints, LANES, Output};
 use crate::topology::Topology;
-use crate::{Character, Correctives, Morph, Origin, Part, SkinnedMesh, checks, deviation};
+use crate::{Character, Correctives, Morph, Origin, Part, Skin, SkinnedMesh, checks, deviation};
 
 /// How many levels of detail a body has. Level 0 is its source.
 pub const LEVELS: usize = 5;
@@ -144,6 +144,38 @@ impl Body {
                 for (joint, _) in part.weights().of(vertex as usize) {
                     self.joint_bounds[joint.index()] = self.joint_bounds[joint.index()].union(moved);
                 }
+            }
+        }
+    }
+
+    /// Adds joints after its others. They move nothing until a part is [weighed again](Self::reweigh).
+    pub fn add_joints(&mut self, joints: impl IntoIterator<Item = Joint>) -> Result<()> {
+        self.skeleton = Skeleton::new(self.skeleton.joints().iter().cloned().chain(joints).collect())?;
+        self.joint_bounds.resize(self.skeleton.len(), Aabb::EMPTY);
+        // Its file has none of them, so exports cannot refer to that.
+        self.origin = None;
+        Ok(())
+    }
+
+    /// Gives a part other weights. One that has a lender takes that one's, once the bodies are [linked](Self::link).
+    pub fn reweigh(&mut self, part: usize, skin: &Skin) {
+        let part = &mut self.parts[part];
+        for (vertex, &point) in part.positions.iter().enumerate() {
+            for (joint, _) in skin.of(vertex) {
+                self.joint_bounds[joint.index()] = self.joint_bounds[joint.index()].union(Aabb::around([point]));
+            }
+        }
+        if part.lender().is_none() {
+            part.shared.topology = Arc::new(part.topology().weighed(skin.clone()));
+        }
+    }
+
+    /// Stops a part from hiding those vertices of others that it no longer keeps out of sight, by where they rest.
+    pub fn uncover(&mut self, by: usize, is_bared: impl Fn(Vec3) -> bool) {
+        for Part { covers, positions, .. } in &mut self.parts {
+            for cover in covers.iter_mut().filter(|cover| cover.by == by) {
+                let bared = (0..positions.len()).filter(|&at| is_bared(positions[at]));
+                bared.for_each(|at| cover.vertices[at / 64] &= !(1 << (at % 64)));
             }
         }
     }

@@ -24,6 +24,19 @@ impl Skin {
         Self { influences: 1, joints: vec![JointId(0); vertices], weights: vec![1.0; vertices] }
     }
 
+    /// From each vertex's joints and weights, which add up to 1.
+    pub fn of_lists(all: Vec<Vec<(JointId, f32)>>) -> Self {
+        let influences = all.iter().map(Vec::len).max().unwrap_or(1).max(1);
+        let padded = |own: Vec<_>| own.into_iter().chain(std::iter::repeat((JointId(0), 0.0f32))).take(influences);
+        let (joints, weights) = all.into_iter().flat_map(padded).unzip();
+        Self { influences, joints, weights }
+    }
+
+    /// The joint that moves a vertex most.
+    pub fn heaviest(&self, vertex: usize) -> JointId {
+        self.of(vertex).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(JointId(0), |most| most.0)
+    }
+
     /// The joints that move a vertex, with their weights.
     pub fn of(&self, vertex: usize) -> impl Iterator<Item = (JointId, f32)> {
         let entries = vertex * self.influences..(vertex + 1) * self.influences;

@@ -71,6 +71,13 @@ impl Topology {
         }
     }
 
+    /// The same with other weights.
+    pub fn weighed(&self, skin: Skin) -> Self {
+        let (name, uvs, colors) = (self.name.clone(), self.uvs.clone(), self.colors.clone());
+        let (polygons, levels, middles) = (self.polygons.clone(), self.levels.clone(), self.middles.clone());
+        Self { name, uvs, colors, polygons, skin, levels, middles, layouts: Default::default() }
+    }
+
     pub fn vertex_count(&self) -> usize {
         self.skin.weights.len() / self.skin.influences.max(1)
     }

@@ -134,9 +134,5 @@ pub fn share_twist_weights(skeleton: &Skeleton, part: &mut SkinnedMesh) {
         };
         skin.of(vertex).flat_map(split).filter(|each| each.1 > 0.0).collect()
     };
-    let all: Vec<_> = part.mesh.positions.iter().enumerate().map(shared).collect();
-    let influences = all.iter().map(Vec::len).max().unwrap_or(1).max(1);
-    let padded = |own: Vec<_>| own.into_iter().chain(std::iter::repeat((JointId(0), 0.0f32))).take(influences);
-    let (joints, weights) = all.into_iter().flat_map(padded).unzip();
-    part.skin = Skin { influences, joints, weights };
+    part.skin = Skin::of_lists(part.mesh.positions.iter().enumerate().map(shared).collect());
 }

@@ -224,7 +224,7 @@ impl MovingSet {
         let set = own.into_set();
         let bounds = set.bounds().union(Aabb::around(bending.iter().flat_map(|it| &it.samples).flatten().copied()));
         match path.filter(|_| bounds.size().is_finite() && places.iter().all(DAffine3::is_finite)) {
-            Some(path) => Ok(Prop { name, role, set, bounds, path, bending }),
+            Some(path) => Ok(Prop { name, role, set, bounds, path, bending, glows: Vec::new() }),
             None => Err(Diagnostic::error(format!("{name:?} goes beyond the range of numbers")).into()),
         }
     }

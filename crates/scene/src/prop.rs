@@ -5,7 +5,7 @@ use walla_base::Keyed;
 use walla_base::math::{heading_of, plan, wrap_angle};
 use walla_geom::{Aabb, Mesh, Welded};
 
-use crate::Set;
+use crate::{Glow, Lamp, Set};
 
 /// The way along a path is looked at this many times between two of its keys.
 const LOOKS_BETWEEN_KEYS: usize = 24;
@@ -35,7 +35,9 @@ pub struct PropPath {
     pub heading: Keyed<f32>,
     /// How far its nose is raised. Radians.
     pub pitch: Keyed<f32>,
-    /// A turn before those two, for a prop that moves as its file says.
+    /// How far its left side is raised. Radians.
+    pub roll: Keyed<f32>,
+    /// A turn before those three, for a prop that moves as its file says.
     pub turn: Keyed<Quat>,
 }
 
@@ -51,8 +53,8 @@ pub(crate) fn keyed_turns(keys: impl Iterator<Item = (f64, Quat)>) -> Option<Key
 impl PropPath {
     /// One that does not turn.
     pub fn along(position: Keyed<Vec3>) -> Self {
-        let (heading, pitch) = (Keyed::constant(0.0), Keyed::constant(0.0));
-        Self { position, heading, pitch, turn: Keyed::constant(Quat::IDENTITY) }
+        let [heading, pitch, roll] = [0.0; 3].map(Keyed::constant);
+        Self { position, heading, pitch, roll, turn: Keyed::constant(Quat::IDENTITY) }
     }
 
     /// One through a place and a turn at each of some frames, unless there are none or they do not rise.
@@ -84,6 +86,7 @@ impl PropPath {
     pub fn rotation(&self, frame: f64) -> Quat {
         Quat::from_rotation_y(self.heading.at(frame))
             * Quat::from_rotation_x(-self.pitch.at(frame))
+            * Quat::from_rotation_z(self.roll.at(frame))
             * self.turn.at(frame).normalize()
     }
 }
@@ -131,6 +134,8 @@ pub struct Prop {
     pub path: PropPath,
     /// How its shape changes, unless it is rigid.
     pub bending: Option<Bending>,
+    /// The light of its flames, in its own space.
+    pub glows: Vec<Glow>,
 }
 
 impl Prop {
@@ -144,6 +149,13 @@ impl Prop {
             normals.resize(positions.len(), Vec3::ZERO);
             start += mesh.points().len();
         }
+    }
+
+    /// Its lamps in the world at a frame.
+    pub fn lamps(&self, frame: f64) -> impl Iterator<Item = Lamp> {
+        let placed =
+            move |lamp: Lamp| Lamp { position: self.world_from_prop(frame).transform_point3(lamp.position), ..lamp };
+        self.glows.iter().map(move |glow| placed(glow.at(frame)))
     }
 
     /// Its place at a frame, whole or not: a rotation and a translation.

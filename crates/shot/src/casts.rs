@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{Affine3A, EulerRot, Quat, Vec3};
 use walla_base::{FrameRate, Place, Space, Spread};
-use walla_crowd::Palette;
+use walla_crowd::{LoosePlan, Palette};
 use walla_mocap::{ClipSettings, FaceRule, Reading, RigSettings, Saddle};
 
 use crate::assets::{resolve, resolve_one};
@@ -93,6 +93,10 @@ pub struct CastPlan {
     pub carried: Vec<CarryPlan>,
     /// What deformers add to their skinning.
     pub cycles: Vec<CyclePlan>,
+    /// What hangs loose on them.
+    pub loose: Vec<LoosePlan>,
+    /// Whether their hands dent their thighs.
+    pub dents: bool,
     /// Where its animals are ridden.
     pub saddle: Saddle,
     /// What is asked of its faces, muscles and twist joints.
@@ -107,6 +111,13 @@ pub struct CastPlan {
     pub height: Option<Spread>,
     /// All that it says about its bodies and clips, whatever its layout and comments.
     pub digest: String,
+}
+
+impl CastPlan {
+    /// Whether the dressing stage changes its rig.
+    pub fn is_rerigged(&self) -> bool {
+        self.wardrobe.dresses() || !self.loose.is_empty() || self.dents
+    }
 }
 
 impl Resolver<'_> {
@@ -141,11 +152,13 @@ impl Resolver<'_> {
         let transitions = table.transition.iter().filter_map(|typed| self.transition(typed, rate)).collect();
         let cycles = self.cycle_plans(&table.cycle);
         let wardrobe = self.wardrobe(name, table);
-        let rigging = self.rigging(table);
+        let (rigging, loose) = (self.rigging(table), self.loose_plans(&table.loose, false));
         let action = |(name, typed): (&String, _)| {
             Some((name.clone(), self.diagnostics.keep(resolve_one(self.sources, typed))?))
         };
         CastPlan {
+            loose,
+            dents: table.dent == Some(true),
             carried,
             cycles,
             wardrobe,

@@ -79,6 +79,8 @@ impl Resolver<'_> {
         self.inputs.update(format!("{:?}", acting.faces).as_bytes());
         Cue {
             acting,
+            ragdoll: self.ragdoll(&table.ragdoll, scope.direction.rate),
+            throws: is_on(&table.throw),
             when: table.when.as_ref().map(|when| self.trigger(when, scope)),
             only: table.r#where.as_ref().and_then(|typed| self.expression(typed, &CUED_NAMES)),
             label: table
@@ -172,8 +174,13 @@ impl Resolver<'_> {
         let flocks = is_on(&table.flock) && !travels.contains(&true);
         let verbs = travels.into_iter().chain(others).chain([flocks]).filter(|&given| given).count();
         let acts = table.face.is_some() || table.hands.is_some() || table.stance.is_some() || !table.cycles.is_empty();
-        let has_aside =
-            acts || table.play.is_some() || table.look_at.is_some() || table.signal.is_some() || table.then.is_some();
+        let has_aside = acts
+            || table.ragdoll.is_some()
+            || table.throw.is_some()
+            || table.play.is_some()
+            || table.look_at.is_some()
+            || table.signal.is_some()
+            || table.then.is_some();
         if verbs > 1 || verbs == 0 && !has_aside {
             let fault = self.sources.fault(&table.span, format!("a cue has one of {VERBS}"));
             let hint =

@@ -76,6 +76,7 @@ impl Resolver<'_> {
                 ActingKeys { face: &table.face, hands: &table.hands, stance: &None, cycles: &table.cycles },
             ),
             animating: self.animating(table),
+            ragdoll: self.ragdoll(&table.ragdoll, rate),
             place: self.sources.place(&table.span),
         };
         self.check_edit(table, &edit, shot);
@@ -107,7 +108,7 @@ impl Resolver<'_> {
         // A key that was refused has had its own message.
         if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() && table.asset.is_none() {
             let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast`, \
-                        `look_at`, `face`, `hands`, `cycles`, `hero`, `pose`, `add`, `sculpt` or `hold`";
+                        `look_at`, `face`, `hands`, `cycles`, `hero`, `pose`, `add`, `sculpt`, `ragdoll` or `hold`";
             self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));
         }
         let is_early = edit.frames.is_some_and(|[_, last]| last < f64::from(shot.first));

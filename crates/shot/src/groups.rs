@@ -158,6 +158,8 @@ impl Resolver<'_> {
             let cause = format!("to carry agents, {:?} needs role = \"platform\"", typed.value);
             self.require(props[prop].role == PropRole::Platform, &typed.span, cause).map(|()| prop)
         });
+        let unaware = table.escape.as_ref().and_then(|own| own.unaware.clone());
+        self.goes_with(&unaware, "`unaware` goes with the group's `ragdoll`", table.ragdoll.is_some());
         let height = self.drawn(&table.height, "height", HEIGHTS, self.space.metres_per_unit);
         GroupDirection {
             name: name.to_owned(),
@@ -178,6 +180,7 @@ impl Resolver<'_> {
                 .escape
                 .as_ref()
                 .map_or_else(Escape::default, |typed| self.escape(typed, direction.rate.fps())),
+            ragdoll: self.ragdoll(&table.ragdoll, direction.rate),
             cues: Vec::new(),
             place: self.sources.place(span),
         }
@@ -189,6 +192,7 @@ impl Resolver<'_> {
             margin: frames
                 .map_or(usual.margin, |frames| walla_base::Spread { low: frames.low / fps, high: frames.high / fps }),
             dive: self.share(&table.dive, "dive").unwrap_or(usual.dive),
+            unaware: self.share(&table.unaware, "unaware").unwrap_or(usual.unaware),
             scatter: self.length(&table.scatter, "scatter", 0.0..=50.0).unwrap_or(usual.scatter),
         }
     }

@@ -68,7 +68,9 @@ pub struct PropPlan {
     pub scale: f32,
     /// Where it is.
     pub path: PropPath,
-    /// Whether the shot gives that. If not, it goes where its file takes it.
+    /// Its flags and its flames.
+    pub loose: Vec<walla_crowd::LoosePlan>,
+    /// Whether the shot gives its path. If not, it goes where its file takes it.
     pub is_keyed: bool,
     /// When its file's objects move.
     pub timing: Timing,
@@ -162,6 +164,7 @@ impl Resolver<'_> {
         let mut radians =
             |typed, key, most: f32| -> Keyed<f32> { self.changing(typed, key, -most..=most, 0.0).map(f32::to_radians) };
         let (heading, pitch) = (radians(&table.heading, "heading", 1e6), radians(&table.pitch, "pitch", 360.0));
+        let roll = radians(&table.roll, "roll", 1e6);
         let heading = if table.heading.is_some() { heading } else { PropPath::heading_along(&position) };
         self.require(table.mesh.is_some(), &table.span, "a prop needs a `mesh`");
         let mut plan = PropPlan {
@@ -169,8 +172,10 @@ impl Resolver<'_> {
             role: role.map_or(PropRole::Obstacle, |index| PROP_ROLES[index].1),
             scale: self.number(&table.scale, "scale", 0.001..=1000.0).unwrap_or(1.0),
             mesh: self.mesh(&table.mesh, &table.units, &table.up)?,
-            path: PropPath { heading, pitch, ..PropPath::along(position) },
-            is_keyed: table.position.is_some() || table.heading.is_some() || table.pitch.is_some(),
+            path: PropPath { heading, pitch, roll, ..PropPath::along(position) },
+            is_keyed: table.position.is_some()
+                || [&table.heading, &table.pitch, &table.roll].iter().any(|own| own.is_some()),
+            loose: self.loose_plans(&table.loose, true),
             timing: self.timing(&table.frame_offset, rate),
             place: self.sources.place(&table.span),
         };

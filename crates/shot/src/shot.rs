@@ -14,7 +14,7 @@ use walla_base::{
 use walla_edit::Edit;
 use walla_geom::{Region, linear_from_srgb};
 use walla_nav::{NavSettings, Zone};
-use walla_scene::PropPath;
+use walla_scene::{PropPath, Weather};
 use walla_sim::Direction;
 
 use crate::file::{RegionTable, ShotFile};
@@ -23,7 +23,8 @@ use crate::sources::Sources;
 use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
 use crate::wardrobe::SlotOrder;
 use crate::{
-    CastPlan, Casting, FreezePlan, Gearing, Look, Origins, PropPlan, STOCK_CASTING, SetPlan, overrides, wardrobe,
+    CastPlan, Casting, FreezePlan, Gearing, GrassPlan, Look, Origins, PropPlan, STOCK_CASTING, SetPlan, overrides,
+    wardrobe,
 };
 
 /// The version of the shot format that this build reads.
@@ -58,6 +59,12 @@ pub struct Shot {
     pub footings: Vec<NavSettings>,
     /// Its props.
     pub props: Vec<PropPlan>,
+    /// Its wind and its gravity.
+    pub weather: Weather,
+    /// How near the camera someone has to come to be swung for themselves, if it says.
+    pub near: Option<f32>,
+    /// Its grass.
+    pub grass: Vec<GrassPlan>,
     /// Its camera, its light and its render settings.
     pub look: Look,
     /// Its sound track, and the frame at which that starts.
@@ -188,6 +195,9 @@ impl Resolver<'_> {
         Shot {
             name: files::stem(path),
             origins: Origins::default(),
+            weather: self.weather(file, rate, frames),
+            near: file.dynamics.as_ref().and_then(|table| self.length(&table.near, "near", 0.0..=1e6)),
+            grass: self.grass_plans(file, &direction),
             castings,
             casts,
             set: file.set.as_ref().and_then(|set| self.set(set, rate)),

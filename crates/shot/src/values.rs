@@ -85,6 +85,13 @@ pub enum Point {
     Plain([f32; 3]),
 }
 
+impl Point {
+    pub fn numbers(self) -> [f32; 3] {
+        let Self::Plain(numbers) = self;
+        numbers
+    }
+}
+
 /// A number, or a range `[low, high]` from which each agent draws its own.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, or a range: [low, high]")]
@@ -265,4 +272,45 @@ pub struct Paths(pub Vec<At<String>>);
 pub enum Target {
     Point(KeyedPoint),
     Named(String),
+}
+
+/// A table, or `true` for one with no keys, or `false` for none.
+#[derive(Clone, Debug, Serialize)]
+pub struct OrTrue<T>(pub Option<T>);
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for OrTrue<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // An untagged enum would lose the places of the table's values, and the names of its keys from messages.
+        struct Either<T>(std::marker::PhantomData<T>);
+        impl<'de, T: Deserialize<'de> + Default> serde::de::Visitor<'de> for Either<T> {
+            type Value = Option<T>;
+
+            fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str("true, or a table")
+            }
+
+            fn visit_bool<E>(self, is_on: bool) -> Result<Self::Value, E> {
+                Ok(is_on.then(T::default))
+            }
+
+            fn visit_map<A: serde::de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+                T::deserialize(serde::de::value::MapAccessDeserializer::new(map)).map(Some)
+            }
+        }
+        deserializer.deserialize_any(Either(std::marker::PhantomData)).map(Self)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for OrTrue<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        schemars::json_schema!({ "anyOf": [generator.subschema_for::<T>(), { "type": "boolean" }] })
+    }
 }

@@ -191,13 +191,23 @@ impl Simulation<'_> {
         recipe
     }
 
+    /// What a rider plays while its mount plays a span, and about where its root would be for that, in the mount's space.
+    pub(crate) fn in_the_saddle(&self, agent: usize, (mount, span): (usize, Span)) -> (Span, Vec3) {
+        let ((troupe, member, scale), (mounts, body, size)) = (self.figure(agent), self.figure(mount));
+        let (motion, reel) = (&troupe.cast.motion, &mounts.moves.reels[Moves::reel_of(span.clip, false) as usize]);
+        let clip = riding_clip(motion, reel)
+            .map(|clip| Span::new(span.start, 0, Playhead { clip, ..Playhead::default() }, 1.0));
+        let own = clip.unwrap_or_else(|| self.cycle(agent, None, Spread::exactly(1.0)));
+        let (joint, offset) = seat_of(body);
+        let seat = (body.body.skeleton.rest_model()[joint.index()].translation + offset) * size;
+        (own, seat - Vec3::Y * member.fit.over_saddle(motion[own.clip].pelvis(0.0)) * scale)
+    }
+
     /// A rider plays one cycle for each of the mount's, and changes with it.
     fn rider(&self, agent: usize, (mount, ridden): (usize, Recipe), keys: (i32, i32)) -> Recipe {
         let (clock, (troupe, ..)) = (&self.roster.clock, self.figure(agent));
         let (Troupe { cast, moves, .. }, body, size) = self.figure(mount);
-        let seat = body.fit.creature.as_ref().and_then(|creature| creature.tack).map(|tack| tack.seat);
-        let (joint, offset) = seat.map_or((body.fit.hips, Vec3::ZERO), |seat| (seat.joint, seat.offset * size));
-        let (motion, mut spans) = (&troupe.cast.motion, Vec::new());
+        let ((joint, offset), motion, mut spans) = (seat_of(body), &troupe.cast.motion, Vec::new());
         for (at, span) in ridden.spans.iter().enumerate() {
             let Some(clip) = riding_clip(motion, &moves.reels[Moves::reel_of(span.clip, false) as usize]) else {
                 break;
@@ -216,7 +226,7 @@ impl Simulation<'_> {
         if spans.is_empty() {
             spans.push(self.cycle(agent, None, Spread { low: 0.9, high: 1.1 }));
         }
-        let stretches = fixed(RootSpace::Joint(AgentId(mount as u32), joint), RootKey::new(offset, 0.0), keys);
+        let stretches = fixed(RootSpace::Joint(AgentId(mount as u32), joint), RootKey::new(offset * size, 0.0), keys);
         Recipe { stretches, spans, carriage: Carriage::riding(&ridden, clock), ..Recipe::default() }
     }
 
@@ -261,6 +271,12 @@ impl Simulation<'_> {
             ..Recipe::default()
         }
     }
+}
+
+/// The joint that a mount is ridden on, and the way from that to the seat.
+fn seat_of(mount: &Member) -> (walla_anim::JointId, Vec3) {
+    let seat = mount.fit.creature.as_ref().and_then(|creature| creature.tack).map(|tack| tack.seat);
+    seat.map_or((mount.fit.hips, Vec3::ZERO), |seat| (seat.joint, seat.offset))
 }
 
 /// The clip for riding at a mount's gait, or else the one for all gaits.

@@ -6,6 +6,7 @@ use walla_base::{Random, Spread};
 use walla_crowd::{Beat, Clock};
 
 use crate::choose::SLOWEST_PACE;
+use crate::falls::Upset;
 use crate::journal::{Cause, Note};
 use crate::postures::Posture;
 use crate::travel::Course;
@@ -163,6 +164,7 @@ impl Walker {
         }
         if cue.action != Action::None {
             self.end_asides(step, index);
+            self.upsets.extend(cue.ragdoll.as_ref().map(|_| Upset::Calm));
         }
     }
 
@@ -186,6 +188,8 @@ impl Walker {
             };
             self.next_choice = step.beat();
         }
+        self.upsets.extend(cue.ragdoll.as_ref().map(|_| Upset::Cue(index, ends)));
+        self.upsets.extend(cue.throws.then_some(Upset::Throw));
         let until = self.begin_asides(step, index, beat, ends);
         if cue.is_aside() {
             self.script.resting.push((index, until.max(step.beat() + step.clock.key_beats)));

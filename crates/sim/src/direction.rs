@@ -3,7 +3,7 @@
 use glam::Vec3;
 use walla_anim::ClipId;
 use walla_base::{Expression, FrameRange, FrameRate, Place, Space, Spread};
-use walla_crowd::Cast;
+use walla_crowd::{Cast, Ragdoll};
 use walla_geom::Aabb;
 use walla_mocap::Moves;
 use walla_nav::NavMesh;
@@ -49,11 +49,13 @@ pub struct Escape {
     pub dive: f32,
     /// Those within this many metres of its path give ground too.
     pub scatter: f32,
+    /// The share who never notice it, if they can be ragdolls.
+    pub unaware: f32,
 }
 
 impl Default for Escape {
     fn default() -> Self {
-        Self { margin: Spread { low: 0.35, high: 0.7 }, dive: 0.5, scatter: 3.0 }
+        Self { margin: Spread { low: 0.35, high: 0.7 }, dive: 0.5, scatter: 3.0, unaware: 0.0 }
     }
 }
 
@@ -90,6 +92,8 @@ pub struct GroupDirection {
     pub turning_radius: Option<f32>,
     /// How they meet a hazard.
     pub escape: Escape,
+    /// What a blow makes of them.
+    pub ragdoll: Option<Ragdoll>,
     /// Their cues, in order.
     pub cues: Vec<Cue>,
     /// Where its placement was written.
@@ -115,6 +119,7 @@ impl GroupDirection {
             variants: Vec::new(),
             turning_radius: None,
             escape: Escape::default(),
+            ragdoll: None,
             cues: Vec::new(),
             place,
         }
@@ -129,6 +134,16 @@ impl GroupDirection {
     /// Whether any cue takes it anywhere.
     pub fn travels(&self) -> bool {
         self.cues.iter().any(|cue| cue.action.travels())
+    }
+
+    /// All that may make ragdolls of its agents.
+    pub fn ragdolls(&self) -> impl Iterator<Item = &Ragdoll> {
+        self.cues.iter().flat_map(|cue| &cue.ragdoll).chain(&self.ragdoll)
+    }
+
+    /// Whether its agents may fall, or throw their riders.
+    pub fn has_falls(&self) -> bool {
+        self.ragdolls().next().is_some() || self.cues.iter().any(|cue| cue.throws)
     }
 
     /// Whether it needs a navigation mesh. A stadium of people who stay in their seats does not.

@@ -215,7 +215,11 @@ impl Walker {
         self.asides.retain(|aside| aside.end > step.beat());
         self.asides.iter_mut().for_each(|aside| aside.start = aside.start.max(step.beat()));
         let is_same_cast = usize::from(pin.drawn.cast) == step.company.troupe.cast_index;
-        let fits = |layer: &&Layer| layer.start < step.beat() && (is_same_cast || layer.effect.suits_any_cast());
+        let fits = |layer: &&Layer| {
+            layer.start < step.beat()
+                && !matches!(layer.effect, Effect::Swing(_))
+                && (is_same_cast || layer.effect.suits_any_cast())
+        };
         let cut = |layer: &Layer| match &layer.effect {
             Effect::Lift(_) => layer.clone(),
             Effect::Keys(overlay) if !overlay.morphs.is_empty() => layer.clone(),

@@ -32,6 +32,9 @@ pub(crate) enum Note {
     Yielded(u16),
     Waited(u16),
     WasHit(u16),
+    WasStruck(u16),
+    Fell,
+    GotUp,
     /// The beat at which the prop comes, and how many beats its margin is.
     Cleared(Beat, Beat),
 }
@@ -113,6 +116,9 @@ impl Journal {
             Note::Yielded(to) => format!("gives ground to {:?}", prop(to)),
             Note::Waited(on) => format!("waits for {:?} to pass", prop(on)),
             Note::WasHit(by) => format!("is hit by {:?}, with no way out", prop(by)),
+            Note::WasStruck(by) => format!("is in the way of {:?}, and becomes a ragdoll", prop(by)),
+            Note::Fell => "falls".to_owned(),
+            Note::GotUp => "gets up".to_owned(),
             Note::Cleared(comes, margin) => {
                 let margin = f64::from(margin) / f64::from(walla_crowd::Clock::FRAME_BEATS);
                 format!("is clear of it: it comes at frame {:.0}, and the margin is {margin:.0}", self.frame(comes))

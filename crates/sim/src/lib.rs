@@ -16,6 +16,7 @@ mod direction;
 mod enlist;
 mod escapes;
 mod exits;
+mod falls;
 mod flanks;
 mod fleeing;
 mod flight;

@@ -120,8 +120,8 @@ impl Neighbours {
         ((z & (self.side - 1)) * self.side + (x & (self.side - 1))) as usize
     }
 
-    /// Makes room for a crowd, whose builds do not change.
-    pub fn new(walkers: &[Walker]) -> Self {
+    /// Makes room for a crowd, whose builds change only if it `has_falls`.
+    pub fn new(walkers: &[Walker], has_falls: bool) -> Self {
         let reach = |walker: &Walker| REACH * walker.build.girth + 2.0 * (walker.build.reach + walker.build.lead.abs());
         let (count, is_any_long) = (walkers.len(), walkers.iter().any(|walker| walker.build.reach > 0.0));
         Self {
@@ -131,8 +131,8 @@ impl Neighbours {
             noted: vec![Noted::default(); count],
             told: vec![Told::default(); count],
             fresh: vec![Told::default(); count],
-            has_long_bodies: is_any_long,
-            has_heedless: walkers.iter().any(|walker| walker.pin.is_some()),
+            has_long_bodies: is_any_long || has_falls,
+            has_heedless: has_falls || walkers.iter().any(|walker| walker.pin.is_some()),
             ..Self::default()
         }
     }
@@ -346,7 +346,7 @@ impl Walker {
             bearing: self.impasse.bearing,
             label,
             since,
-            is_heedless: self.pin.is_some(),
+            is_heedless: self.pin.is_some() || self.is_down,
         }
     }
 }

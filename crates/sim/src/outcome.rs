@@ -130,7 +130,7 @@ impl Simulation<'_> {
             )
         };
         warn(
-            &|walker| walker.hit.is_some_and(|hit| hit.1 <= last),
+            &|walker| walker.hit.is_some_and(|hit| hit.1 <= last) && self.direction.groups[group].ragdoll.is_none(),
             &hit,
             "leave them room beside its path, and time to get there",
         );
@@ -157,9 +157,26 @@ impl Simulation<'_> {
         if let Some(pin) = &walker.pin {
             return pin.recipe(drawn.cast);
         }
-        if let Some(aloft) = &step.company.group.aloft {
-            return self.recipe_aloft(agent, aloft, past);
+        let aloft = step.company.group.aloft.as_ref().map(|aloft| self.recipe_aloft(agent, aloft, past));
+        if walker.thrown.is_none()
+            && let Some(aloft) = aloft
+        {
+            return aloft;
         }
+        let mut recipe = self.on_foot(agent, past);
+        let first = self.tumbles.partition_point(|tumble| tumble.agent.index() < agent);
+        for (at, tumble) in self.tumbles[first..].iter().take_while(|own| own.agent.index() == agent).enumerate() {
+            tumble.lay_over(&mut recipe, (step.company.troupe.cast, drawn), clock, at == 0 && aloft.is_some());
+        }
+        match aloft.zip(walker.thrown) {
+            Some((ridden, key)) => self.dismounted(ridden, recipe, key),
+            None => recipe,
+        }
+    }
+
+    fn on_foot(&self, agent: usize, past: &Past) -> Recipe {
+        let (walker, clock, drawn) = (&self.walkers[agent], &self.roster.clock, &self.roster.agents[agent]);
+        let step = self.step_of(walker.group as usize);
         let (ground, cast) = (step.terrain.1, step.company.troupe.cast);
         let History { mut keys, mut spans } = past.of(agent);
         // Someone who never appears has done nothing.

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use walla_anim::{ClipId, JointId};
 use walla_base::{Expression, FrameRange, Keyed, Place, Random, Spread};
-use walla_crowd::{Acting, Gaze};
+use walla_crowd::{Acting, Gaze, Ragdoll};
 use walla_geom::{Path, Region};
 
 use crate::{Ranks, Seats};
@@ -253,6 +253,10 @@ pub struct Cue {
     pub look_at: Option<Gaze>,
     /// What their faces, hands and stance do meanwhile.
     pub acting: Acting,
+    /// How physics takes them as it begins.
+    pub ragdoll: Option<Ragdoll>,
+    /// Whether they throw their riders as it begins.
+    pub throws: bool,
     /// What they give as they begin it.
     pub signal: Option<usize>,
     /// Where it was written.

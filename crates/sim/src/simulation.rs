@@ -9,11 +9,12 @@ use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::math::plan;
 use walla_base::{Diagnostics, Progress, Random, Result};
-use walla_crowd::{Beat, Clock, Roster};
+use walla_crowd::{Beat, Clock, Roster, Tumble, Worlds};
 use walla_scene::Prop;
 
 use crate::body::Build;
 use crate::enlist::enlist;
+use crate::falls::Falls;
 use crate::formations::Drill;
 use crate::journal::Note;
 use crate::movers::Mover;
@@ -59,6 +60,8 @@ pub struct Simulation<'a> {
     /// The number of the first key of those who are there from the start, and of the last so far.
     pub(crate) first_key: i32,
     pub(crate) key: i32,
+    /// Once it has run, all that its ragdolls did, in the order of their agents.
+    pub(crate) tumbles: Vec<Tumble>,
 }
 
 impl<'a> Simulation<'a> {
@@ -80,12 +83,15 @@ impl<'a> Simulation<'a> {
         let roster = Roster { clock, frames, space, seed, groups, agents, looks, tracks, edits, assets, held };
         let key = -((direction.preroll * Clock::FRAME_BEATS as u32).div_ceil(clock.key_beats as u32) as i32);
         let (first_key, last_key) = (key.min(Roster::keys(&clock, frames).0), Roster::keys(&clock, frames).1);
-        let (companies, walkers, world, queues, unborn) = Default::default();
+        let (companies, walkers, world, queues, unborn, tumbles) = Default::default();
         let mut simulation =
-            Self { direction, props, roster, companies, walkers, world, queues, unborn, first_key, key };
+            Self { direction, props, roster, companies, walkers, world, queues, unborn, first_key, key, tumbles };
 
         let (movers, mut claims) = (Mover::all(props, &clock, (key, last_key)), Claims::default());
         crate::carried::check(direction, troupes, diagnostics);
+        for (group, troupe) in direction.groups.iter().zip(troupes) {
+            diagnostics.keep(group.ragdolls().try_for_each(|ragdoll| ragdoll.check(troupe.cast)));
+        }
         let starts = simulation.place(troupes, (&movers, approval), diagnostics)?;
         let marks: Vec<_> = starts.iter().flatten().map(|start| start.mark).collect();
         simulation.walkers.all.reserve_exact(marks.len());
@@ -133,7 +139,7 @@ impl<'a> Simulation<'a> {
             simulation.world.has_frozen = true;
         }
         simulation.replay();
-        simulation.world.everyone = Neighbours::new(&simulation.walkers.all);
+        simulation.world.everyone = Neighbours::new(&simulation.walkers.all, simulation.world.has_falls);
         simulation.world.everyone.note_all(&simulation.walkers);
         simulation.look_around(1);
         simulation.plan_routes(&mut claims, diagnostics);
@@ -352,7 +358,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Advances every agent by one key.
-    fn step(&mut self, helm: Option<Helm>) -> Result<()> {
+    fn step(&mut self, helm: Option<Helm>, (falls, worlds): (&mut Falls, Worlds)) -> Result<()> {
         self.replay();
         if self.world.has_frozen {
             self.world.everyone.note_all(&self.walkers);
@@ -364,8 +370,11 @@ impl<'a> Simulation<'a> {
             self.consult(helm)?;
         }
         // With no helm, one pass does both, while each agent is in the processor's cache.
-        let are_cued = helm.is_some();
+        let (are_cued, roots) = (helm.is_some(), self.roots());
         self.each_batch(|walkers, steps, around| advance(walkers, (steps, are_cued), around));
+        if self.world.has_falls {
+            self.tumble(falls, &roots, worlds);
+        }
         self.key += 1;
         Ok(())
     }
@@ -373,13 +382,13 @@ impl<'a> Simulation<'a> {
     /// Runs to the end of the tail's handle, from a checkpoint if it has one.
     pub fn run(
         mut self,
-        (helm, keeping): (Option<Helm>, &Keeping),
+        (helm, keeping, worlds): (Option<Helm>, &Keeping, Worlds),
         progress: &dyn Progress,
         diagnostics: &mut Diagnostics,
     ) -> Result<Outcome<'a>> {
         let (mut spool, file) = (Spool::open(&keeping.folder.join("spool"))?, keeping.folder.join("checkpoint"));
         let (checkpoint, last) = ((&*file, &*keeping.identity), Roster::keys(&self.roster.clock, self.roster.frames).1);
-        let (first, mut saved) = (self.key, Instant::now());
+        let (first, mut saved, mut falls) = (self.key, Instant::now(), Falls::default());
         if keeping.interval.and_then(|_| self.resume(checkpoint, &mut spool)).is_some() {
             let frame = self.roster.clock.frame_of_beat(self.key * self.roster.clock.key_beats);
             progress.begin(&format!("Resuming at frame {frame}"), (last - self.key) as u64);
@@ -388,19 +397,20 @@ impl<'a> Simulation<'a> {
             spool.add(&mut self.walkers)?;
         }
         while self.key < last {
-            self.step(helm)?;
+            self.step(helm, (&mut falls, worlds))?;
             let steps = self.key - first;
             if steps % SORTING_STEPS == 0 && last - self.key > HELD_KEYS as i32 {
                 self.sort();
             }
             if steps % HELD_KEYS as i32 == 0 || self.key == last {
                 spool.add(&mut self.walkers)?;
-                if keeping.interval.is_some_and(|interval| saved.elapsed() >= interval) {
+                if keeping.interval.is_some_and(|interval| saved.elapsed() >= interval && !falls.has_begun()) {
                     saved = self.save(checkpoint, &mut spool).map(|()| Instant::now())?;
                 }
             }
             progress.advance(1);
         }
+        self.tumbles = falls.finish();
         let tally = self.finish(diagnostics)?;
         Ok(Outcome { simulation: self, spool, tally })
     }

@@ -17,7 +17,7 @@ pub(crate) type Batch<'a> = (&'a mut [Walker], &'a mut [Noted], &'a mut [Told]);
 
 impl Walker {
     pub fn heed_cues(&mut self, step: &Step) {
-        if self.is_cued(step) && !self.is_left_alone() {
+        if self.is_cued(step) && !self.is_down && !self.is_left_alone() {
             self.follow_cues(step);
             self.review_cruise();
         }
@@ -66,7 +66,7 @@ pub(crate) fn advance((mut rest, noted, told): Batch, (steps, are_cued): (&[Step
     let (mut cruisers, step_of) = (Cruisers::default(), |walker: &Walker| &steps[walker.group as usize]);
     for (noted, told) in noted.chunks_mut(FEW).zip(told.chunks_mut(FEW)) {
         let walkers = rest.split_off_mut(..noted.len()).unwrap_or_default();
-        let present = those(walkers, |walker| walker.presence == Presence::Here);
+        let present = those(walkers, |walker| (walker.presence == Presence::Here) & !walker.is_down);
         let free = if steps[0].world.has_frozen { present & those(walkers, |one| one.pin.is_none()) } else { present };
         let was_alone = those(walkers, Walker::is_left_alone);
         for at in each_bit(if are_cued { 0 } else { present & !was_alone }) {
@@ -77,7 +77,10 @@ pub(crate) fn advance((mut rest, noted, told): Batch, (steps, are_cued): (&[Step
         for at in each_bit(free & !cruising) {
             let (step, walker) = (step_of(&walkers[at]), &mut walkers[at]);
             if !step.world.movers.is_empty() && step.company.deck.is_none() {
-                walker.mind_props(step);
+                walker.await_blows(step);
+                if !walker.is_unaware(step) {
+                    walker.mind_props(step);
+                }
             }
             around.steer(walker, step);
             cruising |= u32::from(walker.cruise.steps > 0) << at;

@@ -106,7 +106,7 @@ impl Walker {
 
         let clips = from_facing(facing, own * lunge.map_or(1.0, |lunge| lunge.1) + self.drift);
         let mut offset = (clips + self.shuffle + self.sidestep + self.flanks.giving) * step.seconds + settled;
-        let minds_props = !step.world.movers.is_empty() && step.company.deck.is_none();
+        let minds_props = !step.world.movers.is_empty() && step.company.deck.is_none() && !self.is_unaware(step);
         if minds_props {
             offset += self.last_resort(step, offset);
         }

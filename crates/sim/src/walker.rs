@@ -14,6 +14,7 @@ use crate::companions::Party;
 use crate::cruise::Cruise;
 use crate::cues::{Progress, Script};
 use crate::escapes::Escaping;
+use crate::falls::Upset;
 use crate::flanks::Flanks;
 use crate::formations::Drill;
 use crate::freeze::Pin;
@@ -168,6 +169,8 @@ pub(crate) struct Walker {
     pub is_perched: bool,
     /// Whether it has to stop and turn before it can follow its wish.
     pub is_blocked: bool,
+    /// Whether it has fallen, so that physics moves it.
+    pub is_down: bool,
     /// Whether it has had any span.
     pub has_played: bool,
     /// A bit for each limit on clips that its look fails.
@@ -228,6 +231,10 @@ pub(crate) struct Walker {
     pub death: Option<Beat>,
     /// The first prop that ran into it, and when.
     pub hit: Option<(u16, Beat)>,
+    /// What physics has yet to hear of.
+    pub upsets: Vec<Upset>,
+    /// The key at which it came off its mount.
+    pub thrown: Option<i32>,
 }
 
 pub(crate) type Shown<'a> = (&'a Reel, f32, &'a Moment);

@@ -32,6 +32,8 @@ pub(crate) struct World {
     /// Whether anyone is pinned, and whether their cues can bear on others.
     pub has_frozen: bool,
     pub hears_the_frozen: bool,
+    /// Whether anyone may become a ragdoll.
+    pub has_falls: bool,
     /// Whether any cue gives a signal.
     has_signallers: bool,
 }
@@ -39,6 +41,7 @@ pub(crate) struct World {
 impl World {
     pub fn new(direction: &Direction, groups: Vec<Range<u32>>, movers: Vec<Mover>) -> Self {
         let mut world = Self { groups, movers, signals: vec![None; direction.signals.len()], ..Self::default() };
+        world.has_falls = direction.groups.iter().any(crate::GroupDirection::has_falls);
         world.decks = direction.groups.iter().map(|group| (group.lift(), Affine3A::IDENTITY)).collect();
         for cue in direction.groups.iter().flat_map(|group| &group.cues) {
             if let Some(Event::GroupArrival(group)) = cue.when.as_ref().and_then(|when| when.event.as_ref()) {

@@ -86,7 +86,7 @@ fn grass_material() -> Material {
     Material { color_texture: Some(blades), ..material("grass", 0xffffff, 1.0) }
 }
 
-fn tree([trunks, crowns]: [&mut Mason; 2], foot: Vec3, key: Random) {
+pub(crate) fn tree([trunks, crowns]: [&mut Mason; 2], foot: Vec3, key: Random) {
     let size = key.with(1).between(1.2, 1.9);
     let outline = [(0.4, -0.5), (0.22, 0.4), (0.17, 1.6), (0.19, 2.1), (0.05, 4.2)];
     trunks.at(foot, 0.0, |mason| mason.turned(Finish::Wood, 10, &outline.map(|(out, up)| (out * size, up * size))));

@@ -3,23 +3,29 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod animals;
+mod ballroom;
 mod clips;
 mod color;
 mod hills;
 mod people;
+mod railway;
 mod sculpt;
 mod skeleton;
 mod spline;
 mod square;
 mod stadium;
 mod street;
+mod torch;
 mod truck;
 
 pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
-pub use clips::clips;
+pub use ballroom::ballroom;
+pub use clips::{clips, dances};
 pub use hills::hills;
 pub use people::{CASTING, elf, people, wardrobe};
+pub use railway::{carriage, railway};
 pub use square::square;
 pub use stadium::stadium;
 pub use street::street;
+pub use torch::torch;
 pub use truck::truck;

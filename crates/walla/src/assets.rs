@@ -8,7 +8,7 @@ use walla_shot::{Asset, Source};
 use crate::store::Key;
 
 /// What can follow `stock:`.
-const STOCK: [&str; 15] = [
+const STOCK: [&str; 20] = [
     "people",
     "elf",
     "wardrobe",
@@ -24,6 +24,11 @@ const STOCK: [&str; 15] = [
     "bird",
     "lance",
     "flag",
+    "torch",
+    "dances",
+    "ballroom",
+    "railway",
+    "carriage",
 ];
 
 impl Key {
@@ -62,6 +67,7 @@ pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Resu
         Asset::Stock(name) if name == "elf" => Ok(vec![walla_stock::elf()]),
         Asset::Stock(name) if name == "wardrobe" => Ok(vec![walla_stock::wardrobe()]),
         Asset::Stock(name) if name == "clips" => Ok(vec![walla_stock::clips()]),
+        Asset::Stock(name) if name == "dances" => Ok(vec![walla_stock::dances()]),
         Asset::Stock(name) if name == "horse" => Ok(walla_stock::horses()),
         Asset::Stock(name) if name == "saddled_horse" => Ok(walla_stock::saddled_horses()),
         Asset::Stock(name) if name == "deer" => Ok(walla_stock::deer()),

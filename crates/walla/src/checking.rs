@@ -162,7 +162,7 @@ fn performance(crowd: &Crowd, agent: AgentId) -> Value {
     spans.dedup_by_key(|span| (span.clip, span.mirrored));
     let played =
         |span: &walla_crowd::Span| (span.start, format!("plays {}, at {:.2} times its rate", named(span), span.pace()));
-    let layers = recipe.layers.iter().filter(|layer| layer.end > 0).map(|layer| {
+    let layers = recipe.layers.iter().filter(|layer| layer.end > 0).filter_map(|layer| {
         let does = match &layer.effect {
             Effect::Play { span, .. } => format!("plays {} on some joints", named(span)),
             Effect::LookAt { target: Sight::Agent(other) } => format!("looks at {}", roster.name(*other)),
@@ -173,8 +173,9 @@ fn performance(crowd: &Crowd, agent: AgentId) -> Value {
             Effect::AllFours => "is on all fours".to_owned(),
             Effect::Lift(_) => "is fitted to the height of its seat".to_owned(),
             Effect::Keys(_) => "has keys of its own".to_owned(),
+            Effect::Swing(_) => return None,
         };
-        (layer.start, format!("{does}, until frame {}", frame_of(crowd, layer.end)))
+        Some((layer.start, format!("{does}, until frame {}", frame_of(crowd, layer.end))))
     });
     let mut all: Vec<_> = spans.iter().map(played).chain(layers).collect();
     all.sort_by_key(|entry| entry.0);

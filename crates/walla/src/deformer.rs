@@ -181,6 +181,10 @@ impl Figures for Rigged<'_> {
         Ok(())
     }
 
+    fn lamps(&self, time: Time) -> Vec<walla_scene::Lamp> {
+        self.skinned.lamps(time)
+    }
+
     fn models(&self) -> &[Model] {
         self.skinned.models()
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
-use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, Palette, Roster, cast_blocks};
+use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, LoosePlan, Palette, Roster, cast_blocks};
 use walla_rig::casting::{Call, Extra, draw_looks};
 use walla_shot::{CastPlan, Casting};
 
@@ -40,6 +40,9 @@ impl Shot<'_> {
         let plan = &self.plan.casts[index];
         let bare = casting::key(plan)?;
         let dressed = if plan.wardrobe.dresses() { wardrobe::key(plan, bare)? } else { bare };
+        let rigged: Vec<_> = plan.loose.iter().map(LoosePlan::rigged).collect();
+        let dressed =
+            if rigged.is_empty() && !plan.dents { dressed } else { dressed.with_shown(&(rigged, plan.dents)) };
         let make = |own: &mut Diagnostics| self.outfit(plan, [bare, dressed], own).map(|made| made.1);
         let inventory = self.store.remember(dressed.with("inventory"), diagnostics, make)?;
         let (book, warnings) = with_warnings(diagnostics, |own| Rulebook::new(plan, inventory, own))?;
@@ -60,7 +63,12 @@ impl Shot<'_> {
             return Ok((block, Inventory::of(&cast)));
         }
         self.watching.begin(&format!("Fitting the wardrobe of {}", plan.name), 1);
-        let inventory = wardrobe::outfit(plan, &mut cast, own)?;
+        let inventory =
+            if plan.wardrobe.dresses() { wardrobe::outfit(plan, &mut cast, own)? } else { Inventory::of(&cast) };
+        if plan.dents {
+            walla_dynamics::add_dents(&mut cast);
+        }
+        walla_dynamics::rig(&mut cast, &plan.loose, walla_shot::matches, own)?;
         self.watching.advance(1);
         self.store.save(dressed, &cast).map(|block| (block, inventory))
     }
@@ -103,7 +111,7 @@ impl Shot<'_> {
             let cast = &self.plan.casts[casting.cast];
             let of_rules = cast.wardrobe.rules.iter().map(|rule| &rule.palettes);
             let mut palettes = of_rules.chain(casting.cases.iter().map(|case| &case.palettes)).chain([&cast.palettes]);
-            cast.wardrobe.dresses() || palettes.any(|some| !some.is_empty())
+            cast.is_rerigged() || palettes.any(|some| !some.is_empty())
         })
     }
 
@@ -122,7 +130,7 @@ impl Shot<'_> {
         // A journal's key stands for the crowd alone, without the scenery.
         let (path, key) = (self.unedited_path(), simulated.journal.with(&self.plan.looks_digest).with_shown(&casts));
         let dressed = self.refresh((&path, key), if_stale, || self.dress(bill, &simulated.path, &path))?;
-        Ok(dressed.map(|()| Simulated { path, key: simulated.key.with_shown(&key), ..simulated }))
+        Ok(dressed.map(|()| Simulated { path, key: simulated.key.with_shown(&key), content: key, ..simulated }))
     }
 
     fn dress(&self, bill: &Bill, from: &Path, to: &Path) -> Result<()> {

@@ -35,7 +35,7 @@ impl Shot<'_> {
 
     /// The same once it is dressed.
     pub(crate) fn unedited_path(&self) -> PathBuf {
-        self.in_work(if self.plan.edits.is_empty() { "walla" } else { "unedited.walla" })
+        if self.plan.edits.is_empty() { self.edited_path() } else { self.in_work("unedited.walla") }
     }
 
     /// What was learnt in making the cache at `path` from `key`. If that is stale and another cache in the work folder
@@ -100,14 +100,27 @@ impl Shot<'_> {
         if_stale: IfStale,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<(Simulated, Touched)>> {
+        let Some((edited, touched)) = self.with_edits(bill, if_stale, diagnostics)? else { return Ok(None) };
+        Ok(self.swung(bill, edited, if_stale)?.map(|cache| (cache, touched)))
+    }
+
+    fn with_edits(
+        &self,
+        bill: &Bill,
+        if_stale: IfStale,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<(Simulated, Touched)>> {
         let simulated = match self.dressed(bill, if_stale, diagnostics)? {
             Some(simulated) if !self.plan.edits.is_empty() => simulated,
             unedited => return Ok(unedited.map(|cache| (cache, Vec::new()))),
         };
-        let (path, known) = (self.in_work("walla"), self.selections()?);
+        let (path, known) = (self.edited_path(), self.selections()?);
         let takes = self.plan.edits.iter().flat_map(|edit| edit.animating.takes());
         let mut read = takes.flat_map(|take| walla_formats::dependencies(&take.path));
-        let with_files = read.try_fold(simulated.key, |key, file| files::read(&file).map(|bytes| key.with(bytes)))?;
+        let with_files =
+            read.try_fold(simulated.content, |key, file| files::read(&file).map(|bytes| key.with(bytes)))?;
+        // Edits can name props that are only seen.
+        let with_files = self.with_scenery_props(with_files)?.with_shown(&self.plan.weather.gravity);
         let key_with = |selections: &Selections| {
             let used = self.plan.edits.iter().map(|edit| selections.get(&edit.selector.wording));
             with_files.with(&self.plan.edits_digest).with(&self.plan.looks_digest).with_shown(&used.collect::<Vec<_>>())
@@ -127,8 +140,8 @@ impl Shot<'_> {
             }
         };
         diagnostics.extend::<Diagnostics>(warnings);
-        let key = key_with(&selections);
-        Ok(Some((Simulated { path, key, ..simulated }, touched)))
+        let content = key_with(&selections);
+        Ok(Some((Simulated { path, key: simulated.key.with_shown(&content), content, ..simulated }, touched)))
     }
 
     /// What this shot's areas have selected before.
@@ -152,7 +165,8 @@ impl Shot<'_> {
     ) -> Result<Touched> {
         self.watching.begin("Editing", self.plan.edits.len() as u64);
         let (crowd, look) = (Crowd::open(from, None)?, &self.plan.look);
-        let (ground, props) = (Ground::new(self.set_again()?.as_ref()), self.props(&mut Diagnostics::default())?);
+        let (set, props) = (self.set_again()?, self.props(&mut Diagnostics::default())?);
+        let (ground, worlds) = (Ground::new(set.as_ref()), self.worlds(set.as_ref(), &props));
         let rules: Vec<_> = bill.casts.iter().map(|cast| cast.book.rules.clone()).collect();
         let mut takes = BTreeMap::new();
         for take in self.plan.edits.iter().flat_map(|edit| edit.animating.takes()) {
@@ -165,6 +179,7 @@ impl Shot<'_> {
             if self.plan.edits.iter().any(is_framed) { self.camera(Some(&crowd))? } else { look.travel.clone() };
         let stage = Stage {
             takes: &takes,
+            worlds: &worlds,
             ground: &ground,
             props: &props,
             rules: &rules,

@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 13] = [
+const EXAMPLES: [(&str, &str); 16] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("portrait", include_str!("../shots/portrait.toml")),
@@ -20,6 +20,9 @@ const EXAMPLES: [(&str, &str); 13] = [
     ("hero", include_str!("../shots/hero.toml")),
     ("stage", include_str!("../shots/stage.toml")),
     ("bake", include_str!("../shots/bake.toml")),
+    ("train", include_str!("../shots/train.toml")),
+    ("ballroom", include_str!("../shots/ballroom.toml")),
+    ("meadow", include_str!("../shots/meadow.toml")),
     ("million", include_str!("../shots/million.toml")),
 ];
 

@@ -12,7 +12,6 @@ use walla_formats::CameraTake;
 use walla_formats::point_cache::{self, Header, PointCache};
 
 use crate::describe::bytes_in_words;
-use crate::sets::hand_over;
 use crate::simulate::Simulated;
 use crate::watcher::Watching;
 use crate::{Shot, Watcher};
@@ -185,8 +184,6 @@ fn export(
     diagnostics.extend(selection.unused(&[own, &["agents", "detail", "cull"]].concat(), to));
     let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
     let agents = selection.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
-    let mut props = around.props.to_vec();
-    hand_over(&mut props, &crowd.roster().held);
     let all = ExportOptions { agents: agents.as_deref(), ..around }.agents_of(&crowd)?;
     let can_part = all.len() > 1 && (is_usd || files::extension(to).starts_with("gl"));
     let (apart, together): (Vec<_>, Vec<_>) =
@@ -204,7 +201,6 @@ fn export(
         copies_bodies,
         procedural: is_procedural.then_some(cache),
         sized: Some(&sized),
-        props: &props,
         ..around
     };
     if is_usd && !is_baked && !is_procedural && tolerance.is_none() && options.joint_samples(&crowd)? > LARGE {
@@ -260,12 +256,15 @@ impl Shot<'_> {
             let cause = format!("the light is keyed, but the USD holds it as it is at frame {first}");
             diagnostics.push(Diagnostic::warning(cause).at(place.clone()));
         }
-        let props = self.props(&mut Diagnostics::default())?;
+        let (frames, first) = (self.plan.direction.frames, self.plan.direction.frames.first);
+        let props = self.shown_props(&Crowd::open(cache, Some(FrameRange { first, last: first }))?.roster().held)?;
+        let meadows = self.meadows(set.as_ref(), Some(cache), selection.frames().unwrap_or(frames))?;
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
         let camera = self.camera(carrier.as_ref())?;
         drop(carrier);
         let around = ExportOptions {
             props: &props,
+            meadows: &meadows,
             set: set.as_ref(),
             camera: Some(&camera),
             daylight: Some(look.daylight(self.plan.direction.frames.first.into())),

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use glam::{DAffine3, Vec3};
+use rayon::prelude::*;
 use walla_base::{Interval, Time};
-use walla_crowd::{AgentId, Crowd, Deformed, Member, Pose};
+use walla_crowd::{AgentId, Crowd, Deformed, Kind, Member, Pose};
 use walla_geom::Mesh;
 use walla_render::{Figure, Figures, Likeness, Model, Worn};
 use walla_rig::Body;
+use walla_scene::Lamp;
 
 thread_local! {
     static POSE: RefCell<Pose> = RefCell::default();
@@ -75,6 +77,12 @@ impl Figures for CrowdFigures<'_> {
 
     fn likeness(&self, agent: usize, interval: Interval) -> Option<Likeness> {
         Some(self.crowd.likeness(AgentId(agent as u32), interval).into())
+    }
+
+    fn lamps(&self, time: Time) -> Vec<Lamp> {
+        let is_lit = |member: &&Member| member.loose.iter().any(|own| own.kind == Kind::Flame);
+        let agents = 0..if self.members.iter().any(is_lit) { self.count() as u32 } else { 0 };
+        agents.into_par_iter().flat_map_iter(|agent| self.crowd.lamps(AgentId(agent), time)).collect()
     }
 
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {

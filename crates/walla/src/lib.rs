@@ -39,6 +39,7 @@ mod line_up;
 #[doc(hidden)]
 pub mod live;
 mod looks;
+mod meadows;
 mod mounting;
 mod moving_set;
 mod packing;
@@ -53,6 +54,7 @@ mod shot;
 mod simulate;
 mod steering;
 mod store;
+mod swinging;
 mod transition_table;
 mod wardrobe;
 mod watcher;

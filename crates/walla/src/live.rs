@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use serde_json::Value;
-use walla_base::{Diagnostics, FrameRange};
+use walla_base::FrameRange;
 use walla_check::Quality;
 use walla_crowd::{AgentId, Crowd};
 use walla_scene::{Camera, Prop, Set};
@@ -15,7 +15,6 @@ use walla_sim::Journal;
 use crate::checking::story_of;
 use crate::edits::Touched;
 pub use crate::lettering::burn_in;
-use crate::sets::hand_over;
 use crate::store::Key;
 use crate::watcher::Watching;
 use crate::{Finish, Result, Shot, Watcher};
@@ -64,11 +63,7 @@ impl Scene {
             let of_props = shot.with_props(keys[1])?.with_shown(&crowd.roster().held);
             let props = match last.filter(|last| last.keys[2] == of_props) {
                 Some(last) => last.props.clone(),
-                None => {
-                    let mut props = shot.props(&mut Diagnostics::default())?;
-                    hand_over(&mut props, &crowd.roster().held);
-                    Arc::new(props)
-                }
+                None => Arc::new(shot.shown_props(&crowd.roster().held)?),
             };
             Ok(Self {
                 path: shot.path.clone(),

@@ -3,20 +3,19 @@
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result};
+use walla_base::{Diagnostic, FrameRange, Place, Progress, Result};
 use walla_crowd::Crowd;
 use walla_host::Host;
 use walla_render::{
     Figures, Grade, Holdouts, Plate, RenderSettings, Renderer, WithProps, check_movie_size, write_movie,
 };
-use walla_scene::{Camera, Prop, Set};
+use walla_scene::{Camera, Grass, Prop, Set};
 use walla_serve::Remote;
 
 use crate::Shot;
 use crate::assets::unknown_name;
 use crate::deformer::Rigged;
 use crate::figures::CrowdFigures;
-use crate::sets::hand_over;
 use crate::simulate::Simulated;
 use crate::store::Key;
 
@@ -49,6 +48,7 @@ pub(crate) enum Supply<'a> {
 struct Scene<'a> {
     set: Option<&'a Set>,
     props: &'a [Prop],
+    meadows: &'a [Grass],
     grades: Vec<(Range<u32>, Grade)>,
 }
 
@@ -144,12 +144,13 @@ impl Shot<'_> {
         let Some(&(first, ..)) = stale.first() else { return Ok(()) };
 
         self.check_plate(stale.iter().map(|output| output.0))?;
-        let (set, mut props) = (self.set_again()?, self.props(&mut Diagnostics::default())?);
+        let (set, frames) = (self.set_again()?, FrameRange { first, last: stale[stale.len() - 1].0 });
         let cache = match supply {
             Supply::Cache(cache) => cache,
             Supply::Served(remote) => {
-                hand_over(&mut props, remote.held());
-                let scene = Scene { set: set.as_ref(), props: &props, grades: self.grades(remote.groups().collect())? };
+                let (props, meadows) = (&self.shown_props(remote.held())?, &self.meadows(set.as_ref(), None, frames)?);
+                let scene =
+                    Scene { set: set.as_ref(), props, meadows, grades: self.grades(remote.groups().collect())? };
                 self.watching.begin("Rendering", stale.len() as u64);
                 return self.shoot((remote, &scene), &self.rendered_camera(None)?, &stale, (finish, first));
             }
@@ -159,11 +160,12 @@ impl Shot<'_> {
         let batches: Vec<_> = stale.chunk_by(|a, b| window(a) == window(b)).collect();
         let ends = |batch: &[Frame]| [batch[0].0, batch[batch.len() - 1].0];
         let mut host = Host::open(&cache.path, Some(ends(batches[0])))?;
+        let meadows = &self.meadows(set.as_ref(), Some(&cache.path), frames)?;
         drop(cache.lock.take());
         let roster = host.crowd().roster();
-        hand_over(&mut props, &roster.held);
+        let props = &self.shown_props(&roster.held)?;
         let grades = self.grades(roster.groups.iter().map(|group| (&*group.name, group.agents.clone())).collect())?;
-        let scene = Scene { set: set.as_ref(), props: &props, grades };
+        let scene = Scene { set: set.as_ref(), props, meadows, grades };
         self.watching.begin("Rendering", stale.len() as u64);
         for batch in batches {
             if batch[0].0 != first {
@@ -187,7 +189,7 @@ impl Shot<'_> {
         (finish, first): (Finish, i32),
     ) -> Result<()> {
         let (look, rate, settings) = (&self.plan.look, self.plan.direction.rate, self.settings(finish));
-        let figures = WithProps::new(agents, scene.props, rate);
+        let figures = WithProps::new(agents, scene.props, rate).in_grass(scene.meadows);
         let mut renderer = Renderer::new(scene.set, &figures)?;
         renderer.grade(scene.grades.clone());
         let holdouts = self.holdouts(agents.count(), scene.props.len());

@@ -1,6 +1,7 @@
 //! Reads a shot's set and its props.
 
 use glam::{UVec2, Vec3};
+use rayon::prelude::*;
 use walla_base::limits::Limit;
 use walla_base::series::quantile;
 use walla_base::{Diagnostic, Diagnostics, Result, Space, files};
@@ -51,7 +52,30 @@ impl Shot<'_> {
         let terrain = self.plan.set.as_ref().and_then(|set| set.terrain.as_ref());
         let texture = terrain.and_then(|terrain| terrain.texture.as_deref()).map(files::read).transpose()?;
         let key = key.with_shown(&terrain.map(|terrain| terrain.color)).with(texture.unwrap_or_default());
+        let loose = self.plan.props.iter().flat_map(|prop| &prop.loose);
+        let loose: Vec<_> = loose.map(|own| (own.rigged(), &own.dials, &own.styling, &own.time)).collect();
+        let sown: Vec<_> = self.plan.grass.iter().map(|own| (&own.sowing, own.frame)).collect();
+        let weather = (!loose.is_empty() || !sown.is_empty()).then_some(&self.plan.weather);
+        let mut paintings = self.plan.grass.iter().flat_map(|own| &own.painting);
+        let key = paintings.try_fold(key, |key, path| files::read(path).map(|bytes| key.with(bytes)))?;
+        self.with_scenery_props(key.with_shown(&(weather, loose, sown)))
+    }
+
+    /// `key`, with the props that are only seen, as they are before they swing.
+    pub(crate) fn with_scenery_props(&self, key: Key) -> Result<Key> {
         self.plan.props.iter().filter(|prop| prop.role == PropRole::Scenery).try_fold(key, Key::with_prop)
+    }
+
+    /// The props as they are seen: in the hands that hold them, with their flags flying and their flames lit.
+    pub(crate) fn shown_props(&self, held: &[walla_crowd::Held]) -> Result<Vec<Prop>> {
+        let mut props = self.props(&mut Diagnostics::default())?;
+        hand_over(&mut props, held);
+        let (weather, loose) =
+            (&self.plan.weather, props.par_iter_mut().zip(&self.plan.props).filter(|own| !own.1.loose.is_empty()));
+        let swung: Vec<_> = loose
+            .map(|(prop, plan)| walla_dynamics::swing_prop(prop, &plan.loose, weather, walla_shot::matches))
+            .collect();
+        swung.into_iter().collect::<Result<()>>().map(|()| props)
     }
 
     /// What stands still of the set, in metres with Y up.
@@ -154,6 +178,10 @@ fn stock(name: &str, wanted: &str, plan: &MeshPlan) -> Result<Set> {
         "truck" => Ok(walla_stock::truck()),
         "lance" => Ok(walla_stock::lance()),
         "flag" => Ok(walla_stock::flag()),
+        "torch" => Ok(walla_stock::torch()),
+        "carriage" => Ok(walla_stock::carriage()),
+        "railway" => Ok(walla_stock::railway()),
+        "ballroom" => Ok(walla_stock::ballroom()),
         _ => Err(no_stock(name, wanted, &plan.source)),
     }
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use walla_anim::ClipId;
 use walla_base::{Diagnostic, Diagnostics, Lock, Progress, Result};
-use walla_crowd::{AgentId, CacheWriter};
+use walla_crowd::{AgentId, CacheWriter, Physics};
+use walla_dynamics::{Scenery, World};
 use walla_mocap::Moves;
 use walla_nav::{NavMesh, NavSettings};
-use walla_scene::Ground;
+use walla_scene::{Ground, Prop, Set};
 use walla_shot::Casting;
 use walla_sim::{GroupDirection, Helm, Keeping, Simulation, Survey, Tally, Troupe};
 
@@ -29,6 +30,8 @@ pub(crate) struct Simulated {
     pub path: PathBuf,
     /// Stands for its content and the set's.
     pub key: Key,
+    /// The same without what is only seen.
+    pub content: Key,
     pub tally: Tally,
     /// What the store keeps its journal under.
     pub journal: Key,
@@ -61,6 +64,8 @@ impl Shot<'_> {
         let casts = (bill.casts.iter().map(&mut cast).collect::<Vec<_>>(), calls);
         let set_key = self.set_key()?;
         let key = self.with_freeze(self.with_props(set_key)?)?.with(&self.plan.direction_digest).with_shown(&casts);
+        let has_falls = self.plan.direction.groups.iter().any(GroupDirection::has_falls);
+        let key = key.with_shown(&has_falls.then_some(&self.plan.weather.gravity));
         let key = key.with_shown(&self.steering.map(Steering::version));
 
         let path = self.simulated_path();
@@ -71,7 +76,17 @@ impl Shot<'_> {
         }
         diagnostics.extend::<Diagnostics>(warnings);
         let (journal, lock) = (key.with(JOURNAL), Cell::default());
-        Ok(Some(Simulated { path, key: self.with_scenery(key)?, tally, journal, lock }))
+        Ok(Some(Simulated { path, key: self.with_scenery(key)?, content: key, tally, journal, lock }))
+    }
+
+    /// What makes worlds for ragdolls to fall in.
+    pub(crate) fn worlds<'a>(
+        &'a self,
+        set: Option<&'a Set>,
+        props: &'a [Prop],
+    ) -> impl Fn() -> Box<dyn Physics> + Sync + 'a {
+        let scenery = Scenery { set, props, weather: &self.plan.weather };
+        move || Box::new(World::new(scenery))
     }
 
     fn simulate_into(
@@ -99,8 +114,10 @@ impl Shot<'_> {
             let cast = index_of(casting.cast);
             let holder = format!("the cast {:?}", self.plan.casts[casting.cast].name);
             let choice = (cast, chosen_clips(casting, &prepared[cast], &holder, diagnostics));
-            let mut binder =
-                Binder { cast: &prepared[cast].cast, holder, set: set.as_ref(), ground: &ground, diagnostics };
+            // Those whom a prop carries find their seats on that.
+            let deck = direction.groups[group].on.map(|prop| (&props[prop].set, Ground::new(Some(&props[prop].set))));
+            let (set, ground) = deck.as_ref().map_or((set.as_ref(), &ground), |deck| (Some(deck.0), &deck.1));
+            let mut binder = Binder { cast: &prepared[cast].cast, holder, set, ground, diagnostics };
             binder.bind(&mut direction.groups[group], casting.fills_seats);
             let roll_call = binder.roll_call(&casts[cast], &bill.calls[group].1);
             let fewer = |barred: u8| {
@@ -132,7 +149,8 @@ impl Shot<'_> {
         let approval = frozen.map(|frozen| approval(frozen, &mut direction, &mut blocks, diagnostics)).transpose()?;
         // The groups that only the approved cache has are never steered, so any troupe does for them.
         picks.resize(direction.groups.len(), (0, 0));
-        let may_all_walk = !props.is_empty() || self.steering.is_some();
+        let may_all_walk =
+            !props.is_empty() || self.steering.is_some() || direction.groups.iter().any(GroupDirection::has_falls);
         let walks_on_set = |group: &GroupDirection| group.on.is_none() && (group.needs_floors() || may_all_walk);
         let walking = direction.groups.iter().zip(&self.plan.castings).filter(|(group, _)| walks_on_set(group));
         let walking = walking.map(|(_, casting)| (casting.cast, &prepared[index_of(casting.cast)].cast));
@@ -165,8 +183,9 @@ impl Shot<'_> {
         // Steering keeps a state of its own, which no checkpoint has.
         let interval = helm.is_none().then_some(self.checkpoint_interval);
         let keeping = Keeping { folder: self.store.scratch(path), identity: key.name(), interval };
+        let worlds = self.worlds(set.as_ref(), &props);
         let outcome =
-            simulation.run((helm.as_ref().map(|helm| helm as Helm), &keeping), &self.watching, diagnostics)?;
+            simulation.run((helm.as_ref().map(|helm| helm as Helm), &keeping, &worlds), &self.watching, diagnostics)?;
         self.store.save(key.with(JOURNAL), &outcome.journal())?;
         let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
         CacheWriter::create(path, outcome.roster(), &blocks)?.finish_in_runs(|agents| outcome.recipes(agents))?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ControlValue, CorrectiveTable, CycleTable, Named};
+use super::{ControlValue, CorrectiveTable, CycleTable, LooseTable, Named};
 use crate::values::{At, Colors, Drawn, Maybe, Names, Paths, Point, Unit};
 
 tables! {
@@ -11,7 +11,7 @@ tables! {
         /// `"stock:horse"`, `"stock:saddled_horse"`, `"stock:deer"` and `"stock:bird"`.
         #[serde(default)]
         pub bodies: Paths,
-        /// Takes and keyed clips that agents choose among, as `FILE` or `FILE#CLIP`. `"stock:clips"` is for people,
+        /// Takes and keyed clips that agents choose among, as `FILE` or `FILE#CLIP`. `"stock:clips"` and `"stock:dances"` are for people,
         /// and each stock animal has its own under its name.
         #[serde(default)]
         pub clips: Paths,
@@ -81,6 +81,11 @@ tables! {
         /// Cycles of cloth or of any other deformer, which agents play on top of their skinning.
         #[serde(default)]
         pub cycle: Vec<At<CycleTable>>,
+        /// What swings on its bodies: skirts, capes, hair, tails, and the flags and flames that they carry.
+        #[serde(default)]
+        pub loose: Vec<At<LooseTable>>,
+        /// Lets people's hands dent their thighs. Default false.
+        pub dent: Option<bool>,
         /// Rigid things that its bodies carry.
         #[serde(default)]
         pub carry: Vec<At<CarryTable>>,
@@ -119,7 +124,7 @@ tables! {
     pub struct CarryTable {
         /// What a slot calls it, so that only some looks have it. Default: the names of its meshes.
         pub name: Maybe<String>,
-        /// An `.obj`, `.gltf` or `.glb` file, `"stock:lance"` or `"stock:flag"`. Its origin is where it is held.
+        /// An `.obj`, `.gltf` or `.glb` file, `"stock:lance"`, `"stock:flag"` or `"stock:torch"`. Its origin is where it is held.
         pub mesh: Maybe<String>,
         /// A joint's name, or a part such as `"head"`. In a hand, up is the thumb's side. Default `"right_hand"`.
         pub joint: Maybe<String>,

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{CycleValue, FaceValue, Named};
-use crate::values::{At, Choice, Drawn, Formula, Maybe, Names, PathOrName, Point, Roam, Share, Target, TrueOrName};
+use super::{CycleValue, FaceValue, Named, RagdollTable};
+use crate::values::{
+    At, Choice, Drawn, Formula, Maybe, Names, OrTrue, PathOrName, Point, Roam, Share, Target, TrueOrName,
+};
 
 tables! {
     pub struct CueTable {
@@ -86,6 +88,11 @@ tables! {
         pub cycles: Named<At<CycleValue>>,
         /// `"quadruped"` takes people down onto hands and feet. Default `"biped"`.
         pub stance: Maybe<String>,
+        /// Gives them to physics: `true`, or a table. While they are down their cues wait. Those who keep their feet are
+        /// let go as the cue ends.
+        pub ragdoll: Maybe<OrTrue<RagdollTable>>,
+        /// Throw their riders, who become ragdolls.
+        pub throw: Maybe<bool>,
         /// Give this signal as the cue begins.
         pub signal: Maybe<String>,
         /// Leave the shot. This is a sink.

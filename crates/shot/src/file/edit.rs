@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{CycleValue, FaceValue, Named, RegionTable};
+use super::{CycleValue, FaceValue, Named, RagdollTable, RegionTable};
 use crate::values::{
-    At, Colors, Drawn, KeyedNumber, KeyedPoint, Maybe, Names, Point, Scalar, Share, Target, TrueOrLength,
+    At, Colors, Drawn, KeyedNumber, KeyedPoint, Maybe, Names, OrTrue, Point, Scalar, Share, Target, TrueOrLength,
 };
 
 /// `"FILE"`, `"FILE#ANIMATION"`, or `{ JOINT = { turn = ..., move = ... }, ... }`.
@@ -92,6 +92,8 @@ tables! {
         pub sculpt: Option<Vec<At<StrokeTable>>>,
         /// How much of `hero`, `pose`, `add` and `sculpt` shows, from 0 to 1. Default 1.
         pub blend: Maybe<KeyedNumber>,
+        /// Gives them to physics from `at`, as a cue's `ragdoll` does. Those who keep their feet are let go after `frames`.
+        pub ragdoll: Maybe<OrTrue<RagdollTable>>,
         /// Makes those who are in the way of the new path step around it, and leave this gap. `true` is 0.15 m.
         pub step_around: Maybe<TrueOrLength>,
         /// Exports deliver each as a file of its own, and leave it out of the crowd's.

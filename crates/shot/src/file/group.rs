@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{AttachTable, CueTable, FlyTable, Named};
-use crate::values::{At, AttributeValue, Colors, Drawn, Maybe, Names, Point, Share};
+use super::{AttachTable, CueTable, FlyTable, Named, RagdollTable};
+use crate::values::{At, AttributeValue, Colors, Drawn, Maybe, Names, OrTrue, Point, Share};
 
 tables! {
     pub struct GroupTable {
@@ -54,6 +54,8 @@ tables! {
         pub casting: Vec<At<CastingTable>>,
         /// How they get out of the way of a prop whose `role` is `"hazard"`.
         pub escape: Option<EscapeTable>,
+        /// Makes ragdolls of those whom a hazard or a falling body strikes, and of riders who are thrown: `true`, or a table.
+        pub ragdoll: Maybe<OrTrue<RagdollTable>>,
         /// What they do, in order. With no cue, or after the last, they stay as they are.
         #[serde(default)]
         pub cue: Vec<At<CueTable>>,
@@ -125,5 +127,7 @@ tables! {
         pub dive: Maybe<Share>,
         /// Those within this distance of its path start back or run too. Default 3 m.
         pub scatter: Maybe<f32>,
+        /// With the group's `ragdoll`: who never notices it. Default 0.
+        pub unaware: Maybe<Share>,
     }
 }

@@ -15,6 +15,7 @@ macro_rules! tables {
 mod aloft;
 mod cast;
 mod cue;
+mod dynamics;
 mod edit;
 mod group;
 mod look;
@@ -25,6 +26,7 @@ mod set;
 pub use aloft::*;
 pub use cast::*;
 pub use cue::*;
+pub use dynamics::*;
 pub use edit::*;
 pub use group::*;
 pub use look::*;
@@ -81,6 +83,14 @@ tables! {
         /// Changes to the simulated crowd, in order. They simulate nothing again.
         #[serde(default)]
         pub edit: Vec<At<EditTable>>,
+        /// Winds, which add up. They move all that is loose, and the grass.
+        #[serde(default)]
+        pub wind: Vec<At<WindTable>>,
+        /// What all dynamics share.
+        pub dynamics: Option<DynamicsTable>,
+        /// Grass on the ground. It simulates nothing again.
+        #[serde(default)]
+        pub grass: Vec<At<GrassTable>>,
         /// Pins the crowd to an approved cache, whatever else in the shot changes.
         pub freeze: Maybe<FreezeTable>,
         /// The camera. With none, one is placed to see where the groups start.

@@ -1,10 +1,11 @@
 //! The set and the props as they were typed.
 
+use super::LooseTable;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point, Unit};
 
 tables! {
     pub struct SetTable {
-        /// An `.abc`, `.fbx`, `.glb`, `.obj` or `.usd` file, `"stock:square"` or `"stock:hills"`. What moves in the file
+        /// An `.abc`, `.fbx`, `.glb`, `.obj` or `.usd` file, or a stock set such as `"stock:square"`. What moves in the file
         /// moves in the shot.
         pub mesh: Maybe<String>,
         /// The file's unit. Default: what the file says, or else the shot's.
@@ -54,7 +55,7 @@ tables! {
     pub struct PropTable {
         /// What cues, edits and exports call it. Default `"prop"`, with a number after the first.
         pub name: Maybe<String>,
-        /// A file as for a set, or `"stock:truck"`. `FILE#NAME` takes some of its objects.
+        /// A file as for a set, `"stock:truck"`, `"stock:carriage"`, `"stock:flag"` or `"stock:torch"`. `FILE#NAME` takes some of its objects.
         /// Its nose is to the front: +Z, or with Z up, -Y.
         pub mesh: Maybe<String>,
         /// The file's unit. Default: what the file says, or else the shot's.
@@ -71,6 +72,11 @@ tables! {
         pub heading: Maybe<KeyedNumber>,
         /// Degrees by which its nose is raised. Default 0.
         pub pitch: Maybe<KeyedNumber>,
+        /// Degrees by which its left side is raised. Default 0.
+        pub roll: Maybe<KeyedNumber>,
+        /// Its flags and its flames.
+        #[serde(default)]
+        pub loose: Vec<At<LooseTable>>,
         /// `"obstacle"`: people walk round it. `"hazard"`: they escape from it. `"platform"`: it carries those who
         /// stand on it. `"scenery"`: it is only seen. Default `"obstacle"`.
         pub role: Maybe<String>,

@@ -43,6 +43,15 @@ impl Gesture {
     }
 }
 
+/// Arms that are held out throughout, by degrees forward, outward and at the elbow.
+pub fn poised(arms: [[f32; 3]; 2]) -> Acting {
+    let held = |angles: [f32; 3]| {
+        let [forward, out, elbow] = angles.map(|angle| vec![(0.0, angle)]);
+        Gesture { forward, out, elbow, ..Gesture::default() }
+    };
+    Acting { arms: arms.map(held), nod: vec![(0.0, -5.0)], ..Acting::default() }
+}
+
 /// Keys that are added to the gait. All begin and end at 0, so that any clip can follow.
 #[derive(Clone, Default)]
 pub struct Acting {

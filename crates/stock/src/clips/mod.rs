@@ -33,14 +33,31 @@ const RUN: f32 = 2.9;
 /// A skeleton with sparsely keyed clips that travel. Turns go left, since a library mirrors its clips.
 pub fn clips() -> Character {
     let frame = Frame::performer();
-    let walked = |script: Script| {
-        let performance = Performance::new(&script, &frame);
-        keyed(script.name, script.frames, |sample| performance.pose(sample))
-    };
     let acted = |act: Act| keyed(act.name, act.frames, |sample| (act.posture)(seconds(sample)).pose(&frame));
     let acts: Vec<_> = seats::acts().into_iter().chain(cheers::acts()).chain(tumbles::acts()).collect();
-    let clips = scripts().into_par_iter().map(walked).chain(acts.into_par_iter().map(acted)).collect();
+    let clips =
+        scripts().into_par_iter().map(|script| walked(script, &frame)).chain(acts.into_par_iter().map(acted)).collect();
     Character { name: "clips".to_owned(), skeleton: frame.skeleton(), clips, ..Character::default() }
+}
+
+/// Loops for a dance floor, on the same skeleton: a `waltz` in small circles, and a `twirl` nearly on the spot.
+pub fn dances() -> Character {
+    let frame = Frame::performer();
+    let waltz =
+        Script { acting: acting::poised([[22.0, 48.0, 35.0], [30.0, 22.0, 50.0]]), ..cycle("waltz", 0.8, 95.0) };
+    let twirl =
+        Script { acting: acting::poised([[8.0, 62.0, 8.0], [15.0, 105.0, 30.0]]), ..cycle("twirl", 0.45, 210.0) };
+    Character {
+        name: "dances".to_owned(),
+        skeleton: frame.skeleton(),
+        clips: [waltz, twirl].map(|own| walked(own, &frame)).into(),
+        ..Character::default()
+    }
+}
+
+fn walked(script: Script, frame: &Frame) -> RawClip {
+    let performance = Performance::new(&script, frame);
+    keyed(script.name, script.frames, |sample| performance.pose(sample))
 }
 
 fn keyed(name: &str, frames: usize, pose: impl Fn(usize) -> Pose) -> RawClip {

@@ -121,13 +121,26 @@ pub fn materials() -> Vec<Material> {
 
 /// Draws a tile from its sRGB colour at each point of the unit square.
 pub fn texture(name: &str, color: impl Fn(Vec2) -> Vec3) -> Texture {
+    drawn(name, ExtendedColorType::Rgb8, |at| color(at).to_array())
+}
+
+/// A white one with holes.
+pub fn cut_out(name: &str, is_solid: impl Fn(Vec2) -> bool) -> Texture {
+    drawn(name, ExtendedColorType::Rgba8, |at| [1.0, 1.0, 1.0, is_solid(at).into()])
+}
+
+fn drawn<const CHANNELS: usize>(
+    name: &str,
+    kind: ExtendedColorType,
+    color: impl Fn(Vec2) -> [f32; CHANNELS],
+) -> Texture {
     let pixel = |index: usize| {
         let at = (Vec2::new((index % PIXELS) as f32, (PIXELS - 1 - index / PIXELS) as f32) + 0.5) / PIXELS as f32;
-        color(at).to_array().map(|channel| (channel * 255.0) as u8)
+        color(at).map(|channel| (channel * 255.0) as u8)
     };
     let (pixels, mut png): (Vec<_>, _) = ((0..PIXELS * PIXELS).flat_map(pixel).collect(), Vec::new());
     PngEncoder::new(&mut png)
-        .write_image(&pixels, PIXELS as u32, PIXELS as u32, ExtendedColorType::Rgb8)
+        .write_image(&pixels, PIXELS as u32, PIXELS as u32, kind)
         .expect("the pixels fill the image, and memory takes any write");
     Texture::new(name, Arc::new(png), [Wrap::Repeat; 2])
 }

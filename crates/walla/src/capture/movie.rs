@@ -45,7 +45,7 @@ pub(super) fn rods(name: &str, rods: &[[Vec3; 2]], thickest: f32, places: impl I
     let keys: Vec<_> = places.zip(0..).map(|(own, frame)| (f64::from(frame), own.translation, own.rotation)).collect();
     let (path, bounds) = (PropPath::through(&keys).filter(|_| !mesh.triangles.is_empty())?, mesh.bounds());
     let set = Set::new(vec![mesh], vec![Material::plain("rod", Vec3::new(0.8, 0.25, 0.03))]);
-    Some(Prop { name: name.to_owned(), role: PropRole::Scenery, set, bounds, path, bending: None })
+    Some(Prop { name: name.to_owned(), role: PropRole::Scenery, set, bounds, path, bending: None, glows: Vec::new() })
 }
 
 /// Squares under some room, against which a sliding foot shows.

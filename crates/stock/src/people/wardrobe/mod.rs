@@ -2,6 +2,7 @@
 
 mod beards;
 mod coats;
+mod costumes;
 mod cutting;
 mod earrings;
 mod extras;
@@ -57,6 +58,7 @@ pub fn parts() -> Vec<SkinnedMesh> {
         legs::ALL,
         shoes::ALL,
         extras::ALL,
+        costumes::ALL,
     ];
     all.concat().into_par_iter().map(part).collect()
 }

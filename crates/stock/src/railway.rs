@@ -1,0 +1,77 @@
+//! The stock railway, and an open carriage for it.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use glam::{Quat, Vec3};
+use walla_base::Random;
+use walla_scene::{Set, SetRole};
+
+use crate::square::finishes::Finish;
+use crate::square::mason::Mason;
+use crate::square::with_finishes;
+
+const PAINT: Finish = Finish::Paint(2);
+/// Half the distance between the rails, and half the track's length. Metres.
+const GAUGE: f32 = 0.72;
+const HALF_LENGTH: f32 = 150.0;
+/// The carriage's floor and its roof, half its width and half its length. Metres.
+const FLOOR: f32 = 0.9;
+const ROOF: f32 = 3.2;
+const HALF: [f32; 2] = [1.45, 5.0];
+
+/// Level grass, 600 m across, with a track along X from -150 to 150 whose rails' tops are at y = 0.2.
+pub fn railway() -> Set {
+    let [mut ground, mut track, mut trunks, mut crowns] = [(); 4].map(|()| Mason::default());
+    ground.block(Finish::Leaves(2), [-300.0, 300.0], [-1.0, 0.0], [-300.0, 300.0]);
+    ground.block(Finish::Setts, [-HALF_LENGTH, HALF_LENGTH], [-0.1, 0.04], [-1.7, 1.7]);
+    for x in (-230..=230).map(|sleeper| sleeper as f32 * 0.65) {
+        track.block(Finish::Wood, [x - 0.12, x + 0.12], [0.0, 0.09], [-1.2, 1.2]);
+    }
+    for z in [-GAUGE, GAUGE] {
+        track.block(Finish::Steel, [-HALF_LENGTH, HALF_LENGTH], [0.09, 0.2], [z - 0.035, z + 0.035]);
+    }
+    for key in (0..26).map(Random::new) {
+        let foot = Vec3::new(key.between(-90.0, 90.0), 0.0, key.with(7).between(-60.0, -14.0));
+        crate::hills::tree([&mut trunks, &mut crowns], foot, key);
+    }
+    let meshes = [(ground, "ground"), (track, "track"), (trunks, "trunks"), (crowns, "crowns")];
+    let set = with_finishes(meshes.map(|(mason, name)| mason.finish(name)).into());
+    Set { roles: vec![SetRole::Ground, SetRole::Scenery, SetRole::Obstacle, SetRole::Scenery], ..set }
+}
+
+/// An open-sided carriage, 10 m long and 2.9 m wide, with its wheels on y = 0, its floor at y = 0.9 and its nose to +Z.
+/// Its `benches` run along the right side. It has posts and overhead rails to hold.
+pub fn carriage() -> Set {
+    let ([wide, long], [mut body, mut benches]) = (HALF, [(); 2].map(|()| Mason::default()));
+    body.block(Finish::Wood, [-wide, wide], [FLOOR - 0.14, FLOOR], [-long, long]);
+    body.block(Finish::Iron, [-0.6, 0.6], [0.45, FLOOR - 0.14], [-long - 0.3, long + 0.3]);
+    body.block(Finish::CANVAS, [-wide - 0.05, wide + 0.05], [ROOF, ROOF + 0.08], [-long - 0.1, long + 0.1]);
+    for side in [-1.0f32, 1.0] {
+        let (across, end) = ([side * wide - 0.04, side * wide + 0.04], [side * long - 0.05, side * long + 0.05]);
+        body.block(PAINT, across, [FLOOR - 0.25, FLOOR + if side < 0.0 { 0.95 } else { 0.12 }], [-long, long]);
+        body.block(PAINT, across, [ROOF - 0.2, ROOF], [-long, long]);
+        body.block(PAINT, [-wide, wide], [FLOOR - 0.25, FLOOR + 1.15], end);
+        let rail = |x: f32, y: f32| [-long, long].map(|z| (Vec3::new(x, y, z), 0.02));
+        let rails = [rail(0.25 + side * 0.45, FLOOR + 1.85), rail(side * wide, FLOOR + 1.0)];
+        rails.into_iter().for_each(|[from, to]| body.bar(Finish::Gilt, from, to));
+        for z in (-2..=2).map(|post| post as f32 * 0.5 * long) {
+            body.block(PAINT, across, [FLOOR, ROOF], [z - 0.04, z + 0.04]);
+            let [from, to] = [FLOOR + 1.85, ROOF].map(|y| (Vec3::new(0.25 + side * 0.45, y, z), 0.015));
+            body.bar(Finish::Gilt, from, to);
+        }
+        for z in [-3.9, -2.7, 2.7, 3.9] {
+            body.placed(Vec3::new(side * (GAUGE + 0.06), 0.37, z), Quat::from_rotation_z(-side * FRAC_PI_2), |mason| {
+                mason.turned(
+                    Finish::Iron,
+                    20,
+                    &[(0.0, -0.12), (0.4, -0.12), (0.37, -0.09), (0.37, 0.0), (0.1, -0.02), (0.0, 0.03)],
+                );
+            });
+        }
+    }
+    benches.at(Vec3::new(-wide, FLOOR, 0.0), 0.5 * PI, |mason| {
+        mason.block(Finish::Paint(0), [-4.2, 4.2], [0.0, 0.44], [0.1, 0.54]);
+        mason.block(Finish::Paint(0), [-4.2, 4.2], [0.0, 0.92], [0.04, 0.1]);
+    });
+    with_finishes(vec![body.finish("carriage"), benches.finish("benches")])
+}
