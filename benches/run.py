@@ -1,7 +1,7 @@
 """Measures Walla beside its peers, each in the same run, in CPU time. It exits with 1 if a target is missed.
 
     pip install -r benches/requirements.txt
-    python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [view] [capture] [bake] [render]
+    python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [view] [capture] [bake] [dynamics] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import baking
 import capture
+import dynamics
 import exporting
 import looks
 import rays
@@ -37,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], Iterable[Figure]]] = 
     "view": lambda shot, options: viewing.measure(replace(shot, profile=options.profile)),
     "capture": lambda shot, options: capture.measure(replace(shot, profile=options.profile)),
     "bake": lambda shot, options: baking.measure(replace(shot, profile=options.profile)),
+    "dynamics": lambda shot, options: dynamics.measure(replace(shot, profile=options.profile)),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }
 
@@ -47,7 +49,7 @@ def main() -> int:
     parser.add_argument("--shot", type=Path, default=ROOT.parent / "shared/shots/crossing.toml", help="crossing.toml")
     parser.add_argument("--agents", type=int, default=1000, help="how many `render` renders [1000]")
     parser.add_argument("--with", dest="overrides", action="append", default=[], metavar="KEY=VALUE", help="as walla's")
-    parser.add_argument("--profile", default="release", help="of `view`, `capture` and `bake`: dev shares the tests'")
+    parser.add_argument("--profile", default="release", help="from `view` to `dynamics`: dev shares the tests' build")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder in which to keep caches and frames")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:

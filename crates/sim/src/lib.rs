@@ -1,4 +1,4 @@
-//! The simulation: placement, cues, steering and clip choice. It reads tables of clips, and never poses anyone.
+//! The simulation: placement, cues, steering and clip choice. It reads tables of clips, and poses only ragdolls.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 

@@ -372,7 +372,7 @@ mod tests {
         let mut walkers = Walkers::default();
         walkers.extend((0..200).into_par_iter().map(walker));
         walkers.sort();
-        let mut grid = Neighbours::new(&walkers.all);
+        let mut grid = Neighbours::new(&walkers.all, false);
         grid.note_all(&walkers);
         grid.index();
         let (walkers, mut total) = (walkers.all, 0);

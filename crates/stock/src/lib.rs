@@ -20,7 +20,7 @@ mod truck;
 
 pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
 pub use ballroom::ballroom;
-pub use clips::{clips, dances};
+pub use clips::{clips, pageant};
 pub use hills::hills;
 pub use people::{CASTING, elf, people, wardrobe};
 pub use railway::{carriage, railway};

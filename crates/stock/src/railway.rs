@@ -1,6 +1,6 @@
 //! The stock railway, and an open carriage for it.
 
-use std::f32::consts::{FRAC_PI_2, PI};
+use std::f32::consts::FRAC_PI_2;
 
 use glam::{Quat, Vec3};
 use walla_base::Random;
@@ -14,7 +14,7 @@ const PAINT: Finish = Finish::Paint(2);
 /// Half the distance between the rails, and half the track's length. Metres.
 const GAUGE: f32 = 0.72;
 const HALF_LENGTH: f32 = 150.0;
-/// The carriage's floor and its roof, half its width and half its length. Metres.
+/// The carriage's floor and its hoops, half its width and half its length. Metres.
 const FLOOR: f32 = 0.9;
 const ROOF: f32 = 3.2;
 const HALF: [f32; 2] = [1.45, 5.0];
@@ -39,24 +39,26 @@ pub fn railway() -> Set {
     Set { roles: vec![SetRole::Ground, SetRole::Scenery, SetRole::Obstacle, SetRole::Scenery], ..set }
 }
 
-/// An open-sided carriage, 10 m long and 2.9 m wide, with its wheels on y = 0, its floor at y = 0.9 and its nose to +Z.
-/// Its `benches` run along the right side. It has posts and overhead rails to hold.
+/// A roofless carriage, 10 m long and 2.9 m wide, with its wheels on y = 0, its floor at y = 0.9 and its nose to +Z.
+/// Its `benches` run along the left side, and the right is open. It has posts and overhead rails to hold.
 pub fn carriage() -> Set {
     let ([wide, long], [mut body, mut benches]) = (HALF, [(); 2].map(|()| Mason::default()));
-    body.block(Finish::Wood, [-wide, wide], [FLOOR - 0.14, FLOOR], [-long, long]);
+    body.block(Finish::Paint(4), [-wide, wide], [FLOOR - 0.14, FLOOR], [-long, long]);
     body.block(Finish::Iron, [-0.6, 0.6], [0.45, FLOOR - 0.14], [-long - 0.3, long + 0.3]);
-    body.block(Finish::CANVAS, [-wide - 0.05, wide + 0.05], [ROOF, ROOF + 0.08], [-long - 0.1, long + 0.1]);
+    for z in (-2..=2).map(|hoop| hoop as f32 * 0.5 * long) {
+        body.block(PAINT, [-wide, wide], [ROOF - 0.08, ROOF], [z - 0.04, z + 0.04]);
+    }
     for side in [-1.0f32, 1.0] {
         let (across, end) = ([side * wide - 0.04, side * wide + 0.04], [side * long - 0.05, side * long + 0.05]);
-        body.block(PAINT, across, [FLOOR - 0.25, FLOOR + if side < 0.0 { 0.95 } else { 0.12 }], [-long, long]);
-        body.block(PAINT, across, [ROOF - 0.2, ROOF], [-long, long]);
+        body.block(PAINT, across, [FLOOR - 0.25, FLOOR + if side > 0.0 { 0.95 } else { 0.0 } - 0.01], [-long, long]);
+        body.block(PAINT, across, [ROOF - 0.1, ROOF], [-long, long]);
         body.block(PAINT, [-wide, wide], [FLOOR - 0.25, FLOOR + 1.15], end);
         let rail = |x: f32, y: f32| [-long, long].map(|z| (Vec3::new(x, y, z), 0.02));
-        let rails = [rail(0.25 + side * 0.45, FLOOR + 1.85), rail(side * wide, FLOOR + 1.0)];
+        let rails = [rail(side * 0.4 - 0.4, FLOOR + 1.85), rail(wide, FLOOR + 1.0 + 0.2 * side.max(0.0))];
         rails.into_iter().for_each(|[from, to]| body.bar(Finish::Gilt, from, to));
         for z in (-2..=2).map(|post| post as f32 * 0.5 * long) {
             body.block(PAINT, across, [FLOOR, ROOF], [z - 0.04, z + 0.04]);
-            let [from, to] = [FLOOR + 1.85, ROOF].map(|y| (Vec3::new(0.25 + side * 0.45, y, z), 0.015));
+            let [from, to] = [FLOOR + 1.85, ROOF].map(|y| (Vec3::new(side * 0.4 - 0.4, y, z), 0.015));
             body.bar(Finish::Gilt, from, to);
         }
         for z in [-3.9, -2.7, 2.7, 3.9] {
@@ -69,7 +71,7 @@ pub fn carriage() -> Set {
             });
         }
     }
-    benches.at(Vec3::new(-wide, FLOOR, 0.0), 0.5 * PI, |mason| {
+    benches.at(Vec3::new(wide, FLOOR, 0.0), -FRAC_PI_2, |mason| {
         mason.block(Finish::Paint(0), [-4.2, 4.2], [0.0, 0.44], [0.1, 0.54]);
         mason.block(Finish::Paint(0), [-4.2, 4.2], [0.0, 0.92], [0.04, 0.1]);
     });

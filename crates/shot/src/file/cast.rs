@@ -11,7 +11,7 @@ tables! {
         /// `"stock:horse"`, `"stock:saddled_horse"`, `"stock:deer"` and `"stock:bird"`.
         #[serde(default)]
         pub bodies: Paths,
-        /// Takes and keyed clips that agents choose among, as `FILE` or `FILE#CLIP`. `"stock:clips"` and `"stock:dances"` are for people,
+        /// Takes and keyed clips that agents choose among, as `FILE` or `FILE#CLIP`. `"stock:clips"` and `"stock:pageant"` are for people,
         /// and each stock animal has its own under its name.
         #[serde(default)]
         pub clips: Paths,

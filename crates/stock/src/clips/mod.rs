@@ -40,17 +40,19 @@ pub fn clips() -> Character {
     Character { name: "clips".to_owned(), skeleton: frame.skeleton(), clips, ..Character::default() }
 }
 
-/// Loops for a dance floor, on the same skeleton: a `waltz` in small circles, and a `twirl` nearly on the spot.
-pub fn dances() -> Character {
+/// Loops on the same skeleton: a `waltz` in small circles, a `twirl` nearly on the spot, and `bear`, whose right arm
+/// holds a pole or a torch upright.
+pub fn pageant() -> Character {
     let frame = Frame::performer();
     let waltz =
         Script { acting: acting::poised([[22.0, 48.0, 35.0], [30.0, 22.0, 50.0]]), ..cycle("waltz", 0.8, 95.0) };
     let twirl =
         Script { acting: acting::poised([[8.0, 62.0, 8.0], [15.0, 105.0, 30.0]]), ..cycle("twirl", 0.45, 210.0) };
+    let bear = standing("bear", 96, acting::poised([[0.0; 3], [32.0, 16.0, 52.0]]));
     Character {
-        name: "dances".to_owned(),
+        name: "pageant".to_owned(),
         skeleton: frame.skeleton(),
-        clips: [waltz, twirl].map(|own| walked(own, &frame)).into(),
+        clips: [waltz, twirl, bear].map(|own| walked(own, &frame)).into(),
         ..Character::default()
     }
 }
