@@ -91,14 +91,16 @@ class Dynamics(Case):
         self.assert_skins_as_deform(self.exported(shot, "all.usdc", "--frames=40-41"), cache, 41)
 
     def test_the_skirt_of_someone_who_stands_stock_still_does_not_jitter(self):
-        still = '{ play = "twirl", loop = true, rate = 0.1 }'
-        keys = "[[edit]]\ngroup = 'still'\nretime = 0.2\n"
-        stage = self.exported(self.shot(WOMEN + LOOSE + group("still", still) + keys, 72), "still.usdc", "--baked")
+        header, rows = (SHARED / "data/mocap/cmu/locomotion/14_37.bvh").read_text().split("Frames:")
+        take, pose = self.folder() / "still.bvh", rows.splitlines()[100] + "\n"
+        take.write_text(f"{header}Frames: 240\nFrame Time: 0.033333\n{pose * 240}")
+        text = WOMEN.replace("actions = { ", f'actions = {{ still = "{take}", ') + LOOSE
+        stage = self.exported(self.shot(text + group("a", '{ play = "still", loop = true }'), 72), "a.usdc", "--baked")
         for root in stage.GetPrimAtPath("/World/Crowd").GetChildren():
             skirt = np.array([points(meshes(root)[1], frame) for frame in range(24, 73)])
             shake = np.linalg.norm(np.diff(skirt, 2, axis=0), axis=2)
             print(f"a still skirt's second difference: {1e3 * np.quantile(shake, 0.99):.2f} mm, at most {1e3 * shake.max():.2f}")
-            self.assertLess(np.quantile(shake, 0.99), 0.001)
+            self.assertLess(shake.max(), 0.001)
 
     def test_going_into_a_ragdoll_and_out_of_it_passes_the_judges_flick(self):
         cues = {

@@ -7,7 +7,7 @@ use walla_crowd::{Capsule, Collider, Kind, Member};
 use walla_rig::Part;
 
 /// A capsule holds this share of the skin at each end of its bone.
-const HELD: f32 = 0.9;
+const HELD: f32 = 0.98;
 
 /// A body's skin at rest, by the joint that moves each vertex most.
 pub(crate) struct Limbs<'a> {
@@ -48,8 +48,8 @@ impl<'a> Limbs<'a> {
         self.skin.iter().filter(|own| owners[own.0.index()] == Some(0)).map(|own| own.1).collect()
     }
 
-    /// A capsule round some skin, whose core is near the line between two points.
-    pub fn capsule(&self, joint: JointId, ends: [Vec3; 2], skin: &[Vec3]) -> Collider {
+    /// A capsule round a share of some skin, whose core is near the line between two points.
+    pub fn capsule(&self, joint: JointId, ends: [Vec3; 2], (skin, held): (&[Vec3], f32)) -> Collider {
         let (along, usual) = (ends[1] - ends[0], 0.02 * self.member.height);
         let share = |point: Vec3| (point - ends[0]).dot(along) / along.length_squared().max(1e-10);
         let near = |end: usize| skin.iter().filter(move |&&point| (share(point) - 0.2 - 0.6 * end as f32).abs() < 0.25);
@@ -60,12 +60,16 @@ impl<'a> Limbs<'a> {
         };
         let ends = [0, 1].map(middle);
         let core = Capsule::new(ends[0].into(), (ends[1] - ends[0]).into(), [0.0; 2]);
-        let radius = |end: usize| quantile(near(end).map(|&point| core.distance(Vec3A::from(point))), HELD);
-        Collider { joint, ends, radii: [0, 1].map(|end| radius(end).or(radius(1 - end)).unwrap_or(usual)) }
+        let radius = |end: usize| quantile(near(end).map(|&point| core.distance(Vec3A::from(point))), 0.7);
+        let radii = [0, 1].map(|end| radius(end).or(radius(1 - end)).unwrap_or(usual));
+        // A calf bulges beyond the line between those.
+        let tapered = Capsule::new(core.start, core.along, radii);
+        let bulge = |end: usize| quantile(near(end).map(|&point| tapered.distance(point.into())), held).unwrap_or(0.0);
+        Collider { joint, ends, radii: [0, 1].map(|end| radii[end] + bulge(end)) }
     }
 
     fn bone(&self, joint: JointId, next: JointId) -> Collider {
-        self.capsule(joint, [joint, next].map(|own| self.places[own.index()]), &self.skin_of(joint, &[next]))
+        self.capsule(joint, [joint, next].map(|own| self.places[own.index()]), (&self.skin_of(joint, &[next]), HELD))
     }
 
     /// One that runs along an axis through the middle of some skin, and ends where that does.

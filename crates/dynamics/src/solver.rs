@@ -98,7 +98,7 @@ impl<'a> Solver<'a> {
         let are_tethered = |&(a, b): &(usize, usize)| loose.kind == Kind::Hair && apart(a, b) < 0.1 * scale;
         let mut solver = Self {
             tethers: pairs.filter(are_tethered).map(|(a, b)| (a, b, 1.25 * apart(a, b))).collect(),
-            steps: ((seconds * STEP_RATE - 0.01).ceil() as usize).max(1) * if loose.kind.flies() { 2 } else { 1 },
+            steps: steps(loose, (dials, weather), &lengths, seconds),
             origin: at.world_from_wearer.translation,
             pace: Vec3A::ZERO,
             from_wearer: Affine3A::IDENTITY,
@@ -504,4 +504,15 @@ fn preloads(loose: &Loose, rests: &[Vec3A]) -> Vec<Vec3A> {
         all[at] = pulls[at] - load;
     }
     all
+}
+
+/// How many steps a frame of some seconds takes. A wave on a chain must not cross a whole link in one, and it is
+/// quickest at the root, where the tension is greatest.
+fn steps(loose: &Loose, (dials, weather): (&Dials, &Weather), lengths: &[f32], seconds: f32) -> usize {
+    let weight = dials.weight.keys().iter().map(|key| key.1.abs()).fold(0.0, f32::max);
+    let gravity = weather.gravity.keys().iter().map(|key| key.1.length()).fold(0.0, f32::max);
+    let link = lengths.iter().sum::<f32>() / (lengths.len() - loose.chains) as f32;
+    let crossings = (loose.rows() as f32 * weight * gravity / link.max(1e-3)).sqrt();
+    let usual = STEP_RATE * if loose.kind.flies() { 2.0 } else { 1.0 };
+    ((seconds * (2.2 * crossings).clamp(usual, 12.0 * STEP_RATE) - 0.01).ceil() as usize).max(1)
 }

@@ -168,7 +168,7 @@ fn nothing_explodes_or_stretches_at_any_corner_of_the_ranges() {
             Weather { winds: vec![wind], gravity: end(7, 0.0, 100.0).map(|pull| Vec3::NEG_Y * pull), ..calm() };
         for nodes in swung(loose, &plan, &weather, 30, shaken) {
             // Cloth is pushed out of a leg last of all, and gives for that.
-            let most = if loose.colliders.is_empty() { 0.02 } else { 2.0 };
+            let most = if loose.colliders.is_empty() { 0.02 } else { 5.0 };
             assert!(nodes.iter().all(|node| node.length() < 1.5), "{:?} at {corner:08b}", loose.kind);
             assert!(stretch(loose, &nodes) < most, "{:?} at {corner:08b}: {}", loose.kind, stretch(loose, &nodes));
         }

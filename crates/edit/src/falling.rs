@@ -13,6 +13,9 @@ use crate::{Edit, Editor};
 /// Someone who has got up comes round to the way that they were going in this long. Seconds.
 const TURNING_BACK: f32 = 1.2;
 
+/// The least rate that a span can have, at which a clip all but holds.
+const SLOWEST: f32 = 1.0 / 128.0;
+
 /// When an agent went down, began to roll over and was free, with where it lay at the last.
 #[derive(Clone, Copy, Default)]
 struct Course {
@@ -30,7 +33,7 @@ impl Performance<'_> {
         if down >= end {
             return;
         }
-        self.swap(held, Some(0.0), down, Some(free.unwrap_or(end)));
+        self.swap(held, Some(SLOWEST), down, Some(free.unwrap_or(end)));
         let (lying, risen) = (down + self.seam()..rolling.unwrap_or(end).max(down + 2 * self.seam()), free.zip(get_up));
         risen.into_iter().for_each(|(free, clip)| self.swap(clip, Some(1.0), free, None));
         let (root, y) = self.at(lying.end.into());

@@ -148,11 +148,11 @@ impl LoosePlan {
     pub fn new(kind: Kind, names: Vec<String>, place: Place) -> Self {
         let (grid, dials) = match kind {
             Kind::Skirt => ([18, 9], [0.3, 0.3, 0.25, 1.0]),
-            Kind::Cape => ([10, 10], [0.1, 0.25, 0.45, 1.0]),
+            Kind::Cape => ([10, 10], [0.1, 0.25, 0.27, 1.0]),
             Kind::Hair => ([8, 5], [0.35, 0.35, 0.2, 1.0]),
             Kind::Tail => ([1, 8], [0.45, 0.35, 0.15, 1.0]),
             Kind::Flag => ([7, 13], [0.0, 0.1, 0.8, 1.0]),
-            Kind::Flame => ([4, 6], [0.0, 0.2, 0.6, -2.5]),
+            Kind::Flame => ([4, 6], [0.0, 0.2, 0.42, -2.5]),
         };
         let ([stiffness, damping, air, weight], [style, flicker]) =
             (dials.map(Keyed::constant), [0.0, 0.5].map(Keyed::constant));

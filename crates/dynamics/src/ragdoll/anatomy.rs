@@ -128,10 +128,10 @@ impl Builder<'_> {
             return Solid::Box(low.midpoint(high), (0.5 * (high - low)).max(Vec3::splat(least)));
         };
         let axis = way.normalize_or(Vec3::Y);
-        let collider = self.limbs.capsule(joint, [Vec3::ZERO, way], &skin);
+        let collider = self.limbs.capsule(joint, [Vec3::ZERO, way], (&skin, 0.85));
         let radius = collider.radii[0].midpoint(collider.radii[1]).max(least);
-        // A forearm goes on to the knuckles. Anything else ends at its next joint.
-        let beyond = (span(axis)[1].unwrap_or(0.0) - way.length() - 1.5 * radius).max(0.0);
+        // A forearm goes on to the fingertips. Anything else ends at its next joint.
+        let beyond = (span(axis)[1].unwrap_or(0.0) - way.length() - radius).max(0.0);
         Solid::Capsule([collider.ends[0] + axis * 0.3 * radius, collider.ends[1] + axis * beyond], radius)
     }
 

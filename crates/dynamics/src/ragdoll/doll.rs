@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 use rapier3d::parry::query::distance;
 use rapier3d::prelude::{
-    ActiveHooks, ColliderBuilder, GenericJointBuilder, ImpulseJointHandle, JointAxesMask, JointAxis, PhysicsWorld,
+    ActiveHooks, ColliderBuilder, GenericJointBuilder, ImpulseJointHandle, JointAxesMask, JointAxis, MassProperties, PhysicsWorld,
     Pose as Place, RigidBodyBuilder, RigidBodyHandle, SharedShape,
 };
 use walla_anim::{Driver, Fit, Rigid};
@@ -21,7 +21,10 @@ const SLACK: f32 = 9.0;
 /// What is recorded is held this near to its range, whatever a blow has done to the joint. Radians.
 const OVERSHOOT: f32 = 0.05;
 /// No bone is lighter than this share of the heaviest, which would make its joints soft.
-const LIGHTEST: f32 = 0.12;
+const LIGHTEST: f32 = 0.25;
+/// Nor does any turn more easily than if its mass were this far from its axis. With true inertias, the solver left
+/// thin bones 30° and more beyond their ranges. Metres.
+const GYRATION: f32 = 0.15;
 const FRICTION: f32 = 0.75;
 
 /// Where each bone is asked to be, in the world, and each joint's turn on its bone.
@@ -81,6 +84,17 @@ impl Stance {
         }
     }
 
+    /// Part of the way to another, joint by joint.
+    pub fn toward(&self, other: &Self, share: f32, anatomy: &Anatomy) -> Self {
+        let mut bones: Vec<Rigid> = Vec::new();
+        for (at, bone) in anatomy.bones.iter().enumerate() {
+            let [a, b] = [self, other].map(|own| if at > 0 { own.bones[bone.parent].inverse() * own.bones[at] } else { own.bones[0] });
+            let own = Rigid { rotation: a.rotation.slerp(b.rotation, share).normalize(), translation: a.translation.lerp(b.translation, share) };
+            bones.push(bones.get(bone.parent).map_or(own, |&parent| parent * own));
+        }
+        Self { bones, turns: Vec::new() }
+    }
+
     /// It, moved as a whole.
     pub fn moved(&self, new_from_old: Rigid) -> Self {
         Self { bones: self.bones.iter().map(|&bone| new_from_old * bone).collect(), turns: self.turns.clone() }
@@ -120,7 +134,11 @@ impl Doll {
         for (at, bone) in anatomy.bones.iter().enumerate() {
             let (own, (solid, middle)) = (now.bones[at], shape(bone.solid, scale));
             let weight = bone.solid.mass().max(LIGHTEST * heaviest) * scale.powi(3);
-            let collider = ColliderBuilder::new(solid.clone()).translation(middle).mass(weight).friction(FRICTION);
+            let mut spread = solid.mass_properties(1.0);
+            spread.set_mass(weight, true);
+            let inertia = spread.principal_inertia().max(Vec3::splat(weight * (GYRATION * scale).powi(2)));
+            let spread = MassProperties::with_principal_inertia_frame(spread.local_com, weight, inertia, spread.principal_inertia_local_frame);
+            let collider = ColliderBuilder::new(solid.clone()).translation(middle).mass_properties(spread).friction(FRICTION);
             let collider =
                 collider.user_data(((number + 1) << 8 | at) as u128).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
             let body =
@@ -231,11 +249,23 @@ impl Doll {
         }
     }
 
-    /// Takes the joints that are no bones a share of the way to a stance.
-    pub fn follow(&mut self, stance: &Stance, share: f32) {
+    /// Turns the joints that are no bones as a stance has them.
+    pub fn follow(&mut self, stance: &Stance) {
         for ((bone, turn), joint) in self.riders.iter_mut().zip(&self.tumble.joints) {
-            *turn = turn.lerp(stance.turns[joint.index()], share * f32::from(self.limp >> (*bone % 32) & 1 == 0));
+            *turn = if self.limp >> (*bone % 32) & 1 == 0 { stance.turns[joint.index()] } else { *turn };
         }
+    }
+
+    /// Straightens its wrists and its toes by a share, so that they lie within their bones' solids. Other joints stay,
+    /// as bones hang from them.
+    pub fn relax(&mut self, share: f32) {
+        let tips = self.riders.iter_mut().filter(|own| self.anatomy.bones.iter().all(|bone| bone.parent != own.0));
+        tips.filter(|own| own.0 != self.anatomy.head).for_each(|own| own.1 = own.1.lerp(Quat::IDENTITY, share));
+    }
+
+    /// How it lies.
+    pub fn stance(&self, world: &PhysicsWorld) -> Stance {
+        Stance { bones: (0..self.bodies.len()).map(|at| self.bone(world, at)).collect(), turns: Vec::new() }
     }
 
     /// Adds a sample to its tumble, in a space.
@@ -264,7 +294,9 @@ impl Doll {
     pub fn strain(&self, world: &PhysicsWorld) -> f32 {
         let beyond = |(at, (_, socket)): (usize, &(_, Socket))| {
             let turn = socket.turn([self.anatomy.bones[at].parent, at].map(|own| self.bone(world, own).rotation));
-            (Socket::angles(turn).abs() - socket.range).max_element()
+            let e = Socket::angles(turn).abs() - socket.range;
+ if e.max_element() > 0.15 && std::env::var("DBG").is_ok() { eprintln!("DBG {} {at} {:.0?}", self.tumble.hips.len(), e.to_array().map(f32::to_degrees)); }
+ e.max_element()
         };
         (1..).zip(&self.joints).map(beyond).fold(0.0, f32::max)
     }

@@ -50,6 +50,8 @@ pub(super) struct Life {
     /// How it lies to get up, at the origin, and where in its space it will do so.
     prone: Option<Stance>,
     spot: (Vec3, f32),
+    /// How it lay in that space as it began to roll.
+    lay: Stance,
     holds: [Option<Hold>; 2],
     /// What it is asked for as a frame begins and as it ends.
     pub stances: [Stance; 2],
@@ -84,7 +86,7 @@ impl Life {
             Stance::of(&doll.anatomy, &pose)
         });
         let (plight, deck, ragdoll) = (Plight::Standing, trip.deck, trip.ragdoll.clone());
-        let (until, landed, still, lies, spot, holds, is_removed) = Default::default();
+        let (until, landed, still, lies, spot, lay, holds, is_removed) = Default::default();
         Self {
             doll,
             plight,
@@ -95,9 +97,7 @@ impl Life {
             landed,
             still,
             lies,
-            prone,
-            spot,
-            holds,
+            prone, spot, lay, holds,
             stances,
             is_removed,
         }
@@ -203,9 +203,11 @@ impl Life {
         let effort = match (self.plight, &self.prone) {
             (Plight::Rolling, Some(prone)) => {
                 let spot = Rigid { rotation: Quat::from_rotation_y(self.spot.1), translation: self.spot.0 };
-                self.stances = frame.spaces.map(|space| prone.moved(space * spot));
-                let share = ease_between(0.0, 0.75 * ROLLING, age);
-                Effort { strength: 0.5 * share, balance: share, most: 25.0 * share, support: support * (0.9 * share) }
+                let (prone, anatomy) = (prone.moved(spot), &self.doll.anatomy);
+                let turned = |age: f32| self.lay.toward(&prone, ease_between(0.0, 0.85 * ROLLING, age), anatomy);
+                self.stances = [0, 1].map(|end| turned(age - frame.seconds * (1 - end) as f32).moved(frame.spaces[end]));
+                let share = ease_between(0.0, 0.2 * ROLLING, age);
+                Effort { strength: 0.5 * share, balance: share, most: 14.0 * share, support: support * (0.7 * share) }
             }
             (Plight::Down, _) => Effort {
                 strength: strength * ease_between(FAINTING, 0.0, self.landed),
@@ -222,10 +224,10 @@ impl Life {
         };
         let arms = self.hold_on(world, frame);
         self.doll.tense(world, &self.stances[1], effort.strength, arms);
-        self.doll.follow(
-            &self.stances[1],
-            if self.plight == Plight::Standing { 1.0 } else { (12.0 * effort.strength * frame.seconds).min(1.0) },
-        );
+        match self.plight {
+            Plight::Standing | Plight::Free => self.doll.follow(&self.stances[1]),
+            Plight::Down | Plight::Rolling => self.doll.relax((5.0 * frame.seconds).min(1.0)),
+        }
         if self.plight == Plight::Standing && balance == 0.0 {
             (self.plight, self.since) = (Plight::Down, frame.beat);
         }
@@ -284,6 +286,9 @@ impl Life {
             if next == Plight::Free {
                 self.doll.tumble.freed = Some(beat);
                 (0..2).for_each(|side| self.let_go(world, side, beat));
+            }
+            if next == Plight::Rolling {
+                self.lay = self.doll.stance(world).moved(space);
             }
             if self.plight == Plight::Rolling {
                 self.remove(world, beat);

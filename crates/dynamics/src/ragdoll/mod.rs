@@ -85,8 +85,6 @@ impl World {
     pub fn new(Scenery { set, props, weather }: Scenery) -> Self {
         let mut world = PhysicsWorld::default();
         world.integration_parameters.num_solver_iterations = STEPS.1;
-        // Those who start inside a seat ease out of it.
-        world.integration_parameters.normalized_max_corrective_velocity = 1.0;
         let solid = |shape: SharedShape| ColliderBuilder::new(shape).friction(0.75);
         let ground = world.insert_body(RigidBodyBuilder::fixed());
         let floor =

@@ -111,10 +111,9 @@ fn a_hazard_strikes_those_who_never_notice_it() {
 #[test]
 fn passengers_sway_under_gentle_braking_and_fall_under_hard() {
     let ride = |name: &str, stop: i32| {
-        let end = f64::from(stop - 20) / 6.0;
-        let keys = format!(
-            "[[-40, [0, 0, -20]], [19, [0, 0, -0.3333]], [20, [0, 0, 0]], [{stop}, [0, 0, {end}]], [200, [0, 0, {end}]]]"
-        );
+        // It goes at 8 m/s, and brakes evenly from frame 20.
+        let gone = |frame: i32| f64::from(frame.min(stop) - 20) / 3.0 - f64::from(frame.clamp(20, stop) - 20).powi(2) / f64::from(6 * (stop - 20));
+        let keys = format!("[{}]", (-40..=stop + 2).map(|at| format!("[{at}, [0, 0, {:.4}]]", gone(at))).collect::<Vec<_>>().join(", "));
         let prop = format!(
             "[[prop]]\nname = 'car'\nmesh = 'stock:carriage'\nrole = 'platform'\nposition = {{ keys = {keys} }}"
         );
