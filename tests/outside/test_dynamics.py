@@ -22,7 +22,7 @@ LOOSE = 'loose = [{ skirt = "legs_skirt" }]\n'
 CUES = {
     "walks": "{ wander = 6, pause = 0, speed = [0.9, 1.7] }",
     "runs": "{ wander = 14, pause = 0, speed = [2.6, 3.9] }",
-    "spins": '{ play = "twirl", loop = true, rate = [1.2, 1.7] }',
+    "spins": '{ idle = true }, { when = { frame = 5 }, play = "twirl", loop = true, rate = [1.2, 1.7] }',
 }
 
 

@@ -52,7 +52,7 @@ pub use heads::Head;
 pub use layers::{Effect, Layer};
 pub use look::{Look, Wardrobe};
 pub use loose::{
-    Capsule, Collider, Dials, Hanging, Kind, Loose, LoosePlan, Magnet, Node, Strays, Style, Styling, Swing,
+    Capsule, Collider, Contacts, Dials, Hanging, Kind, Loose, LoosePlan, Magnet, Node, Strays, Style, Styling, Swing,
 };
 pub use masks::{BODY_PARTS, LEG_PARTS, body_mask, joint_mask};
 pub use overlay::Overlay;

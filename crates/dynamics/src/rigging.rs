@@ -82,7 +82,7 @@ fn on_body(piece: &mut Piece, plan: &LoosePlan, (member, skin): (&Member, &Skin)
     let (top, neck) = (piece.middle().y + piece.extent(Vec3::Y)[1], fit.neck.first().map_or(hips, |&own| place(own)));
     let round = |y: f32| piece.round(plan.grid, hips.with_y(y.min(top)), Vec3::NEG_Y, 0.0);
     match plan.kind {
-        Kind::Skirt => round(level(hips.y + 0.035 * member.height)),
+        Kind::Skirt => round(level(hips.y + 0.08 * member.height)),
         Kind::Cape => round(level(neck.y - 0.05 * member.height)),
         _ => {
             let ears = fit.neck.last().filter(|_| fit.creature.is_none());
@@ -121,7 +121,7 @@ fn keep_clear(loose: &mut Loose, colliders: Vec<Collider>, clearance: f32, depth
         let own = loose.nodes.iter().zip(depths).enumerate().map(|(at, (node, depth))| {
             let (wanted, row) = (clearance + depth.min(2.0 * clearance), (at / loose.chains) as f32);
             let resting = wanted.min(capsule.distance(node.rest.into()));
-            resting + (wanted - resting) * ease_between(1.0, 4.0, row) * f32::from(loose.kind == Kind::Skirt)
+            resting + (wanted - resting) * ease_between(0.5, 2.5, row) * f32::from(loose.kind == Kind::Skirt)
         });
         loose.clearances.extend(own.collect::<Vec<_>>());
     }

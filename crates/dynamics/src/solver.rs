@@ -3,7 +3,7 @@
 use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3, Vec3A};
 use walla_base::Random;
 use walla_base::math::ease_between;
-use walla_crowd::{Capsule, Dials, Hanging, Kind, Loose};
+use walla_crowd::{Capsule, Contacts, Dials, Hanging, Kind, Loose};
 use walla_scene::{Air, Weather};
 
 /// There are at least this many steps a second, and twice as many for what flies.
@@ -20,6 +20,8 @@ const SPRING: f32 = 45.0;
 const WEFT: [f32; 2] = [0.9, 0.04];
 /// Folds of cloth keep this share of the gap between two chains apart.
 const THICKNESS: f32 = 0.55;
+/// The share of its depth in the field round the body that a strand is moved out by in a step.
+const FIELD: f32 = 0.03;
 /// The share of its slide over the floor that a node loses in a step.
 const FLOOR_FRICTION: f32 = 0.3;
 
@@ -67,15 +69,17 @@ pub(crate) struct Solver<'a> {
     wefts: Vec<[f32; 2]>,
     /// What holds each in its modelled shape against gravity, in the space of the first tied joint.
     preloads: Vec<Vec3A>,
-    /// Over one frame: each node's acceleration, its wind, its cloth's normal, and the capsules that it may touch.
+    /// Over one frame: each node's acceleration, its wind, and its cloth's normal.
     forces: Vec<Vec3A>,
     winds: Vec<Vec3A>,
     normals: Vec<Vec3A>,
-    near: Vec<u32>,
     /// Each link's direction, and its two numbers in the system that keeps the chains' lengths.
     links: Vec<(Vec3A, f32, f32)>,
     /// Pairs of strands that keep together, and how far apart they may get.
     tethers: Vec<(usize, usize, f32)>,
+    /// The capsules in this step.
+    capsules: Vec<Capsule>,
+    contacts: Contacts,
     /// How many steps it has taken.
     count: usize,
 }
@@ -113,7 +117,8 @@ impl<'a> Solver<'a> {
             forces: zeros(),
             winds: zeros(),
             normals: zeros(),
-            near: vec![0; count],
+            capsules: Vec::new(),
+            contacts: Contacts::default(),
             links: vec![Default::default(); count],
             count: 0,
             loose,
@@ -219,7 +224,6 @@ impl<'a> Solver<'a> {
             _ => {}
         }
         self.attract(at);
-        self.find_near(scale);
     }
 
     /// Drag alone would stream a flag out flat. What makes it flap is a wave that runs down it, so that is given.
@@ -276,25 +280,6 @@ impl<'a> Solver<'a> {
                 let distance = position.distance(point);
                 *force +=
                     (position - point) * (strength * ease_between(radius, 0.5 * radius, distance) / (distance + 0.05));
-            }
-        }
-    }
-
-    /// Notes the capsules that each node, or its link to the next, may reach during a frame.
-    fn find_near(&mut self, scale: f32) {
-        self.near.fill(0);
-        let (count, [old, new]) = (self.points.len(), &self.aims);
-        for (index, (from, to)) in old.capsules.iter().zip(&new.capsules).enumerate().take(32) {
-            let (middle, carried) = (from.toward(to, 0.5), self.pace * self.seconds);
-            let ends = [to.start - from.start, to.start + to.along - from.start - from.along];
-            let sweep = 0.5 * ends[0].distance(carried).max(ends[1].distance(carried)) + 0.012 * scale;
-            let clearances = &self.loose.clearances[index * count..][..count];
-            for at in self.loose.chains..count {
-                let own = (self.velocities[at] - self.pace) * (0.5 * self.seconds);
-                let (gap, radius) = middle.gap(self.points[at] + 0.5 * carried + own);
-                let room = radius + 2.0 * clearances[at].max(0.0) * scale + sweep + 0.5 * self.wefts[at][1];
-                self.near[at] |=
-                    u32::from(gap.length_squared() < room * room + 4.0 * room * own.abs().max_element()) << index;
             }
         }
     }
@@ -454,29 +439,17 @@ impl<'a> Solver<'a> {
     }
 
     fn collide(&mut self, share: f32, at: Moment) {
-        let (loose, count, scale) = (self.loose, self.points.len(), self.from_wearer.matrix3.x_axis.length());
-        let ([old, new], is_cloth) = (&self.aims, loose.kind.is_cloth());
-        let mut capsules = [Capsule::default(); 32];
-        capsules
-            .iter_mut()
-            .zip(old.capsules.iter().zip(&new.capsules))
-            .for_each(|(own, (a, b))| *own = a.toward(b, share));
-        for (row, chain) in (0..loose.chains).flat_map(|chain| (1..loose.rows()).map(move |row| (row, chain))) {
-            let (node, points) = (row * loose.chains + chain, &mut self.points);
-            let mut near = self.near[node];
-            while near != 0 {
-                let index = near.trailing_zeros() as usize;
-                let (capsule, clearance) = (&capsules[index], |at: usize| loose.clearances[index * count + at] * scale);
-                near &= near - 1;
-                if let Some(next) = loose.beside(row, chain).filter(|_| is_cloth) {
-                    let pushed = capsule.push_edge([points[node], points[next]], [clearance(node), clearance(next)]);
-                    pushed.into_iter().for_each(|[own, other]| (points[node], points[next]) = (own, other));
-                } else if let Some(push) = capsule.push(points[node], clearance(node)) {
-                    points[node] += push;
-                } else if !is_cloth && loose.clearances[index * count + node] > 0.0 {
-                    // A field beyond the skin turns a strand aside before it gets there.
-                    let push = capsule.push(points[node], 2.0 * clearance(node));
-                    points[node] += push.unwrap_or_default() * 0.03;
+        let (loose, [old, new], scale) = (self.loose, &self.aims, self.from_wearer.matrix3.x_axis.length());
+        self.capsules.splice(.., old.capsules.iter().zip(&new.capsules).map(|(a, b)| a.toward(b, share)));
+        loose.push_out(&self.capsules, scale, &mut self.points, &mut self.contacts);
+        // A field beyond the skin turns a strand aside before it gets there.
+        let fields = self.capsules.iter().zip(loose.clearances.chunks(loose.nodes.len()));
+        for (capsule, clearances) in fields.filter(|_| !loose.kind.is_cloth()) {
+            for (point, clearance) in self.points.iter_mut().zip(clearances).skip(loose.chains) {
+                let (gap, radius) = capsule.gap(*point);
+                let reach = radius + 2.0 * clearance * scale;
+                if *clearance > 0.0 && gap.length_squared() < reach * reach {
+                    *point += gap * (FIELD * (reach / gap.length().max(1e-6) - 1.0));
                 }
             }
         }

@@ -53,12 +53,13 @@ pub fn carriage() -> Set {
         body.block(PAINT, across, [FLOOR - 0.25, FLOOR + if side > 0.0 { 0.95 } else { 0.0 } - 0.01], [-long, long]);
         body.block(PAINT, across, [ROOF - 0.1, ROOF], [-long, long]);
         body.block(PAINT, [-wide, wide], [FLOOR - 0.25, FLOOR + 1.15], end);
+        let grab = if side < 0.0 { (-0.95, FLOOR + 1.68) } else { (0.6, FLOOR + 1.9) };
         let rail = |x: f32, y: f32| [-long, long].map(|z| (Vec3::new(x, y, z), 0.02));
-        let rails = [rail(side * 0.4 - 0.4, FLOOR + 1.85), rail(wide, FLOOR + 1.0 + 0.2 * side.max(0.0))];
+        let rails = [rail(grab.0, grab.1), rail(wide, FLOOR + 1.0 + 0.2 * side.max(0.0))];
         rails.into_iter().for_each(|[from, to]| body.bar(Finish::Gilt, from, to));
         for z in (-2..=2).map(|post| post as f32 * 0.5 * long) {
             body.block(PAINT, across, [FLOOR, ROOF], [z - 0.04, z + 0.04]);
-            let [from, to] = [FLOOR + 1.85, ROOF].map(|y| (Vec3::new(side * 0.4 - 0.4, y, z), 0.015));
+            let [from, to] = [grab.1, ROOF].map(|y| (Vec3::new(grab.0, y, z), 0.015));
             body.bar(Finish::Gilt, from, to);
         }
         for z in [-3.9, -2.7, 2.7, 3.9] {

@@ -13,12 +13,12 @@ use crate::square::mason::Mason;
 use crate::square::with_finishes;
 
 /// From the grip to the flame's root. Metres.
-const ROOT: f32 = 0.5;
+const ROOT: f32 = 0.6;
 /// Each shell's name, its height and its radius in metres, its radiance, and how many tongues it has.
 const SHELLS: [(&str, f32, f32, [f32; 3], f32); 3] = [
-    ("flame_core", 0.22, 0.04, [9.0, 5.5, 1.5], 2.0),
-    ("flame_body", 0.33, 0.056, [5.0, 1.7, 0.16], 3.0),
-    ("flame_veil", 0.45, 0.07, [2.4, 0.42, 0.025], 4.0),
+    ("flame_core", 0.22, 0.04, [5.0, 2.8, 0.6], 2.0),
+    ("flame_body", 0.33, 0.056, [2.8, 0.85, 0.06], 3.0),
+    ("flame_veil", 0.45, 0.07, [1.4, 0.22, 0.012], 4.0),
 ];
 const AROUND: u32 = 12;
 const RINGS: usize = 10;
@@ -26,8 +26,8 @@ const RINGS: usize = 10;
 /// A torch that stands along +Y with its grip at the origin. Its flame is three nested shells, `flame_*`.
 pub fn torch() -> Set {
     let mut mason = Mason::default();
-    mason.turned(Finish::Wood, 9, &[(0.0, -0.22), (0.014, -0.22), (0.019, 0.4), (0.0, 0.4)]);
-    mason.turned(Finish::Iron, 10, &[(0.018, 0.38), (0.036, 0.43), (0.043, 0.52), (0.03, 0.54), (0.0, 0.54)]);
+    mason.turned(Finish::Wood, 9, &[(0.0, -0.22), (0.014, -0.22), (0.019, 0.5), (0.0, 0.5)]);
+    mason.turned(Finish::Iron, 10, &[(0.018, 0.48), (0.036, 0.53), (0.043, 0.62), (0.03, 0.64), (0.0, 0.64)]);
     let mut set = with_finishes(vec![mason.finish("torch")]);
     for (index, (name, height, radius, light, tongues)) in SHELLS.into_iter().enumerate() {
         shell(&mut set.meshes[0], (height, radius), set.materials.len() as u32);

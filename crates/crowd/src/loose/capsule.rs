@@ -64,22 +64,4 @@ impl Capsule {
         let (gap, radius) = self.gap(point);
         gap.length() - radius
     }
-
-    /// What takes a point out to some clearance, if it is nearer.
-    #[inline]
-    pub fn push(&self, point: Vec3A, clearance: f32) -> Option<Vec3A> {
-        let (gap, radius) = self.gap(point);
-        let (squared, room) = (gap.length_squared(), (radius + clearance).max(0.0));
-        (squared < room * room).then(|| gap * (room / squared.max(1e-12).sqrt() - 1.0))
-    }
-
-    /// Takes the whole line between two points out to their clearances, so that no limb slips between them.
-    #[inline]
-    pub fn push_edge(&self, [a, b]: [Vec3A; 2], clearances: [f32; 2]) -> Option<[Vec3A; 2]> {
-        let (near, far) = (self.gap(a).0, self.gap(b).0);
-        let share = (-near.dot(far - near) / ((far - near).length_squared() + 1e-12)).clamp(0.0, 1.0);
-        let push = self.push(a.lerp(b, share), clearances[0] + (clearances[1] - clearances[0]) * share)?;
-        let push = push / (share * share + (1.0 - share) * (1.0 - share));
-        Some([a + push * (1.0 - share), b + push * share])
-    }
 }

@@ -6,7 +6,7 @@ use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 use walla_anim::Rigid;
 use walla_scene::Lamp;
 
-use super::{Capsule, Kind, Loose, Style};
+use super::{Capsule, Contacts, Kind, Loose, Style};
 
 /// How often all nodes are pushed out of all colliders in the last pass.
 const PUSHES: usize = 2;
@@ -30,6 +30,7 @@ pub struct Hanging {
     pub turn: Quat,
     moves: Vec<(Quat, Affine3A)>,
     turns: Vec<Quat>,
+    contacts: Contacts,
 }
 
 /// The rotation whose -Y is along a cloth's chain, and whose X is as near as can be to its row.
@@ -92,7 +93,7 @@ impl Loose {
         points.clear();
         points.extend(goals.iter().zip(&*strays).map(|(&goal, &stray)| goal + turn * stray));
         self.restyle(hanging, style);
-        (0..PUSHES).for_each(|_| self.push_out(hanging));
+        (0..PUSHES).for_each(|_| self.push_out(&hanging.capsules, KEPT, &mut hanging.points, &mut hanging.contacts));
         if matches!(self.kind, Kind::Hair | Kind::Tail) {
             let Hanging { rests, points, .. } = hanging;
             for (above, at) in (self.chains..points.len()).enumerate() {
@@ -143,21 +144,6 @@ impl Loose {
                 let lift = Quat::from_axis_angle(hinge, style.lift * (row as f32 / 2.0).min(1.0));
                 (new, old) = (new + lift * (*point - old) * style.scale, *point);
                 *point = middle + Quat::from_axis_angle(axis.into(), style.twist * along) * (new - middle);
-            }
-        }
-    }
-
-    fn push_out(&self, Hanging { points, capsules, .. }: &mut Hanging) {
-        for (capsule, clearances) in capsules.iter().zip(self.clearances.chunks(points.len())) {
-            let kept = |at: usize| clearances[at].min(KEPT * clearances[at]);
-            for (row, chain) in (1..self.rows()).flat_map(|row| (0..self.chains).map(move |chain| (row, chain))) {
-                let at = row * self.chains + chain;
-                points[at] = capsule.push(points[at], kept(at)).map_or(points[at], |push| points[at] + push);
-                if let Some(next) = self.beside(row, chain).filter(|_| self.kind.is_cloth())
-                    && let Some([own, other]) = capsule.push_edge([points[at], points[next]], [kept(at), kept(next)])
-                {
-                    (points[at], points[next]) = (own, other);
-                }
             }
         }
     }

@@ -3,6 +3,7 @@
 //! The crate `dynamics` makes the chains and swings them. What it leaves is how far each node strays on each frame.
 
 mod capsule;
+mod contact;
 mod hang;
 mod plan;
 mod play;
@@ -14,6 +15,7 @@ use walla_anim::{Driver, Joint, JointId, Link, Rigid};
 use walla_base::Result;
 
 pub use capsule::{Capsule, Collider};
+pub use contact::Contacts;
 pub use hang::Hanging;
 pub use plan::{Dials, Kind, LoosePlan, Magnet, Style, Styling};
 pub use strays::{Strays, Swing};

@@ -23,6 +23,7 @@ pub enum Kind {
 
 impl Kind {
     /// Whether its chains make one sheet.
+    #[inline]
     pub fn is_cloth(self) -> bool {
         matches!(self, Self::Skirt | Self::Cape | Self::Flag)
     }
@@ -152,7 +153,7 @@ impl LoosePlan {
             Kind::Hair => ([8, 5], [0.35, 0.35, 0.2, 1.0]),
             Kind::Tail => ([1, 8], [0.45, 0.35, 0.15, 1.0]),
             Kind::Flag => ([7, 13], [0.0, 0.1, 0.8, 1.0]),
-            Kind::Flame => ([4, 6], [0.0, 0.2, 0.42, -2.5]),
+            Kind::Flame => ([4, 6], [0.0, 0.2, 0.33, -2.5]),
         };
         let ([stiffness, damping, air, weight], [style, flicker]) =
             (dials.map(Keyed::constant), [0.0, 0.5].map(Keyed::constant));

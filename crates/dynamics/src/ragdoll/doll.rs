@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 use rapier3d::parry::query::distance;
 use rapier3d::prelude::{
-    ActiveHooks, ColliderBuilder, GenericJointBuilder, ImpulseJointHandle, JointAxesMask, JointAxis, MassProperties, PhysicsWorld,
-    Pose as Place, RigidBodyBuilder, RigidBodyHandle, SharedShape,
+    ActiveHooks, ColliderBuilder, GenericJointBuilder, ImpulseJointHandle, JointAxesMask, JointAxis, MassProperties,
+    PhysicsWorld, Pose as Place, RigidBodyBuilder, RigidBodyHandle, SharedShape,
 };
 use walla_anim::{Driver, Fit, Rigid};
 use walla_crowd::{Beat, Pose, Trip, Tumble, body_mask};
@@ -25,6 +25,8 @@ const LIGHTEST: f32 = 0.25;
 /// Nor does any turn more easily than if its mass were this far from its axis. With true inertias, the solver left
 /// thin bones 30° and more beyond their ranges. Metres.
 const GYRATION: f32 = 0.15;
+/// The height that lengths here are given for. Metres.
+const ADULT: f32 = 1.72;
 const FRICTION: f32 = 0.75;
 
 /// Where each bone is asked to be, in the world, and each joint's turn on its bone.
@@ -54,7 +56,9 @@ pub(super) struct Doll {
     pub touches: Vec<u32>,
     /// A bit for each bone that has no strength.
     pub limp: u32,
+    /// Its size over its body's, and over an adult's.
     pub scale: f32,
+    pub size: f32,
     pub mass: f32,
     pub tumble: Tumble,
     /// Beside the tumble's joints: each one's bone, and its turn on that.
@@ -85,12 +89,31 @@ impl Stance {
     }
 
     /// Part of the way to another, joint by joint.
-    pub fn toward(&self, other: &Self, share: f32, anatomy: &Anatomy) -> Self {
+    pub fn toward(&self, other: &Self, shares: impl Fn(usize) -> f32, anatomy: &Anatomy) -> Self {
         let mut bones: Vec<Rigid> = Vec::new();
         for (at, bone) in anatomy.bones.iter().enumerate() {
-            let [a, b] = [self, other].map(|own| if at > 0 { own.bones[bone.parent].inverse() * own.bones[at] } else { own.bones[0] });
-            let own = Rigid { rotation: a.rotation.slerp(b.rotation, share).normalize(), translation: a.translation.lerp(b.translation, share) };
+            let share = shares(at);
+            let [a, b] = [self, other]
+                .map(|own| if at > 0 { own.bones[bone.parent].inverse() * own.bones[at] } else { own.bones[0] });
+            let own = Rigid {
+                rotation: a.rotation.slerp(b.rotation, share).normalize(),
+                translation: a.translation.lerp(b.translation, share),
+            };
             bones.push(bones.get(bone.parent).map_or(own, |&parent| parent * own));
+        }
+        Self { bones, turns: Vec::new() }
+    }
+
+    /// It with its left arm straight along a way from its chest, and its right as the mirror image.
+    pub fn with_arms(&self, way: Vec3, anatomy: &Anatomy) -> Self {
+        let mut bones = self.bones.clone();
+        for (&(forearm, _), side) in anatomy.hands.iter().zip([1.0, -1.0]) {
+            let (upper, way) = (anatomy.bones[forearm].parent, way.with_x(way.x * side).normalize());
+            let [middle, own] = anatomy.bones[upper].socket.frames;
+            let turn = Quat::from_rotation_arc(middle * Vec3::Y, way) * middle * own.conjugate();
+            let elbow = Rigid::from_translation(bones[upper].inverse().point(bones[forearm].translation));
+            bones[upper].rotation = bones[anatomy.chest].rotation * turn;
+            bones[forearm] = bones[upper] * elbow;
         }
         Self { bones, turns: Vec::new() }
     }
@@ -129,6 +152,7 @@ impl Doll {
     ) -> Self {
         let look = trip.cast.look(trip.drawn, &[]);
         let scale = trip.drawn.scale * look.measure(|body| body.height) / look.member.height;
+        let size = scale * look.member.height / ADULT;
         let heaviest = anatomy.bones.iter().map(|bone| bone.solid.mass()).fold(0.0, f32::max);
         let (mut bodies, mut joints, mut shapes, mut mass) = (Vec::new(), Vec::new(), Vec::new(), 0.0);
         for (at, bone) in anatomy.bones.iter().enumerate() {
@@ -136,13 +160,19 @@ impl Doll {
             let weight = bone.solid.mass().max(LIGHTEST * heaviest) * scale.powi(3);
             let mut spread = solid.mass_properties(1.0);
             spread.set_mass(weight, true);
-            let inertia = spread.principal_inertia().max(Vec3::splat(weight * (GYRATION * scale).powi(2)));
-            let spread = MassProperties::with_principal_inertia_frame(spread.local_com, weight, inertia, spread.principal_inertia_local_frame);
-            let collider = ColliderBuilder::new(solid.clone()).translation(middle).mass_properties(spread).friction(FRICTION);
+            let inertia = spread.principal_inertia().max(Vec3::splat(weight * (GYRATION * size).powi(2)));
+            let spread = MassProperties::with_principal_inertia_frame(
+                spread.local_com,
+                weight,
+                inertia,
+                spread.principal_inertia_local_frame,
+            );
+            let collider =
+                ColliderBuilder::new(solid.clone()).translation(middle).mass_properties(spread).friction(FRICTION);
             let collider =
                 collider.user_data(((number + 1) << 8 | at) as u128).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
             let body =
-                RigidBodyBuilder::dynamic().pose(place(own)).angular_damping(0.8).soft_ccd_prediction(0.3 * scale);
+                RigidBodyBuilder::dynamic().pose(place(own)).angular_damping(0.8).soft_ccd_prediction(0.3 * size);
             let (handle, _) = world.insert(body, collider);
             let [velocity, spin] = motion([own, next.bones[at]], seconds);
             let lever = own.rotation * (solid.mass_properties(1.0).local_com + middle);
@@ -173,7 +203,7 @@ impl Doll {
         let rider =
             |joint: &walla_anim::JointId| (anatomy.owners[joint.index()].unwrap_or(0), now.turns[joint.index()]);
         let (touches, riders) = ((0..shapes.len()).map(touches).collect(), tumble.joints.iter().map(rider).collect());
-        Self { anatomy, bodies, joints, touches, limp: 0, scale, mass, tumble, riders }
+        Self { anatomy, bodies, joints, touches, limp: 0, scale, size, mass, tumble, riders }
     }
 
     /// A bit for each bone of a part of the body.
@@ -193,7 +223,7 @@ impl Doll {
     pub fn push(&self, world: &mut PhysicsWorld, velocity: Vec3, struck: usize) {
         let from = self.bone(world, struck).translation;
         let shares: Vec<f32> = (0..self.bodies.len())
-            .map(|at| 1.0 / (1.0 + (self.bone(world, at).translation.distance(from) / (0.6 * self.scale)).powi(2)))
+            .map(|at| 1.0 / (1.0 + (self.bone(world, at).translation.distance(from) / (0.6 * self.size)).powi(2)))
             .collect();
         let mean: f32 =
             self.bodies.iter().zip(&shares).map(|(&own, share)| world.bodies[own].mass() * share).sum::<f32>()
@@ -288,17 +318,6 @@ impl Doll {
         let Tumble { hips, turns, joints, .. } = &mut self.tumble;
         hips.extend(hips.last().map(|last| (beat, last.1)));
         turns.extend_from_within(turns.len() - joints.len()..);
-    }
-
-    /// How far the solver has let any joint beyond its range. Radians.
-    pub fn strain(&self, world: &PhysicsWorld) -> f32 {
-        let beyond = |(at, (_, socket)): (usize, &(_, Socket))| {
-            let turn = socket.turn([self.anatomy.bones[at].parent, at].map(|own| self.bone(world, own).rotation));
-            let e = Socket::angles(turn).abs() - socket.range;
- if e.max_element() > 0.15 && std::env::var("DBG").is_ok() { eprintln!("DBG {} {at} {:.0?}", self.tumble.hips.len(), e.to_array().map(f32::to_degrees)); }
- e.max_element()
-        };
-        (1..).zip(&self.joints).map(beyond).fold(0.0, f32::max)
     }
 }
 

@@ -10,6 +10,7 @@ use walla_base::math::{ease_between, heading_of, plan};
 use walla_crowd::{Beat, Clock, Plight, Pose, Ragdoll, Report, Trip};
 use walla_scene::Weather;
 
+use super::anatomy::Anatomy;
 use super::doll::{Doll, Effort, Stance};
 
 /// Someone whose pelvis is this far from where their clips have it has lost their feet. Metres, for an adult.
@@ -21,11 +22,11 @@ const SPEEDS: [f32; 2] = [0.9, 0.2];
 /// Once it has landed, its strength is gone in this long. Seconds.
 const FAINTING: f32 = 0.8;
 /// Rolling onto its front takes this long. Seconds.
-const ROLLING: f32 = 1.7;
+const ROLLING: f32 = 2.2;
 /// Nobody gets up on a floor whose normal has less than this for its upward part.
 const LEVEL: f32 = 0.9;
 /// A hand reaches this far from its shoulder, takes so many seconds over that, and lets go once it is dragged that far.
-const REACH: (f32, f32, f32) = (0.62, 0.8, 0.22);
+const REACH: (f32, f32, f32) = (0.66, 0.8, 0.22);
 
 /// A hand on something.
 struct Hold {
@@ -77,6 +78,25 @@ fn floor(world: &PhysicsWorld, point: Vec3, depth: f32) -> Option<(Vec3, f32)> {
     Some((point - Vec3::Y * hit.time_of_impact, hit.normal.y.abs()))
 }
 
+/// How someone lies a share of the way through rolling onto their front. Their arms go to their sides, or one would be
+/// pinned under them, and then sweep out over the floor.
+fn rolled([lay, prone]: [&Stance; 2], share: f32, anatomy: &Anatomy) -> Stance {
+    let is_arm = |at: usize| anatomy.hands.iter().any(|hand| at == hand.0 || at == anatomy.bones[hand.0].parent);
+    let during = |arms: [f32; 2], rest: [f32; 2]| {
+        move |at: usize| {
+            if is_arm(at) { ease_between(arms[0], arms[1], share) } else { ease_between(rest[0], rest[1], share) }
+        }
+    };
+    let [down, out] =
+        [Vec3::new(0.12, -1.0, -0.05), Vec3::new(1.0, -0.1, -0.1)].map(|way| prone.with_arms(way, anatomy));
+    let over = lay.toward(&down, during([0.0, 0.25], [0.1, 0.6]), anatomy);
+    over.toward(&out, during([0.52, 0.78], [0.6, 0.7]), anatomy).toward(
+        prone,
+        during([0.68, 0.93], [0.6, 0.7]),
+        anatomy,
+    )
+}
+
 impl Life {
     pub fn new(doll: Doll, trip: &Trip, stances: [Stance; 2], beat: Beat) -> Self {
         let prone = trip.cast.motion.find(Ragdoll::GET_UP).map(|clip| {
@@ -97,7 +117,10 @@ impl Life {
             landed,
             still,
             lies,
-            prone, spot, lay, holds,
+            prone,
+            spot,
+            lay,
+            holds,
             stances,
             is_removed,
         }
@@ -130,9 +153,9 @@ impl Life {
         let ((forearm, palm), doll) = (self.doll.anatomy.hands[side], &mut self.doll);
         let (shoulder, palm) = (doll.bone(world, doll.anatomy.bones[forearm].parent).translation, palm * doll.scale);
         let chest = doll.bone(world, doll.anatomy.chest).rotation;
-        let near = shoulder + chest * Vec3::new([0.1, -0.1][side], 0.2, 0.25) * doll.scale;
-        let found = world.project_point(near, REACH.0 * doll.scale, true, QueryFilter::exclude_dynamic());
-        let found = found.filter(|own| own.1.point.distance(shoulder) < REACH.0 * doll.scale);
+        let near = shoulder + chest * Vec3::new([0.1, -0.1][side], 0.2, 0.25) * doll.size;
+        let found = world.project_point(near, REACH.0 * doll.size, true, QueryFilter::exclude_dynamic());
+        let found = found.filter(|own| own.1.point.distance(shoulder) < REACH.0 * doll.size);
         let found = found.and_then(|(collider, own)| Some((world.colliders[collider].parent()?, own.point)));
         let (body, point) = found.unwrap_or((anchor, doll.bone(world, forearm).point(palm)));
         let point = world.bodies[body].position().inverse_transform_point(point);
@@ -165,7 +188,7 @@ impl Life {
                 .point(palm * self.doll.scale)
                 .distance(world.bodies[body].position().transform_point(point));
             if most == 0.0
-                || age > 1.5 * REACH.1 && gap > REACH.2 * self.doll.scale
+                || age > 1.5 * REACH.1 && gap > REACH.2 * self.doll.size
                 || self.lies.is_some_and(|it| self.still > it)
             {
                 self.let_go(world, side, beat);
@@ -204,9 +227,10 @@ impl Life {
             (Plight::Rolling, Some(prone)) => {
                 let spot = Rigid { rotation: Quat::from_rotation_y(self.spot.1), translation: self.spot.0 };
                 let (prone, anatomy) = (prone.moved(spot), &self.doll.anatomy);
-                let turned = |age: f32| self.lay.toward(&prone, ease_between(0.0, 0.85 * ROLLING, age), anatomy);
-                self.stances = [0, 1].map(|end| turned(age - frame.seconds * (1 - end) as f32).moved(frame.spaces[end]));
-                let share = ease_between(0.0, 0.2 * ROLLING, age);
+                let turned = |age: f32| rolled([&self.lay, &prone], age / ROLLING, anatomy);
+                self.stances =
+                    [0, 1].map(|end| turned(age - frame.seconds * (1 - end) as f32).moved(frame.spaces[end]));
+                let share = ease_between(0.0, 0.15 * ROLLING, age);
                 Effort { strength: 0.5 * share, balance: share, most: 14.0 * share, support: support * (0.7 * share) }
             }
             (Plight::Down, _) => Effort {
@@ -253,7 +277,7 @@ impl Life {
         }
         self.doll.record(world, beat, space);
         let (size, [pelvis, head]) =
-            (self.doll.scale, [0, self.doll.anatomy.head].map(|at| self.doll.bone(world, at).translation));
+            (self.doll.size, [0, self.doll.anatomy.head].map(|at| self.doll.bone(world, at).translation));
         let velocity = (space.point(pelvis) - before) / frame.seconds;
         let under = floor(world, pelvis, 50.0);
         if self.plight != Plight::Rolling {

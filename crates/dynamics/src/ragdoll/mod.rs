@@ -52,7 +52,6 @@ pub struct World {
     tumbles: Vec<Tumble>,
     /// The beat that it has reached, unless it has had nobody to move since.
     beat: Option<Beat>,
-    strain: f32,
 }
 
 /// Tells which bones of one doll collide.
@@ -102,13 +101,8 @@ impl World {
             (body, prop.path.clone())
         };
         let (props, clock) = (props.iter().map(&mut prop).collect(), Clock::new(weather.rate, weather.frames.first));
-        let (anatomies, lives, places, tumbles, beat, strain) = Default::default();
-        Self { world, clock, weather: weather.clone(), ground, props, anatomies, lives, places, tumbles, beat, strain }
-    }
-
-    /// The furthest that the solver has let any joint beyond its range, before that was held back. Radians.
-    pub fn strain(&self) -> f32 {
-        self.strain
+        let (anatomies, lives, places, tumbles, beat) = Default::default();
+        Self { world, clock, weather: weather.clone(), ground, props, anatomies, lives, places, tumbles, beat }
     }
 
     fn space(&self, deck: Option<usize>, beat: Beat) -> Rigid {
@@ -172,7 +166,6 @@ impl World {
         for (at, own) in lives.iter_mut().enumerate() {
             let Some(life) = own else { continue };
             reports.push(life.review(world, frame(at)));
-            self.strain = self.strain.max(if life.is_removed { 0.0 } else { life.doll.strain(world) });
             if let Some(mut life) = own.take_if(|life| life.is_over(&clock, to)) {
                 life.remove(world, to);
                 self.places.retain(|_, place| *place != at);

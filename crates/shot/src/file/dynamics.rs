@@ -21,7 +21,7 @@ tables! {
         pub chains: Maybe<usize>,
         /// How many joints each has. Default: 9 for a skirt, 10, 5, its own, 13 and 6 for the others.
         pub joints: Maybe<usize>,
-        /// The share of the body's height under which it is loose. Default: at the hips, the shoulders or the ears.
+        /// The share of the body's height under which it is loose. Default: at the waist, the shoulders or the ears.
         pub from: Maybe<f32>,
         /// The side of a flag or a flame that is held, such as `"Y"` for a hanging banner. Default: that at its pole.
         pub edge: Maybe<String>,

@@ -12,7 +12,7 @@ use super::{Piece, tube};
 use crate::color::material;
 use crate::sculpt::field::{left, meet, rod};
 use crate::sculpt::surface::{Paint, Stuff, Surface};
-use crate::spline::mix;
+use crate::spline::{mix, shares};
 
 const SEAT: Vec3 = Vec3::new(0.0, 1.55, 0.12);
 /// The tread of the left stirrup.
@@ -148,19 +148,12 @@ fn staff(name: &str, (top, length): (f32, f32), edges: impl Fn(f32) -> [f32; 2],
     let upright = |path: &[(f32, f32)]| path.iter().map(|&(y, radius)| (Vec3::Y * y, radius)).collect::<Vec<_>>();
     let mut all = tube(&upright(&[(-0.85, 0.014), (0.0, 0.017), (top - 0.26, 0.013)]), 6, Stuff::Leather);
     all.add(tube(&upright(&[(top - 0.27, 0.014), (top - 0.19, 0.026), (top, 0.002)]), 4, Stuff::Metal));
-    let ring = |at: u8| {
-        let along = f32::from(at) / 10.0;
-        let ([high, low], ripple) = (edges(along), |lag: f32| 0.07 * length * along * libm::sinf(10.0 * along + lag));
-        let corner = |x: f32, y: f32| Vec3::new(x, y, -along * length);
-        let middle = high.midpoint(low);
-        vec![
-            corner(ripple(0.0), high),
-            corner(ripple(0.6) + 0.004, middle),
-            corner(ripple(1.2), low),
-            corner(ripple(0.6) - 0.004, middle),
-        ]
+    let row = |along: f32| {
+        let ([high, low], ripple) =
+            (edges(along), |down: f32| 0.05 * length * along * libm::sinf(10.0 * along + 1.2 * down));
+        shares(12).map(|down| Vec3::new(ripple(down), mix(high, low, down), -along * length)).collect()
     };
-    all.add(Surface::loft(&(0..=10).map(ring).collect::<Vec<_>>(), |_| Stuff::Cloth.into()));
+    all.add(Surface::sheet(&shares(24).map(row).collect::<Vec<_>>(), false, |_, _| Stuff::Cloth.into()));
     let (mut mesh, _): (Mesh, _) = all.into_mesh(name);
     mesh.pieces.iter_mut().for_each(|piece| piece.material -= Stuff::Leather as u32);
     let steel = Material { metallic: 1.0, ..material("steel", 0xc4c4c0, 0.3) };

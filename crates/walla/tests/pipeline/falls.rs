@@ -112,8 +112,14 @@ fn a_hazard_strikes_those_who_never_notice_it() {
 fn passengers_sway_under_gentle_braking_and_fall_under_hard() {
     let ride = |name: &str, stop: i32| {
         // It goes at 8 m/s, and brakes evenly from frame 20.
-        let gone = |frame: i32| f64::from(frame.min(stop) - 20) / 3.0 - f64::from(frame.clamp(20, stop) - 20).powi(2) / f64::from(6 * (stop - 20));
-        let keys = format!("[{}]", (-40..=stop + 2).map(|at| format!("[{at}, [0, 0, {:.4}]]", gone(at))).collect::<Vec<_>>().join(", "));
+        let gone = |frame: i32| {
+            f64::from(frame.min(stop) - 20) / 3.0
+                - f64::from(frame.clamp(20, stop) - 20).powi(2) / f64::from(6 * (stop - 20))
+        };
+        let keys = format!(
+            "[{}]",
+            (-40..=stop + 2).map(|at| format!("[{at}, [0, 0, {:.4}]]", gone(at))).collect::<Vec<_>>().join(", ")
+        );
         let prop = format!(
             "[[prop]]\nname = 'car'\nmesh = 'stock:carriage'\nrole = 'platform'\nposition = {{ keys = {keys} }}"
         );
