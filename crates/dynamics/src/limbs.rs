@@ -116,7 +116,7 @@ impl<'a> Limbs<'a> {
         let head = fit.neck.last().map(|&head| self.lump(head, Vec3::Y, &self.skin_of(head, &[])));
         let neck = fit.neck.windows(2).map(|pair| self.bone(pair[0], pair[1]));
         match kind {
-            Kind::Skirt => legs.chain(feet).collect(),
+            Kind::Skirt => trunk.take(1).chain(legs).chain(feet).collect(),
             Kind::Cape => legs.chain(trunk).chain(arms).chain(forearms).collect(),
             Kind::Hair => trunk.rev().take(3).chain(neck).chain(head).chain(arms).collect(),
             Kind::Tail => legs.take(4).chain(trunk.take(1)).collect(),

@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 use walla_anim::JointId;
 use walla_base::math::ease_between;
 use walla_base::{Diagnostic, Diagnostics, Result};
-use walla_crowd::{Cast, Collider, Kind, Loose, LoosePlan, Member, Node};
+use walla_crowd::{Cast, Kind, Loose, LoosePlan, Member, Node};
 use walla_geom::{Material, Mesh};
 use walla_rig::{Body, Skin};
 
@@ -71,7 +71,23 @@ pub(crate) fn bare((plan, kind): (usize, Kind), pattern: &Pattern, rests: &[Vec3
     loose
 }
 
-fn on_body(piece: &mut Piece, plan: &LoosePlan, (member, skin): (&Member, &Skin), limbs: &Limbs) -> Option<Pattern> {
+/// The level down to which most of the garments that are worn over a part cover it. What swung there would show through them.
+fn hems(body: &Body, part: usize) -> f32 {
+    let (own, mesh) = (&body.parts()[part], body.parts()[part].source());
+    let hem = |over: usize| {
+        let covered = mesh.corners().zip(own.hidden(0, &[over])).filter(|own| own.1);
+        covered.flat_map(|own| own.0).map(|point| point.y).reduce(f32::min)
+    };
+    let all = own.coverers(&(0..body.parts().len()).collect::<Vec<_>>()).into_iter().filter_map(hem);
+    walla_base::series::quantile(all, 0.5).map_or(f32::MAX, |y| y - 0.01)
+}
+
+fn on_body(
+    piece: &mut Piece,
+    plan: &LoosePlan,
+    (member, part, skin): (&Member, usize, &Skin),
+    limbs: &Limbs,
+) -> Option<Pattern> {
     let (fit, place) = (&member.fit, |joint: JointId| limbs.places[joint.index()]);
     let level = |usual: f32| plan.from.map_or(usual, |share| share * member.height);
     let sleeves: Vec<_> = fit.arms.iter().map(|arm| arm.joints[usize::from(plan.kind == Kind::Cape)]).collect();
@@ -82,7 +98,9 @@ fn on_body(piece: &mut Piece, plan: &LoosePlan, (member, skin): (&Member, &Skin)
     let (top, neck) = (piece.middle().y + piece.extent(Vec3::Y)[1], fit.neck.first().map_or(hips, |&own| place(own)));
     let round = |y: f32| piece.round(plan.grid, hips.with_y(y.min(top)), Vec3::NEG_Y, 0.0);
     match plan.kind {
-        Kind::Skirt => round(level(hips.y + 0.08 * member.height)),
+        Kind::Skirt => {
+            round(level(hems(&member.body, part).max(hips.y - 0.02 * member.height).min(hips.y + 0.08 * member.height)))
+        }
         Kind::Cape => round(level(neck.y - 0.05 * member.height)),
         _ => {
             let ears = fit.neck.last().filter(|_| fit.creature.is_none());
@@ -115,17 +133,18 @@ fn tie(loose: &mut Loose, piece: &Piece, (skin, rests): (&Skin, &[Vec3])) {
     loose.tied = tied;
 }
 
-/// Near its roots, and all along a strand, a node keeps only as far from a collider as it rests.
-fn keep_clear(loose: &mut Loose, colliders: Vec<Collider>, clearance: f32, depths: &[f32]) {
-    for capsule in colliders.iter().map(|collider| collider.placed(walla_anim::Rigid::IDENTITY)) {
-        let own = loose.nodes.iter().zip(depths).enumerate().map(|(at, (node, depth))| {
-            let (wanted, row) = (clearance + depth.min(2.0 * clearance), (at / loose.chains) as f32);
+/// A node keeps only as far from a collider as it rests, so that nothing puffs out as it starts to swing. Only a skirt
+/// takes its whole clearance, under the hips, where no top is worn over it.
+fn keep_clear(loose: &mut Loose, (member, limbs): (&Member, &Limbs), clearance: f32, depths: &[f32]) {
+    let hips = member.fit.legs.first().map_or(0.0, |leg| limbs.places[leg.thigh.index()].y);
+    loose.colliders = limbs.colliders(loose.kind);
+    for capsule in loose.colliders.iter().map(|collider| collider.placed(walla_anim::Rigid::IDENTITY)) {
+        loose.clearances.extend(loose.nodes.iter().zip(depths).map(|(node, depth)| {
+            let (wanted, under) = (clearance + depth.min(2.0 * clearance), (hips - node.rest.y) / member.height);
             let resting = wanted.min(capsule.distance(node.rest.into()));
-            resting + (wanted - resting) * ease_between(0.5, 2.5, row) * f32::from(loose.kind == Kind::Skirt)
-        });
-        loose.clearances.extend(own.collect::<Vec<_>>());
+            resting + (wanted - resting) * ease_between(0.02, 0.08, under) * f32::from(loose.kind == Kind::Skirt)
+        }));
     }
-    loose.colliders = colliders;
 }
 
 fn reweighed(skin: &Skin, pattern: &Pattern, first_joint: usize) -> Skin {
@@ -162,7 +181,7 @@ fn tail(member: &Member, (index, plan): (usize, &LoosePlan), first: JointId, lim
     let others = skeleton.ids().filter(|joint| is_own(joint) && !joints.contains(joint));
     loose.riders = others.filter_map(|joint| Some((joint, owners[joint.index()]?))).collect();
     loose.tied = joints;
-    keep_clear(&mut loose, limbs.colliders(Kind::Tail), plan.clearance, &pattern.depths);
+    keep_clear(&mut loose, (member, limbs), plan.clearance, &pattern.depths);
     loose
 }
 
@@ -181,7 +200,7 @@ fn rig_part(
         let head = &members[holder_at];
         let pattern = match plan.kind.flies() {
             true => flying(&piece, plan, &rest_of_mesh),
-            false => on_body(&mut piece, plan, (head, &skin), &Limbs::new(head, |_| false)),
+            false => on_body(&mut piece, plan, (head, part, &skin), &Limbs::new(head, |_| false)),
         };
         let Some(pattern) = pattern else { continue };
         let (first_joint, old) = (head.body.skeleton.len(), skin.clone());
@@ -200,8 +219,8 @@ fn rig_part(
             let mut loose = Loose { part: Some(own), ..bare((index, plan.kind), &pattern, &rests, first_joint) };
             tie(&mut loose, &piece, (&old, &pattern.nodes));
             let is_whole = rest_of_mesh.is_empty();
-            let colliders = Limbs::new(member, |other| other != own || !is_whole).colliders(plan.kind);
-            keep_clear(&mut loose, colliders, plan.clearance, &pattern.depths);
+            let limbs = Limbs::new(member, |other| other != own || !is_whole);
+            keep_clear(&mut loose, (member, &limbs), plan.clearance, &pattern.depths);
             let joint = |(at, node): (usize, &Node)| {
                 let (chain, row, root) =
                     (at % loose.chains, at / loose.chains, loose.tied[usize::from(node.ties[0].0)]);
@@ -210,7 +229,7 @@ fn rig_part(
             };
             member.add_loose_joints(loose.nodes.iter().enumerate().map(joint).collect())?;
             member.body.reweigh(own, &skin);
-            let level = loose.middle(1).y;
+            let level = loose.middle(2).y.midpoint(loose.middle(3.min(loose.rows() - 1)).y);
             member.body.uncover(own, |point| point.y < level && !plan.kind.flies());
             member.loose.push(loose);
         }

@@ -62,7 +62,8 @@ pub fn swing(crowd: &Crowd, (agent, is_near): (AgentId, bool), plans: &[LoosePla
         look.loose().filter(|own| own.1.plan < plans.len() && (is_near || own.1.kind.flies())).collect();
     let (group, mut pose, mut hanging) = (roster.group(agent), Pose::default(), Hanging::default());
     let random = Roster::random(roster.seed, &group.name, agent.0 - group.agents.start).named("swing");
-    let (mut solvers, mut strays) = (Vec::<Solver>::new(), vec![Vec::new(); things.len()]);
+    let room = |own: &(usize, &walla_crowd::Loose)| Vec::with_capacity(own.1.nodes.len() * frames.count() as usize);
+    let (mut solvers, mut strays) = (Vec::<Solver>::new(), things.iter().map(room).collect::<Vec<_>>());
     for frame in frames.iter().map(f64::from).take_while(|_| !things.is_empty()) {
         let (time, air) = (weather.rate.time(frame), weather.at(frame));
         crowd.stiff_pose(agent, time, &mut pose);

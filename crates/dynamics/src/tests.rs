@@ -101,11 +101,11 @@ fn a_chain_that_is_pulled_by_its_end_hangs_in_a_catenary() {
     const LINKS: usize = 20;
     let (loose, mut plan) =
         (thing(Kind::Hair, 1, (0..=LINKS).map(|at| Vec3::X * at as f32 / LINKS as f32).collect()), limp(Kind::Hair));
-    // Magnets that reach only the last node hold it up, wherever they leave it.
-    let [strength, radius] = [20.0, 0.08].map(Keyed::constant);
-    let position = Keyed::new(vec![(0.0, Vec3::X * 1.03), (200.0, Vec3::X * 0.9)]).unwrap();
+    // A magnet that reaches only the last node holds that up.
+    let [strength, radius] = [20.0, 0.05].map(Keyed::constant);
+    let position = Keyed::new(vec![(0.0, Vec3::X), (100.0, Vec3::X * 0.85)]).unwrap();
     plan.dials.magnets = vec![Magnet { position, is_carried: false, strength, radius }];
-    (plan.dials.damping, plan.dials.weight) = (Keyed::constant(0.6), Keyed::constant(0.2));
+    (plan.dials.damping, plan.dials.weight) = (Keyed::constant(0.6), Keyed::constant(0.1));
     let nodes = swung(&loose, &plan, &calm(), 500, |_| DAffine3::IDENTITY).swap_remove(499);
     // The closed form through the root and a node that is beyond the magnet's reach.
     let (free, links) = (&nodes[..=LINKS - 3], (LINKS - 3) as f32 / LINKS as f32);

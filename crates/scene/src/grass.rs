@@ -327,3 +327,82 @@ impl Painting {
         self.pixels[(pixel.y * self.size.x + pixel.x) as usize]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use walla_base::{FrameRange, FrameRate};
+    use walla_geom::Shape;
+
+    use super::*;
+
+    fn sown(density: f32, painting: Option<Painting>) -> Grass {
+        let (name, shape, heights) = (String::new(), Shape::Box([Vec3::ZERO, Vec3::new(4.0, 0.0, 4.0)]), [-9.0, 9.0]);
+        let sowing = Sowing {
+            name: name.clone(),
+            region: Region { name, shape, heights },
+            blades: 400.0,
+            density,
+            height: Spread::exactly(0.4),
+            width: 0.01,
+            color: Vec3::ONE,
+            ramp: vec![Vec3::ONE],
+            stiffness: Keyed::constant(0.5),
+            growth: Keyed::constant(1.0),
+            time: None,
+            recovery: 1.0,
+            random: Random::new(1),
+        };
+        let weather = Weather::calm(FrameRate::FILM, FrameRange { first: 0, last: 99 });
+        Grass::new(sowing, painting, Arc::new(Ground::new(None)), &weather).unwrap()
+    }
+
+    fn all(grass: &Grass, frame: f64) -> Vec<(Blade, Vec3)> {
+        let (air, count) = (grass.air(frame), grass.blades_in_patch());
+        let of = |patch| grass.blades(patch, count, (frame, &air)).map(move |own| (own, grass.color(patch, own.index)));
+        (0..grass.patch_count()).flat_map(of).collect()
+    }
+
+    #[test]
+    fn thinner_grass_has_the_same_blades() {
+        let [full, thin] = [1.0, 0.1].map(|density| all(&sown(density, None), 0.0));
+        assert!((full.len() as f32 / 6400.0 - 1.0).abs() < 0.03 && (thin.len() as f32 / 640.0 - 1.0).abs() < 0.1);
+        let is_same =
+            |a: &(Blade, Vec3), b: &(Blade, Vec3)| (a.0.root, a.0.rotation, a.1) == (b.0.root, b.0.rotation, b.1);
+        assert!(thin.iter().all(|own| full.iter().any(|other| is_same(own, other))));
+    }
+
+    #[test]
+    fn grass_leans_away_from_a_tread_and_rises_again() {
+        let (mut grass, position) = (sown(1.0, None), Vec3::new(2.0, 0.0, 2.0));
+        grass.tread(Tread { frame: 20.0, position, velocity: Vec2::ZERO, radius: 0.5 });
+        let outward = |frame: f64| {
+            let near =
+                all(&grass, frame).into_iter().filter(|own| (0.1..0.25).contains(&own.0.root.distance(position)));
+            near.map(|(own, _)| (own.rotation * Vec3::Y).dot((own.root - position).normalize())).fold(1.0, f32::min)
+        };
+        assert!(outward(20.0) > 0.7 && outward(0.0) < 0.0 && outward(60.0) == outward(0.0));
+    }
+
+    #[test]
+    fn a_painting_from_above_and_one_from_a_camera_overhead_agree() {
+        let camera = crate::Camera::level(
+            Keyed::constant(Vec3::new(2.0, 4.0, 2.001)),
+            Keyed::constant(Vec3::new(2.0, 0.0, 2.0)),
+            Keyed::constant(36.0),
+        );
+        for projection in [Projection::Above, Projection::Camera(camera.view(0.0), [100, 100])] {
+            let painting =
+                Painting { size: UVec2::splat(2), pixels: [Vec3::X, Vec3::Y, Vec3::Z, Vec3::ZERO].into(), projection };
+            for (blade, color) in all(&sown(0.1, Some(painting)), 0.0)
+                .into_iter()
+                .filter(|own| (plan(own.0.root) - 2.0).abs().min_element() > 0.01)
+            {
+                let (right, front) = (blade.root.x > 2.0, blade.root.z > 2.0);
+                assert_eq!(
+                    color.cmpgt(Vec3::ZERO),
+                    glam::BVec3::new(!right && !front, right && !front, front && !right)
+                );
+            }
+        }
+    }
+}

@@ -279,7 +279,7 @@ impl Simulation<'_> {
             falls.fallen.insert(agent, Fallen { plight: Plight::Standing, build, root: (place, root.1), thrown });
             let mut ragdoll = direction.ragdoll.clone().unwrap_or_else(|| Ragdoll::limp(self.direction.rate));
             let side = if walker.random.named("thrown").unit() < 0.5 { 1.0 } else { -1.0 };
-            ragdoll.push += glam::Quat::from_rotation_y(root.1) * Vec3::new(1.9 * side, 1.6, 0.3);
+            ragdoll.push += glam::Quat::from_rotation_y(root.1) * Vec3::new(1.9 * side, 0.9, 0.3);
             ragdoll.balance = walla_base::Keyed::constant(0.0);
             trips.push((agent, ragdoll, None));
         }

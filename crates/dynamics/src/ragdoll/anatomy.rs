@@ -8,7 +8,7 @@ use walla_crowd::Member;
 use crate::limbs::Limbs;
 
 /// A box holds all but this share of the skin on each side.
-const LEFT_OUT: f32 = 0.02;
+const LEFT_OUT: f32 = 0.002;
 /// Flesh, in kilograms a cubic metre.
 const DENSITY: f32 = 1000.0;
 

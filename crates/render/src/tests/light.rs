@@ -4,7 +4,10 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use walla_base::{Random, simd};
 
+use walla_scene::{Glow, Lamp, Prop, PropPath, PropRole};
+
 use super::*;
+use crate::WithProps;
 use crate::bsdf::Bsdf;
 use crate::lanes::{LANES, Lanes, Lanes3, Vectors, splat};
 
@@ -125,5 +128,35 @@ fn directions_are_drawn_with_the_density_that_is_claimed() {
         let (statistic, freedom) = dispatch!(level, simd => chi_square(simd, roughness, metallic, cosine));
         let limit = freedom + 4.0 * (2.0 * freedom).sqrt();
         assert!(freedom > 50.0 && statistic < limit, "{name} {roughness} {metallic}: {statistic} for {freedom}");
+    }
+}
+
+#[test]
+fn lamps_give_their_irradiance_and_only_what_is_before_them_casts_a_shadow() {
+    let lamp =
+        |x: f32, light: f32| Lamp { position: Vec3::new(x, 2.0, 0.0), radius: 0.01, light: Vec3::splat(light * PI) };
+    let white = Material { roughness: 1.0, ..grey(1.0) };
+    let lit = |cards: &[Vec3]| {
+        let mut set = floor(white.clone());
+        set.meshes.extend(cards.iter().map(|&middle| card(middle, Vec3::X * 0.3, Vec3::NEG_Z * 0.3, 0)));
+        let (glows, bounds) =
+            ([lamp(0.0, 4.0), lamp(2.0, 8.0)].map(|own| Glow::through(&[(0.0, own)]).unwrap()).into(), Aabb::EMPTY);
+        let (name, role, path) = (String::new(), PropRole::Scenery, PropPath::along(Keyed::constant(Vec3::ZERO)));
+        let (props, none) =
+            ([Prop { name, role, set: Set::default(), bounds, path, bending: None, glows }], Balls::none());
+        let (figures, view) =
+            (WithProps::new(&none, &props, FrameRate::FILM), camera(Vec3::new(0.0, 0.9, 0.01), Vec3::ZERO, 0.05));
+        let settings = RenderSettings { bounces: 0, ..raw(8, 256) };
+        mean(
+            &Renderer::new(Some(&set), &figures)
+                .unwrap()
+                .frame(&view, &even_sky(0.0), 0.0, FrameRate::FILM, &settings)
+                .unwrap(),
+        )
+        .x
+    };
+    let slanted = 0.5f32.sqrt();
+    for (cards, wanted) in [(&[][..], 1.0 + slanted), (&[Vec3::Y * 3.0], 1.0 + slanted), (&[Vec3::Y], slanted)] {
+        assert!((lit(cards) / wanted - 1.0).abs() < 0.03, "{cards:?}: {}", lit(cards));
     }
 }

@@ -43,11 +43,11 @@ impl Gesture {
     }
 }
 
-/// Arms that are held out throughout, by degrees forward, outward and at the elbow.
-pub fn poised(arms: [[f32; 3]; 2]) -> Acting {
-    let held = |angles: [f32; 3]| {
-        let [forward, out, elbow] = angles.map(|angle| vec![(0.0, angle)]);
-        Gesture { forward, out, elbow, ..Gesture::default() }
+/// Arms that are held out throughout, by degrees forward, outward, of twist and at the elbow.
+pub fn poised(arms: [[f32; 4]; 2]) -> Acting {
+    let held = |angles: [f32; 4]| {
+        let [forward, out, twist, elbow] = angles.map(|angle| vec![(0.0, angle)]);
+        Gesture { forward, out, twist, elbow, ..Gesture::default() }
     };
     Acting { arms: arms.map(held), nod: vec![(0.0, -5.0)], ..Acting::default() }
 }

@@ -44,11 +44,15 @@ pub fn clips() -> Character {
 /// holds a pole or a torch upright.
 pub fn pageant() -> Character {
     let frame = Frame::performer();
-    let waltz =
-        Script { acting: acting::poised([[22.0, 48.0, 35.0], [30.0, 22.0, 50.0]]), ..cycle("waltz", 0.8, 95.0) };
-    let twirl =
-        Script { acting: acting::poised([[8.0, 62.0, 8.0], [15.0, 105.0, 30.0]]), ..cycle("twirl", 0.45, 210.0) };
-    let bear = standing("bear", 96, acting::poised([[0.0; 3], [46.0, 16.0, 58.0]]));
+    let waltz = Script {
+        acting: acting::poised([[22.0, 48.0, 0.0, 35.0], [30.0, 22.0, 0.0, 50.0]]),
+        ..cycle("waltz", 0.8, 95.0)
+    };
+    let twirl = Script {
+        acting: acting::poised([[8.0, 62.0, 0.0, 8.0], [15.0, 105.0, 0.0, 30.0]]),
+        ..cycle("twirl", 0.45, 210.0)
+    };
+    let bear = standing("bear", 96, acting::poised([[0.0; 4], [44.0, 4.0, 26.0, 56.0]]));
     Character {
         name: "pageant".to_owned(),
         skeleton: frame.skeleton(),

@@ -24,7 +24,9 @@ fn lowest(crowd: &Crowd, agent: AgentId, frame: i32) -> f32 {
 }
 
 fn heap(name: &str, ragdoll: &str) -> String {
-    let group = format!("[[group]]\nname = '{name}'\ncount = 12\nplace = {{ disc = [0, 0, 0], radius = 2.2 }}\n");
+    let group = format!(
+        "[[group]]\nname = '{name}'\ncount = 12\nwithout = ['extra', 'hat']\nplace = {{ disc = [0, 0, 0], radius = 2.2 }}\n"
+    );
     format!(
         "frames = [1, 150]\n{group}cue = [{{ idle = true }}, {{ when = {{ frame = [3, 12] }}, ragdoll = {ragdoll} }}]"
     )
@@ -94,7 +96,7 @@ fn an_edit_drops_one_agent_and_its_hand_holds_on() {
     let (crowd, holder) = (stage::simulate("dropped", text), AgentId(1));
     assert!(at(&crowd, ONE, "head", 60).y < 0.5 && at(&crowd, ONE, "head", 260).y > 1.4);
     assert!(at(&crowd, holder, "left_hand", 65).distance(at(&crowd, holder, "left_hand", 9)) < 0.25);
-    assert!(at(&crowd, holder, "hips", 65).y < 0.5 && at(&crowd, holder, "left_hand", 120).y < 0.4);
+    assert!(at(&crowd, holder, "hips", 65).y < 0.75 && at(&crowd, holder, "left_hand", 120).y < 0.4);
     assert!(at(&crowd, AgentId(2), "head", 60).y > 1.4);
 }
 

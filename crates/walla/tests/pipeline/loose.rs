@@ -108,3 +108,16 @@ fn a_name_that_fits_nothing_is_an_error_with_a_hint() {
         stage::open(&stage::write("misspelt_skirt.toml", &text), &[]).unwrap().simulate().unwrap_err().to_string();
     assert!(error.contains("can hang loose") && error.contains("legs_skirt"), "{error}");
 }
+
+#[test]
+fn a_hand_dents_the_thigh_that_it_presses_on() {
+    let pressed = |name: &str, turn: i32| {
+        let keys = format!("[[edit]]\ngroup = 'group'\nadd = {{ right_upper_arm = {{ turn = [0, 0, {turn}] }} }}");
+        let text = format!("frames = [1, 2]\n[[group]]\n{keys}\n{}dent = true", stage::CAST);
+        let crowd =
+            Crowd::open(&stage::open(&stage::write(name, &text), &[]).unwrap().simulate().unwrap(), None).unwrap();
+        let (pose, dents) = (stage::pose(&crowd, ONE, 1.0), &crowd.member(ONE).flesh.dents);
+        pose.morphs.iter().filter(|own| dents.iter().any(|dent| dent.morph == own.0)).map(|own| own.1).sum::<f32>()
+    };
+    assert!(pressed("apart.toml", -25) == 0.0 && pressed("pressed.toml", 7) > 0.2, "{}", pressed("pressed.toml", 7));
+}
