@@ -41,7 +41,9 @@ def points(mesh, frame):
 
 
 def normals(mesh, frame):
-    counts, corners = (np.array(own.Get(frame)) for own in (mesh.GetFaceVertexCountsAttr(), mesh.GetFaceVertexIndicesAttr()))
+    counts, corners = (
+        np.array(own.Get(frame)) for own in (mesh.GetFaceVertexCountsAttr(), mesh.GetFaceVertexIndicesAttr())
+    )
     at, first = points(mesh, frame), np.cumsum(counts) - counts
     faces, sums = np.cross(*(at[corners[first + step]] - at[corners[first]] for step in (1, 2))), np.zeros_like(at)
     np.add.at(sums, corners, np.repeat(faces, counts, 0))
@@ -51,7 +53,9 @@ def normals(mesh, frame):
 def in_legs(root):
     """For each point of a skinned agent's skin, whether a joint of a leg moves it most."""
     binding = UsdSkel.BindingAPI(meshes(root)[0])
-    joints, weights = (np.array(own.Get()) for own in (binding.GetJointIndicesPrimvar(), binding.GetJointWeightsPrimvar()))
+    joints, weights = (
+        np.array(own.Get()) for own in (binding.GetJointIndicesPrimvar(), binding.GetJointWeightsPrimvar())
+    )
     width = binding.GetJointIndicesPrimvar().GetElementSize()
     heaviest = np.take_along_axis(joints.reshape(-1, width), weights.reshape(-1, width).argmax(1)[:, None], 1)[:, 0]
     skeleton = next(it for it in Usd.PrimRange(root, Usd.TraverseInstanceProxies()) if it.IsA(UsdSkel.Skeleton))
@@ -75,7 +79,10 @@ class Dynamics(Case):
 
     def worst_shares(self, text):
         shot, worst = self.shot(text + "".join(group(name, cue) for name, cue in CUES.items()), 120), {}
-        skinned, baked = self.exported(shot, "skinned.usdc", "--frames=1-1"), self.exported(shot, "baked.usdc", "--baked")
+        skinned, baked = (
+            self.exported(shot, "skinned.usdc", "--frames=1-1"),
+            self.exported(shot, "baked.usdc", "--baked"),
+        )
         for name, root in roots(skinned).items():
             is_leg, own = in_legs(root), baked.GetPrimAtPath(f"/World/Crowd/{name}")
             self.assertGreater(is_leg.sum(), 500)
@@ -99,7 +106,9 @@ class Dynamics(Case):
         for root in stage.GetPrimAtPath("/World/Crowd").GetChildren():
             skirt = np.array([points(meshes(root)[1], frame) for frame in range(24, 73)])
             shake = np.linalg.norm(np.diff(skirt, 2, axis=0), axis=2)
-            print(f"a still skirt's second difference: {1e3 * np.quantile(shake, 0.99):.2f} mm, at most {1e3 * shake.max():.2f}")
+            print(
+                f"a still skirt's second difference: {1e3 * np.quantile(shake, 0.99):.2f} mm, at most {1e3 * shake.max():.2f}"
+            )
             self.assertLess(shake.max(), 0.001)
 
     def test_going_into_a_ragdoll_and_out_of_it_passes_the_judges_flick(self):
@@ -115,7 +124,9 @@ class Dynamics(Case):
                 assert_judged(self, shot.work / "falls.usdc", "--want", "flick<=80")
 
     def test_the_meadow_exports_its_grass_and_its_lights(self):
-        shot = Shot(ROOT / "crates/walla/shots/meadow.toml", self.folder(), ["frames=[1,3]", "grass.0.density=0.05"], "dev")
+        shot = Shot(
+            ROOT / "crates/walla/shots/meadow.toml", self.folder(), ["frames=[1,3]", "grass.0.density=0.05"], "dev"
+        )
         stage = self.exported(shot, "meadow.usdc")
         self.assert_valid(stage)
         grass = UsdGeom.PointInstancer(stage.GetPrimAtPath("/World/Grass/grass"))

@@ -35,6 +35,8 @@ pub(super) struct Bone {
     /// An earlier bone, for all but the first.
     pub parent: usize,
     pub solid: Solid,
+    /// A forearm's hand, which is wider than its capsule. It has no weight, and meets no ragdoll.
+    pub hand: Option<Solid>,
     pub socket: Socket,
     /// How fast balance brings it back to its place. Radians a second.
     pub poise: f32,
@@ -114,7 +116,8 @@ impl Builder<'_> {
     }
 
     fn add(&mut self, (joint, end): (JointId, Option<JointId>), parent: usize, socket: Socket, poise: f32) -> usize {
-        self.bones.push((Bone { joint, parent, solid: Solid::Box(Vec3::ZERO, Vec3::ZERO), socket, poise }, end));
+        let solid = Solid::Box(Vec3::ZERO, Vec3::ZERO);
+        self.bones.push((Bone { joint, parent, solid, hand: None, socket, poise }, end));
         self.bones.len() - 1
     }
 
@@ -149,7 +152,11 @@ impl Builder<'_> {
             let hinge = upper.cross(Vec3::Z);
             let socket = Socket::new(upper, hinge, Vec3::new(0.75 * side, -0.3, 0.5), [80.0, 75.0, 85.0]);
             let above = self.add((shoulder, Some(elbow)), chest, socket, 0.0);
-            (self.add((elbow, Some(wrist)), above, Socket::hinge(lower, upper, hinge, 145.0), 0.0), 1.28 * lower)
+            let forearm = self.add((elbow, Some(wrist)), above, Socket::hinge(lower, upper, hinge, 145.0), 0.0);
+            if let Solid::Box(middle, half) = self.solid((wrist, None), &[], 0.01 * member.height) {
+                self.bones[forearm].0.hand = Some(Solid::Box(lower + middle, half));
+            }
+            (forearm, 1.28 * lower)
         };
         member.fit.arms.iter().zip([1.0, -1.0]).map(arm).collect()
     }

@@ -13,6 +13,8 @@ use walla_crowd::{Beat, Pose, Trip, Tumble, body_mask};
 
 use super::anatomy::{Anatomy, Socket, Solid};
 
+/// Marks a hand's collider, in place of its bone's index.
+pub(super) const HAND: usize = 128;
 const AXES: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ];
 /// At full strength, a joint springs to its angle at this rate. Radians a second.
 const MUSCLE: f32 = 60.0;
@@ -167,13 +169,16 @@ impl Doll {
                 inertia,
                 spread.principal_inertia_local_frame,
             );
-            let collider =
-                ColliderBuilder::new(solid.clone()).translation(middle).mass_properties(spread).friction(FRICTION);
-            let collider =
-                collider.user_data(((number + 1) << 8 | at) as u128).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
+            let collider = |(solid, middle): (SharedShape, Vec3), mark: usize| {
+                let own = ColliderBuilder::new(solid).translation(middle).friction(FRICTION).density(0.0);
+                own.user_data(((number + 1) << 8 | mark) as u128).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS)
+            };
             let body =
                 RigidBodyBuilder::dynamic().pose(place(own)).angular_damping(0.8).soft_ccd_prediction(0.3 * size);
-            let (handle, _) = world.insert(body, collider);
+            let (handle, _) = world.insert(body, collider((solid.clone(), middle), at).mass_properties(spread));
+            if let Some(hand) = bone.hand {
+                world.colliders.insert_with_parent(collider(shape(hand, scale), HAND), handle, &mut world.bodies);
+            }
             let [velocity, spin] = motion([own, next.bones[at]], seconds);
             let lever = own.rotation * (solid.mass_properties(1.0).local_com + middle);
             world.bodies[handle].set_linvel(velocity + spin.cross(lever), true);

@@ -62,7 +62,8 @@ impl PhysicsHooks for Touches<'_> {
         let [a, b] = [context.collider1, context.collider2].map(|own| context.colliders[own].user_data as usize);
         let own = self.0.get((a >> 8).wrapping_sub(1)).and_then(Option::as_ref).filter(|_| a >> 8 == b >> 8);
         let touch = |life: &Life| life.plight == Plight::Down && life.doll.touches[a & 255] >> (b & 31) & 1 == 1;
-        own.is_none_or(touch).then_some(SolverFlags::default())
+        let is_hand_on_doll = (a | b) & doll::HAND != 0 && a != 0 && b != 0;
+        (!is_hand_on_doll && own.is_none_or(touch)).then_some(SolverFlags::default())
     }
 }
 

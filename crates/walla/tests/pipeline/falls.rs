@@ -34,7 +34,9 @@ fn heap(name: &str, ragdoll: &str) -> String {
 
 #[test]
 fn ragdolls_come_to_rest_on_the_floor_with_their_hinges_the_right_way() {
-    let crowd = stage::simulate("heap", &heap("a", "{ push = [4, 2, 1], get_up = false }"));
+    // A ragdoll is the bare body, so a thick coat or hair is not held up.
+    let text = heap("a", "{ push = [4, 2, 1], get_up = false }").replace("'hat'", "'hat', 'coat', 'hair'");
+    let crowd = stage::simulate("heap", &text);
     let (mut deepest, mut resting, mut restless, mut bends) = (0.0f32, 0.0f32, 0.0f32, [f32::MAX, f32::MIN]);
     for agent in crowd.agents() {
         deepest = (1..=150).step_by(3).map(|frame| lowest(&crowd, agent, frame)).fold(deepest, f32::min);
