@@ -60,7 +60,7 @@ def in_legs(root):
     heaviest = np.take_along_axis(joints.reshape(-1, width), weights.reshape(-1, width).argmax(1)[:, None], 1)[:, 0]
     skeleton = next(it for it in Usd.PrimRange(root, Usd.TraverseInstanceProxies()) if it.IsA(UsdSkel.Skeleton))
     names = UsdSkel.Skeleton(skeleton).GetJointsAttr().Get()
-    return np.array([bool(re.search("thigh|upleg|upperleg", name, re.I)) for name in names])[heaviest]
+    return np.array([bool(re.search("thigh|upleg|upperleg", name, re.IGNORECASE)) for name in names])[heaviest]
 
 
 def inside(root, is_leg, frame):

@@ -61,8 +61,8 @@ fn ways(skeleton: &Skeleton) -> Vec<Vec<f32>> {
     for (joint, own) in skeleton.joints().iter().enumerate() {
         let is_bone = own.parent.is_some_and(|parent| skeleton[parent].parent.is_some());
         let length = if is_bone { own.rest.translation.length() } else { 0.0 };
-        for other in 0..joint {
-            let way = all[own.parent.map_or(0, JointId::index)][other] + length;
+        let above = all[own.parent.map_or(0, JointId::index)][..joint].to_vec();
+        for (other, way) in above.into_iter().map(|way| way + length).enumerate() {
             (all[joint][other], all[other][joint]) = (way, way);
         }
     }

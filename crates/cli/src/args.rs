@@ -153,7 +153,7 @@ pub enum Command {
     #[command(flatten)]
     Capture(Box<crate::capture::Command>),
     #[command(flatten)]
-    Baking(Box<crate::baking::Command>),
+    Baking(crate::baking::Command),
     /// Show what Walla understands of a take, markers, a character, a set, a camera, a cut, a shot or a cache
     Inspect {
         /// One file or more

@@ -14,7 +14,7 @@ use crate::terminal::Terminal;
 #[derive(Subcommand)]
 pub enum Command {
     /// Find the plain skinning that best matches example poses of any rig
-    Bake(Bake),
+    Bake(Box<Bake>),
     /// Write a rig with each joint taken to its least and its most, and then some combinations
     Calisthenic {
         /// A character, or a bare skeleton
@@ -125,7 +125,7 @@ pub fn run(
                 up,
                 heat_map,
                 ..
-            } = own;
+            } = *own;
             let (smooth, fps) =
                 (own.smooth.map(|amount| amount.unwrap_or(SMOOTH_GARMENTS)), own.fps.map(FrameRate::fps));
             let poses = if agent.is_some() { cache_of(poses)? } else { poses };

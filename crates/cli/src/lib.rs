@@ -134,7 +134,7 @@ fn run(
             Ok(json!({ "unchanged": walla::verify_pack(output.unwrap_or(from), terminal)? }))
         }
         Command::Capture(command) => capture::run(*command, terminal, errors),
-        Command::Baking(command) => baking::run(*command, cache_of, terminal),
+        Command::Baking(command) => baking::run(command, cache_of, terminal),
         Command::Inspect { files, fps } if files.len() == 1 => capture::inspect(&files[0], fps, terminal),
         Command::Inspect { files, fps } => Ok(files
             .iter()

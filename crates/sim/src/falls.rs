@@ -24,6 +24,9 @@ const TURNING: f32 = 4.0;
 /// A rider's root is on its mount until physics has long taken over. Seconds.
 const DISMOUNT: f32 = 0.4;
 
+/// An agent who is to be a ragdoll, and until when.
+type Asked = (u32, Ragdoll, Option<Beat>);
+
 /// What has happened to an agent during a step, for physics to hear of.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Upset {
@@ -164,10 +167,10 @@ impl Simulation<'_> {
             let asked = match upset {
                 Upset::Cue(cue, until) => direction.cues[cue].ragdoll.as_ref().map(|own| (own, until)),
                 Upset::Blow => direction.ragdoll.as_ref().map(|own| (own, None)).filter(|_| is_new),
-                Upset::Calm => falls
-                    .physics
-                    .as_mut()
-                    .and_then(|physics| Some(physics.release(AgentId(agent), Some(beat))).and(None)),
+                Upset::Calm => {
+                    falls.physics.iter_mut().for_each(|physics| physics.release(AgentId(agent), Some(beat)));
+                    None
+                }
                 Upset::Throw => None,
             };
             if let Some((ragdoll, until)) = asked {
@@ -209,7 +212,7 @@ impl Simulation<'_> {
     fn consult_physics(
         &self,
         Falls { physics, fallen }: &mut Falls,
-        (roots, trips): (&[(Vec3, f32)], &[(u32, Ragdoll, Option<Beat>)]),
+        (roots, trips): (&[(Vec3, f32)], &[Asked]),
         worlds: Worlds,
     ) -> Vec<Report> {
         let (physics, clock) = (physics.get_or_insert_with(worlds), &self.roster.clock);
@@ -244,13 +247,7 @@ impl Simulation<'_> {
     }
 
     /// Those who ride an agent come off it, and are steered from then on.
-    fn throw_riders(
-        &mut self,
-        mount: u32,
-        root: (Vec3, f32),
-        falls: &mut Falls,
-        trips: &mut Vec<(u32, Ragdoll, Option<Beat>)>,
-    ) {
+    fn throw_riders(&mut self, mount: u32, root: (Vec3, f32), falls: &mut Falls, trips: &mut Vec<Asked>) {
         let (beat, ridden) = (self.key * self.roster.clock.key_beats, &self.walkers[mount as usize]);
         let (group, index, velocity, playing) =
             (ridden.group as usize, ridden.index_in_group, ridden.velocity, ridden.playing);

@@ -17,7 +17,8 @@ impl Shot<'_> {
     /// `key`, with the approved cache and who is excepted from it.
     pub(crate) fn with_freeze(&self, key: Key) -> Result<Key> {
         let Some(plan) = &self.plan.freeze else { return Ok(key) };
-        if ["walla", "unedited.walla"].into_iter().any(|ending| is_same_file(&plan.cache, &self.in_work(ending))) {
+        let stages = ["walla", "unedited.walla", "undressed.walla", "stiff.walla", "unstyled.walla"];
+        if stages.into_iter().any(|ending| is_same_file(&plan.cache, &self.in_work(ending))) {
             let error =
                 Diagnostic::error("this is the shot's own cache, which it would write over").at(plan.place.clone());
             return Err(error.hint("keep the approved crowd apart: `walla sim SHOT -o approved.walla`").into());
