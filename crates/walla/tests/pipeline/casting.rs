@@ -96,7 +96,9 @@ fn rules_that_contradict_each_other_are_reported_with_their_lines() {
 #[test]
 fn no_change_of_wardrobe_simulates_again_and_the_camera_changes_nothing() {
     let group = "[[group]]\ncount = 30\ncue = [{ go_to = [0, 0, 20] }]\n";
-    let _ = std::fs::remove_file(folder().join("out/notes.undressed.walla"));
+    for stage in ["undressed", "unedited"] {
+        let _ = std::fs::remove_file(folder().join(format!("out/notes.{stage}.walla")));
+    }
     let (listing, before, _) = cast("notes", group).unwrap();
     let (seen, _, log) = cast("notes", &format!("{group}[camera]\nposition = [3, 2, 9]")).unwrap();
     assert!(seen == listing && log.is_empty(), "{log}");

@@ -98,7 +98,9 @@ fn an_edit_drops_one_agent_and_its_hand_holds_on() {
     let (crowd, holder) = (stage::simulate("dropped", text), AgentId(1));
     assert!(at(&crowd, ONE, "head", 60).y < 0.5 && at(&crowd, ONE, "head", 260).y > 1.4);
     assert!(at(&crowd, holder, "left_hand", 65).distance(at(&crowd, holder, "left_hand", 9)) < 0.25);
-    assert!(at(&crowd, holder, "hips", 65).y < 0.75 && at(&crowd, holder, "left_hand", 120).y < 0.4);
+    // Once it lets go, the hand may land on the floor or on its own body.
+    let drop = at(&crowd, holder, "left_hand", 65).y - at(&crowd, holder, "left_hand", 120).y;
+    assert!(at(&crowd, holder, "hips", 65).y < 0.75 && drop > 0.2, "{drop}");
     assert!(at(&crowd, AgentId(2), "head", 60).y > 1.4);
 }
 
