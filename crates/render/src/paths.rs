@@ -293,6 +293,18 @@ impl<'a> PathTracer<'a> {
         Shading { bsdf: Bsdf::new(simd, surfaces.color, roughness, surfaces.metallic, view), basis, surfaces }
     }
 
+    /// Rays toward a light, from those of the last hits that would reflect some of it.
+    #[inline(always)]
+    fn shadow_rays<S: Simd>(&self, rays: &Rays, shading: &Shading<S>, way: Vectors<S>, reflected: Vectors<S>) -> Rays {
+        Rays {
+            origin: Lanes3::of(shading.surfaces.position),
+            direction: Lanes3::of(way),
+            from: self.hits.object,
+            live: self.hits.found.and(LaneSet::of(reflected.largest().simd_gt(0.0))),
+            ..*rays
+        }
+    }
+
     /// The sunlight that the last hits send back along their rays.
     #[inline(always)]
     fn sunlight<S: Simd>(
@@ -308,13 +320,7 @@ impl<'a> PathTracer<'a> {
         let (value, density) = shading.bsdf.reflect(shading.basis.to_local(direction));
         let reflected =
             value * Vectors::splat(simd, light.sun_weight) * balance(splat(simd, light.sun_density), density);
-        let shadow_rays = Rays {
-            origin: Lanes3::of(shading.surfaces.position),
-            direction: Lanes3::of(direction),
-            from: self.hits.object,
-            live: self.hits.found.and(LaneSet::of(reflected.largest().simd_gt(0.0))),
-            ..*rays
-        };
+        let shadow_rays = self.shadow_rays(rays, shading, direction, reflected);
         self.tracer.any(&shadow_rays, depth == 0, &mut self.shadows);
         let (sunlit, zero) = (shadow_rays.live.without(self.shadows.found), Vectors::splat(simd, Vec3::ZERO));
         Sunlight { unshadowed: reflected, seen: Vectors::choose(sunlit.mask(simd), reflected, zero) }
@@ -333,13 +339,8 @@ impl<'a> PathTracer<'a> {
         let numbers = [pick.load(simd), height.load(simd), turn.load(simd)];
         let drawn = lamps::draw(simd, self.stage.lamps, shading.surfaces.position, numbers);
         let reflected = shading.bsdf.reflect(shading.basis.to_local(drawn.direction)).0 * drawn.light;
-        let shadow_rays = Rays {
-            origin: Lanes3::of(shading.surfaces.position),
-            direction: Lanes3::of(drawn.direction),
-            from: self.hits.object,
-            live: self.hits.found.and(rays.live).and(LaneSet::of(reflected.largest().simd_gt(0.0))),
-            ..*rays
-        };
+        let mut shadow_rays = self.shadow_rays(rays, shading, drawn.direction, reflected);
+        shadow_rays.live = shadow_rays.live.and(rays.live);
         self.tracer.any_within(&shadow_rays, &Lanes::of(drawn.distance), &mut self.shadows);
         Vectors::choose(
             shadow_rays.live.without(self.shadows.found).mask(simd),
