@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_crowd::sealed::{seal_value, unseal_value};
-use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, cast_blocks};
+use walla_crowd::{AgentId, Beat, CacheWriter, Cast, Crowd, Roster, cast_blocks};
 use walla_edit::{Area, Edit, Editor, Selections, Stage};
 use walla_scene::Ground;
 
 use crate::Shot;
 use crate::dressing::Bill;
+use crate::freezing::CastBlock;
 use crate::freezing::releases;
 use crate::shot::copy;
 use crate::simulate::{IfStale, Simulated};
@@ -22,6 +23,28 @@ const LISTED: usize = 12;
 
 /// For each edit, the agents that it touched.
 pub(crate) type Touched = Vec<Vec<AgentId>>;
+
+/// Each of a cache's casts, after a change to those that are wanted. The others are never unsealed.
+pub(crate) fn changed_casts(
+    from: &Path,
+    is_wanted: impl Fn(usize) -> bool,
+    change: impl Fn(usize, &mut Cast),
+) -> Result<Vec<CastBlock>> {
+    let mut blocks = cast_blocks(from)?;
+    for (index, (_, block)) in blocks.iter_mut().enumerate().filter(|own| is_wanted(own.0)) {
+        let mut cast =
+            unseal_value(block).ok_or_else(|| Diagnostic::error("this cache is damaged").at(Place::file(from)))?;
+        change(index, &mut cast);
+        *block = seal_value(&cast);
+    }
+    Ok(blocks)
+}
+
+/// Begins a cache that has these casts.
+pub(crate) fn writer<'a>(to: &Path, roster: &'a Roster, blocks: &[CastBlock]) -> Result<CacheWriter<'a>> {
+    let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
+    CacheWriter::create(to, roster, &blocks)
+}
 
 impl Shot<'_> {
     pub(crate) fn in_work(&self, ending: &str) -> PathBuf {
@@ -226,17 +249,11 @@ impl Shot<'_> {
         diagnostics.stop_on_errors()?;
         editor.plant();
         editor.hand_props();
-        let mut blocks = cast_blocks(from)?;
-        for (index, (_, block)) in blocks.iter_mut().enumerate().filter(|own| editor.has_sculpted(own.0)) {
-            let mut cast =
-                unseal_value(block).ok_or_else(|| Diagnostic::error("this cache is damaged").at(Place::file(from)))?;
-            editor.add_sculpts((index, &mut cast));
-            *block = seal_value(&cast);
-        }
-        let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
+        let blocks =
+            changed_casts(from, |index| editor.has_sculpted(index), |index, cast| editor.add_sculpts((index, cast)))?;
         let mut roster = editor.roster().clone();
         roster.edits.extend(self.plan.edit_wordings.iter().filter(|own| !crowd.roster().edits.contains(own)).cloned());
-        CacheWriter::create(to, &roster, &blocks)?.finish(|agent| editor.recipe(AgentId(agent as u32)))?;
+        writer(to, &roster, &blocks)?.finish(|agent| editor.recipe(AgentId(agent as u32)))?;
         Ok(touched)
     }
 

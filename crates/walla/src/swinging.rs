@@ -5,35 +5,22 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use walla_anim::ClipId;
-use walla_base::{Diagnostic, FrameRange, Place, Progress, Result};
-use walla_crowd::sealed::{seal_value, unseal_value};
-use walla_crowd::{AgentId, CacheWriter, Cast, Crowd, LoosePlan, Recipe, Styling, cast_blocks};
+use walla_base::{FrameRange, Progress, Result};
+use walla_crowd::{AgentId, Cast, Crowd, LoosePlan, Recipe, Styling};
 use walla_dynamics::{bake, retime, swing};
 
 use crate::Shot;
 use crate::dressing::Bill;
+use crate::edits::{changed_casts, writer};
+use crate::freezing::CastBlock;
 use crate::simulate::{IfStale, Simulated};
 
 /// In a crowd of no more than this, everyone is swung. In a larger one, those within so many metres of the camera.
 const NEAR: (usize, f32) = (1000, 30.0);
 
-/// Each of a cache's casts with its name, after a change to those that a shot's bill has.
-fn recast(from: &Path, bill: &Bill, change: impl Fn(usize, &mut Cast)) -> Result<Vec<(String, Vec<u8>)>> {
-    let mut blocks = cast_blocks(from)?;
-    for (index, (_, block)) in blocks.iter_mut().enumerate().take(bill.casts.len()) {
-        if !bill.casts[index].plan.loose.is_empty() {
-            let damaged = || Diagnostic::error("this cache is damaged").at(Place::file(from));
-            let mut cast = unseal_value(block).ok_or_else(damaged)?;
-            change(index, &mut cast);
-            *block = seal_value(&cast);
-        }
-    }
-    Ok(blocks)
-}
-
-fn write<'a>(to: &Path, crowd: &'a Crowd, blocks: &[(String, Vec<u8>)]) -> Result<CacheWriter<'a>> {
-    let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
-    CacheWriter::create(to, crowd.roster(), &blocks)
+/// Each of a cache's casts, after a change to those that have something loose in a shot's bill.
+fn recast(from: &Path, bill: &Bill, change: impl Fn(usize, &mut Cast)) -> Result<Vec<CastBlock>> {
+    changed_casts(from, |index| bill.casts.get(index).is_some_and(|cast| !cast.plan.loose.is_empty()), change)
 }
 
 /// What a shot says of an agent's cast. One that is frozen with a cast of its own keeps what it was approved with.
@@ -129,7 +116,7 @@ impl Shot<'_> {
             self.watching.advance(1);
             recipe
         };
-        write(to, &crowd, &blocks)?
+        writer(to, crowd.roster(), &blocks)?
             .finish_in_runs(|agents| Ok(agents.into_par_iter().map(swung).collect::<Vec<Recipe>>().into_iter()))
     }
 
@@ -140,9 +127,9 @@ impl Shot<'_> {
             cast.stylings = bill.casts[index].plan.loose.iter().map(|plan| plan.styling.clone()).collect();
         })?;
         if !is_retimed {
-            return write(to, &crowd, &blocks)?.finish_from(from);
+            return writer(to, crowd.roster(), &blocks)?.finish_from(from);
         }
-        write(to, &crowd, &blocks)?.finish(|agent| {
+        writer(to, crowd.roster(), &blocks)?.finish(|agent| {
             let (id, mut recipe) = (AgentId(agent as u32), crowd.whole_recipe(AgentId(agent as u32)));
             for (index, loose) in crowd.look_of(id).loose() {
                 let time = plans_of(bill, &crowd, id).get(loose.plan).and_then(|plan| plan.time.as_ref());
