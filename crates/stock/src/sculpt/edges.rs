@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::f32::consts::TAU;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::surface::{Face, Paint, Point, Surface};
+use crate::spline::mix;
 
 /// A point this near to the middle plane is on it. Metres.
 const ON_MIDDLE: f32 = 0.0012;
@@ -151,6 +152,25 @@ impl Surface {
             self.faces.push(Face { corners: [b, a, latest[usize::from(!is_forward)]], paint, is_rim: false });
             latest[usize::from(is_forward)] = end(&step);
         }
+    }
+
+    /// Gives every point the UV of its place.
+    pub fn project(&mut self, uv: impl Fn(Vec3) -> Vec2) {
+        self.points.iter_mut().for_each(|point| point.uv = uv(point.place()));
+    }
+
+    /// Gives UVs to a sheet or a loft with rows of `across` points. v goes evenly from `first` to `last` over the rows.
+    pub fn combed(mut self, across: usize, [first, last]: [f32; 2]) -> Self {
+        let rows = self.points.len() / across;
+        let (grid, ends) = self.points.split_at_mut(rows * across);
+        // A loft's ends lie half a row beyond its rings, so that v changes over its caps too.
+        let beyond = if ends.is_empty() { 0.0 } else { 0.5 };
+        for (at, point) in grid.iter_mut().enumerate() {
+            let share = ((at / across) as f32 + beyond) / ((rows - 1) as f32 + 2.0 * beyond);
+            point.uv = Vec2::new((at % across) as f32 / (across - 1) as f32, mix(first, last, share));
+        }
+        ends.iter_mut().zip([first, last]).for_each(|(end, v)| end.uv = Vec2::new(0.5, v));
+        self
     }
 
     /// Multiplies the tint of every point by what its place gives.

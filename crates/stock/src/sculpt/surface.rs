@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use walla_geom::{Mesh, MeshPiece};
 
 use super::field::crossing;
@@ -63,11 +63,13 @@ pub struct Point {
     pub normal: Vec3,
     /// Multiplies its paint.
     pub tint: Vec3,
+    /// On hair, v falls the way that it is combed. A surface that leaves all of these at zero has no UVs.
+    pub uv: Vec2,
 }
 
 impl Point {
     pub fn new(base: Vec3, normal: Vec3) -> Self {
-        Self { base, lift: Vec3::ZERO, normal, tint: Vec3::ONE }
+        Self { base, lift: Vec3::ZERO, normal, tint: Vec3::ONE, uv: Vec2::ZERO }
     }
 
     pub fn place(&self) -> Vec3 {
@@ -80,6 +82,7 @@ impl Point {
             lift: self.lift.lerp(other.lift, t),
             normal: self.normal.lerp(other.normal, t).normalize_or(self.normal),
             tint: self.tint.lerp(other.tint, t),
+            uv: self.uv.lerp(other.uv, t),
         }
     }
 }
@@ -311,6 +314,9 @@ impl Surface {
             }
             mesh.pieces
                 .push(MeshPiece { triangles: start..mesh.triangles.len() as u32, material: run[0].paint.0 as u32 });
+        }
+        if self.points.iter().any(|point| point.uv != Vec2::ZERO) {
+            mesh.uvs = sources.iter().map(|&source| self.points[source].uv).collect();
         }
         (mesh, sources)
     }

@@ -2,6 +2,7 @@
 
 mod animals;
 mod clips;
+mod hair;
 mod people;
 mod square;
 

@@ -159,5 +159,5 @@ pub fn brow() -> Piece {
         roles.extend([Role::Brow(on_face(middle)); 5]);
     }
     roles.extend([roles[0], roles[roles.len() - 1]]);
-    Piece { surface: Surface::loft(&rings, |_| Paint(Stuff::Hair, 52)), roles }
+    Piece { surface: Surface::loft(&rings, |_| Paint(Stuff::Hair, 52)).combed(5, [1.0, 0.0]), roles }
 }

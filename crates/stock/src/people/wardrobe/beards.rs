@@ -64,6 +64,7 @@ fn beard(region: fn(Vec3) -> f32, thick: f32, length: f32, whiskers: f32) -> Sur
     all.hem(|_| 0.002);
     all.points.iter_mut().for_each(|point| (point.base, point.lift) = (head::local(point.base), point.lift / SCALE));
     all.shade(|at| Vec3::splat(0.72 + 0.12 * strands(at.abs().with_y(at.y))));
+    all.project(|at| Vec2::new(0.5 + at.x / 200.0, (at.y + 170.0) / 190.0));
     if whiskers > 0.0 {
         all.add(moustache(whiskers));
     }
@@ -83,6 +84,7 @@ fn moustache(size: f32) -> Surface {
     let (mut half, mut both) =
         (Surface::loft(&shares(10).map(ring).collect::<Vec<_>>(), |_| Stuff::Hair.into()), Surface::default());
     half.points.iter_mut().enumerate().for_each(|(at, point)| point.tint = Vec3::splat([0.86, 0.72][at / 6 % 2]));
+    half.project(|at| Vec2::new(0.5 + (at.x + at.y + 50.0) / 80.0, (at.y + 100.0 - 0.7 * at.x) / 60.0));
     both.add_pair(half);
     both
 }

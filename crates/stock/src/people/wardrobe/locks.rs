@@ -131,7 +131,7 @@ impl Hairdo {
             rounds.iter().map(point).collect()
         };
         let rows = [0.0, 0.02, 0.1, 0.22, 0.37, 0.53, 0.69, 0.85, 1.0].map(row);
-        let mut cap = Surface::sheet(&rows, true, |_, _| Stuff::Hair.into());
+        let mut cap = Surface::sheet(&rows, true, |_, _| Stuff::Hair.into()).combed(rounds.len(), [0.0, 1.0]);
         for (at, point) in cap.points.iter_mut().enumerate() {
             point.tint = Vec3::splat(shade * self.random.with((at % rounds.len()) as u64).between(0.82, 1.0));
             point.normal = (point.normal + (point.base - CENTRE).normalize()).normalize();
@@ -144,7 +144,7 @@ impl Hairdo {
         let row = |share: f32| paths.iter().map(|path| self.at(curve(path, 0.93 * (1.0 - share)), -1.0)).collect();
         let mut sheet = Surface::sheet(&shares(9).map(row).collect::<Vec<_>>(), false, |_, _| Stuff::Hair.into());
         sheet.shade(|_| Vec3::splat(0.55));
-        self.surface.add(sheet);
+        self.surface.add(sheet.combed(paths.len(), [0.0, 1.0]));
     }
 
     /// Lays a lock along a line of ways and fallen places.
@@ -175,11 +175,14 @@ impl Hairdo {
         for (point, (out, shade)) in strip.points.iter_mut().zip(looks) {
             (point.normal, point.tint) = ((point.normal + 0.35 * out).normalize(), Vec3::splat(shade));
         }
-        self.surface.add(strip);
+        self.surface.add(strip.combed(SECTION.len(), [1.0, 0.0]));
     }
 
     /// Studs the hair with curls.
     pub fn curls(&mut self, count: usize, radius: f32) {
+        /// The heights of a curl's two ends, in radii.
+        const FOOT: f32 = -0.35;
+        const TOP: f32 = 0.62;
         let spiral = |index: usize| {
             (index as f32 * 137.508, libm::asinf(1.0 - 2.0 * (index as f32 + 0.5) / count as f32).to_degrees(), 1.0)
         };
@@ -200,13 +203,14 @@ impl Hairdo {
                 let at = self.surface.push(middle + offset * size);
                 let point = &mut self.surface.points[at as usize];
                 (point.normal, point.tint) = ((offset + 1.1 * out).normalize(), Vec3::splat(shade * dark));
+                point.uv = Vec2::new(0.5 + 0.45 * flat.x, (high - FOOT) / (TOP - FOOT));
                 at
             };
-            let [foot, shoulder] = [(1.0, -0.35, 0.5, 0.0), (0.7, 0.36, 0.88, 0.5)].map(|(wide, high, dark, turn)| {
+            let [foot, shoulder] = [(1.0, FOOT, 0.5, 0.0), (0.7, 0.36, 0.88, 0.5)].map(|(wide, high, dark, turn)| {
                 [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]
                     .map(|step| point(Vec2::from_angle(TAU * (step + turn) / 6.0) * wide * 1.1, high, dark))
             });
-            let top = point(Vec2::ZERO, 0.62, 1.0);
+            let top = point(Vec2::ZERO, TOP, 1.0);
             self.surface.band(&foot, &shoulder, Stuff::Hair);
             self.surface.band(&shoulder, &[top; 6], Stuff::Hair);
         }
@@ -232,5 +236,5 @@ pub fn rope(path: &[Vec3], radii: &[(f32, f32)], twist: f32, rings: usize) -> Su
         .iter_mut()
         .enumerate()
         .for_each(|(at, point)| point.tint = Vec3::splat([1.0, 0.6, 0.88, 0.66][at % AROUND % 4]));
-    rope
+    rope.combed(AROUND, [1.0, 0.0])
 }
