@@ -18,7 +18,7 @@ mod street;
 mod torch;
 mod truck;
 
-pub use animals::{bird, deer, flag, horses, lance, saddled_horses};
+pub use animals::{bird, deer, flag, horses, lance, saddled_horses, wolf_maps, wolves};
 pub use ballroom::ballroom;
 pub use clips::{clips, pageant};
 pub use hills::hills;

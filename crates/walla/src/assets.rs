@@ -8,7 +8,7 @@ use walla_shot::{Asset, Source};
 use crate::store::Key;
 
 /// What can follow `stock:`.
-const STOCK: [&str; 20] = [
+const STOCK: [&str; 21] = [
     "people",
     "elf",
     "wardrobe",
@@ -21,6 +21,7 @@ const STOCK: [&str; 20] = [
     "horse",
     "saddled_horse",
     "deer",
+    "wolf",
     "bird",
     "lance",
     "flag",
@@ -71,6 +72,7 @@ pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Resu
         Asset::Stock(name) if name == "horse" => Ok(walla_stock::horses()),
         Asset::Stock(name) if name == "saddled_horse" => Ok(walla_stock::saddled_horses()),
         Asset::Stock(name) if name == "deer" => Ok(walla_stock::deer()),
+        Asset::Stock(name) if name == "wolf" => Ok(walla_stock::wolves()),
         Asset::Stock(name) if name == "bird" => Ok(vec![walla_stock::bird()]),
         Asset::Stock(name) => Err(no_stock(name, "bodies or clips", source)),
     }

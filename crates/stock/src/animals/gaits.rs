@@ -60,9 +60,21 @@ pub const DEER_GAITS: [Gait; 2] = [
     Gait { name: "gallop_fast", speed: 12.5, frames: 12, landings: ROTARY, duty: 0.19, lift: [0.56, 0.48], bounce: [0.05, 0.09], carriage: [0.42, 0.1, 1.4] },
 ];
 
+/// A wolf trots level, with its head low and its paws close to the ground.
+#[rustfmt::skip]
+pub const WOLF_GAITS: [Gait; 5] = [
+    Gait { name: "trot_slow", speed: 2.6, frames: 18, landings: TROT, duty: 0.46, lift: [0.14, 0.11], bounce: [0.05, 0.015], carriage: [0.34, 0.015, 0.25] },
+    Gait { name: "trot", speed: 3.9, frames: 16, landings: TROT, duty: 0.4, lift: [0.19, 0.15], bounce: [0.07, 0.02], carriage: [0.36, 0.02, 0.5] },
+    Gait { name: "canter", speed: 6.0, frames: 14, landings: CANTER, duty: 0.3, lift: [0.28, 0.22], bounce: [0.07, 0.06], carriage: [0.34, 0.08, 0.75] },
+    Gait { name: "gallop", speed: 9.5, frames: 13, landings: ROTARY, duty: 0.22, lift: [0.42, 0.38], bounce: [0.09, 0.07], carriage: [0.38, 0.08, 1.0] },
+    Gait { name: "gallop_fast", speed: 14.0, frames: 11, landings: ROTARY, duty: 0.185, lift: [0.5, 0.46], bounce: [0.12, 0.06], carriage: [0.45, 0.08, 1.1] },
+];
+
 /// The clips of an animal that will be scaled by `size`. A smaller one strides more quickly, as a pendulum swings.
+/// Its own gaits take the place of the shared ones of their names.
 pub fn clips(frame: &Frame, own: &[Gait], size: f32) -> Vec<RawClip> {
-    let going = SHARED.par_iter().chain(own).map(|gait| {
+    let shared = SHARED.par_iter().filter(|gait| own.iter().all(|other| other.name != gait.name));
+    let going = shared.chain(own).map(|gait| {
         let frames = libm::roundf(gait.frames as f32 * size.sqrt()) as usize;
         keyed(gait.name, frame, frames, |phase| gait.bearing(phase))
     });

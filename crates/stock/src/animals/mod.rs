@@ -8,6 +8,7 @@ mod gaits;
 mod horse;
 mod motion;
 mod tack;
+mod wolf;
 
 use glam::Vec3;
 use walla_anim::Skeleton;
@@ -19,6 +20,7 @@ pub use bird::bird;
 pub use deer::deer;
 pub use horse::{horses, saddled_horses};
 pub use tack::{flag, lance};
+pub use wolf::{wolf_maps, wolves};
 
 use crate::sculpt::surface::{Paint, Stuff, Surface};
 use flesh::{Flesh, INFLUENCES, Weights};
@@ -47,7 +49,7 @@ fn character(
 }
 
 /// A round tube through (point, radius).
-fn tube(path: &[(Vec3, f32)], sides: usize, paint: impl Into<Paint>) -> Surface {
+pub(crate) fn tube(path: &[(Vec3, f32)], sides: usize, paint: impl Into<Paint>) -> Surface {
     let (paint, mut across) = (paint.into(), (path[1].0 - path[0].0).normalize().any_orthonormal_vector());
     let ring = |at: usize| {
         let along = (path[(at + 1).min(path.len() - 1)].0 - path[at.saturating_sub(1)].0).normalize();
@@ -61,8 +63,14 @@ fn tube(path: &[(Vec3, f32)], sides: usize, paint: impl Into<Paint>) -> Surface 
     Surface::loft(&(0..path.len()).map(ring).collect::<Vec<_>>(), |_| paint)
 }
 
-/// A left ear from its base to its tip, cupped toward `front`.
-fn ear([base, tip]: [Vec3; 2], front: Vec3, half_width: f32) -> Surface {
+/// Ears in the shape of a leaf.
+fn ear(ends: [Vec3; 2], front: Vec3, half_width: f32) -> Surface {
+    cupped_ear(ends, front, half_width, [(-0.2, 0.6), (0.12, 0.72), (0.42, 1.0), (0.72, 0.76), (1.0, 0.12)])
+}
+
+/// A left ear from its base to its tip, cupped toward `front`, and its mirror image. The outline is shares of its
+/// length and of its width.
+fn cupped_ear([base, tip]: [Vec3; 2], front: Vec3, half_width: f32, outline: [(f32, f32); 5]) -> Surface {
     let along = (tip - base).normalize();
     let front = front.reject_from_normalized(along).normalize();
     let section = [(1.0, 0.5), (0.0, -0.25), (-1.0, 0.5), (-0.85, -0.35), (0.0, -0.8), (0.85, -0.35)];
@@ -71,7 +79,7 @@ fn ear([base, tip]: [Vec3; 2], front: Vec3, half_width: f32) -> Surface {
             |(x, y): (f32, f32)| base.lerp(tip, share) + (front.cross(along) * x + front * y) * width * half_width;
         section.map(corner).to_vec()
     };
-    let rings = [(-0.2, 0.6), (0.12, 0.72), (0.42, 1.0), (0.72, 0.76), (1.0, 0.12)].map(ring);
+    let rings = outline.map(ring);
     let mut ear = Surface::loft(&rings, |_| Stuff::Fur.into());
     for (at, point) in ear.points.iter_mut().enumerate() {
         point.tint *= if at % section.len() == 1 { 0.25 } else { 1.0 - 0.4 * ease_between(0.6, 1.0, at as f32 / 30.0) };

@@ -38,6 +38,8 @@ fn each_gait_has_its_true_footfalls() {
     assert_eq!(order(&horse, "walk"), [2, 0, 3, 1], "each hind foot, then the fore foot on its side");
     assert_eq!(order(&horse, "gallop"), [2, 3, 0, 1], "a transverse gallop");
     assert_eq!(order(&deer, "gallop"), [2, 3, 1, 0], "a rotary gallop");
+    let wolf = walla_stock::wolves().remove(0);
+    assert_eq!((order(&wolf, "walk"), order(&wolf, "gallop")), (order(&horse, "walk"), order(&deer, "gallop")));
     let together = |name, a: usize, b: usize| {
         let all = footfalls(&horse, name);
         let [a, b] = [a, b].map(|hoof| all.iter().find(|fall| fall.0 == hoof).unwrap().1);
@@ -64,7 +66,7 @@ fn the_names_that_shots_use_stay_and_everyone_stands_on_the_ground() {
 
 #[test]
 fn a_grazing_animal_s_lips_are_at_the_grass() {
-    for animal in [walla_stock::horses().remove(0), walla_stock::deer().remove(0)] {
+    for animal in [walla_stock::horses().remove(0), walla_stock::deer().remove(0), walla_stock::wolves().remove(0)] {
         let (head, part) = (joint(&animal.skeleton, "Head"), &animal.meshes[0]);
         let graze = animal.clips.iter().find(|clip| clip.name == "graze").unwrap();
         let moved = graze.model_pose(&animal.skeleton, 1.0)[head] * animal.skeleton.rest_model()[head].inverse();
