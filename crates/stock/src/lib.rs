@@ -16,6 +16,7 @@ mod square;
 mod stadium;
 mod street;
 mod torch;
+mod trees;
 mod truck;
 
 pub use animals::{bird, deer, flag, horses, lance, saddled_horses, wolf_maps, wolves};
@@ -28,4 +29,5 @@ pub use square::square;
 pub use stadium::stadium;
 pub use street::street;
 pub use torch::torch;
+pub use trees::{oak, pine};
 pub use truck::truck;

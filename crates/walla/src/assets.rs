@@ -8,7 +8,7 @@ use walla_shot::{Asset, Source};
 use crate::store::Key;
 
 /// What can follow `stock:`.
-const STOCK: [&str; 21] = [
+const STOCK: [&str; 23] = [
     "people",
     "elf",
     "wardrobe",
@@ -18,6 +18,8 @@ const STOCK: [&str; 21] = [
     "stadium",
     "hills",
     "truck",
+    "pine",
+    "oak",
     "horse",
     "saddled_horse",
     "deer",

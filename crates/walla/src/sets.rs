@@ -176,6 +176,8 @@ fn stock(name: &str, wanted: &str, plan: &MeshPlan) -> Result<Set> {
         "stadium" => Ok(walla_stock::stadium()),
         "hills" => Ok(walla_stock::hills()),
         "truck" => Ok(walla_stock::truck()),
+        "pine" => Ok(walla_stock::pine()),
+        "oak" => Ok(walla_stock::oak()),
         "lance" => Ok(walla_stock::lance()),
         "flag" => Ok(walla_stock::flag()),
         "torch" => Ok(walla_stock::torch()),

@@ -5,6 +5,7 @@ mod clips;
 mod hair;
 mod people;
 mod square;
+mod trees;
 mod wolves;
 
 use walla_anim::Skeleton;
