@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod backdrop;
+mod depth;
 mod dress;
 mod maps;
 mod motion;
@@ -17,6 +18,7 @@ use std::collections::BTreeSet;
 use walla_base::Progress;
 use walla_crowd::{AgentId, Crowd};
 
+pub use depth::{DepthChart, DepthFlag, DepthReading, DepthShot};
 pub use page::{Report, escaped};
 
 /// So many faults of each kind are listed.

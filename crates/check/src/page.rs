@@ -10,7 +10,7 @@ use crate::maps::{DENSITY_COLORS, SPEED_COLORS, group_color, round_up};
 use crate::plan::Plan;
 use crate::{Fault, Quality, head_count};
 
-const STYLE: &str = include_str!("page.css");
+pub(crate) const STYLE: &str = include_str!("page.css");
 /// So many faults of each kind are marked on the plan.
 const MARKED: usize = 3;
 

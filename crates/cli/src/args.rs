@@ -201,8 +201,10 @@ pub enum Command {
     Check {
         /// The shot file
         shot: PathBuf,
+        /// The stereo shots that follow it in a cut: chart their depth, and nothing else
+        following: Vec<PathBuf>,
         /// Tell why this agent did what it did
-        #[arg(long, value_name = "ID")]
+        #[arg(long, value_name = "ID", conflicts_with = "following")]
         agent: Option<String>,
     },
 }

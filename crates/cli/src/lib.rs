@@ -170,8 +170,11 @@ fn run(
             }
             Ok(result)
         }
-        Command::Check { shot, agent: None } => open(&shot)?.check(),
-        Command::Check { shot, agent: Some(id) } => open(&shot)?.check_agent(&id),
+        Command::Check { shot, following, .. } if !following.is_empty() => {
+            open(&shot)?.check_depth(&following.iter().map(|shot| open(shot)).collect::<walla::Result<Vec<_>>>()?)
+        }
+        Command::Check { shot, agent: None, .. } => open(&shot)?.check(),
+        Command::Check { shot, agent: Some(id), .. } => open(&shot)?.check_agent(&id),
     }
 }
 

@@ -12,6 +12,7 @@ mod fbx;
 mod gltf;
 mod graph;
 mod grey;
+mod lines;
 mod markers;
 mod obj;
 pub mod osc;
@@ -36,6 +37,7 @@ use walla_scene::{MovingSet, RawCamera, Set};
 
 pub use cut::{Cut, CutTrack, Event};
 pub use grey::{GreyImage, read_grey};
+pub use lines::read_lines;
 pub use markers::{C3dWriter, MarkerFile, MarkerHeader};
 pub use pc2::{PointFrames, read_pc2};
 pub use points::{Column, PointList, read_points};

@@ -1,22 +1,23 @@
 //! The agents of one frame: where they are, how much detail they need, and their poses when a ray asks.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec3, Mat3A, Vec3, Vec3A};
+use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3, Vec3A};
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Interval, Result};
 use walla_geom::Aabb;
 
 use crate::bvh::{Boxes, Tree};
-use crate::detail::{Choice, color_of};
+use crate::detail::{COAT, Choice, FINER, color_of};
+use crate::finish::Finish;
+use crate::hair::{Coat, Sitting};
 use crate::lanes::LANES;
 use crate::lens::Lens;
+use crate::models::Models;
 use crate::outfit::Outfit;
-use crate::shape::{Colors, Finish, Form, Placed, Pose, Shape};
-use crate::texture::Images;
+use crate::shape::{Colors, Form, Placed, Pose, Shape};
 use crate::twins::{Candidate, Twin, pair};
-use crate::{Figure, Figures, Grade, Model, RenderSettings};
+use crate::{Figure, Grade, RenderSettings};
 
 /// Scattered rays allow this many times the error that the camera does: what they see is blurred over a hemisphere.
 const SCATTERED_ERROR: f32 = 16.0;
@@ -24,43 +25,11 @@ const SCATTERED_ERROR: f32 = 16.0;
 /// share of a box's longest side.
 const SHARING: (f32, f32) = (4.0, 0.08);
 
-/// Every model's finishes, and each of its levels once a ray has needed it.
-pub(crate) struct Models<'a> {
-    pub figures: &'a dyn Figures,
-    finishes: Vec<Arc<[Finish]>>,
-    /// By model, then by part of its wardrobe if it has one, then by level.
-    shapes: Vec<Vec<Vec<OnceLock<Shape>>>>,
-    /// For some agents. The last that has one holds.
-    pub grades: Vec<(Range<u32>, Grade)>,
-}
-
-impl<'a> Models<'a> {
-    pub fn new(figures: &'a dyn Figures, images: &mut Images) -> Result<Self> {
-        let models = figures.models();
-        let finishes = models.iter().map(|model| Finish::all(&model.materials, images)).collect::<Result<_>>()?;
-        let levels = |model: &Model| model.level_errors.iter().map(|_| OnceLock::new()).collect();
-        let parts = |model: &Model| (0..model.wardrobe.len().max(1)).map(|_| levels(model)).collect();
-        Ok(Self { figures, finishes, shapes: models.iter().map(parts).collect(), grades: Vec::new() })
-    }
-
-    fn whole(&self, model: usize, level: usize) -> &Shape {
-        self.shapes[model][0][level].get_or_init(|| {
-            let parts = self.figures.parts(model, level);
-            Shape::new(&parts.iter().map(|part| &**part).collect::<Vec<_>>(), self.finishes[model].clone(), false)
-        })
-    }
-
-    fn part(&self, (model, part): (usize, usize), level: usize) -> &Shape {
-        let build = || Shape::new(&[&self.figures.part(model, part, level)], self.finishes[model].clone(), false);
-        self.shapes[model][part][level].get_or_init(build)
-    }
-}
-
 /// An agent that is present in this frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Member {
     pub agent: u32,
-    model: u32,
+    pub model: u32,
     /// For rays that keep their focus, and for those that have been scattered.
     pub choices: [Choice; 2],
     /// An index into the twins, if it is one.
@@ -98,6 +67,16 @@ pub(crate) struct Deformed<'a> {
     colors: Colors,
     anchor: Vec3,
     drift: Vec3,
+    /// At the level that stands for hair, where it has no triangles.
+    pub coat: Option<Box<Coat>>,
+}
+
+/// The members whose hair shows, and a tree over them with that.
+pub(crate) struct Hairy {
+    /// Rising, each with the metres by which it may stray.
+    pub members: Vec<(u32, f32)>,
+    pub tree: Tree,
+    pub boxes: Vec<Boxes>,
 }
 
 /// The least and the greatest corners of a box about the camera.
@@ -115,6 +94,9 @@ impl Deformed<'_> {
 
     /// A few boxes that between them hold it over the whole shutter. Some may be empty.
     pub fn outline(&self) -> [Bounds; LANES] {
+        if let Some(coat) = &self.coat {
+            return [[coat.bounds().min, coat.bounds().max].map(Vec3A::from); LANES];
+        }
         let (anchor, end) = (self.anchor, self.anchor + self.drift);
         let margin = anchor.abs().max_element() * 1e-6 + 1e-5;
         let placed = |own: Aabb| [own.min + anchor.min(end) - margin, own.max + anchor.max(end) + margin];
@@ -135,7 +117,10 @@ impl Deformed<'_> {
         let colors = if let Colors::Each(colors) = &self.colors { size_of_val(&colors[..]) } else { 0 };
         let own = size_of::<Geometry>() + outfit + patches.bytes() + size_of_val(&normals[..]);
         // The cache's own record of it is about as large.
-        2 * size_of::<Self>() + colors + if self.is_twin { 0 } else { own }
+        2 * size_of::<Self>()
+            + self.coat.as_ref().map_or(0, |coat| coat.bytes())
+            + colors
+            + if self.is_twin { 0 } else { own }
     }
 }
 
@@ -150,9 +135,14 @@ pub(crate) struct Scratch {
 }
 
 pub(crate) struct Agents<'a> {
-    models: &'a Models<'a>,
+    pub models: &'a Models<'a>,
     shutter: Interval,
+    /// In the middle of that.
+    pub frame: f64,
     camera: DVec3,
+    pub hairy: Option<Hairy>,
+    /// The poses that the camera sees from near enough for light to show under their skin.
+    pub scattering: Vec<PoseId>,
     /// One for each leaf of the tree.
     pub members: Vec<Member>,
     pub tree: Tree,
@@ -164,7 +154,31 @@ pub(crate) struct Agents<'a> {
 }
 
 impl<'a> Agents<'a> {
-    pub fn new(models: &'a Models<'a>, shutter: Interval, lens: &Lens, settings: &RenderSettings) -> Result<Self> {
+    /// Nobody.
+    pub fn none(models: &'a Models<'a>, (shutter, frame): (Interval, f64), camera: DVec3) -> Self {
+        let (tree, (hairy, scattering, members, twins, classes)) = (Tree::over(&[]), Default::default());
+        Self {
+            models,
+            shutter,
+            frame,
+            camera,
+            hairy,
+            scattering,
+            members,
+            boxes: tree.fit(&[]),
+            tree,
+            shows_levels: false,
+            twins,
+            classes,
+        }
+    }
+
+    pub fn new(
+        models: &'a Models<'a>,
+        (shutter, frame): (Interval, f64),
+        lens: &Lens,
+        settings: &RenderSettings,
+    ) -> Result<Self> {
         let figures = models.figures;
         let about = |corner: Vec3| (corner.as_dvec3() - lens.position).as_vec3();
         let about = |bounds: Aabb| Aabb { min: about(bounds.min), max: about(bounds.max) };
@@ -180,14 +194,26 @@ impl<'a> Agents<'a> {
             let (choices, apart) = match grade {
                 Some(Grade::Level(level)) => ([Choice::only(usize::from(level).min(errors.len() - 1) as u8); 2], 0.0),
                 _ => {
-                    let choice = |times: f32| Choice::new(errors, allowed / figure.scale.abs().max(1e-6) * times);
-                    ([1.0, SCATTERED_ERROR].map(choice), SHARING.0 * allowed)
+                    let own = allowed / figure.scale.abs().max(1e-6);
+                    let mut choices = [1.0, SCATTERED_ERROR].map(|times| Choice::new(errors, own * times));
+                    if settings.subdivide > 0 && choices[0].coarse == 0 {
+                        // The first level is about as far from a smooth surface as the second is from it.
+                        let error = errors.get(1).unwrap_or(&0.0) + models.displacements[figure.model];
+                        choices[0] =
+                            if error > 0.0 { Choice::subdivided(error, settings.subdivide, own) } else { choices[0] };
+                    }
+                    (choices, SHARING.0 * allowed)
                 }
             };
             let likeness = (apart > SHARING.1 * near.size().max_element()).then(|| figures.likeness(agent, shutter));
             let member = Member { agent: agent as u32, model: figure.model as u32, choices, twin: u32::MAX };
             // World coordinates are rounded more coarsely than the points about the camera are.
-            let bounds = near.grown(figure.bounds.centre().abs().max_element() * 2e-7 + 1e-5);
+            let bulge = if choices[0].fine > FINER {
+                (0.01 + models.displacements[figure.model]) * figure.scale.abs()
+            } else {
+                0.0
+            };
+            let bounds = near.grown(figure.bounds.centre().abs().max_element() * 2e-7 + 1e-5 + bulge);
             Ok((member, (bounds, likeness.flatten().and_then(|own| Candidate::new(figure.model, own, apart)))))
         };
         let present = |agent| Some((agent, figures.figure(agent, shutter).filter(|it| !it.bounds.is_empty())?));
@@ -206,7 +232,98 @@ impl<'a> Agents<'a> {
         let (members, bounds): (_, Vec<_>) =
             leaves.iter().map(|items| (members[items[0] as usize], bounds[items[0] as usize])).unzip();
         let (camera, boxes, shows_levels) = (lens.position, tree.fit(&bounds), settings.shows_levels);
-        Ok(Self { models, shutter, camera, members, boxes, tree, shows_levels, twins, classes })
+        let mut all =
+            Self { members, boxes, tree, shows_levels, twins, classes, ..Self::none(models, (shutter, frame), camera) };
+        all.look_closely(&bounds, lens, settings.detail);
+        Ok(all)
+    }
+
+    /// Finds whose hair shows, and whose skin. `bounds` are the members'.
+    fn look_closely(&mut self, bounds: &[Aabb], lens: &Lens, detail: f32) {
+        let Models { figures, finishes, barber, .. } = self.models;
+        let furthest =
+            |all: &Arc<[Finish]>| all.iter().filter_map(Finish::subsurface).map(|own| own.reach).reduce(Vec3::max);
+        let reaches: Vec<_> = finishes.iter().map(furthest).collect();
+        let (mut hairy, mut coats) = (Vec::new(), Vec::new());
+        for ((&Member { agent, model, choices: [choice, _], .. }, &bounds), member) in
+            self.members.iter().zip(bounds).zip(0..)
+        {
+            let pixel = || lens.pixel_width_at(bounds);
+            if reaches[model as usize]
+                .is_some_and(|reach| crate::skin::shown(reach, pixel()) > 0.0 && lens.sees(bounds))
+            {
+                let levels =
+                    [choice.fine, choice.coarse].into_iter().take(1 + usize::from(choice.fine != choice.coarse));
+                self.scattering.extend(levels.map(|level| PoseId { member, level }));
+            }
+            if barber.reach(model as usize, 0.0).is_some() {
+                let scale = figures.figure(agent as usize, self.shutter).map_or(1.0, |own| own.scale.abs().max(1e-6));
+                let Some(reach) = barber.reach(model as usize, detail * pixel() / scale) else { continue };
+                hairy.push((member, detail * pixel()));
+                coats.push(bounds.grown(reach * scale));
+            }
+        }
+        let tree = Tree::over(&coats);
+        self.hairy = (!hairy.is_empty()).then(|| Hairy { members: hairy, boxes: tree.fit(&coats), tree });
+    }
+
+    /// A figure's points and normals at full detail, and what takes them to about the camera.
+    fn posed(&self, agent: usize, time: walla_base::Time) -> (Vec<Vec3>, Vec<Vec3>, Affine3A) {
+        let (mut points, mut normals) = (Vec::new(), Vec::new());
+        let world_from_agent = self.models.figures.deform(agent, time, 0, &mut points, &mut normals);
+        (points, normals, (DAffine3::from_translation(-self.camera) * world_from_agent).as_affine3a())
+    }
+
+    /// A hairy member's hair.
+    fn coat(&self, member: u32) -> Result<Deformed<'a>> {
+        let (Member { agent, model, .. }, Models { figures, finishes, barber, .. }) =
+            (self.members[member as usize], self.models);
+        let (agent, model) = (agent as usize, model as usize);
+        figures.fetch(agent, 0)?;
+        let ends = [self.shutter.start, self.shutter.end].map(|time| self.posed(agent, time));
+        let neighbour = |other: usize| {
+            let Some(figure) = figures.figure(other, self.shutter) else { return Vec::new() };
+            let (points, _, placed) = self.posed(other, self.shutter.start);
+            let (mut all, mut first) = (Vec::new(), 0);
+            for mesh in figures.parts(figure.model, 0) {
+                all.extend(
+                    mesh.triangles.iter().map(|ids| ids.map(|id| placed.transform_point3(points[first + id as usize]))),
+                );
+                first += mesh.positions.len();
+            }
+            all
+        };
+        if !ends.iter().all(|(points, _, placed)| placed.is_finite() && points.iter().all(|point| point.is_finite())) {
+            return Err(fault(agent, "its points are not finite").into());
+        }
+        let allowed =
+            self.hairy.iter().flat_map(|hairy| &hairy.members).find(|own| own.0 == member).map_or(0.0, |own| own.1);
+        let poses = ends.each_ref().map(|(points, normals, placed)| (&points[..], &normals[..], *placed));
+        let sitting = Sitting {
+            figures: *figures,
+            agent,
+            model,
+            finishes: &finishes[model],
+            poses,
+            allowed,
+            frame: self.frame,
+            neighbour: &neighbour,
+        };
+        let (bare, patches) = Outfit::pose(&[], &[], &[], None);
+        let geometry = Geometry {
+            form: Held::Dressed(bare),
+            pose: Pose { patches, normals: Vec::new() },
+            centres: [Vec3::ZERO; 2],
+        };
+        let (coat, colors) = (Some(Box::new(barber.coat(&sitting))), Colors::Flat(Vec3::ZERO));
+        Ok(Deformed {
+            geometry: Arc::new(geometry),
+            is_twin: false,
+            colors,
+            anchor: Vec3::ZERO,
+            drift: Vec3::ZERO,
+            coat,
+        })
     }
 
     /// How many have the geometry of a class, and how many classes there are.
@@ -217,8 +334,13 @@ impl<'a> Agents<'a> {
     /// A member in its own colours, with its own geometry or that of its class.
     pub fn deform(&self, id: PoseId, scratch: &mut Scratch) -> Result<Deformed<'a>> {
         let Member { agent, model, twin, .. } = self.members[id.member as usize];
-        let (figures, level, twin) = (self.models.figures, usize::from(id.level), self.twins.get(twin as usize));
-        let mut geometry = |agent: u32| self.geometry((agent as usize, model), level, scratch).map(Arc::new);
+        if id.level == COAT {
+            return self.coat(id.member);
+        }
+        let (figures, level) = (self.models.figures, if id.level < FINER { usize::from(id.level) } else { 0 });
+        let twin = self.twins.get(twin as usize).filter(|_| id.level < FINER);
+        let mut geometry =
+            |agent: u32| self.geometry((agent as usize, model), (id.level, level), scratch).map(Arc::new);
         let geometry = match twin.map(|twin| &self.classes[twin.class as usize]) {
             None => geometry(agent)?,
             Some((first, levels)) => {
@@ -231,23 +353,34 @@ impl<'a> Agents<'a> {
             (index + 1 < finishes.len()).then(|| figures.color(agent as usize, index)).flatten().unwrap_or(finish.color)
         };
         let colors = match self.shows_levels && figures.models()[model as usize].level_errors.len() > 1 {
-            true => Colors::Flat(color_of(id.level)),
+            true => Colors::Flat(color_of(level as u8)),
             false => Colors::Each(finishes.iter().enumerate().map(color).collect()),
         };
         let [open, close] = [0, 1].map(|end| geometry.centres[end] + twin.map_or(Vec3::ZERO, |twin| twin.shifts[end]));
-        Ok(Deformed { geometry, is_twin: twin.is_some(), colors, anchor: open, drift: close - open })
+        Ok(Deformed { geometry, is_twin: twin.is_some(), colors, anchor: open, drift: close - open, coat: None })
     }
 
     /// Deforms an agent at both ends of the shutter. Its mean travel is taken out of the points and given to the rays,
-    /// so that a walker's boxes are hardly larger than a still figure's.
-    fn geometry(&self, (agent, model): (usize, u32), level: usize, scratch: &mut Scratch) -> Result<Geometry<'a>> {
+    /// so that a walker's boxes are hardly larger than a still figure's. It is `shown` at a level that may be finer than the
+    /// `level` that is deformed.
+    fn geometry(
+        &self,
+        (agent, model): (usize, u32),
+        (shown, level): (u8, usize),
+        scratch: &mut Scratch,
+    ) -> Result<Geometry<'a>> {
         let figures = self.models.figures;
         let (model, wardrobe) = (model as usize, &figures.models()[model as usize].wardrobe);
         figures.fetch(agent, level)?;
         let worn = if wardrobe.is_empty() { Vec::new() } else { figures.outfit(agent, level) };
-        let mut shapes: Vec<_> = worn.iter().map(|worn| self.models.part(wardrobe[worn.part], level)).collect();
-        shapes.extend(wardrobe.is_empty().then(|| self.models.whole(model, level)));
-        let vertex_count: usize = shapes.iter().map(|shape| shape.vertex_count).sum();
+        let part = |(holder, part): (usize, usize)| self.models.shape(holder, Some(part), shown);
+        let mut shapes: Vec<_> = worn.iter().map(|worn| part(wardrobe[worn.part])).collect();
+        shapes.extend(wardrobe.is_empty().then(|| self.models.shape(model, None, shown)));
+        let refinements = || shapes.iter().flat_map(|shape| &shape.refinements);
+        let vertex_count: usize = match shown < FINER {
+            true => shapes.iter().map(|shape| shape.vertex_count).sum(),
+            false => refinements().map(|own| own.coarse_count).sum(),
+        };
         let moves = self.shutter.start != self.shutter.end;
         let Scratch { points, normals, turned } = scratch;
         let (last, mut centres, mut for_normals) = (usize::from(moves), [Vec3::ZERO; 2], Mat3A::ZERO);
@@ -255,6 +388,16 @@ impl<'a> Agents<'a> {
             let world_from_agent = figures.deform(agent, time, level, points, &mut normals[key]);
             if points.len() != vertex_count || normals[key].len() != vertex_count {
                 return Err(fault(agent, "its points do not match its model's").into());
+            }
+            if shown > FINER {
+                let coarse = [std::mem::take(points), std::mem::take(&mut normals[key])];
+                refinements().fold(0, |start, own| {
+                    let (first, end) = (points.len(), start + own.coarse_count);
+                    points.extend(&coarse[0][start..end]);
+                    normals[key].extend(&coarse[1][start..end]);
+                    own.apply(first, points, &mut normals[key]);
+                    end
+                });
             }
             // In doubles, so that the order of the points does not show in the picture.
             let mean =

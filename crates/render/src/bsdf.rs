@@ -108,7 +108,7 @@ impl<S: Simd> Lobe<S> {
 #[derive(Clone, Copy)]
 pub(crate) struct Bsdf<S: Simd> {
     lobe: Lobe<S>,
-    diffuse: Vectors<S>,
+    pub diffuse: Vectors<S>,
     head_on: Vectors<S>,
     gain: Vectors<S>,
     /// How often the glossy lobe is sampled.
@@ -143,6 +143,14 @@ impl<S: Simd> Bsdf<S> {
         let lobe = Lobe::new(roughness, view);
         let glossy_share = glossy.sum() / albedo.sum().max(1e-12) * rest(lobe.alpha * lobe.alpha);
         Self { lobe, diffuse, head_on, gain, glossy_share, albedo }
+    }
+
+    /// Lambert's, which sends back all light evenly.
+    #[inline(always)]
+    pub fn white(simd: S) -> Self {
+        let (one, zero) = (Vectors::splat(simd, Vec3::ONE), Vectors::splat(simd, Vec3::ZERO));
+        let lobe = Lobe::new(one.x, Vectors::splat(simd, Vec3::Z));
+        Self { lobe, diffuse: one, head_on: zero, gain: zero, glossy_share: zero.x, albedo: one }
     }
 
     /// The light reflected from a direction, with its cosine, and the density with which `sample` gives it.

@@ -8,6 +8,8 @@ use walla_base::{Error, Result};
 
 use crate::Stats;
 use crate::agents::{Agents, Bounds, Deformed, PoseId, Scratch};
+use crate::detail::{COAT, FINER};
+use crate::hair::Coat;
 use crate::lanes::LANES;
 use crate::shape::Placed;
 
@@ -19,8 +21,10 @@ const WORTH_AN_OUTLINE: usize = 64 << 10;
 
 /// The poses of one frame, shared by all threads.
 pub(crate) struct Cache<'a> {
-    agents: &'a Agents<'a>,
+    pub agents: &'a Agents<'a>,
     budget: usize,
+    /// Hair and subdivision take so long that a thread does better to wait for another's. These are shared out by member.
+    slow: [Mutex<()>; 64],
     held: Mutex<Held<'a>>,
 }
 
@@ -34,6 +38,8 @@ struct Held<'a> {
     outlines: HashMap<PoseId, Box<[Bounds; LANES]>>,
     bytes: usize,
     ever_deformed: Vec<bool>,
+    /// By member, as [`Stats::hairs`].
+    coats: HashMap<u32, [u64; 2]>,
     stats: Stats,
     fault: Option<Error>,
 }
@@ -41,7 +47,7 @@ struct Held<'a> {
 impl<'a> Cache<'a> {
     pub fn new(agents: &'a Agents<'a>, budget: usize) -> Self {
         let held = Held { ever_deformed: vec![false; agents.members.len()], ..Held::default() };
-        Self { agents, budget, held: Mutex::new(held) }
+        Self { agents, budget, slow: std::array::from_fn(|_| Mutex::new(())), held: Mutex::new(held) }
     }
 
     /// What was done, or why an agent could not be deformed.
@@ -52,6 +58,7 @@ impl<'a> Cache<'a> {
             agents: self.agents.members.len(),
             agents_deformed,
             twins: self.agents.twin_counts(),
+            hairs: [0, 1].map(|kind| held.coats.values().map(|hairs| hairs[kind]).sum()),
             ..held.stats
         };
         held.fault.take().map_or(Ok(stats), Err)
@@ -63,6 +70,7 @@ impl<'a> Cache<'a> {
 
     /// Deforms outside the lock. Two threads may race to make the same pose, and then the first is kept.
     fn get(&self, id: PoseId, wanted: &dyn Fn(Bounds) -> bool, scratch: &mut Scratch) -> Option<Arc<Deformed<'a>>> {
+        let _alone = (id.level > FINER).then(|| self.slow[id.member as usize % self.slow.len()].lock());
         {
             let mut held = self.lock();
             if let Some((pose, asked)) = held.poses.get_mut(&id) {
@@ -79,6 +87,7 @@ impl<'a> Cache<'a> {
         let made = made.map_err(|fault| held.fault = Some(fault)).ok()?;
         held.stats.deformations += 1;
         held.ever_deformed[id.member as usize] = true;
+        held.coats.extend(made.coat.as_ref().map(|coat| (id.member, coat.hairs)));
         held.shrink_to(self.budget.saturating_sub(made.bytes()));
         Some(match held.poses.entry(id) {
             Entry::Occupied(first) => first.get().0.clone(),
@@ -149,6 +158,14 @@ impl<'a> Pins<'a> {
         self.trim();
         let (at, is_wanted) = self.find(id, wanted);
         if is_wanted { Some(self.placed(at)) } else { None }
+    }
+
+    /// The same for a hairy member's hair.
+    #[inline(always)]
+    pub fn coat(&mut self, member: u32, wanted: impl Fn(Bounds) -> bool + Copy) -> Option<&Coat> {
+        self.trim();
+        let (at, is_wanted) = self.find(PoseId { member, level: COAT }, wanted);
+        if is_wanted { self.pins[at].pose.coat.as_deref() } else { None }
     }
 
     /// Lets go of all poses if they are too many. Until then, what [`Self::find`] gave holds.

@@ -3,6 +3,11 @@
 /// A level fades in as the allowed error grows from its own to this many times its own.
 const FADE: f32 = 1.25;
 
+/// A level of this plus 1, 2 or 3 is the first with so many steps of subdivision, and the last stands for an agent's hair.
+pub(crate) const FINER: u8 = 0x80;
+pub(crate) const MOST_STEPS: u8 = 3;
+pub(crate) const COAT: u8 = 0xF0;
+
 /// A level of detail, or a fade between two.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Choice {
@@ -39,6 +44,13 @@ impl Choice {
         let (fine, coarse) = (coarsest(allowed / FADE), coarsest(allowed));
         let coarse_share = if fine == coarse { 0.0 } else { (allowed / level_errors[coarse] - 1.0) / (FADE - 1.0) };
         Self { fine: fine as u8, coarse: coarse as u8, coarse_share }
+    }
+
+    /// The first level with as few steps of subdivision as are needed, up to `most`. It strays by `error` with none.
+    pub fn subdivided(error: f32, most: u8, allowed: f32) -> Self {
+        let errors: Vec<_> = (0..=most).rev().map(|steps| error / (1 << (2 * steps)) as f32).collect();
+        let (own, level) = (Self::new(&errors, allowed), |at: u8| if at == most { 0 } else { FINER + most - at });
+        Self { fine: level(own.fine), coarse: level(own.coarse), ..own }
     }
 
     /// The level for a path whose number, from 0 to 1, is `fade`.

@@ -102,6 +102,11 @@ pub trait Figures: Sync {
         Vec::new()
     }
 
+    /// The few whose glowing triangles are drawn as lamps, each with its model, which has no wardrobe.
+    fn lanterns(&self) -> Vec<(usize, usize)> {
+        Vec::new()
+    }
+
     /// What replaces a material's base colour on this agent. Textures and vertex colours still multiply it.
     fn color(&self, agent: usize, material: usize) -> Option<Vec3>;
 

@@ -49,17 +49,22 @@ impl Exposure {
         Self { albedo: albedo.extend(blocked * shadow), sun: sun.extend(blocked), ..self }
     }
 
+    /// The sum of the weights, which is never quite zero.
+    pub fn weight(self) -> f32 {
+        self.light.w.max(1e-20)
+    }
+
     pub fn light(self) -> Vec3 {
-        self.light.truncate() / self.light.w
+        self.light.truncate() / self.weight()
     }
 
     pub fn albedo(self) -> Vec3 {
-        self.albedo.truncate() / self.light.w
+        self.albedo.truncate() / self.weight()
     }
 
     /// The sunlight if there were no shadows.
     pub fn sun(self) -> Vec3 {
-        self.sun.truncate() / self.light.w
+        self.sun.truncate() / self.weight()
     }
 
     /// The share of it that is blocked, and that over the width of the shadow's edge.
@@ -85,16 +90,20 @@ impl Mul<f32> for Exposure {
     }
 }
 
-/// What one tile's samples give to its pixels and to the ring around them.
-pub(crate) struct Film(Box<[[Exposure; REACH]; REACH]>);
+/// What can be put through the filter.
+pub(crate) trait Filtered: Copy + Default + AddAssign + Mul<f32, Output = Self> {}
+impl<T: Copy + Default + AddAssign + Mul<f32, Output = T>> Filtered for T {}
 
-impl Film {
+/// What one tile's samples give to its pixels and to the ring around them.
+pub(crate) struct Film<T = Exposure>(Box<[[T; REACH]; REACH]>);
+
+impl<T: Filtered> Film<T> {
     pub fn new() -> Self {
         Self(Box::default())
     }
 
     /// Adds the samples of the tile's pixel `[x, y]`. It counts the same however many it had.
-    pub fn add(&mut self, [x, y]: [usize; 2], stamp: &Stamp, samples: u32) {
+    pub fn add(&mut self, [x, y]: [usize; 2], stamp: &Stamp<T>, samples: u32) {
         for (cells, row) in self.0[y..].iter_mut().zip(&stamp.0) {
             cells[x..].iter_mut().zip(row).for_each(|(cell, &part)| *cell += part * (samples as f32).recip());
         }
@@ -103,12 +112,17 @@ impl Film {
 
 /// What one pixel's samples give to the nine around it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Stamp([[Exposure; 3]; 3]);
+pub(crate) struct Stamp<T = Exposure>([[T; 3]; 3]);
 
-impl Stamp {
+impl<T: Filtered> Stamp<T> {
+    /// Each of the nine, by its steps from the top left one.
+    pub fn cells(&self) -> impl Iterator<Item = ([usize; 2], T)> {
+        (0..9).map(|at| ([at % 3, at / 3], self.0[at / 3][at % 3]))
+    }
+
     /// Adds a sample, with its weights across and down.
     #[inline(always)]
-    pub fn add(&mut self, sample: Exposure, [across, down]: [[f32; 3]; 2]) {
+    pub fn add(&mut self, sample: T, [across, down]: [[f32; 3]; 2]) {
         let row = across.map(|weight| sample * weight);
         for (cells, weight) in self.0.iter_mut().zip(down) {
             cells.iter_mut().zip(row).for_each(|(cell, part)| *cell += part * weight);
@@ -117,8 +131,11 @@ impl Stamp {
 }
 
 /// The pixels of a picture, from its tiles in reading order. The sums are in that order too, whoever made the tiles.
-pub(crate) fn develop<'a>(films: impl Iterator<Item = &'a Film>, [width, height]: [usize; 2]) -> Vec<Exposure> {
-    let (mut pixels, across) = (vec![Exposure::default(); width * height], width.div_ceil(SIDE));
+pub(crate) fn develop<'a, T: Filtered + 'a>(
+    films: impl Iterator<Item = &'a Film<T>>,
+    [width, height]: [usize; 2],
+) -> Vec<T> {
+    let (mut pixels, across) = (vec![T::default(); width * height], width.div_ceil(SIDE));
     for (index, film) in films.enumerate() {
         let inside = |tile: usize, size: usize| {
             (0..REACH).filter_map(move |at| Some((at, (tile * SIDE + at).checked_sub(1).filter(|&to| to < size)?)))

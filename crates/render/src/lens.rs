@@ -5,8 +5,17 @@ use glam::{DVec3, UVec2, Vec2, Vec3};
 use walla_geom::Aabb;
 use walla_scene::{Camera, View};
 
-use crate::RenderSettings;
-use crate::lanes::{Floats, Vectors};
+use crate::Stereo;
+use crate::lanes::{Floats, Vectors, on_circle};
+
+/// What is sharp.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Focus {
+    /// Along the camera's axis, in metres.
+    pub distance: f32,
+    /// The focal length over the lens's width.
+    pub f_stop: f32,
+}
 
 /// The camera at one moment.
 #[derive(Clone, Copy)]
@@ -20,22 +29,43 @@ struct Key {
     down: Vec3,
 }
 
+impl Key {
+    /// A point's pixels to the right of the picture's middle and down from it, and its depth.
+    fn project(&self, point: Vec3) -> Vec3 {
+        let depth = (point - self.origin).dot(self.right.cross(self.down).normalize());
+        let off = ((point - self.origin) / depth - self.ahead) / self.right.length_squared();
+        Vec3::new(off.dot(self.right), off.dot(self.down), depth)
+    }
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Lens {
     /// In the middle of the shutter.
     pub position: DVec3,
     /// As the shutter opens, in its middle, and as it closes.
     keys: [Key; 3],
     half_size: Vec2,
+    /// Frames from the first key to the last.
+    open: f32,
+    /// Whether all rays leave in the middle of those.
+    pub is_instant: bool,
+    /// In metres, as are the next two.
+    focal_length: f32,
+    /// Zero if all is sharp.
+    pub radius: f32,
+    sharp_at: f32,
+    /// From this eye to where highlights are seen from.
+    pub to_shared_eye: Option<Vec3>,
 }
 
 impl Lens {
-    /// `frame` is the middle of the shutter, and `margin` the pixels that are rendered beyond each edge.
-    pub fn new(camera: &Camera, frame: f64, settings: &RenderSettings, margin: [u32; 2]) -> Self {
-        let views = [-0.5, 0.0, 0.5].map(|share| camera.view(frame + share * f64::from(settings.shutter)));
+    /// `frame` is the middle of a shutter that is `open` for so many, and `margin` the pixels that are rendered beyond each edge.
+    pub fn new(camera: &Camera, (frame, open): (f64, f32), size: [u32; 2], margin: [u32; 2]) -> Self {
+        let views = [-0.5, 0.0, 0.5].map(|share| camera.view(frame + share * f64::from(open)));
         let position = views[1].position;
         let key = |view: View| {
-            let [low, high] = view.window(settings.size);
-            let pixel = (high.x - low.x) / settings.size[0] as f32;
+            let [low, high] = view.window(size);
+            let pixel = (high.x - low.x) / size[0] as f32;
             Key {
                 origin: (view.position - position).as_vec3(),
                 ahead: view.rotation * low.midpoint(high).extend(-1.0),
@@ -43,8 +73,83 @@ impl Lens {
                 down: view.rotation * Vec3::NEG_Y * pixel,
             }
         };
-        let half_size = UVec2::from(settings.size).as_vec2() / 2.0 + UVec2::from(margin).as_vec2();
-        Self { position, keys: views.map(key), half_size }
+        let half_size = UVec2::from(size).as_vec2() / 2.0 + UVec2::from(margin).as_vec2();
+        let (keys, focal_length) = (views.map(key), views[1].optics.focal_length / 1000.0);
+        Self {
+            position,
+            keys,
+            half_size,
+            open,
+            is_instant: false,
+            focal_length,
+            radius: 0.0,
+            sharp_at: 1.0,
+            to_shared_eye: None,
+        }
+    }
+
+    /// Opens it. `share` multiplies its width.
+    pub fn focus(&mut self, focus: Option<Focus>, share: f32) {
+        (self.radius, self.sharp_at) =
+            focus.map_or((0.0, 1.0), |own| (0.5 * share * self.focal_length / own.f_stop, own.distance));
+    }
+
+    /// The same, traced about another point.
+    pub fn about(self, position: DVec3) -> Self {
+        let step = (self.position - position).as_vec3();
+        Self { position, keys: self.keys.map(|key| Key { origin: key.origin + step, ..key }), ..self }
+    }
+
+    /// An eye so far to its right, whose picture is shifted to meet its own where they converge.
+    pub fn for_eye(self, offset: f32, stereo: &Stereo) -> Self {
+        let step = |key: &Key| key.right.normalize() * offset;
+        let moved = |key: Key| Key {
+            origin: key.origin + step(&key),
+            ahead: key.ahead - step(&key) / stereo.convergence,
+            ..key
+        };
+        let back = Some(-step(&self.keys[1]) * stereo.shared_highlights).filter(|back| *back != Vec3::ZERO);
+        Self { keys: self.keys.map(moved), to_shared_eye: back, ..self }
+    }
+
+    /// Where it is in the middle of the shutter.
+    pub fn origin(&self) -> Vec3 {
+        self.keys[1].origin
+    }
+
+    /// How far a point is ahead of it.
+    pub fn depth(&self, point: Vec3) -> f32 {
+        self.keys[1].project(point).z
+    }
+
+    /// The pixels a frame, to the right and up, by which a point moves that starts somewhere as the shutter opens.
+    pub fn motion(&self, start: Vec3, travel: Vec3) -> Vec2 {
+        let [from, to] = [self.keys[0].project(start), self.keys[2].project(start + travel)];
+        let is_seen = self.open > 0.0 && from.z > 0.0 && to.z > 0.0;
+        if is_seen { Vec2::new(to.x - from.x, from.y - to.y) / self.open } else { Vec2::ZERO }
+    }
+
+    /// Whether any of a box may be in the picture, or within a sixth of it, which another eye or a wide lens may see.
+    pub fn sees(&self, bounds: Aabb) -> bool {
+        let (at, radius) = (self.keys[1].project(bounds.centre()), 0.5 * bounds.size().length());
+        let reach = self.half_size * 1.33 + 1.5 * radius / (self.pixel_width() * (at.z - radius));
+        at.z > -radius && (at.z <= radius || at.truncate().abs().cmplt(reach).all())
+    }
+
+    /// Rays through the lens's middle, as they would leave other points of it, from two even numbers.
+    #[inline(always)]
+    pub fn defocus<S: Simd>(
+        &self,
+        simd: S,
+        [origin, direction]: [Vectors<S>; 2],
+        [ring, turn]: [Floats<S>; 2],
+    ) -> (Vectors<S>, Vectors<S>) {
+        let ([right, down], (cos, sin)) =
+            ([self.keys[1].right, self.keys[1].down].map(Vec3::normalize), on_circle(turn));
+        let aside =
+            (Vectors::splat(simd, right) * cos + Vectors::splat(simd, down) * sin) * (ring.sqrt() * self.radius);
+        let sharp = direction * (direction.dot(Vectors::splat(simd, right.cross(down))).recip() * self.sharp_at);
+        (origin + aside, (sharp - aside).normalized())
     }
 
     /// Whether all of its numbers are finite, and it sees more than a point.

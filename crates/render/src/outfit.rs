@@ -28,8 +28,10 @@ impl<'a> Outfit<'a> {
     pub fn pose(shapes: &[&'a Shape], worn: &[Worn], open: &[Vec3A], close: Option<&[Vec3A]>) -> (Self, PosedPatches) {
         let (mut parts, mut sources, mut first) = (Vec::with_capacity(shapes.len()), Vec::new(), 0);
         for ((&shape, Worn { hidden, .. }), part) in shapes.iter().zip(worn).zip(0..) {
+            // Into how many each triangle has been cut.
+            let cuts = (shape.faces.len() / hidden.len().max(1)).max(1);
             for (patch, own) in shape.patches.all.iter().zip(0..) {
-                let shown = if hidden.is_empty() { u16::MAX } else { patch.shown(|at| hidden[at]).0 as u16 };
+                let shown = if hidden.is_empty() { u16::MAX } else { patch.shown(|at| hidden[at / cuts]).0 as u16 };
                 sources.extend((shown != 0).then_some(Source { part, shown, patch: own }));
             }
             parts.push((shape, first));

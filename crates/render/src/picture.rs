@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, IntegerBounds, WritableImage};
 use glam::Vec3;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
@@ -11,7 +10,7 @@ use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Place, Random, Result};
 use walla_geom::{linear_from_srgb, srgb_from_linear};
 
-use crate::Backing;
+use crate::{Backing, Layers, Pairing};
 
 /// The view transform's slope through the shadows, in stops for each stop.
 const CONTRAST: f32 = 1.45;
@@ -53,6 +52,8 @@ pub struct Stats {
     pub peak_geometry_bytes: usize,
     /// Rays from the camera.
     pub camera_rays: u64,
+    /// Hairs that were made, and those that they stand for.
+    pub hairs: [u64; 2],
 }
 
 /// A finished frame.
@@ -64,8 +65,10 @@ pub struct Picture {
     pub margin: [u32; 2],
     /// Linear Rec. 709 radiance with the exposure applied, row by row from the top left of the overscan.
     pub pixels: Vec<Vec3>,
-    /// The plate, if there is one. The pixels are then the crowd alone, on black.
+    /// What lies behind, if anything is held out. The pixels are then the crowd alone, on black.
     pub backing: Option<Backing>,
+    /// Its passes, if any were gathered.
+    pub layers: Option<Layers>,
     /// What it took.
     pub stats: Stats,
 }
@@ -74,8 +77,6 @@ impl Picture {
     /// Three sRGB bytes for each pixel inside the overscan, through the filmic view transform, dithered so that skies
     /// show no bands. A plate gets neither.
     pub fn to_display(&self) -> Vec<u8> {
-        let ([width, height], [left, top]) = (self.size, self.margin);
-        let inside = (top..top + height).flat_map(|y| (left..left + width).map(move |x| y * (width + 2 * left) + x));
         let bytes = |(at, index): (u32, u64)| {
             let color = self.pixels[at as usize];
             let (shown, dither) = match &self.backing {
@@ -88,46 +89,44 @@ impl Picture {
             };
             shown.to_array().map(|channel| (channel * 255.0 + dither) as u8)
         };
-        inside.zip(0..).flat_map(bytes).collect()
+        self.inside().zip(0..).flat_map(bytes).collect()
     }
 
     /// Writes it as it should be seen; see [`to_display`](Self::to_display).
     pub fn write_png(&self, path: &Path) -> Result<()> {
+        self.write_pair(None, path)
+    }
+
+    /// The same, with the right eye if there is one. Over holdouts and no plate, one eye alone has its alpha.
+    pub fn write_pair(&self, right: Option<(&Self, Pairing)>, path: &Path) -> Result<()> {
+        let (mut width, mut bytes, mut kind) = (self.size[0], self.to_display(), ExtendedColorType::Rgb8);
+        if let Some((right, pairing)) = right {
+            (width, bytes) = pairing.join(width, [bytes, right.to_display()]);
+        } else if let Some(backing) = self.backing.as_ref().filter(|own| own.plate.is_empty()) {
+            let pixel = |at: u32| {
+                let (at, own) = (at as usize, backing.alpha[at as usize]);
+                // A shadow is black that covers as much as it darkens.
+                let alpha = 1.0 - (1.0 - own) * backing.shade.get(at).map_or(1.0, |shade| shade.element_sum() / 3.0);
+                let color = display(self.pixels[at] / own.max(1e-6)).map(linear_from_srgb) * (own / alpha.max(1e-6));
+                color.map(srgb_from_linear).extend(alpha).to_array().map(|channel| (channel * 255.0 + 0.5) as u8)
+            };
+            (bytes, kind) = (self.inside().flat_map(pixel).collect(), ExtendedColorType::Rgba8);
+        }
         let mut file = AtomicFile::create(path)?;
         PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Adaptive)
-            .write_image(&self.to_display(), self.size[0], self.size[1], ExtendedColorType::Rgb8)
+            .write_image(&bytes, width, self.size[1], kind)
             .map_err(|error| unwritten(path, error))?;
         file.commit()
     }
 
-    /// Writes its linear values as 32-bit floats, with ZIP compression. Overscan is in the data window, outside the
-    /// display window. Over a plate, the crowd and its shadow are layers too.
-    pub fn write_exr(&self, path: &Path) -> Result<()> {
-        let mut channels = Vec::new();
-        let mut add = |layer: &str, color: &dyn Fn(usize) -> Vec3| {
-            let plane = |axis: usize| FlatSamples::F32((0..self.pixels.len()).map(|at| color(at)[axis]).collect());
-            let named = ["R", "G", "B"].iter().zip(0..);
-            channels.extend(named.map(|(name, axis)| AnyChannel::new(&*format!("{layer}{name}"), plane(axis))));
-        };
-        add("", &|at| self.pixels[at] + self.backing.as_ref().map_or(Vec3::ZERO, |backing| backing.behind(at)));
-        if let Some(backing) = &self.backing {
-            add("crowd.", &|at| self.pixels[at]);
-            add("shadow.", &|at| backing.shade[at]);
-            channels.push(AnyChannel::new("crowd.A", FlatSamples::F32(backing.alpha.clone())));
-        }
-        let ([width, height], [left, top]) =
-            (self.size.map(|side| side as usize), self.margin.map(|side| side as usize));
-        let (full, channels) = ((width + 2 * left, height + 2 * top), AnyChannels::sort(channels.into()));
-        let mut image = Image::from_encoded_channels(full, Encoding::SMALL_LOSSLESS, channels);
-        image.layer_data.attributes.layer_position = (-(left as i32), -(top as i32)).into();
-        image.attributes.display_window = IntegerBounds::from_dimensions((width, height));
-        let mut file = AtomicFile::create(path)?;
-        image.write().to_unbuffered(&mut file).map_err(|error| unwritten(path, error))?;
-        file.commit()
+    /// The index of each pixel that is not overscan.
+    fn inside(&self) -> impl Iterator<Item = u32> {
+        let ([width, height], [left, top]) = (self.size, self.margin);
+        (top..top + height).flat_map(move |y| (left..left + width).map(move |x| y * (width + 2 * left) + x))
     }
 }
 
-fn unwritten(path: &Path, error: impl std::fmt::Display) -> Diagnostic {
+pub(crate) fn unwritten(path: &Path, error: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot write this picture: {error}")).at(Place::file(path))
 }
 

@@ -9,26 +9,30 @@ use glam::{UVec2, Vec3};
 use image::ColorType;
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Place, Result, files};
-use walla_geom::linear_from_srgb;
+use walla_geom::{Texture, Wrap, linear_from_srgb};
 
-use crate::texture::decode;
+use crate::texture::{decode, neighbours};
 use crate::trace::World;
 
 /// Added to both sides of a shadow's ratio, so that noise in the dark casts none.
 const DARK: f32 = 1e-3;
 
-/// What is already in the plate, beside the endless ground.
+/// What hides the rest and is left out itself, as what is already in a plate is.
 #[derive(Clone, Debug, Default)]
 pub struct Holdouts {
     /// Whether the set is.
     pub set: bool,
+    /// Whether the endless ground is.
+    pub ground: bool,
+    /// Whether the shadows that the rest casts on them are found.
+    pub catch_shadows: bool,
     /// The figures that are, rising.
     pub figures: Vec<usize>,
 }
 
 /// What camera rays see. Each but the first has the world of the holdouts alone.
 #[derive(Clone, Copy)]
-pub(crate) enum Pass<'a> {
+pub(crate) enum Subject<'a> {
     /// All that there is.
     Whole,
     /// The rest, on black.
@@ -44,9 +48,9 @@ pub(crate) enum Pass<'a> {
 pub struct Backing {
     /// How much of each pixel the crowd covers.
     pub alpha: Vec<f32>,
-    /// The share of its light that the crowd leaves to the plate.
+    /// The share of its light that the crowd leaves to the plate, if shadows are caught.
     pub shade: Vec<Vec3>,
-    /// Linear.
+    /// Linear, or empty if there is none.
     pub plate: Vec<Vec3>,
 }
 
@@ -59,23 +63,59 @@ impl Backing {
 
     /// What shows of the plate at a pixel.
     pub(crate) fn behind(&self, at: usize) -> Vec3 {
-        self.plate[at] * self.shade[at] * (1.0 - self.alpha[at])
+        self.plate
+            .get(at)
+            .map_or(Vec3::ZERO, |plate| plate * self.shade.get(at).unwrap_or(&Vec3::ONE) * (1.0 - self.alpha[at]))
     }
 }
 
-/// One frame of a plate.
+/// One frame of a plate, or another image of light.
 pub struct Plate {
     /// Its width and height.
     pub size: [u32; 2],
     /// Linear, row by row from the top left.
     pixels: Vec<Vec3>,
+    /// Beside those, unless it is opaque.
+    alpha: Vec<f32>,
 }
 
 impl Plate {
     /// Reads an image. Whole numbers are sRGB, and floats are linear.
     pub fn read(path: &Path) -> Result<Self> {
         let fault = |error| Diagnostic::error(format!("cannot read this plate: {error}")).at(Place::file(path));
-        let image = decode(&files::read(path)?).map_err(fault)?;
+        Ok(Self::new(decode(&files::read(path)?).map_err(fault)?))
+    }
+
+    pub(crate) fn of(texture: &Texture) -> Result<Self> {
+        let fault = |error| Diagnostic::error(format!("cannot read the image {:?}: {error}", texture.name));
+        Ok(Self::new(decode(&texture.encoded).map_err(fault)?))
+    }
+
+    pub(crate) fn pixels(&self) -> &[Vec3] {
+        &self.pixels
+    }
+
+    /// The four pixels about a point of the unit square from its top left, and their weights. It may go round.
+    fn around(&self, [x, y]: [f32; 2], wraps: bool) -> [(usize, f32); 4] {
+        let (left, right, across) = neighbours(x, self.size[0] as i32, if wraps { Wrap::Repeat } else { Wrap::Clamp });
+        let (top, bottom, down) = neighbours(y, self.size[1] as i32, Wrap::Clamp);
+        let ([upper, lower], [near, far]) =
+            ([(top, 1.0 - down), (bottom, down)], [(left, 1.0 - across), (right, across)]);
+        [(upper, near), (upper, far), (lower, near), (lower, far)]
+            .map(|(y, x)| ((y.0 * self.size[0] as i32 + x.0) as usize, x.1 * y.1))
+    }
+
+    pub(crate) fn at(&self, point: [f32; 2], wraps: bool) -> Vec3 {
+        self.around(point, wraps).iter().map(|&(at, weight)| self.pixels[at] * weight).sum()
+    }
+
+    /// Its colour multiplied by its alpha, and that.
+    pub(crate) fn with_alpha(&self, point: [f32; 2]) -> (Vec3, f32) {
+        let alpha = |&(at, weight): &(usize, f32)| self.alpha.get(at).unwrap_or(&1.0) * weight;
+        (self.at(point, false), self.around(point, false).iter().map(alpha).sum())
+    }
+
+    fn new(image: image::DynamicImage) -> Self {
         let (size, is_linear) =
             ([image.width(), image.height()], matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F));
         let linear = |value: f32| {
@@ -87,8 +127,11 @@ impl Plate {
                 0.0
             }
         };
-        let pixels = image.into_rgb32f().par_chunks(3).map(|pixel| Vec3::from_slice(pixel).map(linear)).collect();
-        Ok(Self { size, pixels })
+        let (has_alpha, image) = (image.color().has_alpha(), image.into_rgba32f());
+        let alpha = if has_alpha { image.pixels().map(|pixel| pixel[3].clamp(0.0, 1.0)).collect() } else { Vec::new() };
+        // Floats are multiplied by their alpha already.
+        let color = |pixel: &[f32]| Vec3::from_slice(pixel).map(linear) * if is_linear { 1.0 } else { pixel[3] };
+        Self { size, pixels: image.par_chunks(4).map(color).collect(), alpha }
     }
 
     /// It as wide as a picture and centred on it, with a margin. Its edges go on beyond it.

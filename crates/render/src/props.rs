@@ -115,6 +115,12 @@ impl Figures for WithProps<'_> {
         self.figures.lamps(time).into_iter().chain(of_props).collect()
     }
 
+    fn lanterns(&self) -> Vec<(usize, usize)> {
+        // A flame has a lamp that stands for it.
+        let unlit = (0..self.props.len()).filter(|&prop| self.props[prop].glows.is_empty());
+        unlit.map(|prop| (self.figures.count() + prop, self.figures.models().len() + prop)).collect()
+    }
+
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {
         let of_blade = self.patch(agent).map(|(meadow, patch)| self.meadows[meadow].color(patch, material));
         if self.is_agent(agent) { self.figures.color(agent, material) } else { of_blade }

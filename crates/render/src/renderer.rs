@@ -1,44 +1,108 @@
-//! Makes a frame: places the agents, traces the tiles on every thread, and denoises.
+//! Makes a frame: places the agents and the lights, and exposes each eye.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use fearless_simd::Level;
-use glam::Vec3;
-use rayon::prelude::*;
+use glam::{DVec3, Vec3};
 use walla_base::{Diagnostic, FrameRate, Interval, Result, simd};
-use walla_scene::{Camera, Daylight, Lamp, Set};
+use walla_scene::{Camera, Daylight, Set};
 
-use crate::agents::{Agents, Models};
+use crate::agents::Agents;
 use crate::cache::Cache;
-use crate::denoise::denoise;
-use crate::film::{SIDE, develop};
+use crate::dome::Dome;
+use crate::exposing::expose;
+use crate::finish::Finisher;
+use crate::forest::SeenWoods;
+use crate::irradiance::{Irradiance, VIEWS};
+use crate::lamps::{Emitter, Facet, Lamps};
 use crate::lanes::{LANES, LaneSet};
 use crate::lens::Lens;
 use crate::light::Light;
-use crate::paths::{PathTracer, Stage};
-use crate::plate::{Backing, Holdouts, Pass, Plate};
+use crate::models::Models;
+use crate::painting::Paintings;
+use crate::paths::Stage;
+use crate::plate::{Holdouts, Plate, Subject};
 use crate::sampler::Sampler;
-use crate::scenery::Scenery;
-use crate::texture::Images;
-use crate::tile::{self, Tile};
+use crate::scenery::{Scenery, facets};
+use crate::skin::Skins;
+use crate::stereo::Warp;
 use crate::trace::{Hits, Object, Rays, Tracer, World};
-use crate::{Figures, Grade, Picture, RenderSettings, Stats};
+use crate::{Figures, Focus, Grade, Lighting, Pass, Picture, RenderSettings, SecondEye, Stats, Stereo, Styling, Watch};
+
+/// For the pass `motion`, a shutter that is shut still looks this many frames apart.
+const GLIMPSE: f32 = 0.125;
 
 /// Renders frames of one set and one crowd, in any order. It keeps what they share: textures and trees.
 pub struct Renderer<'a> {
     scenery: Scenery,
     models: Models<'a>,
+    dome: Option<Dome>,
+    paintings: Paintings,
+    materials: Vec<String>,
     sampler: Sampler,
+    /// The last that was made, and all that it was made from.
+    irradiance: Mutex<Option<(String, Arc<Irradiance>)>>,
     pub(crate) level: Level,
+}
+
+/// One frame to render.
+#[derive(Clone, Copy)]
+pub struct Shooting<'a> {
+    /// What it is seen through.
+    pub camera: &'a Camera,
+    /// What it is lit by.
+    pub lighting: &'a Lighting,
+    /// Whole or not, and their rate.
+    pub frame: (f64, FrameRate),
+    /// How it is made.
+    pub settings: &'a RenderSettings,
+    /// Unless all is sharp.
+    pub focus: Option<Focus>,
+    /// Unless there is one eye.
+    pub stereo: Option<Stereo>,
+    /// What is left out of the picture, and the plate that shows there, if there is one.
+    pub holdouts: Option<(&'a Holdouts, Option<&'a Plate>)>,
+    /// The passes, if there are any.
+    pub watch: Option<&'a Watch>,
+}
+
+impl<'a> Shooting<'a> {
+    /// With one eye, and no passes.
+    pub fn new(
+        camera: &'a Camera,
+        lighting: &'a Lighting,
+        frame: (f64, FrameRate),
+        settings: &'a RenderSettings,
+    ) -> Self {
+        Self { camera, lighting, frame, settings, focus: None, stereo: None, holdouts: None, watch: None }
+    }
 }
 
 impl<'a> Renderer<'a> {
     /// With no set, the ground is a grey plane at y = 0. It fails if a texture cannot be read.
     pub fn new(set: Option<&Set>, figures: &'a dyn Figures) -> Result<Self> {
-        let mut images = Images::default();
-        let (scenery, models) = (Scenery::new(set, &mut images)?, Models::new(figures, &mut images)?);
-        Ok(Self { scenery, models, sampler: Sampler::new(), level: simd::level() })
+        Self::styled(set, figures, Styling::default())
+    }
+
+    /// The same, with what a shot adds for the picture alone.
+    pub fn styled(set: Option<&Set>, figures: &'a dyn Figures, styling: Styling<'a>) -> Result<Self> {
+        let mut finisher = Finisher::new(styling);
+        Ok(Self {
+            scenery: Scenery::new(set, &mut finisher)?,
+            models: Models::new(figures, &mut finisher)?,
+            dome: styling.sky.map(|id| Dome::new(&styling.images[id.0])).transpose()?,
+            paintings: Paintings::new(&styling)?,
+            materials: finisher.names,
+            sampler: Sampler::new(),
+            irradiance: Mutex::default(),
+            level: simd::level(),
+        })
+    }
+
+    /// The names of all its materials, which passes index.
+    pub fn materials(&self) -> &[String] {
+        &self.materials
     }
 
     /// Overrules how some agents' levels of detail are chosen. The last grade that an agent has holds.
@@ -46,8 +110,7 @@ impl<'a> Renderer<'a> {
         self.models.grades = grades;
     }
 
-    /// Renders a frame, whole or not, on rayon's threads. It fails on settings that are out of range, and on a
-    /// camera, a light or an agent that is not finite.
+    /// Renders a frame, whole or not, in daylight alone. See [`shoot`](Self::shoot).
     pub fn frame(
         &self,
         camera: &Camera,
@@ -56,66 +119,139 @@ impl<'a> Renderer<'a> {
         rate: FrameRate,
         settings: &RenderSettings,
     ) -> Result<Picture> {
-        self.frame_over(None, (camera, daylight), frame, rate, settings)
+        Ok(self.shoot(&Shooting::new(camera, &(*daylight).into(), (frame, rate), settings))?.swap_remove(0))
     }
 
-    /// The same, over a plate if there is one.
-    pub fn frame_over(
-        &self,
-        plate: Option<(&Plate, &Holdouts)>,
-        (camera, daylight): (&Camera, &Daylight),
-        frame: f64,
-        rate: FrameRate,
-        settings: &RenderSettings,
-    ) -> Result<Picture> {
+    /// Renders a picture for each eye, on rayon's threads. It fails on settings that are out of range, and on a camera, a
+    /// light or an agent that is not finite.
+    pub fn shoot(&self, shooting: &Shooting) -> Result<Vec<Picture>> {
+        let Shooting { camera, lighting, frame: (frame, rate), settings, stereo, holdouts, watch, .. } = *shooting;
         settings.check()?;
         let margin = settings.size.map(|side| (0.5 * camera.overscan * side as f32).round() as u32);
         let frame = frame + f64::from(camera.shutter_delay);
-        let lens = Lens::new(camera, frame, settings, margin);
-        let Daylight { to_sun, sun, sun_angle, zenith, horizon } = *daylight;
+        let is_glimpse = settings.shutter == 0.0 && watch.is_some_and(|watch| watch.has(Pass::Motion));
+        let open = if is_glimpse { GLIMPSE } else { settings.shutter };
+        let mut lens = Lens::new(camera, (frame, open), settings.size, margin);
+        lens.is_instant = is_glimpse;
+        lens.focus(shooting.focus, stereo.map_or(1.0, |stereo| stereo.depth_of_field));
+        let Daylight { to_sun, sun, sun_angle, zenith, horizon } = lighting.daylight;
         if !(to_sun + sun + zenith + horizon + sun_angle).is_finite() || !lens.is_usable() {
             return Err(Diagnostic::error(format!("the camera or the light is not finite at frame {frame}")).into());
         }
-        let half = f64::from(settings.shutter) / 2.0;
-        let shutter = Interval { start: rate.time(frame - half), end: rate.time(frame + half) };
-        let agents = Agents::new(&self.models, shutter, &lens, settings)?;
-        let is_held = |agent: usize| plate.is_some_and(|(_, holdouts)| holdouts.figures.binary_search(&agent).is_ok());
+        let [start, end] = [-0.5, 0.5].map(|side| rate.time(frame + side * f64::from(open)));
+        let agents = Agents::new(&self.models, (Interval { start, end }, frame), &lens, settings)?;
+        let is_held = |agent: usize| holdouts.is_some_and(|(held, _)| held.figures.binary_search(&agent).is_ok());
         let is_held: Vec<bool> = agents.members.iter().map(|member| is_held(member.agent as usize)).collect();
-        let cache = Cache::new(&agents, settings.geometry_budget);
-        let ground = self.scenery.ground;
-        let ground_height = (f64::from(ground.height) - lens.position.y) as f32;
-        let world = World { ground_height, set: self.scenery.set_about(lens.position), agents: &agents, only: None };
-        let full = RenderSettings { size: [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]), ..*settings };
-        let (level, light, rays) = (self.level, &Light::new(daylight), AtomicU64::new(0));
-        let about = |lamp: Lamp| Lamp { position: (lamp.position.as_dvec3() - lens.position).as_vec3(), ..lamp };
-        let lamps = self.models.figures.lamps(rate.time(frame)).into_iter().map(about);
-        let lamps: &[Lamp] =
-            &lamps.filter(|own| own.position.is_finite() && own.light.element_sum() > 0.0).collect::<Vec<_>>();
-        let expose = |world, pass, gain: f32| {
-            let stage =
-                Stage { level, settings: &full, sampler: &self.sampler, lens: &lens, light, lamps, ground, pass };
-            let mut pixels = light_of(&stage, &rays, || PathTracer::new(stage, Tracer::new(level, world, &cache)));
-            pixels.iter_mut().for_each(|color| *color = (*color * gain).max(Vec3::ZERO));
-            pixels
-        };
-        let gain = settings.exposure.exp2();
-        let (pixels, backing) = match plate {
-            None => (expose(world, Pass::Whole, gain), None),
-            Some((plate, holdouts)) => {
-                let held = World { set: world.set.filter(|_| holdouts.set), only: Some(&is_held), ..world };
-                let lights = [&expose(world, Pass::Shadowed(held), 1.0)[..], &expose(held, Pass::Whole, 1.0)];
-                let backing =
-                    Backing::new(&expose(world, Pass::Matte(held), 1.0), lights, plate.fitted(settings.size, margin));
-                (expose(world, Pass::Crowd(held), gain), Some(backing))
+        let (cache, lamps) = (Cache::new(&agents, settings.geometry_budget), self.lamps(shooting, lens.position));
+        let size = [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]);
+        let irradiance = lighting.bounce.cached.map(|frames| self.irradiance(shooting, frames));
+        let stage = self.stage(shooting, (&cache, &lamps), lens, RenderSettings { size, ..*settings });
+        let skins = Skins::new(&stage);
+        let stage = Stage { skins: Some(&skins), irradiance: irradiance.as_deref(), ..stage };
+        let held = holdouts.map(|(held, plate)| (stage.world.of_holdouts(held, &is_held), held, plate));
+        let mut pictures = Vec::new();
+        match stereo {
+            None => pictures.push(expose(stage, held, margin, (false, None))?),
+            Some(stereo) => {
+                let [left, right] =
+                    stereo.offsets().map(|offset| Stage { lens: lens.for_eye(offset, &stereo), ..stage });
+                pictures.push(expose(left, held, margin, (stereo.second_eye != SecondEye::Traced, None))?);
+                let depths = pictures[0].layers.as_ref().filter(|_| stereo.second_eye != SecondEye::Traced);
+                let warp = depths.map(|layers| Warp::new(&stereo, &layers.depth, size[0] as usize, lens.pixel_width()));
+                let mut second = expose(right, held, margin, (false, warp.as_ref().map(Warp::holes).as_deref()))?;
+                warp.iter().for_each(|warp| warp.fill(&pictures[0], &mut second));
+                pictures.push(second);
             }
+        }
+        let stats = cache.finish()?;
+        pictures.iter_mut().for_each(|own| own.stats = Stats { camera_rays: own.stats.camera_rays, ..stats });
+        Ok(pictures)
+    }
+
+    fn world<'b>(&'b self, agents: &'b Agents<'b>, lens: &Lens) -> World<'b> {
+        let (Scenery { set, woods, ground, .. }, camera) = (&self.scenery, lens.position);
+        World {
+            ground_height: (f64::from(ground.height) - camera.y) as f32,
+            set: set.as_ref().map(|set| set.about(camera)),
+            woods: woods.as_ref().map(|woods| SeenWoods { woods, camera, pixel_width: lens.pixel_width() }),
+            agents,
+            only: None,
+        }
+    }
+
+    fn stage<'b>(
+        &'b self,
+        shooting: &Shooting<'b>,
+        (cache, lamps): (&'b Cache<'b>, &'b Lamps),
+        lens: Lens,
+        settings: RenderSettings,
+    ) -> Stage<'b> {
+        Stage {
+            level: self.level,
+            settings,
+            sampler: &self.sampler,
+            lens,
+            light: Light::new(shooting.lighting, self.dome.as_ref()),
+            lighting: shooting.lighting,
+            lamps,
+            paintings: &self.paintings,
+            ground: self.scenery.ground,
+            world: self.world(cache.agents, &lens),
+            stand_in: self.scenery.stand_in.as_ref().map(|(set, clearance)| (set.about(lens.position), *clearance)),
+            cache,
+            skins: None,
+            irradiance: None,
+            subject: Subject::Whole,
+            watch: shooting.watch,
+        }
+    }
+
+    fn lamps(&self, shooting: &Shooting, camera: DVec3) -> Lamps {
+        let (figures, (frame, rate)) = (self.models.figures, shooting.frame);
+        let time = rate.time(frame + f64::from(shooting.camera.shutter_delay));
+        let about =
+            |own: &Facet| Facet { corners: own.corners.map(|at| (at.as_dvec3() - camera).as_vec3()), ..own.clone() };
+        let mut glowing: Vec<_> = self.scenery.facets.iter().map(about).collect();
+        for (figure, model) in figures.lanterns() {
+            let (finishes, mut points, mut first) = (&self.models.finishes[model], Vec::new(), 0);
+            if finishes.iter().any(|finish| finish.glowing_area > 0.0) {
+                let placed = figures.deform(figure, time, 0, &mut points, &mut Vec::new());
+                for mesh in figures.parts(model, 0) {
+                    let place = |id: usize| (placed.transform_point3(points[first + id].as_dvec3()) - camera).as_vec3();
+                    glowing.extend(facets(&mesh, finishes, place));
+                    first += mesh.positions.len();
+                }
+            }
+        }
+        let flames = figures.lamps(time).into_iter().map(|lamp| Emitter::flame(lamp, camera));
+        let lights = shooting.lighting.lights.iter().map(|light| Emitter::of(light, camera));
+        Lamps::new(flames.chain(lights).chain(glowing.into_iter().map(Emitter::facet)))
+    }
+
+    /// The cache of bounced light for the camera's path over some frames. It is made again only if the light has changed.
+    fn irradiance(&self, shooting: &Shooting, [first, last]: [f64; 2]) -> Arc<Irradiance> {
+        let (Shooting { camera, lighting, settings, watch, frame: (frame, rate), .. }, origin) =
+            (*shooting, shooting.camera.view(first).position);
+        let lamps = self.lamps(shooting, origin);
+        let lit: Vec<_> = lamps.all.iter().map(|lamp| (lamp.centre, lamp.light)).collect();
+        let key = format!("{:?}", (camera, lighting, settings, watch, lit));
+        let kept = self.irradiance.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if let Some((_, cache)) = kept.filter(|kept| kept.0 == key) {
+            return cache;
+        }
+        let lens = |view: usize| {
+            Lens::new(camera, (first + (last - first) * view as f64 / (VIEWS - 1) as f64, 0.0), settings.size, [0; 2])
+                .about(origin)
         };
-        Ok(Picture {
-            size: settings.size,
-            margin,
-            pixels,
-            backing,
-            stats: Stats { camera_rays: rays.into_inner(), ..cache.finish()? },
-        })
+        let (lenses, nobody) = (
+            Vec::from_iter((0..VIEWS).map(lens)),
+            Agents::none(&self.models, (Interval::at(rate.time(frame)), frame), origin),
+        );
+        let (cache, clear) = (Cache::new(&nobody, 0), Lighting { haze: None, ..lighting.clone() });
+        let stage = self.stage(&Shooting { lighting: &clear, ..*shooting }, (&cache, &lamps), lenses[0], *settings);
+        let made = Arc::new(Irradiance::new(&stage, &lenses));
+        *self.irradiance.lock().unwrap_or_else(PoisonError::into_inner) = Some((key, made.clone()));
+        made
     }
 }
 
@@ -126,11 +262,10 @@ impl Renderer<'_> {
     /// Lets a benchmark trace its own rays, sixteen at a time as bounced light is, at full detail and with no blur.
     pub fn cast(&self, camera: &Camera, (frame, rate): (f64, FrameRate), work: impl FnOnce(Caster)) -> Result<Stats> {
         let settings = RenderSettings { detail: 0.0, shutter: 0.0, ..RenderSettings::default() };
-        let (lens, now) = (Lens::new(camera, frame, &settings, [0; 2]), rate.time(frame));
-        let agents = Agents::new(&self.models, Interval { start: now, end: now }, &lens, &settings)?;
+        let lens = Lens::new(camera, (frame, 0.0), settings.size, [0; 2]);
+        let agents = Agents::new(&self.models, (Interval::at(rate.time(frame)), frame), &lens, &settings)?;
         let (cache, eye) = (Cache::new(&agents, usize::MAX), lens.position.as_vec3());
-        let (ground_height, set) = (self.scenery.ground.height - eye.y, self.scenery.set_about(lens.position));
-        let mut tracer = Tracer::new(self.level, World { ground_height, set, agents: &agents, only: None }, &cache);
+        let mut tracer = Tracer::new(self.level, self.world(&agents, &lens), &cache);
         let (mut rays, mut hits) = (Rays { from: [Object::NOTHING.0; LANES], ..Rays::default() }, Hits::default());
         work(&mut |all| {
             let mut distances = Vec::with_capacity(all.len());
@@ -149,37 +284,4 @@ impl Renderer<'_> {
         });
         cache.finish()
     }
-}
-
-/// The light at each pixel, denoised if the settings say so.
-fn light_of<'a>(stage: &Stage, rays: &AtomicU64, tracer: impl Fn() -> PathTracer<'a> + Sync) -> Vec<Vec3> {
-    let size = stage.settings.size.map(|side| side as usize);
-    let tiles = trace_tiles(stage.settings, tracer);
-    rays.fetch_add(tiles.iter().map(|tile| tile.rays).sum(), Ordering::Relaxed);
-    let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
-    let across = size[0].div_ceil(SIDE);
-    let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
-    match stage.settings.denoise && !matches!(stage.pass, Pass::Matte(_)) {
-        true => denoise(stage.level, size, &exposures, sums, stage.lens.pixel_width()),
-        false => exposures.iter().map(|exposure| exposure.light()).collect(),
-    }
-}
-
-/// Every tile, in reading order. Threads take them along a Z curve, so that they all work in one part of the picture
-/// and share the agents in the cache.
-fn trace_tiles<'a>(settings: &RenderSettings, tracer: impl Fn() -> PathTracer<'a> + Sync) -> Vec<Tile> {
-    let [across, down] = settings.size.map(|side| (side as usize).div_ceil(SIDE));
-    let (next, mut order) = (AtomicUsize::new(0), Vec::from_iter(0..across * down));
-    let spread = |at: usize| (0..16).fold(0u64, |sum, bit| sum | (at as u64 >> bit & 1) << (2 * bit));
-    order.sort_by_cached_key(|index| spread(index % across) | spread(index / across) << 1);
-    let work = |_| {
-        let mut tracer = tracer();
-        let taken = std::iter::from_fn(|| order.get(next.fetch_add(1, Ordering::Relaxed)).copied());
-        let corner = move |index: usize| [index % across * SIDE, index / across * SIDE];
-        let render = move |index| (index, tile::render(&mut tracer, settings, corner(index)));
-        taken.map(render)
-    };
-    let mut tiles: Vec<_> = (0..rayon::current_num_threads()).into_par_iter().flat_map_iter(work).collect();
-    tiles.sort_unstable_by_key(|&(index, _)| index);
-    tiles.into_iter().map(|(_, tile)| tile).collect()
 }

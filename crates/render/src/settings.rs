@@ -2,6 +2,8 @@
 
 use walla_base::{Diagnostic, Result, limits};
 
+use crate::detail::MOST_STEPS;
+
 /// Samples are numbered within a tile in 32 bits.
 const MOST_SAMPLES: u32 = 1 << 20;
 const MOST_BOUNCES: u32 = 256;
@@ -19,6 +21,10 @@ pub struct RenderSettings {
     pub bounces: u32,
     /// Whether to smooth the noise of sky light and bounce light.
     pub denoise: bool,
+    /// Whether Open Image Denoise does that.
+    pub uses_oidn: bool,
+    /// The most steps of subdivision that an agent near the camera gets.
+    pub subdivide: u8,
     /// How long the shutter is open, in frames, centred on the frame. At 0 nothing blurs.
     pub shutter: f32,
     /// Stops by which the picture is brightened.
@@ -42,6 +48,8 @@ impl Default for RenderSettings {
             samples: 16,
             bounces: 4,
             denoise: true,
+            uses_oidn: false,
+            subdivide: 0,
             shutter: 0.5,
             exposure: 0.0,
             geometry_budget: 256 << 20,
@@ -65,6 +73,7 @@ impl RenderSettings {
             samples: self.samples.min(2),
             bounces: self.bounces.min(2),
             denoise: true,
+            uses_oidn: false,
             ..self
         }
     }
@@ -79,6 +88,7 @@ impl RenderSettings {
             ((0.0..=2.0).contains(&self.shutter), "`shutter` must be from 0 to 2 frames".into()),
             ((-32.0..=32.0).contains(&self.exposure), "`exposure` must be from -32 to 32 stops".into()),
             ((0.0..f32::INFINITY).contains(&self.detail), "`detail` must be 0 pixels or more".into()),
+            (self.subdivide <= MOST_STEPS, format!("`subdivide` must be from 0 to {MOST_STEPS}")),
             ((0.0..=1.0).contains(&self.noise), "`noise` must be from 0 to 1".into()),
         ];
         rules.into_iter().find(|rule| !rule.0).map_or(Ok(()), |(_, cause)| Err(Diagnostic::error(cause).into()))

@@ -1,47 +1,17 @@
 //! Meshes and materials in the form that rays meet.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Vec2, Vec3};
-use walla_base::Result;
-use walla_geom::{Material, Mesh, Texture};
+use walla_geom::Mesh;
 
 use crate::bvh::{Crossing, Patches, PosedPatch, PosedPatches, Tree};
+use crate::eyes::{self, Eye};
+use crate::finish::Finish;
 use crate::lanes::{LANES, LaneSet};
 use crate::outfit::Outfit;
-use crate::texture::{Image, Images};
-
-/// A material with its textures decoded.
-#[derive(Clone)]
-pub(crate) struct Finish {
-    pub color: Vec3,
-    pub color_image: Option<Arc<Image>>,
-    pub roughness: f32,
-    pub metallic: f32,
-    pub roughness_metallic_image: Option<Arc<Image>>,
-    pub emission: Vec3,
-    pub alpha_cutoff: Option<f32>,
-}
-
-impl Finish {
-    /// One for each material, then a grey one for triangles that have none.
-    pub fn all(materials: &[Material], images: &mut Images) -> Result<Arc<[Self]>> {
-        let mut image = |texture: &Option<Texture>, srgb| texture.as_ref().map(|it| images.get(it, srgb)).transpose();
-        let finish = |material: &Material| {
-            Ok(Self {
-                color: material.color,
-                color_image: image(&material.color_texture, true)?,
-                roughness: material.roughness,
-                metallic: material.metallic,
-                roughness_metallic_image: image(&material.roughness_metallic_texture, false)?,
-                emission: material.emission,
-                alpha_cutoff: material.alpha_cutoff.filter(|_| material.color_texture.is_some()),
-            })
-        };
-        materials.iter().chain([&Material::plain("", Vec3::splat(0.5))]).map(finish).collect()
-    }
-}
+use crate::refine::Refinement;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Face {
@@ -59,6 +29,11 @@ pub(crate) struct Shape {
     pub uvs: Vec<Vec2>,
     /// One for each vertex, or none.
     pub colors: Vec<Vec3>,
+    /// Its points at rest, if any of its triangles is detailed.
+    pub rest: Vec<Vec3>,
+    /// If it is finer than the meshes that are deformed, how it is made from each of those.
+    pub refinements: Vec<Refinement>,
+    eyes: OnceLock<Vec<Eye>>,
     has_cutouts: bool,
 }
 
@@ -90,7 +65,28 @@ impl Shape {
         }
         let has_cutouts = finishes.iter().any(|finish| finish.alpha_cutoff.is_some());
         let patches = Patches::new(&points, &triangles);
-        Self { patches, faces, finishes, vertex_count: points.len(), uvs, colors, has_cutouts }
+        let is_detailed = faces.iter().any(|face| finishes[face.finish as usize].detailing.is_some());
+        let (vertex_count, rest, (refinements, eyes)) =
+            (points.len(), if is_detailed { points } else { Vec::new() }, Default::default());
+        Self { patches, faces, finishes, vertex_count, uvs, colors, rest, refinements, eyes, has_cutouts }
+    }
+
+    /// The same, with so many steps of subdivision, which may be curved.
+    pub fn refined(parts: &[&Mesh], finishes: Arc<[Finish]>, steps: (u8, bool)) -> Self {
+        let (meshes, refinements): (Vec<_>, _) =
+            parts.iter().map(|part| Refinement::new(part, steps, &finishes)).unzip();
+        Self { refinements, ..Self::new(&meshes.iter().collect::<Vec<_>>(), finishes, false) }
+    }
+
+    pub fn eyes(&self) -> &[Eye] {
+        self.eyes.get_or_init(|| {
+            let is_eye =
+                |face: &Face| self.finishes[face.finish as usize].detailing.as_ref().is_some_and(|own| own.is_eye);
+            let faces = self.faces.iter().enumerate().filter(|own| is_eye(own.1));
+            eyes::find(
+                &faces.map(|(at, face)| (at, face.vertices.map(|id| self.rest[id as usize]))).collect::<Vec<_>>(),
+            )
+        })
     }
 
     /// Tells whether the surface is there at a crossing, if any of it is cut away.
@@ -154,6 +150,10 @@ impl<'a> Placed<'a> {
             Form::Whole(shape) => &shape.patches.tree,
             Form::Dressed(outfit) => &outfit.tree,
         }
+    }
+
+    pub fn patch_count(self) -> usize {
+        self.pose.patches.len()
     }
 
     /// A patch, the shape that it is of, and where that shape's vertices begin among the pose's.

@@ -124,6 +124,11 @@ impl Image {
         upper.lerp(self.texel(mip, left, bottom).lerp(self.texel(mip, right, bottom), across), down)
     }
 
+    /// Of its finest texels, as a share of the unit square's.
+    pub fn texel_width(&self) -> f32 {
+        (self.mips[0].size[0] as f32).recip()
+    }
+
     /// The mean colour.
     pub fn mean(&self) -> Vec4 {
         self.at(Vec2::splat(0.5), 4.0)
@@ -132,7 +137,7 @@ impl Image {
 
 /// The texels on either side of a coordinate, and the second one's share.
 #[inline(always)]
-fn neighbours(coordinate: f32, size: i32, wrap: Wrap) -> (i32, i32, f32) {
+pub(crate) fn neighbours(coordinate: f32, size: i32, wrap: Wrap) -> (i32, i32, f32) {
     let at = coordinate * size as f32 - 0.5;
     let first = at.floor() as i32;
     let share = (at - first as f32).clamp(0.0, 1.0);

@@ -6,6 +6,7 @@ use crate::RenderSettings;
 use crate::denoise::Sums;
 use crate::film::{Exposure, Film, SIDE, Stamp};
 use crate::lanes::{LANES, LaneSet};
+use crate::passes::{Watched, Watcher};
 use crate::paths::{PathTracer, Requests};
 
 /// Batches that are followed together. More fill the later bounces' batches better; these fit in the second cache.
@@ -25,6 +26,8 @@ pub(crate) struct Tile {
     pub sums: Vec<Sums>,
     /// How many left the camera.
     pub rays: u64,
+    /// Its passes, if any are wanted.
+    pub watched: Option<Watched>,
 }
 
 /// One pixel's samples so far.
@@ -54,20 +57,31 @@ impl Pixel {
     }
 }
 
-/// The tile whose top left is at `corner`.
-pub(crate) fn render(tracer: &mut PathTracer, settings: &RenderSettings, corner: [usize; 2]) -> Tile {
+/// The most that a pixel gets.
+pub(crate) fn camera_rays(settings: &RenderSettings) -> u32 {
+    let ([least, most], paths) = (DENOISED_RAYS_RANGE, settings.samples);
+    if settings.denoise { (DENOISED_RAYS * paths).clamp(least, most).max(paths) } else { paths }
+}
+
+/// The tile whose top left is at `corner`. `only` tells which of the picture's pixels are wanted, unless all are.
+pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&[bool]>) -> Tile {
+    let (stage, settings) = (tracer.stage, &{ tracer.stage.settings });
     let key = Random::new(settings.seed).with(corner[0] as u64).with(corner[1] as u64);
-    let paths = settings.samples;
-    let [least, most] = DENOISED_RAYS_RANGE;
-    let rays = if settings.denoise { (DENOISED_RAYS * paths).clamp(least, most).max(paths) } else { paths };
+    let (paths, rays) = (settings.samples, camera_rays(settings));
+    let watcher = stage.watch.map(|watch| Watcher::new(watch, stage.groups(), settings.denoise));
     let sums = vec![Sums::default(); if settings.denoise { SIDE * SIDE } else { 0 }];
-    let (mut tile, pixels) = (Tile { film: Film::new(), sums, rays: 0 }, vec![Pixel::default(); SIDE * SIDE]);
-    let mut wave = Wave { requests: vec![Requests::default(); WAVE], places: [0; WAVE * LANES], count: 0, pixels };
+    let (mut tile, pixels) =
+        (Tile { film: Film::new(), sums, rays: 0, watched: None }, vec![Pixel::default(); SIDE * SIDE]);
+    let mut wave =
+        Wave { requests: vec![Requests::default(); WAVE], places: [0; WAVE * LANES], count: 0, pixels, watcher };
     let place = |order: u32| {
         (order, [order, order >> 1].map(|bits| (0..4).fold(0, |sum, bit| sum | (bits >> bit & 1 << bit)) as usize))
     };
-    let is_inside =
-        |(_, at): &(u32, [usize; 2])| (0..2).all(|axis| corner[axis] + at[axis] < settings.size[axis] as usize);
+    let is_inside = |(_, at): &(u32, [usize; 2])| {
+        let ([x, y], [width, height]) =
+            ([corner[0] + at[0], corner[1] + at[1]], settings.size.map(|side| side as usize));
+        x < width && y < height && only.is_none_or(|only| only[y * width + x])
+    };
     let mut open: Vec<_> = (0..(SIDE * SIDE) as u32).map(place).filter(is_inside).collect();
     let mut round = 0..if settings.noise > 0.0 { rays.min(FIRST_SAMPLES) } else { rays };
     loop {
@@ -103,19 +117,21 @@ pub(crate) fn render(tracer: &mut PathTracer, settings: &RenderSettings, corner:
         tile.film.add([at % SIDE, at / SIDE], &pixel.stamp, pixel.count);
         tile.rays += u64::from(pixel.count);
     }
-    tile
+    let counts = wave.pixels.iter().map(|pixel| pixel.count);
+    Tile { watched: wave.watcher.map(|watcher| watcher.finish(counts, corner, settings.size)), ..tile }
 }
 
 /// Samples that wait to be taken.
-struct Wave {
+struct Wave<'a> {
     requests: Vec<Requests>,
     places: [u8; WAVE * LANES],
     count: usize,
     /// Row by row.
     pixels: Vec<Pixel>,
+    watcher: Option<Watcher<'a>>,
 }
 
-impl Wave {
+impl Wave<'_> {
     fn finish(&mut self, tracer: &mut PathTracer, key: Random, sums: &mut [Sums]) {
         let requests = &self.requests[..self.count.div_ceil(LANES)];
         let all = tracer.sample(key, requests);
@@ -133,6 +149,13 @@ impl Wave {
                 let weights = samples.weights.each_ref().map(|axis| axis.each_ref().map(|lanes| lanes[lane]));
                 self.pixels[place].stamp.add(exposure, weights);
                 self.pixels[place].add(light.element_sum() / 3.0);
+            }
+        }
+        if let Some(watcher) = &mut self.watcher {
+            for (at, &place) in self.places[..self.count].iter().enumerate() {
+                let (samples, sighting, groups) = tracer.watched(at);
+                let weights = samples.weights.each_ref().map(|axis| axis.each_ref().map(|lanes| lanes[at]));
+                watcher.add(place.into(), weights, (sighting, samples.sharp.get(at) + samples.soft.get(at)), groups);
             }
         }
         self.count = 0;

@@ -1,4 +1,4 @@
-//! Finds what a batch of rays hits: the ground, then the set, then the agents.
+//! Finds what a batch of rays hits: the ground, then the set, then the agents, then any copies and hair.
 
 use std::hint::select_unpredictable;
 
@@ -9,17 +9,20 @@ use glam::Vec3A;
 use crate::agents::{Agents, PoseId};
 use crate::bvh::{Beam, Crossings, Leaf, Passage, ShearedPacket, Stack};
 use crate::cache::{Cache, Pins};
+use crate::forest::SeenWoods;
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, splat};
 use crate::shape::Placed;
 use crate::strays::{Batch, Strays};
+use crate::{Holdouts, Seen};
 
 /// Nothing is hit beyond this many metres.
-const HORIZON: f32 = 1e6;
+pub(crate) const HORIZON: f32 = 1e6;
 const UNBOUNDED: Lanes = Lanes([HORIZON; LANES]);
 /// The least cosine between a packet's rays and its first.
 const PACKET_COSINE: f32 = 0.98;
 
-/// What a ray hit or left: a constant below, or a member in the upper 24 bits and its level in the rest.
+/// What a ray hit or left: a constant below, or a member in the upper 24 bits and its level in the rest. Copies are
+/// numbered on from the last member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Object(pub u32);
 
@@ -82,28 +85,61 @@ pub(crate) struct Hits {
 pub(crate) struct World<'a> {
     pub ground_height: f32,
     pub set: Option<Placed<'a>>,
+    pub woods: Option<SeenWoods<'a>>,
     pub agents: &'a Agents<'a>,
     /// Which of their members are there, unless all are.
     pub only: Option<&'a [bool]>,
 }
 
-impl World<'_> {
+impl<'a> World<'a> {
+    /// With only what is held out, of which `members` tells.
+    pub fn of_holdouts(self, held: &Holdouts, members: &'a [bool]) -> Self {
+        let ground_height = if held.ground { self.ground_height } else { f32::NEG_INFINITY };
+        Self {
+            ground_height,
+            set: self.set.filter(|_| held.set),
+            woods: self.woods.filter(|_| held.set),
+            only: Some(members),
+            ..self
+        }
+    }
+
     pub fn has(&self, object: Object) -> bool {
         match object {
-            Object::GROUND => true,
+            Object::GROUND => self.ground_height.is_finite(),
             Object::SET => self.set.is_some(),
+            _ if self.copy(object).is_some() => self.woods.is_some(),
             _ => self.only.is_none_or(|only| only[object.pose().member as usize]),
+        }
+    }
+
+    /// The copy that something which is neither the set nor the ground is, unless it is a member.
+    #[inline(always)]
+    pub fn copy(&self, object: Object) -> Option<usize> {
+        (object.pose().member as usize).checked_sub(self.agents.members.len())
+    }
+
+    /// The figure that something is, unless it belongs to the set.
+    pub fn figure(&self, object: Object) -> Option<u32> {
+        self.agents.members.get(object.pose().member as usize).map(|member| member.agent)
+    }
+
+    pub fn seen(&self, object: Object) -> Seen {
+        let forest = || Some(self.woods?.woods.copies.get(self.copy(object)?)?.forest as u32);
+        match object {
+            Object::GROUND => Seen::Ground,
+            _ => self.figure(object).map(Seen::Figure).or(forest().map(Seen::Forest)).unwrap_or(Seen::Set),
         }
     }
 }
 
 /// One thread's means of tracing.
 pub(crate) struct Tracer<'a> {
-    level: Level,
+    pub level: Level,
     pub world: World<'a>,
     pub pins: Pins<'a>,
     /// For the tree of agents, and for that of a mesh.
-    stacks: [Stack; 2],
+    pub stacks: [Stack; 2],
     strays: Strays,
 }
 
@@ -119,6 +155,7 @@ impl<'a> Tracer<'a> {
             true => dispatch!(self.level, simd => self.trace::<_, true, true>(simd, (rays, &UNBOUNDED), hits)),
             false => dispatch!(self.level, simd => self.trace::<_, false, true>(simd, (rays, &UNBOUNDED), hits)),
         }
+        self.finish::<true>(rays, hits);
     }
 
     /// Sets only which rays hit anything, and how far away one such thing is.
@@ -128,12 +165,21 @@ impl<'a> Tracer<'a> {
             true => dispatch!(self.level, simd => self.trace::<_, true, false>(simd, (rays, &UNBOUNDED), hits)),
             false => dispatch!(self.level, simd => self.trace::<_, false, false>(simd, (rays, &UNBOUNDED), hits)),
         }
+        self.finish::<false>(rays, hits);
     }
 
     /// Sets only which rays hit anything nearer than their distances.
     #[inline(never)]
     pub fn any_within(&mut self, rays: &Rays, far: &Lanes, hits: &mut Hits) {
         dispatch!(self.level, simd => self.trace::<_, false, false>(simd, (rays, far), hits));
+        self.finish::<false>(rays, hits);
+    }
+
+    #[inline(always)]
+    fn finish<const NEAREST: bool>(&mut self, rays: &Rays, hits: &mut Hits) {
+        if self.world.woods.is_some() || self.world.agents.hairy.is_some() {
+            self.through_thickets::<NEAREST>(rays, hits);
+        }
     }
 
     #[inline(always)]

@@ -12,7 +12,10 @@ use walla_sim::Direction;
 use crate::file::{RenderTable, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
-use crate::{LodPlan, MountPlan, PlatePlan};
+use crate::{
+    DeliveryPlan, Denoiser, LightingPlan, LodPlan, MeshPlan, MountPlan, OpticsPlan, PlatePlan, ScatterPlan, Source,
+    StylingPlan,
+};
 
 /// A shot's camera, light and render settings.
 #[derive(Clone, Debug)]
@@ -31,6 +34,22 @@ pub struct Look {
     pub lods: Vec<LodPlan>,
     /// Whether an EXR goes beside each PNG.
     pub exr: bool,
+    /// What that holds.
+    pub delivery: DeliveryPlan,
+    /// What smooths the noise.
+    pub denoiser: Denoiser,
+    /// The camera's focus and its eyes.
+    pub optics: OpticsPlan,
+    /// The lights, the haze and the bounce light.
+    pub lighting: LightingPlan,
+    /// What bounce light meets in place of the set, and its clearance.
+    pub stand_in: Option<(MeshPlan, f32)>,
+    /// Materials, hair and paintings.
+    pub styling: StylingPlan,
+    /// Copies over the ground.
+    pub scatter: Vec<ScatterPlan>,
+    /// What those name by their indices.
+    pub images: Vec<Source>,
     /// Where the light is keyed to change, if it is.
     pub keyed_light: Option<Place>,
     /// The light before its keyed changes.
@@ -48,7 +67,10 @@ impl Look {
         let up = direction_of(self.elevation.at(frame).to_radians());
         let (sun, sky) = (self.sun_strength.at(frame).max(0.0), self.sky_strength.at(frame).max(0.0));
         Daylight {
-            to_sun: raised(direction_of(self.azimuth.at(frame).to_radians()) * up.y, up.x),
+            to_sun: raised(
+                direction_of(self.azimuth.at(frame).to_radians() + self.lighting.sun_turn(frame)) * up.y,
+                up.x,
+            ),
             sun: self.daylight.sun * sun,
             zenith: self.daylight.zenith * sky,
             horizon: self.daylight.horizon * sky,
@@ -77,15 +99,30 @@ impl Resolver<'_> {
         render.shutter = shutter.unwrap_or(render.shutter);
         let is_centred = file.render.as_ref().is_some_and(|table| table.shutter.is_some());
         let travel = Camera { shutter_delay: if is_centred { 0.0 } else { camera.shutter_delay }, ..camera };
+        let (take, typed) =
+            (self.taken(&table, &travel), file.render.as_ref().map(|own| own.value.clone()).unwrap_or_default());
+        let (seen_through, render) = (take.as_ref().unwrap_or(&travel), self.render(&typed, render));
+        let (lighting, stand_in) = self.lighting(file, direction.frames);
+        let (delivery, denoiser) = self.delivery(&typed, lighting.groups.clone());
+        let styling = self.styling_plan(file, (seen_through, render.size), direction.frames.first);
+        let is_displaced = typed.subdivide.is_none() && styling.surfaces.iter().any(|own| own.0.displacement.is_some());
         Look {
+            optics: self.optics(&table, seen_through),
             keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
             mount: self.mount(&table),
-            take: self.taken(&table, &travel),
+            take,
             travel,
-            render: file.render.as_ref().map_or(render, |table| self.render(table, render)),
+            render: RenderSettings { subdivide: if is_displaced { 2 } else { render.subdivide }, ..render },
             lods: file.render.iter().flat_map(|table| &table.lod).filter_map(|table| self.lod(table)).collect(),
             plate: self.plate(file, &table, direction.rate),
-            exr: file.render.as_ref().and_then(|table| table.exr).unwrap_or(false),
+            exr: typed.exr == Some(true) || !typed.passes.is_empty(),
+            delivery,
+            denoiser,
+            lighting,
+            stand_in,
+            styling,
+            scatter: Vec::new(),
+            images: std::mem::take(&mut self.images),
             daylight,
             elevation: self.changing(&sun.elevation, "elevation", -90.0..=90.0, usual.to_sun.y.asin().to_degrees()),
             azimuth: self.changing(
@@ -94,7 +131,12 @@ impl Resolver<'_> {
                 -3600.0..=3600.0,
                 heading_of(plan(usual.to_sun)).to_degrees(),
             ),
-            sun_strength: self.changing(&sun.strength, "strength", 0.0..=1e4, 1.0),
+            sun_strength: self.changing(
+                &sun.strength,
+                "strength",
+                0.0..=1e4,
+                f32::from(file.sun.is_some() || sky.image.is_none()),
+            ),
             sky_strength: self.changing(&sky.strength, "strength", 0.0..=1e4, 1.0),
         }
     }
@@ -134,6 +176,7 @@ impl Resolver<'_> {
             shows_levels: table.show_lod.unwrap_or(false),
             ..usual
         };
+        self.setting(&mut settings, &table.subdivide, |all, steps| all.subdivide = steps);
         self.setting(&mut settings, &table.noise, |all, noise| all.noise = noise);
         self.setting(&mut settings, &table.size, |all, size| all.size = size);
         self.setting(&mut settings, &table.samples, |all, samples| all.samples = samples);

@@ -124,6 +124,7 @@ impl Shot {
             camera_position: None,
             words: Vec::new(),
             lacks_words: false,
+            images: Vec::new(),
             inputs: blake3::Hasher::new(),
             diagnostics,
         }
@@ -146,6 +147,8 @@ pub(crate) struct Resolver<'a> {
     pub lacks_words: bool,
     /// What the groups take from outside their own tables: files, and the paths of the camera and of props.
     pub inputs: blake3::Hasher,
+    /// Those that the look has named so far.
+    pub images: Vec<crate::Source>,
     pub diagnostics: &'a mut Diagnostics,
 }
 
@@ -167,7 +170,7 @@ impl Resolver<'_> {
         let (seed, space, (groups, signals, labels)) = (file.seed.unwrap_or(0) as u64, self.space, Default::default());
         let mut direction = Direction { rate, frames, preroll, seed, space, groups, signals, labels };
         let castings = self.groups(file, &casts, &props, &mut direction);
-        let look = self.look(file, &direction);
+        let mut look = self.look(file, &direction);
         self.camera_position = self.camera_track(&look, &direction);
         self.cue_groups(file, &mut direction);
         // Frames that were cut short for one run leave cues outside them on purpose.
@@ -191,6 +194,8 @@ impl Resolver<'_> {
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
         let footings: Vec<_> = file.cast.values().zip(&casts).map(|(table, cast)| self.footing(table, cast)).collect();
         let digest = (&footings, rate, frames, preroll, seed, self.space, regions, &file.signal, groups, looks, inputs);
+        look.scatter =
+            file.scatter.iter().zip(0..).filter_map(|(table, at)| self.scatter(table, at, &direction)).collect();
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),

@@ -115,6 +115,14 @@ pub enum KeyedNumber {
     Keyed(Keys<f32>),
 }
 
+/// A number, `{ keys = [[frame, number], ...] }`, or a word.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, { keys = [[frame, number], ...] }, or a word")]
+pub enum KeyedOrWord {
+    Keyed(KeyedNumber),
+    Word(String),
+}
+
 /// A point, or `{ keys = [[frame, [x, y, z]], ...] }`.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected [x, y, z], or { keys = [[frame, [x, y, z]], ...] }")]

@@ -63,6 +63,7 @@ impl Shot<'_> {
         let lacks = lacks.iter().map(|&(motion, share)| json!({ "motion": motion, "percent": rounded(share) }));
         let closest = (quality.closest.as_ref())
             .map(|(gap, a, b, frame)| json!({ "metres": rounded(*gap), "agents": [a, b], "frame": frame }));
+        let stereo = self.plan.look.optics.stereo.as_ref().map(|_| self.chart_depth(&[self.depth_shot(diagnostics)?]));
         Ok(json!({
             "agents": walla_check::head_count(&crowd),
             "frames": roster.frames.count(),
@@ -81,6 +82,7 @@ impl Shot<'_> {
             "bytes_per_agent_frame": describe::bytes_per_agent_frame(&crowd),
             "lacks": lacks.collect::<Value>(),
             "worst": worst.collect::<Value>(),
+            "stereo": stereo.transpose()?,
             "report": path.to_string_lossy(),
         }))
     }

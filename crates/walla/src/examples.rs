@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 16] = [
+const EXAMPLES: [(&str, &str); 19] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("portrait", include_str!("../shots/portrait.toml")),
@@ -23,6 +23,9 @@ const EXAMPLES: [(&str, &str); 16] = [
     ("train", include_str!("../shots/train.toml")),
     ("ballroom", include_str!("../shots/ballroom.toml")),
     ("meadow", include_str!("../shots/meadow.toml")),
+    ("wolves", include_str!("../shots/wolves.toml")),
+    ("night", include_str!("../shots/night.toml")),
+    ("stereo", include_str!("../shots/stereo.toml")),
     ("million", include_str!("../shots/million.toml")),
 ];
 

@@ -14,6 +14,7 @@
 mod assets;
 #[doc(hidden)]
 pub mod baking;
+mod billing;
 mod binding;
 #[doc(hidden)]
 pub mod capture;
@@ -22,6 +23,7 @@ mod checking;
 mod clip_list;
 mod crowd;
 mod deformer;
+mod depth;
 mod describe;
 mod dressing;
 mod edits;
@@ -50,10 +52,12 @@ mod rules;
 mod serving;
 mod sets;
 mod sheet;
+mod shooting;
 mod shot;
 mod simulate;
 mod steering;
 mod store;
+mod styling;
 mod swinging;
 mod transition_table;
 mod wardrobe;

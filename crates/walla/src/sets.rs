@@ -20,7 +20,7 @@ use crate::store::Key;
 const PROPS: Limit = Limit { most: 65_000, of: "props and moving objects" };
 
 impl Key {
-    fn with_mesh(self, plan: &MeshPlan) -> Result<Self> {
+    pub(crate) fn with_mesh(self, plan: &MeshPlan) -> Result<Self> {
         self.with_shown(&(plan.metres_per_unit, plan.up)).with_asset(&plan.source)
     }
 

@@ -204,6 +204,16 @@ impl<'a> Shot<'a> {
         self.watching.over(|diagnostics| self.quality(diagnostics))
     }
 
+    /// Charts the stereo depth of this shot and of those that follow it in a cut, and flags what would strain the eyes, as
+    /// docs/stereo.md lists. The chart is `NAME.depth.html` in this one's work folder.
+    pub fn check_depth(&self, following: &[Self]) -> Result<Value> {
+        let each = std::iter::once(self)
+            .chain(following)
+            .map(|shot| shot.watching.over(|diagnostics| shot.depth_shot(diagnostics)));
+        let shots = each.collect::<Result<Vec<_>>>()?;
+        self.watching.over(|_| self.chart_depth(&shots))
+    }
+
     /// Tells what the agent with an ID did and why, as docs/check.md lists.
     pub fn check_agent(&self, id: &str) -> Result<Value> {
         self.watching.over(|diagnostics| self.story(id, diagnostics))

@@ -222,6 +222,12 @@ impl PosedPatch<'_> {
         self.patch.triangles[slot as usize % LANES] as usize
     }
 
+    /// Those of its triangles that rays can meet.
+    pub fn slots(self) -> impl Iterator<Item = u32> {
+        let shown = self.shown.iter().filter(move |&lane| self.patch.corner_sets[lane] != 0);
+        shown.map(move |lane| self.first_slot + lane as u32)
+    }
+
     /// The corners of the triangle at a crossing.
     #[inline(always)]
     pub fn corners(self, slot: u32, time: f32) -> [Vec3; 3] {
@@ -306,6 +312,11 @@ impl PosedPatches {
     pub fn outline(&self) -> [Aabb; LANES] {
         let [low, high] = &self.boxes[0].0;
         std::array::from_fn(|lane| Aabb { min: low.get(lane), max: high.get(lane) })
+    }
+
+    /// How many patches it has.
+    pub fn len(&self) -> usize {
+        self.points.len() >> usize::from(self.moves)
     }
 
     /// The memory that it holds.

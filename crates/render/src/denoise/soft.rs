@@ -67,6 +67,11 @@ impl Sums {
         }
     }
 
+    /// With another sum of soft light, and of its squared brightness.
+    pub fn with_soft(self, sums: glam::Vec4) -> Self {
+        Self { soft: sums.truncate(), brightness_square: sums.w, ..self }
+    }
+
     /// The mean of its samples' positions, or zero.
     pub(super) fn position(&self) -> Vec3 {
         self.position / self.rays.max(1.0)
@@ -108,7 +113,7 @@ const TRUST: usize = 4;
 const LIGHT: usize = 5;
 
 /// Each pixel's soft light over its albedo, row by row. A pixel is `pixel_width` wide at one metre.
-pub(super) fn soft_light(
+pub(crate) fn soft_light(
     level: Level,
     size @ [width, height]: [usize; 2],
     sums: impl Fn([usize; 2]) -> Sums + Sync,

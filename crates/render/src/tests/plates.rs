@@ -1,7 +1,7 @@
 //! Plates, holdouts, the shutter's delay and UDIM tiles.
 
 use super::*;
-use crate::{Holdouts, Plate};
+use crate::{Holdouts, Plate, Shooting};
 
 #[test]
 fn a_holdout_hides_what_is_behind_it_and_shows_the_plate_with_its_shadow() {
@@ -15,11 +15,16 @@ fn a_holdout_hides_what_is_behind_it_and_shows_the_plate_with_its_shadow() {
     ];
     let (set, view) = (Set::new(cards, vec![grey(0.5)]), camera(Vec3::Y * 900.0, Vec3::ZERO, 20.5));
     let light = Daylight { to_sun: Vec3::new(-1.0, 1.0, 0.0), sun: Vec3::ONE, ..even_sky(0.0) };
-    let (plate, holdouts) = (Plate::read(path.path()).unwrap(), Holdouts { set: true, figures: vec![1] });
+    let (plate, holdouts) = (
+        Plate::read(path.path()).unwrap(),
+        Holdouts { set: true, ground: true, catch_shadows: true, figures: vec![1] },
+    );
     let (renderer, settings) =
         (Renderer::new(Some(&set), &balls).unwrap(), RenderSettings { bounces: 0, ..raw(41, 4) });
+    let lighting = light.into();
+    let shooting = Shooting::new(&view, &lighting, (0.0, FrameRate::FILM), &settings);
     let picture =
-        renderer.frame_over(Some((&plate, &holdouts)), (&view, &light), 0.0, FrameRate::FILM, &settings).unwrap();
+        renderer.shoot(&Shooting { holdouts: Some((&holdouts, Some(&plate))), ..shooting }).unwrap().remove(0);
     let (shown, alpha) = (picture.to_display(), &picture.backing.as_ref().unwrap().alpha);
     let at = |x: f32| 20 * 41 + (20.0 + 2.0 * x) as usize;
     for x in [-8.0, -3.0, 1.0, 9.5] {

@@ -8,7 +8,7 @@ use crate::values::{At, Colors, Drawn, Maybe, Names, Paths, Point, Unit};
 tables! {
     pub struct CastTable {
         /// Skinned characters, of which each agent draws one. The stock has `"stock:people"`, `"stock:elf"`,
-        /// `"stock:horse"`, `"stock:saddled_horse"`, `"stock:deer"` and `"stock:bird"`.
+        /// `"stock:horse"`, `"stock:saddled_horse"`, `"stock:deer"`, `"stock:wolf"` and `"stock:bird"`.
         #[serde(default)]
         pub bodies: Paths,
         /// Takes and keyed clips that agents choose among, as `FILE` or `FILE#CLIP`. `"stock:clips"` and `"stock:pageant"` are for people,

@@ -1,6 +1,6 @@
 //! The camera, the light and the render settings as they were typed.
 
-use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Unit};
+use crate::values::{At, KeyedNumber, KeyedOrWord, KeyedPoint, Maybe, Unit};
 
 tables! {
     pub struct CameraTable {
@@ -31,6 +31,12 @@ tables! {
         pub roll: Maybe<KeyedNumber>,
         /// Millimetres. Default 35.
         pub focal_length: Maybe<KeyedNumber>,
+        /// Gives it depth of field. Default: everything is sharp.
+        pub f_stop: Maybe<KeyedNumber>,
+        /// The distance that is sharp. Default: that of `look_at`.
+        pub focus: Maybe<KeyedNumber>,
+        /// Gives it two eyes.
+        pub stereo: Maybe<StereoTable>,
         /// The film back's width in millimetres. Default 36.
         pub film_width: Maybe<f32>,
         /// Its height. Default 24.
@@ -48,6 +54,26 @@ tables! {
         pub plate: Maybe<String>,
         /// Added to the plate's frame numbers. Default: `frame_offset`.
         pub plate_offset: Maybe<f64>,
+    }
+
+    pub struct StereoTable {
+        /// `"offset"`: the camera is the left eye. `"centred"`: it is between them. Default `"offset"`.
+        pub rig: Maybe<String>,
+        /// The distance between the eyes, or `"auto"` for the most that `budget` allows. Default 0.064 m.
+        pub interocular: Maybe<KeyedOrWord>,
+        /// The distance that lies on the screen. Default: the camera's `focus`.
+        pub convergence: Maybe<KeyedNumber>,
+        /// The most parallax in front of the screen and behind it, in percent of the width. Default `[-1, 2]`.
+        pub budget: Maybe<[f32; 2]>,
+        /// What the PNG and the movie show: `"side_by_side"`, `"anaglyph"` or `"left"`. Default `"side_by_side"`.
+        pub picture: Maybe<String>,
+        /// `"traced"`; `"warped"` from the left by depth, with only the holes traced; or shifted `"flat"`, as one
+        /// layer. Default `"traced"`.
+        pub second_eye: Maybe<String>,
+        /// From 0 to 1: the share of the camera's blur that is kept. Default 1.
+        pub depth_of_field: Maybe<f32>,
+        /// From 0 to 1: how far both eyes see highlights and reflections as the camera would. Default 0.
+        pub shared_highlights: Maybe<f32>,
     }
 
     pub struct CraneTable {
@@ -88,6 +114,8 @@ tables! {
         pub color: Maybe<String>,
         /// Its width in degrees, which sets how soft shadows are. Default about 1.
         pub size: Maybe<f32>,
+        /// The `light_rig` that turns it.
+        pub rig: Maybe<String>,
     }
 
     pub struct SkyTable {
@@ -97,6 +125,13 @@ tables! {
         pub color: Maybe<String>,
         /// Its colour at the horizon.
         pub horizon: Maybe<String>,
+        /// An HDRI in latitude and longitude, in place of those: an `.exr`, `.hdr`, PNG or JPEG. There is then no sun
+        /// unless the shot has a `[sun]`.
+        pub image: Maybe<String>,
+        /// Degrees by which that is turned toward +X. At 0 its middle is at the back. Default 0.
+        pub rotation: Maybe<KeyedNumber>,
+        /// The `light_rig` that turns it.
+        pub rig: Maybe<String>,
     }
 
     pub struct RenderTable {
@@ -111,6 +146,11 @@ tables! {
         pub bounces: Maybe<u32>,
         /// Whether to smooth the noise. Default true.
         pub denoise: Option<bool>,
+        /// `"walla"`, `"oidn"` for Open Image Denoise, or `"auto"` for that where the machine has it. Default `"auto"`.
+        pub denoiser: Maybe<String>,
+        /// From 0 to 3: the most steps of smooth subdivision that agents near the camera get. Default 0, or 2 if a
+        /// material is displaced.
+        pub subdivide: Maybe<u8>,
         /// How long the shutter is open, centred on the frame: in frames up to 2, in degrees above that. Default:
         /// the camera's.
         pub shutter: Maybe<f32>,
@@ -125,8 +165,22 @@ tables! {
         pub show_lod: Option<bool>,
         /// Megabytes of deformed geometry to keep. Less costs time, and never changes a pixel. Default 256.
         pub geometry_budget: Maybe<f64>,
-        /// Whether to write a linear `.exr` beside each `.png`. Default false.
+        /// Whether to write a linear `.exr` beside each `.png`. `passes` ask for it too. Default false.
         pub exr: Option<bool>,
+        /// The EXR's layers: any of `"Z"`, `"N"`, `"P"`, `"albedo"`, `"motion"`, `"ao"`, `"lights"` and `"cryptomatte"`,
+        /// and `"deep"` for a deep EXR beside it.
+        #[serde(default)]
+        pub passes: Vec<At<String>>,
+        /// The EXR's: `"linear_srgb"` or `"acescg"`. Default `"linear_srgb"`.
+        pub color_space: Maybe<String>,
+        /// How near something has to be to count in `ao`. Default 1 m.
+        pub ao_distance: Maybe<f32>,
+        /// What hides the rest and is left out itself, with the sky: groups and props, which may have `*`, agents'
+        /// IDs, and `"set"`.
+        #[serde(default)]
+        pub holdouts: Vec<At<String>>,
+        /// Whether the holdouts, or with none the set, catch the shadows of the rest. Default false.
+        pub shadow_catcher: Option<bool>,
     }
 
     pub struct LodTable {

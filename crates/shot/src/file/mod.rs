@@ -18,10 +18,12 @@ mod cue;
 mod dynamics;
 mod edit;
 mod group;
+mod lighting;
 mod look;
 mod region;
 mod rigging;
 mod set;
+mod styling;
 
 pub use aloft::*;
 pub use cast::*;
@@ -29,10 +31,12 @@ pub use cue::*;
 pub use dynamics::*;
 pub use edit::*;
 pub use group::*;
+pub use lighting::*;
 pub use look::*;
 pub use region::*;
 pub use rigging::*;
 pub use set::*;
+pub use styling::*;
 
 /// Tables that the user names.
 pub type Named<T> = BTreeMap<At<String>, T>;
@@ -103,6 +107,29 @@ tables! {
         pub sun: Option<SunTable>,
         /// The sky.
         pub sky: Option<SkyTable>,
+        /// Lights, beside the sun and the sky.
+        #[serde(default)]
+        pub light: Vec<At<LightTable>>,
+        /// Turntables that lights, the sun and the sky can stand on.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, LightRigTable>")]
+        pub light_rig: Named<LightRigTable>,
+        /// Haze in the air.
+        pub haze: Option<HazeTable>,
+        /// Dials on light that has bounced.
+        pub bounce: Option<BounceTable>,
+        /// Changes to materials in renders, in order.
+        #[serde(default)]
+        pub material: Vec<At<MaterialTable>>,
+        /// Hair, fur and feathers in renders.
+        #[serde(default)]
+        pub groom: Vec<At<GroomTable>>,
+        /// Copies of a mesh over the ground, in renders. The crowd does not meet them.
+        #[serde(default)]
+        pub scatter: Vec<At<ScatterTable>>,
+        /// Images that the camera projects on the set and the sky, in order.
+        #[serde(default)]
+        pub matte_painting: Vec<At<PaintingTable>>,
         /// How frames are rendered.
         pub render: Maybe<RenderTable>,
     }

@@ -1,13 +1,19 @@
 //! What is at the end of a batch of rays: where, facing which way, and of what.
 
+mod detailed;
+
 use fearless_simd::prelude::*;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
+use walla_base::Random;
 
 use crate::bvh::Crossing;
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
-use crate::scenery::Ground;
+use crate::paths::Stage;
 use crate::shape::{Colors, Placed};
+use crate::special::Special;
+use crate::thickets::HAIR;
 use crate::trace::{Hits, Object, Rays, Tracer};
+use detailed::Hit;
 
 /// A ray starts off its surface by this share of the coordinates that located it, which is several roundings.
 const CLEARANCE: f32 = 1.5e-6;
@@ -26,6 +32,20 @@ pub(crate) struct Gathered {
     emission: Lanes3,
     roughness: Lanes,
     metallic: Lanes,
+    glowing_area: Lanes,
+    /// Those that are special, and how each is.
+    pub special: LaneSet,
+    pub specials: [Special; LANES],
+    /// Those on strands, which are at their anchors, and those of them that scatter all around.
+    hairs: LaneSet,
+    pub fibres: LaneSet,
+    /// Those on a cornea, which shows an image as a mirror does.
+    pub glassy: LaneSet,
+    /// Those whose normals are not their triangles'.
+    bent: LaneSet,
+    bent_normals: Lanes3,
+    /// If passes are wanted: each one's material's name, and how far it goes while the shutter is open.
+    pub watched: [(u32, Vec3); LANES],
 }
 
 /// Sixteen points of surfaces.
@@ -42,17 +62,28 @@ pub(crate) struct Surfaces<S: Simd> {
     pub on_ground: LaneSet,
 }
 
+impl<S: Simd> Surfaces<S> {
+    /// White and matt.
+    #[inline(always)]
+    pub fn white(simd: S, position: Vectors<S>, normal: Vectors<S>) -> Self {
+        let (one, zero) = (splat(simd, 1.0), splat(simd, 0.0));
+        let (color, emission) = (Vectors::grey(one), Vectors::grey(zero));
+        Self { position, normal, color, emission, roughness: one, metallic: zero, on_ground: LaneSet(0) }
+    }
+}
+
 impl Gathered {
     /// The surfaces that rays hit. `width` is that of each ray's footprint there, in metres.
     #[inline(always)]
     pub fn surfaces<S: Simd>(
         &mut self,
         simd: S,
-        (tracer, ground): (&mut Tracer, &Ground),
+        (tracer, stage): (&mut Tracer, &Stage),
         (rays, hits): (&Rays, &Hits),
         width: &Lanes,
     ) -> Surfaces<S> {
-        let (origin, direction) = (rays.origin.load(simd), rays.direction.load(simd));
+        self.forget();
+        let (origin, direction, ground) = (rays.origin.load(simd), rays.direction.load(simd), &stage.ground);
         let objects = fearless_simd::u32x16::load_array(simd, hits.object);
         let flat = objects.simd_eq(Object::GROUND.0);
         let height = tracer.world.ground_height;
@@ -71,14 +102,27 @@ impl Gathered {
         if on_meshes.is_empty() {
             return plane;
         }
+        let (world, is_rare) = (
+            tracer.world,
+            stage.watch.is_some() || tracer.world.woods.is_some() || tracer.world.agents.hairy.is_some(),
+        );
         for lane in on_meshes.iter() {
-            let object = Object(hits.object[lane]);
-            if let Some(placed) = if object == Object::SET { tracer.world.set } else { tracer.pins.get(object.pose()) }
+            let (object, crossing) = (Object(hits.object[lane]), hits.crossings.get(lane));
+            if is_rare {
+                self.gather_rare(lane, (tracer, stage), (rays, hits), width[lane]);
+            } else if let Some(placed) = if object == Object::SET { world.set } else { tracer.pins.get(object.pose()) }
+                && self.gather(lane, placed, crossing, rays.time[lane], width[lane])
             {
-                self.gather(lane, placed, hits.crossings.get(lane), rays.time[lane], width[lane]);
+                self.gather_rare(lane, (tracer, stage), (rays, hits), width[lane]);
             }
         }
-        let (position, normal) = self.locate(simd, direction, LaneSet::of(objects.simd_lt(Object::SET.0)));
+        let (mut position, mut normal) = self.locate(simd, direction, LaneSet::of(objects.simd_lt(Object::SET.0)));
+        if !self.bent.is_empty() {
+            let bent = self.bent_normals.load(simd);
+            let bent = Vectors::choose(self.fibres.mask(simd), bent, facing(bent, direction));
+            normal = Vectors::choose(self.bent.mask(simd), bent, normal);
+            position = Vectors::choose(self.hairs.mask(simd), self.anchor.load(simd), position);
+        }
         let color = self.color.load(simd);
         let color = Vectors { x: unit(color.x), y: unit(color.y), z: unit(color.z) };
         Surfaces {
@@ -92,8 +136,52 @@ impl Gathered {
         }
     }
 
+    /// Gathers a hit that may be on a hair or a copy, or be detailed, or be wanted for passes.
+    #[inline(never)]
+    fn gather_rare(
+        &mut self,
+        lane: usize,
+        (tracer, stage): (&mut Tracer, &Stage),
+        (rays, hits): (&Rays, &Hits),
+        width: f32,
+    ) {
+        let (object, crossing, world) = (Object(hits.object[lane]), hits.crossings.get(lane), tracer.world);
+        let (direction, time, models) = (rays.direction.get(lane), rays.time[lane], world.agents.models);
+        let copy = world.woods.zip(world.copy(object)).filter(|_| object != Object::SET);
+        if crossing.slot & HAIR != 0 {
+            let Some(coat) = tracer.pins.coat(object.pose().member, |_| true) else { return };
+            let point = models.barber.point(coat, (crossing.slot - HAIR, crossing.weights[0]), world.agents.frame);
+            let model = world.agents.members[object.pose().member as usize].model as usize;
+            (self.watched[lane], self.glowing_area[lane]) =
+                ((models.finishes[model][point.material].name, point.travel), 0.0);
+            return self.hair(lane, &point, ([rays.origin.get(lane), direction], time));
+        }
+        let placed = match copy {
+            Some((woods, copy)) => Some(woods.woods.kinds[woods.woods.copies[copy].forest].0.about(DVec3::ZERO)),
+            None if object == Object::SET => world.set,
+            None => tracer.pins.get(object.pose()),
+        };
+        let Some(placed) = placed else { return };
+        let is_detailed = self.gather(lane, placed, crossing, time, width);
+        copy.iter().for_each(|(woods, copy)| self.place_copy(lane, woods, *copy));
+        if is_detailed {
+            let key = Random::new(world.figure(object).map_or(u64::MAX, u64::from));
+            let has_cloud = rays.from[lane] == Object::NOTHING.0
+                && stage.skins.is_some_and(|own| own.has(object.pose(), crossing.slot));
+            self.detail(lane, Hit { placed, crossing, direction, width }, (key, world.agents.frame), has_cloud);
+        }
+        if stage.watch.is_some() {
+            let ((patch, shape, _), [v, w]) = (placed.patch(crossing.slot as usize / LANES), crossing.weights);
+            let [open, close] = [0.0, 1.0]
+                .map(|time| crate::texturing::mixed(patch.corners(crossing.slot, time), Vec3::new(1.0 - v - w, v, w)));
+            let finish = shape.faces[patch.triangle(crossing.slot)].finish as usize;
+            self.watched[lane] = (shape.finishes[finish].name, close - open + placed.drift);
+        }
+    }
+
+    /// Tells whether there is more to its material, whose textures have then not been read.
     #[inline(always)]
-    fn gather(&mut self, lane: usize, placed: Placed, crossing: Crossing, time: f32, width: f32) {
+    fn gather(&mut self, lane: usize, placed: Placed, crossing: Crossing, time: f32, width: f32) -> bool {
         let (Placed { pose, anchor, drift, .. }, [v, w]) = (placed, crossing.weights);
         let (patch, shape, first_vertex) = placed.patch(crossing.slot as usize / LANES);
         let face = shape.faces[patch.triangle(crossing.slot)];
@@ -103,16 +191,19 @@ impl Gathered {
             self.corners[corner].set(lane, corners[corner]);
             self.normals[corner].set(lane, pose.normals[first_vertex + ids[corner]]);
         }
-        (self.weights[0][lane], self.weights[1][lane]) = (v, w);
+        (self.weights[0][lane], self.weights[1][lane], self.glowing_area[lane]) = (v, w, finish.glowing_area);
         self.anchor.set(lane, anchor + drift * time);
         let (mut color, mut roughness, mut metallic) = match placed.colors {
             Colors::Each(colors) => (colors[face.finish as usize], finish.roughness, finish.metallic),
-            Colors::Flat(color) => return self.paint(lane, (*color, *color * 0.3), (1.0, 0.0)),
+            Colors::Flat(color) => {
+                self.paint(lane, (*color, *color * 0.3), (1.0, 0.0));
+                return false;
+            }
         };
         if !shape.colors.is_empty() {
             color *= shape.colors[ids[0]] * (1.0 - v - w) + shape.colors[ids[1]] * v + shape.colors[ids[2]] * w;
         }
-        if finish.color_image.is_some() || finish.roughness_metallic_image.is_some() {
+        if finish.detailing.is_none() && (finish.color_image.is_some() || finish.roughness_metallic_image.is_some()) {
             let first = shape.uvs[ids[0]];
             let (second, third) = (shape.uvs[ids[1]] - first, shape.uvs[ids[2]] - first);
             let size = (corners[1] - corners[0]).cross(corners[2] - corners[0]).length();
@@ -126,6 +217,7 @@ impl Gathered {
             }
         }
         self.paint(lane, (color, finish.emission), (roughness, metallic));
+        finish.detailing.is_some()
     }
 
     #[inline(always)]
@@ -156,12 +248,18 @@ impl Gathered {
         }
         let usable = smooth.dot(smooth).simd_gt(1e-6);
         let smooth = Vectors::choose(usable, smooth * one.copysign(smooth.dot(flat)), flat).normalized();
-        let smooth = (smooth - direction * (smooth.dot(direction) + LEAST_FACING).max(0.0)).normalized();
+        let smooth = facing(smooth, direction);
         let anchor = self.anchor.load(simd);
         let clearance = ((reach + magnitudes(anchor)).dot(magnitudes(flat)) + reach.largest() * 0.1 + 1.0) * CLEARANCE;
         let lift = (on_agents.mask(simd) & usable).select(lift, splat(simd, 0.0));
         (anchor + (point + flat * (clearance + lift)), smooth)
     }
+}
+
+/// A unit normal, bent back if it faces away from a ray.
+#[inline(always)]
+fn facing<S: Simd>(normal: Vectors<S>, direction: Vectors<S>) -> Vectors<S> {
+    (normal - direction * (normal.dot(direction) + LEAST_FACING).max(0.0)).normalized()
 }
 
 #[inline(always)]

@@ -1,0 +1,42 @@
+//! Names and images that only the picture needs, which are looked up when it is rendered.
+
+use walla_base::Place;
+use walla_render::ImageId;
+
+use crate::Source;
+use crate::assets::resolve_one;
+use crate::shot::Resolver;
+use crate::values::{At, Maybe};
+
+/// A name, and where it was written. It prints as the name alone, so that moving it renders nothing again.
+#[derive(Clone)]
+pub struct Name(pub String, pub Place);
+
+impl std::fmt::Debug for Name {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl Resolver<'_> {
+    pub fn names<'b>(&self, typed: impl IntoIterator<Item = &'b At<String>>) -> Vec<Name> {
+        typed.into_iter().map(|name| Name(name.value.clone(), self.sources.place(&name.span))).collect()
+    }
+
+    /// Adds an image, which may be of the stock, to those of the look.
+    pub fn picture(&mut self, typed: &Maybe<String>) -> Option<ImageId> {
+        let source: Source = self.diagnostics.keep(resolve_one(self.sources, typed.as_ref()?))?;
+        self.images.push(source);
+        Some(ImageId(self.images.len() - 1))
+    }
+
+    pub fn tint(&mut self, typed: &Maybe<String>) -> Option<glam::Vec3> {
+        typed.as_ref().and_then(|typed| self.color(typed, &typed.span))
+    }
+
+    /// The value that goes with one of some words.
+    pub fn word<T: Clone>(&mut self, typed: &Maybe<String>, kind: &str, words: &[(&str, T)]) -> Option<T> {
+        let names: Vec<_> = words.iter().map(|word| word.0.to_owned()).collect();
+        self.one_of(typed.as_ref()?, kind, &names).map(|at| words[at].1.clone())
+    }
+}
