@@ -1,7 +1,8 @@
 """Measures Walla beside its peers, each in the same run, in CPU time. It exits with 1 if a target is missed.
 
     pip install -r benches/requirements.txt
-    python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [view] [capture] [bake] [dynamics] [render]
+    python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [view] [capture] [bake] [dynamics]
+                          [finals] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -17,6 +18,7 @@ import baking
 import capture
 import dynamics
 import exporting
+import finals
 import looks
 import rays
 import rendering
@@ -39,6 +41,7 @@ BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], Iterable[Figure]]] = 
     "capture": lambda shot, options: capture.measure(replace(shot, profile=options.profile)),
     "bake": lambda shot, options: baking.measure(replace(shot, profile=options.profile)),
     "dynamics": lambda shot, options: dynamics.measure(replace(shot, profile=options.profile)),
+    "finals": lambda shot, options: finals.measure(replace(shot, profile=options.profile)),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }
 
@@ -49,7 +52,7 @@ def main() -> int:
     parser.add_argument("--shot", type=Path, default=ROOT.parent / "shared/shots/crossing.toml", help="crossing.toml")
     parser.add_argument("--agents", type=int, default=1000, help="how many `render` renders [1000]")
     parser.add_argument("--with", dest="overrides", action="append", default=[], metavar="KEY=VALUE", help="as walla's")
-    parser.add_argument("--profile", default="release", help="from `view` to `dynamics`: dev shares the tests' build")
+    parser.add_argument("--profile", default="release", help="from `view` to `finals`: dev shares the tests' build")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder in which to keep caches and frames")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
