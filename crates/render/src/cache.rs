@@ -198,7 +198,9 @@ impl<'a> Pins<'a> {
     fn pin(&mut self, place: usize, id: PoseId, wanted: impl Fn(Bounds) -> bool) -> (usize, bool) {
         let Some(pose) = self.cache.get(id, &wanted, &mut self.scratch) else { return (0, false) };
         let (at, bounds) = (self.pins.len(), pose.bounds());
-        (self.places[place], self.bytes) = (at as u32, self.bytes + pose.bytes());
+        // A few very large ones would otherwise be let go and pinned again for every ray.
+        let counted = if id.level > FINER { pose.bytes().min(self.allowance / 4) } else { pose.bytes() };
+        (self.places[place], self.bytes) = (at as u32, self.bytes + counted);
         self.pins.push(Pin { id, bounds, pose });
         (at, wanted(bounds))
     }

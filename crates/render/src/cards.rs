@@ -9,14 +9,14 @@ use rayon::prelude::*;
 use walla_geom::Aabb;
 
 use crate::bvh::{Crossing, Stack};
-use crate::scenery::Still;
+use crate::still::Still;
 
 const AROUND: usize = 12;
 /// Degrees above the level of each ring of views, and the sines between the rings.
 const RINGS: [f32; 3] = [0.0, 30.0, 65.0];
 const BETWEEN: [f32; 2] = [0.26, 0.74];
-/// A ray that starts among the mesh ignores what lies within this share of its radius, as a shadow map's bias.
-const BIAS: f32 = 0.12;
+/// A ray ignores what lies within this many texels of where it starts, as a shadow map's bias.
+const BIAS: f32 = 1.5;
 
 #[derive(Clone, Copy)]
 struct Texel {
@@ -69,20 +69,21 @@ impl Cards {
     #[inline]
     pub fn cross(&self, [origin, direction]: [Vec3; 2], fade: f32, far: f32) -> Option<(f32, Crossing)> {
         let from = (origin - self.centre) / self.radius;
-        // No view looks up, and none from inside. The one from where the ray is going tells whether it gets there.
+        // No view looks up, and none from inside. The one from where the ray is going tells whether it gets there, and a ray
+        // that goes down from among the leaves meets about as many as one that goes up.
         let is_among = from.length_squared() < 1.0;
-        let back = if direction.y > BETWEEN[0] * if is_among { -1.0 } else { 1.0 } { direction } else { -direction };
+        let back = if is_among || direction.y > BETWEEN[0] { direction.with_y(direction.y.abs()) } else { -direction };
         let round = back.x.atan2(back.z) * (AROUND as f32 / TAU) + 0.5 + 0.3 * ((fade * 16.0).fract() - 0.5);
         let ring = BETWEEN.iter().filter(|&&sine| back.y > sine).count();
         let ([right, up, back], texels) = &self.views[ring * AROUND + (round + AROUND as f32) as usize % AROUND];
-        let pace = direction.dot(*back);
+        let pace = if is_among { 1.0 } else { direction.dot(*back) };
         let to_plane = -from.dot(*back) / pace;
-        let point = from + direction * to_plane.max(0.0);
+        let point = if is_among { from } else { from + direction * to_plane };
         let spot = (Vec2::new(point.dot(*right), point.dot(*up)) + 1.0) * (0.5 * self.side as f32);
         let inside = Some(spot).filter(|at| at.min_element() >= 0.0 && at.max_element() < self.side as f32)?;
         let Texel { slot, depth, weights } = texels[inside.y as usize * self.side + inside.x as usize];
         let distance = to_plane + f32::from(depth) / 32767.0 / pace;
-        (slot != NOTHING.slot && distance > BIAS && distance * self.radius < far)
+        (slot != NOTHING.slot && distance * self.side as f32 > 2.0 * BIAS && distance * self.radius < far)
             .then(|| (distance * self.radius, Crossing { slot, weights: weights.map(|own| f32::from(own) / 255.0) }))
     }
 }

@@ -10,6 +10,8 @@ use crate::plate::Plate;
 
 /// Directions are drawn from no more cells than this, across.
 const MOST_CELLS: usize = 1024;
+/// The shares of a pixel that look-ups give to the one before it, to itself and to the next.
+const BLEND: [f64; 3] = [0.125, 0.75, 0.125];
 
 pub(crate) struct Dome {
     image: Plate,
@@ -31,11 +33,10 @@ impl Dome {
             let (x, y) = (at % width, at / width);
             let light = pixel.max(Vec3::ZERO).as_dvec3() * f64::from((PI * (y as f32 + 0.5) / height as f32).sin());
             // A look-up blends with the pixels around, so those have a share too.
-            for (x, y, share) in [(x, y, 0.5), (x + 1, y, 0.125), (x + width - 1, y, 0.125)]
-                .into_iter()
-                .chain([y.saturating_sub(1), (y + 1).min(height - 1)].map(|y| (x, y, 0.125)))
-            {
-                sums[y * down / height * across + x % width * across / width] += light.element_sum() * share;
+            for (right, lower) in (0..9).map(|step| (step % 3, step / 3)) {
+                let (x, y) = ((x + width + right - 1) % width, (y + lower).clamp(1, height) - 1);
+                sums[y * down / height * across + x * across / width] +=
+                    light.element_sum() * BLEND[right] * BLEND[lower];
             }
             mean += light * if 2 * y < height { f64::from(PI) / (width * height) as f64 } else { 0.0 };
         }

@@ -17,7 +17,7 @@ use crate::{Holdouts, Layers, Picture, Plate, RenderSettings, Stats, Watch};
 /// For when only the passes that are always gathered are needed.
 static PLAINEST: Watch = Watch { passes: Vec::new(), groups: Vec::new(), ao_reach: 0.0 };
 
-/// `held` is the world of the holdouts alone. If only some `pixels` are wanted, it has no passes.
+/// `held` is the world of the holdouts alone. `pixels` tells which are wanted, unless all are.
 pub(crate) fn expose<'a>(
     stage: Stage<'a>,
     held: Option<(World<'a>, &Holdouts, Option<&Plate>)>,
@@ -42,7 +42,7 @@ pub(crate) fn expose<'a>(
             plate.map(|own| own.fitted(size, margin)).unwrap_or_default(),
         ));
     }
-    let watch = stage.watch.or(needs_depth.then_some(&PLAINEST)).filter(|_| pixels.is_none());
+    let watch = stage.watch.or(needs_depth.then_some(&PLAINEST));
     let subject = held.map_or(Subject::Whole, |held| Subject::Crowd(held.0));
     let (pixels, layers) = light(Stage { subject, watch, ..stage }, stage.settings.exposure.exp2())?;
     Ok(Picture { size, margin, pixels, backing, layers, stats: Stats { camera_rays, ..Stats::default() } })
@@ -57,6 +57,7 @@ fn light_of(
     let (size, pixel_width) = (stage.settings.size.map(|side| side as usize), stage.lens.pixel_width());
     // It needs the whole of a picture.
     let uses_oidn = stage.settings.denoise && stage.settings.uses_oidn && only.is_none();
+    stage.settings.uses_oidn = uses_oidn;
     if uses_oidn {
         (stage.settings.denoise, stage.watch) = (false, stage.watch.or(Some(&PLAINEST)));
     }
@@ -68,6 +69,18 @@ fn light_of(
         true => denoise(stage.level, size, &exposures, sums, pixel_width),
         false => exposures.iter().map(|exposure| exposure.light()).collect(),
     };
+    if let Some(hazes) = tiles.iter().map(|tile| tile.haze.as_ref()).collect::<Option<Vec<_>>>() {
+        let sums = |[x, y]: [usize; 2]| hazes[y / SIDE * across + x / SIDE].1[y % SIDE * SIDE + x % SIDE];
+        let each = develop(hazes.iter().map(|own| &own.0), size).into_iter().zip(soft_light(
+            stage.level,
+            size,
+            sums,
+            pixel_width,
+        ));
+        for ((pixel, exposure), (hidden, light)) in pixels.iter_mut().zip(&exposures).zip(each) {
+            *pixel += light * (hidden / exposure.weight());
+        }
+    }
     let soften = |own: &(dyn Fn([usize; 2], Sums) -> Sums + Sync)| {
         stage.settings.denoise.then(|| soft_light(stage.level, size, |at| own(at, sums(at)), pixel_width))
     };

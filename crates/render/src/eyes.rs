@@ -1,4 +1,4 @@
-//! Eyes. A mesh has its iris painted on the ball, so a ray that hits it is bent through an ideal cornea to a flat iris
+//! Eyes. A mesh has its iris painted on the ball, so a ray that hits it is bent through an ideal cornea to an iris
 //! behind, and takes the colour that the mesh has over that point. Light is bent likewise, and gathers in a caustic.
 
 use std::sync::LazyLock;
@@ -7,9 +7,10 @@ use foldhash::HashMap;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use walla_geom::{Aabb, Triangles};
 
-/// The cornea's radius of curvature, and how far the iris lies behind its rim, in radii of the iris.
+/// The cornea's radius of curvature, and the depth of the dish that the iris is, in radii of the iris. A real iris is nearly
+/// flat, and so shows too little of the caustic to read on screen.
 const CORNEA: f32 = 1.33;
-const IRIS_DEPTH: f32 = 0.12;
+const DISH: f32 = 0.3;
 const INDEX: f32 = 1.376;
 /// An iris's radius, in those of its ball.
 const IRIS: f32 = 0.49;
@@ -121,11 +122,13 @@ fn on_cornea(at: Vec2) -> (Vec3, Vec3) {
     (at.extend(height - (CORNEA * CORNEA - 1.0).sqrt()), at.extend(height) / CORNEA)
 }
 
-/// Where a ray that enters the cornea meets the iris's plane.
+/// Where a ray that enters the cornea meets the iris.
 fn landing(entry: Vec3, normal: Vec3, direction: Vec3) -> Option<Vec2> {
     let inside =
         Some(direction.refract(normal, 1.0 / INDEX)).filter(|way| way.z < -1e-3 && direction.dot(normal) < 0.0)?;
-    Some(entry.xy() - inside.xy() * ((entry.z + IRIS_DEPTH) / inside.z))
+    let (a, b) = (DISH * inside.xy().length_squared(), 2.0 * DISH * entry.xy().dot(inside.xy()) - inside.z);
+    let height = (entry.z + DISH * (1.0 - entry.xy().length_squared())).max(0.0);
+    Some(entry.xy() + inside.xy() * (2.0 * height / (b + (b * b + 4.0 * a * height).sqrt()).max(1e-6)))
 }
 
 /// For light from each angle off the line of sight, toward +X, the irradiance over the iris.
@@ -146,7 +149,24 @@ static CAUSTICS: LazyLock<Vec<[[f32; CELLS]; CELLS]>> = LazyLock::new(|| {
         }
         cells
     };
-    (0..ANGLES).map(from).collect()
+    let mut all: Vec<_> = (0..ANGLES).map(from).collect();
+    // The cornea gathers light going in by as much as it spreads it coming out, so under an even sky each ring of the iris has
+    // to come to what a bare surface does.
+    let spot = |at: usize| Vec2::new((at % CELLS) as f32, (at / CELLS) as f32) * (2.0 / (CELLS - 1) as f32) - 1.0;
+    let (ring, mut sums) = (|at: usize| (spot(at).length() * 0.5 * CELLS as f32) as usize, [Vec2::ZERO; CELLS]);
+    for (angle, cells) in all.iter().enumerate() {
+        let (sin, cos) = (std::f32::consts::FRAC_PI_2 * angle as f32 / (ANGLES - 1) as f32).sin_cos();
+        for (at, &light) in cells.as_flattened().iter().enumerate() {
+            // Light from under the horizon of the cornea that a point is seen through is never asked for.
+            let is_asked = on_cornea((1.15 * spot(at)).clamp_length_max(1.0)).1.dot(Vec3::new(sin, 0.0, cos)) > 0.0;
+            sums[ring(at)] +=
+                Vec2::new(light * f32::from(is_asked), cos) * sin * if angle + 1 < ANGLES { 1.0 } else { 0.5 };
+        }
+    }
+    for (at, light) in all.iter_mut().flat_map(|cells| cells.as_flattened_mut().iter_mut().enumerate()) {
+        *light *= sums[ring(at)].y / sums[ring(at)].x.max(1e-6);
+    }
+    all
 });
 
 /// The four cells around a point of the iris, and their shares.
@@ -170,6 +190,9 @@ impl Iris {
     /// What stands for the cosine of light from a direction.
     pub fn irradiance(&self, to_light: Vec3) -> f32 {
         let light = Vec3::from(self.axes.map(|axis| axis.dot(to_light)));
+        if light.z <= 0.0 {
+            return 0.0;
+        }
         let (toward, angle) = (light.xy().normalize_or(Vec2::X), light.z.clamp(0.0, 1.0).acos());
         let angle = (angle / std::f32::consts::FRAC_PI_2 * (ANGLES - 1) as f32).min(ANGLES as f32 - 1.001);
         let cells = around(Vec2::new(toward.dot(self.spot), toward.perp_dot(self.spot)));

@@ -25,6 +25,17 @@ pub(crate) fn weights<S: Simd>(place: Floats<S>) -> [Lanes; 3] {
     weights
 }
 
+/// For a denoiser that needs each pixel's noise to be its own: a place drawn from about that window, and weights that give
+/// all to one pixel. They still tell which sample is nearest its middle.
+#[inline(always)]
+pub(crate) fn drawn<S: Simd>(even: Floats<S>) -> (Floats<S>, [Lanes; 3]) {
+    // The window is close to a normal curve with a deviation of 0.42 pixels, and this to that one's quantiles.
+    let t = even * 2.0 - 1.0;
+    let (square, fourth) = (t * t, t * t * t * t);
+    let off = t * (fourth * fourth * fourth * square * 0.9 + square * 0.35 + 1.25) * 0.42;
+    (off + 0.5, [Lanes::default(), Lanes::of(square * -1e-3 + 1.0), Lanes::default()])
+}
+
 /// Weighted sums of samples.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Exposure {

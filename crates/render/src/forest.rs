@@ -9,7 +9,7 @@ use walla_scene::Set;
 use crate::bvh::{Beam, Boxes, Crossing, Stack, Tree};
 use crate::cards::Cards;
 use crate::finish::Finisher;
-use crate::scenery::Still;
+use crate::still::Still;
 
 /// One mesh, and where its copies stand.
 #[derive(Clone, Debug)]

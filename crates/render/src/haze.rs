@@ -13,9 +13,9 @@ pub(crate) const HAZE_REACH: f32 = 1e5;
 /// The haze along one ray.
 #[derive(Clone, Copy)]
 pub(crate) struct Air {
-    origin: Vec3,
-    direction: Vec3,
-    far: f32,
+    pub origin: Vec3,
+    pub direction: Vec3,
+    pub far: f32,
     /// At the origin, and how fast its logarithm falls along the ray.
     density: f32,
     thinning: f32,
@@ -57,13 +57,6 @@ impl Air {
     pub fn phase(&self, to_light: Vec3) -> f32 {
         let spread = 1.0 + self.forward * (self.forward - 2.0 * self.direction.dot(to_light));
         (1.0 - self.forward * self.forward) / (4.0 * PI * spread * spread.sqrt())
-    }
-
-    /// About how much of a lamp's light it scatters. It is never zero.
-    pub fn weigh(&self, lamp: &Emitter) -> f32 {
-        let to = lamp.centre - self.origin;
-        let nearest = to - self.direction * to.dot(self.direction).clamp(0.0, self.far);
-        lamp.light.element_sum() / (nearest.length_squared() + lamp.radius * lamp.radius + 0.01).sqrt()
     }
 
     /// The light of a lamp that it scatters, without shadows, from one point that is drawn evenly by its angle as the lamp

@@ -46,6 +46,7 @@ mod shape;
 mod skin;
 mod special;
 mod stereo;
+mod still;
 mod strays;
 mod styling;
 mod surface;

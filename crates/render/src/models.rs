@@ -8,7 +8,7 @@ use walla_base::Result;
 use crate::detail::{FINER, MOST_STEPS};
 use crate::finish::{Finish, Finisher};
 use crate::hair::Barber;
-use crate::scenery::note_glowing;
+use crate::lamps::note_glowing;
 use crate::shape::Shape;
 use crate::{Figures, Grade, Model};
 

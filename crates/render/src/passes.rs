@@ -264,10 +264,12 @@ impl Layers {
 
     /// What covers most of a pixel, unless that is the sky. It needs the pass `Cryptomatte` or `Deep`.
     pub fn seen_at(&self, pixel: u32) -> Option<Seen> {
-        let own = self.fragments[self.fragments.partition_point(|own| own.pixel < pixel)..]
-            .iter()
-            .take_while(|own| own.pixel == pixel);
-        own.max_by(|a, b| a.cover.total_cmp(&b.cover))?.surface.map(|surface| surface.0)
+        self.fragments_at(pixel).iter().max_by(|a, b| a.cover.total_cmp(&b.cover))?.surface.map(|surface| surface.0)
+    }
+
+    pub(crate) fn fragments_at(&self, pixel: u32) -> &[Fragment] {
+        let rest = &self.fragments[self.fragments.partition_point(|own| own.pixel < pixel)..];
+        &rest[..rest.iter().take_while(|own| own.pixel == pixel).count()]
     }
 
     /// Shares the finished picture out among the groups and the fragments, so that each set sums to it. They differ from it

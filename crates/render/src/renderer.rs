@@ -15,7 +15,7 @@ use crate::exposing::expose;
 use crate::finish::Finisher;
 use crate::forest::SeenWoods;
 use crate::irradiance::{Irradiance, VIEWS};
-use crate::lamps::{Emitter, Facet, Lamps};
+use crate::lamps::{Emitter, Facet, Lamps, facets};
 use crate::lanes::{LANES, LaneSet};
 use crate::lens::Lens;
 use crate::light::Light;
@@ -24,11 +24,13 @@ use crate::painting::Paintings;
 use crate::paths::Stage;
 use crate::plate::{Holdouts, Plate, Subject};
 use crate::sampler::Sampler;
-use crate::scenery::{Scenery, facets};
+use crate::scenery::Scenery;
 use crate::skin::Skins;
 use crate::stereo::Warp;
 use crate::trace::{Hits, Object, Rays, Tracer, World};
-use crate::{Figures, Focus, Grade, Lighting, Pass, Picture, RenderSettings, SecondEye, Stats, Stereo, Styling, Watch};
+use crate::{
+    Bounce, Figures, Focus, Grade, Lighting, Pass, Picture, RenderSettings, SecondEye, Stats, Stereo, Styling, Watch,
+};
 
 /// For the pass `motion`, a shutter that is shut still looks this many frames apart.
 const GLIMPSE: f32 = 0.125;
@@ -103,6 +105,11 @@ impl<'a> Renderer<'a> {
     /// The names of all its materials, which passes index.
     pub fn materials(&self) -> &[String] {
         &self.materials
+    }
+
+    /// The first groom that grows on no agent and no prop.
+    pub fn idle_groom(&self) -> Option<usize> {
+        self.models.barber.idle(self.models.figures)
     }
 
     /// Overrules how some agents' levels of detail are chosen. The last grade that an agent has holds.
@@ -247,7 +254,9 @@ impl<'a> Renderer<'a> {
             Vec::from_iter((0..VIEWS).map(lens)),
             Agents::none(&self.models, (Interval::at(rate.time(frame)), frame), origin),
         );
-        let (cache, clear) = (Cache::new(&nobody, 0), Lighting { haze: None, ..lighting.clone() });
+        // Paths are tinted before they read it.
+        let bounce = Bounce { tint: Vec3::ONE, ..lighting.bounce };
+        let (cache, clear) = (Cache::new(&nobody, 0), Lighting { haze: None, bounce, ..lighting.clone() });
         let stage = self.stage(&Shooting { lighting: &clear, ..*shooting }, (&cache, &lamps), lenses[0], *settings);
         let made = Arc::new(Irradiance::new(&stage, &lenses));
         *self.irradiance.lock().unwrap_or_else(PoisonError::into_inner) = Some((key, made.clone()));

@@ -20,7 +20,7 @@ use crate::trace::Object;
 /// Scattering fades in as its reach grows between these many pixels.
 const SHOWN: [f32; 2] = [0.35, 0.7];
 /// Points are this many pixels apart, or this share of the reach if that is more.
-const SPACING: (f32, f32) = (1.6, 0.4);
+const SPACING: (f32, f32) = (1.6, 0.3);
 /// Light from further than this many reaches is under a hundredth of the whole.
 const FURTHEST: f32 = 13.0;
 /// A group of points counts as one from this many of its radii away.
@@ -127,7 +127,7 @@ impl Cloud {
             // The mean of one over the distance across a disc of its area.
             let softened = squared + group.area / (4.0 * std::f32::consts::PI);
             if squared < furthest * furthest + group.area {
-                let weight = profile(softened.sqrt(), reach.max(Vec3::splat(0.1 * group.area.sqrt())));
+                let weight = profile(softened.sqrt(), reach);
                 let lights = out[first..].iter_mut().zip(&self.light[at * self.channels..]);
                 lights.for_each(|(sum, light)| *sum += weight * light);
                 total += weight * group.area;
@@ -238,6 +238,8 @@ fn plots(placed: Placed, lens: &Lens) -> Vec<Plot> {
             let spacing = (SPACING.0 * pixel).max(SPACING.1 * reach.max_element());
             let size = doubled.length().sqrt().max(0.5 * a.distance(b).max(b.distance(c)).max(c.distance(a)));
             let cuts = ((size / spacing).ceil() as usize).clamp(1, MOST_CUTS);
+            // A channel that reached no point at all would be black.
+            let reach = reach.max(Vec3::splat(0.03 * spacing));
             let normals =
                 face.vertices.map(|id| placed.pose.normals[first + id as usize].normalize_or(doubled.normalize()));
             let fullness = doubled.length() / (cuts as f32 * spacing).powi(2);

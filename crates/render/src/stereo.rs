@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use walla_base::series::quantile;
 
 use crate::Picture;
-use crate::passes::SKY_DEPTH;
+use crate::passes::{Fragment, SKY_DEPTH};
 
 /// Neighbours whose disparities differ by more pixels than this are not of one surface.
 const TEAR: f32 = 0.9;
@@ -100,6 +100,32 @@ impl Warp {
             self.each(&mut right.alpha, |at| Vec3::splat(left.alpha[at]), |alpha| alpha.x);
             self.each(&mut right.shade, |at| left.shade[at], |shade| shade);
         }
+        let Some((from, to)) = left.layers.as_ref().zip(right.layers.as_mut()) else { return };
+        let lights = to
+            .groups
+            .iter_mut()
+            .zip(&from.groups)
+            .chain([(&mut to.albedo, &from.albedo), (&mut to.normal, &from.normal)]);
+        lights.for_each(|(to, from)| self.each(to, |at| from[at], |own| own));
+        for (to, from) in [(&mut to.alpha, &from.alpha), (&mut to.ao, &from.ao)] {
+            self.each(to, |at| Vec3::splat(from[at]), |own| own.x);
+        }
+        // What cannot be blended comes from the nearest pixel.
+        let mut fragments = Vec::new();
+        for (at, source) in self.sources.iter().enumerate() {
+            let source = source.map(|x| at - at % self.width + x.round() as usize);
+            if let Some(source) = source {
+                (to.depth[at], to.position[at], to.motion[at]) =
+                    (from.depth[source], from.position[source], from.motion[source]);
+            }
+            let own = source.map_or_else(|| to.fragments_at(at as u32), |source| from.fragments_at(source as u32));
+            fragments.extend(own.iter().map(|&own| Fragment { pixel: at as u32, ..own }));
+            let cover =
+                (!own.is_empty()).then(|| own.iter().filter(|own| own.surface.is_some()).map(|own| own.cover).sum());
+            to.alpha[at] = cover.unwrap_or(to.alpha[at]);
+        }
+        to.fragments = fragments;
+        to.reconcile(&right.pixels);
     }
 
     /// A Catmull-Rom curve keeps the picture sharp, and is held between its two nearest pixels so that it does not ring.

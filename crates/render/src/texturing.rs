@@ -125,6 +125,8 @@ pub(crate) fn noise(key: Random, at: Vec3) -> f32 {
 
 /// How much of a point lies under spots of about `size`. They gather in drifts, as freckles do.
 fn spots(key: Random, at: Vec3, size: f32, width: f32) -> f32 {
+    // No spot crosses the side of its cell, so cells are turned away from any floor or wall.
+    let at = glam::Quat::from_xyzw(0.36, 0.48, 0.0, 0.8) * at;
     let (place, drift) = (at / (1.6 * size), ease_between(0.3, 0.7, noise(key, at / (18.0 * size))));
     let own = key_of(key, place.floor().as_ivec3());
     let radius = own.between(0.15, 0.42);

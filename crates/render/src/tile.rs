@@ -26,6 +26,8 @@ pub(crate) struct Tile {
     pub sums: Vec<Sums>,
     /// How many left the camera.
     pub rays: u64,
+    /// If haze is denoised: the share of each pixel that it hides, and what the denoiser needs of it.
+    pub haze: Option<(Film<f32>, Vec<Sums>)>,
     /// Its passes, if any are wanted.
     pub watched: Option<Watched>,
 }
@@ -69,11 +71,12 @@ pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&
     let key = Random::new(settings.seed).with(corner[0] as u64).with(corner[1] as u64);
     let (paths, rays) = (settings.samples, camera_rays(settings));
     let watcher = stage.watch.map(|watch| Watcher::new(watch, stage.groups(), settings.denoise));
+    let hazes = vec![Default::default(); if stage.denoises_haze() { SIDE * SIDE } else { 0 }];
     let sums = vec![Sums::default(); if settings.denoise { SIDE * SIDE } else { 0 }];
     let (mut tile, pixels) =
-        (Tile { film: Film::new(), sums, rays: 0, watched: None }, vec![Pixel::default(); SIDE * SIDE]);
+        (Tile { film: Film::new(), sums, rays: 0, haze: None, watched: None }, vec![Pixel::default(); SIDE * SIDE]);
     let mut wave =
-        Wave { requests: vec![Requests::default(); WAVE], places: [0; WAVE * LANES], count: 0, pixels, watcher };
+        Wave { requests: vec![Requests::default(); WAVE], places: [0; WAVE * LANES], count: 0, pixels, watcher, hazes };
     let place = |order: u32| {
         (order, [order, order >> 1].map(|bits| (0..4).fold(0, |sum, bit| sum | (bits >> bit & 1 << bit)) as usize))
     };
@@ -117,6 +120,12 @@ pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&
         tile.film.add([at % SIDE, at / SIDE], &pixel.stamp, pixel.count);
         tile.rays += u64::from(pixel.count);
     }
+    if !wave.hazes.is_empty() {
+        let (film, _) = tile.haze.insert((Film::new(), wave.hazes.iter().map(|own| own.1).collect()));
+        for ((at, (stamp, _)), pixel) in wave.hazes.iter().enumerate().zip(&wave.pixels).filter(|own| own.1.count > 0) {
+            film.add([at % SIDE, at / SIDE], stamp, pixel.count);
+        }
+    }
     let counts = wave.pixels.iter().map(|pixel| pixel.count);
     Tile { watched: wave.watcher.map(|watcher| watcher.finish(counts, corner, settings.size)), ..tile }
 }
@@ -129,6 +138,8 @@ struct Wave<'a> {
     /// Row by row.
     pixels: Vec<Pixel>,
     watcher: Option<Watcher<'a>>,
+    /// Beside the pixels, if haze is denoised.
+    hazes: Vec<(Stamp<f32>, Sums)>,
 }
 
 impl Wave<'_> {
@@ -151,11 +162,17 @@ impl Wave<'_> {
                 self.pixels[place].add(light.element_sum() / 3.0);
             }
         }
-        if let Some(watcher) = &mut self.watcher {
-            for (at, &place) in self.places[..self.count].iter().enumerate() {
-                let (samples, sighting, groups) = tracer.watched(at);
-                let weights = samples.weights.each_ref().map(|axis| axis.each_ref().map(|lanes| lanes[at]));
-                watcher.add(place.into(), weights, (sighting, samples.sharp.get(at) + samples.soft.get(at)), groups);
+        for (at, &place) in self.places[..self.count].iter().enumerate().take_while(|_| tracer.has_more()) {
+            let (samples, sighting, groups) = tracer.watched(at);
+            let weights = samples.weights.each_ref().map(|axis| axis.each_ref().map(|lanes| lanes[at]));
+            let haze = tracer.hazes.get(at).copied().unwrap_or_default();
+            if let Some((stamp, sums)) = self.hazes.get_mut(usize::from(place)) {
+                stamp.add(haze.w, weights);
+                sums.add_haze(haze);
+            }
+            if let Some(watcher) = &mut self.watcher {
+                let light = samples.sharp.get(at) + samples.soft.get(at) + haze.truncate();
+                watcher.add(place.into(), weights, (sighting, light), groups);
             }
         }
         self.count = 0;

@@ -217,9 +217,15 @@ impl Resolver<'_> {
         let mut positions: Vec<_> =
             table.positions.iter().map(|at| Keyed::constant(self.point(at.value, &at.span))).collect();
         positions.extend(table.position.is_some().then(|| self.moving(&table.position, Vec3::ZERO)));
+        let look_at = table.look_at.is_some().then(|| self.moving(&table.look_at, Vec3::ZERO));
+        self.goes_with(
+            &table.look_at,
+            "this is where the light itself is",
+            look_at.as_ref().is_none_or(|own| !positions.contains(own)),
+        );
         Some(LightPlan {
             positions,
-            look_at: table.look_at.is_some().then(|| self.moving(&table.look_at, Vec3::ZERO)),
+            look_at,
             form: forms[kind],
             color: self.tint(&table.color).unwrap_or(Vec3::ONE),
             strength: self.changing(&table.strength, "strength", 0.0..=1e9, 10.0),

@@ -106,13 +106,20 @@ impl Resolver<'_> {
         let (delivery, denoiser) = self.delivery(&typed, lighting.groups.clone());
         let styling = self.styling_plan(file, (seen_through, render.size), direction.frames.first);
         let is_displaced = typed.subdivide.is_none() && styling.surfaces.iter().any(|own| own.0.displacement.is_some());
+        // One head of hair in close-up takes a hundred megabytes.
+        let is_hairy = typed.geometry_budget.is_none() && !styling.grooms.is_empty();
+        let geometry_budget = if is_hairy { 4 * render.geometry_budget } else { render.geometry_budget };
         Look {
             optics: self.optics(&table, seen_through),
             keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
             mount: self.mount(&table),
             take,
             travel,
-            render: RenderSettings { subdivide: if is_displaced { 2 } else { render.subdivide }, ..render },
+            render: RenderSettings {
+                subdivide: if is_displaced { 2 } else { render.subdivide },
+                geometry_budget,
+                ..render
+            },
             lods: file.render.iter().flat_map(|table| &table.lod).filter_map(|table| self.lod(table)).collect(),
             plate: self.plate(file, &table, direction.rate),
             exr: typed.exr == Some(true) || !typed.passes.is_empty(),

@@ -53,11 +53,6 @@ impl OpticsPlan {
         Some(Focus { f_stop: self.f_stop.as_ref()?.at(frame).max(0.1), distance: self.sharp_at(camera, frame) })
     }
 
-    /// How many eyes have passes of their own.
-    pub fn traced_eyes(&self) -> usize {
-        1 + usize::from(self.stereo.as_ref().is_some_and(|own| own.rest.second_eye == SecondEye::Traced))
-    }
-
     /// Its eyes at a frame, so many metres apart, if it has two.
     pub fn eyes(&self, camera: &Camera, frame: f64, interocular: f32) -> Option<Stereo> {
         let StereoPlan { convergence, rest, .. } = self.stereo.as_ref()?;

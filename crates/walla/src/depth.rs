@@ -1,20 +1,24 @@
 //! How deep a stereo shot is: the distance between its eyes that a budget allows, and the chart of a list of shots.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
+use walla_base::math::ease;
 use walla_base::series::quantile;
-use walla_base::{Diagnostic, Diagnostics, Keyed, Progress, Result, files};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result, files};
 use walla_check::{DepthChart, DepthReading, DepthShot};
 use walla_render::{Lighting, Pass, RenderSettings, Seen, Shooting, Stereo, Watch};
 use walla_scene::Camera;
+use walla_shot::StereoPlan;
 
 use crate::Shot;
 use crate::describe::rounded;
 use crate::pictures::Supply;
 
-/// A shot is sounded twice a second, but no more often than this, in pictures so many pixels wide.
-const SOUNDINGS: (usize, u32) = (25, 240);
+/// Each frame is sounded in a picture so many pixels wide.
+const SOUNDED_WIDTH: u32 = 192;
+/// An automatic interocular has a key every so many seconds.
+const KEYED: f64 = 0.5;
 /// The share of a picture that may lie nearer than its nearest depth, or beyond its furthest.
 const STRAY: f32 = 0.004;
 /// Whatever a budget allows, the eyes are no further apart than this share of the nearest depth.
@@ -46,31 +50,37 @@ impl Sounding {
     }
 }
 
-/// The eyes' distance at each sounding: the least that it or a neighbour allows, so that it narrows before it has to.
-fn automatic(soundings: &[Sounding], budget: [f32; 2]) -> Option<Keyed<f32>> {
-    let around = |at: usize| soundings[at.saturating_sub(1)..soundings.len().min(at + 2)].iter();
-    let key = |at: usize| {
-        (f64::from(soundings[at].frame), around(at).map(|own| own.allowed(budget)).fold(f32::MAX, f32::min))
-    };
-    Keyed::new((0..soundings.len()).map(key).collect())
-}
-
 impl Shot<'_> {
-    fn soundings(&self, supply: Supply) -> Result<Vec<Sounding>> {
-        let (look, all, rate) = (&self.plan.look, self.plan.direction.frames, self.plan.direction.rate);
-        let count = (((all.last - all.first) as f64 * 2.0 / rate.fps()).ceil() as usize + 1).min(SOUNDINGS.0);
-        let mut frames = Vec::from_iter(
-            (0..count).map(|at| all.first + ((all.last - all.first) as usize * at / (count - 1).max(1)) as i32),
-        );
-        frames.dedup();
+    /// The first of the two keys about a frame, and the frames between them.
+    fn key_before(&self, frame: i32) -> (i32, i32) {
+        let (first, step) = (self.plan.direction.frames.first, (KEYED * self.plan.direction.rate.fps()).ceil() as i32);
+        (frame - (frame - first).rem_euclid(step), step)
+    }
+
+    /// The eyes' distance at a frame. A key is the least that the frames up to its neighbours allow, so the eyes have closed
+    /// in before anything comes near, and a frame's answer does not depend on which others are rendered.
+    fn automatic(&self, soundings: &[Sounding], budget: [f32; 2], frame: i32) -> f32 {
+        let FrameRange { first, last } = self.plan.direction.frames;
+        let (frame, (before, step)) = (frame.clamp(first, last), self.key_before(frame.clamp(first, last)));
+        let [from, to] = [before, before + step].map(|key| {
+            let near = soundings[soundings.partition_point(|own| own.frame < key - step)..]
+                .iter()
+                .take_while(|own| own.frame <= key + step);
+            near.map(|own| own.allowed(budget)).reduce(f32::min).unwrap_or(0.0)
+        });
+        from + (to - from) * ease((frame - before) as f32 / step as f32)
+    }
+
+    fn soundings(&self, supply: Supply, frames: &[i32]) -> Result<Vec<Sounding>> {
+        let (look, rate) = (&self.plan.look, self.plan.direction.rate);
         let size @ [across, down] =
-            [SOUNDINGS.1, (SOUNDINGS.1 * look.render.size[1] / look.render.size[0]).clamp(3, 4 * SOUNDINGS.1)];
+            [SOUNDED_WIDTH, (SOUNDED_WIDTH * look.render.size[1] / look.render.size[0]).clamp(3, 4 * SOUNDED_WIDTH)];
         let settings =
             RenderSettings { size, samples: 1, bounces: 0, denoise: false, shutter: 0.0, ..RenderSettings::default() };
         let (watch, lighting, mut found) =
             (Watch { passes: vec![Pass::Cryptomatte], ..Watch::default() }, Lighting::default(), Vec::new());
         self.watching.begin("Sounding the depths", frames.len() as u64);
-        self.on_frames((supply, false), &frames, &mut |floor, at| {
+        self.on_frames((supply, false), frames, &mut |floor, at| {
             let (frame, camera) = (f64::from(frames[at]), &Camera { overscan: 0.0, ..floor.camera.clone() });
             let shooting =
                 Shooting { watch: Some(&watch), ..Shooting::new(camera, &lighting, (frame, rate), &settings) };
@@ -102,13 +112,24 @@ impl Shot<'_> {
         Ok(found)
     }
 
-    /// The metres between its eyes over the shot, which are zero if it has one.
-    pub(crate) fn interocular(&self, supply: Supply) -> Result<Keyed<f32>> {
-        let keyed = match &self.plan.look.optics.stereo {
-            Some(stereo) if stereo.interocular.is_none() => automatic(&self.soundings(supply)?, stereo.budget),
-            stereo => stereo.as_ref().and_then(|own| own.interocular.clone()),
-        };
-        Ok(keyed.unwrap_or(Keyed::constant(0.0)))
+    /// The metres between its eyes at each of some rising frames, which are zero if it has one.
+    pub(crate) fn interocular(&self, supply: Supply, frames: &[i32]) -> Result<Vec<f32>> {
+        let (stereo, FrameRange { first, last }) = (self.plan.look.optics.stereo.as_ref(), self.plan.direction.frames);
+        let mut soundings = Vec::new();
+        if stereo.is_some_and(|own| own.interocular.is_none()) {
+            let keys = frames.iter().map(|&frame| self.key_before(frame.clamp(first, last)));
+            let needed: BTreeSet<_> =
+                keys.flat_map(|(key, step)| first.max(key - step)..=last.min(key + 2 * step)).collect();
+            soundings = self.soundings(supply, &Vec::from_iter(needed))?;
+        }
+        Ok(frames.iter().map(|&frame| stereo.map_or(0.0, |stereo| self.apart(stereo, &soundings, frame))).collect())
+    }
+
+    fn apart(&self, stereo: &StereoPlan, soundings: &[Sounding], frame: i32) -> f32 {
+        stereo
+            .interocular
+            .as_ref()
+            .map_or_else(|| self.automatic(soundings, stereo.budget, frame), |own| own.at(frame.into()))
     }
 
     /// Its parallax over time.
@@ -120,11 +141,10 @@ impl Shot<'_> {
             ));
             return Err(error.hint("`walla check` takes several shots only to chart their depth").into());
         };
-        let soundings = self.soundings(Supply::Cache(&self.edited(diagnostics)?))?;
-        let apart =
-            stereo.interocular.clone().or_else(|| automatic(&soundings, stereo.budget)).unwrap_or(Keyed::constant(0.0));
+        let frames: Vec<_> = self.plan.direction.frames.iter().collect();
+        let soundings = self.soundings(Supply::Cache(&self.edited(diagnostics)?), &frames)?;
         let reading = |own: &Sounding| {
-            let interocular = apart.at(own.frame.into());
+            let interocular = self.apart(stereo, &soundings, own.frame);
             let percent = |depth: f32| 100.0 * interocular * own.parallax(depth);
             let at_edges =
                 own.at_edges.iter().map(|((name, side), &depth)| (name.clone(), *side, percent(depth))).collect();

@@ -74,7 +74,7 @@ impl Shot<'_> {
         let shot_key = crowd.with(env!("WALLA_PICTURE_CODE")).with_shown(&(camera, mount, self.settings(finish)));
         let shot_key = shot_key.with_shown(&self.deformer.map(|(deformer, pixels)| (deformer.version(), pixels)));
         let shot_key = shot_key.with_shown(&(&look.lods, &look.lighting, &look.optics, &look.delivery));
-        // An automatic interocular is found over the whole of the shot.
+        // An automatic interocular has its keys from the shot's first frame on.
         let sounded =
             look.optics.stereo.as_ref().filter(|own| own.interocular.is_none()).map(|_| self.plan.direction.frames);
         // A file that cannot be read is reported by whatever renders.

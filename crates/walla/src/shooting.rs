@@ -89,7 +89,7 @@ impl Shot<'_> {
     ) -> Result<()> {
         let figures = WithProps::new(agents, scene.props, self.plan.direction.rate).in_grass(scene.meadows);
         let mut renderer = Renderer::styled(scene.set, &figures, self.styling(&scene.styles))?;
-        self.check_materials(renderer.materials(), &scene.billing)?;
+        self.check_styles(&renderer, &scene.billing)?;
         let mut grades = Vec::new();
         for lod in &self.plan.look.lods {
             let runs =
@@ -115,7 +115,7 @@ impl Shot<'_> {
         {
             walla_render::find_oidn().map_err(|error| error.or_at(place))?;
         }
-        let interocular = self.interocular(supply)?;
+        let interocular = self.interocular(supply, &numbers)?;
         self.watching.begin("Rendering", stale.len() as u64);
         self.on_frames((supply, true), &numbers, &mut |floor, at| {
             let (frame, Floor { renderer, camera, billing }) = (f64::from(numbers[at]), floor);
@@ -127,7 +127,7 @@ impl Shot<'_> {
                 (look.lighting.at(frame, look.daylight(frame), &links), self.all_holdouts(billing)?);
             let views = renderer.shoot(&Shooting {
                 focus: look.optics.focus(camera, frame),
-                stereo: look.optics.eyes(camera, frame, interocular.at(frame)),
+                stereo: look.optics.eyes(camera, frame, interocular[at]),
                 holdouts: holdouts.as_ref().map(|held| (held, plate.as_ref())),
                 watch: Some(&look.delivery.watch).filter(|watch| !watch.passes.is_empty()),
                 ..Shooting::new(camera, &lighting, (frame, self.plan.direction.rate), &settings)
@@ -139,11 +139,11 @@ impl Shot<'_> {
         })
     }
 
-    /// The files that go with a frame's PNG: an EXR, and then a deep one for each eye that is traced.
+    /// The files that go with a frame's PNG: an EXR, and then a deep one for each eye.
     pub(crate) fn files_beside(&self, png: &Path) -> Vec<PathBuf> {
         let (look, stem) = (&self.plan.look, walla_base::files::stem(png));
         let (name, number) = stem.rsplit_once('.').unwrap_or((&stem, ""));
-        let eyes = if look.delivery.watch.has(Pass::Deep) { look.optics.traced_eyes() } else { 0 };
+        let eyes = if look.delivery.watch.has(Pass::Deep) { 1 + usize::from(look.optics.stereo.is_some()) } else { 0 };
         let deep =
             ["deep", "deep.right"][..eyes].iter().map(|mark| png.with_file_name(format!("{name}.{mark}.{number}.exr")));
         look.exr.then(|| png.with_extension("exr")).into_iter().chain(deep).collect()

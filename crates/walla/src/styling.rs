@@ -7,7 +7,7 @@ use glam::{IVec2, Vec2, Vec3};
 use walla_base::math::plan;
 use walla_base::{Diagnostic, Diagnostics, Result, files};
 use walla_geom::{Texture, Wrap};
-use walla_render::{EndlessGround, Forest, Groom, Instance, Styling, Surfacing};
+use walla_render::{EndlessGround, Forest, Groom, Instance, Renderer, Styling, Surfacing};
 use walla_scene::{Ground, Set};
 use walla_shot::{Asset, Name, Source, Sprinkling, matches};
 
@@ -128,24 +128,27 @@ impl Shot<'_> {
         Styling { images, matches, surfaces, grooms, paintings, sky: look.lighting.sky, forests, stand_in }
     }
 
-    /// Fails on a pattern that fits none of a picture's materials.
-    pub(crate) fn check_materials(&self, materials: &[String], billing: &Billing) -> Result<()> {
-        let (styling, known) =
-            (&self.plan.look.styling, || materials.iter().map(String::as_str).filter(|name| !name.is_empty()));
+    /// Fails on a pattern that fits nothing in the picture.
+    pub(crate) fn check_styles(&self, renderer: &Renderer, billing: &Billing) -> Result<()> {
+        let (styling, known) = (&self.plan.look.styling, || {
+            renderer.materials().iter().map(String::as_str).filter(|name| !name.is_empty())
+        });
         let pressers = styling
             .grooms
             .iter()
             .flat_map(|own| &own.pressed_by)
             .filter(|name| billing.props(&name.0).next().is_none());
-        let mut patterns = styling
-            .surfaces
-            .iter()
-            .map(|own| &own.1)
-            .chain(styling.grooms.iter().map(|own| &own.material))
-            .chain(pressers);
-        let Some(Name(name, place)) = patterns.find(|name| !known().any(|own| matches(&name.0, own))) else {
-            return Ok(());
-        };
-        Err(unknown_name(format!("no material is called {name:?}"), name, "the shot", known()).at(place.clone()).into())
+        let materials = styling.surfaces.iter().map(|own| &own.1).chain(styling.grooms.iter().map(|own| &own.material));
+        let mut patterns =
+            materials.map(|name| (name, "material")).chain(pressers.map(|name| (name, "material or prop")));
+        if let Some((Name(name, place), kind)) = patterns.find(|(name, _)| !known().any(|own| matches(&name.0, own))) {
+            return Err(unknown_name(format!("no {kind} is called {name:?}"), name, "the shot", known())
+                .at(place.clone())
+                .into());
+        }
+        let Some(groom) = renderer.idle_groom() else { return Ok(()) };
+        let error =
+            Diagnostic::error("this groom grows on no agent and no prop").at(styling.grooms[groom].material.1.clone());
+        Err(error.hint("the set has no hair; `parts` have to have the material, and `guides` have to start on it, in the shot's units").into())
     }
 }

@@ -67,6 +67,18 @@ impl Sums {
         }
     }
 
+    /// Adds the light of haze, with the share that it hides, which stands for an albedo. A normal turns with the logarithm of
+    /// that, so that haze in front of a near thing is kept apart from haze in front of a far one.
+    pub fn add_haze(&mut self, haze: glam::Vec4) {
+        let (light, hidden) = (haze.truncate(), haze.w);
+        if hidden > 0.0 {
+            (self.rays, self.paths, self.albedo) = (self.rays + 1.0, self.paths + 1.0, self.albedo + 3.0 * hidden);
+            self.normal += glam::Vec2::from_angle(0.9 * hidden.ln()).extend(0.0);
+            (self.path_albedo, self.soft) = (self.path_albedo + hidden, self.soft + light);
+            self.brightness_square += light.element_sum().powi(2);
+        }
+    }
+
     /// With another sum of soft light, and of its squared brightness.
     pub fn with_soft(self, sums: glam::Vec4) -> Self {
         Self { soft: sums.truncate(), brightness_square: sums.w, ..self }

@@ -63,7 +63,7 @@ impl Fibre {
         let spread = 0.01 + 0.35 * roughness * roughness;
         let along =
             LOBES.map(|(shift, wider, _)| Bell::new((shift * TILT - sine).clamp(-1.0, 1.0), spread * wider, 1.0));
-        let reflected = 0.025 + 0.2 * (1.0 - (1.0 - sine * sine).sqrt()).powi(3);
+        let reflected = 0.045 + 0.2 * (1.0 - (1.0 - sine * sine).sqrt()).powi(3);
         // One scattering has to keep more than the coat does, since light meets several hairs before it leaves.
         let color = color.clamp(Vec3::ZERO, Vec3::ONE);
         let body = color * 2.6 / (color * 1.6 + 1.0) * (1.0 - reflected);

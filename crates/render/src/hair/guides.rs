@@ -19,7 +19,7 @@ const MOST_GUIDES: f32 = 200_000.0;
 /// Backward, and a little down.
 const COMB: Vec3 = Vec3::new(0.0, -0.45, -1.0);
 /// A guide that runs off the end of a sculpt goes on by this share of a step.
-const OVERHANG: f32 = 0.35;
+const OVERHANG: f32 = 0.7;
 
 /// A groom's direction, length, density and colour maps.
 pub(super) type Maps = [Option<Arc<Image>>; 4];

@@ -1,6 +1,7 @@
 //! Hair, fur and feathers. Guides are bound to a mesh once. When a ray first comes near an agent, they are posed with it,
 //! each becomes a tube of smaller tubes, and those are filled with as many hairs as the agent's size on screen needs.
 
+mod barber;
 mod coat;
 mod fibre;
 mod guides;
@@ -14,7 +15,8 @@ use walla_base::Keyed;
 
 use crate::{Chosen, ImageId};
 
-pub(crate) use coat::{Barber, Coat, HairPoint, Sitting};
+pub(crate) use barber::{Barber, Sitting};
+pub(crate) use coat::{Coat, HairPoint};
 pub(crate) use fibre::Fibre;
 
 /// How guides are laid.
@@ -100,7 +102,7 @@ impl Groom {
     pub fn usual(material: &str, growth: Growth) -> Self {
         let (hairs, spacing, length, width, lift, clumping, frizz) = match growth {
             Growth::Out => (400_000, 0.012, 0.04, 6e-5, 35.0f32, [0.35, 0.55], 0.08),
-            Growth::Along | Growth::Curves(_) => (100_000, 0.005, 0.09, 8e-5, 3.0, [0.3, 0.5], 0.012),
+            Growth::Along | Growth::Curves(_) => (100_000, 0.005, 0.09, 8e-5, 3.0, [0.3, 0.5], 0.018),
             Growth::Feathers => (400_000, 0.012, 0.045, 3e-4, 14.0, [0.0, 0.25], 0.01),
         };
         Self {

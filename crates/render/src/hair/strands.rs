@@ -29,7 +29,7 @@ impl Spine {
             let side = normal.cross(ahead).normalize_or(normal.any_orthonormal_vector());
             let up = match growth {
                 Growth::Out => side.cross(normal),
-                Growth::Along => normal * FLATNESS * room,
+                Growth::Along => normal * FLATNESS * room.max(0.0),
                 _ => ahead.cross(side),
             };
             [points[at], side, up]

@@ -1,6 +1,7 @@
 //! Lights that have a place: flames, the shot's own, and triangles that glow. Each hit draws one, which stands for all.
 
 mod emitter;
+mod glowing;
 mod tree;
 
 use fearless_simd::prelude::*;
@@ -9,7 +10,8 @@ use glam::Vec3;
 use crate::lanes::LANES;
 
 pub(crate) use emitter::{Emitter, Facet, Way, facet_density};
-use tree::LampTree;
+pub(crate) use glowing::{facets, note_glowing};
+use tree::{LampTree, Receiver};
 
 /// A direction that was drawn with less density than this does not look for lights: they look for it.
 pub(crate) const MEETING_DENSITY: f32 = 1.0;
@@ -46,9 +48,15 @@ impl Lamps {
         [point, normal]: [Vec3; 2],
         [pick, u, v]: [f32; 3],
     ) -> Option<(&Emitter, Way)> {
-        let (at, chance) = self.tree.pick(simd, [point, normal], pick)?;
+        let (at, chance) = self.tree.pick(simd, Receiver::Surface([point, normal]), pick)?;
         let way = self.all[at].toward(point, [u, v])?;
         Some((&self.all[at], Way { light: way.light / chance, ..way }))
+    }
+
+    /// Draws a lamp by about how much it makes the air glow along a ray before `far`, and gives the chance that it had.
+    #[inline(always)]
+    pub fn draw_for_air<S: Simd>(&self, simd: S, ray: [Vec3; 2], far: f32, pick: f32) -> Option<(&Emitter, f32)> {
+        self.tree.pick(simd, Receiver::Air(ray, far), pick).map(|(at, chance)| (&self.all[at], chance))
     }
 
     /// The lamps that a ray passes through before `far`, with each one's radiance and the density of that way to it.

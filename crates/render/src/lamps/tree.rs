@@ -6,7 +6,7 @@ use walla_geom::Aabb;
 
 use super::Emitter;
 use crate::halves::part_in_runs;
-use crate::lanes::{LANES, Lanes, Lanes3, Vectors, splat};
+use crate::lanes::{Floats, LANES, Lanes, Lanes3, Vectors, splat};
 
 const LEAF: u32 = 1 << 31;
 
@@ -20,6 +20,35 @@ struct Node {
     aim: Lanes3,
     cutoff: Lanes,
     children: [u32; LANES],
+}
+
+/// What lamps are weighed for.
+#[derive(Clone, Copy)]
+pub(crate) enum Receiver {
+    /// A point and its normal, which is zero if it takes light from all around.
+    Surface([Vec3; 2]),
+    /// The air along a ray, from its origin in its direction, for some distance.
+    Air([Vec3; 2], f32),
+}
+
+impl Node {
+    /// About how much light each child gives. It is zero only if that is.
+    #[inline(always)]
+    fn weights<S: Simd>(&self, simd: S, receiver: Receiver) -> Floats<S> {
+        let (Receiver::Surface([point, way]) | Receiver::Air([point, way], _)) = receiver;
+        let (to, radius) = (self.centre.load(simd) - Vectors::splat(simd, point), self.radius.load(simd));
+        let (squared, ahead, power) = (to.dot(to), to.dot(Vectors::splat(simd, way)), self.power.load(simd));
+        if let Receiver::Air(_, far) = receiver {
+            let nearest = to - Vectors::splat(simd, way) * ahead.max(0.0).min(far);
+            let gap = (radius * radius).mul_add(0.25, nearest.dot(nearest) + 0.01).sqrt();
+            // A short ray sees only a small part of a far lamp's glow.
+            return power * far / (gap * (gap * 3.0 + far));
+        }
+        let distance = squared.sqrt().max(1e-6);
+        let facing = ((ahead + radius) / distance).max(if way == Vec3::ZERO { 1.0 } else { 0.0 }).min(1.0);
+        let shines = (radius - to.dot(self.aim.load(simd))).simd_gt(self.cutoff.load(simd) * distance);
+        shines.select(power * facing / (radius * radius).mul_add(0.5, squared).max(1e-12), splat(simd, 0.0))
+    }
 }
 
 pub(super) struct LampTree(Vec<Node>);
@@ -53,19 +82,12 @@ impl LampTree {
         at as u32
     }
 
-    /// A lamp that may light a point, and the chance that it had. `pick` is even.
+    /// A lamp that may give some light, and the chance that it had. `pick` is even.
     #[inline(always)]
-    pub fn pick<S: Simd>(&self, simd: S, [point, normal]: [Vec3; 2], mut pick: f32) -> Option<(usize, f32)> {
+    pub fn pick<S: Simd>(&self, simd: S, receiver: Receiver, mut pick: f32) -> Option<(usize, f32)> {
         let (mut node, mut chance) = (&self.0[0], 1.0);
-        let least_facing = if normal == Vec3::ZERO { 1.0 } else { 0.0 };
         loop {
-            let (to, radius) = (node.centre.load(simd) - Vectors::splat(simd, point), node.radius.load(simd));
-            let (squared, ahead) = (to.dot(to), to.dot(Vectors::splat(simd, normal)));
-            let distance = squared.sqrt().max(1e-6);
-            let facing = ((ahead + radius) / distance).max(least_facing).min(1.0);
-            let shines = (radius - to.dot(node.aim.load(simd))).simd_gt(node.cutoff.load(simd) * distance);
-            let weights = node.power.load(simd) * facing / (radius * radius).mul_add(0.5, squared).max(1e-12);
-            let weights = shines.select(weights, splat(simd, 0.0)).to_array();
+            let weights = node.weights(simd, receiver).to_array();
             let (mut sums, mut total) = ([0.0; LANES], 0.0);
             for (sum, weight) in sums.iter_mut().zip(weights) {
                 total += weight;

@@ -1,5 +1,6 @@
 //! What lies between the camera and its first hits: haze, and what is painted over them and over the sky.
 
+use fearless_simd::dispatch;
 use glam::Vec3;
 
 use super::PathTracer;
@@ -39,20 +40,13 @@ impl PathTracer<'_> {
             }
             self.tracer.any(&to_sun, false, &mut shadows);
         }
-        // The rays of a batch run side by side, so one of them can say for all which lamps matter.
-        let (leader, mut total) = (&airs[lanes.lowest()], 0.0);
-        self.sums.clear();
-        self.sums.extend(stage.lamps.all.iter().map(|lamp| {
-            total += leader.weigh(lamp);
-            total
-        }));
         for lane in lanes.iter() {
             let (air, through) = (&airs[lane], airs[lane].through_all());
             let scattered = haze.color * (1.0 - through);
             let sun = if shadows.found.contains(lane) { Vec3::ZERO } else { daylight.sun * air.phase(daylight.to_sun) };
-            let lamp = stage.lamps.all.get(self.sums.partition_point(|&sum| sum < pick[lane] * total));
-            let glow =
-                lamp.map(|lamp| (lamp.group, air.glow(lamp, angle[lane]) * haze.color * (total / leader.weigh(lamp))));
+            let (ray, pick) = ([air.origin, air.direction], pick[lane]);
+            let lamp = dispatch!(stage.level, simd => stage.lamps.draw_for_air(simd, ray, air.far, pick));
+            let glow = lamp.map(|(lamp, chance)| (lamp.group, air.glow(lamp, angle[lane]) * haze.color / chance));
             veil.through[lane] = through;
             veil.added[lane] =
                 [(SKY, scattered * stage.light.ambient()), (SUN, scattered * sun), glow.unwrap_or_default()];
@@ -63,7 +57,13 @@ impl PathTracer<'_> {
     #[inline(never)]
     pub(super) fn credit_veil(&mut self, batch: usize, veil: &Veil) {
         for (lane, added) in veil.added.iter().enumerate() {
-            added.iter().for_each(|&(group, light)| self.credit_sharp(batch * LANES + lane, group, light));
+            let sample = batch * LANES + lane;
+            let Some(kept) = self.hazes.get_mut(sample) else {
+                added.iter().for_each(|&(group, light)| self.credit_sharp(sample, group, light));
+                continue;
+            };
+            *kept = added.iter().map(|own| own.1).sum::<Vec3>().extend(1.0 - veil.through[lane]);
+            added.iter().for_each(|&(group, light)| self.ledger.add(sample, group, false, light));
         }
     }
 

@@ -136,15 +136,15 @@ impl PathTracer<'_> {
         self.visits.iter_mut().for_each(|visits| visits.extend(lanes.iter().map(probe)));
     }
 
-    /// Ends the paths whose light from here on is known.
+    /// Ends the paths whose light from here on is known. It tells nothing of what a metal reflects, so only those that are `matt` end.
     #[inline(never)]
     pub(super) fn read_cache(
         &mut self,
-        cache: &Irradiance,
+        (cache, matt): (&Irradiance, LaneSet),
         paths: &mut Paths,
         [positions, normals, albedos]: &[Lanes3; 3],
     ) {
-        for lane in self.on_set(paths).iter() {
+        for lane in self.on_set(paths).and(matt).iter() {
             let Some(lights) = cache.at(self.stage.lens.position, positions.get(lane), normals.get(lane)) else {
                 continue;
             };

@@ -49,6 +49,10 @@ impl<'a> Stage<'a> {
         self.watch.filter(|watch| watch.has(Pass::Lights)).map_or(0, |watch| watch.groups.len())
     }
 
+    pub fn denoises_haze(&self) -> bool {
+        self.settings.denoise && self.lighting.haze.is_some()
+    }
+
     /// Whether there is any light to draw beside the sun's.
     #[inline(always)]
     pub fn has_lamplight(&self) -> bool {

@@ -150,7 +150,8 @@ impl Gathered {
         let copy = world.woods.zip(world.copy(object)).filter(|_| object != Object::SET);
         if crossing.slot & HAIR != 0 {
             let Some(coat) = tracer.pins.coat(object.pose().member, |_| true) else { return };
-            let point = models.barber.point(coat, (crossing.slot - HAIR, crossing.weights[0]), world.agents.frame);
+            let point =
+                coat.point(models.barber.grooms, (crossing.slot - HAIR, crossing.weights[0]), world.agents.frame);
             let model = world.agents.members[object.pose().member as usize].model as usize;
             (self.watched[lane], self.glowing_area[lane]) =
                 ((models.finishes[model][point.material].name, point.travel), 0.0);

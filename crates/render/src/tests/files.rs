@@ -1,7 +1,7 @@
 //! Pictures and movies as files. tests/outside has ffmpeg and OpenEXR read them too.
 
 use super::*;
-use crate::write_movie;
+use crate::{Delivery, Watch, write_movie};
 
 fn ramp(size: [u32; 2]) -> Picture {
     let pixels = (0..size[0] * size[1]).map(|at| Vec3::new((at % size[0]) as f32, (at / size[0]) as f32, 3.0) / 20.0);
@@ -14,7 +14,10 @@ fn pictures_read_back() {
     let [png, exr] = ["new/a.png", "a.exr"].map(|name| folder.path().join(name));
     picture.write_png(&png).unwrap();
     assert_eq!(image::open(png).unwrap().into_rgb8().into_raw(), picture.to_display());
-    picture.write_exr(&exr).unwrap();
+    let (watch, space, names) = (&Watch::default(), Default::default(), &|_| Default::default());
+    Delivery { watch, space, is_aces: false, names, materials: &[] }
+        .write(std::slice::from_ref(&picture), &exr)
+        .unwrap();
     let store = |all: &mut Vec<Vec3>, at: exr::math::Vec2<usize>, (r, g, b, _): (f32, f32, f32, f32)| {
         all[at.y() * 37 + at.x()] = Vec3::new(r, g, b);
     };

@@ -11,11 +11,6 @@ use crate::WithProps;
 use crate::bsdf::Bsdf;
 use crate::lanes::{LANES, Lanes, Lanes3, Vectors, splat};
 
-/// A floor too wide to see past.
-fn floor(material: Material) -> Set {
-    Set::new(vec![card(Vec3::ZERO, Vec3::X * 500.0, Vec3::NEG_Z * 500.0, 0)], vec![material])
-}
-
 #[test]
 fn white_things_vanish_in_a_white_furnace() {
     for (roughness, metallic) in [(1.0, 0.0), (0.4, 0.0), (0.0, 0.0), (1.0, 1.0), (0.4, 1.0), (0.0, 1.0)] {
@@ -115,10 +110,7 @@ fn chi_square<S: Simd>(simd: S, roughness: f32, metallic: f32, cosine: f32) -> (
         expected[row / FINE * CELLS + first / FINE] += share * DRAWS as f64;
     }
     expected[CELLS * CELLS] = DRAWS as f64 - expected.iter().sum::<f64>();
-    let cells = seen.iter().zip(expected).filter(|&(&seen, expected)| expected.max(seen / 4.0) > 5.0);
-    cells.fold((0.0, -1.0), |(sum, count), (seen, expected)| {
-        (sum + (seen - expected).powi(2) / expected.abs(), count + 1.0)
-    })
+    statistic(&seen, &expected)
 }
 
 #[test]

@@ -1,11 +1,18 @@
 //! Tests of whole pictures and of the kernels, and the scenes that they share.
 
+mod copies;
+mod eyes;
 mod files;
 mod frames;
+mod hair;
+mod lamps;
 mod light;
 mod outfits;
+mod passes;
 mod plates;
 mod rays;
+mod skin;
+mod surfaces;
 
 use std::f32::consts::{PI, TAU};
 use std::sync::{Arc, Mutex};
@@ -15,7 +22,7 @@ use walla_base::{FrameRate, Interval, Keyed, Time};
 use walla_geom::{Aabb, Material, Mesh, MeshPiece, Texture, Wrap};
 use walla_scene::{Camera, Daylight, Set};
 
-use crate::{Figure, Figures, Grade, Model, Picture, RenderSettings, Renderer};
+use crate::{Figure, Figures, Grade, ImageId, Lighting, Model, Picture, RenderSettings, Renderer, Shooting, Styling};
 
 /// A closed unit sphere whose triangles share their vertices.
 fn sphere(rings: u32) -> Mesh {
@@ -147,6 +154,54 @@ fn raw(side: u32, samples: u32) -> RenderSettings {
 
 fn render(set: Option<&Set>, balls: &Balls, camera: &Camera, light: &Daylight, settings: &RenderSettings) -> Picture {
     Renderer::new(set, balls).unwrap().frame(camera, light, 0.0, FrameRate::FILM, settings).unwrap()
+}
+
+/// The same, with what a shot adds.
+fn styled(
+    (set, figures): (Option<&Set>, &dyn Figures),
+    styling: Styling,
+    (camera, lighting): (&Camera, &Lighting),
+    settings: &RenderSettings,
+) -> Picture {
+    let shooting = Shooting::new(camera, lighting, (0.0, FrameRate::FILM), settings);
+    Renderer::styled(set, figures, styling).unwrap().shoot(&shooting).unwrap().remove(0)
+}
+
+/// A floor too wide to see past.
+fn floor(material: Material) -> Set {
+    Set::new(vec![card(Vec3::ZERO, Vec3::X * 500.0, Vec3::NEG_Z * 500.0, 0)], vec![material])
+}
+
+/// White, and Lambertian to within its weak coat.
+fn chalk() -> Material {
+    Material { roughness: 1.0, ..grey(1.0) }
+}
+
+/// The chi-square statistic of some counts, and its degrees of freedom.
+fn statistic(seen: &[f64], expected: &[f64]) -> (f64, f64) {
+    let cells = seen.iter().zip(expected).filter(|&(&seen, expected)| expected.max(seen / 4.0) > 5.0);
+    cells.fold((0.0, -1.0), |(sum, count), (seen, expected)| {
+        (sum + (seen - expected).powi(2) / expected.abs(), count + 1.0)
+    })
+}
+
+/// Fails unless directions are drawn over the whole sphere with some density.
+fn assert_drawn_with(draw: impl Fn([f32; 4]) -> Vec3, density: impl Fn(Vec3) -> f32) {
+    const DRAWS: u64 = 100_000;
+    let (cells, steps) = (12, 12 * 48);
+    let (mut seen, mut expected) = (vec![0.0; cells * cells], vec![0.0; cells * cells]);
+    for way in (0..DRAWS).map(|key| draw([0, 1, 2, 3].map(|n| walla_base::Random::new(key).with(n).unit()))) {
+        let cell = |share: f32| ((share * cells as f32) as usize).min(cells - 1);
+        seen[cell(0.5 + 0.5 * way.z) * cells + cell(way.y.atan2(way.x) / TAU + 0.5)] += 1.0;
+    }
+    for (row, column) in (0..steps * steps).map(|at| (at / steps, at % steps)) {
+        let [z, turn] = [row, column].map(|at| (at as f32 + 0.5) / steps as f32 * 2.0 - 1.0);
+        let share = density((Vec2::from_angle(turn * PI) * (1.0 - z * z).sqrt()).extend(z)) * 2.0 * TAU;
+        expected[row * cells / steps * cells + column * cells / steps] +=
+            f64::from(share) * DRAWS as f64 / (steps * steps) as f64;
+    }
+    let (statistic, freedom) = statistic(&seen, &expected);
+    assert!(freedom > 50.0 && statistic < freedom + 4.0 * (2.0 * freedom).sqrt(), "{statistic} for {freedom}");
 }
 
 fn pixel(picture: &Picture, x: u32, y: u32) -> Vec3 {

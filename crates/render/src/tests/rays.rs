@@ -5,26 +5,31 @@ use glam::DVec3;
 use walla_base::{Random, simd};
 
 use super::*;
-use crate::agents::{Agents, Models};
+use crate::agents::Agents;
 use crate::cache::Cache;
+use crate::finish::Finisher;
 use crate::lanes::{LANES, LaneSet};
 use crate::lens::Lens;
-use crate::texture::Images;
+use crate::models::Models;
 use crate::trace::{Hits, Object, Rays, Tracer, World};
 
 /// Gives `test` a tracer of balls at full detail, with the camera at the origin and a shutter of one second.
 fn with_tracer(level: Level, balls: &Balls, test: impl FnOnce(&mut Tracer)) -> crate::Stats {
-    let models = Models::new(balls, &mut Images::default()).unwrap();
-    let lens = Lens::new(&camera(Vec3::ZERO, Vec3::Z, 1.0), 0.0, &raw(8, 1), [0; 2]);
+    let models = Models::new(balls, &mut Finisher::default()).unwrap();
+    let lens = Lens::new(&camera(Vec3::ZERO, Vec3::Z, 1.0), (0.0, 0.5), [8; 2], [0; 2]);
     let agents = Agents::new(
         &models,
-        Interval { start: Time(0), end: Time::from_seconds(1.0) },
+        (Interval { start: Time(0), end: Time::from_seconds(1.0) }, 12.0),
         &lens,
         &RenderSettings { detail: 0.0, ..raw(1, 1) },
     )
     .unwrap();
     let cache = Cache::new(&agents, 1 << 30);
-    test(&mut Tracer::new(level, World { ground_height: -1e9, set: None, agents: &agents, only: None }, &cache));
+    test(&mut Tracer::new(
+        level,
+        World { ground_height: -1e9, set: None, woods: None, agents: &agents, only: None },
+        &cache,
+    ));
     cache.finish().unwrap()
 }
 

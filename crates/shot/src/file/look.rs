@@ -128,7 +128,7 @@ tables! {
         /// An HDRI in latitude and longitude, in place of those: an `.exr`, `.hdr`, PNG or JPEG. There is then no sun
         /// unless the shot has a `[sun]`.
         pub image: Maybe<String>,
-        /// Degrees by which that is turned toward +X. At 0 its middle is at the back. Default 0.
+        /// Degrees by which that is turned, round from the front toward +X. At 0 its middle is behind. Default 0.
         pub rotation: Maybe<KeyedNumber>,
         /// The `light_rig` that turns it.
         pub rig: Maybe<String>,
@@ -163,7 +163,8 @@ tables! {
         pub lod: Vec<At<LodTable>>,
         /// Whether agents are red, orange, yellow, green and blue for levels 0 to 4. Default false.
         pub show_lod: Option<bool>,
-        /// Megabytes of deformed geometry to keep. Less costs time, and never changes a pixel. Default 256.
+        /// Megabytes of deformed geometry to keep. Less costs time, and never changes a pixel. Default 256, or
+        /// 1024 with a groom.
         pub geometry_budget: Maybe<f64>,
         /// Whether to write a linear `.exr` beside each `.png`. `passes` ask for it too. Default false.
         pub exr: Option<bool>,
@@ -176,7 +177,7 @@ tables! {
         /// How near something has to be to count in `ao`. Default 1 m.
         pub ao_distance: Maybe<f32>,
         /// What hides the rest and is left out itself, with the sky: groups and props, which may have `*`, agents'
-        /// IDs, and `"set"`.
+        /// IDs, and `"set"`, which takes in the ground and all that is scattered.
         #[serde(default)]
         pub holdouts: Vec<At<String>>,
         /// Whether the holdouts, or with none the set, catch the shadows of the rest. Default false.

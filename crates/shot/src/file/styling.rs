@@ -17,7 +17,7 @@ tables! {
         pub glow: Maybe<f32>,
         /// The colour of that. Default white.
         pub glow_color: Maybe<String>,
-        /// An image for its colour.
+        /// An image for its colour. A mesh with no UVs needs `tile`.
         pub texture: Maybe<String>,
         /// An image of normals in tangent space, with +Y up.
         pub normal_map: Maybe<String>,
@@ -92,7 +92,7 @@ tables! {
         pub curl: Maybe<f32>,
         /// Their number along a hair. Default 2.
         pub turns: Maybe<f32>,
-        /// How far a hair's tip strays, as a share of its length. Default 0.08 for fur, and otherwise about 0.01.
+        /// How far a hair's tip strays, as a share of its length. Default 0.08 for fur, 0.018 for hair and 0.01 for feathers.
         pub frizz: Maybe<f32>,
         /// `"#rrggbb"`. Default: that of the surface on each agent.
         pub color: Maybe<String>,

@@ -90,8 +90,9 @@ fn parted() -> Surface {
             * ease_between(0.75, 0.2, way.x)
             * mix(0.5, 1.3, ease_between(-0.6, 0.7, way.z))
     });
-    back_and_sides(&mut hair, 26.0);
     let parting = [way(33.0, 28.0), way(50.0, 52.0), way(115.0, 60.0), way(160.0, 48.0)];
+    hair.comb_from(&parting, 1.0);
+    back_and_sides(&mut hair, 26.0);
     let overs = [way(-4.0, 30.0), way(-12.0, 55.0), way(-90.0, 76.0), way(-165.0, 35.0)];
     let ends = [way(-58.0, 17.0), way(-85.0, 20.0), way(-125.0, 12.0), way(-165.0, -5.0)];
     for share in shares(11) {
@@ -107,6 +108,7 @@ fn parted() -> Surface {
 
 fn quiff() -> Surface {
     let mut hair = capped(|way| 4.5 + ease_between(0.25, 0.6, way.y) * mix(4.0, 22.0, ease_between(-0.4, 0.75, way.z)));
+    hair.comb_from(&[way(180.0, -50.0); 2], -1.0);
     back_and_sides(&mut hair, 26.0);
     for share in shares(11) {
         let (round, aside) = (mix(-55.0, 55.0, share), 2.0 * share - 1.0);
@@ -142,6 +144,7 @@ fn curly(volume: fn(Vec3) -> f32, count: usize, radius: f32) -> Surface {
 fn fall(hair: &mut Hairdo, aside: f32, length: impl Fn(f32) -> f32) {
     hair.cap(0.55, |_| 90.0);
     let parting = [way(aside, 28.0), way(1.5 * aside, 56.0), way(90.0, 90.0 - 0.6 * aside), way(180.0, 62.0)];
+    hair.comb_from(&parting, 1.0);
     let path = |side: f32, share: f32| {
         let (round, start) = (mix(60.0, 176.0, share), curve(&parting, (1.25 * share).min(1.0)));
         let level = way(side * round, 0.0);
@@ -200,6 +203,7 @@ fn long() -> Surface {
 /// Hair that is drawn from the hairline to a tie.
 fn gathered(tie: Vec3) -> Hairdo {
     let mut hair = capped(|way| mix(5.0, 13.0, ease_between(-0.2, 0.5, way.y)));
+    hair.comb_from(&[tie; 2], -1.0);
     for side in [1.0, -1.0] {
         for round in [5.0, 17.0, 30.0, 43.0, 55.0, 66.0, 88.0, 110.0, 130.0, 150.0, 170.0] {
             let start = on_hairline(side * round, -1.0);
@@ -242,6 +246,7 @@ fn bun() -> Surface {
 /// Hair that is drawn from a parting down the middle to a place on each side.
 fn divided(out: Vec3) -> Surface {
     let mut hair = capped(|way| mix(4.0, 10.0, ease_between(-0.2, 0.6, way.y)));
+    hair.comb_from(&[20.0, 70.0, 120.0, 170.0, 220.0].map(|up| way(0.0, up)), 1.0);
     for (side, share) in [1.0, -1.0].into_iter().flat_map(|side| shares(10).map(move |share| (side, share))) {
         let (start, end) = (way(0.0, mix(31.0, 218.0, share * mix(0.7, 1.0, share))), out * Vec3::new(side, 1.0, 1.0));
         let middle = (start.midpoint(end) + Vec3::new(0.0, 0.13, 0.06) * (1.0 - share)).normalize();

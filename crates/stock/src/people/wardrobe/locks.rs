@@ -139,6 +139,14 @@ impl Hairdo {
         self.surface.add(cap);
     }
 
+    /// Combs what there is so far away from a parting, or with a `sign` of -1 toward it, so that the cap lies as its locks will.
+    pub fn comb_from(&mut self, parting: &[Vec3], sign: f32) {
+        for point in &mut self.surface.points {
+            let away = |share: f32| curve(parting, share).normalize().distance((point.base - CENTRE).normalize());
+            point.uv.y = 0.5 - 0.25 * sign * shares(24).map(away).fold(2.0, f32::min);
+        }
+    }
+
     /// Fills the space under locks that lie side by side, so that no daylight shows between them.
     pub fn underlay(&mut self, paths: &[Vec<Vec3>]) {
         let row = |share: f32| paths.iter().map(|path| self.at(curve(path, 0.93 * (1.0 - share)), -1.0)).collect();

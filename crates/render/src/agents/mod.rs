@@ -1,8 +1,10 @@
 //! The agents of one frame: where they are, how much detail they need, and their poses when a ray asks.
 
+mod near;
+
 use std::sync::{Arc, OnceLock};
 
-use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3, Vec3A};
+use glam::{DVec3, Mat3A, Vec3, Vec3A};
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Interval, Result};
 use walla_geom::Aabb;
@@ -10,7 +12,7 @@ use walla_geom::Aabb;
 use crate::bvh::{Boxes, Tree};
 use crate::detail::{COAT, Choice, FINER, color_of};
 use crate::finish::Finish;
-use crate::hair::{Coat, Sitting};
+use crate::hair::Coat;
 use crate::lanes::LANES;
 use crate::lens::Lens;
 use crate::models::Models;
@@ -18,6 +20,7 @@ use crate::outfit::Outfit;
 use crate::shape::{Colors, Form, Placed, Pose, Shape};
 use crate::twins::{Candidate, Twin, pair};
 use crate::{Figure, Grade, RenderSettings};
+use near::Hairy;
 
 /// Scattered rays allow this many times the error that the camera does: what they see is blurred over a hemisphere.
 const SCATTERED_ERROR: f32 = 16.0;
@@ -69,14 +72,6 @@ pub(crate) struct Deformed<'a> {
     drift: Vec3,
     /// At the level that stands for hair, where it has no triangles.
     pub coat: Option<Box<Coat>>,
-}
-
-/// The members whose hair shows, and a tree over them with that.
-pub(crate) struct Hairy {
-    /// Rising, each with the metres by which it may stray.
-    pub members: Vec<(u32, f32)>,
-    pub tree: Tree,
-    pub boxes: Vec<Boxes>,
 }
 
 /// The least and the greatest corners of a box about the camera.
@@ -236,94 +231,6 @@ impl<'a> Agents<'a> {
             Self { members, boxes, tree, shows_levels, twins, classes, ..Self::none(models, (shutter, frame), camera) };
         all.look_closely(&bounds, lens, settings.detail);
         Ok(all)
-    }
-
-    /// Finds whose hair shows, and whose skin. `bounds` are the members'.
-    fn look_closely(&mut self, bounds: &[Aabb], lens: &Lens, detail: f32) {
-        let Models { figures, finishes, barber, .. } = self.models;
-        let furthest =
-            |all: &Arc<[Finish]>| all.iter().filter_map(Finish::subsurface).map(|own| own.reach).reduce(Vec3::max);
-        let reaches: Vec<_> = finishes.iter().map(furthest).collect();
-        let (mut hairy, mut coats) = (Vec::new(), Vec::new());
-        for ((&Member { agent, model, choices: [choice, _], .. }, &bounds), member) in
-            self.members.iter().zip(bounds).zip(0..)
-        {
-            let pixel = || lens.pixel_width_at(bounds);
-            if reaches[model as usize]
-                .is_some_and(|reach| crate::skin::shown(reach, pixel()) > 0.0 && lens.sees(bounds))
-            {
-                let levels =
-                    [choice.fine, choice.coarse].into_iter().take(1 + usize::from(choice.fine != choice.coarse));
-                self.scattering.extend(levels.map(|level| PoseId { member, level }));
-            }
-            if barber.reach(model as usize, 0.0).is_some() {
-                let scale = figures.figure(agent as usize, self.shutter).map_or(1.0, |own| own.scale.abs().max(1e-6));
-                let Some(reach) = barber.reach(model as usize, detail * pixel() / scale) else { continue };
-                hairy.push((member, detail * pixel()));
-                coats.push(bounds.grown(reach * scale));
-            }
-        }
-        let tree = Tree::over(&coats);
-        self.hairy = (!hairy.is_empty()).then(|| Hairy { members: hairy, boxes: tree.fit(&coats), tree });
-    }
-
-    /// A figure's points and normals at full detail, and what takes them to about the camera.
-    fn posed(&self, agent: usize, time: walla_base::Time) -> (Vec<Vec3>, Vec<Vec3>, Affine3A) {
-        let (mut points, mut normals) = (Vec::new(), Vec::new());
-        let world_from_agent = self.models.figures.deform(agent, time, 0, &mut points, &mut normals);
-        (points, normals, (DAffine3::from_translation(-self.camera) * world_from_agent).as_affine3a())
-    }
-
-    /// A hairy member's hair.
-    fn coat(&self, member: u32) -> Result<Deformed<'a>> {
-        let (Member { agent, model, .. }, Models { figures, finishes, barber, .. }) =
-            (self.members[member as usize], self.models);
-        let (agent, model) = (agent as usize, model as usize);
-        figures.fetch(agent, 0)?;
-        let ends = [self.shutter.start, self.shutter.end].map(|time| self.posed(agent, time));
-        let neighbour = |other: usize| {
-            let Some(figure) = figures.figure(other, self.shutter) else { return Vec::new() };
-            let (points, _, placed) = self.posed(other, self.shutter.start);
-            let (mut all, mut first) = (Vec::new(), 0);
-            for mesh in figures.parts(figure.model, 0) {
-                all.extend(
-                    mesh.triangles.iter().map(|ids| ids.map(|id| placed.transform_point3(points[first + id as usize]))),
-                );
-                first += mesh.positions.len();
-            }
-            all
-        };
-        if !ends.iter().all(|(points, _, placed)| placed.is_finite() && points.iter().all(|point| point.is_finite())) {
-            return Err(fault(agent, "its points are not finite").into());
-        }
-        let allowed =
-            self.hairy.iter().flat_map(|hairy| &hairy.members).find(|own| own.0 == member).map_or(0.0, |own| own.1);
-        let poses = ends.each_ref().map(|(points, normals, placed)| (&points[..], &normals[..], *placed));
-        let sitting = Sitting {
-            figures: *figures,
-            agent,
-            model,
-            finishes: &finishes[model],
-            poses,
-            allowed,
-            frame: self.frame,
-            neighbour: &neighbour,
-        };
-        let (bare, patches) = Outfit::pose(&[], &[], &[], None);
-        let geometry = Geometry {
-            form: Held::Dressed(bare),
-            pose: Pose { patches, normals: Vec::new() },
-            centres: [Vec3::ZERO; 2],
-        };
-        let (coat, colors) = (Some(Box::new(barber.coat(&sitting))), Colors::Flat(Vec3::ZERO));
-        Ok(Deformed {
-            geometry: Arc::new(geometry),
-            is_twin: false,
-            colors,
-            anchor: Vec3::ZERO,
-            drift: Vec3::ZERO,
-            coat,
-        })
     }
 
     /// How many have the geometry of a class, and how many classes there are.
