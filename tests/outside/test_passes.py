@@ -31,6 +31,7 @@ group = [
     { name = "east", place = { box = [[2.4, 0, 1], [2.4, 0, 1]] }, height = 1.8 },
 ]
 """
+VIEWS = {"left": "Z", "right": "right.Z"}
 MATTES = ["CryptoAgent", "CryptoGroup", "CryptoMaterial"]
 
 
@@ -380,6 +381,15 @@ class StereoTest(Rendering):
                 shifts = [self.shift(frame.layer(), frame.layer("right"), self.window(own)) for own in (80, 130)]
                 shares.append(max(100 * np.array(shifts) / WIDTH / [near, far]))
             self.assertAlmostEqual(max(shares), 1, delta=0.05)
+
+    def test_it_keeps_within_it_while_something_hurries_past(self):
+        shot = self.cards([[[-0.4, -0.3, -2], [0.4, 0.3, -2]]], 'interocular = "auto", convergence = 6')
+        passing = ["prop.0.position={keys=[[1,[-3,0,0]],[7,[3,0,0]]]}", "prop.0.heading=0", "render.shutter=0"]
+        frame = self.frame(shot, *passing, "camera.stereo.budget=[-1,2]", 'render.passes=["Z","P"]')
+        # The card is at one depth, so each of its pixels tells where an eye sees its middle.
+        views = [(frame.channels[f"P.{view}.X"], frame.channels[depth]) for view, depth in VIEWS.items()]
+        starts = [(middles(frame)[..., 0] - FOCAL * x / 2)[depth < 2.1].mean() for x, depth in views]
+        self.assertGreater(100 * (starts[1] - starts[0]) / WIDTH, -1.05)
 
     def flags(self, *shots):
         made = json.loads(shots[0].walla("check", *(own.path for own in shots[1:])).output)
