@@ -178,7 +178,7 @@ def wolves(shot: Shot) -> Iterator[Figure]:
 def second_eye(shot: Shot) -> Iterator[Figure]:
     """Each kind is rendered in turn, twice, and its lesser time counts."""
     stereo = example(shot, "stereo")
-    found = json.loads(stereo.walla("check").output)["stereo"]["shots"][0]["interocular"]
+    found = json.loads(stereo.walla("check").output)["depth"][0]["interocular"]
     text = stereo.path.read_text()
     table = text[text.index("[camera.stereo]") : text.index("[sun]")]
     fixed = stereo.changed(f"camera.stereo.interocular={np.mean(found)}")

@@ -56,7 +56,7 @@ pub enum MapInput {
     Opacity,
 }
 
-/// A texture that exports hand on, but that Walla's renderer does not use.
+/// A texture beside those of colour and of glTF's roughness and metal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Map {
     /// What it drives. A normal map is in tangent space, with +Y up.

@@ -1,5 +1,5 @@
 //! A mesh as it is seen from 36 sides, for copies that are far away. A card holds which triangle each of its texels sees,
-//! and how deep, so a ray that meets it is shaded and shadowed as the mesh is, with no search.
+//! and how deep, so a ray that meets it is shaded as the mesh is, with no search.
 
 use std::f32::consts::TAU;
 
@@ -15,9 +15,6 @@ const AROUND: usize = 12;
 /// Degrees above the level of each ring of views, and the sines between the rings.
 const RINGS: [f32; 3] = [0.0, 30.0, 65.0];
 const BETWEEN: [f32; 2] = [0.26, 0.74];
-/// A ray ignores what lies within this many texels of where it starts, as a shadow map's bias.
-const BIAS: f32 = 1.5;
-
 #[derive(Clone, Copy)]
 struct Texel {
     slot: u32,
@@ -29,6 +26,7 @@ struct Texel {
 const NOTHING: Texel = Texel { slot: u32::MAX, depth: 0, weights: [0; 2] };
 
 pub(crate) struct Cards {
+    bounds: Aabb,
     centre: Vec3,
     radius: f32,
     side: usize,
@@ -57,7 +55,13 @@ impl Cards {
             };
             ([right, back.cross(right), back], (0..side * side).map(texel).collect())
         };
-        Self { centre, radius, side, views: (0..AROUND * RINGS.len()).into_par_iter().map(view).collect() }
+        Self {
+            bounds: bounds.grown(0.01 * radius),
+            centre,
+            radius,
+            side,
+            views: (0..AROUND * RINGS.len()).into_par_iter().map(view).collect(),
+        }
     }
 
     /// Of the ball around the mesh.
@@ -65,25 +69,28 @@ impl Cards {
         2.0 * self.radius
     }
 
+    /// Whether they can stand for the mesh to a ray from a point. From among its leaves they let a third too much light in.
+    pub fn serve(&self, origin: Vec3) -> bool {
+        !self.bounds.contains(origin)
+    }
+
     /// What a ray meets before `far`. `fade` is even, and mixes two views where one gives way to the next.
     #[inline]
     pub fn cross(&self, [origin, direction]: [Vec3; 2], fade: f32, far: f32) -> Option<(f32, Crossing)> {
         let from = (origin - self.centre) / self.radius;
-        // No view looks up, and none from inside. The one from where the ray is going tells whether it gets there, and a ray
-        // that goes down from among the leaves meets about as many as one that goes up.
-        let is_among = from.length_squared() < 1.0;
-        let back = if is_among || direction.y > BETWEEN[0] { direction.with_y(direction.y.abs()) } else { -direction };
+        // No view looks up. The one from where the ray is going tells as well whether it gets there.
+        let back = if direction.y > BETWEEN[0] { direction } else { -direction };
         let round = back.x.atan2(back.z) * (AROUND as f32 / TAU) + 0.5 + 0.3 * ((fade * 16.0).fract() - 0.5);
         let ring = BETWEEN.iter().filter(|&&sine| back.y > sine).count();
         let ([right, up, back], texels) = &self.views[ring * AROUND + (round + AROUND as f32) as usize % AROUND];
-        let pace = if is_among { 1.0 } else { direction.dot(*back) };
+        let pace = direction.dot(*back);
         let to_plane = -from.dot(*back) / pace;
-        let point = if is_among { from } else { from + direction * to_plane };
+        let point = from + direction * to_plane;
         let spot = (Vec2::new(point.dot(*right), point.dot(*up)) + 1.0) * (0.5 * self.side as f32);
         let inside = Some(spot).filter(|at| at.min_element() >= 0.0 && at.max_element() < self.side as f32)?;
         let Texel { slot, depth, weights } = texels[inside.y as usize * self.side + inside.x as usize];
         let distance = to_plane + f32::from(depth) / 32767.0 / pace;
-        (slot != NOTHING.slot && distance * self.side as f32 > 2.0 * BIAS && distance * self.radius < far)
+        (slot != NOTHING.slot && distance > 0.0 && distance * self.radius < far)
             .then(|| (distance * self.radius, Crossing { slot, weights: weights.map(|own| f32::from(own) / 255.0) }))
     }
 }

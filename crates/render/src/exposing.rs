@@ -59,30 +59,33 @@ fn light_of(
     let uses_oidn = stage.settings.denoise && stage.settings.uses_oidn && only.is_none();
     stage.settings.uses_oidn = uses_oidn;
     if uses_oidn {
-        (stage.settings.denoise, stage.watch) = (false, stage.watch.or(Some(&PLAINEST)));
+        stage.watch = stage.watch.or(Some(&PLAINEST));
     }
     let (tiles, across) = (trace_tiles(stage, only), size[0].div_ceil(SIDE));
     *rays += tiles.iter().map(|tile| tile.rays).sum::<u64>();
     let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
     let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
+    // Open Image Denoise does its own smoothing, but gains from the extra camera rays too.
+    let smoothed = |sums: &(dyn Fn([usize; 2]) -> Sums + Sync)| match uses_oidn {
+        true => (0..size[0] * size[1]).map(|at| sums([at % size[0], at / size[0]]).raw()).collect(),
+        false => soft_light(stage.level, size, sums, pixel_width),
+    };
     let mut pixels = match stage.settings.denoise {
+        true if uses_oidn => {
+            exposures.iter().zip(smoothed(&sums)).map(|(own, soft)| own.light() + own.albedo() * soft).collect()
+        }
         true => denoise(stage.level, size, &exposures, sums, pixel_width),
         false => exposures.iter().map(|exposure| exposure.light()).collect(),
     };
     if let Some(hazes) = tiles.iter().map(|tile| tile.haze.as_ref()).collect::<Option<Vec<_>>>() {
         let sums = |[x, y]: [usize; 2]| hazes[y / SIDE * across + x / SIDE].1[y % SIDE * SIDE + x % SIDE];
-        let each = develop(hazes.iter().map(|own| &own.0), size).into_iter().zip(soft_light(
-            stage.level,
-            size,
-            sums,
-            pixel_width,
-        ));
+        let each = develop(hazes.iter().map(|own| &own.0), size).into_iter().zip(smoothed(&sums));
         for ((pixel, exposure), (hidden, light)) in pixels.iter_mut().zip(&exposures).zip(each) {
             *pixel += light * (hidden / exposure.weight());
         }
     }
     let soften = |own: &(dyn Fn([usize; 2], Sums) -> Sums + Sync)| {
-        stage.settings.denoise.then(|| soft_light(stage.level, size, |at| own(at, sums(at)), pixel_width))
+        stage.settings.denoise.then(|| smoothed(&|at| own(at, sums(at))))
     };
     let watched: Option<Vec<_>> = tiles.iter().map(|tile| tile.watched.as_ref()).collect();
     let mut layers = watched.map(|tiles| Layers::new(&tiles, (size, stage.lens.position), &exposures, soften));

@@ -114,7 +114,7 @@ impl SeenWoods<'_> {
                 let ray = [own_from_world * (origin - anchor) / copy.scale, own_from_world * direction];
                 let pixel = anchor.length() * self.pixel_width * (0.85 + 0.3 * fade);
                 let crossed = match cards {
-                    Some((cards, most)) if cards.width() * copy.scale < most * pixel => {
+                    Some((cards, most)) if cards.width() * copy.scale < most * pixel && cards.serve(ray[0]) => {
                         cards.cross(ray, fade, far / copy.scale)
                     }
                     _ => still.cross::<S, NEAREST>(simd, ray, far / copy.scale, inner),

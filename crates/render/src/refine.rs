@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use walla_geom::Mesh;
 
 use crate::finish::Finish;
-use crate::texturing::{Mapping, Spot};
+use crate::texturing::{Mapping, Spot, mixed};
 
 /// Vertices at one place whose normals agree less than this are on a crease, which stays straight and where it is.
 const SMOOTH: f32 = 0.95;
@@ -23,6 +23,12 @@ pub(crate) struct Refinement {
 
 fn place(point: Vec3) -> [u32; 3] {
     (point + 0.0).to_array().map(f32::to_bits)
+}
+
+/// About where a point of a triangle is on the curved surface that its corners' normals imply, if that lies outside it.
+pub(crate) fn curved(corners: [Vec3; 3], normals: [Vec3; 3], weights: Vec3) -> Vec3 {
+    let (point, normals) = (mixed(corners, weights), normals.map(Vec3::normalize_or_zero));
+    point + 0.5 * mixed([0, 1, 2].map(|at| normals[at] * (corners[at] - point).dot(normals[at]).max(0.0)), weights)
 }
 
 impl Refinement {

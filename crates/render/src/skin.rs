@@ -13,6 +13,7 @@ use crate::bvh::Crossing;
 use crate::halves::halve;
 use crate::lens::Lens;
 use crate::paths::{Probe, Probing, Stage};
+use crate::refine::curved;
 use crate::shape::Placed;
 use crate::texturing::mixed;
 use crate::trace::Object;
@@ -161,10 +162,8 @@ impl Skins {
             let each = || plots.iter().flat_map(|plot| plot.middles().map(move |weights| (plot, weights)));
             let probe = |(plot, weights): (&Plot, Vec3)| {
                 let (point, normal) =
-                    (mixed(plot.corners, weights), mixed(plot.normals, weights).normalize_or(Vec3::Y));
-                // Off the curved surface that the normals imply, as rays leave an agent.
-                let heights = [0, 1, 2].map(|corner| (plot.corners[corner] - point).dot(plot.normals[corner]).max(0.0));
-                let position = point + normal * (0.5 * mixed(heights, weights) + 1e-5 * (1.0 + point.length()));
+                    (curved(plot.corners, plot.normals, weights), mixed(plot.normals, weights).normalize_or(Vec3::Y));
+                let position = point + normal * (1e-5 * (1.0 + point.length()));
                 let paths = ((most * plot.fullness).clamp(2.0, most) as u32).next_power_of_two();
                 Probe { position, normal, from: Object::agent(id), paths }
             };

@@ -64,6 +64,7 @@ impl Shot<'_> {
         let closest = (quality.closest.as_ref())
             .map(|(gap, a, b, frame)| json!({ "metres": rounded(*gap), "agents": [a, b], "frame": frame }));
         let stereo = self.plan.look.optics.stereo.as_ref().map(|_| self.chart_depth(&[self.depth_shot(diagnostics)?]));
+        let stereo = stereo.transpose()?.unwrap_or_default();
         Ok(json!({
             "agents": walla_check::head_count(&crowd),
             "frames": roster.frames.count(),
@@ -82,7 +83,9 @@ impl Shot<'_> {
             "bytes_per_agent_frame": describe::bytes_per_agent_frame(&crowd),
             "lacks": lacks.collect::<Value>(),
             "worst": worst.collect::<Value>(),
-            "stereo": stereo.transpose()?,
+            "depth": stereo["shots"],
+        "depth_flags": stereo["flags"],
+        "depth_report": stereo["report"],
             "report": path.to_string_lossy(),
         }))
     }

@@ -44,6 +44,9 @@ pub(super) fn shades(
 fn filter<S: Simd>(simd: S, (guides, shades): (&Planes<4>, &Planes<2>), at: [usize; 2], stride: usize) -> [Lanes; 2] {
     let position = guides.vectors(simd, POSITION, at);
     let own = [shades.run(simd, SHADE, at), shades.run(simd, SHARP_SHADE, at)];
+    if !guides.run(simd, SUN, at).simd_gt(0.0).any_true() {
+        return own.map(Lanes::of);
+    }
     let own_sharpness = own[1] / own[0].max(1e-12);
     // A pixel that the sun could not light keeps what it has.
     let mut total = splat(simd, 1e-12);

@@ -79,6 +79,11 @@ impl Sums {
         }
     }
 
+    /// Its soft light over its albedo, with all its noise.
+    pub fn raw(&self) -> Vec3 {
+        self.soft / self.path_albedo.max(Vec3::splat(LEAST_ALBEDO))
+    }
+
     /// With another sum of soft light, and of its squared brightness.
     pub fn with_soft(self, sums: glam::Vec4) -> Self {
         Self { soft: sums.truncate(), brightness_square: sums.w, ..self }
@@ -100,8 +105,7 @@ impl Sums {
     }
 
     fn light(&self) -> [f32; LIGHT] {
-        let (light, albedo) =
-            (self.soft / self.path_albedo.max(Vec3::splat(LEAST_ALBEDO)), self.path_albedo.element_sum() / 3.0);
+        let (light, albedo) = (self.raw(), self.path_albedo.element_sum() / 3.0);
         // One path tells nothing of its spread, so that is taken to be as large as the light itself.
         let spread = match self.paths > 1.0 {
             true => (self.brightness_square * self.paths - self.soft.element_sum().powi(2)) / (self.paths - 1.0),
@@ -178,6 +182,9 @@ impl Pass<'_> {
     fn filter<S: Simd>(&self, simd: S, at: [usize; 2]) -> [Lanes; LIGHT] {
         let Self { guides, light, stride } = *self;
         let (normal, position) = (guides.vectors(simd, NORMAL, at), guides.vectors(simd, POSITION, at));
+        if !normal.dot(normal).simd_gt(0.0).any_true() {
+            return Default::default();
+        }
         let (per_turn, per_rise) = (guides.run(simd, PER_TURN, at), guides.run(simd, PER_RISE, at));
         let (own, own_trust) = (light.vectors(simd, 0, at).sum(), light.run(simd, TRUST, at));
         let tolerance = self.variance_around(simd, at) * BRIGHTNESS_TOLERANCE + own * own * 1e-4 + 1e-12;

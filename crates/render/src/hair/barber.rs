@@ -209,10 +209,13 @@ impl<'a> Barber<'a> {
                             [placed.transform_point3(at), placed.transform_vector3(side), placed.transform_vector3(up)]
                         });
                     }
+                    // A feather's barbs touch, however few of them there are.
+                    let is_vane = groom.growth == Growth::Feathers && cut.previewed().is_none();
+                    let closed = if is_vane { 1.3 * spines[0].length() / (scale * most.max(6.0)) } else { 0.0 };
                     let strands = (0..count).map(|index| {
                         let (strand, left) = (cut.strand(guide.key, index), 1.0 - (index as f32 + rank) / most);
                         let fade = if cut.previewed().is_some() { 1.0 } else { (left / fading.max(1e-6)).min(1.0) };
-                        (index % groom.clumps, strand.widened(scale * fade))
+                        (index % groom.clumps, strand.widened(closed, scale * fade))
                     });
                     let normal = sitting.poses[0].2.transform_vector3(knots[0][0][2]).normalize_or(Vec3::Y);
                     let color = self.color(sitting, (at, guide)) * (1.0 - 0.35 * wet);
@@ -229,8 +232,11 @@ impl<'a> Barber<'a> {
     fn color(&self, sitting: &Sitting, (groom, guide): (usize, &Guide)) -> Vec3 {
         let (Groom { color, color_map, show, .. }, material) = (&self.grooms[groom], guide.material as usize);
         let own = || sitting.figures.color(sitting.agent, material).unwrap_or(sitting.finishes[material].color);
+        let Groom { growth, variation, .. } = &self.grooms[groom];
+        let shade =
+            1.0 + if *growth == Growth::Feathers { variation * guide.key.with(3).between(-1.0, 1.0) } else { 0.0 };
         match show {
-            GroomLevel::Hairs => guide.tint * color.or(color_map.map(|_| Vec3::ONE)).unwrap_or_else(own),
+            GroomLevel::Hairs => guide.tint * shade * color.or(color_map.map(|_| Vec3::ONE)).unwrap_or_else(own),
             _ => Vec3::from([5, 6, 7].map(|channel| guide.key.with(channel).between(0.05, 0.8))),
         }
     }

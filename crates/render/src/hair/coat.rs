@@ -5,7 +5,7 @@ use glam::Vec3;
 use walla_geom::Aabb;
 
 use super::tufts::Tufts;
-use super::{Groom, GroomLevel};
+use super::{Groom, GroomLevel, Growth};
 use crate::bvh::Stack;
 use crate::lanes::LANES;
 
@@ -47,14 +47,16 @@ impl Coat {
     pub fn point(&self, grooms: &[Groom], (slot, share): (u32, f32), frame: f64) -> HairPoint {
         let (tuft, lane) = (&self.tufts.all[slot as usize / LANES], slot as usize % LANES);
         let (lock, shade) = (self.locks[tuft.marks[lane] as usize >> 8], (tuft.marks[lane] & 255) as f32 / 255.0);
-        let (Groom { ramp, variation, roughness, wet, show, .. }, [from, to]) =
+        let (Groom { ramp, variation, roughness, wet, show, growth, .. }, [from, to]) =
             (&grooms[lock.groom as usize], tuft.along);
-        let along = (from + (to - from) * share) * (ramp.len() - 1) as f32;
+        let (along, shade) =
+            if *growth == Growth::Feathers { (shade, 0.5) } else { (from + (to - from) * share, shade) };
+        let along = along * (ramp.len() - 1) as f32;
         let ramped = ramp[(along as usize).min(ramp.len() - 1)]
             .lerp(ramp[(along as usize + 1).min(ramp.len() - 1)], along.fract());
         HairPoint {
             position: tuft.start.get(lane) + tuft.span.get(lane) * share,
-            travel: tuft.travel,
+            travel: tuft.travel + self.tufts.drift,
             tangent: tuft.span.get(lane).normalize_or(lock.normal),
             radius: tuft.radius[lane],
             color: lock.color * ramped * (1.0 + 3.0 * variation * (shade - 0.5)).max(0.0),

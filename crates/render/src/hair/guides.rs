@@ -9,6 +9,7 @@ use walla_geom::{Mesh, Triangles};
 use super::{Groom, Growth};
 use crate::eyes::weights_at;
 use crate::halves::part_in_runs;
+use crate::refine::curved;
 use crate::texture::Image;
 use crate::texturing::{gradient, mixed, noise};
 
@@ -62,14 +63,14 @@ impl Skin<'_> {
         self.triangles[face as usize].map(|id| self.points[id as usize])
     }
 
-    /// A point of a triangle, and axes there of which the last is the normal.
+    /// A point over a triangle, and axes there of which the last is the normal.
     fn frame(&self, face: u32, weights: Vec3) -> (Vec3, Mat3) {
         let corners @ [a, b, c] = self.corners(face);
         let normals =
             self.triangles[face as usize].map(|id| self.normals.get(id as usize).copied().unwrap_or_default());
         let normal = mixed(normals, weights).normalize_or((b - a).cross(c - a).normalize_or(Vec3::Y));
         let edge = (b - a).reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
-        (mixed(corners, weights), Mat3::from_cols(edge, normal.cross(edge), normal))
+        (curved(corners, normals, weights), Mat3::from_cols(edge, normal.cross(edge), normal))
     }
 
     fn bind(&self, face: u32, weights: Vec3, point: Vec3) -> Knot {
@@ -129,7 +130,9 @@ impl Field<'_> {
         } else {
             let (surface, mut owed) = ((groom.growth == Growth::Along).then(surface), 0.5);
             for (at, &(face, ..)) in self.faces.iter().enumerate() {
-                owed += area_of(face) / (spacing * spacing);
+                // Small feathers have to lie closer to cover as much.
+                let size = self.read(1, face, Vec3::splat(1.0 / 3.0)).filter(|_| groom.growth == Growth::Feathers);
+                owed += area_of(face) / (spacing * size.map_or(1.0, |share| share.x.max(0.25))).powi(2);
                 let (key, count) = (Random::new(face.into()), owed as u64);
                 owed -= count as f32;
                 for index in 0..count {

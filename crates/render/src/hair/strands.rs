@@ -74,13 +74,14 @@ pub(super) struct Strand {
     span: [f32; 2],
     phase: f32,
     pub radius: f32,
-    /// From 0 to 1.
+    /// From 0 to 1. A barb has its place along its feather here.
     pub shade: f32,
 }
 
 impl Strand {
-    pub fn widened(self, times: f32) -> Self {
-        Self { radius: self.radius * times, ..self }
+    /// With at least some radius, times a factor.
+    pub fn widened(self, least: f32, times: f32) -> Self {
+        Self { radius: self.radius.max(least) * times, ..self }
     }
 }
 
@@ -122,17 +123,21 @@ impl Cut<'_> {
         let stray = on_disc(key.with(2)) * frizz * (1.0 - 0.85 * self.wet) * (0.5 + 4.0 * key.with(3).unit().powi(12));
         match show {
             GroomLevel::Guides => Strand { radius: 0.08 * tube, ..plain },
-            GroomLevel::Tubes => Strand { radius: 0.6 * tube, ..plain },
-            GroomLevel::Clumps => Strand { clump: middle, radius: 0.6 * small, shade: clump.unit(), ..plain },
+            GroomLevel::Tubes => Strand { radius: 0.5 * tube, ..plain },
+            GroomLevel::Clumps => Strand { clump: middle, radius: 0.4 * small, shade: clump.unit(), ..plain },
             GroomLevel::Hairs if *growth == Growth::Feathers => {
                 // The first is the shaft, and each of the rest a barb, on one side or the other.
                 let start = (0.618_034 * (index / 2) as f32).fract() * 0.86;
                 let split = self.groom.clumping[1] * ((start * 9.0).round() / 9.0 - start);
                 let reach =
                     VANE * (PI * (0.12 + 0.95 * start).min(0.93)).sin().sqrt() * [1.0, -1.0][index as usize % 2];
-                let barb =
-                    Strand { span: [start, start + 0.14 + split], stray: stray + Vec2::X * reach, shade, ..plain };
-                if index == 0 { Strand { shade: 1.0, ..plain } } else { barb }
+                let barb = Strand {
+                    span: [start, start + 0.14 + split],
+                    stray: stray + Vec2::X * reach,
+                    shade: start / 0.86,
+                    ..plain
+                };
+                if index == 0 { plain } else { barb }
             }
             GroomLevel::Hairs => {
                 let span = [0.0, clump.with(2).between(0.8, 1.0) * (1.0 - 0.35 * key.with(4).unit().powi(2))];
@@ -146,7 +151,9 @@ impl Cut<'_> {
     pub fn point(&self, (spine, length): (&Spine, f32), strand: &Strand, share: f32) -> Vec3 {
         let (Groom { clumping, curl, growth, .. }, [start, end]) = (self.groom, strand.span);
         let along = start + (end - start) * share;
-        let [outer, inner] = clumping.map(|dry| 1.0 - (dry + (0.97 - dry).max(0.0) * self.wet) * along * (2.0 - along));
+        // Hair that is shorter than its tube is wide cannot reach to gather.
+        let gathered = along * (2.0 - along) * (length / (3.0 * self.spacing)).min(1.0);
+        let [outer, inner] = clumping.map(|dry| 1.0 - (dry + (0.97 - dry).max(0.0) * self.wet) * gathered);
         let strayed = if *growth == Growth::Feathers { share * (1.25 - 0.25 * share) } else { share * share };
         let mut off = strand.clump * outer + strand.own * inner + strand.stray * (length * strayed);
         if curl[0] > 0.0 {

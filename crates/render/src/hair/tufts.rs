@@ -1,7 +1,7 @@
 //! Straight pieces of hair, sixteen to a leaf, which a ray meets all at once.
 
 use fearless_simd::prelude::*;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use walla_geom::Aabb;
 
 use crate::bvh::{Beam, Boxes, Stack, Tree};
@@ -19,12 +19,16 @@ pub(super) struct Tuft {
     pub radius: Lanes,
     /// Each one's guide in the upper 24 bits, and its shade in the rest.
     pub marks: [u32; LANES],
-    /// How far all of them go until it closes.
+    /// How far all of them go until it closes, beyond what the whole coat does.
     pub travel: Vec3,
     /// The shares of their hairs at which they start and end.
     pub along: [f32; 2],
     /// The share of their radius with which they cast shadows.
     pub shadow: f32,
+}
+
+fn swept(still: Aabb, travel: Vec3) -> Aabb {
+    Aabb { min: still.min + travel.min(Vec3::ZERO), max: still.max + travel.max(Vec3::ZERO) }
 }
 
 impl Tuft {
@@ -34,7 +38,7 @@ impl Tuft {
             Aabb::around([start, start + span]).grown(self.radius[lane])
         };
         let still = (0..LANES).filter(|&lane| self.radius[lane] > 0.0).map(piece).fold(Aabb::EMPTY, Aabb::union);
-        Aabb { min: still.min + self.travel.min(Vec3::ZERO), max: still.max + self.travel.max(Vec3::ZERO) }
+        swept(still, self.travel)
     }
 
     /// The piece whose axis a ray first passes within its radius before `far`: how far that is, its lane, and the share of
@@ -70,15 +74,20 @@ pub(super) struct Tufts {
     pub all: Vec<Tuft>,
     tree: Tree,
     boxes: Vec<Boxes>,
+    /// Their mean travel, which is given to the rays, so that a runner's boxes are hardly larger than at rest.
+    pub drift: Vec3,
+    /// Over the whole shutter.
     pub bounds: Aabb,
 }
 
 impl Tufts {
     pub fn new(mut all: Vec<Tuft>) -> Self {
         all.shrink_to_fit();
+        let drift = (all.iter().map(|own| own.travel.as_dvec3()).sum::<DVec3>() / all.len().max(1) as f64).as_vec3();
+        all.iter_mut().for_each(|own| own.travel -= drift);
         let each: Vec<_> = all.iter().map(Tuft::bounds).collect();
-        let tree = Tree::over(&each);
-        Self { boxes: tree.fit(&each), tree, all, bounds: each.into_iter().fold(Aabb::EMPTY, Aabb::union) }
+        let (tree, bounds) = (Tree::over(&each), swept(each.iter().copied().fold(Aabb::EMPTY, Aabb::union), drift));
+        Self { boxes: tree.fit(&each), tree, all, drift, bounds }
     }
 
     pub fn bytes(&self) -> usize {
@@ -95,7 +104,7 @@ impl Tufts {
         mut far: f32,
         stack: &mut Stack,
     ) -> Option<(f32, u32, f32)> {
-        let mut found = None;
+        let (origin, mut found) = (origin - self.drift * time, None);
         self.tree.walk::<S, true>(
             simd,
             &self.boxes,

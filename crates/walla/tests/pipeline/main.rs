@@ -16,6 +16,7 @@ mod edits;
 mod escapes;
 mod faces;
 mod falls;
+mod finals;
 mod freeze;
 mod ground;
 mod heroes;
