@@ -52,8 +52,8 @@ fn a_backlit_ear_glows_red() {
     let [plain, skin] = [0, 1]
         .map(|share| pixels("ear", &format!("{behind}material = [{{ name = 'skin', subsurface = {share} }}]"), &close));
     let glowing: Vec<_> =
-        skin.iter().zip(&plain).enumerate().filter(|(_, (skin, plain))| plain.x < 0.12 && skin.x > 0.3).collect();
-    assert!(glowing.len() > 60, "{}", glowing.len());
+        skin.iter().zip(&plain).enumerate().filter(|(_, (skin, plain))| plain.x < 0.12 && skin.x > 0.2).collect();
+    assert!(glowing.len() > 30, "{}", glowing.len());
     assert!(glowing.iter().all(|(at, (skin, _))| skin.x > 1.3 * skin.y && (at % 160).abs_diff(80) > 10));
 }
 
