@@ -6,7 +6,7 @@ const MAKES_CACHES: [&str; 17] = [
     "anim", "base", "crowd", "dynamics", "edit", "formats", "geom", "hero", "markers", "mocap", "nav", "rig", "scene",
     "shot", "sim", "stock", "walla",
 ];
-const MAKES_PICTURES: [&str; 4] = ["export", "host", "render", "serve"];
+const MAKES_PICTURES: [&str; 5] = ["export", "fx", "host", "render", "serve"];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -1,0 +1,3 @@
+//! Particles, weather, footprints, water, plants and paint.
+//!
+//! Internal to Walla: nothing here is stable. Use the crate `walla`.
