@@ -1,3 +1,11 @@
 //! Particles, weather, footprints, water, plants and paint.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+mod particles;
+mod weather;
+
+pub use particles::{
+    Appearance, Carrier, Emitter, Force, Formula, Particle, Rig, Surroundings, Timing, Tumble, stock_rigs,
+};
+pub use weather::{Drops, Fall, Falling, Mover, Roofs, Void};

@@ -15,7 +15,7 @@ use crate::trace::World;
 use crate::{Holdouts, Layers, Picture, Plate, RenderSettings, Stats, Watch};
 
 /// For when only the passes that are always gathered are needed.
-static PLAINEST: Watch = Watch { passes: Vec::new(), groups: Vec::new(), ao_reach: 0.0 };
+static PLAINEST: Watch = Watch { passes: Vec::new(), groups: Vec::new(), ao_reach: 0.0, packed: None };
 
 /// `held` is the world of the holdouts alone. `pixels` tells which are wanted, unless all are.
 pub(crate) fn expose<'a>(
@@ -31,7 +31,7 @@ pub(crate) fn expose<'a>(
         let (plain, mut lights) = (Stage { watch: None, skins: None, ..stage }, [Vec::new(), Vec::new()]);
         if holdouts.catch_shadows {
             lights[0] = light(Stage { subject: Subject::Shadowed(held), ..plain }, 1.0)?.0;
-            lights[1] = light(Stage { world: held, ..plain }, 1.0)?.0;
+            lights[1] = light(Stage { world: held, smoke: None, ..plain }, 1.0)?.0;
         }
         let settings = RenderSettings { denoise: false, ..stage.settings };
         let settings = RenderSettings { samples: tile::camera_rays(&stage.settings), ..settings };

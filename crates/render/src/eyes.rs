@@ -110,7 +110,7 @@ impl Eye {
 }
 
 /// The weights of a triangle's corners at a point of it.
-pub(crate) fn weights_at([a, b, c]: [Vec3; 3], point: Vec3) -> Vec3 {
+pub fn weights_at([a, b, c]: [Vec3; 3], point: Vec3) -> Vec3 {
     let doubled = (b - a).cross(c - a);
     let areas = Vec3::from([[b, c], [c, a], [a, b]].map(|[p, q]| (p - point).cross(q - point).dot(doubled).max(0.0)));
     if areas.element_sum() > 0.0 { areas / areas.element_sum() } else { Vec3::X }

@@ -121,3 +121,20 @@ pub trait Figures: Sync {
         normals: &mut Vec<Vec3>,
     ) -> DAffine3;
 }
+
+/// The triangles of a figure that show at full detail, and its points at rest, in the order in which it is deformed.
+pub fn shown_triangles(figures: &dyn Figures, agent: usize, model: usize) -> (Vec<[u32; 3]>, Vec<Vec3>) {
+    let parts: Vec<_> = match figures.models()[model].wardrobe.is_empty() {
+        true => figures.parts(model, 0).into_iter().map(|mesh| (mesh, Vec::new())).collect(),
+        false => {
+            figures.outfit(agent, 0).into_iter().map(|worn| (figures.part(model, worn.part, 0), worn.hidden)).collect()
+        }
+    };
+    let (mut triangles, mut points) = (Vec::new(), Vec::new());
+    for (mesh, hidden) in parts {
+        let shown = mesh.triangles.iter().enumerate().filter(|own| hidden.get(own.0) != Some(&true));
+        triangles.extend(shown.map(|own| own.1.map(|id| id + points.len() as u32)));
+        points.extend(&mesh.positions);
+    }
+    (triangles, points)
+}

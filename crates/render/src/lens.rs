@@ -32,7 +32,7 @@ struct Key {
 impl Key {
     /// A point's pixels to the right of the picture's middle and down from it, and its depth.
     fn project(&self, point: Vec3) -> Vec3 {
-        let depth = (point - self.origin).dot(self.right.cross(self.down).normalize());
+        let depth = (point - self.origin).dot(self.right.cross(self.down)) / self.right.length_squared();
         let off = ((point - self.origin) / depth - self.ahead) / self.right.length_squared();
         Vec3::new(off.dot(self.right), off.dot(self.down), depth)
     }
@@ -120,6 +120,39 @@ impl Lens {
     /// How far a point is ahead of it.
     pub fn depth(&self, point: Vec3) -> f32 {
         self.keys[1].project(point).z
+    }
+
+    /// A point's pixels from the picture's top left, and its depth, in the middle of the shutter.
+    #[inline]
+    pub fn on_picture(&self, point: Vec3) -> Vec3 {
+        self.keys[1].project(point) + self.half_size.extend(0.0)
+    }
+
+    /// The unit direction through a point of the picture.
+    pub fn through(&self, pixel: Vec2) -> Vec3 {
+        let (Key { ahead, right, down, .. }, off) = (self.keys[1], pixel - self.half_size);
+        (ahead + right * off.x + down * off.y).normalize()
+    }
+
+    /// A direction as its parts to the right, up, and toward the camera.
+    pub fn toward(&self, way: Vec3) -> Vec3 {
+        let [right, up] = [self.keys[1].right, -self.keys[1].down].map(Vec3::normalize);
+        Vec3::new(way.dot(right), way.dot(up), way.dot(right.cross(up)))
+    }
+
+    pub fn half_size(&self) -> Vec2 {
+        self.half_size
+    }
+
+    /// The pixels that a point crosses while the shutter is open, if it goes so far in a frame.
+    pub fn streak(&self, point: Vec3, travel: Vec3) -> Vec2 {
+        let (open, flip) = (if self.is_instant { 0.0 } else { self.open }, Vec2::new(1.0, -1.0));
+        (self.motion(point - travel * (0.5 * open), travel * open) * open * flip).clamp_length_max(self.half_size.x)
+    }
+
+    /// The radius in pixels of a point at some depth.
+    pub fn blur_at(&self, depth: f32) -> f32 {
+        self.radius * (depth.recip() - self.sharp_at.recip()).abs() / self.pixel_width()
     }
 
     /// The pixels a frame, to the right and up, by which a point moves that starts somewhere as the shutter opens.

@@ -24,6 +24,7 @@ pub enum Pass {
     Lights,
     Cryptomatte,
     Deep,
+    Effects,
 }
 
 /// The passes that are wanted.
@@ -35,6 +36,8 @@ pub struct Watch {
     pub groups: Vec<String>,
     /// The metres within which anything counts as occluding.
     pub ao_reach: f32,
+    /// The three light groups whose light on sprites goes in the channels of one layer, unless each has its own.
+    pub packed: Option<[usize; 3]>,
 }
 
 impl Watch {
@@ -49,11 +52,12 @@ impl Watch {
 }
 
 /// What a camera ray can hit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub enum Seen {
     /// By its index.
     Figure(u32),
     /// What stands still.
+    #[default]
     Set,
     /// The endless ground.
     Ground,
@@ -106,6 +110,12 @@ pub struct Layers {
     pub alpha: Vec<f32>,
     /// The light of each group.
     pub groups: Vec<Vec<Vec3>>,
+    /// The sprites alone, with their alpha.
+    pub effects: Vec<Vec4>,
+    /// Each group's part of that.
+    pub effect_groups: Vec<Vec<Vec3>>,
+    /// What the sample nearest each pixel's middle saw, and where that is on it at rest.
+    pub(crate) anchors: Vec<Option<(Seen, Vec3)>>,
     pub(crate) fragments: Vec<Fragment>,
 }
 
@@ -129,11 +139,13 @@ pub(crate) struct Watcher<'a> {
     is_denoised: bool,
 }
 
+/// A pixel's position with its depth, its motion, and its anchor.
+type Nearest = (Vec4, Vec2, (Seen, Vec3));
+
 /// Those of one that has been.
 pub(crate) struct Watched {
     films: Vec<Film<Vec4>>,
-    /// Each pixel's position with its depth, and its motion.
-    nearest: Vec<Option<(Vec4, Vec2)>>,
+    nearest: Vec<Option<Nearest>>,
     soft: Vec<Vec4>,
     fragments: Vec<Fragment>,
 }
@@ -154,6 +166,8 @@ impl<'a> Watcher<'a> {
         groups: &[[Vec3; 2]],
     ) {
         let Gathering { stamps, nearest, fragments } = &mut self.pixels[place];
+        // A holdout is as the sky is, but for what it hides.
+        let (depth, sighting) = (sighting.map_or(SKY_DEPTH, |own| own.depth), sighting.filter(|own| !own.is_held));
         let seen =
             sighting.map_or([Vec4::ZERO, Vec4::W], |own| [own.albedo.extend(1.0), own.normal.extend(own.openness)]);
         let lights =
@@ -166,8 +180,7 @@ impl<'a> Watcher<'a> {
             *nearest = (weights[0][1] * weights[1][1], sighting);
         }
         if self.watch.has_fragments() {
-            let (surface, depth) =
-                (sighting.map(|own| (own.seen, own.material)), sighting.map_or(SKY_DEPTH, |own| own.depth));
+            let surface = sighting.map(|own| (own.seen, own.material));
             let is_same =
                 |(own, _): &(Fragment, _)| own.surface == surface && (own.depth - depth).abs() <= SAME_DEPTH * depth;
             let at = fragments.iter().position(is_same).unwrap_or(fragments.len());
@@ -201,8 +214,10 @@ impl<'a> Watcher<'a> {
         }
         merge(&mut fragments);
         fragments.shrink_to_fit();
-        let nearest =
-            self.pixels.iter().map(|pixel| pixel.nearest.1.map(|own| (own.position.extend(own.depth), own.motion)));
+        let nearest = self
+            .pixels
+            .iter()
+            .map(|pixel| pixel.nearest.1.map(|own| (own.position.extend(own.depth), own.motion, (own.seen, own.rest))));
         Watched { films, nearest: nearest.collect(), soft: self.soft, fragments }
     }
 }
@@ -253,6 +268,9 @@ impl Layers {
                 .map(|own| own.map_or(Vec3::ZERO, |own| (own.0.truncate().as_dvec3() + camera).as_vec3()))
                 .collect(),
             motion: nearest().map(|own| own.map_or(Vec2::ZERO, |own| own.1)).collect(),
+            anchors: nearest().map(|own| own.map(|own| own.2)).collect(),
+            effects: Vec::new(),
+            effect_groups: Vec::new(),
             groups: (0..count).map(group).collect(),
             normal,
             albedo,

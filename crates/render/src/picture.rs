@@ -52,6 +52,8 @@ pub struct Stats {
     pub peak_geometry_bytes: usize,
     /// Rays from the camera.
     pub camera_rays: u64,
+    /// Sprites that were in view.
+    pub sprites: usize,
     /// Hairs that were made, and those that they stand for.
     pub hairs: [u64; 2],
 }

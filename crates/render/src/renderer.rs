@@ -26,6 +26,7 @@ use crate::plate::{Holdouts, Plate, Subject};
 use crate::sampler::Sampler;
 use crate::scenery::Scenery;
 use crate::skin::Skins;
+use crate::sprites::{self, DeepShadows, Sprites};
 use crate::stereo::Warp;
 use crate::trace::{Hits, Object, Rays, Tracer, World};
 use crate::{
@@ -67,6 +68,8 @@ pub struct Shooting<'a> {
     pub holdouts: Option<(&'a Holdouts, Option<&'a Plate>)>,
     /// The passes, if there are any.
     pub watch: Option<&'a Watch>,
+    /// What is laid over it, if anything is.
+    pub sprites: Option<Sprites<'a>>,
 }
 
 impl<'a> Shooting<'a> {
@@ -77,7 +80,17 @@ impl<'a> Shooting<'a> {
         frame: (f64, FrameRate),
         settings: &'a RenderSettings,
     ) -> Self {
-        Self { camera, lighting, frame, settings, focus: None, stereo: None, holdouts: None, watch: None }
+        Self {
+            camera,
+            lighting,
+            frame,
+            settings,
+            focus: None,
+            stereo: None,
+            holdouts: None,
+            watch: None,
+            sprites: None,
+        }
     }
 }
 
@@ -147,12 +160,18 @@ impl<'a> Renderer<'a> {
         }
         let [start, end] = [-0.5, 0.5].map(|side| rate.time(frame + side * f64::from(open)));
         let agents = Agents::new(&self.models, (Interval { start, end }, frame), &lens, settings)?;
+        // Sprites are matted by the fragments.
+        let deep = |own: Watch| Watch { passes: [own.passes, vec![Pass::Deep]].concat(), ..own };
+        let deep = shooting.sprites.map(|_| deep(watch.cloned().unwrap_or_default()));
+        let smoke =
+            shooting.sprites.and_then(|own| DeepShadows::new(own.held, lens.position, to_sun.normalize_or(Vec3::Y)));
         let is_held = |agent: usize| holdouts.is_some_and(|(held, _)| held.figures.binary_search(&agent).is_ok());
         let is_held: Vec<bool> = agents.members.iter().map(|member| is_held(member.agent as usize)).collect();
         let (cache, lamps) = (Cache::new(&agents, settings.geometry_budget), self.lamps(shooting, lens.position));
         let size = [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]);
         let irradiance = lighting.bounce.cached.map(|frames| self.irradiance(shooting, frames));
         let stage = self.stage(shooting, (&cache, &lamps), lens, RenderSettings { size, ..*settings });
+        let stage = Stage { smoke: smoke.as_ref(), watch: deep.as_ref().or(watch), ..stage };
         let skins = Skins::new(&stage);
         let stage = Stage { skins: Some(&skins), irradiance: irradiance.as_deref(), ..stage };
         let held = holdouts.map(|(held, plate)| (stage.world.of_holdouts(held, &is_held), held, plate));
@@ -170,8 +189,16 @@ impl<'a> Renderer<'a> {
                 pictures.push(second);
             }
         }
+        for (eye, (picture, sprites)) in
+            pictures.iter_mut().filter_map(|own| Some((own, shooting.sprites?))).enumerate()
+        {
+            let lens = stereo.map_or(lens, |stereo| lens.for_eye(stereo.offsets()[eye], &stereo));
+            sprites::lay(&Stage { lens, ..stage }, &sprites, picture);
+        }
         let stats = cache.finish()?;
-        pictures.iter_mut().for_each(|own| own.stats = Stats { camera_rays: own.stats.camera_rays, ..stats });
+        pictures.iter_mut().for_each(|own| {
+            own.stats = Stats { camera_rays: own.stats.camera_rays, sprites: own.stats.sprites, ..stats }
+        });
         Ok(pictures)
     }
 
@@ -207,6 +234,7 @@ impl<'a> Renderer<'a> {
             stand_in: self.scenery.stand_in.as_ref().map(|(set, clearance)| (set.about(lens.position), *clearance)),
             cache,
             skins: None,
+            smoke: None,
             irradiance: None,
             subject: Subject::Whole,
             watch: shooting.watch,

@@ -29,7 +29,7 @@ pub(crate) struct Shape {
     pub uvs: Vec<Vec2>,
     /// One for each vertex, or none.
     pub colors: Vec<Vec3>,
-    /// Its points at rest, if any of its triangles is detailed.
+    /// Its points at rest, unless it is rigid and none of its triangles is detailed.
     pub rest: Vec<Vec3>,
     /// If it is finer than the meshes that are deformed, how it is made from each of those.
     pub refinements: Vec<Refinement>,
@@ -65,7 +65,7 @@ impl Shape {
         }
         let has_cutouts = finishes.iter().any(|finish| finish.alpha_cutoff.is_some());
         let patches = Patches::new(&points, &triangles);
-        let is_detailed = faces.iter().any(|face| finishes[face.finish as usize].detailing.is_some());
+        let is_detailed = !rigid || faces.iter().any(|face| finishes[face.finish as usize].detailing.is_some());
         let (vertex_count, rest, (refinements, eyes)) =
             (points.len(), if is_detailed { points } else { Vec::new() }, Default::default());
         Self { patches, faces, finishes, vertex_count, uvs, colors, rest, refinements, eyes, has_cutouts }

@@ -109,8 +109,13 @@ fn shuffled(uv: Vec2) -> [(Vec2, f32); 3] {
     })
 }
 
-fn key_of(key: Random, cell: IVec3) -> Random {
+pub(crate) fn key_of(key: Random, cell: IVec3) -> Random {
     key.with(cell.to_array().iter().fold(0, |bits, &part| bits << 21 | (part as u64 & 0x1F_FFFF)))
+}
+
+/// A point along axes that no floor or wall follows.
+pub(crate) fn askew(point: Vec3) -> Vec3 {
+    glam::Quat::from_xyzw(0.36, 0.48, 0.0, 0.8) * point
 }
 
 /// Smooth noise from 0 to 1, which changes over about one unit.
@@ -125,8 +130,8 @@ pub(crate) fn noise(key: Random, at: Vec3) -> f32 {
 
 /// How much of a point lies under spots of about `size`. They gather in drifts, as freckles do.
 fn spots(key: Random, at: Vec3, size: f32, width: f32) -> f32 {
-    // No spot crosses the side of its cell, so cells are turned away from any floor or wall.
-    let at = glam::Quat::from_xyzw(0.36, 0.48, 0.0, 0.8) * at;
+    // No spot crosses the side of its cell.
+    let at = askew(at);
     let (place, drift) = (at / (1.6 * size), ease_between(0.3, 0.7, noise(key, at / (18.0 * size))));
     let own = key_of(key, place.floor().as_ivec3());
     let radius = own.between(0.15, 0.42);

@@ -7,7 +7,7 @@ use crate::Name;
 use crate::file::RenderTable;
 use crate::shot::Resolver;
 
-const PASSES: [(&str, Pass); 9] = [
+const PASSES: [(&str, Pass); 10] = [
     ("Z", Pass::Z),
     ("N", Pass::N),
     ("P", Pass::P),
@@ -17,6 +17,7 @@ const PASSES: [(&str, Pass); 9] = [
     ("lights", Pass::Lights),
     ("cryptomatte", Pass::Cryptomatte),
     ("deep", Pass::Deep),
+    ("effects", Pass::Effects),
 ];
 
 /// What is written beside the picture, and what is left out of it.
@@ -56,7 +57,16 @@ impl Resolver<'_> {
         holdouts.extend((catches_shadows && holdouts.is_empty()).then(|| Name("set".into(), place)));
         let is_aces =
             self.word(&table.color_space, "color_space", &[("linear_srgb", false), ("acescg", true)]).unwrap_or(false);
-        let plan = DeliveryPlan { watch: Watch { passes, groups, ao_reach }, is_aces, holdouts, catches_shadows };
+        self.goes_with(
+            &table.pack_lights,
+            "`pack_lights` goes with the pass \"effects\"",
+            asked.contains(&Pass::Effects),
+        );
+        let packed = table.pack_lights.as_ref().map(|own| {
+            own.each_ref().map(|name| self.one_of(&own.with(name.clone()), "light group", &groups).unwrap_or(0))
+        });
+        let plan =
+            DeliveryPlan { watch: Watch { passes, groups, ao_reach, packed }, is_aces, holdouts, catches_shadows };
         (plan, self.word(&table.denoiser, "denoiser", &denoisers).unwrap_or(Denoiser::Auto))
     }
 }

@@ -50,10 +50,7 @@ impl Resolver<'_> {
             let lengths = curves.iter().map(|curve| curve.windows(2).map(|pair| pair[0].distance(pair[1])).sum());
             usual.length = lengths.fold(1e-3, f32::max);
         }
-        let ramp = table
-            .ramp
-            .as_ref()
-            .map(|typed| typed.each().iter().filter_map(|own| self.color(own, &own.span)).collect::<Vec<_>>());
+        let ramp = self.ramp(&table.ramp);
         let direction = table.direction.as_ref().and_then(|typed| {
             let way = self.space.to_walla(typed.numbers().into()).try_normalize();
             self.require(way.is_some(), &typed.span, "`direction` has no length").and(way)
@@ -78,7 +75,7 @@ impl Resolver<'_> {
             ],
             frizz: self.number(&table.frizz, "frizz", 0.0..=1.0).unwrap_or(usual.frizz),
             color: self.tint(&table.color),
-            ramp: ramp.filter(|ramp| !ramp.is_empty()).unwrap_or(usual.ramp.clone()),
+            ramp: ramp.unwrap_or(usual.ramp.clone()),
             variation: self.number(&table.variation, "variation", 0.0..=1.0).unwrap_or(usual.variation),
             roughness: self.number(&table.roughness, "roughness", 0.0..=1.0).unwrap_or(usual.roughness),
             self_shadow: self.number(&table.self_shadow, "self_shadow", 0.0..=1.0).unwrap_or(usual.self_shadow),

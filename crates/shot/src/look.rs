@@ -129,7 +129,7 @@ impl Resolver<'_> {
             stand_in,
             styling,
             scatter: Vec::new(),
-            images: std::mem::take(&mut self.images),
+            images: Vec::new(),
             daylight,
             elevation: self.changing(&sun.elevation, "elevation", -90.0..=90.0, usual.to_sun.y.asin().to_degrees()),
             azimuth: self.changing(

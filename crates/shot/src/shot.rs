@@ -63,6 +63,8 @@ pub struct Shot {
     pub weather: Weather,
     /// How near the camera someone has to come to be swung for themselves, if it says.
     pub near: Option<f32>,
+    /// Its particles, its snow and its rain.
+    pub effects: crate::EffectsPlan,
     /// Its grass.
     pub grass: Vec<GrassPlan>,
     /// Its camera, its light and its render settings.
@@ -196,11 +198,15 @@ impl Resolver<'_> {
         let digest = (&footings, rate, frames, preroll, seed, self.space, regions, &file.signal, groups, looks, inputs);
         look.scatter =
             file.scatter.iter().zip(0..).filter_map(|(table, at)| self.scatter(table, at, &direction)).collect();
+        let weather = self.weather(file, rate, frames);
+        let effects = self.effects(file, &weather, seed);
+        look.images = std::mem::take(&mut self.images);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
             name: files::stem(path),
             origins: Origins::default(),
-            weather: self.weather(file, rate, frames),
+            weather,
+            effects,
             near: file.dynamics.as_ref().and_then(|table| self.length(&table.near, "near", 0.0..=1e6)),
             grass: self.grass_plans(file, &direction),
             castings,

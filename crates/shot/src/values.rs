@@ -143,6 +143,14 @@ pub enum Formula {
     Expression(String),
 }
 
+/// A number, or an expression in quotes on a particle's `age`, `life`, `speed`, `height`, `random`, `other` and `settled`.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, or an expression in quotes")]
+pub enum NumberOrFormula {
+    Number(f32),
+    Formula(String),
+}
+
 /// A name, or a list of names.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a name, or a list of names")]

@@ -24,7 +24,7 @@ pub use ballroom::ballroom;
 pub use clips::{clips, pageant};
 pub use hills::hills;
 pub use people::{CASTING, elf, people, wardrobe};
-pub use railway::{carriage, railway};
+pub use railway::{carriage, locomotive, railway};
 pub use square::square;
 pub use stadium::stadium;
 pub use street::street;

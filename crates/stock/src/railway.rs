@@ -1,4 +1,4 @@
-//! The stock railway, and an open carriage for it.
+//! The stock railway, and an engine and an open carriage for it.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -77,4 +77,85 @@ pub fn carriage() -> Set {
         mason.block(Finish::Paint(0), [-4.2, 4.2], [0.0, 0.92], [0.04, 0.1]);
     });
     with_finishes(vec![body.finish("carriage"), benches.finish("benches")])
+}
+
+/// A steam engine with its tender, 12 m long, with its wheels on y = 0 and its nose to +Z. The top of its chimney is at
+/// [0, 4, 4.3], and its cylinders are at [±1.1, 0.8, 4].
+pub fn locomotive() -> Set {
+    let (mut body, green, red) = (Mason::default(), Finish::Paint(0), Finish::Bloom);
+    let lying = |mason: &mut Mason, finish, origin: Vec3, outline: &[(f32, f32)]| {
+        mason.placed(origin, Quat::from_rotation_x(FRAC_PI_2), |mason| mason.turned(finish, 28, outline));
+    };
+    let middle = Vec3::Y * 2.2;
+    lying(&mut body, green, middle, &[(0.0, -0.6), (0.8, -0.6), (0.8, -0.55), (0.8, 3.65), (0.8, 3.7)]);
+    lying(
+        &mut body,
+        Finish::Iron,
+        middle,
+        &[(0.84, 3.7), (0.84, 3.75), (0.84, 4.9), (0.8, 4.96), (0.6, 5.05), (0.3, 5.14), (0.0, 5.17)],
+    );
+    for z in [0.3, 1.4, 2.5, 3.6] {
+        lying(&mut body, Finish::Gilt, middle, &[(0.8, z - 0.05), (0.82, z - 0.04), (0.82, z + 0.04), (0.8, z + 0.05)]);
+    }
+    let chimney = [(0.34, 0.0), (0.22, 0.15), (0.22, 0.7), (0.38, 1.0), (0.36, 1.08), (0.2, 1.08), (0.0, 0.8)];
+    body.at(Vec3::new(0.0, 2.92, 4.3), 0.0, |mason| mason.turned(Finish::Iron, 20, &chimney));
+    for (z, size) in [(2.4, 1.0), (0.8, 0.7)] {
+        let dome = [(0.42, 0.0), (0.33, 0.15), (0.33, 0.45), (0.24, 0.62), (0.0, 0.7)]
+            .map(|(wide, high)| (wide * size, high * size));
+        body.at(Vec3::new(0.0, 2.88, z), 0.0, |mason| mason.turned(Finish::Gilt, 20, &dome));
+    }
+    lying(&mut body, Finish::Gilt, Vec3::new(0.0, 3.2, 4.75), &[(0.0, 0.0), (0.17, 0.0), (0.2, 0.3), (0.0, 0.33)]);
+    body.block(Finish::Iron, [-1.3, 1.3], [1.28, 1.38], [-2.7, 5.2]);
+    body.block(Finish::Iron, [-0.6, 0.6], [0.5, 1.7], [-6.5, 5.1]);
+    body.block(red, [-1.3, 1.3], [0.85, 1.3], [5.2, 5.35]);
+    body.block(green, [-1.25, 1.25], [1.38, 2.75], [-0.7, -0.6]);
+    body.block(Finish::Iron, [-1.35, 1.35], [3.55, 3.65], [-2.9, -0.45]);
+    body.block(green, [-1.25, 1.25], [1.0, 2.5], [-6.6, -3.0]);
+    for key in (0..60).map(Random::new) {
+        body.ball(
+            Finish::Iron,
+            Vec3::new(key.between(-0.9, 0.9), 2.5, key.with(1).between(-6.2, -3.4)),
+            key.with(2).between(0.15, 0.35),
+        );
+    }
+    for side in [-1.0f32, 1.0] {
+        let across = [side * 1.22 - 0.04, side * 1.22 + 0.04];
+        body.block(green, across, [1.38, 2.6], [-2.2, -0.6]);
+        [-2.2, -0.72].into_iter().for_each(|z| body.block(green, across, [2.6, 3.55], [z, z + 0.12]));
+        lying(
+            &mut body,
+            Finish::Iron,
+            Vec3::new(side * 1.0, 0.85, 0.0),
+            &[(0.0, 3.4), (0.32, 3.4), (0.32, 3.45), (0.32, 4.4), (0.0, 4.48)],
+        );
+        lying(
+            &mut body,
+            Finish::Steel,
+            Vec3::new(side * 0.85, 1.05, 5.35),
+            &[(0.07, 0.0), (0.07, 0.25), (0.18, 0.26), (0.0, 0.3)],
+        );
+        body.bar(Finish::Steel, (Vec3::new(side * 0.92, 0.6, -0.9), 0.05), (Vec3::new(side * 0.92, 0.7, 3.5), 0.05));
+        body.bar(Finish::Gilt, (Vec3::new(side * 0.86, 2.55, -0.6), 0.02), (Vec3::new(side * 0.86, 2.55, 4.7), 0.02));
+        for (z, radius) in
+            [(-0.9, 0.66), (0.6, 0.66), (2.1, 0.66), (4.7, 0.4), (-3.8, 0.45), (-4.8, 0.45), (-5.8, 0.45)]
+        {
+            body.placed(
+                Vec3::new(side * (GAUGE + 0.06), radius, z),
+                Quat::from_rotation_z(-side * FRAC_PI_2),
+                |mason| {
+                    mason.turned(
+                        Finish::Iron,
+                        24,
+                        &[(0.0, -0.12), (radius + 0.03, -0.12), (radius, -0.09), (radius, 0.02), (radius - 0.08, 0.02)],
+                    );
+                    mason.turned(
+                        red,
+                        24,
+                        &[(radius - 0.08, 0.02), (radius - 0.1, -0.02), (0.16, -0.02), (0.12, 0.08), (0.0, 0.08)],
+                    );
+                },
+            );
+        }
+    }
+    with_finishes(vec![body.finish("locomotive")])
 }

@@ -8,7 +8,7 @@ use walla_shot::{Asset, Source};
 use crate::store::Key;
 
 /// What can follow `stock:`.
-const STOCK: [&str; 23] = [
+const STOCK: [&str; 24] = [
     "people",
     "elf",
     "wardrobe",
@@ -30,6 +30,7 @@ const STOCK: [&str; 23] = [
     "torch",
     "pageant",
     "ballroom",
+    "locomotive",
     "railway",
     "carriage",
 ];

@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Place, files};
 use crate::{Error, Result};
 
 /// The first is the demo's, and the default.
-const EXAMPLES: [(&str, &str); 19] = [
+const EXAMPLES: [(&str, &str); 23] = [
     ("square", include_str!("../shots/square.toml")),
     ("meeting", include_str!("../shots/meeting.toml")),
     ("portrait", include_str!("../shots/portrait.toml")),
@@ -26,6 +26,10 @@ const EXAMPLES: [(&str, &str); 19] = [
     ("wolves", include_str!("../shots/wolves.toml")),
     ("night", include_str!("../shots/night.toml")),
     ("stereo", include_str!("../shots/stereo.toml")),
+    ("snow", include_str!("../shots/snow.toml")),
+    ("parade", include_str!("../shots/parade.toml")),
+    ("storm", include_str!("../shots/storm.toml")),
+    ("painted", include_str!("../shots/painted.toml")),
     ("million", include_str!("../shots/million.toml")),
 ];
 

@@ -27,6 +27,7 @@ mod depth;
 mod describe;
 mod dressing;
 mod edits;
+mod effects;
 mod examples;
 mod export;
 mod face_sheet;

@@ -78,7 +78,8 @@ impl Shot<'_> {
         let sounded =
             look.optics.stereo.as_ref().filter(|own| own.interocular.is_none()).map(|_| self.plan.direction.frames);
         // A file that cannot be read is reported by whatever renders.
-        let shot_key = self.with_styles(shot_key.with_shown(&sounded)).unwrap_or(shot_key);
+        let shot_key =
+            self.with_styles(shot_key.with_shown(&sounded)).and_then(|key| self.with_effects(key)).unwrap_or(shot_key);
         // Plates are too large to hash on every run, so their sizes and dates stand for them.
         let plate = |frame: i32| {
             let plate = look.plate.as_ref()?;

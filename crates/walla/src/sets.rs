@@ -182,6 +182,7 @@ fn stock(name: &str, wanted: &str, plan: &MeshPlan) -> Result<Set> {
         "flag" => Ok(walla_stock::flag()),
         "torch" => Ok(walla_stock::torch()),
         "carriage" => Ok(walla_stock::carriage()),
+        "locomotive" => Ok(walla_stock::locomotive()),
         "railway" => Ok(walla_stock::railway()),
         "ballroom" => Ok(walla_stock::ballroom()),
         _ => Err(no_stock(name, wanted, &plan.source)),

@@ -11,6 +11,7 @@ use walla_shot::{Denoiser, Name};
 
 use crate::billing::Billing;
 use crate::deformer::Rigged;
+use crate::effects::{Effects, Grounds};
 use crate::figures::CrowdFigures;
 use crate::pictures::{Frame, Supply};
 use crate::styling::Styles;
@@ -28,6 +29,7 @@ struct Scene<'a> {
     meadows: &'a [Grass],
     billing: Billing,
     styles: Styles,
+    effects: Effects,
 }
 
 /// All that is ready for some frames.
@@ -35,6 +37,10 @@ pub(crate) struct Floor<'a> {
     pub renderer: &'a Renderer<'a>,
     pub camera: &'a Camera,
     pub billing: &'a Billing,
+    pub figures: &'a dyn Figures,
+    pub set: Option<&'a Set>,
+    pub props: &'a [Prop],
+    pub effects: &'a Effects,
 }
 
 /// What is done with each frame, which is given by its index.
@@ -45,12 +51,18 @@ impl Shot<'_> {
     pub(crate) fn on_frames(&self, (supply, last): (Supply, bool), frames: &[i32], work: Work) -> Result<()> {
         let (set, range) = (self.set_again()?, FrameRange { first: frames[0], last: frames[frames.len() - 1] });
         let (set, scattered) = (set.as_ref(), &self.plan.look.scatter);
+        // Only the last call makes pictures.
+        let shown = if last { frames } else { &[] };
         let cache = match supply {
             Supply::Cache(cache) => cache,
             Supply::Served(remote) => {
                 let (props, meadows) = (&self.shown_props(remote.held())?, &self.meadows(set, None, range)?);
                 let billing = Billing::new(remote.groups(), (props, meadows), scattered);
-                let scene = Scene { set, props, meadows, styles: self.styles(set, &billing)?, billing };
+                let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?;
+                let styles = self.styles(set, &billing)?;
+                let effects =
+                    self.effects(Grounds { set, props, billing: &billing, crowd: (None, key) }, &styles.images, shown)?;
+                let scene = Scene { set, props, meadows, styles, billing, effects };
                 return self.on_floor((remote, &scene), &self.rendered_camera(None)?, 0..frames.len(), work);
             }
         };
@@ -60,12 +72,15 @@ impl Shot<'_> {
         let ends = |batch: &[i32]| [batch[0], batch[batch.len() - 1]];
         let mut host = Host::open(&cache.path, Some(ends(batches[0])))?;
         let meadows = &self.meadows(set, Some(&cache.path), range)?;
-        drop(last.then(|| cache.lock.take()));
+
         let roster = host.crowd().roster();
         let props = &self.shown_props(&roster.held)?;
         let billing =
             Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, meadows), scattered);
-        let (scene, mut done) = (Scene { set, props, meadows, styles: self.styles(set, &billing)?, billing }, 0);
+        let (styles, crowd) = (self.styles(set, &billing)?, (Some(&*cache.path), cache.key));
+        let effects = self.effects(Grounds { set, props, billing: &billing, crowd }, &styles.images, shown)?;
+        drop(last.then(|| cache.lock.take()));
+        let (scene, mut done) = (Scene { set, props, meadows, styles, billing, effects }, 0);
         for batch in batches {
             if done > 0 {
                 host.load(ends(batch))?;
@@ -97,7 +112,9 @@ impl Shot<'_> {
             grades.extend(runs.into_iter().map(|run| (run, lod.grade)));
         }
         renderer.grade(grades);
-        frames.try_for_each(|frame| work(&Floor { renderer: &renderer, camera, billing: &scene.billing }, frame))
+        let Scene { set, props, billing, effects, .. } = scene;
+        let floor = Floor { renderer: &renderer, camera, billing, figures: &figures, set: *set, props, effects };
+        frames.try_for_each(|frame| work(&floor, frame))
     }
 
     /// Renders and writes those of some frames that are out of date.
@@ -116,22 +133,26 @@ impl Shot<'_> {
             walla_render::find_oidn().map_err(|error| error.or_at(place))?;
         }
         let interocular = self.interocular(supply, &numbers)?;
-        self.watching.begin("Rendering", stale.len() as u64);
         self.on_frames((supply, true), &numbers, &mut |floor, at| {
-            let (frame, Floor { renderer, camera, billing }) = (f64::from(numbers[at]), floor);
+            if at == 0 {
+                self.watching.begin("Rendering", stale.len() as u64);
+            }
+            let (frame, Floor { renderer, camera, billing, .. }) = (f64::from(numbers[at]), floor);
             let plate = look.plate.as_ref().map(|plate| Plate::read(&plate.file(numbers[at]))).transpose()?;
             plate.iter().filter(|_| at == 0).for_each(|plate| self.note_shape(plate));
             let links =
                 look.lighting.lights.iter().map(|light| link(&light.links, billing)).collect::<Result<Vec<_>>>()?;
             let (lighting, holdouts) =
                 (look.lighting.at(frame, look.daylight(frame), &links), self.all_holdouts(billing)?);
-            let views = renderer.shoot(&Shooting {
+            let shooting = Shooting {
                 focus: look.optics.focus(camera, frame),
                 stereo: look.optics.eyes(camera, frame, interocular[at]),
                 holdouts: holdouts.as_ref().map(|held| (held, plate.as_ref())),
                 watch: Some(&look.delivery.watch).filter(|watch| !watch.passes.is_empty()),
                 ..Shooting::new(camera, &lighting, (frame, self.plan.direction.rate), &settings)
-            })?;
+            };
+            let views =
+                self.with_sprites(floor, numbers[at], |sprites| renderer.shoot(&Shooting { sprites, ..shooting }))?;
             if at == 0 && views[0].stats.deformations > THRASHING * views[0].stats.agents_deformed {
                 self.watching.0.note("agents are deformed many times over: a larger `geometry_budget` would be faster");
             }

@@ -21,7 +21,7 @@ const THROWS: u64 = 40;
 
 /// What a [`Styling`] borrows.
 pub(crate) struct Styles {
-    images: Vec<Texture>,
+    pub images: Vec<Texture>,
     surfaces: Vec<Surfacing>,
     grooms: Vec<Groom>,
     forests: Vec<Forest>,
@@ -102,15 +102,20 @@ impl Shot<'_> {
                 });
             }
         }
+        let wet =
+            self.plan.effects.soaking.as_ref().map(|own| &own.1).filter(|wet| wet.keys().iter().any(|key| key.1 > 0.0));
+        let rained_on =
+            wet.map(|wet| Surfacing { pattern: "*".into(), wet: Some(wet.clone()), ..Surfacing::default() });
         let groom = |own: &walla_shot::GroomPlan| {
             let mut groom = own.groom.clone();
+            groom.wet = wet.filter(|_| groom.wet.keys() == [(0.0, 0.0)]).unwrap_or(&groom.wet).clone();
             groom.pressed_by.0 = own.pressed_by.iter().map(|name| name.0.clone()).collect();
             groom.pressed_by.1.figures = own.pressed_by.iter().flat_map(|name| billing.props(&name.0)).collect();
             groom
         };
         Ok(Styles {
             images: look.images.iter().map(image).collect::<Result<_>>()?,
-            surfaces: look.styling.surfaces.iter().map(|own| own.0.clone()).collect(),
+            surfaces: rained_on.into_iter().chain(look.styling.surfaces.iter().map(|own| own.0.clone())).collect(),
             grooms: look.styling.grooms.iter().map(groom).collect(),
             forests,
             stand_in: look

@@ -70,14 +70,8 @@ impl<'a> Agents<'a> {
         let neighbour = |other: usize| {
             let Some(figure) = figures.figure(other, self.shutter) else { return Vec::new() };
             let (points, _, placed) = self.posed(other, self.shutter.start);
-            let (mut all, mut first) = (Vec::new(), 0);
-            for mesh in figures.parts(figure.model, 0) {
-                all.extend(
-                    mesh.triangles.iter().map(|ids| ids.map(|id| placed.transform_point3(points[first + id as usize]))),
-                );
-                first += mesh.positions.len();
-            }
-            all
+            let corners = |ids: [u32; 3]| ids.map(|id| placed.transform_point3(points[id as usize]));
+            crate::shown_triangles(*figures, other, figure.model).0.into_iter().map(corners).collect()
         };
         if !ends.iter().all(|(points, _, placed)| placed.is_finite() && points.iter().all(|point| point.is_finite())) {
             return Err(fault(agent, "its points are not finite").into());

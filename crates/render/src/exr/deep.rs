@@ -35,7 +35,7 @@ impl Delivery<'_> {
     fn samples(&self, fragments: &[Fragment]) -> Vec<[f32; 5]> {
         let (mut sorted, mut left) = (fragments.to_vec(), 1.0f32);
         sorted.sort_by(|a, b| a.depth.total_cmp(&b.depth));
-        sorted.retain(|own| own.surface.is_some() || own.light.max_element() > 0.0);
+        sorted.retain(|own| own.surface.is_some() || own.light.max_element() > 1e-9);
         let sample = |own: &Fragment| {
             let (shown, cover) = (left.max(1e-6), if own.surface.is_some() { own.cover } else { 0.0 });
             let (color, alpha) = (self.color(own.light / shown), (cover / shown).min(1.0));

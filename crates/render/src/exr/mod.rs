@@ -89,6 +89,21 @@ impl Delivery<'_> {
                 Pass::Ao => add("ao", &COLOR, &|at| Vec3::splat(layers.ao[at])),
                 Pass::Lights => (self.watch.groups.iter().zip(&layers.groups))
                     .for_each(|(name, light)| add(&format!("light_{name}"), &COLOR, &|at| self.color(light[at]))),
+                Pass::Effects => {
+                    let group =
+                        |group: usize, at: usize| layers.effect_groups.get(group).map_or(Vec3::ZERO, |all| all[at]);
+                    let effects = |at: usize| layers.effects.get(at).copied().unwrap_or_default();
+                    add("effects", &COLOR, &|at| self.color(effects(at).truncate()));
+                    add("effects", &["A"], &|at| Vec3::X * effects(at).w);
+                    match self.watch.packed {
+                        Some(three) => add("effects_lights", &COLOR, &|at| {
+                            three.map(|own| group(own, at).element_sum() / 3.0).into()
+                        }),
+                        None => (self.watch.groups.iter().enumerate()).for_each(|(own, name)| {
+                            add(&format!("effects_{name}"), &COLOR, &|at| self.color(group(own, at)))
+                        }),
+                    }
+                }
                 Pass::Cryptomatte | Pass::Deep => {}
             }
         }

@@ -11,6 +11,7 @@ use crate::lanes::{LANES, LaneSet, Lanes, Lanes3};
 use crate::light::share;
 use crate::lighting::SKY;
 use crate::special::Special;
+use crate::sprites::through;
 use crate::trace::{HORIZON, Object, Rays};
 
 /// The draws for these are counted from here, well beyond those for the sun and for bounces.
@@ -105,7 +106,10 @@ impl PathTracer<'_> {
         for (lane, Drawn { way, group, seen_from, .. }) in each().filter(|own| lit.contains(own.0)) {
             let weight =
                 way.density.filter(|_| densities[lane] > *seen_from).map_or(1.0, |own| share(own, densities[lane]));
-            let light = values.get(lane) * way.light * paths.throughput.get(lane) * weight;
+            let smoke = self.stage.smoke.filter(|_| shadowed.contains(lane));
+            let left =
+                smoke.map_or(1.0, |own| through(own.along([rays.origin.get(lane), way.direction], way.distance)));
+            let light = values.get(lane) * way.light * paths.throughput.get(lane) * weight * left;
             self.credit(paths.sample[lane], *group, if depth > 0 { dim(light) } else { light });
         }
     }

@@ -58,7 +58,7 @@ impl PathTracer<'_> {
         if !paintings.is_empty() {
             sky = self.painted_sky(&rays, Lanes3::of(sky)).load(simd);
         }
-        self.look(&rays);
+        self.look(batch, &rays);
         let (found, sample) = (self.hits.found, std::array::from_fn(|lane| (batch * LANES + lane) as u32));
         if is_matte {
             let white = Vectors::choose(found.mask(simd), Vectors::splat(simd, Vec3::ONE), zero);
@@ -128,7 +128,7 @@ impl PathTracer<'_> {
     }
 
     /// Finds what camera rays see of the subject.
-    fn look(&mut self, rays: &Rays) {
+    fn look(&mut self, batch: usize, rays: &Rays) {
         let whole = self.tracer.world;
         if let Subject::Shadowed(holdouts) = self.stage.subject {
             self.tracer.world = holdouts;
@@ -137,7 +137,9 @@ impl PathTracer<'_> {
         self.tracer.world = whole;
         if let Subject::Crowd(holdouts) | Subject::Matte(holdouts) = &self.stage.subject {
             let hidden = self.hits.found.iter().filter(|&lane| holdouts.has(Object(self.hits.object[lane])));
-            self.hits.found = self.hits.found.without(LaneSet(hidden.map(|lane| 1 << lane).sum()));
+            let hidden = LaneSet(hidden.map(|lane| 1 << lane).sum());
+            self.hits.found = self.hits.found.without(hidden);
+            self.sight_holdouts(batch, rays, hidden);
         }
     }
 }

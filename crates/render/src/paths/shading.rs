@@ -143,8 +143,11 @@ impl PathTracer<'_> {
         let [height, turn, ..] = sampler.draw(self.tile, 1 + 2 * depth, numbers);
         let direction = light.toward_sun(simd, height.load(simd), turn.load(simd));
         let (value, density) = self.reflect(simd, shading, direction, true);
-        let reflected =
+        let mut reflected =
             value * Vectors::splat(simd, light.sun_weight) * balance(splat(simd, light.sun_density), density);
+        if let Some(smoke) = self.stage.smoke {
+            reflected = reflected * smoke.sunlit(&Lanes3::of(shading.surfaces.position), self.hits.found).load(simd);
+        }
         let shadow_rays = self.shadow_rays(rays, shading, direction, reflected);
         self.tracer.any(&shadow_rays, depth == 0, &mut self.shadows);
         let sunlit = shadow_rays.live.without(self.shadows.found);

@@ -11,8 +11,12 @@ use crate::{Pass, Seen};
 const AO_DRAWS: u32 = 1 << 15;
 
 /// The first hit of one camera ray.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Sighting {
+    /// If it is, only its depth is known.
+    pub is_held: bool,
+    /// Where it is on its mesh at rest, if that is kept, and otherwise in the world.
+    pub rest: Vec3,
     pub seen: Seen,
     /// An index into the names of all materials.
     pub material: u32,
@@ -29,6 +33,16 @@ pub(crate) struct Sighting {
 }
 
 impl PathTracer<'_> {
+    /// Notes how deep some of the last hits are, which are held out.
+    pub(super) fn sight_holdouts(&mut self, batch: usize, rays: &Rays, lanes: crate::lanes::LaneSet) {
+        for lane in lanes.iter().filter(|_| self.stage.watch.is_some()) {
+            let depth = self
+                .stage
+                .lens
+                .depth(rays.origin.get(lane) + rays.direction.get(lane) * self.hits.crossings.distance[lane]);
+            self.sightings[batch * LANES + lane] = Some(Sighting { is_held: true, depth, ..Sighting::default() });
+        }
+    }
     #[inline(never)]
     pub(super) fn sight(
         &mut self,
@@ -52,9 +66,13 @@ impl PathTracer<'_> {
         }
         for lane in found.iter() {
             let (object, position) = (Object(self.hits.object[lane]), positions.get(lane));
-            let (material, travel) =
-                if object == Object::GROUND { (u32::MAX, Vec3::ZERO) } else { self.gathered.watched[lane] };
+            let (material, travel, rest) =
+                if object == Object::GROUND { (u32::MAX, Vec3::ZERO, None) } else { self.gathered.watched[lane] };
             self.sightings[batch * LANES + lane] = Some(Sighting {
+                is_held: false,
+                rest: rest
+                    .filter(|_| self.stage.world.figure(object).is_some())
+                    .unwrap_or((position.as_dvec3() + lens.position).as_vec3()),
                 seen: self.stage.world.seen(object),
                 material,
                 position,

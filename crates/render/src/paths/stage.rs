@@ -13,6 +13,7 @@ use crate::sampler::Sampler;
 use crate::scenery::Ground;
 use crate::shape::Placed;
 use crate::skin::Skins;
+use crate::sprites::DeepShadows;
 use crate::trace::{Tracer, World};
 use crate::{Lighting, Pass, RenderSettings, Watch};
 
@@ -34,6 +35,8 @@ pub(crate) struct Stage<'a> {
     pub stand_in: Option<(Placed<'a>, f32)>,
     pub cache: &'a Cache<'a>,
     pub skins: Option<&'a Skins>,
+    /// The shadows of sprites.
+    pub smoke: Option<&'a DeepShadows>,
     pub irradiance: Option<&'a Irradiance>,
     pub subject: Subject<'a>,
     pub watch: Option<&'a Watch>,

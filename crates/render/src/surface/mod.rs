@@ -44,8 +44,8 @@ pub(crate) struct Gathered {
     /// Those whose normals are not their triangles'.
     bent: LaneSet,
     bent_normals: Lanes3,
-    /// If passes are wanted: each one's material's name, and how far it goes while the shutter is open.
-    pub watched: [(u32, Vec3); LANES],
+    /// If passes are wanted: each one's material's name, how far it goes while the shutter is open, and where it is at rest.
+    pub watched: [(u32, Vec3, Option<Vec3>); LANES],
 }
 
 /// Sixteen points of surfaces.
@@ -154,7 +154,7 @@ impl Gathered {
                 coat.point(models.barber.grooms, (crossing.slot - HAIR, crossing.weights[0]), world.agents.frame);
             let model = world.agents.members[object.pose().member as usize].model as usize;
             (self.watched[lane], self.glowing_area[lane]) =
-                ((models.finishes[model][point.material].name, point.travel), 0.0);
+                ((models.finishes[model][point.material].name, point.travel, None), 0.0);
             return self.hair(lane, &point, ([rays.origin.get(lane), direction], time));
         }
         let placed = match copy {
@@ -175,8 +175,11 @@ impl Gathered {
             let ((patch, shape, _), [v, w]) = (placed.patch(crossing.slot as usize / LANES), crossing.weights);
             let [open, close] = [0.0, 1.0]
                 .map(|time| crate::texturing::mixed(patch.corners(crossing.slot, time), Vec3::new(1.0 - v - w, v, w)));
-            let finish = shape.faces[patch.triangle(crossing.slot)].finish as usize;
-            self.watched[lane] = (shape.finishes[finish].name, close - open + placed.drift);
+            let face = shape.faces[patch.triangle(crossing.slot)];
+            let rest = (!shape.rest.is_empty()).then(|| {
+                crate::texturing::mixed(face.vertices.map(|id| shape.rest[id as usize]), Vec3::new(1.0 - v - w, v, w))
+            });
+            self.watched[lane] = (shape.finishes[face.finish as usize].name, close - open + placed.drift, rest);
         }
     }
 

@@ -12,6 +12,7 @@ mod passes;
 mod plates;
 mod rays;
 mod skin;
+mod sprites;
 mod surfaces;
 
 use std::f32::consts::{PI, TAU};

@@ -8,6 +8,7 @@ fn watch(passes: &[Pass]) -> Watch {
         passes: passes.into(),
         groups: ["sun", "sky", "glow", "flames", "key"].map(String::from).into(),
         ao_reach: 0.5,
+        packed: None,
     }
 }
 

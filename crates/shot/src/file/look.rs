@@ -168,10 +168,12 @@ tables! {
         pub geometry_budget: Maybe<f64>,
         /// Whether to write a linear `.exr` beside each `.png`. `passes` ask for it too. Default false.
         pub exr: Option<bool>,
-        /// The EXR's layers: any of `"Z"`, `"N"`, `"P"`, `"albedo"`, `"motion"`, `"ao"`, `"lights"` and `"cryptomatte"`,
+        /// The EXR's layers: any of `"Z"`, `"N"`, `"P"`, `"albedo"`, `"motion"`, `"ao"`, `"lights"`, `"cryptomatte"` and `"effects"`,
         /// and `"deep"` for a deep EXR beside it.
         #[serde(default)]
         pub passes: Vec<At<String>>,
+        /// With the pass `effects`: three light groups, whose light on sprites is then the red, green and blue of one layer.
+        pub pack_lights: Maybe<[String; 3]>,
         /// The EXR's: `"linear_srgb"` or `"acescg"`. Default `"linear_srgb"`.
         pub color_space: Maybe<String>,
         /// How near something has to be to count in `ao`. Default 1 m.

@@ -17,6 +17,7 @@ mod cast;
 mod cue;
 mod dynamics;
 mod edit;
+mod effects;
 mod group;
 mod lighting;
 mod look;
@@ -30,6 +31,7 @@ pub use cast::*;
 pub use cue::*;
 pub use dynamics::*;
 pub use edit::*;
+pub use effects::*;
 pub use group::*;
 pub use lighting::*;
 pub use look::*;
@@ -95,6 +97,19 @@ tables! {
         /// Grass on the ground. It simulates nothing again.
         #[serde(default)]
         pub grass: Vec<At<GrassTable>>,
+        /// Smoke, steam, sparks, fire, confetti and their kin, in renders.
+        #[serde(default)]
+        pub particles: Vec<At<ParticlesTable>>,
+        /// Effects that `particles` can start from, here or in an included file.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, ParticlesTable>")]
+        pub particle_rig: Named<ParticlesTable>,
+        /// Snow in renders. It simulates nothing.
+        pub snow: Option<FallTable>,
+        /// Rain in renders. It simulates nothing.
+        pub rain: Option<FallTable>,
+        /// Repaints renders in strokes that stick to their surfaces.
+        pub strokes: Option<StrokesTable>,
         /// Pins the crowd to an approved cache, whatever else in the shot changes.
         pub freeze: Maybe<FreezeTable>,
         /// The camera. With none, one is placed to see where the groups start.
