@@ -32,6 +32,7 @@ mod rigs;
 mod round_trips;
 mod scenery;
 mod sharing;
+mod sheets;
 mod space;
 mod stage;
 mod swatches;
@@ -50,6 +51,7 @@ pub use materials::texture_folder;
 pub use motion::{check_motion, export_motion};
 pub use options::{Detail, ExportOptions, Tolerance};
 pub use promoted::{check_promoted, export_promoted};
+pub use sheets::{Sheet, SheetSquare};
 pub use take::export_take;
 pub use usd::is_layer;
 

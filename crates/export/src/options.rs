@@ -92,6 +92,8 @@ pub struct ExportOptions<'a> {
     pub props: &'a [Prop],
     /// The grass.
     pub meadows: &'a [walla_scene::Grass],
+    /// Trodden ground and water.
+    pub sheets: &'a [crate::Sheet],
     /// The camera.
     pub camera: Option<&'a Camera>,
     /// The sun and the sky.
@@ -128,6 +130,7 @@ impl Default for ExportOptions<'_> {
             set: None,
             props: &[],
             meadows: &[],
+            sheets: &[],
             camera: None,
             daylight: None,
             size: [1920, 1080],

@@ -1,3 +1,7 @@
 //! Particles, weather, footprints, water, plants and paint.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
+
+pub mod prints;
+mod squares;
+pub mod water;

@@ -1,21 +1,21 @@
-//! Props and grass, which are traced as figures.
+//! Props and patches, which are traced as figures.
 
 use std::borrow::Cow;
 
 use glam::{DAffine3, Vec3};
 use walla_base::{FrameRate, Interval, Result, Time};
 use walla_geom::{Aabb, Mesh};
-use walla_scene::{Grass, Lamp, Prop};
+use walla_scene::{Lamp, Prop};
 
-use crate::{Figure, Figures, Likeness, Model, Worn, grass};
+use crate::{Figure, Figures, Likeness, Model, Patchwork, Worn};
 
-/// Some figures, and after them some props, and then the patches of some meadows.
+/// Some figures, and after them some props, and then the patches of some covers.
 pub struct WithProps<'a> {
     figures: &'a dyn Figures,
     props: &'a [Prop],
-    meadows: &'a [Grass],
+    covers: &'a [&'a dyn Patchwork],
     rate: FrameRate,
-    /// The figures', then one for each prop, and one for each meadow.
+    /// The figures', then one for each prop, and one for each cover.
     models: Vec<Model>,
 }
 
@@ -28,21 +28,21 @@ impl<'a> WithProps<'a> {
             wardrobe: Vec::new(),
         };
         let models = figures.models().iter().cloned().chain(props.iter().map(model)).collect();
-        Self { figures, props, meadows: &[], rate, models }
+        Self { figures, props, covers: &[], rate, models }
     }
 
-    /// The same with grass.
+    /// The same with grass, trodden ground or water.
     #[must_use]
-    pub fn in_grass(mut self, meadows: &'a [Grass]) -> Self {
-        self.models.extend(meadows.iter().map(grass::model));
-        Self { meadows, ..self }
+    pub fn with_covers(mut self, covers: &'a [&'a dyn Patchwork]) -> Self {
+        self.models.extend(covers.iter().map(|cover| cover.model()));
+        Self { covers, ..self }
     }
 
-    /// A meadow's index, and a patch of it.
+    /// A cover's index, and a patch of it.
     fn patch(&self, agent: usize) -> Option<(usize, usize)> {
         let mut patch = agent.checked_sub(self.figures.count() + self.props.len())?;
-        let holds = |grass: &Grass| patch.checked_sub(grass.patch_count()).map(|rest| patch = rest).is_none();
-        Some((self.meadows.iter().position(holds)?, patch))
+        let holds = |cover: &&dyn Patchwork| patch.checked_sub(cover.patch_count()).map(|rest| patch = rest).is_none();
+        Some((self.covers.iter().position(holds)?, patch))
     }
 
     fn is_agent(&self, agent: usize) -> bool {
@@ -70,7 +70,7 @@ impl Figures for WithProps<'_> {
     fn parts(&self, model: usize, level: usize) -> Vec<Cow<'_, Mesh>> {
         match model.checked_sub(self.figures.models().len()) {
             Some(own) if own >= self.props.len() => {
-                vec![Cow::Owned(grass::mesh(&self.meadows[own - self.props.len()], level))]
+                vec![Cow::Owned(self.covers[own - self.props.len()].mesh(level))]
             }
             Some(prop) => self.props[prop].set.meshes.iter().map(Cow::Borrowed).collect(),
             None => self.figures.parts(model, level),
@@ -86,15 +86,15 @@ impl Figures for WithProps<'_> {
     }
 
     fn count(&self) -> usize {
-        self.figures.count() + self.props.len() + self.meadows.iter().map(Grass::patch_count).sum::<usize>()
+        self.figures.count() + self.props.len() + self.covers.iter().map(|cover| cover.patch_count()).sum::<usize>()
     }
 
     fn figure(&self, agent: usize, interval: Interval) -> Option<Figure> {
-        if let Some((meadow, patch)) = self.patch(agent) {
+        if let Some((cover, patch)) = self.patch(agent) {
             let [open, close] =
-                [interval.start, interval.end].map(|time| self.meadows[meadow].bounds(patch, self.rate.frame(time)));
+                [interval.start, interval.end].map(|time| self.covers[cover].bounds(patch, self.rate.frame(time)));
             return Some(Figure {
-                model: self.models.len() - self.meadows.len() + meadow,
+                model: self.models.len() - self.covers.len() + cover,
                 bounds: open.union(close),
                 scale: 1.0,
             });
@@ -122,8 +122,8 @@ impl Figures for WithProps<'_> {
     }
 
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {
-        let of_blade = self.patch(agent).map(|(meadow, patch)| self.meadows[meadow].color(patch, material));
-        if self.is_agent(agent) { self.figures.color(agent, material) } else { of_blade }
+        let of_patch = self.patch(agent).and_then(|(cover, patch)| self.covers[cover].color(patch, material));
+        if self.is_agent(agent) { self.figures.color(agent, material) } else { of_patch }
     }
 
     fn deform(
@@ -134,8 +134,8 @@ impl Figures for WithProps<'_> {
         points: &mut Vec<Vec3>,
         normals: &mut Vec<Vec3>,
     ) -> DAffine3 {
-        if let Some((meadow, patch)) = self.patch(agent) {
-            return grass::shape(&self.meadows[meadow], (patch, level), self.rate.frame(time), points, normals);
+        if let Some((cover, patch)) = self.patch(agent) {
+            return self.covers[cover].shape((patch, level), self.rate.frame(time), points, normals);
         }
         let Some(prop) = self.prop(agent) else { return self.figures.deform(agent, time, level, points, normals) };
         points.clear();

@@ -65,6 +65,10 @@ pub struct Shot {
     pub near: Option<f32>,
     /// Its grass.
     pub grass: Vec<GrassPlan>,
+    /// What takes its footprints.
+    pub footprints: Vec<crate::CoverPlan<walla_fx::prints::Cover>>,
+    /// Its water.
+    pub water: Vec<crate::CoverPlan<walla_fx::water::Pool>>,
     /// Its camera, its light and its render settings.
     pub look: Look,
     /// Its sound track, and the frame at which that starts.
@@ -203,6 +207,8 @@ impl Resolver<'_> {
             weather: self.weather(file, rate, frames),
             near: file.dynamics.as_ref().and_then(|table| self.length(&table.near, "near", 0.0..=1e6)),
             grass: self.grass_plans(file, &direction),
+            footprints: self.footprints_plans(file, &direction),
+            water: self.water_plans(file, &direction),
             castings,
             casts,
             set: file.set.as_ref().and_then(|set| self.set(set, rate)),

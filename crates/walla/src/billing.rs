@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use walla_base::Result;
-use walla_render::{Chosen, Seen};
-use walla_scene::{Grass, Prop};
+use walla_render::{Chosen, Patchwork, Seen};
+use walla_scene::Prop;
 use walla_shot::{Name, ScatterPlan, matches};
 
 use crate::assets::unknown_name;
@@ -13,7 +13,7 @@ use crate::assets::unknown_name;
 const SET: &str = "set";
 
 pub(crate) struct Billing {
-    /// The groups, then each prop, then each meadow, with their figures.
+    /// The groups, then each prop, then each cover, with their figures.
     runs: Vec<(String, Range<u32>)>,
     groups: usize,
     props: usize,
@@ -23,14 +23,14 @@ pub(crate) struct Billing {
 impl Billing {
     pub fn new<'a>(
         groups: impl Iterator<Item = (&'a str, Range<u32>)>,
-        (props, meadows): (&[Prop], &[Grass]),
+        (props, covers): (&[Prop], &[&dyn Patchwork]),
         scattered: &[ScatterPlan],
     ) -> Self {
         let mut runs: Vec<_> = groups.map(|(name, agents)| (name.to_owned(), agents)).collect();
-        let (groups, meadows) = (runs.len(), meadows.iter().map(|grass| (&grass.sowing.name, grass.patch_count())));
-        for (name, count) in props.iter().map(|prop| (&prop.name, 1)).chain(meadows) {
+        let (groups, covers) = (runs.len(), covers.iter().map(|own| (own.name(), own.patch_count())));
+        for (name, count) in props.iter().map(|prop| (&*prop.name, 1)).chain(covers) {
             let first = runs.iter().map(|run| run.1.end).max().unwrap_or(0);
-            runs.push((name.clone(), first..first + count as u32));
+            runs.push((name.to_owned(), first..first + count as u32));
         }
         Self {
             runs,

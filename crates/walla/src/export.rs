@@ -233,6 +233,7 @@ impl Shot<'_> {
     /// Exports the whole shot, unless that layer and its textures are up to date.
     pub(crate) fn refresh_usd(&self, cache: &Simulated, to: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
         let key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look);
+        let key = key.with_shown(&(&self.plan.footprints, &self.plan.water));
         if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
             return Ok(());
         }
@@ -258,13 +259,16 @@ impl Shot<'_> {
         }
         let (frames, first) = (self.plan.direction.frames, self.plan.direction.frames.first);
         let props = self.shown_props(&Crowd::open(cache, Some(FrameRange { first, last: first }))?.roster().held)?;
-        let meadows = self.meadows(set.as_ref(), Some(cache), selection.frames().unwrap_or(frames))?;
+        let frames = selection.frames().unwrap_or(frames);
+        let covers = self.covers((set.as_ref(), &props), Some(cache), frames)?;
+        let sheets = if is_layer(to) { self.sheets(&covers, frames)? } else { Vec::new() };
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
         let camera = self.camera(carrier.as_ref())?;
         drop(carrier);
         let around = ExportOptions {
             props: &props,
-            meadows: &meadows,
+            meadows: &covers.meadows,
+            sheets: &sheets,
             set: set.as_ref(),
             camera: Some(&camera),
             daylight: Some(look.daylight(self.plan.direction.frames.first.into())),
@@ -273,6 +277,7 @@ impl Shot<'_> {
             shutter: look.render.shutter,
             ..ExportOptions::default()
         };
-        export((cache, to), selection, around, self.watching, diagnostics)
+        let assets = export((cache, to), selection, around, self.watching, diagnostics)?;
+        if is_layer(to) { self.write_maps(&covers, frames, to).map(|()| assets) } else { Ok(assets) }
     }
 }

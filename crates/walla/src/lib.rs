@@ -21,6 +21,7 @@ pub mod capture;
 mod casting;
 mod checking;
 mod clip_list;
+mod covers;
 mod crowd;
 mod deformer;
 mod depth;

@@ -58,6 +58,8 @@ impl Shot<'_> {
         let weather = (!loose.is_empty() || !sown.is_empty()).then_some(&self.plan.weather);
         let mut paintings = self.plan.grass.iter().flat_map(|own| &own.painting);
         let key = paintings.try_fold(key, |key, path| files::read(path).map(|bytes| key.with(bytes)))?;
+        let key = self.plan.footprints.iter().fold(key, |key, own| key.with_shown(&own.cover));
+        let key = self.plan.water.iter().fold(key, |key, own| key.with_shown(&own.cover));
         self.with_scenery_props(key.with_shown(&(weather, loose, sown)))
     }
 

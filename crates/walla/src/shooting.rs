@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use walla_base::{Diagnostic, FrameRange, Place, Progress, Result};
 use walla_host::Host;
-use walla_render::{Delivery, Figures, Holdouts, Link, Pass, Picture, Plate, Renderer, Shooting, WithProps};
-use walla_scene::{Camera, Grass, Prop, Set};
+use walla_render::{Delivery, Figures, Holdouts, Link, Pass, Patchwork, Picture, Plate, Renderer, Shooting, WithProps};
+use walla_scene::{Camera, Prop, Set};
 use walla_shot::{Denoiser, Name};
 
 use crate::billing::Billing;
@@ -25,7 +25,7 @@ const LOADED: u64 = 12_000_000;
 struct Scene<'a> {
     set: Option<&'a Set>,
     props: &'a [Prop],
-    meadows: &'a [Grass],
+    meadows: &'a [&'a dyn Patchwork],
     billing: Billing,
     styles: Styles,
 }
@@ -48,7 +48,9 @@ impl Shot<'_> {
         let cache = match supply {
             Supply::Cache(cache) => cache,
             Supply::Served(remote) => {
-                let (props, meadows) = (&self.shown_props(remote.held())?, &self.meadows(set, None, range)?);
+                let props = &self.shown_props(remote.held())?;
+                let laid = self.covers((set, props), None, range)?;
+                let meadows = &laid.all();
                 let billing = Billing::new(remote.groups(), (props, meadows), scattered);
                 let scene = Scene { set, props, meadows, styles: self.styles(set, &billing)?, billing };
                 return self.on_floor((remote, &scene), &self.rendered_camera(None)?, 0..frames.len(), work);
@@ -59,10 +61,11 @@ impl Shot<'_> {
         let batches: Vec<_> = frames.chunk_by(|a, b| window(a) == window(b)).collect();
         let ends = |batch: &[i32]| [batch[0], batch[batch.len() - 1]];
         let mut host = Host::open(&cache.path, Some(ends(batches[0])))?;
-        let meadows = &self.meadows(set, Some(&cache.path), range)?;
-        drop(last.then(|| cache.lock.take()));
         let roster = host.crowd().roster();
         let props = &self.shown_props(&roster.held)?;
+        let laid = self.covers((set, props), Some(&cache.path), range)?;
+        drop(last.then(|| cache.lock.take()));
+        let meadows = &laid.all();
         let billing =
             Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, meadows), scattered);
         let (scene, mut done) = (Scene { set, props, meadows, styles: self.styles(set, &billing)?, billing }, 0);
@@ -87,7 +90,7 @@ impl Shot<'_> {
         mut frames: std::ops::Range<usize>,
         work: Work,
     ) -> Result<()> {
-        let figures = WithProps::new(agents, scene.props, self.plan.direction.rate).in_grass(scene.meadows);
+        let figures = WithProps::new(agents, scene.props, self.plan.direction.rate).with_covers(scene.meadows);
         let mut renderer = Renderer::styled(scene.set, &figures, self.styling(&scene.styles))?;
         self.check_styles(&renderer, &scene.billing)?;
         let mut grades = Vec::new();

@@ -14,6 +14,7 @@ macro_rules! tables {
 
 mod aloft;
 mod cast;
+mod covers;
 mod cue;
 mod dynamics;
 mod edit;
@@ -27,6 +28,7 @@ mod styling;
 
 pub use aloft::*;
 pub use cast::*;
+pub use covers::*;
 pub use cue::*;
 pub use dynamics::*;
 pub use edit::*;
@@ -95,6 +97,12 @@ tables! {
         /// Grass on the ground. It simulates nothing again.
         #[serde(default)]
         pub grass: Vec<At<GrassTable>>,
+        /// Snow, sand, mud or ice on the ground, in which feet and wheels leave prints. It simulates nothing again.
+        #[serde(default)]
+        pub footprints: Vec<At<FootprintsTable>>,
+        /// Water, with a swell, and with ripples where things cross it. It simulates nothing again.
+        #[serde(default)]
+        pub water: Vec<At<WaterTable>>,
         /// Pins the crowd to an approved cache, whatever else in the shot changes.
         pub freeze: Maybe<FreezeTable>,
         /// The camera. With none, one is placed to see where the groups start.

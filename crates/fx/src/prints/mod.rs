@@ -1,0 +1,210 @@
+//! Snow, sand, mud or ice on the ground, and what is pressed into it. docs/footprints.md explains the method.
+
+mod feet;
+mod grain;
+mod mark;
+mod trails;
+mod wheels;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{FloatExt, Vec2, Vec3};
+use walla_base::math::{ease, plan};
+use walla_base::{Diagnostic, Result};
+use walla_geom::{Aabb, Material, Region};
+use walla_render::{Lattice, Relief};
+use walla_scene::Ground;
+
+pub use feet::{Kick, Step, steps};
+pub use mark::{Form, Mark};
+pub use trails::{Gait, Trail};
+
+use crate::squares::{Squares, floor};
+use grain::grain;
+use mark::Slopes;
+
+/// Of a square. At the finest level a cell is then 8 mm. Metres.
+const SIDE: f32 = 1.0;
+/// The cover thins to nothing over this far from its edge. Metres.
+const EDGE: f32 = 0.5;
+/// Where there is no cover, its surface is this far under the ground. Metres.
+const BURIED: f32 = 0.02;
+/// What is left under a foot: a share of the depth, and at least so many metres.
+const PACKED: (f32, f32) = (0.1, 0.003);
+/// The height of a whole mound and of a whole ridge, and the most that they make with drifts and crumbs, in depths.
+const MOUND: f32 = 0.45;
+const RIDGE: f32 = 0.2;
+const TALLEST: f32 = 2.6;
+/// What is further than this from the ground does not touch it. Metres.
+const TOUCH: f32 = 0.2;
+
+/// What lies on the ground.
+#[derive(Clone, Debug)]
+pub struct Cover {
+    /// Its look, under its name.
+    pub material: Material,
+    /// Where.
+    pub region: Region,
+    /// Metres.
+    pub depth: f32,
+    /// How far the sides of a print run, from 0, upright, to 1, as dry sand's.
+    pub slump: f32,
+    /// How lumpy what is heaped up is. 1 is snow's.
+    pub crumbs: f32,
+    /// How deeply that is cracked, from 0 to 1.
+    pub cracks: f32,
+    /// How uneven it is before it is trodden, from 0 to 1.
+    pub drifts: f32,
+    /// Whether feet only scuff it, and wheels scar and crack it.
+    pub is_ice: bool,
+    /// What has crossed it with no animation.
+    pub trails: Vec<Trail>,
+}
+
+/// A cover with its marks. A frame shows those that began before it, so it needs no other frame.
+pub struct Prints {
+    cover: Cover,
+    ground: Arc<Ground>,
+    squares: Squares,
+    marks: Vec<Mark>,
+    /// For each square, the marks that reach it, from the oldest.
+    marked: Vec<Vec<u32>>,
+    kicks: Vec<Kick>,
+}
+
+impl Prints {
+    /// A cover that only its trails have crossed.
+    pub fn new(cover: Cover, ground: Arc<Ground>) -> Result<Self> {
+        let heights = |corner: Vec2| {
+            let probes = Lattice { corner, cell: SIDE / 4.0, side: 5 }.points();
+            let found = probes.filter_map(|point| floor(&ground, &cover.region, point));
+            let [low, high] = found.fold([f32::MAX, f32::MIN], |[low, high], own| [low.min(own), high.max(own)]);
+            let margin = BURIED + 0.25 * (high - low);
+            (low <= high).then_some([low - margin, high + margin + TALLEST * cover.depth])
+        };
+        let squares = Squares::new(&cover.region, SIDE, heights)?;
+        if squares.boxes.is_empty() {
+            return Err(Diagnostic::error("there is no ground here to leave prints in").into());
+        }
+        let (marked, laid) = (vec![Vec::new(); squares.boxes.len()], cover.trails.iter().flat_map(Trail::marks));
+        let laid: Vec<Mark> = laid.collect();
+        let mut all = Self { cover, ground, squares, marks: Vec::new(), marked, kicks: Vec::new() };
+        laid.into_iter().for_each(|mark| all.add(mark));
+        Ok(all)
+    }
+
+    fn slopes(&self) -> Slopes {
+        let Cover { depth, slump, .. } = self.cover;
+        Slopes { wall: 0.008 + depth.min(0.3) * 0.2.lerp(1.3, slump), ridge: 0.025 + 0.6 * depth.min(0.3) }
+    }
+
+    /// Presses something in, such as a [`Mark::divot`]. They can come in any order.
+    pub fn add(&mut self, mark: Mark) {
+        match mark.form {
+            _ if !self.cover.is_ice => self.keep(mark),
+            Form::Rut(start) => wheels::on_ice(mark, start).into_iter().for_each(|own| self.keep(own)),
+            _ => self.keep(Mark { depth: 0.06 * mark.depth, ..mark }),
+        }
+    }
+
+    fn keep(&mut self, mark: Mark) {
+        // The coarsest lattice looks a quarter of a square beyond its own.
+        let ([low, high], id) = (mark.reach(self.slopes()), self.marks.len() as u32);
+        let mut is_seen = false;
+        for square in self.squares.touching([low - 0.25 * SIDE, high + 0.25 * SIDE]) {
+            let list = &mut self.marked[square];
+            list.insert(list.partition_point(|&own| self.marks[own as usize].frames[0] <= mark.frames[0]), id);
+            is_seen = true;
+        }
+        self.marks.extend(is_seen.then_some(mark));
+    }
+
+    fn touches(&self, point: Vec3) -> bool {
+        let floor = floor(&self.ground, &self.cover.region, plan(point));
+        floor.is_some_and(|floor| (-TOUCH..TOUCH + self.cover.depth).contains(&(point.y - floor)))
+    }
+
+    /// Each lifting of a foot from the cover.
+    pub fn kicks(&self) -> &[Kick] {
+        &self.kicks
+    }
+
+    /// The square that a point is in.
+    pub fn square_at(&self, point: Vec2) -> Option<usize> {
+        self.squares.touching([point; 2]).next()
+    }
+
+    /// Whether a square is any different at one frame from how it is at a later one.
+    pub fn changes(&self, square: usize, [from, to]: [f64; 2]) -> bool {
+        let own = self.squares.boxes[square];
+        self.marked[square].iter().map(|&id| &self.marks[id as usize]).any(|mark| {
+            let [low, high] = mark.reach(self.slopes());
+            let is_over = low.cmplt(plan(own.max)).all() && high.cmpgt(plan(own.min)).all();
+            is_over && mark.frames[0] < to && mark.frames[1] > from
+        })
+    }
+
+    /// (trough, mound, ridge), each from 0 to 1, on a lattice that is within a quarter of a metre of a square.
+    pub fn map(&self, square: usize, lattice: &Lattice, frame: f64) -> Vec<Vec3> {
+        let mut map = vec![Vec3::ZERO; lattice.side.pow(2)];
+        let marks = self.marked[square].iter().map(|&id| &self.marks[id as usize]);
+        let mut begun = marks.take_while(|mark| mark.frames[0] < frame).peekable();
+        if begun.peek().is_some() {
+            let frayed = self.cover.crumbs.min(1.5);
+            let rag =
+                |at: Vec2| frayed * (0.4 * grain(at, 0.045, lattice.cell) + 0.25 * grain(at, 0.017, lattice.cell));
+            let rag: Vec<f32> = lattice.points().map(rag).collect();
+            begun.for_each(|mark| mark.press((&mut map, &rag), lattice, self.slopes(), frame));
+        }
+        map
+    }
+
+    /// Writes the tiles of the map that have marks at a frame.
+    pub fn write_maps(&self, folder: &Path, frame: i32) -> Result<()> {
+        let marked = (0..self.marked.len()).filter(|&square| self.changes(square, [f64::MIN, frame.into()]));
+        let texels = |square: usize, lattice: &Lattice| self.map(square, lattice, frame.into());
+        self.squares.write_maps((folder, &self.cover.material.name, frame), marked, texels)
+    }
+
+    /// Of the cover at a point, from its map there. Metres.
+    #[inline]
+    fn thickness(&self, point: Vec2, Vec3 { x: trough, y: mound, z: ridge }: Vec3, cell: f32) -> f32 {
+        let Cover { depth, crumbs, cracks, drifts, .. } = self.cover;
+        let grain = |size: f32| grain(point, size, cell);
+        let uneven = 0.45 * grain(1.7) + 0.13 * grain(0.43) + 0.035 * grain(0.11) + 0.016 * grain(0.024);
+        let (mut top, heaped) = (1.0 + drifts * uneven, mound.max(ridge));
+        if heaped > 0.0 {
+            let lumps = (grain(0.021) + 0.6 * grain(0.05) - 0.25).max(0.0) * heaped.sqrt();
+            let crack = (1.0 - ease(grain(0.085).abs() / 0.14)) * (0.03 / cell - 1.0).clamp(0.0, 1.0);
+            top += (MOUND * mound + RIDGE * ridge) * (1.0 + 0.5 * grain(0.13)) + 0.17 * crumbs * lumps;
+            top -= 0.3 * cracks * crack * heaped;
+        }
+        (depth * top).lerp((PACKED.0 * depth).max(PACKED.1), trough)
+    }
+}
+
+impl Relief for Prints {
+    fn material(&self) -> &Material {
+        &self.cover.material
+    }
+
+    fn side(&self) -> f32 {
+        SIDE
+    }
+
+    fn squares(&self) -> &[Aabb] {
+        &self.squares.boxes
+    }
+
+    fn heights(&self, square: usize, lattice: &Lattice, frame: f64) -> Vec<f32> {
+        let (is_inner, lowest) = (self.squares.is_inner(square, 2.0 * EDGE), self.squares.boxes[square].min.y);
+        let height = |(point, texel): (Vec2, Vec3)| {
+            let Some(floor) = floor(&self.ground, &self.cover.region, point) else { return lowest };
+            let ragged = || 0.5 * EDGE * self.cover.drifts * (1.0 + grain(point, 0.6, lattice.cell));
+            let kept = if is_inner { 1.0 } else { ease((self.squares.inside(point) - ragged()) / EDGE) };
+            floor + (-BURIED).lerp(self.thickness(point, texel, lattice.cell), kept)
+        };
+        lattice.points().zip(self.map(square, lattice, frame)).map(height).collect()
+    }
+}

@@ -1,0 +1,62 @@
+//! Wave particles. Those that are born together stay on a circle, so each brood is kept, and summed, as one ring.
+
+use std::f32::consts::TAU;
+
+use glam::Vec2;
+use walla_base::math::{direction_of, ease};
+use walla_render::Lattice;
+
+/// A ring reaches so many wavelengths to either side of its crest.
+const TRAIN: f32 = 1.25;
+
+/// How all the ripples of some water behave.
+#[derive(Clone, Copy, Debug)]
+pub struct Ripples {
+    /// Multiplies their height.
+    pub strength: f32,
+    /// From crest to crest. Metres.
+    pub length: f32,
+    /// Metres a second.
+    pub speed: f32,
+    /// How long they last. Seconds.
+    pub life: f32,
+}
+
+/// The wave particles that leave one point at one moment.
+#[derive(Clone, Copy, Debug)]
+pub struct Ring {
+    /// When.
+    pub frame: f64,
+    /// Where, in plan.
+    pub centre: Vec2,
+    /// Of its crest at first. It is negative where water is drawn down. Metres.
+    pub height: f32,
+}
+
+impl Ripples {
+    /// How far from its centre a ring of some age reaches.
+    pub(super) fn reach(&self, age: f32) -> f32 {
+        self.speed * age + TRAIN * self.length
+    }
+
+    /// Adds a ring of some age to the heights of a lattice, as far as that can show it.
+    pub(super) fn add_to(&self, heights: &mut [f32], lattice: &Lattice, ring: &Ring, age: f32) {
+        let shown = (0.6 * self.length / lattice.cell - 1.0).min(1.0);
+        if shown <= 0.0 || age <= 0.0 || age >= self.life {
+            return;
+        }
+        let (crest, half) = (self.speed * age, TRAIN * self.length);
+        // Its energy is shared along an ever longer circle.
+        let faded =
+            ease(crest / (0.25 * self.length)) * (1.0 - age / self.life).powi(2) / (1.0 + crest / self.length).sqrt();
+        let (height, outer) = (self.strength * ring.height * faded * shown, crest + half);
+        let [columns, rows] = lattice.within([ring.centre - outer, ring.centre + outer]);
+        for z in rows.filter(|_| !columns.is_empty()) {
+            for (x, own) in columns.clone().zip(&mut heights[z * lattice.side + columns.start..]) {
+                let ahead = lattice.point([x, z]).distance(ring.centre) - crest;
+                let within = (1.0 - (ahead / half).powi(2)).max(0.0);
+                *own += height * within * within * direction_of(TAU * ahead / self.length).y;
+            }
+        }
+    }
+}
