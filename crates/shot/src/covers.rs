@@ -16,12 +16,12 @@ use crate::file::{FootprintsTable, RegionTable, ShotFile, TrailTable, WaterTable
 use crate::shot::Resolver;
 use crate::values::{At, Maybe};
 
-/// A name, a linear colour, and then roughness, depth, slump, crumbs, cracks and drifts.
-const KINDS: [(&str, [f32; 3], [f32; 6]); 4] = [
-    ("snow", [0.82, 0.85, 0.9], [0.7, 0.07, 0.1, 1.0, 0.4, 0.8]),
-    ("sand", [0.52, 0.38, 0.21], [0.9, 0.03, 0.9, 0.4, 0.0, 0.9]),
-    ("mud", [0.075, 0.048, 0.027], [0.33, 0.04, 0.2, 0.7, 0.7, 1.0]),
-    ("ice", [0.3, 0.42, 0.5], [0.12, 0.015, 0.0, 0.4, 0.0, 0.05]),
+/// A name, a linear colour, and then roughness, depth, slump, crumbs, cracks, drifts and clods.
+const KINDS: [(&str, [f32; 3], [f32; 7]); 4] = [
+    ("snow", [0.82, 0.85, 0.9], [0.7, 0.07, 0.2, 1.0, 0.4, 0.8, 0.17]),
+    ("sand", [0.52, 0.38, 0.21], [0.9, 0.03, 0.9, 0.4, 0.0, 0.9, 0.4]),
+    ("mud", [0.075, 0.048, 0.027], [0.4, 0.05, 0.3, 1.0, 0.7, 1.0, 1.0]),
+    ("ice", [0.09, 0.16, 0.2], [0.12, 0.015, 0.0, 0.4, 0.0, 0.3, 0.06]),
 ];
 /// Linear.
 const DEEP: Vec3 = Vec3::new(0.008, 0.024, 0.026);
@@ -91,7 +91,7 @@ impl Resolver<'_> {
         names: &mut Vec<String>,
     ) -> Option<CoverPlan<Cover>> {
         let kind = table.kind.as_ref().and_then(|typed| self.one_of(typed, "kind", &KINDS.map(|own| own.0.to_owned())));
-        let (kind, color, [roughness, depth, slump, crumbs, cracks, drifts]) = KINDS[kind.unwrap_or(0)];
+        let (kind, color, [roughness, depth, slump, crumbs, cracks, drifts, clods]) = KINDS[kind.unwrap_or(0)];
         let name = table.name.clone().unwrap_or_else(|| table.with(kind.to_owned()));
         let color = table.color.as_ref().and_then(|own| self.color(own, &own.span)).unwrap_or(color.into());
         let cover = Cover {
@@ -102,6 +102,7 @@ impl Resolver<'_> {
             crumbs: self.number(&table.crumbs, "crumbs", 0.0..=2.0).unwrap_or(crumbs),
             cracks: self.number(&table.cracks, "cracks", 0.0..=1.0).unwrap_or(cracks),
             drifts: self.number(&table.drifts, "drifts", 0.0..=1.0).unwrap_or(drifts),
+            clods: self.number(&table.clods, "clods", 0.0..=1.0).unwrap_or(clods),
             is_ice: kind == "ice",
             trails: table.trail.iter().zip(0..).filter_map(|(own, at)| self.trail(own, random.with(at))).collect(),
         };

@@ -8,6 +8,8 @@ use walla_render::Lattice;
 
 /// Of an older trough, the share that a newer ridge fills in again.
 const REFILL: f32 = 0.45;
+/// A wall that is fewer cells wide than this shows the lattice as steps.
+const WALL_CELLS: f32 = 2.5;
 /// From one bar of a sole, or of a tyre, to the next. Metres.
 const BARS: [f32; 2] = [0.034, 0.09];
 
@@ -125,7 +127,7 @@ impl Mark {
         }
         let grown = ((frame - self.frames[0]) / (self.frames[1] - self.frames[0]).max(1e-3)).min(1.0) as f32;
         let is_track = matches!(self.form, Form::Rut(_) | Form::Scar(_) | Form::Crack);
-        let (weight, wall) = (if is_track { 1.0 } else { grown }, slopes.wall.max(lattice.cell));
+        let (weight, wall) = (if is_track { 1.0 } else { grown }, slopes.wall.max(WALL_CELLS * lattice.cell));
         let heaped = weight * self.depth * if self.form == Form::Scuff { 0.6 } else { 1.0 };
         let (slide, [columns, rows]) = (to_facing(self.facing, self.slide), lattice.within(self.reach(slopes)));
         for (x, z) in rows.flat_map(|z| columns.clone().map(move |x| (x, z))) {

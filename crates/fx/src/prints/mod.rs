@@ -35,7 +35,7 @@ const PACKED: (f32, f32) = (0.1, 0.003);
 /// The height of a whole mound and of a whole ridge, and the most that they make with drifts and crumbs, in depths.
 const MOUND: f32 = 0.45;
 const RIDGE: f32 = 0.2;
-const TALLEST: f32 = 2.6;
+const TALLEST: f32 = 3.2;
 /// What is further than this from the ground does not touch it. Metres.
 const TOUCH: f32 = 0.2;
 
@@ -56,6 +56,8 @@ pub struct Cover {
     pub cracks: f32,
     /// How uneven it is before it is trodden, from 0 to 1.
     pub drifts: f32,
+    /// The same for its small bumps.
+    pub clods: f32,
     /// Whether feet only scuff it, and wheels scar and crack it.
     pub is_ice: bool,
     /// What has crossed it with no animation.
@@ -170,17 +172,19 @@ impl Prints {
     /// Of the cover at a point, from its map there. Metres.
     #[inline]
     fn thickness(&self, point: Vec2, Vec3 { x: trough, y: mound, z: ridge }: Vec3, cell: f32) -> f32 {
-        let Cover { depth, crumbs, cracks, drifts, .. } = self.cover;
+        let Cover { depth, crumbs, cracks, drifts, clods, .. } = self.cover;
         let grain = |size: f32| grain(point, size, cell);
-        let uneven = 0.45 * grain(1.7) + 0.13 * grain(0.43) + 0.035 * grain(0.11) + 0.016 * grain(0.024);
-        let (mut top, heaped) = (1.0 + drifts * uneven, mound.max(ridge));
+        let bumps = 0.2 * grain(0.13) + 0.12 * grain(0.055) + 0.07 * grain(0.024);
+        let uneven = drifts * (0.42 * grain(1.7) + 0.15 * grain(0.43)) + clods * bumps;
+        let (mut top, heaped) = (1.0 + uneven, mound.max(ridge));
         if heaped > 0.0 {
             let lumps = (grain(0.021) + 0.6 * grain(0.05) - 0.25).max(0.0) * heaped.sqrt();
             let crack = (1.0 - ease(grain(0.085).abs() / 0.14)) * (0.03 / cell - 1.0).clamp(0.0, 1.0);
             top += (MOUND * mound + RIDGE * ridge) * (1.0 + 0.5 * grain(0.13)) + 0.17 * crumbs * lumps;
             top -= 0.3 * cracks * crack * heaped;
         }
-        (depth * top).lerp((PACKED.0 * depth).max(PACKED.1), trough)
+        let packed = (PACKED.0 * depth).max(PACKED.1);
+        (depth * top).max(packed).lerp(packed, trough)
     }
 }
 

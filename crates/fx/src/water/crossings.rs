@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::math::plan;
-use walla_base::{FrameRange, Interval};
+use walla_base::{FrameRange, Interval, Random};
 use walla_crowd::{AgentId, Crowd, Pose};
 use walla_scene::Prop;
 
@@ -84,7 +84,10 @@ impl Water {
                 for point in (0..count as u32).map(|at| from.lerp(to, (at as f32 + 0.5) / count)) {
                     let pushed = normal.dot(point - before_from_now.transform_point3(point)).clamp(-most, most);
                     if pushed.abs() > STILL && taken.insert((plan(point) / apart).floor().as_ivec2()) {
-                        self.add(Ring { frame, centre: plan(point), height: HULL * pushed });
+                        // Born in step with the frames, a quick prop's rings would weave a lattice.
+                        let early = Random::new(point.x.to_bits().into()).with(point.z.to_bits().into()).unit();
+                        let centre = plan(point.lerp(before_from_now.transform_point3(point), early));
+                        self.add(Ring { frame: frame - f64::from(early), centre, height: HULL * pushed });
                     }
                 }
             }

@@ -3,8 +3,6 @@
 mod crossings;
 mod ripples;
 mod swell;
-#[cfg(test)]
-mod tests;
 
 use std::path::Path;
 use std::sync::Arc;

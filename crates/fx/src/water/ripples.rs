@@ -1,9 +1,7 @@
 //! Wave particles. Those that are born together stay on a circle, so each brood is kept, and summed, as one ring.
 
-use std::f32::consts::TAU;
-
 use glam::Vec2;
-use walla_base::math::{direction_of, ease};
+use walla_base::math::ease;
 use walla_render::Lattice;
 
 /// A ring reaches so many wavelengths to either side of its crest.
@@ -50,13 +48,27 @@ impl Ripples {
         let faded =
             ease(crest / (0.25 * self.length)) * (1.0 - age / self.life).powi(2) / (1.0 + crest / self.length).sqrt();
         let (height, outer) = (self.strength * ring.height * faded * shown, crest + half);
-        let [columns, rows] = lattice.within([ring.centre - outer, ring.centre + outer]);
+        let (inner, [columns, rows]) =
+            ((crest - half).max(0.0), lattice.within([ring.centre - outer, ring.centre + outer]));
+        let centre = (ring.centre - lattice.corner) / lattice.cell;
         for z in rows.filter(|_| !columns.is_empty()) {
-            for (x, own) in columns.clone().zip(&mut heights[z * lattice.side + columns.start..]) {
-                let ahead = lattice.point([x, z]).distance(ring.centre) - crest;
-                let within = (1.0 - (ahead / half).powi(2)).max(0.0);
-                *own += height * within * within * direction_of(TAU * ahead / self.length).y;
+            let down = ((z as f32 - centre.y) * lattice.cell).powi(2);
+            let [near, far] = [inner, outer].map(|radius| (radius * radius - down).max(0.0).sqrt() / lattice.cell);
+            let ends = [-far, -near, near, far].map(|aside| ((centre.x + aside + 1.0) as usize).min(lattice.side));
+            for run in [ends[0]..ends[1], ends[2]..ends[3]] {
+                for (x, own) in (run.start as i32..).zip(&mut heights[z * lattice.side..][run]) {
+                    let away = (((x as f32 - centre.x) * lattice.cell).powi(2) + down).sqrt();
+                    *own += height * train(((away - crest) / half).powi(2));
+                }
             }
         }
     }
+}
+
+/// A crest, with a trough and a low crest to either side, by the square of the share of [`TRAIN`] from its middle. It is
+/// zero where a cosine would be, and has none so that its loop goes in SIMD lanes.
+#[inline]
+fn train(squared: f32) -> f32 {
+    let zeros = [0.25, 0.75].map(|waves: f32| 1.0 - squared * (TRAIN / waves).powi(2));
+    zeros[0] * zeros[1] * (1.0 - squared).max(0.0).powi(5)
 }

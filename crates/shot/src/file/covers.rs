@@ -25,6 +25,8 @@ tables! {
         pub cracks: Maybe<f32>,
         /// How uneven it is before it is trodden, from 0 to 1.
         pub drifts: Maybe<f32>,
+        /// The same for its small bumps.
+        pub clods: Maybe<f32>,
         /// Tracks along curves, which need no animation.
         #[serde(default)]
         pub trail: Vec<At<TrailTable>>,

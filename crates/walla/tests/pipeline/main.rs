@@ -8,6 +8,7 @@ mod cache;
 mod cameras;
 mod carried;
 mod casting;
+mod covers;
 mod cues;
 mod cycles;
 mod deformation;
