@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::{Vec2, Vec3};
 use walla_base::math::plan;
 use walla_base::{FrameRange, Place, Random};
-use walla_fx::prints::{Cover, Gait, Trail};
+use walla_fx::prints::{Cover, Gait, Stuff, Trail};
 use walla_fx::water::{Pool, Ripples, Swell};
 use walla_geom::{Material, Region};
 use walla_scene::Weather;
@@ -21,9 +21,10 @@ const KINDS: [(&str, [f32; 3], [f32; 7]); 4] = [
     ("snow", [0.82, 0.85, 0.9], [0.7, 0.07, 0.2, 1.0, 0.4, 0.8, 0.17]),
     ("sand", [0.52, 0.38, 0.21], [0.9, 0.03, 0.9, 0.4, 0.0, 0.9, 0.4]),
     ("mud", [0.075, 0.048, 0.027], [0.4, 0.05, 0.3, 1.0, 0.7, 1.0, 1.0]),
-    ("ice", [0.09, 0.16, 0.2], [0.12, 0.015, 0.0, 0.4, 0.0, 0.3, 0.06]),
+    ("ice", [0.045, 0.085, 0.105], [0.1, 0.015, 0.0, 0.4, 0.0, 0.5, 0.12]),
 ];
-/// Linear.
+/// Linear, as is the next.
+const FROST: Vec3 = Vec3::new(0.26, 0.35, 0.41);
 const DEEP: Vec3 = Vec3::new(0.008, 0.024, 0.026);
 
 /// One entry of `[[footprints]]` or of `[[water]]`.
@@ -44,11 +45,18 @@ fn natural_speed(length: f32) -> f32 {
     (Weather::GRAVITY * length / TAU).sqrt()
 }
 
+/// What whitens the scars and the cracks of a cover, if it is ice.
+fn frost(ice: &CoverPlan<Cover>) -> Option<CoverPlan<Cover>> {
+    let material = Material::plain(format!("{}_frost", ice.cover.material.name), FROST);
+    let cover = Cover { material, stuff: Stuff::Frost, ..ice.cover.clone() };
+    (ice.cover.stuff == Stuff::Ice).then(|| CoverPlan { cover, maps: None, ..ice.clone() })
+}
+
 impl Resolver<'_> {
     pub fn footprints_plans(&mut self, file: &ShotFile, direction: &Direction) -> Vec<CoverPlan<Cover>> {
         let (random, mut names) = (Random::new(direction.seed).named("footprints"), Vec::new());
         let one = |(table, at)| self.footprints(table, random.with(at), &mut names);
-        file.footprints.iter().zip(0..).filter_map(one).collect()
+        file.footprints.iter().zip(0..).filter_map(one).flat_map(|own| [frost(&own), Some(own)]).flatten().collect()
     }
 
     pub fn water_plans(&mut self, file: &ShotFile, direction: &Direction) -> Vec<CoverPlan<Pool>> {
@@ -103,7 +111,7 @@ impl Resolver<'_> {
             cracks: self.number(&table.cracks, "cracks", 0.0..=1.0).unwrap_or(cracks),
             drifts: self.number(&table.drifts, "drifts", 0.0..=1.0).unwrap_or(drifts),
             clods: self.number(&table.clods, "clods", 0.0..=1.0).unwrap_or(clods),
-            is_ice: kind == "ice",
+            stuff: if kind == "ice" { Stuff::Ice } else { Stuff::Soft },
             trails: table.trail.iter().zip(0..).filter_map(|(own, at)| self.trail(own, random.with(at))).collect(),
         };
         let export_cell = self.length(&table.export_cell, "export_cell", 0.005..=1.0).unwrap_or(0.04);

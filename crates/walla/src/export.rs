@@ -259,7 +259,11 @@ impl Shot<'_> {
         }
         let (frames, first) = (self.plan.direction.frames, self.plan.direction.frames.first);
         let props = self.shown_props(&Crowd::open(cache, Some(FrameRange { first, last: first }))?.roster().held)?;
-        let frames = selection.frames().unwrap_or(frames);
+        // Frames that the shot lacks are reported by the export itself.
+        let reach = frames.grown(self.plan.direction.rate.fps() as i32);
+        let within = |frame: i32| frame.clamp(reach.first, reach.last);
+        let frames =
+            selection.frames().map_or(frames, |own| FrameRange { first: within(own.first), last: within(own.last) });
         let covers = self.covers((set.as_ref(), &props), Some(cache), frames)?;
         let sheets = if is_layer(to) { self.sheets(&covers, frames)? } else { Vec::new() };
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;

@@ -128,29 +128,30 @@ impl Mark {
         let grown = ((frame - self.frames[0]) / (self.frames[1] - self.frames[0]).max(1e-3)).min(1.0) as f32;
         let is_track = matches!(self.form, Form::Rut(_) | Form::Scar(_) | Form::Crack);
         let (weight, wall) = (if is_track { 1.0 } else { grown }, slopes.wall.max(WALL_CELLS * lattice.cell));
+        // A crack is far thinner than a coarse wall, which would make a ditch of it.
+        let weight = if self.form == Form::Crack { (3.2 * slopes.wall / wall).min(1.0) } else { weight };
         let heaped = weight * self.depth * if self.form == Form::Scuff { 0.6 } else { 1.0 };
         let (slide, [columns, rows]) = (to_facing(self.facing, self.slide), lattice.within(self.reach(slopes)));
         for (x, z) in rows.flat_map(|z| columns.clone().map(move |x| (x, z))) {
             let (at, index) = (to_facing(self.facing, lattice.point([x, z]) - self.centre), z * lattice.side + x);
             let (outside, floor) = self.outline(at, (grown, lattice.cell));
             // A wide wall straddles the edge, so that a print is no larger from afar.
-            let outside = outside + rag[index] * slopes.wall + 0.5 * (wall - slopes.wall);
-            let (trough, Vec3 { x: old, y: mound, z: ridge }) = (1.0 - ease(outside / wall), map[index]);
-            let heap = |width: f32| ease(outside / wall) * (1.0 - ease((outside - wall) / width));
+            let frayed = rag[index] * slopes.wall + 0.5 * (wall - slopes.wall);
+            let (trough, Vec3 { x: old, y: mound, z: ridge }) = (1.0 - ease((outside + frayed) / wall), map[index]);
             // The pieces of a track heap nothing on each other's ends.
-            let is_beside = !is_track || (at.x.abs() > 0.5 * self.size.x && at.y.abs() < 0.5 * self.size.y + wall);
+            let aside = frayed + if is_track { at.x.abs() - 0.5 * self.size.x } else { outside };
+            let heap = |width: f32| ease(aside / wall) * (1.0 - ease((aside - wall) / width));
+            let is_beside = !is_track || (-wall..grown * self.size.y + wall).contains(&(at.y + 0.5 * self.size.y));
             let heaped = if is_beside { heaped } else { 0.0 };
             let ahead = if is_track { slide.x * at.x.signum() } else { slide.dot(at.normalize_or_zero()) }.max(0.0);
             let (own_ridge, own_mound) = (heaped * heap(slopes.ridge), heaped * ahead * heap(2.0 * slopes.ridge));
-            let refill = if matches!(self.form, Form::Shoe | Form::Hoof) { REFILL * own_ridge } else { 0.0 };
-            let (old, sunk) = (old * (1.0 - refill), weight * self.depth * floor);
+            let (refilled, sunk) = (old * (1.0 - REFILL * own_ridge), weight * self.depth * floor);
             // A foot stamps its own floor on what it finds, but all else only digs.
-            let level = if matches!(self.form, Form::Shoe | Form::Hoof) {
-                old.lerp(sunk, weight).max(sunk)
-            } else {
-                old.max(sunk)
+            let trough = match self.form {
+                Form::Shoe | Form::Hoof => refilled.lerp(refilled.lerp(sunk, weight).max(sunk), trough),
+                _ => old.max(sunk * trough),
             };
-            map[index] = Vec3::new(old.lerp(level, trough), mound.max(own_mound), ridge.max(own_ridge));
+            map[index] = Vec3::new(trough, mound.max(own_mound), ridge.max(own_ridge));
         }
     }
 }

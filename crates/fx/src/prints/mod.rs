@@ -36,8 +36,21 @@ const PACKED: (f32, f32) = (0.1, 0.003);
 const MOUND: f32 = 0.45;
 const RIDGE: f32 = 0.2;
 const TALLEST: f32 = 3.2;
+/// Frost lies this far under unmarked ice, and no further than that over it, in depths.
+const FROSTED: (f32, f32) = (0.8, 0.04);
 /// What is further than this from the ground does not touch it. Metres.
 const TOUCH: f32 = 0.2;
+
+/// How a cover answers to what touches it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stuff {
+    /// It gives way.
+    Soft,
+    /// Feet only scuff it, and wheels scar and crack it.
+    Ice,
+    /// It lies hidden in ice of the same depth, and stands proud of that where it is scarred or cracked.
+    Frost,
+}
 
 /// What lies on the ground.
 #[derive(Clone, Debug)]
@@ -58,8 +71,8 @@ pub struct Cover {
     pub drifts: f32,
     /// The same for its small bumps.
     pub clods: f32,
-    /// Whether feet only scuff it, and wheels scar and crack it.
-    pub is_ice: bool,
+    /// What it is made of.
+    pub stuff: Stuff,
     /// What has crossed it with no animation.
     pub trails: Vec<Trail>,
 }
@@ -104,7 +117,7 @@ impl Prints {
     /// Presses something in, such as a [`Mark::divot`]. They can come in any order.
     pub fn add(&mut self, mark: Mark) {
         match mark.form {
-            _ if !self.cover.is_ice => self.keep(mark),
+            _ if self.cover.stuff == Stuff::Soft => self.keep(mark),
             Form::Rut(start) => wheels::on_ice(mark, start).into_iter().for_each(|own| self.keep(own)),
             _ => self.keep(Mark { depth: 0.06 * mark.depth, ..mark }),
         }
@@ -177,6 +190,10 @@ impl Prints {
         let bumps = 0.2 * grain(0.13) + 0.12 * grain(0.055) + 0.07 * grain(0.024);
         let uneven = drifts * (0.42 * grain(1.7) + 0.15 * grain(0.43)) + clods * bumps;
         let (mut top, heaped) = (1.0 + uneven, mound.max(ridge));
+        if self.cover.stuff == Stuff::Frost {
+            return depth
+                * (top + (1.4 * trough * (1.0 + 0.4 * grain(0.19) + 0.4 * grain(0.03)) - FROSTED.0).min(FROSTED.1));
+        }
         if heaped > 0.0 {
             let lumps = (grain(0.021) + 0.6 * grain(0.05) - 0.25).max(0.0) * heaped.sqrt();
             let crack = (1.0 - ease(grain(0.085).abs() / 0.14)) * (0.03 / cell - 1.0).clamp(0.0, 1.0);

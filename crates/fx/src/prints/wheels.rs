@@ -15,7 +15,7 @@ const RUNNER: f32 = 0.6;
 /// A prop that moves further than this in a frame was cut to its new place. Metres.
 const JUMP: f32 = 5.0;
 /// Ice cracks about once in so many metres of a track, in pieces of about that length and width.
-const CRACKS: (f32, f32, f32) = (1.2, 0.13, 0.003);
+const CRACKS: (f32, f32, f32) = (1.2, 0.13, 0.001);
 
 /// The boxes of what a prop stands on, in its own space.
 fn feet_of(prop: &Prop) -> Vec<Aabb> {
@@ -63,7 +63,7 @@ impl Prints {
 
 /// What a piece of a rut is on ice: a scar, and now and then a crack that runs out from it and forks.
 pub(super) fn on_ice(rut: Mark, start: f32) -> Vec<Mark> {
-    let mut all = vec![Mark { form: Form::Scar(start), depth: 0.4, ..rut }];
+    let mut all = vec![Mark { form: Form::Scar(start), depth: 0.5, ..rut }];
     let key = Random::new(rut.centre.x.to_bits().into()).with(rut.centre.y.to_bits().into());
     let turned = |way: Vec2, key: Random, most: f32| Vec2::from_angle(key.between(-most, most)).rotate(way);
     let born = |at: u64| {
@@ -75,7 +75,7 @@ pub(super) fn on_ice(rut: Mark, start: f32) -> Vec<Mark> {
     while let Some((from, way, frame, left, key)) = tips.pop() {
         let to = from + turned(way, key.with(5), 0.6) * CRACKS.1 * key.with(6).between(0.5, 1.5);
         let crack = Mark::between(Form::Crack, [frame, frame + 0.4], [from, to], CRACKS.2);
-        all.extend(crack.map(|own| Mark { depth: (0.25 + 0.1 * left as f32).min(0.9), ..own }));
+        all.extend(crack.map(|own| Mark { depth: (0.45 + 0.06 * left as f32).min(0.8), ..own }));
         tips.extend((left > 0).then(|| (to, way, frame + 0.4, left - 1, key.with(7))));
         let forks = left > 2 && key.with(8).unit() < 0.25;
         tips.extend(forks.then(|| (to, turned(way, key.with(9), 1.3), frame + 0.4, left / 2, key.with(10))));

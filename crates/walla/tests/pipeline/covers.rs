@@ -7,7 +7,7 @@ use walla::{Finish, Selection};
 use walla_anim::Detail;
 use walla_base::math::{plan, to_facing};
 use walla_crowd::{Crowd, Deformed, Pose};
-use walla_fx::prints::{Cover, Prints, Step, steps};
+use walla_fx::prints::{Cover, Mark, Prints, Step, Stuff, steps};
 use walla_geom::{Material, Region, Shape};
 use walla_render::Lattice;
 use walla_scene::Ground;
@@ -35,7 +35,7 @@ fn snow(shape: Shape) -> Prints {
         cracks: 0.4,
         drifts: 0.8,
         clods: 0.17,
-        is_ice: false,
+        stuff: Stuff::Soft,
         trails,
     };
     Prints::new(cover, Arc::new(Ground::new(None))).unwrap()
@@ -153,4 +153,13 @@ fn mistakes_are_named_with_their_places() {
         let message = rendered.unwrap_err().to_string();
         assert!(message.contains(expected) && message.contains("bad_cover.toml:"), "{message}");
     }
+}
+
+#[test]
+fn a_divot_that_is_added_late_shows_from_its_own_frame() {
+    let mut field = snow(Shape::Disc(Vec3::ZERO, 3.0));
+    let places = [Vec2::new(0.5, 0.5), Vec2::new(0.7, 0.5)];
+    places.iter().zip([50.0, 10.0]).for_each(|(&place, frame)| field.add(Mark::divot(frame, place, 0.03, 1.0)));
+    let has = |frame: f64| places.map(|place| sunk(&field, place, frame).iter().any(|own| own.distance(place) < 0.01));
+    assert_eq!([10.0, 12.0, 52.0].map(has), [[false, false], [false, true], [true, true]]);
 }
