@@ -3,6 +3,9 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod particles;
+pub mod prints;
+mod squares;
+pub mod water;
 mod weather;
 
 pub use particles::{

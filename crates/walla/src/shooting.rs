@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use walla_base::{Diagnostic, FrameRange, Place, Progress, Result};
 use walla_host::Host;
-use walla_render::{Delivery, Figures, Holdouts, Link, Pass, Picture, Plate, Renderer, Shooting, WithProps};
-use walla_scene::{Camera, Grass, Prop, Set};
+use walla_render::{Delivery, Figures, Holdouts, Link, Pass, Patchwork, Picture, Plate, Renderer, Shooting, WithProps};
+use walla_scene::{Camera, Prop, Set};
 use walla_shot::{Denoiser, Name};
 
 use crate::billing::Billing;
@@ -26,7 +26,7 @@ const LOADED: u64 = 12_000_000;
 struct Scene<'a> {
     set: Option<&'a Set>,
     props: &'a [Prop],
-    meadows: &'a [Grass],
+    covers: &'a [&'a dyn Patchwork],
     billing: Billing,
     styles: Styles,
     effects: Effects,
@@ -56,13 +56,15 @@ impl Shot<'_> {
         let cache = match supply {
             Supply::Cache(cache) => cache,
             Supply::Served(remote) => {
-                let (props, meadows) = (&self.shown_props(remote.held())?, &self.meadows(set, None, range)?);
-                let billing = Billing::new(remote.groups(), (props, meadows), scattered);
+                let props = &self.shown_props(remote.held())?;
+                let laid = self.covers((set, props), None, range)?;
+                let covers = &laid.all();
+                let billing = Billing::new(remote.groups(), (props, covers), scattered);
                 let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?;
                 let styles = self.styles(set, &billing)?;
                 let effects =
                     self.effects(Grounds { set, props, billing: &billing, crowd: (None, key) }, &styles.images, shown)?;
-                let scene = Scene { set, props, meadows, styles, billing, effects };
+                let scene = Scene { set, props, covers, styles, billing, effects };
                 return self.on_floor((remote, &scene), &self.rendered_camera(None)?, 0..frames.len(), work);
             }
         };
@@ -71,16 +73,16 @@ impl Shot<'_> {
         let batches: Vec<_> = frames.chunk_by(|a, b| window(a) == window(b)).collect();
         let ends = |batch: &[i32]| [batch[0], batch[batch.len() - 1]];
         let mut host = Host::open(&cache.path, Some(ends(batches[0])))?;
-        let meadows = &self.meadows(set, Some(&cache.path), range)?;
-
         let roster = host.crowd().roster();
         let props = &self.shown_props(&roster.held)?;
+        let laid = self.covers((set, props), Some(&cache.path), range)?;
+        let covers = &laid.all();
         let billing =
-            Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, meadows), scattered);
+            Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, covers), scattered);
         let (styles, crowd) = (self.styles(set, &billing)?, (Some(&*cache.path), cache.key));
         let effects = self.effects(Grounds { set, props, billing: &billing, crowd }, &styles.images, shown)?;
         drop(last.then(|| cache.lock.take()));
-        let (scene, mut done) = (Scene { set, props, meadows, styles, billing, effects }, 0);
+        let (scene, mut done) = (Scene { set, props, covers, styles, billing, effects }, 0);
         for batch in batches {
             if done > 0 {
                 host.load(ends(batch))?;
@@ -102,7 +104,7 @@ impl Shot<'_> {
         mut frames: std::ops::Range<usize>,
         work: Work,
     ) -> Result<()> {
-        let figures = WithProps::new(agents, scene.props, self.plan.direction.rate).in_grass(scene.meadows);
+        let figures = WithProps::new(agents, scene.props, self.plan.direction.rate).with_covers(scene.covers);
         let mut renderer = Renderer::styled(scene.set, &figures, self.styling(&scene.styles))?;
         self.check_styles(&renderer, &scene.billing)?;
         let mut grades = Vec::new();
