@@ -2,7 +2,7 @@
 
     pip install -r benches/requirements.txt
     python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [view] [capture] [bake] [dynamics]
-                          [finals] [render]
+                          [paint] [finals] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -20,6 +20,7 @@ import dynamics
 import exporting
 import finals
 import looks
+import painting
 import rays
 import rendering
 import scale
@@ -41,6 +42,7 @@ BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], Iterable[Figure]]] = 
     "capture": lambda shot, options: capture.measure(replace(shot, profile=options.profile)),
     "bake": lambda shot, options: baking.measure(replace(shot, profile=options.profile)),
     "dynamics": lambda shot, options: dynamics.measure(replace(shot, profile=options.profile)),
+    "paint": lambda shot, options: painting.measure(replace(shot, profile=options.profile)),
     "finals": lambda shot, options: finals.measure(replace(shot, profile=options.profile)),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }

@@ -154,6 +154,20 @@ pub enum Command {
     Capture(Box<crate::capture::Command>),
     #[command(flatten)]
     Baking(crate::baking::Command),
+    /// Carry a few painted key frames through a shot, along its motion
+    Paint {
+        /// A folder of numbered images. An EXR beside each may hold its motion vectors
+        frames: PathBuf,
+        /// A folder of paintings, each numbered as its frame is
+        #[arg(long, value_name = "DIR")]
+        keys: PathBuf,
+        /// Where the painted frames go
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        /// Find the motion from the images alone, even where there are vectors
+        #[arg(long)]
+        no_vectors: bool,
+    },
     /// Show what Walla understands of a take, markers, a character, a set, a camera, a cut, a shot or a cache
     Inspect {
         /// One file or more

@@ -135,6 +135,9 @@ fn run(
         }
         Command::Capture(command) => capture::run(*command, terminal, errors),
         Command::Baking(command) => baking::run(command, cache_of, terminal),
+        Command::Paint { frames, keys, output, no_vectors } => {
+            walla::painting::paint(&frames, &keys, &output, !no_vectors, terminal)
+        }
         Command::Inspect { files, fps } if files.len() == 1 => capture::inspect(&files[0], fps, terminal),
         Command::Inspect { files, fps } => Ok(files
             .iter()

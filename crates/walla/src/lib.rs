@@ -45,6 +45,8 @@ mod meadows;
 mod mounting;
 mod moving_set;
 mod packing;
+#[doc(hidden)]
+pub mod painting;
 mod pictures;
 mod preview;
 mod promoting;
