@@ -5,6 +5,7 @@ mod capture;
 mod farms;
 mod interruptions;
 mod packs;
+mod painting;
 
 use std::fs;
 use std::path::Path;

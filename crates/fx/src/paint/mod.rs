@@ -125,7 +125,10 @@ fn blend(image: &Image, layers: &[(&Key, &Trail, f32)]) -> Image {
         for ((key, trail, share), likeness) in layers.iter().zip(&likeness) {
             let step = trail.0.get(at);
             let weight = share * (step.z + 1e-4) * (likeness.get(at) + 1e-3);
-            paint += key.painting.sharp(at.as_vec2() + step.truncate()) * weight;
+            let place = at.as_vec2() + step.truncate();
+            // This is what moves a shadow over the paint, and keeps outlines as smooth as the frame's.
+            let change = key.palette.paint(image.get(at)) - key.palette.paint(key.frame.image.sharp(place));
+            paint += (key.painting.sharp(place) + change) * weight;
             (total, surest) = (total + weight, surest.max(step.z));
         }
         let guess: Vec4 = layers.iter().map(|(key, _, share)| key.palette.paint(image.get(at)) * *share).sum();

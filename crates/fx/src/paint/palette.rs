@@ -1,11 +1,11 @@
-//! The paint that a key gives each colour, for what no key shows.
+//! The paint that a key gives each colour, for what no key shows, and for what has changed its colour.
 
 use glam::{IVec3, Vec3, Vec4};
 
 use super::Image;
 
-/// Nodes along each of red, green and blue.
-const SIDE: i32 = 17;
+/// Nodes along each of red, green and blue. They are few, so that grain in a frame does not shake the paint.
+const SIDE: i32 = 9;
 
 /// At each node of a lattice of colours, the mean paint.
 pub(super) struct Palette(Vec<Vec4>);
@@ -16,7 +16,7 @@ fn index(node: IVec3) -> usize {
 
 /// The nodes around a colour, each with its share.
 fn nodes(color: Vec4) -> impl Iterator<Item = (usize, f32)> {
-    let place = color.truncate() * (SIDE - 1) as f32;
+    let place = color.truncate().clamp(Vec3::ZERO, Vec3::ONE) * (SIDE - 1) as f32;
     let (first, part) = (place.as_ivec3(), place - place.as_ivec3().as_vec3());
     (0..8).map(move |corner| {
         let step = IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2);

@@ -79,7 +79,8 @@ impl Trail {
             };
             // What was followed here is given up only for something far better, since the light may have changed.
             let now = cost(own.truncate());
-            let mut best = (own.truncate().extend(own.z.max(alike(1.5 * now))), now * (1.0 - 0.6 * own.z));
+            let bar = if own.z > 0.9 { (0.4 * now).min(0.5 * ALIKE) } else { now };
+            let mut best = (own.truncate().extend(own.z.max(alike(1.5 * now))), bar);
             for other in WAYS.map(|way| self.0.get(at + way * reach)).into_iter().filter(|other| other.z > 0.5) {
                 let cost = cost(other.truncate());
                 if cost < best.1 {
