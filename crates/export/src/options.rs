@@ -92,6 +92,8 @@ pub struct ExportOptions<'a> {
     pub props: &'a [Prop],
     /// The grass.
     pub meadows: &'a [walla_scene::Grass],
+    /// What is scattered. Only USD holds it.
+    pub scattered: &'a [&'a dyn crate::Copies],
     /// The camera.
     pub camera: Option<&'a Camera>,
     /// The sun and the sky.
@@ -128,6 +130,7 @@ impl Default for ExportOptions<'_> {
             set: None,
             props: &[],
             meadows: &[],
+            scattered: &[],
             camera: None,
             daylight: None,
             size: [1920, 1080],

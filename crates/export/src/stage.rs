@@ -223,6 +223,8 @@ impl<'a> Stage<'a> {
         prims.push(Prim::def("Scope", "Materials").holding(materials));
         let (meadows, rate) = (self.options.meadows, self.crowd.roster().clock.rate);
         prims.extend((!meadows.is_empty()).then(|| grass::meadows(meadows, self.frames, self.space, textures)));
+        let scattered = Some(self.options.scattered).filter(|all| !all.is_empty());
+        prims.extend(scattered.map(|all| crate::copies::scattered(all, self.frames, self.space, textures)));
         let bearers = self.options.agents_of(self.crowd)?.into_iter().filter(|&agent| self.crowd.has_flame(agent));
         let lit = |name: String, lamps: &dyn Fn(f64) -> Vec<walla_scene::Lamp>| {
             lamps::lights(&name, lamps, self.frames, self.space)

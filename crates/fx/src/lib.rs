@@ -3,3 +3,4 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 pub mod paint;
+pub mod vines;

@@ -50,6 +50,7 @@ mod still;
 mod strays;
 mod styling;
 mod surface;
+mod sway;
 #[cfg(test)]
 mod tests;
 mod texture;
@@ -77,4 +78,5 @@ pub use scenery::Ground as EndlessGround;
 pub use settings::RenderSettings;
 pub use stereo::{Pairing, SecondEye, Stereo};
 pub use styling::{ImageId, Layer, Mask, MattePainting, Styling, Subsurface, Surfacing};
+pub use sway::{Sway, Swaying};
 pub use texture::decode as decode_image;

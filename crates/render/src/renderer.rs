@@ -153,6 +153,9 @@ impl<'a> Renderer<'a> {
         let size = [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]);
         let irradiance = lighting.bounce.cached.map(|frames| self.irradiance(shooting, frames));
         let stage = self.stage(shooting, (&cache, &lamps), lens, RenderSettings { size, ..*settings });
+        let blown = self.scenery.woods.as_ref().and_then(|woods| woods.blown(frame, open));
+        let woods = stage.world.woods.map(|woods| SeenWoods { blown: blown.as_ref(), ..woods });
+        let stage = Stage { world: World { woods, ..stage.world }, ..stage };
         let skins = Skins::new(&stage);
         let stage = Stage { skins: Some(&skins), irradiance: irradiance.as_deref(), ..stage };
         let held = holdouts.map(|(held, plate)| (stage.world.of_holdouts(held, &is_held), held, plate));
@@ -180,7 +183,12 @@ impl<'a> Renderer<'a> {
         World {
             ground_height: (f64::from(ground.height) - camera.y) as f32,
             set: set.as_ref().map(|set| set.about(camera)),
-            woods: woods.as_ref().map(|woods| SeenWoods { woods, camera, pixel_width: lens.pixel_width() }),
+            woods: woods.as_ref().map(|woods| SeenWoods {
+                woods,
+                blown: None,
+                camera,
+                pixel_width: lens.pixel_width(),
+            }),
             agents,
             only: None,
         }

@@ -26,7 +26,7 @@ impl Tracer<'_> {
             let (mut far, mut found) = (hits.crossings.distance[lane], None);
             if let Some(woods) = &woods
                 && let Some((distance, crossing, copy)) =
-                    woods.cross::<S, NEAREST>(simd, (ray, rays.fade[lane]), far, &mut self.stacks)
+                    woods.cross::<S, NEAREST>(simd, (ray, rays.fade[lane], rays.time[lane]), far, &mut self.stacks)
             {
                 let object = Object::agent(PoseId { member: (agents.members.len() + copy) as u32, level: 0 });
                 (far, found) = (distance, Some((crossing, object)));

@@ -3,15 +3,15 @@
 use glam::Vec3;
 use walla_base::math::plan;
 use walla_base::{Random, Spread, limits};
-use walla_geom::Region;
-use walla_render::{Layer, Mask, MattePainting, Subsurface, Surfacing};
+use walla_geom::{Path, Region};
+use walla_render::{ImageId, Layer, Mask, MattePainting, Subsurface, Surfacing};
 use walla_scene::Camera;
 use walla_sim::Direction;
 
 use crate::file::{LayerTable, MaterialTable, PaintingTable, ScatterTable, ShotFile};
 use crate::shot::{FURTHEST_FRAME, Resolver};
 use crate::values::At;
-use crate::{GroomPlan, MeshPlan, Name};
+use crate::{Asset, GroomPlan, MeshPlan, Name};
 
 /// How far each channel goes in skin, as shares of red.
 const SKIN: Vec3 = Vec3::new(1.0, 0.37, 0.2);
@@ -50,8 +50,20 @@ pub struct ScatterPlan {
 pub struct Sprinkling {
     /// What passes call them.
     pub name: Name,
-    /// Where some are scattered, and how many.
-    pub over: Option<(Region, u32)>,
+    /// Where some are scattered.
+    pub region: Option<Region>,
+    /// Or what they are scattered along.
+    pub strokes: Vec<Path>,
+    /// The metres over which they spread about those.
+    pub width: f32,
+    /// Whether they join end to end along those, and are not counted.
+    pub is_vine: bool,
+    /// How many are scattered.
+    pub count: u32,
+    /// Where they are dense, and where they are large.
+    pub maps: [Option<ImageId>; 2],
+    /// The radians by which one leans in a wind of 5 m/s.
+    pub sway: f32,
     /// Where those are not.
     pub avoid: Vec<Region>,
     /// The least metres between two of those.
@@ -173,27 +185,49 @@ impl Resolver<'_> {
             (_, Some(named)) => Some(self.named_region(named)?),
             _ => None,
         };
-        self.require(
-            region.is_some() || !table.positions.is_empty(),
-            &table.span,
-            "give a `region`, an `area` or `positions`",
-        )?;
-        self.goes_with(&table.count, "`count` goes with a `region` or an `area`", region.is_some());
+        let (mesh, has_strokes) = (self.mesh(&table.mesh, &table.units, &table.up)?, !table.strokes.is_empty());
+        let stock = if let Asset::Stock(name) = &mesh.source.asset { name.as_str() } else { "" };
+        let is_vine = table.vine.as_ref().map_or(stock == "ivy", |typed| typed.value);
+        let is_spread = region.is_some() || has_strokes;
+        let causes = [
+            (is_spread || !table.positions.is_empty(), "give a `region`, an `area`, `strokes` or `positions`"),
+            (region.is_none() || !has_strokes, "give `strokes`, or a `region` or an `area`, not both"),
+            (has_strokes || !is_vine, "a vine grows along `strokes`; with `vine = false` it is scattered"),
+        ];
+        causes.into_iter().try_for_each(|(holds, cause)| self.require(holds, &table.span, cause))?;
+        let goes = |key: &str| format!("`{key}` goes with a `region`, an `area`, or `strokes` that are not a vine's");
+        self.goes_with(&table.count, &goes("count"), is_spread && !is_vine);
+        self.goes_with(&table.density_map, &goes("density_map"), is_spread && !is_vine);
+        self.goes_with(&table.scale_map, &goes("scale_map"), is_spread && !is_vine);
+        self.goes_with(&table.spacing, "a vine has no `spacing`", !is_vine);
+        self.goes_with(&table.heading, "a vine has no `heading`", !is_vine);
+        self.goes_with(&table.width, "`width` goes with `strokes`", has_strokes);
+        let usual_sway = match stock {
+            "pine" | "oak" => 1.2,
+            "daisy" | "poppy" | "tulip" | "lavender" | "ivy" => 12.0,
+            _ => 0.0,
+        };
         let count = self.number(&table.count, "count", 0..=limits::AGENTS.most as u32 / 2).unwrap_or(100);
         let degrees =
             self.drawn(&table.heading, "heading", -3600.0..=3600.0, 1.0).unwrap_or(Spread { low: 0.0, high: 360.0 });
         let sprinkling = Sprinkling {
             name: self.names([&name]).pop()?,
-            over: region.zip(Some(count)),
+            region,
+            strokes: table.strokes.iter().filter_map(|points| self.path(points)).collect(),
+            width: self.length(&table.width, "width", 0.0..=1e3).unwrap_or(1.0),
+            is_vine,
+            count: if is_spread { count } else { 0 },
+            maps: [self.picture(&table.density_map), self.picture(&table.scale_map)],
+            sway: self.number(&table.sway, "sway", 0.0..=60.0_f32).unwrap_or(usual_sway).to_radians(),
             avoid: table.avoid.iter().filter_map(|name| self.named_region(name)).collect(),
             spacing: self.length(&table.spacing, "spacing", 0.0..=1e4).unwrap_or(0.0),
             positions: table.positions.iter().map(|at| self.point(at.value, &at.span)).collect(),
             scale: self.drawn(&table.scale, "scale", 1e-3..=1e3, 1.0).unwrap_or(Spread { low: 0.8, high: 1.2 }),
             heading: Spread { low: degrees.low.to_radians(), high: degrees.high.to_radians() },
             variation: self.number(&table.variation, "variation", 0.0..=1.0).unwrap_or(0.2),
-            cards: self.number(&table.cards, "cards", 0.0..=1000.0).unwrap_or(100.0),
+            cards: self.number(&table.cards, "cards", 0.0..=1000.0).unwrap_or(if is_vine { 0.0 } else { 100.0 }),
             random: Random::new(direction.seed).named("scatter").with(index),
         };
-        Some(ScatterPlan { mesh: self.mesh(&table.mesh, &table.units, &table.up)?, sprinkling })
+        Some(ScatterPlan { mesh, sprinkling })
     }
 }

@@ -8,7 +8,7 @@ use walla_shot::{Asset, Source};
 use crate::store::Key;
 
 /// What can follow `stock:`.
-const STOCK: [&str; 23] = [
+const STOCK: [&str; 28] = [
     "people",
     "elf",
     "wardrobe",
@@ -20,6 +20,11 @@ const STOCK: [&str; 23] = [
     "truck",
     "pine",
     "oak",
+    "daisy",
+    "poppy",
+    "tulip",
+    "lavender",
+    "ivy",
     "horse",
     "saddled_horse",
     "deer",

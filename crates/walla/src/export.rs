@@ -12,6 +12,7 @@ use walla_formats::CameraTake;
 use walla_formats::point_cache::{self, Header, PointCache};
 
 use crate::describe::bytes_in_words;
+use crate::scattering::Exported;
 use crate::simulate::Simulated;
 use crate::watcher::Watching;
 use crate::{Shot, Watcher};
@@ -232,7 +233,7 @@ fn textures_beside(layer: &Path) -> Vec<PathBuf> {
 impl Shot<'_> {
     /// Exports the whole shot, unless that layer and its textures are up to date.
     pub(crate) fn refresh_usd(&self, cache: &Simulated, to: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
-        let key = cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look);
+        let key = self.with_styles(cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look))?;
         if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
             return Ok(());
         }
@@ -262,7 +263,12 @@ impl Shot<'_> {
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
         let camera = self.camera(carrier.as_ref())?;
         drop(carrier);
+        let forests = if is_layer(to) { self.forests(set.as_ref())? } else { Vec::new() };
+        let named = look.scatter.iter().zip(forests).map(|(own, forest)| Exported(&own.sprinkling.name.0, forest));
+        let forests: Vec<_> = named.collect();
+        let scattered: Vec<_> = forests.iter().map(|own| own as &dyn walla_export::Copies).collect();
         let around = ExportOptions {
+            scattered: &scattered,
             props: &props,
             meadows: &meadows,
             set: set.as_ref(),

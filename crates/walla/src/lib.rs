@@ -51,6 +51,7 @@ mod pictures;
 mod preview;
 mod promoting;
 mod rules;
+mod scattering;
 mod serving;
 mod sets;
 mod sheet;

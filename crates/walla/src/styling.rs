@@ -1,23 +1,17 @@
-//! Reads what a shot adds for the picture alone: images, scattered copies and the stand-in for bounce light.
+//! Reads what a shot adds for the picture alone: images, hair and the stand-in for bounce light.
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use glam::{IVec2, Vec2, Vec3};
-use walla_base::math::plan;
 use walla_base::{Diagnostic, Diagnostics, Result, files};
 use walla_geom::{Texture, Wrap};
-use walla_render::{EndlessGround, Forest, Groom, Instance, Renderer, Styling, Surfacing};
-use walla_scene::{Ground, Set};
-use walla_shot::{Asset, Name, Source, Sprinkling, matches};
+use walla_render::{Forest, Groom, Renderer, Styling, Surfacing};
+use walla_scene::Set;
+use walla_shot::{Asset, Name, Source, matches};
 
 use crate::Shot;
 use crate::assets::unknown_name;
 use crate::billing::Billing;
 use crate::store::Key;
-
-/// Scattering gives up after this many throws for each copy.
-const THROWS: u64 = 40;
 
 /// What a [`Styling`] borrows.
 pub(crate) struct Styles {
@@ -28,7 +22,7 @@ pub(crate) struct Styles {
     stand_in: Option<(Set, f32)>,
 }
 
-fn image(source: &Source) -> Result<Texture> {
+pub(crate) fn image(source: &Source) -> Result<Texture> {
     match &source.asset {
         Asset::File(path) => Ok(Texture::new(path.to_string_lossy(), Arc::new(files::read(path)?), [Wrap::Repeat; 2])),
         Asset::Stock(name) => {
@@ -41,67 +35,20 @@ fn image(source: &Source) -> Result<Texture> {
     }
 }
 
-/// The copies of one entry. `floor` gives the height of the ground under a point of the plan.
-fn sprinkle(own: &Sprinkling, floor: impl Fn(Vec3) -> f32) -> Result<Vec<Instance>> {
-    let (mut spots, mut taken) = (Vec::new(), HashMap::<IVec2, Vec<Vec2>>::default());
-    if let Some((region, count)) = &own.over {
-        let mut is_free = |at: Vec2| {
-            let cell = (at / own.spacing).floor().as_ivec2();
-            let mut near = (0..9)
-                .filter_map(|step| taken.get(&cell.saturating_add(IVec2::new(step % 3 - 1, step / 3 - 1))))
-                .flatten();
-            near.all(|other| other.distance(at) >= own.spacing)
-                .then(|| taken.entry(cell).or_default().push(at))
-                .is_some()
-        };
-        let darts = (0..THROWS * u64::from(*count)).filter_map(|throw| region.shape.dart(own.random.with(throw)));
-        let landed = darts
-            .map(|at| at.with_y(floor(at)))
-            .filter(|&at| region.contains(at) && !own.avoid.iter().any(|it| it.contains(at)));
-        spots.extend(landed.filter(|&at| own.spacing == 0.0 || is_free(plan(at))).take(*count as usize));
-        if spots.len() < *count as usize {
-            let error = Diagnostic::error(format!("there is room for only {} of these {count} copies", spots.len()));
-            return Err(error.at(own.name.1.clone()).hint("lower `count` or `spacing`, or widen the area").into());
-        }
-    }
-    let copy = |(&position, index): (&Vec3, u64)| {
-        let key = own.random.named("copy").with(index);
-        let [bright, warm] = [0, 1].map(|purpose| own.variation * key.with(purpose).between(-1.0, 1.0));
-        let tint = (1.0 + bright) * Vec3::new(1.0 + warm, 1.0, 1.0 - 0.5 * warm);
-        Instance {
-            position,
-            heading: own.heading.draw(key.with(2)) as f32,
-            scale: own.scale.draw(key.with(3)) as f32,
-            tint,
-        }
-    };
-    Ok(spots.iter().chain(&own.positions).zip(0..).map(copy).collect())
-}
-
 impl Shot<'_> {
     /// `key`, with all that [`styles`](Self::styles) reads.
     pub(crate) fn with_styles(&self, key: Key) -> Result<Key> {
         let look = &self.plan.look;
         let sprinklings: Vec<_> = look.scatter.iter().map(|own| &own.sprinkling).collect();
-        let key = key.with_shown(&(&look.styling, sprinklings, look.stand_in.as_ref().map(|own| own.1)));
+        let weather = sprinklings.iter().any(|own| own.sway > 0.0).then_some(&self.plan.weather);
+        let key = key.with_shown(&(&look.styling, sprinklings, weather, look.stand_in.as_ref().map(|own| own.1)));
         let mut meshes = look.scatter.iter().map(|own| &own.mesh).chain(look.stand_in.iter().map(|own| &own.0));
         look.images.iter().try_fold(meshes.try_fold(key, Key::with_mesh)?, Key::with_asset)
     }
 
     pub(crate) fn styles(&self, set: Option<&Set>, billing: &Billing) -> Result<Styles> {
         let (look, space) = (&self.plan.look, self.plan.direction.space);
-        let (load, mut forests) = (|plan| crate::sets::load(plan, space, &mut Diagnostics::default()), Vec::new());
-        if !look.scatter.is_empty() {
-            let (ground, beyond) = (Ground::new(set), EndlessGround::beyond(set)?.height);
-            let floor = |at: Vec3| ground.under(at, f32::MAX).map_or(beyond, |hit| hit.height);
-            for own in &look.scatter {
-                forests.push(Forest {
-                    set: load(&own.mesh)?,
-                    copies: sprinkle(&own.sprinkling, floor)?,
-                    cards: own.sprinkling.cards,
-                });
-            }
-        }
+        let load = |plan| crate::sets::load(plan, space, &mut Diagnostics::default());
         let groom = |own: &walla_shot::GroomPlan| {
             let mut groom = own.groom.clone();
             groom.pressed_by.0 = own.pressed_by.iter().map(|name| name.0.clone()).collect();
@@ -112,7 +59,7 @@ impl Shot<'_> {
             images: look.images.iter().map(image).collect::<Result<_>>()?,
             surfaces: look.styling.surfaces.iter().map(|own| own.0.clone()).collect(),
             grooms: look.styling.grooms.iter().map(groom).collect(),
-            forests,
+            forests: self.forests(set)?,
             stand_in: look
                 .stand_in
                 .as_ref()

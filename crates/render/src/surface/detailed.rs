@@ -41,10 +41,10 @@ impl Gathered {
 
     /// Takes what was gathered in a copy's own space to about the camera.
     #[inline(never)]
-    pub(super) fn place_copy(&mut self, lane: usize, woods: &SeenWoods, copy: usize) {
-        let copy = &woods.woods.copies[copy];
-        self.corners.iter_mut().for_each(|own| own.set(lane, copy.turn * own.get(lane) * copy.scale));
-        self.normals.iter_mut().for_each(|own| own.set(lane, copy.turn * own.get(lane)));
+    pub(super) fn place_copy(&mut self, lane: usize, woods: &SeenWoods, copy: usize, time: f32) {
+        let (turn, copy) = (woods.turn(copy, time), &woods.woods.copies[copy].own);
+        self.corners.iter_mut().for_each(|own| own.set(lane, turn * own.get(lane) * copy.scale));
+        self.normals.iter_mut().for_each(|own| own.set(lane, turn * own.get(lane)));
         self.anchor.set(lane, woods.anchor(copy));
         self.color.set(lane, self.color.get(lane) * copy.tint);
     }

@@ -164,7 +164,7 @@ impl Gathered {
         };
         let Some(placed) = placed else { return };
         let is_detailed = self.gather(lane, placed, crossing, time, width);
-        copy.iter().for_each(|(woods, copy)| self.place_copy(lane, woods, *copy));
+        copy.iter().for_each(|(woods, copy)| self.place_copy(lane, woods, *copy, time));
         if is_detailed {
             let key = Random::new(world.figure(object).map_or(u64::MAX, u64::from));
             let has_cloud = rays.from[lane] == Object::NOTHING.0
@@ -176,7 +176,8 @@ impl Gathered {
             let [open, close] = [0.0, 1.0]
                 .map(|time| crate::texturing::mixed(patch.corners(crossing.slot, time), Vec3::new(1.0 - v - w, v, w)));
             let finish = shape.faces[patch.triangle(crossing.slot)].finish as usize;
-            self.watched[lane] = (shape.finishes[finish].name, close - open + placed.drift);
+            let travel = copy.map_or(close - open + placed.drift, |(woods, copy)| woods.travel(copy, open));
+            self.watched[lane] = (shape.finishes[finish].name, travel);
         }
     }
 

@@ -1,10 +1,11 @@
 //! Copies beside the same meshes in a set, and cards beside copies.
 
 use glam::{Affine3A, Quat};
-use walla_base::Random;
+use walla_base::{FrameRange, Keyed, Random};
+use walla_scene::{Weather, Wind};
 
 use super::*;
-use crate::{Forest, Instance};
+use crate::{Forest, Instance, Sway};
 
 /// A cloud of leaves, off to one side.
 fn bush() -> Set {
@@ -24,13 +25,13 @@ fn bush() -> Set {
 fn copies_look_as_their_meshes_would_and_cards_nearly_so() {
     let copy = |at: u64| Instance {
         position: Vec3::new((at % 5) as f32 * 3.5 - 7.0, 0.0, (at / 5) as f32 * 3.5 - 7.0),
-        heading: at as f32,
+        turn: Quat::from_rotation_y(at as f32),
         scale: Random::new(at).between(0.7, 1.3),
         tint: Vec3::ONE,
     };
     let (copies, mut whole) = (Vec::from_iter((0..25).map(copy)), floor(grey(0.4)));
     for own in &copies {
-        let (mut set, turn) = (bush(), Quat::from_rotation_y(own.heading));
+        let (mut set, turn) = (bush(), own.turn);
         set.meshes.iter_mut().for_each(|mesh| {
             mesh.transform(&Affine3A::from_scale_rotation_translation(Vec3::splat(own.scale), turn, own.position))
         });
@@ -42,7 +43,7 @@ fn copies_look_as_their_meshes_would_and_cards_nearly_so() {
         let view = camera(Vec3::new(10.0, height, 60.0), Vec3::Y, 20.0);
         let wanted = styled((Some(&whole), &none), Styling::default(), (&view, &lighting), &settings);
         let [meshes, cards, bare] = [(0.0, 25), (60.0, 25), (0.0, 0)].map(|(cards, count)| {
-            let forests = [Forest { set: bush(), copies: copies[..count].into(), cards }];
+            let forests = [Forest { set: bush(), copies: copies[..count].into(), cards, sway: None }];
             styled(
                 (Some(&floor(grey(0.4))), &none),
                 Styling { forests: &forests, ..Styling::default() },
@@ -53,4 +54,20 @@ fn copies_look_as_their_meshes_would_and_cards_nearly_so() {
         let [meshes, cards, bare] = [meshes, cards, bare].map(|own| difference(&own, &wanted));
         assert!(meshes < 0.02 * bare && (meshes..0.2 * bare).contains(&cards), "{height}: {meshes} {cards} {bare}");
     }
+}
+
+#[test]
+fn copies_lean_down_the_wind_by_their_sway_and_come_round_in_a_loop() {
+    let sway = |speed: f32| {
+        let (velocity, none) = (Keyed::constant(Vec3::Z * speed), Keyed::constant(0.0));
+        let winds = vec![Wind { velocity, gusts: none.clone(), turbulence: none, size: 10.0, within: None }];
+        let calm = Weather::calm(walla_base::FrameRate::FILM, FrameRange { first: 1, last: 96 });
+        Sway { weather: Weather { winds, is_looped: true, ..calm }, lean: 0.2, height: 0.5, clings: false }
+    };
+    let copy = Instance { position: Vec3::X, turn: Quat::from_rotation_y(1.0), scale: 1.0, tint: Vec3::ONE };
+    let up = |speed: f32, frame: i32| sway(speed).at(frame.into()).turn(&copy) * Vec3::Y;
+    let mean = (1..=96).map(|frame| up(5.0, frame)).sum::<Vec3>().normalize();
+    assert!((mean.z.asin() - 0.2).abs() < 0.005 && mean.x.abs() < 0.005, "{mean}");
+    assert!(up(5.0, 1).distance(up(5.0, 97)) < 1e-4 && up(5.0, 1).distance(up(5.0, 5)) > 0.01);
+    assert!(up(0.0, 7).distance(Vec3::Y) < 1e-6 && up(80.0, 7).y > 0.8);
 }

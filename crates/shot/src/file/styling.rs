@@ -124,7 +124,7 @@ tables! {
     pub struct ScatterTable {
         /// What passes call it. Default `"scatter"`.
         pub name: Maybe<String>,
-        /// A file as for a set, `"stock:pine"` or `"stock:oak"`. Its origin stands on the ground.
+        /// A file as for a set, or a stock plant: `"stock:pine"`, `oak`, `daisy`, `poppy`, `tulip`, `lavender` or `ivy`. Its origin stands on the ground.
         pub mesh: Maybe<String>,
         /// The file's unit. Default: what the file says, or else the shot's.
         pub units: Maybe<Unit>,
@@ -134,6 +134,21 @@ tables! {
         pub region: Maybe<String>,
         /// In place of `region`: a shape, as a region has.
         pub area: Maybe<RegionTable>,
+        /// In place of `region`: smooth curves, each through some points. Copies crowd along them, and thin out to the sides.
+        #[serde(default)]
+        pub strokes: Vec<At<Vec<Point>>>,
+        /// How wide they spread about a stroke. Default 1 m.
+        pub width: Maybe<f32>,
+        /// Whether copies join end to end, as a vine that follows each stroke over the set, and branches. Default: true
+        /// for `"stock:ivy"`.
+        pub vine: Maybe<bool>,
+        /// A grey image, laid from above on the box around the region or the strokes. Copies are as dense as it is light.
+        pub density_map: Maybe<String>,
+        /// A grey image, laid in the same way, that multiplies `scale`.
+        pub scale_map: Maybe<String>,
+        /// Degrees by which a copy leans in a wind of 5 m/s. Default 12 for the stock's flowers and ivy, 1.2 for its trees,
+        /// and otherwise 0.
+        pub sway: Maybe<f32>,
         /// Regions that it keeps out of.
         #[serde(default)]
         pub avoid: Vec<At<String>>,
@@ -150,7 +165,7 @@ tables! {
         pub heading: Maybe<Drawn>,
         /// From 0 to 1: how much copies differ in colour. Default 0.2.
         pub variation: Maybe<f32>,
-        /// A copy that is fewer pixels across than this is drawn from cards. At 0 none is. Default 100.
+        /// A copy that is fewer pixels across than this is drawn from cards. At 0 none is. Default 100, or 0 for a vine.
         pub cards: Maybe<f32>,
     }
 
