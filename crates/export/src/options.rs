@@ -94,6 +94,8 @@ pub struct ExportOptions<'a> {
     pub meadows: &'a [walla_scene::Grass],
     /// Trodden ground and water.
     pub sheets: &'a [crate::Sheet],
+    /// What is scattered. Only USD holds it.
+    pub scattered: &'a [&'a dyn crate::Copies],
     /// The camera.
     pub camera: Option<&'a Camera>,
     /// The sun and the sky.
@@ -131,6 +133,7 @@ impl Default for ExportOptions<'_> {
             props: &[],
             meadows: &[],
             sheets: &[],
+            scattered: &[],
             camera: None,
             daylight: None,
             size: [1920, 1080],

@@ -225,6 +225,8 @@ impl<'a> Stage<'a> {
         prims.extend((!meadows.is_empty()).then(|| grass::meadows(meadows, self.frames, self.space, textures)));
         let sheets = self.options.sheets;
         prims.extend((!sheets.is_empty()).then(|| crate::sheets::sheets(sheets, self.space, textures)));
+        let scattered = Some(self.options.scattered).filter(|all| !all.is_empty());
+        prims.extend(scattered.map(|all| crate::copies::scattered(all, self.frames, self.space, textures)));
         let bearers = self.options.agents_of(self.crowd)?.into_iter().filter(|&agent| self.crowd.has_flame(agent));
         let lit = |name: String, lamps: &dyn Fn(f64) -> Vec<walla_scene::Lamp>| {
             lamps::lights(&name, lamps, self.frames, self.space)

@@ -2,9 +2,11 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+pub mod paint;
 mod particles;
 pub mod prints;
 mod squares;
+pub mod vines;
 pub mod water;
 mod weather;
 

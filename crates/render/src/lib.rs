@@ -53,6 +53,7 @@ mod still;
 mod strays;
 mod styling;
 mod surface;
+mod sway;
 #[cfg(test)]
 mod tests;
 mod texture;
@@ -84,4 +85,5 @@ pub use settings::RenderSettings;
 pub use sprites::{Brushwork, Field, Outline, Sheet, Slab, Sprite, Sprites};
 pub use stereo::{Pairing, SecondEye, Stereo};
 pub use styling::{ImageId, Layer, Mask, MattePainting, Styling, Subsurface, Surfacing};
+pub use sway::{Sway, Swaying};
 pub use texture::decode as decode_image;

@@ -47,10 +47,13 @@ mod meadows;
 mod mounting;
 mod moving_set;
 mod packing;
+#[doc(hidden)]
+pub mod painting;
 mod pictures;
 mod preview;
 mod promoting;
 mod rules;
+mod scattering;
 mod serving;
 mod sets;
 mod sheet;

@@ -164,7 +164,7 @@ impl Gathered {
         };
         let Some(placed) = placed else { return };
         let is_detailed = self.gather(lane, placed, crossing, time, width);
-        copy.iter().for_each(|(woods, copy)| self.place_copy(lane, woods, *copy));
+        copy.iter().for_each(|(woods, copy)| self.place_copy(lane, woods, *copy, time));
         if is_detailed {
             let key = Random::new(world.figure(object).map_or(u64::MAX, u64::from));
             let has_cloud = rays.from[lane] == Object::NOTHING.0
@@ -179,7 +179,8 @@ impl Gathered {
             let rest = (!shape.rest.is_empty()).then(|| {
                 crate::texturing::mixed(face.vertices.map(|id| shape.rest[id as usize]), Vec3::new(1.0 - v - w, v, w))
             });
-            self.watched[lane] = (shape.finishes[face.finish as usize].name, close - open + placed.drift, rest);
+            let travel = copy.map_or(close - open + placed.drift, |(woods, copy)| woods.travel(copy, open));
+            self.watched[lane] = (shape.finishes[face.finish as usize].name, travel, rest);
         }
     }
 
