@@ -6,6 +6,7 @@ mod agents;
 mod baked;
 mod bvh;
 mod character;
+mod clouds;
 mod copies;
 mod estimate;
 mod fbx;
@@ -48,6 +49,7 @@ use walla_crowd::Crowd;
 
 pub use baked::{Sequences, export_sequences};
 pub use character::{as_character, check_character, export_character};
+pub use clouds::{Cloud, Speck};
 pub use copies::Copies;
 pub use materials::texture_folder;
 pub use motion::{check_motion, export_motion};

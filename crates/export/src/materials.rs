@@ -129,6 +129,11 @@ fn is_textured(material: &Material) -> bool {
     material.color_texture.is_some() || material.roughness_metallic_texture.is_some() || !material.maps.is_empty()
 }
 
+/// One at `path` that takes its colour from `displayColor`.
+pub fn painted(own: &Material, path: &str, textures: &mut Textures) -> Prim {
+    material(own, path, ("st", Some(DISPLAY_COLOR)), textures)
+}
+
 /// A material that will be at `path`. With no colour texture, it takes its colour from the primvar `tint`, if given.
 fn material(material: &Material, path: &str, (uvs, tint): (&str, Option<&str>), textures: &mut Textures) -> Prim {
     let shader = |name: &str, id| Prim::def("Shader", name).with([Attribute::uniform("info:id", Value::token(id))]);

@@ -92,6 +92,8 @@ pub struct ExportOptions<'a> {
     pub props: &'a [Prop],
     /// The grass.
     pub meadows: &'a [walla_scene::Grass],
+    /// Particles. Only USD holds them.
+    pub clouds: &'a [crate::Cloud],
     /// Trodden ground and water.
     pub sheets: &'a [crate::Sheet],
     /// What is scattered. Only USD holds it.
@@ -132,6 +134,7 @@ impl Default for ExportOptions<'_> {
             set: None,
             props: &[],
             meadows: &[],
+            clouds: &[],
             sheets: &[],
             scattered: &[],
             camera: None,

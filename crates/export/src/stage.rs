@@ -223,6 +223,8 @@ impl<'a> Stage<'a> {
         prims.push(Prim::def("Scope", "Materials").holding(materials));
         let (meadows, rate) = (self.options.meadows, self.crowd.roster().clock.rate);
         prims.extend((!meadows.is_empty()).then(|| grass::meadows(meadows, self.frames, self.space, textures)));
+        let clouds = Some(self.options.clouds).filter(|all| !all.is_empty());
+        prims.extend(clouds.map(|all| crate::clouds::clouds(all, self.space, textures)));
         let sheets = self.options.sheets;
         prims.extend((!sheets.is_empty()).then(|| crate::sheets::sheets(sheets, self.space, textures)));
         let scattered = Some(self.options.scattered).filter(|all| !all.is_empty());

@@ -11,6 +11,6 @@ pub mod water;
 mod weather;
 
 pub use particles::{
-    Appearance, Carrier, Emitter, Force, Formula, Particle, Rig, Surroundings, Timing, Tumble, stock_rigs,
+    Appearance, Carrier, Emitter, Force, Formula, Particle, Rig, Simulation, Surroundings, Timing, Tumble, stock_rigs,
 };
 pub use weather::{Drops, Fall, Falling, Mover, Roofs, Void};

@@ -11,7 +11,7 @@ use crate::lanes::{Floats, Lanes, on_circle};
 /// Pixels along a tile's side.
 pub(crate) const SIDE: usize = 16;
 /// With the ring of its neighbours' pixels that a tile's samples reach.
-const REACH: usize = SIDE + 2;
+pub(crate) const REACH: usize = SIDE + 2;
 
 /// A sample's weights for the pixel before its own, its own and the next, from its place in its own, from 0 to 1.
 /// The window is Blackman-Harris, three pixels from end to end: the one that Cycles calls 1.5 pixels wide.
@@ -126,9 +126,10 @@ impl<T: Filtered> Film<T> {
 pub(crate) struct Stamp<T = Exposure>([[T; 3]; 3]);
 
 impl<T: Filtered> Stamp<T> {
-    /// Each of the nine, by its steps from the top left one.
-    pub fn cells(&self) -> impl Iterator<Item = ([usize; 2], T)> {
-        (0..9).map(|at| ([at % 3, at / 3], self.0[at / 3][at % 3]))
+    /// One of the nine, by its steps from the top left one.
+    #[inline]
+    pub fn cell(&self, [x, y]: [usize; 2]) -> T {
+        self.0[y][x]
     }
 
     /// Adds a sample, with its weights across and down.

@@ -17,6 +17,7 @@ mod figures;
 mod film;
 mod finish;
 mod forest;
+mod fragments;
 mod grass;
 mod hair;
 mod halves;

@@ -2,15 +2,14 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
+use crate::RenderSettings;
 use crate::denoise::Sums;
-use crate::film::{Exposure, Film, SIDE, Stamp, develop};
+use crate::film::{Exposure, Film, REACH, SIDE, Stamp, develop};
+use crate::fragments::{Fragment, Fragments};
 use crate::paths::Sighting;
 
 /// The depth of the sky, as Cycles writes it.
 pub(crate) const SKY_DEPTH: f32 = 1e10;
-/// Samples of one surface that are within this share of their depth are one fragment.
-const SAME_DEPTH: f32 = 0.02;
-
 /// One pass. docs/compositing.md says what each holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "they are named as in a shot")]
@@ -49,6 +48,11 @@ impl Watch {
     fn has_fragments(&self) -> bool {
         self.has(Pass::Cryptomatte) || self.has(Pass::Deep)
     }
+
+    /// Whether what some passes hold is gathered. With fragments, which take much memory, it is only if they are asked for.
+    fn needs(&self, passes: [Pass; 3]) -> bool {
+        !self.has_fragments() || passes.into_iter().any(|pass| self.has(pass))
+    }
 }
 
 /// What a camera ray can hit.
@@ -63,32 +67,6 @@ pub enum Seen {
     Ground,
     /// A copy in the forest with this index.
     Forest(u32),
-}
-
-/// The part of a pixel that one surface covers.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Fragment {
-    pub pixel: u32,
-    /// With its material, unless it is the sky.
-    pub surface: Option<(Seen, u32)>,
-    pub depth: f32,
-    pub cover: f32,
-    /// Its part of the pixel's light, before any denoising.
-    pub light: Vec3,
-}
-
-/// Joins those that are of one surface of one pixel, and leaves them in the order of their pixels.
-fn merge(fragments: &mut Vec<Fragment>) {
-    fragments.sort_by(|a, b| (a.pixel, a.surface).cmp(&(b.pixel, b.surface)).then(a.depth.total_cmp(&b.depth)));
-    fragments.dedup_by(|next, kept| {
-        let is_same =
-            (next.pixel, next.surface) == (kept.pixel, kept.surface) && next.depth <= kept.depth * (1.0 + SAME_DEPTH);
-        if is_same {
-            (kept.cover, kept.light) = (kept.cover + next.cover, kept.light + next.light);
-            kept.depth += (next.depth - kept.depth) * next.cover / kept.cover;
-        }
-        is_same
-    });
 }
 
 /// A frame's passes, each row by row. Those that were not asked for may be empty.
@@ -116,13 +94,13 @@ pub struct Layers {
     pub effect_groups: Vec<Vec<Vec3>>,
     /// What the sample nearest each pixel's middle saw, and where that is on it at rest.
     pub(crate) anchors: Vec<Option<(Seen, Vec3)>>,
-    pub(crate) fragments: Vec<Fragment>,
+    pub(crate) fragments: Fragments,
 }
 
 /// One pixel's samples so far.
 #[derive(Clone, Default)]
 struct Gathering {
-    /// The albedo with the alpha, the normal with the openness, and then each group's light.
+    /// The albedo with the alpha and the normal with the openness, if those are wanted, and then each group's light.
     stamps: Vec<Stamp<Vec4>>,
     /// With its weight for its own pixel.
     nearest: (f32, Option<Sighting>),
@@ -135,6 +113,8 @@ pub(crate) struct Watcher<'a> {
     pixels: Vec<Gathering>,
     /// For each pixel and group, the sum of its soft light and of that one's squared brightness.
     soft: Vec<Vec4>,
+    /// The stamps that come before the groups'.
+    surfaces: usize,
     groups: usize,
     is_denoised: bool,
 }
@@ -147,14 +127,24 @@ pub(crate) struct Watched {
     films: Vec<Film<Vec4>>,
     nearest: Vec<Option<Nearest>>,
     soft: Vec<Vec4>,
-    fragments: Vec<Fragment>,
+    /// Of its pixels and the ring around them.
+    fragments: Fragments,
+    surfaces: usize,
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(watch: &'a Watch, groups: usize, is_denoised: bool) -> Self {
+    pub fn new(watch: &'a Watch, groups: usize, settings: &RenderSettings) -> Self {
+        let surfaces = if settings.uses_oidn || watch.needs([Pass::N, Pass::Albedo, Pass::Ao]) { 2 } else { 0 };
         let pixels =
-            vec![Gathering { stamps: vec![Stamp::default(); 2 + groups], ..Gathering::default() }; SIDE * SIDE];
-        Self { watch, pixels, soft: vec![Vec4::ZERO; SIDE * SIDE * groups], groups, is_denoised }
+            vec![Gathering { stamps: vec![Stamp::default(); surfaces + groups], ..Gathering::default() }; SIDE * SIDE];
+        Self {
+            watch,
+            pixels,
+            soft: vec![Vec4::ZERO; SIDE * SIDE * groups],
+            surfaces,
+            groups,
+            is_denoised: settings.denoise,
+        }
     }
 
     /// Adds a sample of a pixel: what it saw, its light, and each group's sharp and soft part of that.
@@ -172,7 +162,10 @@ impl<'a> Watcher<'a> {
             sighting.map_or([Vec4::ZERO, Vec4::W], |own| [own.albedo.extend(1.0), own.normal.extend(own.openness)]);
         let lights =
             groups.iter().map(|&[sharp, soft]| if self.is_denoised { sharp } else { sharp + soft }.extend(0.0));
-        stamps.iter_mut().zip(seen.into_iter().chain(lights)).for_each(|(stamp, value)| stamp.add(value, weights));
+        stamps
+            .iter_mut()
+            .zip(seen.into_iter().take(self.surfaces).chain(lights))
+            .for_each(|(stamp, value)| stamp.add(value, weights));
         for (sum, [_, soft]) in self.soft[place * self.groups..].iter_mut().zip(groups) {
             *sum += soft.extend(soft.element_sum().powi(2));
         }
@@ -181,45 +174,62 @@ impl<'a> Watcher<'a> {
         }
         if self.watch.has_fragments() {
             let surface = sighting.map(|own| (own.seen, own.material));
-            let is_same =
-                |(own, _): &(Fragment, _)| own.surface == surface && (own.depth - depth).abs() <= SAME_DEPTH * depth;
-            let at = fragments.iter().position(is_same).unwrap_or(fragments.len());
-            let empty = Fragment { pixel: 0, surface, depth, cover: 0.0, light: Vec3::ZERO };
-            fragments.extend((at == fragments.len()).then_some((empty, Stamp::default())));
-            let (own, stamp) = &mut fragments[at];
-            (own.cover, own.light) = (own.cover + 1.0, own.light + light);
-            own.depth += (depth - own.depth) / own.cover;
-            stamp.add(1.0, weights);
+            let sample = Fragment { pixel: 0, surface, depth, cover: 1.0, light };
+            let at = fragments.iter().position(|own| own.0.is_like(&sample)).unwrap_or(fragments.len());
+            fragments.extend((at == fragments.len()).then_some((sample.scaled(0.0), Stamp::default())));
+            fragments[at].0.absorb(&sample);
+            fragments[at].1.add(1.0, weights);
         }
     }
 
-    /// `counts` are the pixels' samples, and `corner` is the tile's in a picture of some size.
-    pub fn finish(self, counts: impl Iterator<Item = u32>, corner: [usize; 2], size: [u32; 2]) -> Watched {
-        let (mut films, mut fragments) = (Vec::from_iter((0..2 + self.groups).map(|_| Film::new())), Vec::new());
-        for ((at, pixel), count) in self.pixels.iter().enumerate().zip(counts).filter(|own| own.1 > 0) {
-            let place = [at % SIDE, at / SIDE];
-            films.iter_mut().zip(&pixel.stamps).for_each(|(film, stamp)| film.add(place, stamp, count));
-            for (own, (step, weight)) in pixel.fragments.iter().flat_map(|own| own.1.cells().map(|cell| (own.0, cell)))
-            {
-                let [x, y] = [0, 1].map(|axis| ((corner[axis] + place[axis] + step[axis]) as u32).wrapping_sub(1));
-                let cover = weight / count as f32;
-                let part = Fragment {
-                    pixel: y.wrapping_mul(size[0]).wrapping_add(x),
-                    cover,
-                    light: own.light / own.cover * cover,
-                    ..own
-                };
-                fragments.extend((x < size[0] && y < size[1] && cover > 0.0).then_some(part));
+    /// `counts` are the pixels' samples.
+    pub fn finish(self, counts: &[u32]) -> Watched {
+        let mut films = Vec::from_iter((0..self.surfaces + self.groups).map(|_| Film::new()));
+        for ((at, pixel), &count) in self.pixels.iter().enumerate().zip(counts).filter(|own| *own.1 > 0) {
+            films
+                .iter_mut()
+                .zip(&pixel.stamps)
+                .for_each(|(film, stamp)| film.add([at % SIDE, at / SIDE], stamp, count));
+        }
+        let cells = if self.pixels.iter().any(|own| !own.fragments.is_empty()) { REACH * REACH } else { 0 };
+        let mut fragments = Fragments::with_room(cells, cells);
+        for [x, y] in (0..cells).map(|cell| [cell % REACH, cell / REACH]) {
+            let reaching = |cell: usize| cell.saturating_sub(2)..SIDE.min(cell + 1);
+            for row in reaching(y) {
+                for column in reaching(x) {
+                    let at = row * SIDE + column;
+                    for (own, stamp) in &self.pixels[at].fragments {
+                        fragments.add(own.scaled(stamp.cell([x - column, y - row]) / (counts[at] as f32 * own.cover)));
+                    }
+                }
+            }
+            fragments.finish_pixel();
+        }
+        let nearest =
+            self.pixels.iter().filter(|_| self.watch.needs([Pass::Z, Pass::P, Pass::Motion])).map(|pixel| {
+                pixel.nearest.1.map(|own| (own.position.extend(own.depth), own.motion, (own.seen, own.rest)))
+            });
+        Watched { films, nearest: nearest.collect(), soft: self.soft, fragments, surfaces: self.surfaces }
+    }
+}
+
+/// A picture's fragments, from those of its tiles.
+fn fragments(tiles: &[&Watched], [width, height]: [usize; 2], exposures: &[Exposure]) -> Fragments {
+    let count = tiles.iter().map(|tile| tile.fragments.all().len()).sum();
+    let mut all = Fragments::with_room(if count > 0 { exposures.len() } else { 0 }, count);
+    let reaching = |at: usize, size: usize| at.saturating_sub(1) / SIDE..(at + 1).min(size - 1) / SIDE + 1;
+    for (at, exposure) in exposures.iter().enumerate().take_while(|_| count > 0) {
+        let (x, y, share) = (at % width, at / width, exposure.weight().recip());
+        for row in reaching(y, height) {
+            for column in reaching(x, width) {
+                let cell = (y + 1 - row * SIDE) * REACH + x + 1 - column * SIDE;
+                let parts = tiles[row * width.div_ceil(SIDE) + column].fragments.at(cell);
+                parts.iter().for_each(|own| all.add(own.scaled(share)));
             }
         }
-        merge(&mut fragments);
-        fragments.shrink_to_fit();
-        let nearest = self
-            .pixels
-            .iter()
-            .map(|pixel| pixel.nearest.1.map(|own| (own.position.extend(own.depth), own.motion, (own.seen, own.rest))));
-        Watched { films, nearest: nearest.collect(), soft: self.soft, fragments }
+        all.finish_pixel();
     }
+    all
 }
 
 impl Layers {
@@ -237,13 +247,19 @@ impl Layers {
         };
         let within =
             |[x, y]: [usize; 2]| (tiles[y / SIDE * size[0].div_ceil(SIDE) + x / SIDE], y % SIDE * SIDE + x % SIDE);
-        let nearest =
-            || (0..size[0] * size[1]).map(|at| within([at % size[0], at / size[0]])).map(|(tile, at)| tile.nearest[at]);
-        let (albedo, alpha) = plane(0).into_iter().map(|both| (both.truncate(), both.w)).unzip();
-        let (normal, ao) = plane(1).into_iter().map(|both| (both.truncate(), both.w)).unzip();
-        let count = tiles[0].films.len() - 2;
+        let nearest = || {
+            (0..size[0] * size[1])
+                .map(|at| within([at % size[0], at / size[0]]))
+                .map_while(|(tile, at)| tile.nearest.get(at).copied())
+        };
+        let (surfaces, fragments) = (tiles[0].surfaces, fragments(tiles, size, exposures));
+        let [(albedo, mut alpha), (normal, ao)]: [(Vec<_>, Vec<_>); 2] = [0, 1].map(|at| {
+            (at < surfaces).then(|| plane(at)).into_iter().flatten().map(|both| (both.truncate(), both.w)).unzip()
+        });
+        alpha.extend((alpha.len()..exposures.len()).map(|at| fragments.alpha(at)));
+        let count = tiles[0].films.len() - surfaces;
         let group = |group: usize| {
-            let mut light: Vec<_> = plane(2 + group).into_iter().map(Vec4::truncate).collect();
+            let mut light: Vec<_> = plane(surfaces + group).into_iter().map(Vec4::truncate).collect();
             let own = |at: [usize; 2], sums: Sums| {
                 Some(within(at)).map_or(sums, |(tile, at)| sums.with_soft(tile.soft[at * count + group]))
             };
@@ -256,12 +272,6 @@ impl Layers {
                 .for_each(|((light, soft), exposure)| *light += exposure.albedo() * soft);
             light
         };
-        let mut fragments: Vec<_> = tiles.iter().flat_map(|tile| &tile.fragments).copied().collect();
-        merge(&mut fragments);
-        for own in &mut fragments {
-            let weight = exposures[own.pixel as usize].weight();
-            (own.cover, own.light) = (own.cover / weight, own.light / weight);
-        }
         Self {
             depth: nearest().map(|own| own.map_or(SKY_DEPTH, |own| own.0.w)).collect(),
             position: nearest()
@@ -282,31 +292,27 @@ impl Layers {
 
     /// What covers most of a pixel, unless that is the sky. It needs the pass `Cryptomatte` or `Deep`.
     pub fn seen_at(&self, pixel: u32) -> Option<Seen> {
-        self.fragments_at(pixel).iter().max_by(|a, b| a.cover.total_cmp(&b.cover))?.surface.map(|surface| surface.0)
-    }
-
-    pub(crate) fn fragments_at(&self, pixel: u32) -> &[Fragment] {
-        let rest = &self.fragments[self.fragments.partition_point(|own| own.pixel < pixel)..];
-        &rest[..rest.iter().take_while(|own| own.pixel == pixel).count()]
+        self.fragments
+            .at(pixel as usize)
+            .iter()
+            .max_by(|a, b| a.cover.total_cmp(&b.cover))?
+            .surface
+            .map(|surface| surface.0)
     }
 
     /// Shares the finished picture out among the groups and the fragments, so that each set sums to it. They differ from it
     /// by the exposure, and by what denoising them apart has done.
     pub(crate) fn reconcile(&mut self, pixels: &[Vec3]) {
-        fn share_out<'a>(whole: Vec3, parts: impl Iterator<Item = (&'a mut Vec3, f32)>) {
-            let parts: Vec<_> = parts.map(|(light, floor)| (light.max(Vec3::ZERO) + 1e-12 * floor, light)).collect();
-            let sum: Vec3 = parts.iter().map(|part| part.0).sum();
-            parts.into_iter().for_each(|(own, light)| *light = whole * (own / sum.max(Vec3::splat(1e-30))));
-        }
+        let part = |light: Vec3, floor: f32| light.max(Vec3::ZERO) + 1e-12 * floor;
         for (at, &whole) in pixels.iter().enumerate().take(self.groups.first().map_or(0, Vec::len)) {
             // Light that only the denoiser gave a pixel is the sun's, whose shadows it smooths.
-            share_out(
-                whole,
-                self.groups.iter_mut().zip(0..).map(|(group, index)| (&mut group[at], f32::from(index == 0))),
-            );
+            self.groups.iter_mut().zip(0..).for_each(|(all, index)| all[at] = part(all[at], f32::from(index == 0)));
+            let sum: Vec3 = self.groups.iter().map(|all| all[at]).sum();
+            self.groups.iter_mut().for_each(|all| all[at] = whole * (all[at] / sum));
         }
-        for own in self.fragments.chunk_by_mut(|a, b| a.pixel == b.pixel) {
-            share_out(pixels[own[0].pixel as usize], own.iter_mut().map(|own| (&mut own.light, own.cover)));
+        for all in self.fragments.by_pixel() {
+            let sum = all.iter().map(|own| part(own.light, own.cover)).sum::<Vec3>().max(Vec3::splat(1e-30));
+            all.iter_mut().for_each(|own| own.light = pixels[own.pixel as usize] * (part(own.light, own.cover) / sum));
         }
     }
 }

@@ -160,9 +160,12 @@ impl<'a> Renderer<'a> {
         }
         let [start, end] = [-0.5, 0.5].map(|side| rate.time(frame + side * f64::from(open)));
         let agents = Agents::new(&self.models, (Interval { start, end }, frame), &lens, settings)?;
-        // Sprites are matted by the fragments.
-        let deep = |own: Watch| Watch { passes: [own.passes, vec![Pass::Deep]].concat(), ..own };
-        let deep = shooting.sprites.map(|_| deep(watch.cloned().unwrap_or_default()));
+        // Sprites are matted by the fragments. Strokes and a warped eye need depths.
+        let is_warped = stereo.is_some_and(|own| own.second_eye != SecondEye::Traced);
+        let depth = (is_warped || shooting.sprites.is_some_and(|own| own.brushwork.is_some())).then_some(Pass::Z);
+        let mut deep = watch.cloned().or(shooting.sprites.map(|_| Watch::default()));
+        deep.iter_mut()
+            .for_each(|own| own.passes.extend(shooting.sprites.map(|_| Pass::Deep).into_iter().chain(depth)));
         let smoke =
             shooting.sprites.and_then(|own| DeepShadows::new(own.held, lens.position, to_sun.normalize_or(Vec3::Y)));
         let is_held = |agent: usize| holdouts.is_some_and(|(held, _)| held.figures.binary_search(&agent).is_ok());
@@ -171,7 +174,7 @@ impl<'a> Renderer<'a> {
         let size = [0, 1].map(|axis| settings.size[axis] + 2 * margin[axis]);
         let irradiance = lighting.bounce.cached.map(|frames| self.irradiance(shooting, frames));
         let stage = self.stage(shooting, (&cache, &lamps), lens, RenderSettings { size, ..*settings });
-        let stage = Stage { smoke: smoke.as_ref(), watch: deep.as_ref().or(watch), ..stage };
+        let stage = Stage { smoke: smoke.as_ref(), watch: deep.as_ref(), ..stage };
         let blown = self.scenery.woods.as_ref().and_then(|woods| woods.blown(frame, open));
         let woods = stage.world.woods.map(|woods| SeenWoods { blown: blown.as_ref(), ..woods });
         let stage = Stage { world: World { woods, ..stage.world }, ..stage };
@@ -184,8 +187,8 @@ impl<'a> Renderer<'a> {
             Some(stereo) => {
                 let [left, right] =
                     stereo.offsets().map(|offset| Stage { lens: lens.for_eye(offset, &stereo), ..stage });
-                pictures.push(expose(left, held, margin, (stereo.second_eye != SecondEye::Traced, None))?);
-                let depths = pictures[0].layers.as_ref().filter(|_| stereo.second_eye != SecondEye::Traced);
+                pictures.push(expose(left, held, margin, (is_warped, None))?);
+                let depths = pictures[0].layers.as_ref().filter(|_| is_warped);
                 let warp = depths.map(|layers| Warp::new(&stereo, &layers.depth, size[0] as usize, lens.pixel_width()));
                 let mut second = expose(right, held, margin, (false, warp.as_ref().map(Warp::holes).as_deref()))?;
                 warp.iter().for_each(|warp| warp.fill(&pictures[0], &mut second));

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use walla_base::series::quantile;
 
 use crate::Picture;
-use crate::passes::{Fragment, SKY_DEPTH};
+use crate::fragments::Fragments;
+use crate::passes::SKY_DEPTH;
 
 /// Neighbours whose disparities differ by more pixels than this are not of one surface.
 const TEAR: f32 = 0.9;
@@ -111,18 +112,17 @@ impl Warp {
             self.each(to, |at| Vec3::splat(from[at]), |own| own.x);
         }
         // What cannot be blended comes from the nearest pixel.
-        let mut fragments = Vec::new();
+        let mut fragments = Fragments::with_room(self.sources.len(), from.fragments.all().len() * 9 / 8);
         for (at, source) in self.sources.iter().enumerate() {
             let source = source.map(|x| at - at % self.width + x.round() as usize);
             if let Some(source) = source {
                 (to.depth[at], to.position[at], to.motion[at]) =
                     (from.depth[source], from.position[source], from.motion[source]);
             }
-            let own = source.map_or_else(|| to.fragments_at(at as u32), |source| from.fragments_at(source as u32));
-            fragments.extend(own.iter().map(|&own| Fragment { pixel: at as u32, ..own }));
-            let cover =
-                (!own.is_empty()).then(|| own.iter().filter(|own| own.surface.is_some()).map(|own| own.cover).sum());
-            to.alpha[at] = cover.unwrap_or(to.alpha[at]);
+            let own = source.map_or_else(|| to.fragments.at(at), |source| from.fragments.at(source));
+            own.iter().for_each(|&own| fragments.add(own));
+            fragments.finish_pixel();
+            to.alpha[at] = if own.is_empty() { to.alpha[at] } else { fragments.alpha(at) };
         }
         to.fragments = fragments;
         to.reconcile(&right.pixels);

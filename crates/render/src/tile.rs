@@ -70,7 +70,7 @@ pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&
     let (stage, settings) = (tracer.stage, &{ tracer.stage.settings });
     let key = Random::new(settings.seed).with(corner[0] as u64).with(corner[1] as u64);
     let (paths, rays) = (settings.samples, camera_rays(settings));
-    let watcher = stage.watch.map(|watch| Watcher::new(watch, stage.groups(), settings.denoise));
+    let watcher = stage.watch.map(|watch| Watcher::new(watch, stage.groups(), settings));
     let hazes = vec![Default::default(); if stage.denoises_haze() { SIDE * SIDE } else { 0 }];
     let sums = vec![Sums::default(); if settings.denoise { SIDE * SIDE } else { 0 }];
     let (mut tile, pixels) =
@@ -126,8 +126,8 @@ pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&
             film.add([at % SIDE, at / SIDE], stamp, pixel.count);
         }
     }
-    let counts = wave.pixels.iter().map(|pixel| pixel.count);
-    Tile { watched: wave.watcher.map(|watcher| watcher.finish(counts, corner, settings.size)), ..tile }
+    let counts = || Vec::from_iter(wave.pixels.iter().map(|pixel| pixel.count));
+    Tile { watched: wave.watcher.map(|watcher| watcher.finish(&counts())), ..tile }
 }
 
 /// Samples that wait to be taken.

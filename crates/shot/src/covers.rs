@@ -48,7 +48,7 @@ fn natural_speed(length: f32) -> f32 {
 /// What whitens the scars and the cracks of a cover, if it is ice.
 fn frost(ice: &CoverPlan<Cover>) -> Option<CoverPlan<Cover>> {
     let material = Material::plain(format!("{}_frost", ice.cover.material.name), FROST);
-    let cover = Cover { material, stuff: Stuff::Frost, ..ice.cover.clone() };
+    let cover = Cover { material, stuff: Stuff::Frost, kicks: 0.0, ..ice.cover.clone() };
     (ice.cover.stuff == Stuff::Ice).then(|| CoverPlan { cover, maps: None, ..ice.clone() })
 }
 
@@ -111,6 +111,7 @@ impl Resolver<'_> {
             cracks: self.number(&table.cracks, "cracks", 0.0..=1.0).unwrap_or(cracks),
             drifts: self.number(&table.drifts, "drifts", 0.0..=1.0).unwrap_or(drifts),
             clods: self.number(&table.clods, "clods", 0.0..=1.0).unwrap_or(clods),
+            kicks: self.number(&table.kicks, "kicks", 0.0..=20.0).unwrap_or(f32::from(kind != "ice")),
             stuff: if kind == "ice" { Stuff::Ice } else { Stuff::Soft },
             trails: table.trail.iter().zip(0..).filter_map(|(own, at)| self.trail(own, random.with(at))).collect(),
         };

@@ -87,6 +87,10 @@ impl Resolver<'_> {
             show: self.word(&table.show, "level of a groom", &LEVELS).unwrap_or(usual.show),
             ..usual
         };
-        Some(GroomPlan { groom, material, pressed_by: self.names(&table.pressed_by) })
+        Some(GroomPlan {
+            groom,
+            material,
+            pressed_by: self.names(&table.pressed_by.as_ref().map_or(Vec::new(), |own| own.each())),
+        })
     }
 }

@@ -64,7 +64,7 @@ pub use names::Name;
 pub use optics::{OpticsPlan, StereoPlan};
 pub use overrides::wedge;
 pub use packing::{Origins, tidy};
-pub use particles::ParticlesPlan;
+pub use particles::{Feet, ParticlesPlan};
 pub use plate::PlatePlan;
 pub use reference::{reference_page, schema};
 pub use sets::{PropPlan, SetPlan, TerrainPlan};

@@ -1,14 +1,15 @@
 //! A shot's particles: each effect is a rig, with the shot's own keys over that.
 
 use glam::Vec3;
-use walla_base::{Place, Random};
+use walla_base::{Keyed, Place, Random};
+use walla_fx::prints::Cover;
 use walla_fx::{Appearance, Emitter, Force, Formula, Rig, Timing, Tumble, stock_rigs};
 use walla_render::Outline;
 
 use crate::file::{FieldTable, ParticlesTable, ShotFile};
 use crate::shot::{FURTHEST_FRAME, Resolver};
 use crate::values::{At, Maybe, Names, NumberOrFormula, Point};
-use crate::{MeshPlan, Name};
+use crate::{CoverPlan, MeshPlan, Name};
 
 const OUTLINES: [(&str, Outline); 8] = [
     ("puff", Outline::Puff),
@@ -21,15 +22,28 @@ const OUTLINES: [(&str, Outline); 8] = [
     ("ray", Outline::Ray),
 ];
 
-/// One entry of `[[particles]]`.
+/// Some footfalls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feet {
+    /// Those of the agents that an effect is on.
+    Riders,
+    /// Those in one of the shot's `footprints`, by its index. What they throw up leaves divots there.
+    In(usize),
+}
+
+/// One entry of `[[particles]]`, or what feet kick up from a cover.
 #[derive(Clone, Debug)]
 pub struct ParticlesPlan {
+    /// What exports call it.
+    pub name: String,
     /// How they move and look.
     pub rig: Rig,
     /// What they ride on, unless they stand in the world.
     pub on: Vec<Name>,
     /// The joint of each agent among those.
     pub joint: Option<Name>,
+    /// The footfalls that throw them up, if any do.
+    pub feet: Option<Feet>,
     /// The mesh that they leave from.
     pub surface: Option<MeshPlan>,
     /// Where it was written.
@@ -37,22 +51,44 @@ pub struct ParticlesPlan {
 }
 
 impl Resolver<'_> {
-    pub fn particles(&mut self, file: &ShotFile, seed: u64) -> Vec<ParticlesPlan> {
-        let plan = |rig| ParticlesPlan { rig, on: Vec::new(), joint: None, surface: None, place: Place::default() };
+    pub fn particles(&mut self, file: &ShotFile, covers: &[CoverPlan<Cover>], seed: u64) -> Vec<ParticlesPlan> {
+        let plan = |name: &str, rig| ParticlesPlan {
+            name: name.to_owned(),
+            rig,
+            on: Vec::new(),
+            joint: None,
+            feet: None,
+            surface: None,
+            place: Place::default(),
+        };
         let mut rigs: Vec<_> =
-            stock_rigs().into_iter().map(|(name, rig)| (format!("stock:{name}"), plan(rig))).collect();
+            stock_rigs().into_iter().map(|(name, rig)| (format!("stock:{name}"), plan(name, rig))).collect();
+        let clods = rigs.iter().find(|own| own.1.name == "clods").map(|own| own.1.clone());
+        let kicked = |(at, CoverPlan { cover, place, .. }): (usize, &CoverPlan<Cover>)| {
+            let mut own = clods.clone().filter(|_| cover.kicks > 0.0)?;
+            let Rig { emitter, appearance } = &mut own.rig;
+            emitter.rate = Keyed::constant(emitter.rate.at(0.0) * cover.kicks);
+            emitter.position = Keyed::constant(Vec3::Y * (0.7 * cover.depth).max(emitter.extent.y));
+            emitter.random = Random::new(seed).named("kicks").with(at as u64);
+            appearance.ramp = vec![cover.material.color];
+            let name = format!("{}_kicks", cover.material.name);
+            Some(ParticlesPlan { name, feet: Some(Feet::In(at)), place: place.clone(), ..own })
+        };
         let stock = rigs.len();
         for (name, table) in &file.particle_rig {
-            let own = self.effect(table, &rigs[..stock]);
+            let mut own = self.effect(table, &rigs[..stock]);
+            own.name = table.name.as_ref().unwrap_or(name).value.clone();
             rigs.push((name.value.clone(), own));
         }
         let entry = |(table, index): (&At<ParticlesTable>, u64)| {
             let mut own = self.effect(table, &rigs);
             self.require(own.joint.is_none() || !own.on.is_empty(), &table.span, "a `joint` goes with agents as `on`");
+            let is_sound = own.feet.is_none() || own.joint.is_none() && !own.on.is_empty();
+            self.require(is_sound, &table.span, "`footfalls` goes with agents as `on`, and with no `joint`");
             own.rig.emitter.random = Random::new(seed).named("particles").with(index);
             ParticlesPlan { place: self.sources.place(&table.span), ..own }
         };
-        file.particles.iter().zip(0..).map(entry).collect()
+        file.particles.iter().zip(0..).map(entry).chain(covers.iter().enumerate().filter_map(kicked)).collect()
     }
 
     fn effect(&mut self, table: &ParticlesTable, rigs: &[(String, ParticlesPlan)]) -> ParticlesPlan {
@@ -60,6 +96,8 @@ impl Resolver<'_> {
         let under = self.word(&table.rig, "particle rig", &named).unwrap_or(&rigs[0].1).clone();
         let Rig { emitter, appearance } = under.rig;
         ParticlesPlan {
+            name: table.name.as_ref().map_or(under.name, |own| own.value.clone()),
+            feet: table.footfalls.as_ref().map_or(under.feet, |own| own.then_some(Feet::Riders)),
             rig: Rig { emitter: self.emitter(table, emitter), appearance: self.appearance(table, appearance) },
             on: table.on.as_ref().map_or(under.on, |typed| self.names(&typed.each())),
             joint: self.names(&table.joint).pop().or(under.joint),
@@ -108,6 +146,7 @@ impl Resolver<'_> {
             inherit: self.number(&table.inherit, "inherit", -2.0..=2.0).unwrap_or(under.inherit),
             drag: self.number(&table.drag, "drag", 0.0..=100.0).unwrap_or(under.drag),
             weight: self.number(&table.weight, "weight", -10.0..=10.0).unwrap_or(under.weight),
+            billows: self.number(&table.billows, "billows", 0.0..=1e4).unwrap_or(under.billows),
             turbulence: [
                 self.length(&table.turbulence, "turbulence", 0.0..=1000.0).unwrap_or(under.turbulence[0]),
                 self.length(&table.eddies, "eddies", 0.01..=1e4).unwrap_or(under.turbulence[1]),

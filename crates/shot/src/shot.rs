@@ -205,7 +205,8 @@ impl Resolver<'_> {
         look.scatter =
             file.scatter.iter().zip(0..).filter_map(|(table, at)| self.scatter(table, at, &direction)).collect();
         let weather = self.weather(file, rate, frames);
-        let effects = self.effects(file, &weather, seed);
+        let footprints = self.footprints_plans(file, &direction);
+        let effects = self.effects(file, (&weather, &footprints), seed);
         look.images = std::mem::take(&mut self.images);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
@@ -215,7 +216,7 @@ impl Resolver<'_> {
             effects,
             near: file.dynamics.as_ref().and_then(|table| self.length(&table.near, "near", 0.0..=1e6)),
             grass: self.grass_plans(file, &direction),
-            footprints: self.footprints_plans(file, &direction),
+            footprints,
             water: self.water_plans(file, &direction),
             castings,
             casts,

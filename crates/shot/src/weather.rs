@@ -2,13 +2,14 @@
 
 use glam::Vec3;
 use walla_base::{Keyed, Random};
+use walla_fx::prints::Cover;
 use walla_fx::{Drops, Fall, Void};
 use walla_render::Brushwork;
 use walla_scene::Weather;
 
-use crate::ParticlesPlan;
 use crate::file::{FallTable, ShotFile, StrokesTable};
 use crate::shot::Resolver;
+use crate::{CoverPlan, ParticlesPlan};
 
 /// All that a shot has as sprites.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,8 @@ pub struct EffectsPlan {
     pub particles: Vec<ParticlesPlan>,
     /// Its snow and its rain.
     pub falls: Vec<Fall>,
+    /// Those of them that USD gets: each one's name, its index, and how near the camera.
+    pub exported_falls: Vec<(&'static str, usize, f32)>,
     /// If it rains: the drops on agents, and how wet things are.
     pub soaking: Option<(Drops, Keyed<f32>)>,
     /// How it is repainted.
@@ -31,12 +34,25 @@ impl EffectsPlan {
 }
 
 impl Resolver<'_> {
-    pub fn effects(&mut self, file: &ShotFile, weather: &Weather, seed: u64) -> EffectsPlan {
+    pub fn effects(
+        &mut self,
+        file: &ShotFile,
+        (weather, covers): (&Weather, &[CoverPlan<Cover>]),
+        seed: u64,
+    ) -> EffectsPlan {
         let mean = |keys: &[(f64, Vec3)]| keys.iter().map(|key| key.1).sum::<Vec3>() / keys.len() as f32;
         let wind = weather.winds.iter().filter(|own| own.within.is_none()).map(|own| mean(own.velocity.keys())).sum();
         let falls = [(&file.snow, false), (&file.rain, true)]
             .into_iter()
             .filter_map(|(table, is_rain)| Some((table.as_ref()?, is_rain)));
+        let exported = |(at, (table, is_rain)): (usize, (&FallTable, bool))| {
+            Some((
+                if is_rain { "rain" } else { "snow" },
+                at,
+                self.length(&table.export_range, "export_range", 1.0..=50.0)?,
+            ))
+        };
+        let exported_falls = falls.clone().enumerate().filter_map(exported).collect();
         let falls = falls.map(|(table, is_rain)| {
             self.fall(table, (is_rain, wind), Random::new(seed).named("fall").with(is_rain.into()))
         });
@@ -46,7 +62,8 @@ impl Resolver<'_> {
             (Drops { density, size: 0.0045, reach: 7.0 }, self.changing(&table.wet, "wet", 0.0..=1.0, 0.8))
         });
         EffectsPlan {
-            particles: self.particles(file, seed),
+            particles: self.particles(file, covers, seed),
+            exported_falls,
             falls,
             soaking,
             brushwork: file.strokes.as_ref().map(|table| self.brushwork(table)),

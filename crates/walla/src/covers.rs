@@ -24,7 +24,7 @@ const MOST_POINTS: usize = 100_000_000;
 /// All that is rendered as patches.
 pub(crate) struct Covers {
     pub meadows: Vec<Grass>,
-    prints: Vec<Prints>,
+    pub prints: Vec<Prints>,
     waters: Vec<Water>,
 }
 
@@ -77,6 +77,7 @@ impl Shot<'_> {
                 water.wade(&crowd, FrameRange { first: first.max(oldest), last: window.last.min(frames.last + 3) });
             }
         }
+        self.drop_clods(set, &mut all.prints, [whole.first, frames.last + 1].map(f64::from))?;
         Ok(all)
     }
 

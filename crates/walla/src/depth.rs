@@ -77,8 +77,11 @@ impl Shot<'_> {
             [SOUNDED_WIDTH, (SOUNDED_WIDTH * look.render.size[1] / look.render.size[0]).clamp(3, 4 * SOUNDED_WIDTH)];
         let settings =
             RenderSettings { size, samples: 1, bounces: 0, denoise: false, shutter: 0.0, ..RenderSettings::default() };
-        let (watch, lighting, mut found) =
-            (Watch { passes: vec![Pass::Cryptomatte], ..Watch::default() }, Lighting::default(), Vec::new());
+        let (watch, lighting, mut found) = (
+            Watch { passes: vec![Pass::Z, Pass::N, Pass::Cryptomatte], ..Watch::default() },
+            Lighting::default(),
+            Vec::new(),
+        );
         self.watching.begin("Sounding the depths", frames.len() as u64);
         self.on_frames((supply, false), frames, &mut |floor, at| {
             let (frame, camera) = (f64::from(frames[at]), &Camera { overscan: 0.0, ..floor.camera.clone() });

@@ -1,17 +1,16 @@
 //! The stage that simulates particles, and a frame's sprites from those and from the weather.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
-use walla_base::{Diagnostic, Diagnostics, Interval, Progress, Result};
-use walla_crowd::{AgentId, Crowd};
-use walla_fx::{Carrier, Falling, Mover, Particle, Roofs, Surroundings};
-use walla_geom::Triangles;
+use walla_base::{Diagnostic, Interval, Result};
+use walla_fx::{Falling, Mover, Particle, Roofs};
 use walla_render::{EndlessGround, Field, Outline, Sheet, Sprites};
-use walla_scene::{Prop, Set};
-use walla_shot::ParticlesPlan;
+use walla_scene::{Camera, Prop, Set};
+use walla_shot::{Feet, ParticlesPlan};
 
 use crate::Shot;
 use crate::billing::Billing;
+use crate::covers::Covers;
 use crate::shooting::Floor;
 use crate::store::Key;
 
@@ -25,6 +24,7 @@ const STILL: f32 = 0.3;
 pub(crate) struct Grounds<'a> {
     pub set: Option<&'a Set>,
     pub props: &'a [Prop],
+    pub covers: &'a Covers,
     pub billing: &'a Billing,
     /// The cache, unless the crowd comes from a server, and what stands for all of these.
     pub crowd: (Option<&'a std::path::Path>, Key),
@@ -38,57 +38,34 @@ pub(crate) struct Effects {
     floor: f32,
 }
 
+/// The triangles that keep weather off at a frame.
+pub(crate) fn overhead<'a>(set: Option<&'a Set>, props: &'a [Prop], frame: f64) -> impl Iterator<Item = [Vec3; 3]> {
+    let of_props = props.iter().flat_map(move |prop| {
+        let placed = prop.world_from_prop(frame);
+        prop.set.triangles().map(move |corners| corners.map(|corner| placed.transform_point3(corner)))
+    });
+    set.into_iter().flat_map(Set::triangles).chain(of_props)
+}
+
 impl Shot<'_> {
     /// `key`, with all that effects add to a picture.
     pub(crate) fn with_effects(&self, key: Key) -> Result<Key> {
         let effects = &self.plan.effects;
-        let key = key.with_shown(&(&effects.falls, &effects.soaking, effects.brushwork));
-        effects.particles.iter().try_fold(key, |key, own| self.particles_key(key.with_shown(&own.rig.appearance), own))
+        let key = key.with_shown(&(&effects.falls, &effects.exported_falls, &effects.soaking, effects.brushwork));
+        effects
+            .particles
+            .iter()
+            .try_fold(key, |key, own| self.particles_key(key.with_shown(&(&own.name, &own.rig.appearance)), own))
     }
 
     fn particles_key(&self, key: Key, plan: &ParticlesPlan) -> Result<Key> {
-        plan.surface
-            .iter()
-            .try_fold(key.with_shown(&(&plan.rig.emitter, &plan.on, &plan.joint, &self.plan.weather)), Key::with_mesh)
+        let cover =
+            if let Some(Feet::In(at)) = plan.feet { Some(&self.plan.footprints[at].cover.region) } else { None };
+        let key = key.with_shown(&(&plan.rig.emitter, &plan.on, &plan.joint, plan.feet, cover, &self.plan.weather));
+        plan.surface.iter().try_fold(key, Key::with_mesh)
     }
 
-    fn carriers(&self, plan: &ParticlesPlan, grounds: Grounds) -> Result<Vec<Carrier>> {
-        let surface = plan
-            .surface
-            .as_ref()
-            .map(|mesh| crate::sets::load(mesh, self.plan.direction.space, &mut Diagnostics::default()));
-        let plain =
-            Carrier { surface: surface.transpose()?.iter().flat_map(Set::triangles).collect(), ..Carrier::default() };
-        let ([agents, _], chosen) = (grounds.billing.counts(), grounds.billing.choose(&plan.on)?);
-        let (riders, others): (Vec<_>, Vec<_>) =
-            chosen.figures.into_iter().flatten().partition(|&figure| (figure as usize) < agents);
-        let props = others.iter().filter_map(|&figure| grounds.props.get(figure as usize - agents));
-        let mut all: Vec<_> = props.map(|prop| Carrier { path: prop.path.clone(), ..plain.clone() }).collect();
-        all.extend((plan.on.is_empty() || chosen.set).then(|| plain.clone()));
-        if !riders.is_empty() {
-            let served =
-                || Diagnostic::error("particles cannot ride on agents that come from a server").at(plan.place.clone());
-            let crowd = &Crowd::open(grounds.crowd.0.ok_or_else(served)?, None)?;
-            let carrier = |&agent: &u32| {
-                let (agent, rate) = (AgentId(agent), crowd.roster().clock.rate);
-                let path =
-                    crate::mounting::ride(crowd, agent, plan.joint.as_ref().map(|name| (name.0.as_str(), &name.1)))?;
-                let there = || {
-                    crowd
-                        .loaded_frames()
-                        .iter()
-                        .filter(|&frame| crowd.is_present(agent, Interval::at(rate.time(frame.into()))))
-                };
-                let present =
-                    [there().next().map_or(f64::MAX, f64::from), there().next_back().map_or(f64::MIN, f64::from)];
-                Ok(Carrier { path, present, ..plain.clone() })
-            };
-            all.extend(riders.par_iter().map(carrier).collect::<Result<Vec<Carrier>>>()?);
-        }
-        Ok(all)
-    }
-
-    fn own_frame(&self, plan: &ParticlesPlan, frame: i32) -> (f64, f32) {
+    pub(crate) fn own_frame(&self, plan: &ParticlesPlan, frame: i32) -> (f64, f32) {
         plan.rig.emitter.timing.at(frame, self.plan.direction.frames.first)
     }
 
@@ -98,30 +75,12 @@ impl Shot<'_> {
         let floor = if self.plan.effects.is_empty() { 0.0 } else { EndlessGround::beyond(grounds.set)?.height };
         for plan in plans {
             let key = self.particles_key(grounds.crowd.1.with(env!("WALLA_PICTURE_CODE")), plan)?;
-            let mut own: Vec<_> = frames.iter().map(|&frame| self.own_frame(plan, frame).0).collect();
-            own.dedup();
-            own.retain(|frame| self.store.block(key.with_shown(frame)).is_none());
+            let key_at = |frame: i32| key.with_shown(&self.own_frame(plan, frame).0);
+            let mut own = frames.to_vec();
+            own.dedup_by_key(|frame| self.own_frame(plan, *frame).0);
+            own.retain(|&frame| self.store.block(key_at(frame)).is_none());
+            self.emit((plan, grounds), &own, &mut |frame, all| self.store.save(key_at(frame), &all).map(drop))?;
             keys.push(key);
-            if !own.is_empty() {
-                self.watching.begin("Simulating particles", own.len() as u64);
-                let solids = grounds
-                    .set
-                    .filter(|_| plan.rig.emitter.bounce.is_some())
-                    .map(|set| Triangles::new(set.triangles().collect()));
-                let (carriers, around) = (
-                    self.carriers(plan, grounds)?,
-                    Surroundings { weather: &self.plan.weather, solids: solids.as_ref(), floor },
-                );
-                for frame in own {
-                    let particles = plan
-                        .rig
-                        .emitter
-                        .particles(&carriers, around, frame)
-                        .map_err(|error| error.or_at(&plan.place))?;
-                    self.store.save(key.with_shown(&frame), &particles)?;
-                    self.watching.advance(1);
-                }
-            }
         }
         let sheet = |plan: &ParticlesPlan| match plan.rig.appearance.image {
             Some((image, cells)) => Sheet::of_image(&images[image.0], cells),
@@ -157,19 +116,14 @@ impl Shot<'_> {
             let seconds = self.own_frame(own, frame).1 / rate.fps() as f32;
             held.extend(own.rig.appearance.sprites(&self.particles(effects, entry, frame)?, entry as u16, seconds));
         }
-        let ([flake, ring, bead], at) =
-            ([0, 1, 2].map(|at| (plan.particles.len() + at) as u16), |frame| floor.camera.view(frame).position);
-        let (camera, range) = (at(now).as_vec3(), plan.falls.iter().map(|fall| fall.range + 4.0).fold(0.0, f32::max));
-        let of_props = floor.props.iter().flat_map(|prop| {
-            let placed = prop.world_from_prop(now);
-            prop.set.triangles().map(move |corners| corners.map(|corner| placed.transform_point3(corner)))
-        });
-        let over = floor.set.iter().flat_map(|set| set.triangles()).chain(of_props).take_while(|_| range > 0.0);
-        let (roofs, movers) = (Roofs::new(over, (camera, range), effects.floor), self.movers(floor, now, range));
-        let travel = (
-            at(now) - at(self.plan.direction.frames.first.into()),
-            ((at(now + 0.5) - at(now - 0.5)) * rate.fps()).as_vec3(),
+        let [flake, ring, bead] = [0, 1, 2].map(|at| (plan.particles.len() + at) as u16);
+        let (camera, range) = (
+            floor.camera.view(now).position.as_vec3(),
+            plan.falls.iter().map(|fall| fall.range + 4.0).fold(0.0, f32::max),
         );
+        let over = overhead(floor.set, floor.props, now).take_while(|_| range > 0.0);
+        let (roofs, movers) = (Roofs::new(over, (camera, range), effects.floor), self.movers(floor, now, range));
+        let travel = self.journey(floor.camera, now);
         let falls: Vec<Falling> =
             plan.falls.iter().map(|fall| fall.at((now, rate), travel, (&roofs, &movers), flake)).collect();
         held.extend(falls.iter().flat_map(|own| own.splashes(camera, ring)));
@@ -183,6 +137,15 @@ impl Shot<'_> {
             fields: &fields,
             brushwork: plan.brushwork.as_ref(),
         }))
+    }
+
+    /// How far a camera is from where it started, and its velocity.
+    pub(crate) fn journey(&self, camera: &Camera, frame: f64) -> (DVec3, Vec3) {
+        let (at, direction) = (|frame| camera.view(frame).position, &self.plan.direction);
+        (
+            at(frame) - at(direction.frames.first.into()),
+            ((at(frame + 0.5) - at(frame - 0.5)) * direction.rate.fps()).as_vec3(),
+        )
     }
 
     /// The agents and props that move within some range of the camera.

@@ -234,7 +234,7 @@ impl Shot<'_> {
     /// Exports the whole shot, unless that layer and its textures are up to date.
     pub(crate) fn refresh_usd(&self, cache: &Simulated, to: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
         let key = self.with_styles(cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look))?;
-        let key = key.with_shown(&(&self.plan.footprints, &self.plan.water));
+        let key = self.with_effects(key)?.with_shown(&(&self.plan.footprints, &self.plan.water));
         if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
             return Ok(());
         }
@@ -274,7 +274,10 @@ impl Shot<'_> {
         let named = look.scatter.iter().zip(forests).map(|(own, forest)| Exported(&own.sprinkling.name.0, forest));
         let forests: Vec<_> = named.collect();
         let scattered: Vec<_> = forests.iter().map(|own| own as &dyn walla_export::Copies).collect();
+        let clouds = is_layer(to).then(|| self.clouds((set.as_ref(), &props, &covers), (cache, &camera), frames));
+        let clouds = clouds.transpose()?.unwrap_or_default();
         let around = ExportOptions {
+            clouds: &clouds,
             scattered: &scattered,
             props: &props,
             meadows: &covers.meadows,

@@ -18,6 +18,19 @@ const SLIDING: f32 = 0.6;
 /// Eddies are of these sizes, as shares of the emitter's.
 const EDDIES: [f32; 6] = [1.0, 0.83, 0.67, 0.41, 0.29, 0.19];
 
+/// The speeds at which a billow drifts and swells, in those of the eddies.
+const BILLOWING: (f32, f32) = (0.3, 0.2);
+
+/// A particle on its way.
+#[derive(Clone, Copy)]
+pub(super) struct Flying {
+    /// As it was after its last whole step.
+    pub last: Particle,
+    born: f64,
+    /// Added to the air's velocity.
+    drift: Vec3,
+}
+
 /// What all the flights of one frame share.
 pub(super) struct Flight<'a> {
     emitter: &'a Emitter,
@@ -48,7 +61,7 @@ impl<'a> Flight<'a> {
     pub fn new(emitter: &'a Emitter, around: Surroundings<'a>, frames: [f64; 2]) -> Self {
         let each = f64::from(STEP) * around.weather.rate.fps();
         let [from, to] = frames.map(|frame| (frame / each).floor() as i64);
-        let airs = (from..=to.max(from) + 1).map(|step| around.weather.at(step as f64 * each)).collect();
+        let airs = (from..=to.max(from) + 2).map(|step| around.weather.at(step as f64 * each)).collect();
         let [speed, size] = emitter.turbulence;
         let eddy = |at: usize| {
             // A wave that moves air across its own travel neither piles it up nor thins it.
@@ -63,9 +76,20 @@ impl<'a> Flight<'a> {
         Self { emitter, around, airs: (from, airs), eddies: std::array::from_fn(eddy) }
     }
 
-    /// `areas` are the running sums of those of the carrier's triangles.
-    pub fn born(&self, (carrier, areas): (&Carrier, &[f32]), frame: f64, key: Random, life: f32) -> Particle {
-        let Emitter { position, extent, direction, cone, speed, inherit, .. } = self.emitter;
+    /// `areas` are the running sums of those of the carrier's triangles. The keys are its own, and that of its carrier's billows.
+    pub fn born(
+        &self,
+        (carrier, areas): (&Carrier, &[f32]),
+        frame: f64,
+        [key, billow]: [Random; 2],
+        (life, serial): (f32, u32),
+    ) -> Flying {
+        let Emitter { position, extent, direction, cone, speed, inherit, billows, turbulence, .. } = self.emitter;
+        let beat = frame / self.around.weather.rate.fps() * f64::from(*billows);
+        let shared = if *billows > 0.0 { billow.with(beat.floor() as i64 as u64) } else { key };
+        let swell = on_cap(key.with(10), -1.0) * key.with(11).unit().cbrt() * shared.with(12).between(0.6, 1.3);
+        let drift =
+            (on_cap(shared.with(13), -1.0) * BILLOWING.0 + swell * BILLOWING.1) * turbulence[0] * billows.min(1.0);
         let (mut offset, mut way) = (on_cap(key.with(3), -1.0) * extent * key.with(4).unit().cbrt(), *direction);
         if let Some(total) = areas.last() {
             let [a, b, c] =
@@ -73,21 +97,15 @@ impl<'a> Flight<'a> {
             let (root, turn) = (key.with(6).unit().sqrt(), key.with(7).unit());
             (offset, way) = (a.lerp(b.lerp(c, turn), root), (b - a).cross(c - a).normalize_or(way));
         }
-        let (stray, (across, up)) = (on_cap(key.with(8), cone.cos()), way.any_orthonormal_pair());
+        let (stray, (across, up)) = (on_cap(shared.with(8), cone.cos()), way.any_orthonormal_pair());
         let place =
             |frame: f64| carrier.path.position.at(frame) + carrier.path.rotation(frame) * (position.at(frame) + offset);
         let own = carrier.path.rotation(frame)
             * (across * stray.x + up * stray.y + way * stray.z)
-            * speed.draw(key.with(9)) as f32;
+            * speed.draw(shared.with(9)) as f32;
         let carried = (place(frame + 0.5) - place(frame - 0.5)) * self.around.weather.rate.fps() as f32;
-        Particle {
-            position: place(frame),
-            velocity: own + carried * *inherit,
-            age: 0.0,
-            life,
-            id: key.bits() as u32,
-            rest: None,
-        }
+        let (position, velocity, id) = (place(frame), own + carried * *inherit, key.bits() as u32);
+        Flying { last: Particle { position, velocity, age: 0.0, life, id, serial, rest: None }, born: frame, drift }
     }
 
     /// The air's velocity at a point, and the acceleration there.
@@ -118,12 +136,13 @@ impl<'a> Flight<'a> {
         on_set.or(on_floor).map(|(share, normal)| (share, normal * -normal.dot(way).signum()))
     }
 
-    /// One that was born at a frame, once it has reached an age.
-    pub fn follow(&self, mut own: Particle, born: f64, age: f32) -> Particle {
-        let (drag, mut steps) = (self.emitter.drag, 0..4 * (age / STEP) as usize + 8);
-        while own.age < age && own.rest.is_none() && steps.next().is_some() {
-            let frame = born + f64::from(own.age) * self.around.weather.rate.fps();
+    /// One as it is at an age, which is no less than that of its last step.
+    pub fn follow(&self, Flying { last: own, born, drift }: &mut Flying, age: f32) -> Particle {
+        let drag = self.emitter.drag;
+        while own.age < age && own.rest.is_none() {
+            let frame = *born + f64::from(own.age) * self.around.weather.rate.fps();
             let (air, pull) = self.felt(own.position + own.velocity * (0.5 * STEP).min((drag + 1e-6).recip()), frame);
+            let air = air + *drift;
             let after = |time: f32| match drag * time {
                 ..1e-3 => (own.position + (own.velocity + pull * (0.5 * time)) * time, own.velocity + pull * time),
                 slowed => {
@@ -137,26 +156,31 @@ impl<'a> Flight<'a> {
             // A hit is looked for over the whole step, so that it is the same at whatever age the particle is asked for.
             let (whole, time) = (after(STEP).0, STEP.min(age - own.age));
             let hit = self.emitter.bounce.and_then(|kept| Some((self.met(own.position, whole)?, kept)));
-            match hit.filter(|((share, _), _)| share * STEP <= time) {
-                Some(((share, normal), kept)) => {
+            // A bounce takes some time, or one that is wedged would never get older.
+            let lasting = |share: f32| share.max(0.05) * STEP;
+            *own = match hit {
+                Some(((share, normal), kept)) if lasting(share) <= time => {
                     let (velocity, position) = (after(share * STEP).1, own.position.lerp(whole, share) + normal * 1e-3);
-                    let (off, age) = (velocity.dot(normal).abs() * kept, own.age + share * STEP);
+                    let (off, age) = (velocity.dot(normal).abs() * kept, own.age + lasting(share));
                     let rest = (off < SETTLING && normal.y > 0.6).then_some((age, normal));
                     let bounced = velocity.reject_from_normalized(normal) * SLIDING + normal * off.max(SETTLING);
-                    own = Particle {
+                    Particle {
                         position,
                         velocity: if rest.is_some() { Vec3::ZERO } else { bounced },
                         age,
                         rest,
-                        ..own
-                    };
+                        ..*own
+                    }
                 }
-                None => {
-                    let (position, velocity) = after(time);
-                    own = Particle { position, velocity, age: if time < STEP { age } else { own.age + STEP }, ..own };
+                _ => {
+                    let (position, velocity) = after(hit.map_or(time, |((share, _), _)| time.min(share * STEP)));
+                    if time < STEP {
+                        return Particle { position, velocity, age, ..*own };
+                    }
+                    Particle { position, velocity, age: own.age + STEP, ..*own }
                 }
-            }
+            };
         }
-        Particle { age, ..own }
+        Particle { age, ..*own }
     }
 }

@@ -3,23 +3,27 @@
 
 mod appearance;
 mod flight;
+mod simulation;
 mod stock;
 
 use glam::Vec3;
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
-use walla_base::limits::Limit;
-use walla_base::{Keyed, Random, Result, Spread};
+
+use walla_base::math::{heading_of, plan};
+use walla_base::{FrameRate, Keyed, Random, Spread};
 use walla_geom::Triangles;
 use walla_scene::{PropPath, Weather};
 
 pub use appearance::{Appearance, Formula, Tumble};
-use flight::Flight;
 pub(crate) use flight::running_areas;
+pub use simulation::Simulation;
 pub use stock::stock_rigs;
 
-/// At about 200 bytes each once they are sprites.
-const PARTICLES: Limit = Limit { most: 20_000_000, of: "particles of one effect at once" };
+use crate::prints::Kick;
+
+/// The seconds for which a foot throws things up.
+const KICK: f64 = 0.1;
 
 /// An effect that any shot can place: how it moves, and how it looks.
 #[derive(Clone, Debug)]
@@ -57,6 +61,8 @@ pub struct Emitter {
     pub drag: f32,
     /// The share of gravity that they feel. Below zero they rise.
     pub weight: f32,
+    /// How many billows are born a second. The particles of each drift off together, and swell as a ball.
+    pub billows: f32,
     /// The speed of the air's eddies, and their size.
     pub turbulence: [f32; 2],
     /// Beside the wind.
@@ -117,6 +123,17 @@ pub struct Carrier {
     pub present: [f64; 2],
 }
 
+impl Carrier {
+    /// A foot as it leaves the ground, with its +Z the way that it goes.
+    pub fn kicking(Kick { frame, place, velocity }: Kick, rate: FrameRate) -> Self {
+        let keys =
+            [-1.0, 1.0].map(|seconds: f32| (frame + f64::from(seconds) * rate.fps(), place + velocity * seconds));
+        let path = PropPath::along(Keyed::new(keys.into()).unwrap_or(Keyed::constant(place)));
+        let path = PropPath { heading: Keyed::constant(heading_of(plan(velocity))), ..path };
+        Self { path, surface: Vec::new(), present: [frame, frame + KICK * rate.fps()] }
+    }
+}
+
 impl Default for Carrier {
     /// The world.
     fn default() -> Self {
@@ -146,50 +163,12 @@ pub struct Particle {
     pub age: f32,
     /// The age at which it ends.
     pub life: f32,
-    /// The same on every frame.
+    /// The same on every frame: random bits,
     pub id: u32,
+    /// and a number that no other has.
+    pub serial: u32,
     /// Once it has settled: its age then, and the normal of what it lies on.
     pub rest: Option<(f32, Vec3)>,
-}
-
-impl Emitter {
-    /// Those that are alive at a frame of the effect's own.
-    pub fn particles(&self, carriers: &[Carrier], around: Surroundings, frame: f64) -> Result<Vec<Particle>> {
-        let (fps, first) = (around.weather.rate.fps(), f64::from(around.weather.frames.first));
-        let most = self.rate.keys().iter().map(|key| f64::from(key.1)).fold(0.0, f64::max);
-        let duty = self.pulse.map_or(1.0, |[_, share]| f64::from(share));
-        // A loop has a whole number of births, so that each has its twin a period on.
-        let in_loop = self.timing.period.map(|period| (period, (most / duty * period / fps).round().max(1.0)));
-        let each = in_loop.map_or(fps * duty / most, |(period, births)| period / births);
-        let mut span = [frame - self.life.high * fps, frame];
-        if in_loop.is_none() {
-            span = [span[0].max(self.during[0]), span[1].min(self.during[1])];
-        }
-        let [from, to] = span.map(|end| ((end - first) / each).floor() as i64);
-        let count = if most > 0.0 { (to - from + 1).max(0) as usize } else { 0 };
-        PARTICLES.check((count as f64 * duty) as u64 * carriers.len() as u64)?;
-        let start = if in_loop.is_some() { first } else { span[0] - each.min(fps) };
-        let flight =
-            Flight::new(self, around, [start, in_loop.map_or(frame, |own| first + own.0 + self.life.high * fps)]);
-        let areas: Vec<_> = carriers.iter().map(|own| running_areas(&own.surface)).collect();
-        let one = |at: usize| {
-            let (number, carrier) = (from + (at % count) as i64, at / count);
-            let own = in_loop.map_or(number, |(_, births)| number.rem_euclid(births as i64));
-            let (key, [low, high]) = (self.random.with(carrier as u64).with(own as u64), carriers[carrier].present);
-            let [born, now] = [own, number].map(|number| first + (number as f64 + f64::from(key.unit())) * each);
-            let beat = |[apart, _]: [f32; 2]| {
-                (born / fps / f64::from(apart) + f64::from(self.random.with(carrier as u64).unit())).rem_euclid(1.0)
-            };
-            let is_due = (self.during[0].max(low)..=self.during[1].min(high)).contains(&born)
-                && self.pulse.is_none_or(|own| beat(own) < duty);
-            let (age, life) = (((frame - now) / fps) as f32, self.life.draw(key.with(1)) as f32);
-            (is_due
-                && (0.0..life).contains(&age)
-                && f64::from(key.with(2).unit()) * most < f64::from(self.rate.at(born)))
-            .then(|| flight.follow(flight.born((&carriers[carrier], &areas[carrier]), born, key, life), born, age))
-        };
-        Ok((0..count * carriers.len()).into_par_iter().filter_map(one).filter(|own| own.position.is_finite()).collect())
-    }
 }
 
 #[cfg(test)]

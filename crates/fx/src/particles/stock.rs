@@ -32,6 +32,7 @@ fn emitter(rate: f32, life: [f64; 2], speed: [f64; 2], cone: f32, radius: f32) -
         inherit: 1.0,
         drag: 1.5,
         weight: -0.12,
+        billows: 12.0,
         turbulence: [0.7, 2.5],
         forces: Vec::new(),
         bounce: None,
@@ -61,26 +62,37 @@ fn appearance(outline: Outline, [size, opacity]: [&str; 2], ramp: &[u32]) -> App
 pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
     let fading = |most: &str| format!("{most} * min(1, 12 * age) * (1 - life) * (1 - life)");
     let smoke = |size, most, ramp| appearance(Outline::Puff, [size, &fading(most)], ramp);
-    let falling =
-        |own: Emitter, drag, bounce| Emitter { weight: 1.0, drag, bounce: Some(bounce), turbulence: [0.0, 1.0], ..own };
+    let falling = |own: Emitter, drag, bounce| Emitter {
+        weight: 1.0,
+        drag,
+        bounce: Some(bounce),
+        turbulence: [0.0, 1.0],
+        billows: 0.0,
+        ..own
+    };
     let all = [
         (
             "smoke",
-            emitter(600.0, [3.0, 5.0], [0.5, 1.2], 20.0, 0.15),
-            smoke("0.25 + 0.32 * age", "0.35", &[0x909090, 0xb0b0b0]),
+            emitter(2000.0, [3.0, 5.0], [0.5, 1.2], 20.0, 0.15),
+            smoke("0.16 + 0.14 * age", "0.5", &[0x909090, 0xb0b0b0]),
         ),
         (
             "smoke_stack",
             Emitter {
                 pulse: Some([0.36, 0.6]),
                 turbulence: [1.1, 3.5],
-                ..emitter(1400.0, [3.5, 6.0], [3.5, 7.0], 14.0, 0.16)
+                ..emitter(3000.0, [3.5, 6.0], [3.5, 7.0], 14.0, 0.16)
             },
-            smoke("0.3 + 0.62 * sqrt(age) + 0.12 * age", "0.6", &[0xb8b4b0, 0xf0f0f0, 0xf8f8f8]),
+            smoke("0.25 + 0.3 * sqrt(age) + 0.08 * age", "0.8", &[0xb8b4b0, 0xf0f0f0, 0xf8f8f8]),
         ),
         (
             "steam_vent",
-            Emitter { drag: 3.0, turbulence: [0.6, 1.2], ..emitter(900.0, [0.8, 1.8], [3.0, 6.0], 10.0, 0.03) },
+            Emitter {
+                drag: 3.0,
+                billows: 24.0,
+                turbulence: [0.6, 1.2],
+                ..emitter(900.0, [0.8, 1.8], [3.0, 6.0], 10.0, 0.03)
+            },
             smoke("0.08 + 0.55 * age", "0.4", &[0xfafafa]),
         ),
         (
@@ -95,6 +107,22 @@ pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
                 ..emitter(36.0, [0.8, 1.5], [0.5, 1.1], 16.0, 0.008)
             },
             Appearance { shadow: 0.0, ..smoke("0.04 + 0.2 * age", "0.2", &[0xfafafa]) },
+        ),
+        (
+            "dust",
+            Emitter {
+                inherit: 0.25,
+                drag: 3.0,
+                weight: -0.02,
+                turbulence: [0.35, 1.5],
+                ..emitter(150.0, [1.5, 3.0], [0.3, 1.0], 60.0, 0.06)
+            },
+            smoke("0.15 + 0.35 * sqrt(age)", "0.3", &[0xc0a884]),
+        ),
+        (
+            "clods",
+            Emitter { inherit: 0.45, ..falling(emitter(200.0, [0.9, 0.9], [0.3, 1.3], 40.0, 0.04), 0.8, 0.0) },
+            appearance(Outline::Glow, ["0.008 + 0.035 * random * random * random", "1 - settled"], &[0x584430]),
         ),
         (
             "sparks",
@@ -125,6 +153,7 @@ pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
                 weight: -0.5,
                 drag: 2.2,
                 turbulence: [1.5, 4.0],
+                billows: 0.0,
                 ..emitter(160.0, [1.6, 2.8], [2.0, 7.0], 75.0, 0.3)
             },
             Appearance {
@@ -144,6 +173,7 @@ pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
                 weight: 0.0,
                 drag: 2.0,
                 turbulence: [22.0, 900.0],
+                billows: 0.0,
                 ..emitter(260.0, [6.0, 10.0], [0.0, 0.0], 0.0, 0.0)
             },
             Appearance {

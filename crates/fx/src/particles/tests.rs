@@ -3,15 +3,8 @@ use walla_base::{FrameRange, FrameRate};
 use super::*;
 
 fn plain() -> Emitter {
-    let Emitter { position, during, .. } = stock_rigs().remove(0).1.emitter;
-    let still = Emitter {
-        position,
-        during,
-        extent: Vec3::ZERO,
-        cone: 0.0,
-        turbulence: [0.0, 1.0],
-        ..stock_rigs().remove(0).1.emitter
-    };
+    let smoke = stock_rigs().remove(0).1.emitter;
+    let still = Emitter { extent: Vec3::ZERO, cone: 0.0, turbulence: [0.0, 1.0], ..smoke };
     Emitter {
         rate: Keyed::constant(100.0),
         life: Spread::exactly(2.0),
@@ -24,7 +17,7 @@ fn plain() -> Emitter {
 
 fn at(emitter: &Emitter, carrier: Carrier, solids: Option<&Triangles>, frame: f64) -> Vec<Particle> {
     let weather = &Weather::calm(FrameRate::FILM, FrameRange { first: 1, last: 100 });
-    emitter.particles(&[carrier], Surroundings { weather, solids, floor: -1.0 }, frame).unwrap()
+    Simulation::new(emitter, &[carrier], Surroundings { weather, solids, floor: -1.0 }).at(frame).unwrap()
 }
 
 #[test]
@@ -98,4 +91,16 @@ fn a_clock_can_be_slowed_and_held_on_twos() {
     let time = Keyed::new(vec![(1.0, 1.0), (101.0, 26.0)]);
     assert_eq!(Timing { time, ..Timing::default() }.at(41, 1), (11.0, 0.25));
     assert_eq!([1, 2, 3].map(|frame| Timing { hold: Some(2), ..Timing::default() }.at(frame, 1).0), [1.0, 1.0, 3.0]);
+}
+
+#[test]
+fn a_frame_is_the_same_alone_as_after_others() {
+    let weather = &Weather::calm(FrameRate::FILM, FrameRange { first: 1, last: 100 });
+    for (name, Rig { emitter, .. }) in stock_rigs() {
+        let (emitter, world) = (Emitter { rate: Keyed::constant(20.0), ..emitter }, [Carrier::default()]);
+        let mut run = Simulation::new(&emitter, &world, Surroundings { weather, solids: None, floor: -1.0 });
+        for frame in [1.0, 2.0, 3.5, 30.0, 7.0] {
+            assert!(run.at(frame).unwrap() == at(&emitter, Carrier::default(), None, frame), "{name} {frame}");
+        }
+    }
 }

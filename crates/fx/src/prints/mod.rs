@@ -71,6 +71,8 @@ pub struct Cover {
     pub drifts: f32,
     /// The same for its small bumps.
     pub clods: f32,
+    /// Multiplies how much of it feet kick up.
+    pub kicks: f32,
     /// What it is made of.
     pub stuff: Stuff,
     /// What has crossed it with no animation.

@@ -24,6 +24,8 @@ const LOOP: f64 = 8.0;
 const SEEDS: usize = 256;
 /// Eddies are of so many metres. They move whole sheets of flakes, which hides the blocks.
 const EDDIES: [f32; 3] = [7.3, 3.1, 1.7];
+/// A true streak is too faint to read on screen, so what falls faster than this is denser by as much. Metres a second.
+const SEEN: f32 = 1.5;
 
 /// Snow or rain over a shot. Lengths are metres, and times seconds.
 #[derive(Clone, Debug)]
@@ -172,7 +174,8 @@ impl Falling<'_> {
                 .map(|void| ease_between(1.0, 1.25, ((position - void.position.at(frame)) / void.radii).length()))
                 .product::<f32>();
             let radius = 0.5 * fall.size * (0.5 + 1.3 * (f32::from(own) / 65536.0).powi(2));
-            let (travel, opacity) = ((self.velocity + velocity) * each, fall.opacity * clear);
+            let (travel, opacity) =
+                ((self.velocity + velocity) * each, fall.opacity * clear * (fall.speed / SEEN).max(1.0));
             // A soft disc covers a third of its circle.
             (clear > 0.0).then_some(Sprite {
                 position,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::Delivery;
-use crate::passes::Fragment;
+use crate::fragments::Fragment;
 
 const LAYERS: [&str; 3] = ["CryptoAgent", "CryptoGroup", "CryptoMaterial"];
 /// The most IDs in a pixel. Each set of four channels holds two.

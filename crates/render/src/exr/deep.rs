@@ -7,7 +7,7 @@ use walla_base::{Result, files};
 
 use super::{Delivery, PRIMARIES};
 use crate::Picture;
-use crate::passes::Fragment;
+use crate::fragments::Fragment;
 
 const MAGIC: u32 = 20_000_630;
 /// Version 2, with the flag for data that is not flat.
@@ -49,7 +49,7 @@ impl Delivery<'_> {
     pub fn write_deep(&self, picture: &Picture, path: &Path) -> Result<()> {
         let ([width, height], [left, top]) = (picture.size, picture.margin);
         let (across, down) = (width + 2 * left, height + 2 * top);
-        let fragments = picture.layers.as_ref().map_or(&[][..], |layers| &layers.fragments);
+        let fragments = picture.layers.as_ref().map_or(&[][..], |layers| layers.fragments.all());
         let line = |y: u32| {
             let [first, end] = [y, y + 1].map(|y| fragments.partition_point(|own| own.pixel < y * across));
             let (mut counts, mut samples) = (vec![0; across as usize], Vec::new());

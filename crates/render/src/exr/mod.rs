@@ -117,7 +117,7 @@ impl Delivery<'_> {
         for (picture, view) in views.iter().zip(VIEWS) {
             let mut own = self.channels(picture);
             if let Some(layers) = picture.layers.as_ref().filter(|_| self.watch.has(Pass::Cryptomatte)) {
-                own.extend(mattes.channels(self, &layers.fragments, picture.pixels.len()));
+                own.extend(mattes.channels(self, layers.fragments.all(), picture.pixels.len()));
             }
             for (layer, name, values) in own {
                 // The first view's channels that are in no layer go unmarked.

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::splat::Splat;
 use crate::Layers;
+use crate::fragments::Fragment;
 use crate::lanes::{Floats, LANES, Lanes, Lanes3, Vectors, rest, splat};
 use crate::lighting::GLOW;
-use crate::passes::Fragment;
 
 /// A tile's runs of sixteen pixels across, and its rows.
 const TILE: [usize; 2] = [4, 32];
@@ -27,12 +27,14 @@ struct Run {
     shown: [Lanes; DEPTHS],
     light: Lanes3,
     nearest: f32,
-    /// Beyond this nothing more shows.
-    furthest: f32,
 }
 
 struct Tile {
     runs: Vec<Run>,
+    /// For each run, the depth beyond which nothing more shows.
+    furthest: Vec<f32>,
+    /// How many are not finished.
+    open: usize,
     /// For each run, the light of each group.
     groups: Vec<Lanes3>,
 }
@@ -67,7 +69,7 @@ fn strata(fragments: &[Fragment]) -> [(f32, f32, Vec3, f32); DEPTHS] {
 impl Canvas {
     /// Over a picture's fragments, with the light of so many groups kept apart too.
     pub fn new(size: [usize; 2], layers: &Layers, groups: usize) -> Self {
-        Self::over(size, groups, |at| strata(layers.fragments_at(at as u32)).map(|own| (own.0, own.1)))
+        Self::over(size, groups, |at| strata(layers.fragments.at(at)).map(|own| (own.0, own.1)))
     }
 
     /// `pixel` gives depths and their covers.
@@ -75,18 +77,19 @@ impl Canvas {
         let (across, count) = (size[0].div_ceil(TILE[0] * LANES), TILE[0] * TILE[1]);
         let run = |tile: usize, at: usize| {
             let (left, y) = ((tile % across * TILE[0] + at % TILE[0]) * LANES, tile / across * TILE[1] + at / TILE[0]);
-            let mut run = Run { nearest: f32::MAX, furthest: f32::MIN, ..Run::default() };
+            let (mut run, mut furthest) = (Run { nearest: f32::MAX, ..Run::default() }, f32::MIN);
             for x in (left..size[0].min(left + LANES)).filter(|_| y < size[1]) {
                 for (at, (depth, cover)) in pixel(y * size[0] + x).into_iter().enumerate() {
                     (run.depths[at][x], run.shown[at][x]) = (depth, cover);
-                    (run.nearest, run.furthest) = (run.nearest.min(depth), run.furthest.max(depth));
+                    (run.nearest, furthest) = (run.nearest.min(depth), furthest.max(depth));
                 }
             }
-            run
+            (run, furthest)
         };
-        let tile = |tile| Tile {
-            runs: (0..count).map(|at| run(tile, at)).collect(),
-            groups: vec![Lanes3::default(); count * groups],
+        let tile = |tile| {
+            let (runs, furthest): (_, Vec<_>) = (0..count).map(|at| run(tile, at)).unzip();
+            let open = furthest.iter().filter(|&&own| own > f32::MIN).count();
+            Tile { runs, furthest, open, groups: vec![Lanes3::default(); count * groups] }
         };
         Self {
             size,
@@ -112,6 +115,9 @@ impl Canvas {
         self.tiles.par_iter_mut().zip(bins).enumerate().with_max_len(1).for_each(|(at, (tile, bin))| {
             let corner = Vec2::new((at % across) as f32, (at / across) as f32) * side;
             for own in bin.iter().map(|&at| &splats[at as usize]) {
+                if tile.open == 0 {
+                    break;
+                }
                 let parts =
                     lights.get(own.source.0 as usize * (1 + groups) + 1..).map_or(&[][..], |rest| &rest[..groups]);
                 dispatch!(level, simd => tile.lay(simd, (own, corner), parts, (behind, size)));
@@ -137,7 +143,7 @@ impl Canvas {
     /// Puts it over a picture and its light groups, and may keep it as passes. It gives what it adds to each pixel's alpha.
     pub fn finish(&self, pixels: &mut [Vec3], layers: &mut Layers, is_kept: bool) -> Vec<f32> {
         let mixed = |(at, pixel): (usize, &mut Vec3)| {
-            let ((light, shown), strata) = (self.at(at), strata(layers.fragments_at(at as u32)));
+            let ((light, shown), strata) = (self.at(at), strata(layers.fragments.at(at)));
             let each =
                 || strata.iter().zip(shown).filter(|own| own.0.1 > 0.0).map(|(own, shown)| (own, 1.0 - shown / own.1));
             let (hidden, before) = (each().map(|(own, hidden)| own.2 * hidden).sum::<Vec3>(), *pixel);
@@ -181,15 +187,18 @@ impl Tile {
         for (y, column) in
             (low.y..high.y).flat_map(|y| (low.x / LANES..high.x.div_ceil(LANES)).map(move |column| (y, column)))
         {
-            let (at, from) = (y * TILE[0] + column, Vec2::new((column * LANES) as f32, y as f32) + 0.5 - middle);
+            let at = y * TILE[0] + column;
+            if own.depth - softness > self.furthest[at] {
+                continue;
+            }
+            let from = Vec2::new((column * LANES) as f32, y as f32) + 0.5 - middle;
             let (run, first) = (&mut self.runs[at], own.cell_from_pixel * from);
             let (u, v) = (lanes.mul_add(step.x, first.x), lanes.mul_add(step.y, first.y));
             let is_inside = u.abs().max(v.abs()).simd_lt(1.0);
-            if own.depth - softness > run.furthest || !is_inside.any_true() {
+            if !is_inside.any_true() {
                 continue;
             }
-            let [column, row] =
-                [u, v].map(|own| own.mul_add(half, half).max(0.0).min(2.0 * half - 1.0).to_int::<i32x16<S>>());
+            let (column, row) = (texel(u, half), texel(v, half));
             let (indices, mut words) = ((row * own.side as i32 + column).to_array(), [0; LANES]);
             words
                 .iter_mut()
@@ -219,10 +228,17 @@ impl Tile {
                 *sum = Lanes3::of(sum.load(simd) + color * Vectors::splat(simd, part * own.source.1 + glow));
             }
             if !rest(left).simd_lt(1.0 - OPAQUE).any_true() {
-                run.furthest = f32::MIN;
+                self.furthest[at] = f32::MIN;
+                self.open -= 1;
             }
         }
     }
+}
+
+/// The column or the row of a place from -1 to 1, in a cell of twice so many.
+#[inline(always)]
+fn texel<S: Simd>(place: Floats<S>, half: f32) -> i32x16<S> {
+    place.mul_add(half, half).max(0.0).min(2.0 * half - 1.0).to_int()
 }
 
 #[inline(always)]

@@ -39,7 +39,7 @@ pub struct Sprite {
     pub color: Vec3,
     /// The radiance that it adds, however clear it is.
     pub glow: Vec3,
-    /// From 0 to 1.
+    /// From 0 to 1. More than that keeps it in sight when it is blurred.
     pub opacity: f32,
     /// Radians by which it is turned in its own plane.
     pub angle: f32,

@@ -93,14 +93,17 @@ impl<'a> Splat<'a> {
         let streak = lens.streak(position, sprite.travel);
         let blur = Mat2::from_cols(streak * streak.x, streak * streak.y) * (1.0 / 12.0)
             + Mat2::IDENTITY * (0.25 * lens.blur_at(at.z).powi(2));
-        let fade = (at.z / (NEAREST * sprite.radius.max(0.05)) - 1.0).clamp(0.0, 1.0);
+        // A flat thing at the lens would flash over the whole picture.
+        let nearest =
+            (NEAREST * sprite.radius.max(0.05)).max(if is_flat { (20.0 * sprite.radius).min(0.5) } else { 0.0 });
+        let fade = (at.z / nearest - 1.0).clamp(0.0, 1.0);
         let made = |all: &'a [Cell], lit: f32, glow: Vec3| {
             let (plain, kept) = Self::new(
                 &all[usize::from(sprite.cell) % all.len()],
                 (at.truncate(), Mat2::from_cols(axes[0], axes[1])),
                 blur,
             );
-            let (opacity, glow) = (sprite.opacity * kept * fade * lit, glow * kept * fade * gain);
+            let (opacity, glow) = ((sprite.opacity * kept).min(1.0) * fade * lit, glow * kept * fade * gain);
             // A hard thing that lies on a surface is in front of it, however that slopes away under it.
             let is_hard = is_flat || cells.outline == Some(Outline::Drop);
             let slack = sprite.radius + 0.004 * at.z;

@@ -27,6 +27,8 @@ tables! {
         pub drifts: Maybe<f32>,
         /// The same for its small bumps.
         pub clods: Maybe<f32>,
+        /// Multiplies the lumps that feet kick up, from 0 to 20. Default 1, and 0 for ice.
+        pub kicks: Maybe<f32>,
         /// Tracks along curves, which need no animation.
         #[serde(default)]
         pub trail: Vec<At<TrailTable>>,

@@ -5,13 +5,17 @@ use crate::values::{At, Drawn, KeyedNumber, KeyedPoint, Maybe, Names, NumberOrFo
 tables! {
     pub struct ParticlesTable {
         /// What it starts from: a `particle_rig`, or `"stock:smoke"`, `"stock:smoke_stack"`, `"stock:steam_vent"`,
-        /// `"stock:breath"`, `"stock:sparks"`, `"stock:ice_shards"`, `"stock:fireball"`, `"stock:aurora"` or
-        /// `"stock:confetti"`. That gives the defaults of the rest. Default `"stock:smoke"`.
+        /// `"stock:breath"`, `"stock:dust"`, `"stock:clods"`, `"stock:sparks"`, `"stock:ice_shards"`, `"stock:fireball"`,
+        /// `"stock:aurora"` or `"stock:confetti"`. That gives the defaults of the rest. Default `"stock:smoke"`.
         pub rig: Maybe<String>,
+        /// What exports call it. Default: the name of its rig.
+        pub name: Maybe<String>,
         /// What it rides on: groups and props, which may have `*`, and agents' IDs. Each has an emitter of its own.
         pub on: Maybe<Names>,
         /// With agents as `on`: the joint that it rides on, such as `"head"`.
         pub joint: Maybe<String>,
+        /// In place of that: whether it is thrown up by each of their feet as that leaves the ground. Default false.
+        pub footfalls: Maybe<bool>,
         /// Where it is, in the space of what it rides on.
         pub position: Maybe<KeyedPoint>,
         /// The radius within which particles are born.
@@ -48,6 +52,8 @@ tables! {
         pub turbulence: Maybe<f32>,
         /// The size of those.
         pub eddies: Maybe<f32>,
+        /// How many billows are born a second, each of which drifts and swells as one. 0 makes an even stream.
+        pub billows: Maybe<f32>,
         /// Fields that move them.
         #[serde(default)]
         pub field: Vec<At<FieldTable>>,
@@ -124,6 +130,8 @@ tables! {
         pub opacity: Maybe<f32>,
         /// Multiplies how far agents and props drag them. Default 1 for snow and 0 for rain.
         pub wakes: Maybe<f32>,
+        /// USD gets those that are so near the camera. Default: none.
+        pub export_range: Maybe<f32>,
         /// Ellipsoids that have none.
         #[serde(default)]
         pub void: Vec<At<VoidTable>>,

@@ -115,8 +115,7 @@ tables! {
         /// From 0 to 1: spiky, flat, dark and glossy. Default 0.
         pub wet: Maybe<KeyedNumber>,
         /// What presses it flat: materials of the agent's own, such as a belt's, and props.
-        #[serde(default)]
-        pub pressed_by: Vec<At<String>>,
+        pub pressed_by: Maybe<Names>,
         /// The level that is rendered: `"guides"`, `"tubes"`, `"clumps"` or `"hairs"`. Default `"hairs"`.
         pub show: Maybe<String>,
     }

@@ -35,6 +35,7 @@ fn snow(shape: Shape) -> Prints {
         cracks: 0.4,
         drifts: 0.8,
         clods: 0.17,
+        kicks: 1.0,
         stuff: Stuff::Soft,
         trails,
     };
