@@ -1,9 +1,11 @@
 """Renders an exported stage with Cycles: `in_blender.py JOB.json`. Blender has its own OpenUSD, so it runs alone.
 
-The job has `usd`, `frame`, `size`, `bounces`, `shutter`, `ground` and `renders`. Each render has `output`, `samples`,
-`seed` and perhaps `crop`, a size about the middle. The CPU seconds of each, without the import, are printed last.
+The job has `usd`, `frame`, `size`, `bounces`, `shutter`, `ground`, `renders`, and perhaps a `volume` that stands for
+the stage's particles. Each render has `output`, `samples`, `seed` and perhaps `crop`, a size about the middle. The CPU
+seconds of each, without the import, are printed last.
 """
 
+import importlib
 import json
 import sys
 import time
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 # Walla's default sky, of which the stage can hold only the mean, and its ground where a shot has no set.
 ZENITH, HORIZON = (0.17, 0.31, 0.62, 1), (0.7, 0.8, 0.92, 1)
@@ -41,6 +44,28 @@ def add_ground() -> None:
     bpy.context.object.data.materials.append(material)
 
 
+def add_volume(scene: Any, path: Path) -> None:
+    """From a grid of extinction, with Y up. The sky is left clear, so that the picture's alpha is the volume's."""
+    sys.path.append(str(next(Path(bpy.utils.resource_path("LOCAL")).glob("python/lib/*/site-packages"))))
+    vdb, given = importlib.import_module("openvdb"), np.load(path)
+    grid = vdb.FloatGrid()
+    grid.copyFromArray(given["density"], tolerance=1e-3)
+    grid.name, grid.transform = "density", vdb.createLinearTransform(float(given["voxel"]))
+    vdb.write(str(path.with_suffix(".vdb")), grids=[grid])
+    for cloud in [thing for thing in scene.objects if thing.type == "POINTCLOUD"]:
+        bpy.data.objects.remove(cloud)
+    (x, y, z), material = given["corner"], bpy.data.materials.new("smoke")
+    bpy.ops.object.volume_import(filepath=str(path.with_suffix(".vdb")), location=(x, -z, y))
+    bpy.context.object.rotation_euler = (np.pi / 2, 0, 0)
+    bpy.context.object.data.materials.append(material)
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    nodes.remove(nodes["Principled BSDF"])
+    shader = nodes.new("ShaderNodeVolumePrincipled")
+    shader.inputs["Color"].default_value = (*given["color"], 1)
+    links.new(shader.outputs[0], nodes["Material Output"].inputs["Volume"])
+    scene.render.film_transparent, scene.cycles.volume_bounces = True, 0
+
+
 def set_up(job: dict[str, Any]) -> Any:
     bpy.ops.wm.read_factory_settings(use_empty=True)
     # No agent moves its blend shapes, and Blender would keep a copy of every one for each agent.
@@ -52,6 +77,8 @@ def set_up(job: dict[str, Any]) -> Any:
     add_sky(scene)
     if job["ground"]:
         add_ground()
+    if "volume" in job:
+        add_volume(scene, Path(job["volume"]))
     scene.frame_set(job["frame"])
     render, cycles = scene.render, scene.cycles
     render.engine, render.image_settings.file_format = "CYCLES", "OPEN_EXR"

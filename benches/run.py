@@ -2,7 +2,7 @@
 
     pip install -r benches/requirements.txt
     python benches/run.py [sim] [scale] [skin] [rays] [looks] [export] [serve] [view] [capture] [bake] [dynamics]
-                          [paint] [finals] [render]
+                          [paint] [finals] [effects] [render]
 
 With no name it runs them all. Cycles, the peer of `render`, needs 18 GB for 1,000 agents.
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 import baking
 import capture
 import dynamics
+import effects
 import exporting
 import finals
 import looks
@@ -44,6 +45,7 @@ BENCHMARKS: dict[str, Callable[[Shot, argparse.Namespace], Iterable[Figure]]] = 
     "dynamics": lambda shot, options: dynamics.measure(replace(shot, profile=options.profile)),
     "paint": lambda shot, options: painting.measure(replace(shot, profile=options.profile)),
     "finals": lambda shot, options: finals.measure(replace(shot, profile=options.profile)),
+    "effects": lambda shot, options: effects.measure(replace(shot, profile=options.profile)),
     "render": lambda shot, options: rendering.measure(shot, options.agents),
 }
 
@@ -54,7 +56,7 @@ def main() -> int:
     parser.add_argument("--shot", type=Path, default=ROOT.parent / "shared/shots/crossing.toml", help="crossing.toml")
     parser.add_argument("--agents", type=int, default=1000, help="how many `render` renders [1000]")
     parser.add_argument("--with", dest="overrides", action="append", default=[], metavar="KEY=VALUE", help="as walla's")
-    parser.add_argument("--profile", default="release", help="from `view` to `finals`: dev shares the tests' build")
+    parser.add_argument("--profile", default="release", help="from `view` to `effects`: dev shares the tests' build")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder in which to keep caches and frames")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:

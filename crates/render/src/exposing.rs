@@ -1,13 +1,14 @@
 //! Makes one eye's picture: traces the tiles on every thread, denoises, and adds the mattes of any holdouts.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::Result;
 
 use crate::denoise::{Sums, denoise, oidn, soft_light};
-use crate::film::{SIDE, develop};
+use crate::film::{Exposure, Film, SIDE, develop};
 use crate::paths::{PathTracer, Stage};
 use crate::plate::{Backing, Subject};
 use crate::tile::{self, Tile};
@@ -61,9 +62,9 @@ fn light_of(
     if uses_oidn {
         stage.watch = stage.watch.or(Some(&PLAINEST));
     }
-    let (tiles, across) = (trace_tiles(stage, only), size[0].div_ceil(SIDE));
+    let ((tiles, exposures), across) = (trace_tiles(stage, only), size[0].div_ceil(SIDE));
     *rays += tiles.iter().map(|tile| tile.rays).sum::<u64>();
-    let exposures = develop(tiles.iter().map(|tile| &tile.film), size);
+
     let sums = |[x, y]: [usize; 2]| tiles[y / SIDE * across + x / SIDE].sums[y % SIDE * SIDE + x % SIDE];
     // Open Image Denoise does its own smoothing, but gains from the extra camera rays too.
     let smoothed = |sums: &(dyn Fn([usize; 2]) -> Sums + Sync)| match uses_oidn {
@@ -79,7 +80,7 @@ fn light_of(
     };
     if let Some(hazes) = tiles.iter().map(|tile| tile.haze.as_ref()).collect::<Option<Vec<_>>>() {
         let sums = |[x, y]: [usize; 2]| hazes[y / SIDE * across + x / SIDE].1[y % SIDE * SIDE + x % SIDE];
-        let each = develop(hazes.iter().map(|own| &own.0), size).into_iter().zip(smoothed(&sums));
+        let each = develop(hazes.iter().map(|own| &*own.0), size).into_iter().zip(smoothed(&sums));
         for ((pixel, exposure), (hidden, light)) in pixels.iter_mut().zip(&exposures).zip(each) {
             *pixel += light * (hidden / exposure.weight());
         }
@@ -98,21 +99,25 @@ fn light_of(
     Ok((pixels, layers))
 }
 
-/// Every tile, in reading order. Threads take them along a Z curve, so that they all work in one part of the picture
+/// Every tile, in reading order, and the pixels. Threads take them along a Z curve, so that they all work in one part of the picture
 /// and share the agents in the cache.
-fn trace_tiles(stage: Stage, only: Option<&[bool]>) -> Vec<Tile> {
+fn trace_tiles(stage: Stage, only: Option<&[bool]>) -> (Vec<Tile>, Vec<Exposure>) {
     let [across, down] = stage.settings.size.map(|side| (side as usize).div_ceil(SIDE));
     let (next, mut order) = (AtomicUsize::new(0), Vec::from_iter(0..across * down));
     let spread = |at: usize| (0..16).fold(0u64, |sum, bit| sum | (at as u64 >> bit & 1) << (2 * bit));
     order.sort_by_cached_key(|index| spread(index % across) | spread(index / across) << 1);
+    // They are in one block, so that what is made next can have its memory.
+    let mut films: Vec<_> = (0..order.len()).into_par_iter().map(|_| Mutex::new(Film::new())).collect();
+    let film = |index: usize| films[index].lock().unwrap_or_else(PoisonError::into_inner);
     let work = |_| {
         let mut tracer = PathTracer::new(stage);
         let taken = std::iter::from_fn(|| order.get(next.fetch_add(1, Ordering::Relaxed)).copied());
         let corner = move |index: usize| [index % across * SIDE, index / across * SIDE];
-        let render = move |index| (index, tile::render(&mut tracer, corner(index), only));
+        let render = move |index| (index, tile::render(&mut tracer, corner(index), only, &mut film(index)));
         taken.map(render)
     };
     let mut tiles: Vec<_> = (0..rayon::current_num_threads()).into_par_iter().flat_map_iter(work).collect();
     tiles.sort_unstable_by_key(|&(index, _)| index);
-    tiles.into_iter().map(|(_, tile)| tile).collect()
+    let films = films.iter_mut().map(|own| &*own.get_mut().unwrap_or_else(PoisonError::into_inner));
+    (tiles.into_iter().map(|(_, tile)| tile).collect(), develop(films, stage.settings.size.map(|side| side as usize)))
 }

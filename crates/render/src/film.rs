@@ -106,11 +106,11 @@ pub(crate) trait Filtered: Copy + Default + AddAssign + Mul<f32, Output = Self> 
 impl<T: Copy + Default + AddAssign + Mul<f32, Output = T>> Filtered for T {}
 
 /// What one tile's samples give to its pixels and to the ring around them.
-pub(crate) struct Film<T = Exposure>(Box<[[T; REACH]; REACH]>);
+pub(crate) struct Film<T = Exposure>([[T; REACH]; REACH]);
 
 impl<T: Filtered> Film<T> {
     pub fn new() -> Self {
-        Self(Box::default())
+        Self(Default::default())
     }
 
     /// Adds the samples of the tile's pixel `[x, y]`. It counts the same however many it had.

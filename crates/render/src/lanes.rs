@@ -4,6 +4,7 @@ use std::ops::{Add, Index, IndexMut, Mul, Sub};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};
+use fearless_simd::{i32x16, u32x16};
 use glam::Vec3;
 
 /// Rays in a batch, children of a node, and vertices or triangles of a leaf.
@@ -236,3 +237,29 @@ impl LaneSet {
         })
     }
 }
+
+/// Some of a table's words. Its length is a power of two, round which the indices are counted.
+#[inline(always)]
+pub(crate) fn gather<S: Simd>(simd: S, table: &[u32], indices: i32x16<S>) -> u32x16<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return u32x16::load_array(simd, gathered_with_avx2(avx2, table, indices.to_array()));
+    }
+    u32x16::load_array(simd, indices.to_array().map(|index| table[index as usize & (table.len() - 1)]))
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn gathered_with_avx2(avx2: Avx2, table: &[u32], indices: [i32; LANES]) -> [u32; LANES] {
+        assert!((1..=1 << 30).contains(&table.len()));
+        let (low, high) = (i32x16::load_array(avx2, indices) & (table.len() - 1) as i32).split();
+        #[expect(unsafe_code, reason = "portable SIMD has no gather")]
+        let half = |indices: fearless_simd::i32x8<_>| -> fearless_simd::u32x8<_> {
+            // SAFETY: each index has been masked to lie from 0 to the table's last.
+            unsafe { std::arch::x86_64::_mm256_i32gather_epi32::<4>(table.as_ptr().cast(), indices.into()) }
+                .simd_into(avx2)
+        };
+        half(low).combine(half(high)).to_array()
+    }
+);

@@ -20,14 +20,12 @@ const FIRST_SAMPLES: u32 = 16;
 
 /// What a tile's samples saw.
 pub(crate) struct Tile {
-    /// All light, or only the sharp light if the picture is to be denoised.
-    pub film: Film,
     /// What the denoiser needs of each pixel, row by row, or nothing.
     pub sums: Vec<Sums>,
     /// How many left the camera.
     pub rays: u64,
     /// If haze is denoised: the share of each pixel that it hides, and what the denoiser needs of it.
-    pub haze: Option<(Film<f32>, Vec<Sums>)>,
+    pub haze: Option<(Box<Film<f32>>, Vec<Sums>)>,
     /// Its passes, if any are wanted.
     pub watched: Option<Watched>,
 }
@@ -66,15 +64,15 @@ pub(crate) fn camera_rays(settings: &RenderSettings) -> u32 {
 }
 
 /// The tile whose top left is at `corner`. `only` tells which of the picture's pixels are wanted, unless all are.
-pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&[bool]>) -> Tile {
+/// The film gets all light, or only the sharp light if the picture is to be denoised.
+pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&[bool]>, film: &mut Film) -> Tile {
     let (stage, settings) = (tracer.stage, &{ tracer.stage.settings });
     let key = Random::new(settings.seed).with(corner[0] as u64).with(corner[1] as u64);
     let (paths, rays) = (settings.samples, camera_rays(settings));
     let watcher = stage.watch.map(|watch| Watcher::new(watch, stage.groups(), settings));
     let hazes = vec![Default::default(); if stage.denoises_haze() { SIDE * SIDE } else { 0 }];
     let sums = vec![Sums::default(); if settings.denoise { SIDE * SIDE } else { 0 }];
-    let (mut tile, pixels) =
-        (Tile { film: Film::new(), sums, rays: 0, haze: None, watched: None }, vec![Pixel::default(); SIDE * SIDE]);
+    let (mut tile, pixels) = (Tile { sums, rays: 0, haze: None, watched: None }, vec![Pixel::default(); SIDE * SIDE]);
     let mut wave =
         Wave { requests: vec![Requests::default(); WAVE], places: [0; WAVE * LANES], count: 0, pixels, watcher, hazes };
     let place = |order: u32| {
@@ -117,11 +115,11 @@ pub(crate) fn render(tracer: &mut PathTracer, corner: [usize; 2], only: Option<&
         });
     }
     for (at, pixel) in wave.pixels.iter().enumerate().filter(|(_, pixel)| pixel.count > 0) {
-        tile.film.add([at % SIDE, at / SIDE], &pixel.stamp, pixel.count);
+        film.add([at % SIDE, at / SIDE], &pixel.stamp, pixel.count);
         tile.rays += u64::from(pixel.count);
     }
     if !wave.hazes.is_empty() {
-        let (film, _) = tile.haze.insert((Film::new(), wave.hazes.iter().map(|own| own.1).collect()));
+        let (film, _) = tile.haze.insert((Box::new(Film::new()), wave.hazes.iter().map(|own| own.1).collect()));
         for ((at, (stamp, _)), pixel) in wave.hazes.iter().enumerate().zip(&wave.pixels).filter(|own| own.1.count > 0) {
             film.add([at % SIDE, at / SIDE], stamp, pixel.count);
         }

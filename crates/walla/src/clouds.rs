@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use glam::Vec3;
 use walla_base::limits::Limit;
 use walla_base::{FrameRange, Result};
 use walla_crowd::Crowd;
@@ -64,7 +63,7 @@ impl Shot<'_> {
                 let (now, eye) = (f64::from(frame), camera.view(frame.into()).position);
                 let roofs = Roofs::new(overhead(set, props, now), (eye.as_vec3(), range + 4.0), floor);
                 let falling = fall.at((now, rate), self.journey(camera, now), (&roofs, &[]), 0);
-                let flakes = falling.flakes(eye, |_| true, |_: Vec3| true);
+                let flakes = falling.flakes(eye, None);
                 counted(frame, flakes.iter().map(|own| speck(own, rate.fps().recip() as f32, None)).collect())
             };
             all.push(Cloud { name: (*name).to_owned(), frames: frames.iter().map(at).collect::<Result<_>>()? });

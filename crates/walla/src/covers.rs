@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::math::plan;
 use walla_base::{Diagnostic, FrameRange, Result, files};
@@ -10,6 +11,7 @@ use walla_crowd::Crowd;
 use walla_export::{Sheet, SheetSquare};
 use walla_fx::prints::{Prints, steps};
 use walla_fx::water::Water;
+use walla_geom::Aabb;
 use walla_render::{Lattice, Patchwork, Relief};
 use walla_scene::{Grass, Ground, Prop, Set};
 use walla_shot::CoverPlan;
@@ -79,6 +81,17 @@ impl Shot<'_> {
         }
         self.drop_clods(set, &mut all.prints, [whole.first, frames.last + 1].map(f64::from))?;
         Ok(all)
+    }
+
+    /// The surfaces of their water at rest, on which weather lands.
+    pub(crate) fn pools(&self, covers: &Covers) -> Vec<[Vec3; 3]> {
+        let each = covers.waters.iter().zip(&self.plan.water);
+        let squares = each.flat_map(|(water, own)| water.squares().iter().map(|square| (square, own.cover.level)));
+        let halves = |(square, level): (&Aabb, f32)| {
+            let [low, high] = [square.min, square.max].map(|corner| corner.with_y(level));
+            [[low, low.with_z(high.z), high], [low, high, high.with_z(low.z)]]
+        };
+        squares.flat_map(halves).collect()
     }
 
     /// Their displaced surfaces over some frames.

@@ -36,6 +36,7 @@ pub(crate) struct Effects {
     /// Beside the plans: what stands for all that is simulated.
     keys: Vec<Key>,
     floor: f32,
+    pools: Vec<[Vec3; 3]>,
 }
 
 /// The triangles that keep weather off at a frame.
@@ -87,7 +88,7 @@ impl Shot<'_> {
             None => Ok(plan.rig.appearance.outline.into()),
         };
         let sheets = plans.iter().map(sheet).chain(WEATHER.map(|outline| Ok(outline.into())));
-        Ok(Effects { sheets: sheets.collect::<Result<_>>()?, keys, floor })
+        Ok(Effects { sheets: sheets.collect::<Result<_>>()?, keys, floor, pools: self.pools(grounds.covers) })
     }
 
     /// The particles of one of the shot's entries at a frame that has been simulated.
@@ -121,14 +122,20 @@ impl Shot<'_> {
             floor.camera.view(now).position.as_vec3(),
             plan.falls.iter().map(|fall| fall.range + 4.0).fold(0.0, f32::max),
         );
-        let over = overhead(floor.set, floor.props, now).take_while(|_| range > 0.0);
+        let over =
+            overhead(floor.set, floor.props, now).chain(effects.pools.iter().copied()).take_while(|_| range > 0.0);
         let (roofs, movers) = (Roofs::new(over, (camera, range), effects.floor), self.movers(floor, now, range));
         let travel = self.journey(floor.camera, now);
         let falls: Vec<Falling> =
             plan.falls.iter().map(|fall| fall.at((now, rate), travel, (&roofs, &movers), flake)).collect();
         held.extend(falls.iter().flat_map(|own| own.splashes(camera, ring)));
         if let Some((drops, _)) = plan.soaking.as_ref().filter(|own| own.0.density > 0.0) {
-            held.extend(drops.sprites((floor.figures, floor.billing.counts()[0]), (camera, &roofs), (now, rate), bead));
+            held.extend(drops.sprites(
+                (floor.figures, floor.billing.counts()[0]),
+                (camera, &roofs),
+                (now, rate),
+                [bead, flake],
+            ));
         }
         let fields: Vec<_> = falls.iter().map(|own| own as &dyn Field).collect();
         work(Some(Sprites {

@@ -20,6 +20,8 @@ const EDDIES: [f32; 6] = [1.0, 0.83, 0.67, 0.41, 0.29, 0.19];
 
 /// The speeds at which a billow drifts and swells, in those of the eddies.
 const BILLOWING: (f32, f32) = (0.3, 0.2);
+/// How far each of its particles leaves in its own way.
+const APART: f32 = 0.35;
 
 /// A particle on its way.
 #[derive(Clone, Copy)]
@@ -97,12 +99,11 @@ impl<'a> Flight<'a> {
             let (root, turn) = (key.with(6).unit().sqrt(), key.with(7).unit());
             (offset, way) = (a.lerp(b.lerp(c, turn), root), (b - a).cross(c - a).normalize_or(way));
         }
-        let (stray, (across, up)) = (on_cap(shared.with(8), cone.cos()), way.any_orthonormal_pair());
+        let leaving = |key: Random| on_cap(key.with(8), cone.cos()) * speed.draw(key.with(9)) as f32;
+        let (stray, (across, up)) = (leaving(shared).lerp(leaving(key), APART), way.any_orthonormal_pair());
         let place =
             |frame: f64| carrier.path.position.at(frame) + carrier.path.rotation(frame) * (position.at(frame) + offset);
-        let own = carrier.path.rotation(frame)
-            * (across * stray.x + up * stray.y + way * stray.z)
-            * speed.draw(shared.with(9)) as f32;
+        let own = carrier.path.rotation(frame) * (across * stray.x + up * stray.y + way * stray.z);
         let carried = (place(frame + 0.5) - place(frame - 0.5)) * self.around.weather.rate.fps() as f32;
         let (position, velocity, id) = (place(frame), own + carried * *inherit, key.bits() as u32);
         Flying { last: Particle { position, velocity, age: 0.0, life, id, serial, rest: None }, born: frame, drift }

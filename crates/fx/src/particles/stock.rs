@@ -60,7 +60,7 @@ fn appearance(outline: Outline, [size, opacity]: [&str; 2], ramp: &[u32]) -> App
 
 /// Each by its name. The first is what an effect starts from if it names none.
 pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
-    let fading = |most: &str| format!("{most} * min(1, 12 * age) * (1 - life) * (1 - life)");
+    let fading = |most: &str| format!("{most} * min(1, 12 * age) * min(1, 0.1 + 2.5 * life) * (1 - life) * (1 - life)");
     let smoke = |size, most, ramp| appearance(Outline::Puff, [size, &fading(most)], ramp);
     let falling = |own: Emitter, drag, bounce| Emitter {
         weight: 1.0,
@@ -83,7 +83,7 @@ pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
                 turbulence: [1.1, 3.5],
                 ..emitter(3000.0, [3.5, 6.0], [3.5, 7.0], 14.0, 0.16)
             },
-            smoke("0.25 + 0.3 * sqrt(age) + 0.08 * age", "0.8", &[0xb8b4b0, 0xf0f0f0, 0xf8f8f8]),
+            smoke("0.25 + 0.42 * sqrt(age) + 0.04 * age", "0.8", &[0xb8b4b0, 0xf0f0f0, 0xf8f8f8]),
         ),
         (
             "steam_vent",

@@ -4,6 +4,7 @@
 
 use glam::{DAffine3, Vec3};
 use rayon::prelude::*;
+use walla_base::math::ease_between;
 use walla_base::{FrameRate, Interval, Random};
 use walla_geom::Triangles;
 use walla_render::{Figures, Sprite, weights_at};
@@ -17,6 +18,10 @@ const STEP: f32 = 0.1;
 const OVERHANG: f32 = 0.75;
 /// Only so many agents have any.
 const NEAREST: usize = 24;
+/// And only so many of those have trails.
+const TRAILED: usize = 4;
+/// A trail has dried after so many steps, and each of those is drawn as so many stains.
+const TRAIL: (usize, usize) = (12, 4);
 
 /// The drops on agents.
 #[derive(Clone, Copy, Debug)]
@@ -30,13 +35,15 @@ pub struct Drops {
 }
 
 /// A drop on a mesh at rest.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Bead {
     triangle: usize,
     point: Vec3,
     volume: f32,
     /// The seconds since it let go.
     fallen: f32,
+    /// Its triangle and its point before each step.
+    trail: Vec<(usize, Vec3)>,
 }
 
 impl Drops {
@@ -55,6 +62,7 @@ impl Drops {
                 point,
                 volume: size.powi(3) * (8.0 * age).min(2.0 * (LIFE - age)).min(1.0),
                 fallen: 0.0,
+                trail: Vec::new(),
             };
             let (speed, mut left) = (0.25 * (size - 0.75).max(0.0), age);
             while left > 0.0 && speed > 0.0 {
@@ -63,6 +71,7 @@ impl Drops {
                 if normal.y < -OVERHANG {
                     return Bead { fallen: left, ..own };
                 }
+                own.trail.push((own.triangle, own.point));
                 let step = Vec3::NEG_Y.reject_from_normalized(normal) * speed * time;
                 (own.triangle, own.point) =
                     surface.nearest(own.point + step, speed * STEP).unwrap_or((own.triangle, own.point));
@@ -88,13 +97,13 @@ impl Drops {
         all
     }
 
-    /// Those of the first so many figures, which are the agents. `sheet` is the index of a bead's.
+    /// Those of the first so many figures, which are the agents. The sheets are those of a bead and of a stain.
     pub fn sprites(
         &self,
         (figures, agents): (&dyn Figures, usize),
         (camera, roofs): (Vec3, &Roofs),
         (frame, rate): (f64, FrameRate),
-        sheet: u16,
+        [sheet, stain]: [u16; 2],
     ) -> Vec<Sprite> {
         let (now, next) = (rate.time(frame), rate.time(frame + 0.25));
         let near = |agent: usize| {
@@ -111,7 +120,7 @@ impl Drops {
         };
         let mut near: Vec<_> = (0..agents).into_par_iter().filter_map(near).collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let on = |&(away, agent, model): &(f32, usize, usize)| {
+        let on = |(rank, &(away, agent, model)): (usize, &(f32, usize, usize))| {
             let (triangles, rest) = walla_render::shown_triangles(figures, agent, model);
             let corners: Vec<_> = triangles.iter().map(|ids| ids.map(|id| rest[id as usize])).collect();
             let areas: Vec<_> =
@@ -122,31 +131,48 @@ impl Drops {
                 let placed = figures.deform(agent, time, 0, &mut points, &mut Vec::new());
                 (points, placed)
             });
-            let sprite = |own: Bead| {
-                let weights = weights_at(surface.corners(own.triangle), own.point);
+            let posed = |(triangle, point): (usize, Vec3)| {
+                let weights = weights_at(surface.corners(triangle), point);
                 let [here, there] = poses.each_ref().map(|(points, placed)| {
-                    let [a, b, c] = triangles[own.triangle].map(|id| points[id as usize]);
+                    let [a, b, c] = triangles[triangle].map(|id| points[id as usize]);
                     placed.transform_point3((a * weights.x + b * weights.y + c * weights.z).as_dvec3()).as_vec3()
                 });
-                let (position, travel) = (
-                    here - Vec3::Y * 4.9 * own.fallen * own.fallen,
-                    (there - here) * 4.0 - Vec3::Y * 9.8 * own.fallen / rate.fps() as f32,
-                );
-                let opacity = walla_base::math::ease_between(self.reach, 0.7 * self.reach, away);
-                Sprite {
+                (here, (there - here) * 4.0)
+            };
+            let (mut all, opacity) = (Vec::new(), ease_between(self.reach, 0.7 * self.reach, away));
+            for own in self.beads(&surface, &areas, (Random::new(agent as u64), frame / rate.fps())) {
+                let ((mut here, travel), radius) =
+                    (posed((own.triangle, own.point)), 0.5 * self.size * own.volume.cbrt());
+                let (position, falling) =
+                    (here - Vec3::Y * 4.9 * own.fallen * own.fallen, Vec3::Y * 9.8 * own.fallen / rate.fps() as f32);
+                all.push(Sprite {
                     position,
-                    travel,
-                    radius: 0.5 * self.size * own.volume.cbrt(),
+                    travel: travel - falling,
+                    radius,
                     color: Vec3::ONE,
                     opacity,
                     sheet,
                     ..Sprite::default()
+                });
+                for (step, &before) in own.trail.iter().rev().take(if rank < TRAILED { TRAIL.0 } else { 0 }).enumerate()
+                {
+                    let (from, wet) = (posed(before).0, 1.0 - (step as f32 + own.fallen / STEP) / TRAIL.0 as f32);
+                    let places = (1..=TRAIL.1).map(|part| here.lerp(from, part as f32 / TRAIL.1 as f32));
+                    let dark = Sprite {
+                        travel,
+                        radius: 1.5 * radius,
+                        opacity: 0.7 * opacity * wet,
+                        sheet: stain,
+                        ..Sprite::default()
+                    };
+                    all.extend(places.filter(|_| wet > 0.0).map(|position| Sprite { position, ..dark }));
+                    here = from;
                 }
-            };
-            let beads = self.beads(&surface, &areas, (Random::new(agent as u64), frame / rate.fps()));
-            beads.into_iter().map(sprite).filter(|own| own.position.y > roofs.floor()).collect::<Vec<_>>()
+            }
+            all.retain(|own| own.position.y > roofs.floor());
+            all
         };
-        near[..near.len().min(NEAREST)].par_iter().flat_map_iter(on).collect()
+        near[..near.len().min(NEAREST)].par_iter().enumerate().flat_map_iter(on).collect()
     }
 }
 

@@ -24,6 +24,8 @@ const LOOP: f64 = 8.0;
 const SEEDS: usize = 256;
 /// Eddies are of so many metres. They move whole sheets of flakes, which hides the blocks.
 const EDDIES: [f32; 3] = [7.3, 3.1, 1.7];
+/// Together they move a flake by no more than this, in `turbulence`.
+const EDDIED: f32 = 1.3;
 /// A true streak is too faint to read on screen, so what falls faster than this is denser by as much. Metres a second.
 const SEEN: f32 = 1.5;
 
@@ -149,25 +151,27 @@ impl Fall {
 impl Falling<'_> {
     /// The furthest that a flake strays from its block.
     fn stray(&self) -> f32 {
-        1.6 * self.fall.turbulence + 0.3
+        EDDIED * self.fall.turbulence + 0.3
     }
 
-    /// The flakes of the block with some corner, as far as they are in the open and `wanted`.
-    fn block(&self, corner: Vec3, wanted: &(impl Fn(Vec3) -> bool + Sync)) -> Vec<Sprite> {
+    /// The flakes of the block with some corner, as far as they are in the open, and in a slab if there is one.
+    fn block(&self, corner: Vec3, slab: Option<&Slab>) -> Vec<Sprite> {
         let (fall, (frame, rate)) = (self.fall, self.frame);
         let (middle, seconds, each) = (corner + 0.5 * BLOCK, (frame / rate.fps()) as f32, rate.fps().recip() as f32);
         let is_near = |own: &&Mover| {
             fall.wakes > 0.0 && own.position.distance(middle) < own.length() + own.radius + BLOCK + self.stray()
         };
         let movers: Vec<_> = self.movers.iter().filter(is_near).collect();
+        let (margin, stray) = (0.05 + self.velocity.length() * each, EDDIED * fall.turbulence);
         let flake = |&(place, velocity, own): &(Vec3, Vec3, u16)| {
+            slab.is_none_or(|slab| !movers.is_empty() || slab.is_near(corner + place, stray)).then_some(())?;
             let eddy = |(size, at): (&f32, usize)| {
                 let (across, crest) = (Vec3::AXES[at] * 0.7 + Vec3::AXES[(at + 1) % 3] * 0.6, Vec3::AXES[(at + 2) % 3]);
                 crest * ((corner + place).dot(across) * (TAU / size) + 0.7 * seconds).sin() * (size / EDDIES[0]).sqrt()
             };
             let mut position = corner + place + EDDIES.iter().zip(0..).map(eddy).sum::<Vec3>() * fall.turbulence;
             position += movers.iter().map(|own| own.drag(position, seconds)).sum::<Vec3>() * fall.wakes;
-            (wanted(position) && self.roofs.is_open(position)).then_some(())?;
+            (slab.is_none_or(|slab| slab.holds(position, margin)) && self.roofs.is_open(position)).then_some(())?;
             let clear = fall
                 .voids
                 .iter()
@@ -191,13 +195,8 @@ impl Falling<'_> {
         self.seeds.iter().filter_map(flake).collect()
     }
 
-    /// The flakes within its range of a camera, in the blocks that `meets` takes, that are `wanted`.
-    pub fn flakes(
-        &self,
-        camera: DVec3,
-        meets: impl Fn(Aabb) -> bool + Sync,
-        wanted: impl Fn(Vec3) -> bool + Sync,
-    ) -> Vec<Sprite> {
+    /// The flakes within its range of a camera, or those of them that a slab holds.
+    pub fn flakes(&self, camera: DVec3, slab: Option<&Slab>) -> Vec<Sprite> {
         let (side, range) = (f64::from(BLOCK), self.fall.range);
         let (first, across) = (
             ((camera - self.drift - f64::from(range + self.stray())) / side).floor(),
@@ -212,7 +211,7 @@ impl Falling<'_> {
             let bounds = Aabb { min: corner, max: corner + BLOCK }.grown(self.stray());
             bounds.max.y > self.roofs.floor()
                 && bounds.centre().distance(camera.as_vec3()) < range + bounds.size().length()
-                && meets(bounds)
+                && slab.is_none_or(|slab| slab.meets(bounds))
         };
         let faded = |own: Sprite| {
             Some(own.opacity * ease_between(range, 0.7 * range, own.position.distance(camera.as_vec3())))
@@ -223,7 +222,7 @@ impl Falling<'_> {
             .into_par_iter()
             .map(corner)
             .filter(is_met)
-            .flat_map_iter(|corner| self.block(corner, &wanted))
+            .flat_map_iter(|corner| self.block(corner, slab))
             .filter_map(faded)
             .collect()
     }
@@ -235,8 +234,7 @@ impl Field for Falling<'_> {
     }
 
     fn sprites(&self, slab: &Slab) -> Vec<Sprite> {
-        let margin = 0.05 + self.velocity.length() / self.frame.1.fps() as f32;
-        self.flakes(slab.camera(), |bounds| slab.meets(bounds), |point| slab.holds(point, margin))
+        self.flakes(slab.camera(), Some(slab))
     }
 }
 

@@ -25,7 +25,12 @@ fn open() -> Roofs {
 /// The flakes within two metres of a point, for a camera that started at the origin.
 fn about(fall: &Fall, (roofs, movers): (&Roofs, &[Mover]), [camera, point]: [Vec3; 2], frame: f64) -> Vec<Vec3> {
     let falling = fall.at((frame, FrameRate::FILM), (camera.as_dvec3(), Vec3::ZERO), (roofs, movers), 0);
-    falling.flakes(camera.as_dvec3(), |_| true, |at| at.distance(point) < 2.0).iter().map(|own| own.position).collect()
+    falling
+        .flakes(camera.as_dvec3(), None)
+        .iter()
+        .map(|own| own.position)
+        .filter(|at| at.distance(point) < 2.0)
+        .collect()
 }
 
 /// The furthest that one of some flakes, well inside that, is from any of some others.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::splat::Splat;
 use crate::Layers;
 use crate::fragments::Fragment;
-use crate::lanes::{Floats, LANES, Lanes, Lanes3, Vectors, rest, splat};
+use crate::lanes::{Floats, LANES, Lanes, Lanes3, Vectors, gather, rest, splat};
 use crate::lighting::GLOW;
 
 /// A tile's runs of sixteen pixels across, and its rows.
@@ -27,6 +27,8 @@ struct Run {
     shown: [Lanes; DEPTHS],
     light: Lanes3,
     nearest: f32,
+    /// How many of the depths any of its pixels has.
+    used: usize,
 }
 
 struct Tile {
@@ -81,6 +83,7 @@ impl Canvas {
             for x in (left..size[0].min(left + LANES)).filter(|_| y < size[1]) {
                 for (at, (depth, cover)) in pixel(y * size[0] + x).into_iter().enumerate() {
                     (run.depths[at][x], run.shown[at][x]) = (depth, cover);
+                    run.used = run.used.max(if cover > 0.0 { at + 1 } else { 0 });
                     (run.nearest, furthest) = (run.nearest.min(depth), furthest.max(depth));
                 }
             }
@@ -199,16 +202,12 @@ impl Tile {
                 continue;
             }
             let (column, row) = (texel(u, half), texel(v, half));
-            let (indices, mut words) = ((row * own.side as i32 + column).to_array(), [0; LANES]);
-            words
-                .iter_mut()
-                .zip(indices)
-                .for_each(|(word, index)| *word = own.texels[index as usize & (own.texels.len() - 1)]);
-            let words = is_inside.select(u32x16::load_array(simd, words), u32x16::splat(simd, 0));
+            let words =
+                is_inside.select(gather(simd, own.texels, row * own.side as i32 + column), u32x16::splat(simd, 0));
             let (mut color, alpha) =
                 (Vectors { x: byte(words, 0), y: byte(words, 8), z: byte(words, 16) }, byte(words, 24) * own.opacity);
             let (mut seen, mut left) = (splat(simd, 0.0), splat(simd, 0.0));
-            for (shown, depths) in run.shown.iter_mut().zip(&run.depths) {
+            for (shown, depths) in run.shown.iter_mut().zip(&run.depths).take(run.used) {
                 let ahead = match own.depth + softness < run.nearest {
                     true => shown.load(simd),
                     false => {

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_1_PI;
 
 use arrayvec::ArrayVec;
 use fearless_simd::dispatch;
-use glam::Vec3;
+use glam::{FloatExt, Vec3};
 use rayon::prelude::*;
 
 use super::{Sprite, through};
@@ -46,6 +46,12 @@ fn scattering(sprite: &Sprite, view: Vec3, to_light: Vec3) -> f32 {
         }
 }
 
+/// The share of light that reaches a sprite from behind an optical depth. White smoke passes on much of what it scatters.
+fn within(sprite: &Sprite, depth: f32) -> f32 {
+    let passed = if sprite.shadow > 0.0 { 0.45 * sprite.color.max_element().min(1.0).powi(2) } else { 0.0 };
+    through(depth).lerp(1.0 / (1.0 + 0.04 * depth), passed)
+}
+
 fn light(stage: &Stage, tracer: &mut Tracer, sprites: &[Sprite], out: &mut [Vec3]) {
     let (each, daylight, smoke) = (out.len() / sprites.len(), stage.light.daylight, stage.smoke);
     let live = LaneSet::first(sprites.len());
@@ -78,7 +84,7 @@ fn light(stage: &Stage, tracer: &mut Tracer, sprites: &[Sprite], out: &mut [Vec3
         rays.direction.set(lane, daylight.to_sun);
         let open = smoke
             .filter(|_| own.shadow > 0.0)
-            .map_or(1.0, |smoke| 0.3 + 0.7 * through(smoke.along([place, Vec3::Y], HORIZON)));
+            .map_or(1.0, |smoke| 0.3 + 0.7 * within(own, smoke.along([place, Vec3::Y], HORIZON)));
         let veil =
             stage.lighting.haze.map_or(Vec3::ZERO, |haze| haze.color * stage.light.ambient() * (1.0 - clear[lane]));
         add(lane, SKY, own.color * sky * open * clear[lane] + veil);
@@ -86,7 +92,7 @@ fn light(stage: &Stage, tracer: &mut Tracer, sprites: &[Sprite], out: &mut [Vec3
     if daylight.sun != Vec3::ZERO {
         tracer.any(&rays, false, &mut hits);
         for lane in live.without(hits.found).iter() {
-            let share = smoke.map_or(1.0, |own| through(own.to_sun(places[lane])))
+            let share = smoke.map_or(1.0, |own| within(&sprites[lane], own.to_sun(places[lane])))
                 * scattering(&sprites[lane], views[lane].0, daylight.to_sun);
             add(lane, SUN, sprites[lane].color * daylight.sun * share * clear[lane]);
         }
@@ -105,7 +111,7 @@ fn light(stage: &Stage, tracer: &mut Tracer, sprites: &[Sprite], out: &mut [Vec3
             };
             let left = smoke
                 .filter(|_| lamp.casts_shadows)
-                .map_or(1.0, |own| through(own.along([place, way.direction], way.distance)));
+                .map_or(1.0, |smoke| within(own, smoke.along([place, way.direction], way.distance)));
             let count = if stage.lamps.all.len() > LAMPS { LAMPS as f32 } else { 1.0 };
             // A puff that is about a lamp is not all as near to it as its middle is.
             let wide = (1.0 + (own.radius / lamp.centre.distance(place)).powi(2)).recip();

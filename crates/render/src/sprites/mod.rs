@@ -69,13 +69,21 @@ impl Slab {
         depth + radius >= self.depths[0] && depth - radius < self.depths[1] && self.lens.sees(near)
     }
 
+    /// Whether a point is within so many metres of its depths.
+    #[inline]
+    pub fn is_near(&self, point: Vec3, margin: f32) -> bool {
+        (self.depths[0] - margin..self.depths[1] + margin).contains(&self.lens.depth(self.about(point)))
+    }
+
     /// Whether a point is between its depths, and in the picture or within so many metres of it.
     #[inline]
     pub fn holds(&self, point: Vec3, margin: f32) -> bool {
+        if !self.is_near(point, 0.0) {
+            return false;
+        }
         let at = self.lens.on_picture(self.about(point));
         let reach = self.lens.half_size() + margin / (at.z * self.lens.pixel_width());
-        (self.depths[0]..self.depths[1]).contains(&at.z)
-            && (at.truncate() - self.lens.half_size()).abs().cmplt(reach).all()
+        (at.truncate() - self.lens.half_size()).abs().cmplt(reach).all()
     }
 
     #[inline]

@@ -55,7 +55,8 @@ tables! {
     pub struct PropTable {
         /// What cues, edits and exports call it. Default `"prop"`, with a number after the first.
         pub name: Maybe<String>,
-        /// A file as for a set, `"stock:truck"`, `"stock:carriage"`, `"stock:flag"`, `"stock:torch"`, `"stock:pine"` or `"stock:oak"`. `FILE#NAME` takes some of its objects.
+        /// A file as for a set, `"stock:truck"`, `"stock:locomotive"`, `"stock:carriage"`,
+        /// `"stock:flag"`, `"stock:torch"`, `"stock:pine"` or `"stock:oak"`. `FILE#NAME` takes some of its objects.
         /// Its nose is to the front: +Z, or with Z up, -Y.
         pub mesh: Maybe<String>,
         /// The file's unit. Default: what the file says, or else the shot's.

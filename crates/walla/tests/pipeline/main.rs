@@ -14,6 +14,7 @@ mod cycles;
 mod deformation;
 mod distance;
 mod edits;
+mod effects;
 mod escapes;
 mod faces;
 mod falls;
