@@ -200,8 +200,7 @@ impl Resolver<'_> {
         let edits_digest = format!("{}{targets:?}", serde_json::to_string(&file.edit).unwrap_or_default());
         let footings: Vec<_> = file.cast.values().zip(&casts).map(|(table, cast)| self.footing(table, cast)).collect();
         let digest = (&footings, rate, frames, preroll, seed, self.space, regions, &file.signal, groups, looks, inputs);
-        // Its maps are numbered on from the images of the look.
-        self.images = std::mem::take(&mut look.images);
+
         look.scatter =
             file.scatter.iter().zip(0..).filter_map(|(table, at)| self.scatter(table, at, &direction)).collect();
         let weather = self.weather(file, rate, frames);

@@ -171,7 +171,22 @@ struct Staged {
     space: Option<Space>,
 }
 
+/// The objects that a plan names of a stock set or prop.
 fn stock(name: &str, wanted: &str, plan: &MeshPlan) -> Result<Set> {
+    let mut set = whole_stock(name, wanted, plan)?;
+    let Some(part) = &plan.source.part else { return Ok(set) };
+    if !set.meshes.iter().any(|mesh| fits_mesh(part, mesh)) {
+        let names = set.meshes.iter().map(|mesh| mesh.name.as_str());
+        return Err(unknown_name(format!("no object is called {part:?}"), part, name, names)
+            .at(plan.source.place.clone())
+            .into());
+    }
+    set.roles.resize(set.meshes.len(), SetRole::Ground);
+    (set.meshes, set.roles) = set.meshes.into_iter().zip(set.roles).filter(|own| fits_mesh(part, &own.0)).unzip();
+    Ok(set)
+}
+
+fn whole_stock(name: &str, wanted: &str, plan: &MeshPlan) -> Result<Set> {
     match name {
         "square" => Ok(walla_stock::square()),
         "street" => Ok(walla_stock::street()),

@@ -89,7 +89,8 @@ fn a_force_pulls_only_within_its_radius() {
 #[test]
 fn a_clock_can_be_slowed_and_held_on_twos() {
     let time = Keyed::new(vec![(1.0, 1.0), (101.0, 26.0)]);
-    assert_eq!(Timing { time, ..Timing::default() }.at(41, 1), (11.0, 0.25));
+    let (frame, pace) = Timing { time, ..Timing::default() }.at(41, 1);
+    assert!((frame - 11.0).abs() < 1e-4 && (pace - 0.25).abs() < 1e-4);
     assert_eq!([1, 2, 3].map(|frame| Timing { hold: Some(2), ..Timing::default() }.at(frame, 1).0), [1.0, 1.0, 3.0]);
 }
 

@@ -161,7 +161,7 @@ impl Drops {
                     let dark = Sprite {
                         travel,
                         radius: 1.5 * radius,
-                        opacity: 0.7 * opacity * wet,
+                        opacity: 0.3 * opacity * wet,
                         sheet: stain,
                         ..Sprite::default()
                     };

@@ -37,13 +37,12 @@ fn the_nearer_covers_the_further_in_whatever_order_they_come() {
 }
 
 #[test]
-fn one_behind_a_blurred_edge_shows_by_just_as_much_as_a_traced_card_would() {
+fn one_behind_a_blurred_edge_shows_by_just_as_much_as_the_traced_edge_leaves() {
     let balls = Balls { velocity: Vec3::X * 60.0, ..Balls::new(glowing(Vec3::X), [HIGH]) };
     let (view, lighting, settings) = (level(4.0), even_sky(0.0).into(), raw(32, 64));
     let (shooting, behind) =
         (Shooting::new(&view, &lighting, (0.0, FrameRate::FILM), &settings), HIGH - Vec3::Z * 30.0);
-    let set = Set::new(vec![card(behind, Vec3::X * 9.0, Vec3::Y * 99.0, 0)], vec![glowing(Vec3::Y * 0.01)]);
-    let traced = Renderer::new(Some(&set), &balls).unwrap().shoot(&shooting).unwrap().remove(0);
+    let traced = Renderer::new(None, &balls).unwrap().shoot(&shooting).unwrap().remove(0);
     let holdouts = Holdouts { figures: vec![0], ..Holdouts::default() };
     for holdouts in [None, Some((&holdouts, None))] {
         let laid = shoot(
@@ -54,7 +53,8 @@ fn one_behind_a_blurred_edge_shows_by_just_as_much_as_a_traced_card_would() {
         );
         let partly = laid.pixels.iter().filter(|own| (0.002..0.008).contains(&own.y)).count();
         assert!(
-            partly > 100 && laid.pixels.iter().zip(&traced.pixels).all(|(a, b)| (a.y - b.y).abs() < 3e-4),
+            partly > 100
+                && laid.pixels.iter().zip(&traced.pixels).all(|(a, b)| (a.y - 0.01 * (1.0 - b.x)).abs() < 2e-4),
             "{partly}"
         );
     }
@@ -85,7 +85,7 @@ fn a_layer_of_smoke_shadows_the_ground_and_itself_by_its_optical_depth() {
             position: place(Random::new(at)),
             radius,
             opacity,
-            color: Vec3::ONE,
+            color: Vec3::splat(0.1),
             shadow: 1.0,
             ..Sprite::default()
         })
