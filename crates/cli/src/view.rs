@@ -13,7 +13,13 @@ pub fn run(own: Viewing, options: &Options, terminal: &Terminal) -> walla::Resul
     use crate::shown;
 
     let overlays = own.show.iter().filter_map(|name| walla_viewer::Overlay::named(name)).collect();
-    let request = walla_viewer::Request { shot: own.shot, options: options.clone(), overlays, is_draft: own.draft };
+    let request = walla_viewer::Request {
+        shot: own.shot,
+        options: options.clone(),
+        overlays,
+        is_draft: own.draft,
+        ..Default::default()
+    };
     if let Some(movie) = own.playblast {
         walla_viewer::playblast(&request, own.frames, &movie, terminal)?;
         return Ok(json!({ "movie": shown(&movie) }));

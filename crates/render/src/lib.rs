@@ -82,7 +82,7 @@ pub use relief::{Lattice, Relief};
 pub use renderer::{Renderer, Shooting};
 pub use scenery::Ground as EndlessGround;
 pub use settings::RenderSettings;
-pub use sprites::{Brushwork, Field, Outline, Sheet, Slab, Sprite, Sprites};
+pub use sprites::{Brushwork, Card, Field, LitSprites, Outline, Shade, Sheet, Slab, Sprite, Sprites};
 pub use stereo::{Pairing, SecondEye, Stereo};
 pub use styling::{ImageId, Layer, Mask, MattePainting, Styling, Subsurface, Surfacing};
 pub use sway::{Sway, Swaying};

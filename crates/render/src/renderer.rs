@@ -26,7 +26,7 @@ use crate::plate::{Holdouts, Plate, Subject};
 use crate::sampler::Sampler;
 use crate::scenery::Scenery;
 use crate::skin::Skins;
-use crate::sprites::{self, DeepShadows, Sprites};
+use crate::sprites::{self, DeepShadows, LitSprites, Sprites};
 use crate::stereo::Warp;
 use crate::trace::{Hits, Object, Rays, Tracer, World};
 use crate::{
@@ -94,6 +94,14 @@ impl<'a> Shooting<'a> {
     }
 }
 
+fn check_finite(lighting: &Lighting, lens: &Lens, frame: f64) -> Result<()> {
+    let Daylight { to_sun, sun, sun_angle, zenith, horizon } = lighting.daylight;
+    if !(to_sun + sun + zenith + horizon + sun_angle).is_finite() || !lens.is_usable() {
+        return Err(Diagnostic::error(format!("the camera or the light is not finite at frame {frame}")).into());
+    }
+    Ok(())
+}
+
 impl<'a> Renderer<'a> {
     /// With no set, the ground is a grey plane at y = 0. It fails if a texture cannot be read.
     pub fn new(set: Option<&Set>, figures: &'a dyn Figures) -> Result<Self> {
@@ -154,10 +162,8 @@ impl<'a> Renderer<'a> {
         let mut lens = Lens::new(camera, (frame, open), settings.size, margin);
         lens.is_instant = is_glimpse;
         lens.focus(shooting.focus, stereo.map_or(1.0, |stereo| stereo.depth_of_field));
-        let Daylight { to_sun, sun, sun_angle, zenith, horizon } = lighting.daylight;
-        if !(to_sun + sun + zenith + horizon + sun_angle).is_finite() || !lens.is_usable() {
-            return Err(Diagnostic::error(format!("the camera or the light is not finite at frame {frame}")).into());
-        }
+        check_finite(lighting, &lens, frame)?;
+        let to_sun = lighting.daylight.to_sun;
         let [start, end] = [-0.5, 0.5].map(|side| rate.time(frame + side * f64::from(open)));
         let agents = Agents::new(&self.models, (Interval { start, end }, frame), &lens, settings)?;
         // Sprites are matted by the fragments.
@@ -203,6 +209,20 @@ impl<'a> Renderer<'a> {
             own.stats = Stats { camera_rays: own.stats.camera_rays, sprites: own.stats.sprites, ..stats }
         });
         Ok(pictures)
+    }
+
+    /// Lights the nearest so many of a frame's sprites as [`shoot`](Self::shoot) would, for something else to draw.
+    pub fn light(&self, shooting: &Shooting, most: usize) -> Result<LitSprites> {
+        let Shooting { camera, lighting, frame: (frame, rate), settings, .. } = *shooting;
+        let (lens, sprites) =
+            (Lens::new(camera, (frame, 0.0), settings.size, [0; 2]), shooting.sprites.unwrap_or_default());
+        check_finite(lighting, &lens, frame)?;
+        let agents = Agents::new(&self.models, (Interval::at(rate.time(frame)), frame), &lens, settings)?;
+        let (cache, lamps) = (Cache::new(&agents, settings.geometry_budget), self.lamps(shooting, lens.position));
+        let stage = self.stage(shooting, (&cache, &lamps), lens, *settings);
+        let smoke = DeepShadows::new(sprites.held, lens.position, stage.light.daylight.to_sun);
+        let lit = LitSprites::new(&Stage { smoke: smoke.as_ref(), ..stage }, &sprites, most);
+        cache.finish().map(|_| lit)
     }
 
     fn world<'b>(&'b self, agents: &'b Agents<'b>, lens: &Lens) -> World<'b> {

@@ -5,6 +5,7 @@
 mod app;
 mod document;
 mod draw;
+mod effects;
 mod eye;
 mod gpu;
 mod guides;
@@ -41,6 +42,10 @@ pub struct Request {
     pub options: Options,
     /// What is drawn over it.
     pub overlays: std::collections::BTreeSet<Overlay>,
+    /// Whether sprites and covers are left out.
+    pub hides_effects: bool,
+    /// Whether scattered copies are.
+    pub hides_copies: bool,
     /// Whether movies are small.
     pub is_draft: bool,
 }

@@ -11,6 +11,7 @@ use walla_render::Movie;
 use walla_scene::Camera;
 
 use crate::draw::{Framing, Kit, Painter};
+use crate::effects::Supply;
 use crate::eye::Eye;
 use crate::otio::{self, Clip};
 use crate::plates::Plate;
@@ -90,6 +91,7 @@ fn shoot((stage, request): (&Stage, &Request), reel: &Reel, to: &Path, watcher: 
     let hint = "lower `size` in [render], or add --draft";
     walla_render::check_movie_size(size).map_err(|error| error.at(Place::file(to)).hint(hint))?;
     let (mut movie, mut plate) = (Movie::create(to, size, rate)?, None::<(PathBuf, Plate)>);
+    let (mut supply, mut is_capped) = (Supply::default(), false);
     for frame in reel.frames.iter() {
         if let Some(file) =
             look.plate.as_ref().map(|plan| plan.file(frame)).filter(|file| plate.iter().all(|own| own.0 != *file))
@@ -100,7 +102,11 @@ fn shoot((stage, request): (&Stage, &Request), reel: &Reel, to: &Path, watcher: 
         let (overlays, plate) = (request.overlays.clone(), plate.as_ref().map(|own| own.1.clone()));
         let line_scale = (size[1] as f32 / 720.0).max(0.75);
         let detail = if request.is_draft { 1.0 } else { 0.5 } * Framing::DETAIL;
-        painter.draw(stage, &Framing { detail, overlays, plate, line_scale, ..Framing::plain(eye, frame.into()) })?;
+        let effects =
+            if request.hides_effects { None } else { supply.wait_for(stage, stage.glance(&eye, frame.into()))? };
+        let (has_copies, plain) = (!request.hides_copies, Framing::plain(eye, frame.into()));
+        painter.draw(stage, &Framing { detail, overlays, plate, effects, has_copies, line_scale, ..plain })?;
+        is_capped |= painter.is_capped;
         let mut picture = painter.read()?;
         if let Some(slate) = reel.slate {
             burn_in(
@@ -111,6 +117,10 @@ fn shoot((stage, request): (&Stage, &Request), reel: &Reel, to: &Path, watcher: 
         }
         movie.add(&picture)?;
         watcher.advance(1);
+    }
+    if is_capped {
+        watcher
+            .note("there were too many sprites or copies to draw, so the furthest are left out: renders have them all");
     }
     let sound = stage.sound.as_ref().map(|track| track.cut(reel.frames));
     movie.finish(Some(reel.frames.first), sound.as_ref())?.commit()

@@ -4,13 +4,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use glam::Vec3;
 use walla::Shot;
-use walla::live::Scene;
+use walla::live::{Glance, Scene};
 use walla_base::{FrameRange, FrameRate, Result};
 use walla_geom::Triangles;
 use walla_render::EndlessGround;
 use walla_scene::{Ground, Set};
 
-use crate::draw::{Kit, Solid, Troupe};
+use crate::draw::{Kind, Kit, Solid, Troupe};
 use crate::eye::Eye;
 use crate::guides::Guides;
 use crate::locked;
@@ -32,6 +32,8 @@ pub struct Stage {
     pub backdrop: Arc<Backdrop>,
     /// Beside the scene's.
     pub props: Arc<[Solid]>,
+    /// Beside the scene's forests.
+    pub kinds: Arc<[Kind]>,
     pub guides: Guides,
     pub sound: Option<Arc<Track>>,
 }
@@ -82,12 +84,16 @@ impl Stage {
         };
         let props = last.filter(|last| Arc::ptr_eq(&last.scene.props, &scene.props));
         let props = props.map_or_else(|| props_of(kit, &scene), |last| Ok(last.props.clone()))?;
+        let kinds = match last.filter(|last| Arc::ptr_eq(&last.scene.forests, &scene.forests)) {
+            Some(last) => last.kinds.clone(),
+            None => scene.forests.iter().map(|forest| Kind::new(kit, forest)).collect::<Result<_>>()?,
+        };
         let sound = match (last.and_then(|last| last.sound.as_ref()), Cue::of(&scene.plan)) {
             (Some(last), Some(source)) if last.source == source => Some(last.clone()),
             (_, source) => source.map(Track::read).transpose()?.map(Arc::new),
         };
         let guides = Guides::new(&kit.gpu, &scene, &backdrop, of_same_crowd.map(|last| &last.guides));
-        kit.gpu.check().map(|()| Self { kit: kit.clone(), scene, troupe, backdrop, props, guides, sound })
+        kit.gpu.check().map(|()| Self { kit: kit.clone(), scene, troupe, backdrop, props, kinds, guides, sound })
     }
 
     pub fn troupe(&self) -> MutexGuard<'_, Troupe> {
@@ -100,6 +106,12 @@ impl Stage {
 
     pub fn rate(&self) -> FrameRate {
         self.scene.plan.direction.rate
+    }
+
+    /// What the effects of a picture are asked for by. They are of whole frames.
+    pub fn glance(&self, eye: &Eye, frame: f64) -> Glance {
+        let view = Some(eye.view).filter(|view| *view != self.eye(frame).view);
+        Glance { frame: frame.floor() as i32, view, size: eye.size }
     }
 
     /// The shot's camera and picture.

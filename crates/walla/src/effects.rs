@@ -28,6 +28,8 @@ pub(crate) struct Grounds<'a> {
     pub billing: &'a Billing,
     /// The cache, unless the crowd comes from a server, and what stands for all of these.
     pub crowd: (Option<&'a std::path::Path>, Key),
+    /// That cache's crowd, if it is in memory. The file may then have been replaced by another's.
+    pub open: Option<&'a Crowd>,
 }
 
 /// What the sprites of all frames share.
@@ -68,7 +70,10 @@ impl Shot<'_> {
         if !riders.is_empty() {
             let served =
                 || Diagnostic::error("particles cannot ride on agents that come from a server").at(plan.place.clone());
-            let crowd = &Crowd::open(grounds.crowd.0.ok_or_else(served)?, None)?;
+            let crowd = match grounds.open {
+                Some(crowd) => crowd,
+                None => &Crowd::open(grounds.crowd.0.ok_or_else(served)?, None)?,
+            };
             let carrier = |&agent: &u32| {
                 let (agent, rate) = (AgentId(agent), crowd.roster().clock.rate);
                 let path =

@@ -62,8 +62,11 @@ impl Shot<'_> {
                 let billing = Billing::new(remote.groups(), (props, covers), scattered);
                 let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?;
                 let styles = self.styles(set, &billing)?;
-                let effects =
-                    self.effects(Grounds { set, props, billing: &billing, crowd: (None, key) }, &styles.images, shown)?;
+                let effects = self.effects(
+                    Grounds { set, props, billing: &billing, crowd: (None, key), open: None },
+                    &styles.images,
+                    shown,
+                )?;
                 let scene = Scene { set, props, covers, styles, billing, effects };
                 return self.on_floor((remote, &scene), &self.rendered_camera(None)?, 0..frames.len(), work);
             }
@@ -80,7 +83,8 @@ impl Shot<'_> {
         let billing =
             Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, covers), scattered);
         let (styles, crowd) = (self.styles(set, &billing)?, (Some(&*cache.path), cache.key));
-        let effects = self.effects(Grounds { set, props, billing: &billing, crowd }, &styles.images, shown)?;
+        let effects =
+            self.effects(Grounds { set, props, billing: &billing, crowd, open: None }, &styles.images, shown)?;
         drop(last.then(|| cache.lock.take()));
         let (scene, mut done) = (Scene { set, props, covers, styles, billing, effects }, 0);
         for batch in batches {
@@ -230,7 +234,7 @@ impl Shot<'_> {
     }
 }
 
-fn link([only, except]: &[Vec<Name>; 2], billing: &Billing) -> Result<Option<Arc<Link>>> {
+pub(crate) fn link([only, except]: &[Vec<Name>; 2], billing: &Billing) -> Result<Option<Arc<Link>>> {
     let link = Link { only: Some(billing.choose(only)?).filter(|_| !only.is_empty()), except: billing.choose(except)? };
     Ok((link != Link::default()).then(|| Arc::new(link)))
 }

@@ -5,6 +5,8 @@
 
 mod canvas;
 mod lit;
+mod relay;
+mod shade;
 mod shadows;
 mod sheets;
 mod splat;
@@ -18,6 +20,8 @@ use crate::lens::Lens;
 use crate::paths::Stage;
 use crate::{Pass, Picture};
 use canvas::Canvas;
+pub use relay::{Card, LitSprites};
+pub use shade::Shade;
 pub(crate) use shadows::{DeepShadows, through};
 pub use sheets::{Outline, Sheet};
 use splat::Splat;
@@ -78,6 +82,12 @@ impl Slab {
             && (at.truncate() - self.lens.half_size()).abs().cmplt(reach).all()
     }
 
+    /// Whether a sprite is between its depths, and may reach the picture.
+    #[inline]
+    fn shows(&self, sprite: &Sprite) -> bool {
+        self.holds(sprite.position, 1.5 * sprite.radius + sprite.travel.length())
+    }
+
     #[inline]
     fn about(&self, point: Vec3) -> Vec3 {
         (point.as_dvec3() - self.lens.position).as_vec3()
@@ -111,8 +121,8 @@ pub struct Sprites<'a> {
     pub brushwork: Option<&'a Brushwork>,
 }
 
-/// The depths that part the view into slabs which hold about equally many sprites of the fields.
-fn slabs(fields: &[&dyn Field], lens: &Lens) -> Vec<f32> {
+/// The depths that part the view into slabs which each hold about so many sprites of the fields.
+fn slabs(fields: &[&dyn Field], lens: &Lens, most: f32) -> Vec<f32> {
     let window = 4.0 * lens.half_size().element_product() * lens.pixel_width().powi(2);
     let within = |depth: f32| {
         fields
@@ -124,7 +134,7 @@ fn slabs(fields: &[&dyn Field], lens: &Lens) -> Vec<f32> {
     let furthest = fields.iter().map(|own| own.extent().0).fold(0.0, f32::max);
     let mut depths = vec![0.0];
     for depth in (1..1000).map(|step| furthest * step as f32 / 1000.0) {
-        if within(depth) - within(depths[depths.len() - 1]) > SLAB {
+        if within(depth) - within(depths[depths.len() - 1]) > most {
             depths.push(depth);
         }
     }
@@ -142,14 +152,14 @@ pub(crate) fn lay(stage: &Stage, sprites: &Sprites, picture: &mut Picture) {
     let groups =
         stage.watch.filter(|own| own.has(Pass::Lights) || own.has(Pass::Effects)).map_or(0, |own| own.groups.len());
     let (mut canvas, sheets) = (Canvas::new(size, layers, groups), sheets::drawn(sprites.sheets, stage));
-    for pair in slabs(sprites.fields, &stage.lens).windows(2) {
+    for pair in slabs(sprites.fields, &stage.lens, SLAB).windows(2) {
         let slab = Slab { lens: stage.lens, depths: [pair[0], pair[1]] };
-        let is_held = |own: &&Sprite| slab.holds(own.position, 1.5 * own.radius + own.travel.length());
-        let mut all: Vec<Sprite> = sprites.held.par_iter().filter(is_held).copied().collect();
+        let mut all: Vec<Sprite> = sprites.held.par_iter().filter(|own| slab.shows(own)).copied().collect();
         sprites.fields.iter().for_each(|field| all.extend(field.sprites(&slab)));
         let lights = lit::lights(stage, &all, groups);
+        let seen = (&stage.lens, stage.settings.exposure.exp2());
         let of = |(at, own): (usize, &Sprite)| {
-            Splat::all(stage, (own, at), &sheets[usize::from(own.sheet)], lights[at * (1 + groups)])
+            Splat::all(seen, (own, at), &sheets[usize::from(own.sheet)], lights[at * (1 + groups)])
         };
         let mut splats: Vec<Splat> = all.par_iter().enumerate().flat_map_iter(of).collect();
         splats.par_sort_by(|a, b| a.depth.total_cmp(&b.depth));

@@ -71,7 +71,16 @@ impl Cell {
     /// The smallest halving that is at least so many texels across, and its side.
     pub fn level(&self, wanted: f32) -> (&[u32], usize) {
         let side = (wanted.clamp(4.0, self.side as f32) as usize).next_power_of_two().min(self.side);
-        (&self.texels[(self.side * self.side - side * side) / 3 * 4..][..side * side], side)
+        (&self.texels[self.start(side)..][..side * side], side)
+    }
+
+    /// Where the halving with some side starts.
+    fn start(&self, side: usize) -> usize {
+        (self.side * self.side - side * side) / 3 * 4
+    }
+
+    pub fn texels(&self) -> &[u32] {
+        &self.texels
     }
 }
 
@@ -82,6 +91,19 @@ pub(super) struct Cells {
     /// What its glow is drawn with, if that differs.
     pub glowing: Option<Arc<[Cell]>>,
     pub outline: Option<Outline>,
+}
+
+impl Cells {
+    /// The lit, and then the glowing. They are all of one size, and there are as many of each.
+    pub fn all(&self) -> impl Iterator<Item = &Cell> {
+        self.lit.iter().chain(self.glowing.iter().flat_map(|all| all.iter()))
+    }
+
+    /// Where a halving of a sprite's cell starts among the texels of all those.
+    pub fn start(&self, cell: u16, is_glow: bool, side: u32) -> usize {
+        let (count, first) = (self.lit.len(), &self.lit[0]);
+        (usize::from(cell) % count + usize::from(is_glow) * count) * first.texels.len() + first.start(side as usize)
+    }
 }
 
 /// What some sprites are drawn with.

@@ -4,7 +4,7 @@ use glam::{Mat2, Vec2, Vec3};
 
 use super::sheets::{Cell, Cells};
 use super::{Outline, Sprite};
-use crate::paths::Stage;
+use crate::lens::Lens;
 
 /// The variance of the pixel filter, in square pixels.
 const FILTER: f32 = 0.18;
@@ -32,6 +32,8 @@ pub(super) struct Splat<'a> {
     pub source: (u32, f32, Vec3),
     /// Whether its light is that of the picture behind it, turned over.
     pub refracts: bool,
+    /// Whether its texels are of the cells that its sheet has for glow alone.
+    pub is_glow: bool,
 }
 
 /// The symmetric root of a symmetric matrix that is positive.
@@ -65,19 +67,20 @@ impl<'a> Splat<'a> {
                 opacity: kept,
                 source,
                 refracts: false,
+                is_glow: false,
             },
             kept,
         )
     }
 
     /// Those of a sprite: its glow, if that has cells of its own, and then itself. `scattered` is its light if it were opaque.
+    /// `gain` is the exposure, as a factor.
     pub fn all(
-        stage: &Stage,
+        (lens, gain): (&Lens, f32),
         (sprite, index): (&Sprite, usize),
         cells: &'a Cells,
         scattered: Vec3,
     ) -> impl Iterator<Item = Self> + use<'a> {
-        let (lens, gain) = (&stage.lens, stage.settings.exposure.exp2());
         let position = (sprite.position.as_dvec3() - lens.position).as_vec3();
         let (at, turn, is_flat) =
             (lens.on_picture(position), Vec2::from_angle(sprite.angle), sprite.facing != Vec3::ZERO);
@@ -108,7 +111,7 @@ impl<'a> Splat<'a> {
             let (refracts, source) =
                 (cells.outline == Some(Outline::Drop) && lit > 0.0, (index as u32, opacity * gain, glow));
             let light = if refracts { Vec3::splat(opacity) } else { scattered * source.1 + glow };
-            let splat = Self { depth, hardness, light, opacity, source, refracts, ..plain };
+            let splat = Self { depth, hardness, light, opacity, source, refracts, is_glow: lit == 0.0, ..plain };
             (splat.cell_from_pixel.is_finite() && light.is_finite() && light.max_element().max(opacity) > 1e-5)
                 .then_some(splat)
         };

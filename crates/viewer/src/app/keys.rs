@@ -19,7 +19,7 @@ pub const TOOLS: [(Tool, &str, Key, &str); 8] = [
     (Tool::Operate, "Operate", Key::O, "Drag to pan and tilt, with Shift to roll; scroll to zoom. Enter records"),
 ];
 const DIGITS: [Key; 8] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8];
-const OTHERS: [(&str, &str); 14] = [
+const OTHERS: [(&str, &str); 15] = [
     ("Space", "Play or pause"),
     ("Left, Right", "Step a frame, or with Shift a second"),
     ("Home, End", "The first frame and the last"),
@@ -30,6 +30,7 @@ const OTHERS: [(&str, &str); 14] = [
     ("C", "The shot's camera, or the free one"),
     ("F", "Frame the selected, or everyone"),
     ("1 to 8", "Overlays"),
+    ("9, 0", "Effects, and scattered copies"),
     ("Delete", "Take the selected out"),
     ("Ctrl+Z", "Undo, or with Shift redo"),
     ("T", "Path-trace this frame"),
@@ -82,6 +83,8 @@ impl App {
                 Key::Home => self.transport.go_to(i32::MIN),
                 Key::End => self.transport.go_to(i32::MAX),
                 Key::OpenBracket | Key::CloseBracket => self.transport.mark(key == Key::OpenBracket),
+                Key::Num9 => self.request.hides_effects ^= true,
+                Key::Num0 => self.request.hides_copies ^= true,
                 Key::C => self.switch_camera(stage),
                 Key::F => self.frame_selection(stage),
                 Key::T => self.trace(stage),

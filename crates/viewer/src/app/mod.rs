@@ -112,7 +112,8 @@ impl App {
 
     /// Whether anything goes on in the background, or has yet to be shown.
     pub fn is_busy(&self) -> bool {
-        self.reloader.progress().is_some() || !self.jobs.is_empty() || self.viewport.plates.is_reading()
+        let is_fetching = self.viewport.plates.is_reading() || self.viewport.supply.is_busy();
+        self.reloader.progress().is_some() || !self.jobs.is_empty() || is_fetching
     }
 
     /// How many agents the last frame drew, and how many of those in poses of their own.
@@ -189,7 +190,7 @@ impl eframe::App for App {
         if ui.ctx().cumulative_pass_nr() == 0 {
             set_style(ui.ctx());
         }
-        let drawn = self.drawn();
+        let told = (self.drawn(), self.viewport.shortfall());
         self.receive(ui.ctx());
         self.collect_jobs(ui.ctx());
         Panel::bottom("status").show(ui, |ui| self.status_bar(ui));
@@ -216,7 +217,7 @@ impl eframe::App for App {
         }
         self.key_list(ui.ctx());
         let is_live = self.hand.tool == Tool::Operate || !self.performers.is_empty();
-        if self.transport.pace().is_some() || is_live || drawn != self.drawn() {
+        if self.transport.pace().is_some() || is_live || told != (self.drawn(), self.viewport.shortfall()) {
             ui.ctx().request_repaint();
         } else if self.is_busy() || self.shooting.devices.osc.is_some() {
             ui.ctx().request_repaint_after(GLANCE);

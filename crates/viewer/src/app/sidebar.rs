@@ -4,9 +4,9 @@ use eframe::egui::{Button, CollapsingHeader, Color32, DragValue, Label, RichText
 use walla_geom::Shape;
 
 use super::{App, free_name};
-use crate::Overlay;
 use crate::document::Gesture;
 use crate::stage::Stage;
+use crate::{Overlay, Request};
 
 /// Square metres.
 fn area(shape: &Shape) -> f32 {
@@ -30,6 +30,13 @@ impl App {
                 if ui.checkbox(&mut is_on, name).on_hover_text(format!("{what} ({key})")).changed() {
                     self.toggle(overlay);
                 }
+            }
+            let Request { hides_effects, hides_copies, .. } = &mut self.request;
+            for (is_hidden, name, what) in [
+                (hides_effects, "Effects", "Particles, snow, rain, trodden ground, water and grass (9)"),
+                (hides_copies, "Copies", "What is scattered (0)"),
+            ] {
+                *is_hidden ^= ui.checkbox(&mut !*is_hidden, name).on_hover_text(what).changed();
             }
             ui.separator();
             ui.horizontal(|ui| {

@@ -68,6 +68,9 @@ impl App {
                 let ([seen, exact], milliseconds) = (self.drawn(), 1e3 * self.last_frame.1.as_secs_f32());
                 let how = format!("Those in the picture or casting shadows into it, on {}", self.kit.gpu.name());
                 ui.weak(format!("{seen} agents, {exact} exact, CPU {milliseconds:.1} ms")).on_hover_text(how);
+                if let Some(text) = self.viewport.shortfall() {
+                    ui.label(text);
+                }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     let jobs = self.jobs.iter().map(|job| locked(&job.ticker.0).clone());
                     self.reloader.progress().into_iter().chain(jobs).for_each(|told| progress(ui, &told));

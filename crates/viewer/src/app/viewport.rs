@@ -14,6 +14,7 @@ use walla_geom::Aabb;
 use super::{App, Orbit, Tool};
 use crate::Overlay;
 use crate::draw::{Framing, Kit, Painter};
+use crate::effects::Supply;
 use crate::eye::Eye;
 use crate::picking::on_plane;
 use crate::plates::{AHEAD, Plate, Plates};
@@ -32,12 +33,13 @@ pub struct Viewport {
     /// Where that is in the window.
     pub rect: Rect,
     pub plates: Plates,
+    pub supply: Supply,
     /// A path-traced frame, which shows while its eye and its frame are the viewport's.
     pub still: Option<(TextureHandle, Eye, f64)>,
     pub detail: f32,
     pub is_exact: bool,
-    /// Why the picture is not there, and why its plate is not.
-    faults: [Option<Error>; 2],
+    /// Why the picture is not there, why its plate is not, and why its effects are not.
+    faults: [Option<Error>; 3],
 }
 
 pub fn vector(own: impl Into<[f32; 2]>) -> Vec2 {
@@ -61,6 +63,7 @@ impl Viewport {
             drawn,
             rect: Rect::NOTHING,
             plates,
+            supply: Supply::default(),
             still,
             detail: Framing::DETAIL,
             is_exact,
@@ -72,6 +75,19 @@ impl Viewport {
     pub fn forget(&mut self) {
         (self.drawn, self.still) = (None, None);
         self.plates.forget();
+        self.supply.forget();
+    }
+
+    /// How the picture falls short of the shot, if it does.
+    pub fn shortfall(&self) -> Option<String> {
+        let Framing { frame, effects, .. } = self.drawn.as_ref()?;
+        let late = match effects {
+            Some(own) if own.frame != frame.floor() as i32 => Some(format!("Effects are of frame {}", own.frame)),
+            None if self.supply.is_busy() => Some("Making effects".into()),
+            _ => None,
+        };
+        let capped = self.painter.is_capped.then(|| "The furthest sprites or copies are left out".to_owned());
+        capped.into_iter().chain(late).reduce(|first, second| format!("{first}. {second}"))
     }
 
     /// A point of the window as one of the picture.
@@ -186,6 +202,12 @@ impl App {
             view,
             size: [rect.width(), rect.height()].map(|side| (side * scale).round().clamp(1.0, 8192.0) as u32),
         };
+        let effects = if self.request.hides_effects {
+            self.viewport.supply = Supply::default();
+            Ok(None)
+        } else {
+            self.viewport.supply.latest(stage, stage.glance(&eye, frame))
+        };
         let framing = Framing {
             eye,
             frame,
@@ -200,10 +222,12 @@ impl App {
             nudge: self.nudge.clone(),
             live: self.live(),
             plate: plate.clone().ok().flatten(),
+            effects: effects.clone().ok().flatten(),
+            has_copies: !self.request.hides_copies,
             line_scale: scale,
         };
         self.viewport.rect = rect;
-        self.viewport.faults[1] = plate.err();
+        (self.viewport.faults[1], self.viewport.faults[2]) = (plate.err(), effects.err());
         self.viewport.show(stage, framing, window);
 
         let brush = ui.painter_at(room);

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use eframe::wgpu::{self, BindingType, vertex_attr_array};
 use walla_base::{Diagnostic, Result};
 
+use super::sprites::{self, Step};
 use super::textures::Textures;
 use crate::Gpu;
+use crate::eye::NEAR;
 
 pub const COLOR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
@@ -24,9 +26,18 @@ pub struct Kit {
     pub solid_shadows: [wgpu::RenderPipeline; 2],
     pub distance: wgpu::RenderPipeline,
     pub marks: wgpu::RenderPipeline,
+    pub sprites: [Step; 3],
     pub textures: Textures,
     /// A frame has threads of its own, or it would queue behind a simulation.
     pub threads: rayon::ThreadPool,
+}
+
+/// That of a group of some resources, which are numbered from 0.
+pub fn layout(gpu: &Gpu, all: &[BindingType]) -> wgpu::BindGroupLayout {
+    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    let entry = |(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+    let entries: Vec<_> = all.iter().zip(0..).map(entry).collect();
+    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
 fn layouts(gpu: &Gpu) -> [wgpu::BindGroupLayout; 4] {
@@ -39,17 +50,12 @@ fn layouts(gpu: &Gpu) -> [wgpu::BindGroupLayout; 4] {
     let shadows = texture(wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2Array);
     let [filtering, comparing] =
         [wgpu::SamplerBindingType::Filtering, wgpu::SamplerBindingType::Comparison].map(BindingType::Sampler);
-    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
-    [&[uniform][..], &[storage, storage], &[image, filtering, uniform], &[shadows, comparing, image, filtering]].map(
-        |all| {
-            let entry = |(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
-            let entries: Vec<_> = all.iter().zip(0..).map(entry).collect();
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-        },
-    )
+    let block = texture(wgpu::TextureSampleType::Float { filterable: true }, wgpu::TextureViewDimension::D3);
+    [&[uniform][..], &[storage, storage], &[image, filtering, uniform], &[shadows, comparing, image, filtering, block]]
+        .map(|all| layout(gpu, all))
 }
 
-fn stream(
+pub fn stream(
     step_mode: wgpu::VertexStepMode,
     attributes: &[wgpu::VertexAttribute],
 ) -> Option<wgpu::VertexBufferLayout<'_>> {
@@ -70,7 +76,9 @@ impl Kit {
     pub fn new(gpu: &Gpu) -> Result<Arc<Self>> {
         let [crosstalk, contrast, knee] = walla_render::view_curve();
         let curve = format!("const CROSSTALK = {crosstalk}; const CONTRAST = {contrast}; const KNEE = {knee};");
-        let source = ["enable primitive_index;", &curve, SKIN, include_str!("shade.wgsl")].join("\n");
+        let (near, [shade, cards]) =
+            (format!("const NEAR = {NEAR};"), [include_str!("shade.wgsl"), include_str!("sprites.wgsl")]);
+        let source = ["enable primitive_index;", &curve, &near, SKIN, shade, cards].join("\n");
         let source = wgpu::ShaderSource::Wgsl(source.into());
         let module = &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         gpu.check()?;
@@ -117,8 +125,10 @@ impl Kit {
         };
         let (each, all) = (wgpu::VertexStepMode::Vertex, wgpu::VertexStepMode::Instance);
         let corner = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x3, 4 => Uint32x3];
-        let (wear, stance) =
-            (vertex_attr_array![0 => Uint32], vertex_attr_array![5 => Float32x4, 6 => Float32x3, 7 => Uint32]);
+        let (wear, stance) = (
+            vertex_attr_array![0 => Uint32],
+            vertex_attr_array![5 => Float32x4, 6 => Float32x3, 7 => Uint32, 8 => Float32x4],
+        );
         let mark = vertex_attr_array![0 => Float32x3, 1 => Float32, 2 => Float32x3, 3 => Unorm8x4, 4 => Uint32];
         let (wears, solids, marks) =
             ([stream(all, &wear)], [stream(each, &corner), stream(all, &stance)], [stream(each, &mark)]);
@@ -130,6 +140,7 @@ impl Kit {
             solid_shadows: [None, Some("solid_cut_out")].map(|cut| pipeline(Target::Shadows, &solids, "solid", cut)),
             distance: pipeline(Target::Over, &[], "screen", Some("distance_light")),
             marks: pipeline(Target::Over, &marks, "mark", Some("mark_light")),
+            sprites: sprites::steps(gpu, module, &layouts[0]),
             textures: Textures::new(gpu, &layouts[2]),
             threads: threads.map_err(|error| Diagnostic::error(format!("cannot start threads: {error}")))?,
             gpu: gpu.clone(),

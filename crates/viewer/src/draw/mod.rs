@@ -1,6 +1,7 @@
 //! Draws a stage through an eye, into a texture. docs/viewer.md explains the method.
 
 mod cascades;
+mod copies;
 mod kit;
 mod marks;
 mod painter;
@@ -9,6 +10,8 @@ mod poses;
 mod queue;
 mod shapes;
 mod solids;
+mod sprites;
+mod stances;
 #[cfg(test)]
 mod tests;
 mod textures;
@@ -17,6 +20,7 @@ mod wardrobe;
 
 use std::sync::Arc;
 
+pub use copies::Kind;
 use glam::{Affine3A, Quat, Vec3};
 pub use kit::Kit;
 pub use marks::{Ink, Marks, Pen, ring};
@@ -26,7 +30,9 @@ pub use textures::upload;
 pub use troupe::{Seen, Troupe};
 use walla_base::Time;
 use walla_crowd::{AgentId, Crowd, Effect, RootKey};
+use walla_render::LitSprites;
 
+use crate::effects::Effects;
 use crate::eye::Eye;
 use crate::overlays::Overlays;
 use crate::plates::Plate;
@@ -78,6 +84,9 @@ pub struct Framing {
     pub nudge: Option<Nudge>,
     pub live: Vec<Live>,
     pub plate: Option<Plate>,
+    /// They may be of another frame, or have been found through another eye.
+    pub effects: Option<Effects>,
+    pub has_copies: bool,
     /// Pixels in a point of a line's width.
     pub line_scale: f32,
 }
@@ -99,7 +108,13 @@ impl Framing {
             nudge,
             live,
             plate,
+            effects: None,
+            has_copies: true,
             line_scale: 1.0,
         }
+    }
+
+    fn sprites(&self) -> Option<&Arc<LitSprites>> {
+        self.effects.as_ref()?.sprites.as_ref()
     }
 }

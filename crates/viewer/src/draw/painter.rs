@@ -3,15 +3,17 @@
 use std::sync::{Arc, Weak};
 
 use bytemuck::{Pod, Zeroable};
-use eframe::wgpu::{self, BindingResource, TextureUsages};
-use glam::{Mat4, Quat, UVec2, Vec3, Vec4};
+use eframe::wgpu::{self, BindingResource, LoadOp, StoreOp, TextureUsages};
+use glam::{Mat4, UVec2, Vec3, Vec4};
 use image::{RgbImage, RgbaImage};
 use walla_base::Result;
 use walla_geom::Wrap;
 
 use super::cascades::{BANDS, Cascades, SIDE};
 use super::kit::{COLOR, DEPTH, SAMPLES};
-use super::{Framing, Kit, Solid, textures};
+use super::sprites::{Easel, shade_block};
+use super::stances::Stances;
+use super::{Framing, Kit, textures};
 use crate::overlays::{self, Overlay};
 use crate::stage::{Backdrop, Stage};
 
@@ -21,6 +23,7 @@ use crate::stage::{Backdrop, Stage};
 struct Globals {
     clip_from_near: Mat4,
     cascades: [Mat4; 3],
+    shade_from_near: Mat4,
     reaches: Vec4,
     texels: Vec4,
     ways: [Vec4; 3],
@@ -39,20 +42,13 @@ struct Globals {
     size: Vec4,
 }
 
-/// Where the set or a prop is about the camera.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Stance {
-    rotation: Quat,
-    origin: Vec3,
-    is_in_plate: u32,
-}
-
 /// What a picture of one size is drawn into.
 struct Canvas {
     samples: wgpu::TextureView,
     depth: wgpu::TextureView,
     picture: wgpu::TextureView,
+    /// Once there have been sprites.
+    easel: Option<Easel>,
 }
 
 pub struct Painter {
@@ -67,7 +63,11 @@ pub struct Painter {
     /// For shadows and for the plate.
     samplers: [wgpu::Sampler; 2],
     no_plate: wgpu::TextureView,
+    /// The shadow of sprites.
+    shade: wgpu::TextureView,
     stances: wgpu::Buffer,
+    /// Whether the last picture lacks some sprites or copies, since there were too many.
+    pub is_capped: bool,
 }
 
 impl Canvas {
@@ -78,8 +78,9 @@ impl Canvas {
         };
         Self {
             samples: view(COLOR, TextureUsages::empty(), SAMPLES),
-            depth: view(DEPTH, TextureUsages::empty(), SAMPLES),
+            depth: view(DEPTH, TextureUsages::TEXTURE_BINDING, SAMPLES),
             picture: view(COLOR, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC, 1),
+            easel: None,
         }
     }
 
@@ -92,9 +93,11 @@ fn globals(stage: &Stage, framing: &Framing, cascades: &Cascades) -> Globals {
     let (Framing { eye, plate, .. }, look) = (framing, &stage.scene.plan.look);
     let (daylight, [corner, right, _, bottom]) = (look.daylight(framing.frame), eye.corners());
     let (size, ground) = (UVec2::from(eye.size).as_vec2(), &stage.backdrop.endless);
+    let shade = framing.sprites().and_then(|own| own.shade.as_ref());
     Globals {
         clip_from_near: eye.clip_from_near(),
         cascades: cascades.each.map(|own| own.clip_from_near(eye.view.position)),
+        shade_from_near: shade.map_or(Mat4::ZERO, |own| own.block_from_near(eye.view.position)),
         reaches: Vec3::from(cascades.each.map(|own| own.reach)).extend(0.0),
         texels: Vec3::from(cascades.each.map(|own| own.texel())).extend(0.0),
         ways: [corner, right - corner, bottom - corner].map(|way| way.extend(0.0)),
@@ -112,30 +115,6 @@ fn globals(stage: &Stage, framing: &Framing, cascades: &Cascades) -> Globals {
         camera: eye.position().extend(0.0),
         size: size.extend(0.0).extend(0.0),
     }
-}
-
-/// The set and then each prop, with whether it is one that a plate shows.
-fn solids<'a>(kit: &Kit, stage: &'a Stage, framing: &Framing) -> (Vec<(&'a Solid, bool)>, Vec<Stance>) {
-    let (holdouts, has_plate) = (&stage.scene.holdouts, framing.plate.is_some());
-    let stance = |rotation, origin: Vec3, is_held: bool| Stance {
-        rotation,
-        origin: (origin.as_dvec3() - framing.eye.view.position).as_vec3(),
-        is_in_plate: (has_plate && is_held).into(),
-    };
-    let set = &stage.backdrop.solid;
-    let props = stage.scene.props.iter().zip(&*stage.props).enumerate().map(|(at, (prop, solid))| {
-        if prop.bending.is_some() {
-            let (mut positions, mut normals) = (Vec::new(), Vec::new());
-            prop.shape(framing.frame, &mut positions, &mut normals);
-            solid.bend(kit, &positions, &normals);
-        }
-        let is_held = holdouts.figures.binary_search(&at).is_ok();
-        ((solid, is_held), stance(prop.path.rotation(framing.frame), prop.path.position.at(framing.frame), is_held))
-    });
-    [((set, holdouts.set || !has_plate), stance(Quat::IDENTITY, set.origin, holdouts.set))]
-        .into_iter()
-        .chain(props)
-        .unzip()
 }
 
 impl Painter {
@@ -168,7 +147,9 @@ impl Painter {
             samplers: [Some(wgpu::CompareFunction::GreaterEqual), None]
                 .map(|own| textures::sampler(gpu, [Wrap::Clamp; 2], own)),
             no_plate: textures::upload(gpu, RgbaImage::new(1, 1), false),
+            shade: shade_block(gpu),
             stances: gpu.buffer(0, wgpu::BufferUsages::VERTEX),
+            is_capped: false,
         }
     }
 
@@ -191,15 +172,23 @@ impl Painter {
         {
             gpu.queue.write_buffer(buffer, 0, bytemuck::bytes_of(&Globals { clip_from_near, ..all }));
         }
-        let (solids, stances) = solids(kit, stage, framing);
+        let Stances { calls: solids, all: stances, is_capped } = Stances::new(stage, framing);
         gpu.refill(&mut self.stances, &stances);
-        let is_still = solids[0].1 && solids[1..].iter().all(|solid| !solid.1);
+        self.is_capped = is_capped || framing.sprites().is_some_and(|own| own.is_capped);
+        if let Some(sprites) = framing.sprites() {
+            let easel = self.canvas.easel.get_or_insert_with(|| Easel::new(gpu, framing.eye.size));
+            easel.load((stage, framing), sprites, &self.shade)?;
+        }
+        let is_still = solids[0].is_of_set && solids[1..].iter().all(|own| !own.is_of_set);
         let last = std::mem::replace(&mut self.shadowed, is_still.then(|| (Arc::downgrade(&stage.backdrop), cascades)));
         let is_kept =
             is_still && last.is_some_and(|last| last.0.as_ptr() == Arc::as_ptr(&stage.backdrop) && last.1 == cascades);
         let crowd = troupe.group(kit);
-        let begin = |encoder: &mut wgpu::CommandEncoder, color: &[_], view: &wgpu::TextureView, globals: usize| {
-            let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Store });
+        let begin = |encoder: &mut wgpu::CommandEncoder,
+                     color: &[_],
+                     (view, load): (&wgpu::TextureView, _),
+                     globals: usize| {
+            let depth_ops = Some(wgpu::Operations { load, store: StoreOp::Store });
             let depth_stencil_attachment =
                 Some(wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None });
             let targets =
@@ -213,25 +202,37 @@ impl Painter {
         };
         gpu.submit(|encoder| {
             for (at, map) in self.shadows.1.iter().enumerate().take(if is_kept { 3 } else { 6 }) {
-                let (mut pass, is_of_set) = (begin(encoder, &[], map, at % 3), at >= 3);
-                for ((solid, _), instance) in solids.iter().zip(0..).filter(|(solid, _)| solid.1 == is_of_set) {
-                    solid.draw(&mut pass, kit.solid_shadows.each_ref(), instance);
+                let (mut pass, is_of_set) = (begin(encoder, &[], (map, LoadOp::Clear(0.0)), at % 3), at >= 3);
+                for own in solids.iter().filter(|own| own.is_of_set == is_of_set) {
+                    own.solid.draw(&mut pass, kit.solid_shadows.each_ref(), own.instances.clone());
                 }
                 if !is_of_set {
                     pass.set_pipeline(&kit.agent_shadows);
                     troupe.queue.draw(&mut pass, &troupe.wardrobe, Cascades::bands(at), false);
                 }
             }
-            let Canvas { samples: view, depth, picture } = &self.canvas;
-            let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Discard };
-            let color = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: Some(picture), ops };
-            let mut pass = begin(encoder, &[Some(color)], depth, 3);
-            pass.set_bind_group(3, &self.lighting(framing), &[]);
+            let Canvas { samples: view, depth, picture, easel } = &self.canvas;
+            let (easel, lighting) = (easel.as_ref().filter(|_| framing.sprites().is_some()), self.lighting(framing));
+            let color = |view, load, resolve_target: Option<_>| {
+                let store = if resolve_target.is_some() { StoreOp::Discard } else { StoreOp::Store };
+                let ops = wgpu::Operations { load, store };
+                [Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops })]
+            };
+            let black = LoadOp::Clear(wgpu::Color::BLACK);
+            let first = easel.map_or(color(view, black, Some(picture)), |easel| color(&easel.scene, black, None));
+            let mut pass = begin(encoder, &first, (depth, LoadOp::Clear(0.0)), 3);
+            pass.set_bind_group(3, &lighting, &[]);
             pass.set_pipeline(&kit.agents);
             troupe.queue.draw(&mut pass, &troupe.wardrobe, 0..BANDS, true);
-            solids.iter().zip(0..).for_each(|((solid, _), instance)| solid.draw(&mut pass, [&kit.solids; 2], instance));
+            solids.iter().for_each(|own| own.solid.draw(&mut pass, [&kit.solids; 2], own.instances.clone()));
             pass.set_pipeline(&kit.distance);
             pass.draw(0..3, 0..1);
+            if let Some(easel) = easel {
+                drop(pass);
+                easel.lay((kit, &self.globals[3].1), encoder, [depth, view]);
+                pass = begin(encoder, &color(view, LoadOp::Load, Some(picture)), (depth, LoadOp::Load), 3);
+                pass.set_bind_group(3, &lighting, &[]);
+            }
             pass.set_pipeline(&kit.marks);
             inks.iter().for_each(|ink| ink.draw(&mut pass));
         });
@@ -240,9 +241,9 @@ impl Painter {
 
     fn lighting(&self, framing: &Framing) -> wgpu::BindGroup {
         let plate = framing.plate.as_ref().map_or(&self.no_plate, |plate| &plate.0);
-        let [shadows, plate] = [&self.shadows.0, plate].map(BindingResource::TextureView);
+        let [shadows, plate, shade] = [&self.shadows.0, plate, &self.shade].map(BindingResource::TextureView);
         let [comparing, filtering] = self.samplers.each_ref().map(BindingResource::Sampler);
-        self.kit.gpu.bind(&self.kit.layouts[3], [shadows, comparing, plate, filtering])
+        self.kit.gpu.bind(&self.kit.layouts[3], [shadows, comparing, plate, filtering, shade])
     }
 
     /// Waits for what was last drawn, and fetches it.

@@ -3,6 +3,8 @@
 struct Globals {
     clip_from_near: mat4x4<f32>,
     cascades: array<mat4x4<f32>, 3>,
+    // To the block of the shadow of sprites, or zero if they cast none.
+    shade_from_near: mat4x4<f32>,
     // For each cascade: how far it reaches, and its texel's width.
     reaches: vec4<f32>,
     texels: vec4<f32>,
@@ -39,6 +41,7 @@ struct Film {
 @group(3) @binding(1) var shadow_sampler: sampler_comparison;
 @group(3) @binding(2) var plate: texture_2d<f32>;
 @group(3) @binding(3) var plate_sampler: sampler;
+@group(3) @binding(4) var shade: texture_3d<f32>;
 
 const PI = 3.14159265;
 
@@ -52,6 +55,8 @@ struct Surface {
     // Its emission, then its roughness and how metallic it is, as halves. Then where the bits of its hidden triangles
     // are, or for the set, whether the plate shows it.
     @location(4) @interpolate(flat) finish: vec4<u32>,
+    // That of its position, but never from beyond its triangle.
+    @location(5) @interpolate(perspective, centroid) height: f32,
 }
 
 @vertex
@@ -77,7 +82,7 @@ fn agent(@builtin(vertex_index) vertex: u32, @location(0) wear: u32) -> Surface 
     let open = mix(0.5, 1.0, saturate(own.position.y / place.height));
     let packed = vec4(pack2x16float(glow.rg), pack2x16float(glow.bb), pack2x16float(rest.yw), cut.z);
     let clip = globals.clip_from_near * vec4(near.position, 1.0);
-    return Surface(clip, near.position, vec4(near.normal, open), bitcast<vec2<f32>>(paint.xy), color, packed);
+    return Surface(clip, near.position, vec4(near.normal, open), bitcast<vec2<f32>>(paint.xy), color, packed, near.position.y);
 }
 
 @vertex
@@ -96,18 +101,24 @@ fn solid(
     @location(5) rotation: vec4<f32>,
     @location(6) origin: vec3<f32>,
     @location(7) is_in_plate: u32,
+    // With its scale.
+    @location(8) tint: vec4<f32>,
 ) -> Surface {
-    let position = turned(rotation, own) + origin;
+    let position = turned(rotation, own) * tint.w + origin;
     let clip = globals.clip_from_near * vec4(position, 1.0);
-    return Surface(clip, position, vec4(turned(rotation, normal), 1.0), uv, color, vec4(finish, is_in_plate));
+    return Surface(clip, position, vec4(turned(rotation, normal), 1.0), uv, color * tint.rgb, vec4(finish, is_in_plate), position.y);
 }
 
 fn texel_of(uv: vec2<f32>) -> vec4<f32> {
     return textureSample(image, image_sampler, vec2(uv.x * film.scale.x, 1.0 - uv.y * film.scale.y));
 }
 
-// The share of the sun that the crowd leaves to a point, and that the set does.
+// The share of the sun that the crowd and the sprites leave to a point, and that the set does.
 fn sunlit(position: vec3<f32>, normal: vec3<f32>) -> vec2<f32> {
+    var clear = vec2(1.0);
+    if globals.shade_from_near[3].w != 0.0 {
+        clear.x = textureSampleLevel(shade, plate_sampler, (globals.shade_from_near * vec4(position, 1.0)).xyz, 0.0).r;
+    }
     var cascade = 3;
     var at = vec3(0.0);
     for (var each = 2; each >= 0; each--) {
@@ -119,7 +130,7 @@ fn sunlit(position: vec3<f32>, normal: vec3<f32>) -> vec2<f32> {
         }
     }
     if cascade == 3 {
-        return vec2(1.0);
+        return clear;
     }
     var sum = vec2(0.0);
     for (var tap = 0; tap < 4; tap++) {
@@ -127,7 +138,7 @@ fn sunlit(position: vec3<f32>, normal: vec3<f32>) -> vec2<f32> {
         sum.x += textureSampleCompareLevel(shadows, shadow_sampler, uv, cascade, at.z);
         sum.y += textureSampleCompareLevel(shadows, shadow_sampler, uv, cascade + 3, at.z);
     }
-    return sum / 4.0;
+    return clear * sum / 4.0;
 }
 
 fn sky(way: vec3<f32>) -> vec3<f32> {
@@ -205,7 +216,9 @@ fn agent_light(surface: Surface, @builtin(primitive_index) triangle: u32) -> @lo
 fn solid_light(surface: Surface) -> @location(0) vec4<f32> {
     let texel = texel_of(surface.uv);
     let normal = facing(surface);
-    if texel.a < film.cutoff {
+    // The endless ground has no depth of its own with which to hide the edges of covers.
+    let is_buried = globals.ground_height < 0.0 && surface.height < 1.00001 * globals.ground_height - 1e-4;
+    if is_buried || texel.a < film.cutoff {
         discard;
     }
     if surface.finish.w != 0u {
@@ -237,7 +250,7 @@ fn distance_light(@builtin(position) pixel: vec4<f32>) -> @location(0) vec4<f32>
     if globals.plate_fit > 0.0 {
         return mix(vec4(plate_at(pixel.xy), 1.0), held_out(position, up, pixel.xy), ground);
     }
-    let surface = Surface(pixel, position, vec4(up, 1.0), at, globals.ground, vec4(0u, 0u, pack2x16float(vec2(0.8, 0.0)), 0u));
+    let surface = Surface(pixel, position, vec4(up, 1.0), at, globals.ground, vec4(0u, 0u, pack2x16float(vec2(0.8, 0.0)), 0u), position.y);
     let above = displayed(sky(way), pixel.xy);
     if ground == 0.0 {
         return above;

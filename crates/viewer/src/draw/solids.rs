@@ -1,5 +1,6 @@
 //! The set or a prop on the GPU: its meshes, joined by their images.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -114,14 +115,14 @@ impl Solid {
         }
     }
 
-    /// Draws it as an instance, with one pipeline for runs that have no holes and another for those that do.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: [&wgpu::RenderPipeline; 2], instance: u32) {
+    /// Draws it as some instances, with one pipeline for runs that have no holes and another for those that do.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: [&wgpu::RenderPipeline; 2], instances: Range<u32>) {
         for Run { film, vertices, indices, .. } in &self.runs {
             pass.set_pipeline(pipelines[usize::from(film.has_holes)]);
             pass.set_bind_group(2, &film.group, &[]);
             pass.set_vertex_buffer(0, vertices.slice(..));
             pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..indices.size() as u32 / 4, 0, instance..instance + 1);
+            pass.draw_indexed(0..indices.size() as u32 / 4, 0, instances.clone());
         }
     }
 }

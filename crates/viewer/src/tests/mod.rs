@@ -2,6 +2,7 @@
 
 mod desk;
 mod directing;
+mod effects;
 mod performing;
 mod pictures;
 mod playing;

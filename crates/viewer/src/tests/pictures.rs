@@ -6,14 +6,16 @@ use walla::{Finish, Quiet};
 use super::{BEN, beside, request, stage_of};
 use crate::Request;
 use crate::draw::{Framing, Painter};
+use crate::effects::Supply;
 use crate::plates::Plate;
 
 /// Frame 3, drawn and traced.
-fn both(request: &Request) -> [RgbImage; 2] {
+pub fn both(request: &Request) -> [RgbImage; 2] {
     let stage = stage_of(request);
     let (mut painter, plan) = (Painter::new(&stage.kit), stage.scene.plan.look.plate.as_ref());
     let plate = plan.map(|plan| Plate::read(&stage.kit.gpu, &plan.file(3)).unwrap());
-    painter.draw(&stage, &Framing { detail: 0.25, plate, ..Framing::plain(stage.eye(3.0), 3.0) }).unwrap();
+    let effects = Supply::default().wait_for(&stage, stage.glance(&stage.eye(3.0), 3.0)).unwrap();
+    painter.draw(&stage, &Framing { detail: 0.25, plate, effects, ..Framing::plain(stage.eye(3.0), 3.0) }).unwrap();
     let traced = request.open(&Quiet).unwrap().render(beside(request, "traced"), Some(3..=3), Finish::Final).unwrap();
     let drawn = painter.read().unwrap();
     drawn.save(beside(request, "drawn.png")).unwrap();
@@ -21,7 +23,7 @@ fn both(request: &Request) -> [RgbImage; 2] {
 }
 
 /// The mean difference in levels of 255, and the share of pixels that are far apart.
-fn apart([a, b]: &[RgbImage; 2]) -> [f32; 2] {
+pub fn apart([a, b]: &[RgbImage; 2]) -> [f32; 2] {
     let each: Vec<u8> =
         a.pixels().zip(b.pixels()).map(|(a, b)| (0..3).map(|at| a[at].abs_diff(b[at])).max().unwrap()).collect();
     let sums = [each.iter().map(|&own| f32::from(own)).sum(), each.iter().filter(|&&own| own > 50).count() as f32];

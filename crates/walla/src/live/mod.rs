@@ -1,5 +1,7 @@
 //! What the viewer asks of a shot. It is internal to Walla, and nothing here is stable.
 
+mod effects;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,6 +11,7 @@ use serde_json::Value;
 use walla_base::FrameRange;
 use walla_check::Quality;
 use walla_crowd::{AgentId, Crowd};
+use walla_render::Forest;
 use walla_scene::{Camera, Prop, Set};
 use walla_sim::Journal;
 
@@ -18,6 +21,7 @@ pub use crate::lettering::burn_in;
 use crate::store::Key;
 use crate::watcher::Watching;
 use crate::{Finish, Result, Shot, Watcher};
+pub use effects::{Glance, Spectacle};
 
 /// A shot with every stage up to date, and all of it in memory. What is shared with the one before has not changed.
 pub struct Scene {
@@ -35,12 +39,16 @@ pub struct Scene {
     pub set: Arc<Option<Set>>,
     /// What moves.
     pub props: Arc<Vec<Prop>>,
+    /// What is scattered.
+    pub forests: Arc<Vec<Forest>>,
     /// Whether a plate shows the set, and the props that it shows.
     pub holdouts: walla_render::Holdouts,
     /// Its camera on its mount, with no take.
     pub travel: Camera,
-    /// Of the crowd, the set and the props.
-    keys: [Key; 3],
+    /// Of the crowd, the set, the props and the forests.
+    keys: [Key; 4],
+    /// The folder of what has been prepared.
+    store: PathBuf,
     journal: Option<Journal>,
     touched: Touched,
 }
@@ -65,18 +73,25 @@ impl Scene {
                 Some(last) => last.props.clone(),
                 None => Arc::new(shot.shown_props(&crowd.roster().held)?),
             };
+            let of_forests = shot.with_styles(keys[1])?;
+            let forests = match last.filter(|last| last.keys[3] == of_forests) {
+                Some(last) => last.forests.clone(),
+                None => Arc::new(shot.forests(set.as_ref().as_ref())?),
+            };
             Ok(Self {
                 path: shot.path.clone(),
                 work: shot.work.clone(),
                 plan: shot.plan.clone(),
                 holdouts: shot.holdouts(0, props.len()),
                 travel: shot.travel(Some(&crowd))?,
-                keys: [keys[0], keys[1], of_props],
+                keys: [keys[0], keys[1], of_props, of_forests],
+                store: shot.store.0.clone(),
                 journal: shot.journal(&cache),
                 cache: cache.path,
                 crowd,
                 set,
                 props,
+                forests,
                 touched,
             })
         })
