@@ -194,8 +194,11 @@ fn shaded(surface: Surface, normal: vec3<f32>, color: vec3<f32>) -> vec4<f32> {
     let aligned = saturate(dot(normal, half_way));
     let spread = aligned * aligned * (width - 1.0) + 1.0;
     let glint = width / (4.0 * PI * spread * spread * max(pow(dot(to_eye, half_way), 2.0), 0.25));
-    let mirrored = ambient(reflect(-to_eye, normal)) * surface.normal.w;
-    let gloss = mix(vec3(0.04), color, finish.y) * (sun * glint + mirrored);
+    let bounced = reflect(-to_eye, normal);
+    let mirrored = ambient(bounced) * surface.normal.w;
+    // What is as smooth as water shows the sky at a glancing angle.
+    let sheen = saturate(1.3 - 5.0 * finish.x) * pow(1.0 - saturate(dot(normal, to_eye)), 5.0) * step(0.0, bounced.y);
+    let gloss = mix(vec3(0.04), color, finish.y) * (sun * glint + mirrored) + sheen * sky(bounced);
     let glow = vec3(unpack2x16float(surface.finish.x), unpack2x16float(surface.finish.y).x);
     return displayed(saturate(color) * (0.96 - 0.96 * finish.y) * (sun / PI + around) + gloss + glow, surface.clip.xy);
 }

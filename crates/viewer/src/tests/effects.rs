@@ -86,6 +86,29 @@ fn smoke_shadows_the_ground_and_sinks_into_it_as_in_a_render() {
 }
 
 #[test]
+fn smoke_over_a_plate_leaves_the_plate_as_it_was() {
+    let camera = "[camera]\nposition = [0, 4, 9]\nlook_at = [0, 4.5, 0]\nplate = 'plate.##.png'\n";
+    let request = request("veiled", &format!("{PLAIN}{BEN}{camera}{}", SPRITES[0].1));
+    let plate = RgbImage::from_fn(320, 240, |x, y| [40 + (x / 2) as u8, 250, 255 - y as u8].into());
+    plate.save(beside(&request, "plate.03.png")).unwrap();
+    let pictures = both(&request);
+    let ([mean, _], [without, _]) = (apart(&pictures), apart(&[plate, pictures[1].clone()]));
+    assert!(mean < 1.0 && without > 4.0, "{mean} {without}");
+}
+
+#[test]
+fn a_playblast_has_the_effects_of_each_frame() {
+    let smoke = "[[particles]]\nrig = 'stock:smoke_stack'\nposition = [0, 0.5, 0]\nsize = 2\nduring = [2, 9]\n";
+    let mut request = request("blasted", &format!("{PLAIN}{BEN}{FROM_ABOVE}{smoke}"));
+    let mut movie = |hides_effects, last| {
+        request.hides_effects = hides_effects;
+        crate::playblast(&request, Some(1..=last), &beside(&request, "blast.mp4"), &walla::Quiet).unwrap();
+        std::fs::read(beside(&request, "blast.mp4")).unwrap()
+    };
+    assert!(movie(false, 1) == movie(true, 1) && movie(false, 4) != movie(true, 4));
+}
+
+#[test]
 fn copies_and_covers_are_where_a_render_has_them() {
     let more = "[[scatter]]\nmesh = 'stock:pine'\narea = { box = [[-4, 0, -4], [0, 0, 2]] }\ncount = 9\nscale = [0.15, 0.3]\n\
         [[footprints]]\nkind = 'snow'\narea = { box = [[1, 0, -3], [4, 0, 2]] }\n";

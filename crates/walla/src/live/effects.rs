@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use glam::Vec3;
 use rayon::prelude::*;
-use walla_base::Result;
-use walla_geom::{Material, Mesh};
+use walla_base::{Diagnostic, Place, Result, files};
+use walla_geom::{Aabb, Material, Mesh};
 use walla_render::{Lighting, LitSprites, Patchwork, RenderSettings, Renderer, Shooting, Styling, WithProps};
 use walla_scene::{Camera, Set, View};
 
@@ -22,7 +22,11 @@ use crate::{Quiet, Shot};
 const SPRITES: usize = 300_000;
 /// The most triangles that covers have.
 const TRIANGLES: usize = 1_000_000;
-/// How far a level of detail may stray in pixels: that of an agent that shadows sprites, and at first that of a cover.
+/// The pixels by which their levels may stray: the first of these that keeps to that.
+const ERRORS: [f32; 7] = [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
+/// A patch that is out of view counts as so many times further. It is still made, since the camera may turn.
+const UNSEEN: f32 = 8.0;
+/// The pixels by which the level of an agent that shadows sprites may stray.
 const DETAIL: f32 = 1.0;
 
 /// A frame, and how it is looked at.
@@ -51,20 +55,25 @@ fn surfaces(covers: &[&dyn Patchwork], frame: f64, (view, size): (View, [u32; 2]
     let models: Vec<_> = covers.iter().map(|cover| cover.model()).collect();
     let meshes = |cover: usize| (0..models[cover].level_errors.len()).map(|level| covers[cover].mesh(level)).collect();
     let meshes: Vec<Vec<Mesh>> = (0..covers.len()).map(meshes).collect();
+    let away = |bounds: Aabb| {
+        let (own, radius) = (view.rotation.conjugate() * (bounds.centre() - eye), 0.5 * bounds.size().length());
+        let outside = (low * -own.z - own.truncate()).max(own.truncate() + high * own.z).max_element();
+        eye.distance(eye.clamp(bounds.min, bounds.max)).max(0.5) * if outside > 2.0 * radius { UNSEEN } else { 1.0 }
+    };
     let mut patches = Vec::new();
     for (at, cover) in covers.iter().enumerate() {
         let bounds = (0..cover.patch_count()).map(|patch| (patch, cover.bounds(patch, frame)));
         let there = bounds.filter(|own| !own.1.is_empty());
-        patches.extend(there.map(|(patch, own)| (eye.distance(eye.clamp(own.min, own.max)).max(0.5), at, patch)));
+        patches.extend(there.map(|(patch, own)| (away(own), at, patch)));
     }
     patches.sort_by(|a, b| a.0.total_cmp(&b.0));
     let level = |&(away, cover, _): &(f32, usize, usize), angle: f32| {
         models[cover].level_errors.iter().rposition(|&error| error <= angle * away).unwrap_or(0)
     };
     let count = |own: &(f32, usize, usize), angle| meshes[own.1][level(own, angle)].triangles.len();
-    let angles = [1.0, 2.0, 4.0, 8.0, 16.0].map(|times| times * DETAIL * (high.x - low.x) / size[0] as f32);
+    let angles = ERRORS.map(|pixels| pixels * (high.x - low.x) / size[0] as f32);
     let fits = |&angle: &f32| patches.iter().map(|own| count(own, angle)).sum::<usize>() <= TRIANGLES;
-    let (angle, mut left) = (angles.into_iter().find(fits).unwrap_or(angles[4]), TRIANGLES);
+    let (angle, mut left) = (angles.into_iter().find(fits).unwrap_or(angles[ERRORS.len() - 1]), TRIANGLES);
     patches.truncate(patches.iter().map_while(|own| left.checked_sub(count(own, angle)).map(|it| left = it)).count());
     let shaped = |own @ &(_, cover, patch): &(f32, usize, usize)| {
         let mut mesh = meshes[cover][level(own, angle)].clone();
@@ -119,14 +128,24 @@ impl Scene {
         let (set, props, agents) = (self.set.as_ref().as_ref(), &self.props[..], CrowdFigures::new(&self.crowd));
         let laid = shot.covers((set, props), Some(&self.cache), direction.frames)?;
         let (covers, figures) = (laid.all(), WithProps::new(&agents, props, direction.rate));
+        if !covers.is_empty() && files::stamp(&self.cache) != self.stamp {
+            let error = Diagnostic::error("another run has replaced the crowd that crosses this shot's covers");
+            return Err(error.at(Place::file(&self.cache)).hint("press F5 to run the shot again").into());
+        }
         let groups = self.crowd.roster().groups.iter().map(|own| (&*own.name, own.agents.clone()));
         let billing = &Billing::new(groups, (props, &covers), &look.scatter);
         let images = &look.images.iter().map(crate::styling::image).collect::<Result<Vec<_>>>()?;
         let styling = Styling { images, sky: look.lighting.sky, forests: &self.forests, ..Styling::default() };
         let renderer = self.has_sprites().then(|| Renderer::styled(set, &figures, styling)).transpose()?;
         let links = look.lighting.lights.iter().map(|light| link(&light.links, billing)).collect::<Result<Vec<_>>>()?;
-        let grounds =
-            Grounds { set, props, billing, crowd: (Some(&self.cache), self.keys[0]), open: Some(&self.crowd) };
+        let grounds = Grounds {
+            set,
+            props,
+            covers: &laid,
+            billing,
+            crowd: (Some(&self.cache), self.keys[0]),
+            open: Some(&self.crowd),
+        };
         let effects = &shot.effects(grounds, images, &[])?;
         for Glance { frame, view, size } in glances {
             let (other, now) = (view.map(Camera::from), f64::from(frame));

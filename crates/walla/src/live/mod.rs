@@ -9,6 +9,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde_json::Value;
 use walla_base::FrameRange;
+use walla_base::files::{Stamp, stamp};
 use walla_check::Quality;
 use walla_crowd::{AgentId, Crowd};
 use walla_render::Forest;
@@ -49,6 +50,8 @@ pub struct Scene {
     keys: [Key; 4],
     /// The folder of what has been prepared.
     store: PathBuf,
+    /// How the cache was when the crowd was read from it.
+    stamp: Option<Stamp>,
     journal: Option<Journal>,
     touched: Touched,
 }
@@ -86,6 +89,7 @@ impl Scene {
                 travel: shot.travel(Some(&crowd))?,
                 keys: [keys[0], keys[1], of_props, of_forests],
                 store: shot.store.0.clone(),
+                stamp: stamp(&cache.path),
                 journal: shot.journal(&cache),
                 cache: cache.path,
                 crowd,
