@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use walla_base::{Diagnostic, Interval, Result};
 use walla_crowd::Crowd;
-use walla_fx::{Falling, Mover, Particle, Roofs};
+use walla_fx::{Falling, Mover, Particle, Roofs, Simulation};
 use walla_render::{EndlessGround, Field, Outline, Sheet, Sprites};
 use walla_scene::{Camera, Prop, Set};
 use walla_shot::{Feet, ParticlesPlan};
@@ -92,6 +92,18 @@ impl Shot<'_> {
         };
         let sheets = plans.iter().map(sheet).chain(WEATHER.map(|outline| Ok(outline.into())));
         Ok(Effects { sheets: sheets.collect::<Result<_>>()?, keys, floor, pools: self.pools(grounds.covers) })
+    }
+
+    /// The same for one more frame, by a simulation of each entry.
+    pub(crate) fn add_frame(&self, effects: &Effects, simulations: &mut [Simulation], frame: i32) -> Result<()> {
+        for ((plan, key), simulation) in self.plan.effects.particles.iter().zip(&effects.keys).zip(simulations) {
+            let own = self.own_frame(plan, frame).0;
+            if self.store.block(key.with_shown(&own)).is_none() {
+                self.store
+                    .save(key.with_shown(&own), &simulation.at(own).map_err(|error| error.or_at(&plan.place))?)?;
+            }
+        }
+        Ok(())
     }
 
     /// The particles of one of the shot's entries at a frame that has been simulated.

@@ -78,6 +78,20 @@ impl Shot<'_> {
         work(Simulation::new(&plan.rig.emitter, carriers, around)).map_err(|error| error.or_at(&plan.place))
     }
 
+    /// Does some work with a simulation of each effect, for frames that are not known beforehand.
+    pub(crate) fn all_running<T>(&self, grounds: Grounds, work: impl FnOnce(&mut [Simulation]) -> T) -> Result<T> {
+        let (plans, floor) = (&self.plan.effects.particles, EndlessGround::beyond(grounds.set)?.height);
+        let carriers = plans.iter().map(|plan| self.carriers(plan, grounds)).collect::<Result<Vec<_>>>()?;
+        let bounces = |plan: &ParticlesPlan| plan.rig.emitter.bounce.is_some();
+        let solids =
+            grounds.set.filter(|_| plans.iter().any(bounces)).map(|set| Triangles::new(set.triangles().collect()));
+        let each = plans.iter().zip(&carriers).map(|(plan, carriers)| {
+            let solids = solids.as_ref().filter(|_| bounces(plan));
+            Simulation::new(&plan.rig.emitter, carriers, Surroundings { weather: &self.plan.weather, solids, floor })
+        });
+        Ok(work(&mut each.collect::<Vec<_>>()))
+    }
+
     /// Hands over an effect's particles at each of some of the shot's frames.
     pub(crate) fn emit(
         &self,

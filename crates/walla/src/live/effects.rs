@@ -147,23 +147,27 @@ impl Scene {
             open: Some(&self.crowd),
         };
         let effects = &shot.effects(grounds, images, &[])?;
-        for Glance { frame, view, size } in glances {
-            let (other, now) = (view.map(Camera::from), f64::from(frame));
-            let camera = other.as_ref().unwrap_or(self.camera());
-            let lit = |renderer: &Renderer| {
-                shot.effects(grounds, images, &[frame])?;
-                // The viewer's scene has no haze for them to fade into.
-                let lighting = Lighting { haze: None, ..look.lighting.at(now, look.daylight(now), &links) };
-                let settings = RenderSettings { size, detail: DETAIL, subdivide: 0, ..look.render };
-                let shooting = Shooting::new(camera, &lighting, (now, direction.rate), &settings);
-                let floor = Floor { renderer, camera, billing, figures: &figures, set, props, effects };
-                shot.with_sprites(&floor, frame, |sprites| renderer.light(&Shooting { sprites, ..shooting }, SPRITES))
-            };
-            let sprites = renderer.as_ref().map(lit).transpose();
-            tell(
-                sprites.map(|sprites| Spectacle { sprites, covers: surfaces(&covers, now, (camera.view(now), size)) }),
-            );
-        }
-        Ok(())
+        shot.all_running(grounds, |simulations| {
+            for Glance { frame, view, size } in glances {
+                let (other, now) = (view.map(Camera::from), f64::from(frame));
+                let camera = other.as_ref().unwrap_or(self.camera());
+                let lit = |renderer: &Renderer| {
+                    shot.add_frame(effects, simulations, frame)?;
+                    // The viewer's scene has no haze for them to fade into.
+                    let lighting = Lighting { haze: None, ..look.lighting.at(now, look.daylight(now), &links) };
+                    let settings = RenderSettings { size, detail: DETAIL, subdivide: 0, ..look.render };
+                    let shooting = Shooting::new(camera, &lighting, (now, direction.rate), &settings);
+                    let floor = Floor { renderer, camera, billing, figures: &figures, set, props, effects };
+                    shot.with_sprites(&floor, frame, |sprites| {
+                        renderer.light(&Shooting { sprites, ..shooting }, SPRITES)
+                    })
+                };
+                let sprites = renderer.as_ref().map(lit).transpose();
+                tell(
+                    sprites
+                        .map(|sprites| Spectacle { sprites, covers: surfaces(&covers, now, (camera.view(now), size)) }),
+                );
+            }
+        })
     }
 }
