@@ -45,7 +45,7 @@ impl Shot<'_> {
         let crowd = Crowd::open(cache, Some(FrameRange { first: frames.first, last: frames.first }))?;
         let groups = crowd.roster().groups.iter().map(|own| (&*own.name, own.agents.clone()));
         let billing = &Billing::new(groups, (props, &[]), &[]);
-        let grounds = Grounds { set, props, covers, billing, crowd: (Some(cache), Key::new("export")) };
+        let grounds = Grounds { set, props, covers, billing, crowd: (Some(cache), Key::new("export")), open: None };
         for plan in &plan.particles {
             let (mut own, shown) = (Vec::new(), Vec::from_iter(frames.iter()));
             self.emit((plan, grounds), &shown, &mut |frame, particles| {

@@ -63,7 +63,7 @@ impl Shot<'_> {
                 let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?;
                 let styles = self.styles(set, &billing)?;
                 let effects = self.effects(
-                    Grounds { set, props, covers: &laid, billing: &billing, crowd: (None, key) },
+                    Grounds { set, props, covers: &laid, billing: &billing, crowd: (None, key), open: None },
                     &styles.images,
                     shown,
                 )?;
@@ -83,8 +83,11 @@ impl Shot<'_> {
         let billing =
             Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, covers), scattered);
         let (styles, crowd) = (self.styles(set, &billing)?, (Some(&*cache.path), cache.key));
-        let effects =
-            self.effects(Grounds { set, props, covers: &laid, billing: &billing, crowd }, &styles.images, shown)?;
+        let effects = self.effects(
+            Grounds { set, props, covers: &laid, billing: &billing, crowd, open: None },
+            &styles.images,
+            shown,
+        )?;
         drop(last.then(|| cache.lock.take()));
         let (scene, mut done) = (Scene { set, props, covers, styles, billing, effects }, 0);
         for batch in batches {
@@ -234,7 +237,7 @@ impl Shot<'_> {
     }
 }
 
-fn link([only, except]: &[Vec<Name>; 2], billing: &Billing) -> Result<Option<Arc<Link>>> {
+pub(crate) fn link([only, except]: &[Vec<Name>; 2], billing: &Billing) -> Result<Option<Arc<Link>>> {
     let link = Link { only: Some(billing.choose(only)?).filter(|_| !only.is_empty()), except: billing.choose(except)? };
     Ok((link != Link::default()).then(|| Arc::new(link)))
 }
