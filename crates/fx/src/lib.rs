@@ -7,10 +7,12 @@ mod particles;
 pub mod prints;
 mod squares;
 pub mod vines;
+mod wakes;
 pub mod water;
 mod weather;
 
 pub use particles::{
     Appearance, Carrier, Emitter, Force, Formula, Particle, Rig, Simulation, Surroundings, Timing, Tumble, stock_rigs,
 };
-pub use weather::{Drops, Fall, Falling, Mover, Roofs, Void};
+pub use wakes::{Mover, stir};
+pub use weather::{Drops, Fall, Falling, Roofs, Void};

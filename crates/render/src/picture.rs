@@ -84,7 +84,7 @@ impl Picture {
             let (shown, dither) = match &self.backing {
                 None => (display(color), Random::new(index).unit()),
                 Some(backing) => {
-                    let alpha = backing.alpha[at as usize];
+                    let alpha = backing.shown(at as usize);
                     let crowd = display(color / alpha.max(1e-6)).map(linear_from_srgb) * alpha;
                     ((crowd + backing.behind(at as usize)).clamp(Vec3::ZERO, Vec3::ONE).map(srgb_from_linear), 0.5)
                 }
@@ -106,7 +106,7 @@ impl Picture {
             (width, bytes) = pairing.join(width, [bytes, right.to_display()]);
         } else if let Some(backing) = self.backing.as_ref().filter(|own| own.plate.is_empty()) {
             let pixel = |at: u32| {
-                let (at, own) = (at as usize, backing.alpha[at as usize]);
+                let (at, own) = (at as usize, backing.shown(at as usize));
                 // A shadow is black that covers as much as it darkens.
                 let alpha = 1.0 - (1.0 - own) * backing.shade.get(at).map_or(1.0, |shade| shade.element_sum() / 3.0);
                 let color = display(self.pixels[at] / own.max(1e-6)).map(linear_from_srgb) * (own / alpha.max(1e-6));

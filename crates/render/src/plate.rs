@@ -52,13 +52,25 @@ pub struct Backing {
     pub shade: Vec<Vec3>,
     /// Linear, or empty if there is none.
     pub plate: Vec<Vec3>,
+    /// The light that sprites add to each pixel, up to 1, if there are any.
+    pub(crate) glow: Vec<f32>,
 }
 
 impl Backing {
     pub(crate) fn new(matte: &[Vec3], [shadowed, bare]: [&[Vec3]; 2], plate: Vec<Vec3>) -> Self {
         let shade =
             shadowed.iter().zip(bare).map(|(shadowed, bare)| ((shadowed + DARK) / (bare + DARK)).min(Vec3::ONE));
-        Self { alpha: matte.iter().map(|white| white.x.clamp(0.0, 1.0)).collect(), shade: shade.collect(), plate }
+        Self {
+            alpha: matte.iter().map(|white| white.x.clamp(0.0, 1.0)).collect(),
+            shade: shade.collect(),
+            plate,
+            glow: Vec::new(),
+        }
+    }
+
+    /// The share of a pixel over which its light is spread for display. A spark has light and covers nothing.
+    pub(crate) fn shown(&self, at: usize) -> f32 {
+        self.alpha[at].max(self.glow.get(at).copied().unwrap_or(0.0))
     }
 
     /// What shows of the plate at a pixel.

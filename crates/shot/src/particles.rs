@@ -209,6 +209,7 @@ impl Resolver<'_> {
             angle: self.particle_formula(&table.angle).unwrap_or(under.angle),
             cell: self.particle_formula(&table.cell).or(under.cell),
             shadow: self.number(&table.shadow, "shadow", 0.0..=4.0).unwrap_or(under.shadow),
+            wakes: self.number(&table.wakes, "wakes", 0.0..=4.0).unwrap_or(under.wakes),
             tumble: tumble.map(|own| Tumble { sway: sway.unwrap_or(own.sway), ..own }),
         }
     }

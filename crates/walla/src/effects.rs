@@ -7,7 +7,7 @@ use walla_crowd::Crowd;
 use walla_fx::{Falling, Mover, Particle, Roofs, Simulation};
 use walla_render::{EndlessGround, Field, Outline, Sheet, Sprites};
 use walla_scene::{Camera, Prop, Set};
-use walla_shot::{Feet, ParticlesPlan};
+use walla_shot::{EffectsPlan, Feet, ParticlesPlan};
 
 use crate::Shot;
 use crate::billing::Billing;
@@ -19,6 +19,8 @@ use crate::store::Key;
 const WEATHER: [Outline; 3] = [Outline::Glow, Outline::Ring, Outline::Drop];
 /// What is slower than this leaves no wake. Metres a second.
 const STILL: f32 = 0.3;
+/// Nor does what is further than this from the camera. Metres.
+const WAKES: f32 = 50.0;
 
 /// What emitters ride on and particles meet.
 #[derive(Clone, Copy)]
@@ -127,10 +129,13 @@ impl Shot<'_> {
         if plan.is_empty() {
             return work(None);
         }
-        let (effects, mut held) = (floor.effects, Vec::new());
+        let (effects, mut held, movers) = (floor.effects, Vec::new(), self.movers(floor, now));
         for (entry, own) in plan.particles.iter().enumerate() {
             let seconds = self.own_frame(own, frame).1 / rate.fps() as f32;
-            held.extend(own.rig.appearance.sprites(&self.particles(effects, entry, frame)?, entry as u16, seconds));
+            let (particles, look) = (self.particles(effects, entry, frame)?, &own.rig.appearance);
+            let mut sprites = look.sprites(&particles, entry as u16, seconds);
+            walla_fx::stir(&mut sprites, &particles, (&movers, look.wakes), (now / rate.fps()) as f32);
+            held.extend(sprites);
         }
         let [flake, ring, bead] = [0, 1, 2].map(|at| (plan.particles.len() + at) as u16);
         let (camera, range) = (
@@ -139,7 +144,7 @@ impl Shot<'_> {
         );
         let over =
             overhead(floor.set, floor.props, now).chain(effects.pools.iter().copied()).take_while(|_| range > 0.0);
-        let (roofs, movers) = (Roofs::new(over, (camera, range), effects.floor), self.movers(floor, now, range));
+        let roofs = Roofs::new(over, (camera, range), effects.floor);
         let travel = self.journey(floor.camera, now);
         let falls: Vec<Falling> =
             plan.falls.iter().map(|fall| fall.at((now, rate), travel, (&roofs, &movers), flake)).collect();
@@ -170,23 +175,25 @@ impl Shot<'_> {
         )
     }
 
-    /// The agents and props that move within some range of the camera.
-    fn movers(&self, floor: &Floor, frame: f64, range: f32) -> Vec<Mover> {
+    /// The agents and props that move near the camera.
+    fn movers(&self, floor: &Floor, frame: f64) -> Vec<Mover> {
         let (rate, camera) = (self.plan.direction.rate, floor.camera.view(frame).position.as_vec3());
         let mover = |figure: usize| {
             let [before, after] = [-2.0, 2.0]
                 .map(|step| floor.figures.figure(figure, Interval::at(rate.time(frame + step))).map(|own| own.bounds));
             let (before, after) =
-                before.zip(after).filter(|own| camera.distance(camera.clamp(own.0.min, own.0.max)) < range)?;
+                before.zip(after).filter(|own| camera.distance(camera.clamp(own.0.min, own.0.max)) < WAKES)?;
             let (velocity, size): (Vec3, _) =
                 ((after.centre() - before.centre()) * (rate.fps() / 4.0) as f32, after.size());
             // Its wake starts from its tail.
             let (way, half) = (velocity.normalize_or_zero(), 0.5 * size);
             let radius = (0.5 * size.y).min(half.reject_from_normalized(way.abs()).length()).max(0.05);
             let position = before.centre().midpoint(after.centre()) - way * (half.dot(way.abs()) - radius).max(0.0);
-            (velocity.length() > STILL).then_some(Mover { position, velocity, radius })
+            (velocity.length() > STILL).then_some(Mover { position, velocity, radius, foot: after.min.y })
         };
-        let has_wakes = self.plan.effects.falls.iter().any(|fall| fall.wakes > 0.0);
+        let EffectsPlan { falls, particles, .. } = &self.plan.effects;
+        let has_wakes =
+            falls.iter().any(|own| own.wakes > 0.0) || particles.iter().any(|own| own.rig.appearance.wakes > 0.0);
         (0..if has_wakes { floor.billing.counts().iter().sum() } else { 0 }).into_par_iter().filter_map(mover).collect()
     }
 }

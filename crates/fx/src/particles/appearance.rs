@@ -78,6 +78,8 @@ pub struct Appearance {
     pub cell: Option<Formula>,
     /// The share of its opacity with which it casts a shadow.
     pub shadow: f32,
+    /// Multiplies how far agents and props drag and part them.
+    pub wakes: f32,
     /// If they are flat things, and not cards that face the camera. Each then has one of the colours, and no blend.
     pub tumble: Option<Tumble>,
 }

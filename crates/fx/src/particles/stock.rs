@@ -54,6 +54,7 @@ fn appearance(outline: Outline, [size, opacity]: [&str; 2], ramp: &[u32]) -> App
         angle: formula("360 * random + 50 * (other - 0.5) * age"),
         cell: None,
         shadow: f32::from(matches!(outline, Outline::Puff | Outline::Fireball)),
+        wakes: f32::from(outline == Outline::Puff),
         tumble: None,
     }
 }
@@ -106,7 +107,7 @@ pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
                 turbulence: [0.15, 0.4],
                 ..emitter(36.0, [0.8, 1.5], [0.5, 1.1], 16.0, 0.008)
             },
-            Appearance { shadow: 0.0, ..smoke("0.04 + 0.2 * age", "0.2", &[0xfafafa]) },
+            Appearance { shadow: 0.0, wakes: 0.0, ..smoke("0.04 + 0.2 * age", "0.2", &[0xfafafa]) },
         ),
         (
             "dust",
@@ -191,6 +192,7 @@ pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
                 ..falling(emitter(1500.0, [30.0, 30.0], [0.5, 3.0], 90.0, 1.0), 5.0, 0.0)
             },
             Appearance {
+                wakes: 1.0,
                 tumble: Some(Tumble { pace: 2.0, sway: 0.12 }),
                 shade: formula("random"),
                 angle: formula("360 * other"),

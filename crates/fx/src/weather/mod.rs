@@ -17,6 +17,8 @@ use walla_render::{Field, Slab, Sprite};
 pub use drops::Drops;
 pub use roofs::Roofs;
 
+use crate::Mover;
+
 /// The block's side in metres, and the seconds after which it repeats.
 const BLOCK: f32 = 2.0;
 const LOOP: f64 = 8.0;
@@ -67,35 +69,6 @@ pub struct Void {
     pub position: Keyed<Vec3>,
     /// Along each axis.
     pub radii: Vec3,
-}
-
-/// Something that leaves a wake.
-#[derive(Clone, Copy, Debug)]
-pub struct Mover {
-    /// Its middle.
-    pub position: Vec3,
-    /// Metres a second.
-    pub velocity: Vec3,
-    /// Across its travel.
-    pub radius: f32,
-}
-
-impl Mover {
-    /// Of its wake.
-    fn length(&self) -> f32 {
-        self.radius + self.velocity.length()
-    }
-
-    /// How far it has moved the air at a point: along with it, and round in a pair of rolls.
-    fn drag(&self, point: Vec3, seconds: f32) -> Vec3 {
-        let (way, speed) = self.velocity.normalize_and_length();
-        let (behind, aside) = ((self.position - point).dot(way), (point - self.position).reject_from_normalized(way));
-        let share = ease_between(-1.5 * self.radius, 0.0, behind)
-            * ease_between(self.length(), 0.0, behind)
-            * ease_between(2.0 * self.radius, 0.5 * self.radius, aside.length());
-        let roll = (point.dot(way) / self.radius * 2.0 + 5.0 * seconds).sin();
-        (way + way.cross(aside) * (0.6 * roll / self.radius)) * share * self.radius * (0.35 * speed).min(1.5)
-    }
 }
 
 /// A fall at one frame.
@@ -158,9 +131,8 @@ impl Falling<'_> {
     fn block(&self, corner: Vec3, slab: Option<&Slab>) -> Vec<Sprite> {
         let (fall, (frame, rate)) = (self.fall, self.frame);
         let (middle, seconds, each) = (corner + 0.5 * BLOCK, (frame / rate.fps()) as f32, rate.fps().recip() as f32);
-        let is_near = |own: &&Mover| {
-            fall.wakes > 0.0 && own.position.distance(middle) < own.length() + own.radius + BLOCK + self.stray()
-        };
+        let is_near =
+            |own: &&Mover| fall.wakes > 0.0 && own.position.distance(middle) < own.reach() + BLOCK + self.stray();
         let movers: Vec<_> = self.movers.iter().filter(is_near).collect();
         let (margin, stray) = (0.05 + self.velocity.length() * each, EDDIED * fall.turbulence);
         let flake = |&(place, velocity, own): &(Vec3, Vec3, u16)| {
@@ -170,7 +142,7 @@ impl Falling<'_> {
                 crest * ((corner + place).dot(across) * (TAU / size) + 0.7 * seconds).sin() * (size / EDDIES[0]).sqrt()
             };
             let mut position = corner + place + EDDIES.iter().zip(0..).map(eddy).sum::<Vec3>() * fall.turbulence;
-            position += movers.iter().map(|own| own.drag(position, seconds)).sum::<Vec3>() * fall.wakes;
+            position += movers.iter().map(|own| own.drag(position, seconds, 0.0)).sum::<Vec3>() * fall.wakes;
             (slab.is_none_or(|slab| slab.holds(position, margin)) && self.roofs.is_open(position)).then_some(())?;
             let clear = fall
                 .voids

@@ -78,7 +78,7 @@ fn none_falls_under_a_roof_or_in_a_void() {
 
 #[test]
 fn a_moving_thing_drags_the_flakes_behind_it_and_not_those_ahead() {
-    let movers = [Mover { position: Vec3::ZERO, velocity: Vec3::X * 4.0, radius: 0.8 }];
+    let movers = [Mover { position: Vec3::ZERO, velocity: Vec3::X * 4.0, radius: 0.8, foot: f32::MIN }];
     let moved = |point: Vec3| {
         let [still, dragged] = [&[][..], &movers].map(|movers| about(&snow(), (&open(), movers), [point; 2], 5.0));
         furthest(&still, &dragged, point)

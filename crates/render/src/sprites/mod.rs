@@ -178,5 +178,8 @@ pub(crate) fn lay(stage: &Stage, sprites: &Sprites, picture: &mut Picture) {
     for alpha in [Some(&mut layers.alpha), picture.backing.as_mut().map(|own| &mut own.alpha)].into_iter().flatten() {
         alpha.iter_mut().zip(&covers).for_each(|(alpha, cover)| *alpha = (*alpha + cover).min(1.0));
     }
+    if let Some(backing) = &mut picture.backing {
+        backing.glow = (0..covers.len()).map(|at| canvas.at(at).0.max_element().min(1.0)).collect();
+    }
     layers.reconcile(&picture.pixels);
 }

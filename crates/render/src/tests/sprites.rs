@@ -140,3 +140,15 @@ fn strokes_go_with_the_surface_that_they_are_on() {
     };
     assert!(apart(0) > 0.03 && apart(10) < 0.25 * apart(0), "{} {}", apart(10), apart(0));
 }
+
+#[test]
+fn a_spark_shows_over_holdouts_though_it_covers_nothing() {
+    let (view, lighting, settings) = (level(4.0), even_sky(0.0).into(), raw(32, 1));
+    let (holdouts, spark) = (Holdouts::default(), Sprite { opacity: 0.0, ..disc(HIGH, 1.0, Vec3::splat(3.0)) });
+    let shooting = Shooting {
+        holdouts: Some((&holdouts, None)),
+        ..Shooting::new(&view, &lighting, (0.0, FrameRate::FILM), &settings)
+    };
+    let shown = shoot(None, &Balls::none(), (Outline::Glow, &[spark]), &shooting).to_display();
+    assert!(shown[3 * (32 * 16 + 16)] > 200 && shown[0] == 0);
+}

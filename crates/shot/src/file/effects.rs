@@ -90,6 +90,8 @@ tables! {
         pub angle: Maybe<NumberOrFormula>,
         /// From 0 to 4: how dark its shadows are, on itself and on the scene.
         pub shadow: Maybe<f32>,
+        /// Multiplies how far agents and props that pass drag and part them.
+        pub wakes: Maybe<f32>,
         /// Makes them flat things, which turn over so many times a second and lie down where they settle.
         pub tumble: Maybe<f32>,
         /// How far those swing from side to side.
