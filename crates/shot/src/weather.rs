@@ -1,6 +1,7 @@
 //! A shot's snow, its rain and its brushwork.
 
 use glam::Vec3;
+use walla_base::limits::Limit;
 use walla_base::{Keyed, Random};
 use walla_fx::prints::Cover;
 use walla_fx::{Drops, Fall, Void};
@@ -10,6 +11,9 @@ use walla_scene::Weather;
 use crate::file::{FallTable, ShotFile, StrokesTable};
 use crate::shot::Resolver;
 use crate::{CoverPlan, ParticlesPlan};
+
+/// A view holds about a twentieth of them, and takes a CPU second or two for each million.
+const FLAKES: Limit = Limit { most: 1_000_000_000, of: "flakes or drops within `range` of the camera" };
 
 /// All that a shot has as sprites.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +83,7 @@ impl Resolver<'_> {
             position: self.moving(&own.position, Vec3::ZERO),
             radii: self.lengths(&own.radii).map_or(Vec3::ONE, |radii| radii.abs().max(Vec3::splat(1e-3))),
         };
-        Fall {
+        let fall = Fall {
             voids: table.void.iter().map(void).collect(),
             density: self.changing(&table.density, "density", 0.0..=20_000.0, usual(30.0, 40.0)),
             size: self.length(&table.size, "size", 1e-4..=0.5).unwrap_or(usual(0.009, 0.003)),
@@ -93,7 +97,12 @@ impl Resolver<'_> {
             wakes: self.number(&table.wakes, "wakes", 0.0..=4.0).unwrap_or(usual(1.0, 0.0)),
             splashes: self.number(&table.splashes, "splashes", 0.0..=10.0).unwrap_or(usual(0.0, 1.0)),
             random,
+        };
+        let blamed = table.range.as_ref().map(|own| &own.span).or(table.density.as_ref().map(|own| &own.span));
+        if let Some(span) = blamed {
+            self.keep(FLAKES.check(fall.count()), span);
         }
+        fall
     }
 
     fn brushwork(&mut self, table: &StrokesTable) -> Brushwork {

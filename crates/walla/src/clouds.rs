@@ -59,6 +59,8 @@ impl Shot<'_> {
         for (name, fall, range) in &plan.exported_falls {
             let (fall, floor) =
                 (Fall { range: *range, ..plan.falls[*fall].clone() }, EndlessGround::beyond(set)?.height);
+            // Half are under the ground, as a rule.
+            POINTS.check(fall.count() / 2 * frames.iter().count() as u64)?;
             let at = |frame: i32| {
                 let (now, eye) = (f64::from(frame), camera.view(frame.into()).position);
                 let roofs = Roofs::new(overhead(set, props, now), (eye.as_vec3(), range + 4.0), floor);

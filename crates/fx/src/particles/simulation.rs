@@ -9,6 +9,8 @@ use super::{Carrier, Emitter, Particle, Surroundings};
 
 /// At about 200 bytes each once they are sprites.
 const PARTICLES: Limit = Limit { most: 20_000_000, of: "particles of one effect at once" };
+/// The first frame follows each from its birth, and takes about a CPU second for every million of these.
+const LIVES: Limit = Limit { most: 300_000_000, of: "seconds in the lives of one effect's particles" };
 
 /// An emitter in its surroundings. It keeps the flights of the last frame, which makes the next quicker and no different.
 pub struct Simulation<'a> {
@@ -68,6 +70,7 @@ impl<'a> Simulation<'a> {
         };
         let count: f64 = (0..self.carriers.len()).map(numbers).map(|own| (own.end - own.start) as f64).sum();
         PARTICLES.check(count as u64)?;
+        LIVES.check((count * self.emitter.life.high) as u64)?;
         Ok((0..self.carriers.len()).flat_map(|carrier| numbers(carrier).map(move |own| (carrier, own))).collect())
     }
 

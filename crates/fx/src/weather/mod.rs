@@ -86,6 +86,11 @@ pub struct Falling<'a> {
 }
 
 impl Fall {
+    /// The most flakes that are within its range at once, in all directions.
+    pub fn count(&self) -> u64 {
+        let most = self.density.keys().iter().map(|key| key.1).fold(0.0, f32::max);
+        (most * 2.0 / 3.0 * TAU * self.range.powi(3)) as u64
+    }
     /// The block at some time. Each seed gains or loses a whole lap in a loop, or none, and wobbles a whole number of times.
     fn seeds(&self, density: f32, seconds: f64) -> Vec<(Vec3, Vec3, u16)> {
         let (share, slow) = ((seconds / LOOP).rem_euclid(1.0) as f32, self.speed.min(1.0));

@@ -72,6 +72,7 @@ fn mistakes_are_named_with_their_places() {
         ("particles = [{ rate = 1e8, life = 60 }]", "particles of one effect"),
         ("particles = [{ direction = [0, 0, 0] }]", "no length"),
         ("snow = { splashes = 2 }", "only rain"),
+        ("rain = { density = 9000, range = 150 }", "over the limit"),
     ] {
         let opened = open(&shot("bad_effect", &format!("{WALKER}{text}")), &[]);
         let rendered = opened.and_then(|shot| shot.render(folder().join("bad_effect"), Some(1..=1), Finish::Draft));
