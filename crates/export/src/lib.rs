@@ -53,7 +53,7 @@ pub use materials::texture_folder;
 pub use motion::{check_motion, export_motion};
 pub use options::{Detail, ExportOptions, Tolerance};
 pub use promoted::{check_promoted, export_promoted};
-pub use sheets::{Sheet, SheetSquare};
+pub use sheets::{Sheet, SheetMoment, SheetSquare};
 pub use take::export_take;
 pub use usd::is_layer;
 

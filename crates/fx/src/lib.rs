@@ -1,10 +1,11 @@
-//! Particles, weather, footprints, water, plants and paint.
+//! Particles, weather, footprints, water, spills, plants and paint.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 pub mod paint;
 mod particles;
 pub mod prints;
+pub mod spill;
 mod squares;
 pub mod vines;
 pub mod water;

@@ -110,6 +110,16 @@ pub trait Figures: Sync {
     /// What replaces a material's base colour on this agent. Textures and vertex colours still multiply it.
     fn color(&self, agent: usize, material: usize) -> Option<Vec3>;
 
+    /// For a liquid: the share of the camera's rays that go through it, where it has no foam. If any do, no other ray meets it.
+    fn clarity(&self, _agent: usize) -> f32 {
+        0.0
+    }
+
+    /// For a liquid: how much of it is foam at each of its points, from 0 to 1.
+    fn foam(&self, _agent: usize) -> Vec<f32> {
+        Vec::new()
+    }
+
     /// Replaces `points` and `normals` with those of each of the level's parts in turn, in the agent's space, and
     /// gives world_from_agent. It is called at both ends of an interval for which the agent has a figure.
     fn deform(

@@ -56,6 +56,8 @@ impl<'a> WithProps<'a> {
 
 impl Figures for WithProps<'_> {
     fn begin(&self, shutter: Interval, pixels_tall: &dyn Fn(Aabb) -> f32) -> Result<()> {
+        let middle = self.rate.frame(shutter.start).midpoint(self.rate.frame(shutter.end));
+        self.covers.iter().try_for_each(|cover| cover.begin(middle))?;
         self.figures.begin(shutter, pixels_tall)
     }
 
@@ -124,6 +126,14 @@ impl Figures for WithProps<'_> {
     fn color(&self, agent: usize, material: usize) -> Option<Vec3> {
         let of_patch = self.patch(agent).and_then(|(cover, patch)| self.covers[cover].color(patch, material));
         if self.is_agent(agent) { self.figures.color(agent, material) } else { of_patch }
+    }
+
+    fn clarity(&self, agent: usize) -> f32 {
+        self.patch(agent).map_or(0.0, |(cover, _)| self.covers[cover].clarity())
+    }
+
+    fn foam(&self, agent: usize) -> Vec<f32> {
+        self.patch(agent).map_or(Vec::new(), |(cover, patch)| self.covers[cover].foam(patch))
     }
 
     fn deform(

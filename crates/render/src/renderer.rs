@@ -217,7 +217,7 @@ impl<'a> Renderer<'a> {
                 pixel_width: lens.pixel_width(),
             }),
             agents,
-            only: None,
+            only: agents.clear.as_ref().map(|[others, _]| &others[..]),
         }
     }
 

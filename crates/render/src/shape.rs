@@ -113,6 +113,8 @@ pub(crate) struct Pose {
     pub patches: PosedPatches,
     /// One for each vertex, in the middle of the shutter. They need not be of unit length.
     pub normals: Vec<Vec3>,
+    /// The same, from 0 to 1, or none.
+    pub foam: Vec<f32>,
 }
 
 /// What one agent or a set is painted with.

@@ -53,8 +53,11 @@ impl Still {
             let given = part.normals.clone().into_iter().chain(std::iter::repeat(Vec3::ZERO));
             given.take(part.positions.len())
         };
-        let pose =
-            Pose { patches: shape.patches.pose(&points, None), normals: parts.iter().flat_map(normals).collect() };
+        let pose = Pose {
+            patches: shape.patches.pose(&points, None),
+            normals: parts.iter().flat_map(normals).collect(),
+            foam: Vec::new(),
+        };
         let colors = Colors::Each(shape.finishes.iter().map(|finish| finish.color).collect());
         Self { shape, pose, colors, middle }
     }

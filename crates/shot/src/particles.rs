@@ -123,7 +123,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn field(&mut self, table: &FieldTable) -> Force {
+    pub fn field(&mut self, table: &FieldTable) -> Force {
         Force {
             position: self.moving(&table.position, Vec3::ZERO),
             radius: self.length(&table.radius, "radius", 0.01..=1e5).unwrap_or(5.0),

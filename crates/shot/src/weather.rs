@@ -15,6 +15,8 @@ use crate::shot::Resolver;
 pub struct EffectsPlan {
     /// Its particles.
     pub particles: Vec<ParticlesPlan>,
+    /// Its spills, which have spray.
+    pub spills: Vec<crate::SpillPlan>,
     /// Its snow and its rain.
     pub falls: Vec<Fall>,
     /// If it rains: the drops on agents, and how wet things are.
@@ -26,7 +28,7 @@ pub struct EffectsPlan {
 impl EffectsPlan {
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
-        self.particles.is_empty() && self.falls.is_empty() && self.brushwork.is_none()
+        self.particles.is_empty() && self.spills.is_empty() && self.falls.is_empty() && self.brushwork.is_none()
     }
 }
 
@@ -47,6 +49,7 @@ impl Resolver<'_> {
         });
         EffectsPlan {
             particles: self.particles(file, seed),
+            spills: self.spills(file, weather, seed),
             falls,
             soaking,
             brushwork: file.strokes.as_ref().map(|table| self.brushwork(table)),

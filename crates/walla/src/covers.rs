@@ -9,12 +9,14 @@ use walla_base::{Diagnostic, FrameRange, Result, files};
 use walla_crowd::Crowd;
 use walla_export::{Sheet, SheetSquare};
 use walla_fx::prints::{Prints, steps};
+use walla_fx::spill::Flowing;
 use walla_fx::water::Water;
 use walla_render::{Lattice, Patchwork, Relief};
 use walla_scene::{Grass, Ground, Prop, Set};
 use walla_shot::CoverPlan;
 
 use crate::Shot;
+use crate::simulate::Simulated;
 
 /// So many frames of the crowd are loaded at once.
 const LOADED: usize = 240;
@@ -24,6 +26,7 @@ const MOST_POINTS: usize = 100_000_000;
 /// All that is rendered as patches.
 pub(crate) struct Covers {
     pub meadows: Vec<Grass>,
+    pub spills: Vec<Flowing>,
     prints: Vec<Prints>,
     waters: Vec<Water>,
 }
@@ -32,7 +35,8 @@ impl Covers {
     pub fn all(&self) -> Vec<&dyn Patchwork> {
         let meadows = self.meadows.iter().map(|own| own as &dyn Patchwork);
         let prints = self.prints.iter().map(|own| own as &dyn Patchwork);
-        meadows.chain(prints).chain(self.waters.iter().map(|own| own as &dyn Patchwork)).collect()
+        let spills = self.spills.iter().map(|own| own as &dyn Patchwork);
+        meadows.chain(prints).chain(self.waters.iter().map(|own| own as &dyn Patchwork)).chain(spills).collect()
     }
 }
 
@@ -41,10 +45,12 @@ impl Shot<'_> {
     pub(crate) fn covers(
         &self,
         (set, props): (Option<&Set>, &[Prop]),
-        cache: Option<&Path>,
+        cache: Option<&Simulated>,
         frames: FrameRange,
     ) -> Result<Covers> {
-        let mut all = Covers { meadows: self.meadows(set, cache, frames)?, prints: Vec::new(), waters: Vec::new() };
+        let (spills, cache) = (self.spills((set, props), cache, frames)?, cache.map(|own| &*own.path));
+        let mut all =
+            Covers { meadows: self.meadows(set, cache, frames)?, spills, prints: Vec::new(), waters: Vec::new() };
         if self.plan.footprints.is_empty() && self.plan.water.is_empty() {
             return Ok(all);
         }
@@ -86,7 +92,9 @@ impl Shot<'_> {
         let prints = prints.map(|(own, plan)| sheet(own, plan, frames, &|square, during| own.changes(square, during)));
         let waters = covers.waters.iter().zip(&self.plan.water);
         let waters = waters.map(|(own, plan)| sheet(own, plan, frames, &|square, during| own.changes(square, during)));
-        prints.chain(waters).collect()
+        let mut all = prints.chain(waters).collect::<Result<Vec<_>>>()?;
+        all.extend(self.spill_sheets(&covers.spills, frames)?);
+        Ok(all)
     }
 
     /// Writes the maps that are asked for among some frames, in a folder beside a layer.
@@ -132,5 +140,9 @@ fn sheet<T>(
         mesh.compute_normals();
         SheetSquare { mesh, samples: keys.into_iter().map(|frame| (frame, at(frame).positions)).collect() }
     };
-    Ok(Sheet { material: relief.material().clone(), squares: keys.into_par_iter().enumerate().map(square).collect() })
+    Ok(Sheet {
+        material: relief.material().clone(),
+        squares: keys.into_par_iter().enumerate().map(square).collect(),
+        moments: Vec::new(),
+    })
 }

@@ -43,6 +43,7 @@ impl Shot<'_> {
     pub(crate) fn with_effects(&self, key: Key) -> Result<Key> {
         let effects = &self.plan.effects;
         let key = key.with_shown(&(&effects.falls, &effects.soaking, effects.brushwork));
+        let key = self.with_spills(key);
         effects.particles.iter().try_fold(key, |key, own| self.particles_key(key.with_shown(&own.rig.appearance), own))
     }
 
@@ -176,6 +177,7 @@ impl Shot<'_> {
         if let Some((drops, _)) = plan.soaking.as_ref().filter(|own| own.0.density > 0.0) {
             held.extend(drops.sprites((floor.figures, floor.billing.counts()[0]), (camera, &roofs), (now, rate), bead));
         }
+        floor.spills.iter().try_for_each(|own| own.spray(frame, flake).map(|spray| held.extend(spray)))?;
         let fields: Vec<_> = falls.iter().map(|own| own as &dyn Field).collect();
         work(Some(Sprites {
             sheets: &effects.sheets,

@@ -234,12 +234,12 @@ impl Shot<'_> {
     /// Exports the whole shot, unless that layer and its textures are up to date.
     pub(crate) fn refresh_usd(&self, cache: &Simulated, to: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
         let key = self.with_styles(cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look))?;
-        let key = key.with_shown(&(&self.plan.footprints, &self.plan.water));
+        let key = self.with_spills(key.with_shown(&(&self.plan.footprints, &self.plan.water)));
         if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
             return Ok(());
         }
         let write = || {
-            let assets = self.usd(&cache.path, to, &Selection::default(), diagnostics)?;
+            let assets = self.usd(cache, to, &Selection::default(), diagnostics)?;
             Ok([textures_beside(to), assets].concat())
         };
         self.store.make(to, key, write).map(drop)
@@ -247,12 +247,12 @@ impl Shot<'_> {
 
     pub(crate) fn usd(
         &self,
-        cache: &Path,
+        simulated: &Simulated,
         to: &Path,
         selection: &Selection,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<PathBuf>> {
-        let (look, set) = (&self.plan.look, self.set_again()?);
+        let (look, set, cache) = (&self.plan.look, self.set_again()?, &*simulated.path);
         if let Some(place) = &look.keyed_light {
             let first = self.plan.direction.frames.first;
             let cause = format!("the light is keyed, but the USD holds it as it is at frame {first}");
@@ -265,7 +265,7 @@ impl Shot<'_> {
         let within = |frame: i32| frame.clamp(reach.first, reach.last);
         let frames =
             selection.frames().map_or(frames, |own| FrameRange { first: within(own.first), last: within(own.last) });
-        let covers = self.covers((set.as_ref(), &props), Some(cache), frames)?;
+        let covers = self.covers((set.as_ref(), &props), Some(simulated), frames)?;
         let sheets = if is_layer(to) { self.sheets(&covers, frames)? } else { Vec::new() };
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
         let camera = self.camera(carrier.as_ref())?;

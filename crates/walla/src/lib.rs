@@ -60,6 +60,7 @@ mod sheet;
 mod shooting;
 mod shot;
 mod simulate;
+mod spills;
 mod steering;
 mod store;
 mod styling;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use walla_base::{Diagnostic, FrameRange, Place, Progress, Result};
+use walla_fx::spill::Flowing;
 use walla_host::Host;
 use walla_render::{Delivery, Figures, Holdouts, Link, Pass, Patchwork, Picture, Plate, Renderer, Shooting, WithProps};
 use walla_scene::{Camera, Prop, Set};
@@ -27,6 +28,7 @@ struct Scene<'a> {
     set: Option<&'a Set>,
     props: &'a [Prop],
     covers: &'a [&'a dyn Patchwork],
+    spills: &'a [Flowing],
     billing: Billing,
     styles: Styles,
     effects: Effects,
@@ -41,6 +43,7 @@ pub(crate) struct Floor<'a> {
     pub set: Option<&'a Set>,
     pub props: &'a [Prop],
     pub effects: &'a Effects,
+    pub spills: &'a [Flowing],
 }
 
 /// What is done with each frame, which is given by its index.
@@ -64,7 +67,7 @@ impl Shot<'_> {
                 let styles = self.styles(set, &billing)?;
                 let effects =
                     self.effects(Grounds { set, props, billing: &billing, crowd: (None, key) }, &styles.images, shown)?;
-                let scene = Scene { set, props, covers, styles, billing, effects };
+                let scene = Scene { set, props, covers, spills: &laid.spills, styles, billing, effects };
                 return self.on_floor((remote, &scene), &self.rendered_camera(None)?, 0..frames.len(), work);
             }
         };
@@ -75,14 +78,14 @@ impl Shot<'_> {
         let mut host = Host::open(&cache.path, Some(ends(batches[0])))?;
         let roster = host.crowd().roster();
         let props = &self.shown_props(&roster.held)?;
-        let laid = self.covers((set, props), Some(&cache.path), range)?;
+        let laid = self.covers((set, props), Some(cache), range)?;
         let covers = &laid.all();
         let billing =
             Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, covers), scattered);
         let (styles, crowd) = (self.styles(set, &billing)?, (Some(&*cache.path), cache.key));
         let effects = self.effects(Grounds { set, props, billing: &billing, crowd }, &styles.images, shown)?;
         drop(last.then(|| cache.lock.take()));
-        let (scene, mut done) = (Scene { set, props, covers, styles, billing, effects }, 0);
+        let (scene, mut done) = (Scene { set, props, covers, spills: &laid.spills, styles, billing, effects }, 0);
         for batch in batches {
             if done > 0 {
                 host.load(ends(batch))?;
@@ -114,8 +117,9 @@ impl Shot<'_> {
             grades.extend(runs.into_iter().map(|run| (run, lod.grade)));
         }
         renderer.grade(grades);
-        let Scene { set, props, billing, effects, .. } = scene;
-        let floor = Floor { renderer: &renderer, camera, billing, figures: &figures, set: *set, props, effects };
+        let Scene { set, props, billing, effects, spills, .. } = scene;
+        let floor =
+            Floor { renderer: &renderer, camera, billing, figures: &figures, set: *set, props, effects, spills };
         frames.try_for_each(|frame| work(&floor, frame))
     }
 

@@ -165,9 +165,8 @@ impl<'a> Shot<'a> {
 
     /// Writes its crowd, set, camera and light in the format that `to` ends in, as docs/export.md lists.
     pub fn export(&self, to: impl AsRef<Path>, selection: &Selection) -> Result<()> {
-        self.watching.over(|diagnostics| {
-            self.usd(&self.edited(diagnostics)?.path, to.as_ref(), selection, diagnostics).map(drop)
-        })
+        self.watching
+            .over(|diagnostics| self.usd(&self.edited(diagnostics)?, to.as_ref(), selection, diagnostics).map(drop))
     }
 
     /// Puts its cache, frames, movie and USD in `folder`. `frames` limits only the pictures. With no word on `usd`,

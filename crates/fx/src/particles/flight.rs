@@ -43,6 +43,14 @@ pub(crate) fn running_areas(triangles: &[[Vec3; 3]]) -> Vec<f32> {
     triangles.iter().scan(0.0, add).collect()
 }
 
+impl super::Force {
+    pub(crate) fn at(&self, point: Vec3, frame: f64) -> Vec3 {
+        let (inward, away) = (self.position.at(frame) - point).normalize_and_length();
+        (inward * self.pull + inward.cross(Vec3::Y).normalize_or_zero() * self.swirl + self.push)
+            * ease_between(self.radius, 0.5 * self.radius, away)
+    }
+}
+
 impl<'a> Flight<'a> {
     /// For flights between two frames.
     pub fn new(emitter: &'a Emitter, around: Surroundings<'a>, frames: [f64; 2]) -> Self {
@@ -98,11 +106,7 @@ impl<'a> Flight<'a> {
         let eddy =
             |&(number, crest, pace): &(Vec3, Vec3, f32)| crest * (number.dot(point) + pace * seconds as f32).sin();
         let eddies = if emitter.turbulence[0] > 0.0 { self.eddies.iter().map(eddy).sum() } else { Vec3::ZERO };
-        let force = |own: &super::Force| {
-            let (inward, away) = (own.position.at(frame) - point).normalize_and_length();
-            (inward * own.pull + inward.cross(Vec3::Y).normalize_or_zero() * own.swirl + own.push)
-                * ease_between(own.radius, 0.5 * own.radius, away)
-        };
+        let force = |own: &super::Force| own.at(point, frame);
         (
             if emitter.drag > 0.0 { air.wind(point) + eddies } else { Vec3::ZERO },
             air.gravity * emitter.weight + emitter.forces.iter().map(force).sum::<Vec3>(),

@@ -107,10 +107,10 @@ impl Deformed<'_> {
 
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
-        let Geometry { form, pose: Pose { patches, normals }, .. } = &*self.geometry;
+        let Geometry { form, pose: Pose { patches, normals, foam }, .. } = &*self.geometry;
         let outfit = if let Held::Dressed(outfit) = form { outfit.bytes() } else { 0 };
         let colors = if let Colors::Each(colors) = &self.colors { size_of_val(&colors[..]) } else { 0 };
-        let own = size_of::<Geometry>() + outfit + patches.bytes() + size_of_val(&normals[..]);
+        let own = size_of::<Geometry>() + outfit + patches.bytes() + size_of_val(&normals[..]) + size_of_val(&foam[..]);
         // The cache's own record of it is about as large.
         2 * size_of::<Self>()
             + self.coat.as_ref().map_or(0, |coat| coat.bytes())
@@ -140,6 +140,8 @@ pub(crate) struct Agents<'a> {
     pub scattering: Vec<PoseId>,
     /// One for each leaf of the tree.
     pub members: Vec<Member>,
+    /// If any is a clear liquid: for each, whether it is not, and whether it is.
+    pub clear: Option<[Vec<bool>; 2]>,
     pub tree: Tree,
     pub boxes: Vec<Boxes>,
     shows_levels: bool,
@@ -160,6 +162,7 @@ impl<'a> Agents<'a> {
             hairy,
             scattering,
             members,
+            clear: None,
             boxes: tree.fit(&[]),
             tree,
             shows_levels: false,
@@ -229,6 +232,8 @@ impl<'a> Agents<'a> {
         let (camera, boxes, shows_levels) = (lens.position, tree.fit(&bounds), settings.shows_levels);
         let mut all =
             Self { members, boxes, tree, shows_levels, twins, classes, ..Self::none(models, (shutter, frame), camera) };
+        let is_clear: Vec<_> = all.members.iter().map(|own| figures.clarity(own.agent as usize) > 0.0).collect();
+        all.clear = is_clear.contains(&true).then(|| [is_clear.iter().map(|is| !is).collect(), is_clear]);
         all.look_closely(&bounds, lens, settings.detail);
         Ok(all)
     }
@@ -328,7 +333,8 @@ impl<'a> Agents<'a> {
             let (outfit, patches) = Outfit::pose(&shapes, &worn, open, close);
             (Held::Dressed(outfit), patches)
         };
-        Ok(Geometry { form, pose: Pose { patches, normals }, centres: [centres[0], centres[last]] })
+        let foam = if shown > FINER { Vec::new() } else { figures.foam(agent) };
+        Ok(Geometry { form, pose: Pose { patches, normals, foam }, centres: [centres[0], centres[last]] })
     }
 }
 

@@ -90,11 +90,8 @@ impl<'a> Agents<'a> {
             neighbour: &neighbour,
         };
         let (bare, patches) = Outfit::pose(&[], &[], &[], None);
-        let geometry = Geometry {
-            form: Held::Dressed(bare),
-            pose: Pose { patches, normals: Vec::new() },
-            centres: [Vec3::ZERO; 2],
-        };
+        let geometry =
+            Geometry { form: Held::Dressed(bare), pose: Pose { patches, ..Pose::default() }, centres: [Vec3::ZERO; 2] };
         let (coat, colors) = (Some(Box::new(barber.coat(&sitting))), Colors::Flat(Vec3::ZERO));
         Ok(Deformed {
             geometry: Arc::new(geometry),

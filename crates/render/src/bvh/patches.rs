@@ -103,8 +103,8 @@ pub(crate) struct Crossing {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Crossings {
     pub distance: Lanes,
-    pub(super) weights: [Lanes; 2],
-    pub(super) slot: [u32; LANES],
+    pub weights: [Lanes; 2],
+    pub slot: [u32; LANES],
 }
 
 impl Crossings {

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use super::liquids::Wading;
 use super::shading::Sunlight;
 use super::{PathTracer, Paths, Requests, Samples, Stage};
 use crate::film;
@@ -25,7 +26,7 @@ impl PathTracer<'_> {
     /// Takes rays from the camera to their first hits.
     #[inline(always)]
     pub(super) fn start<S: Simd>(&mut self, simd: S, batch: usize, requests: &Requests) {
-        let Stage { sampler, ref lens, ref light, ref subject, paintings, lighting, watch, .. } = self.stage;
+        let Stage { sampler, ref lens, paintings, lighting, watch, .. } = self.stage;
         let [x, y, time, fade] = sampler.draw(self.tile, 0, &requests.ray_number);
         let time = if lens.is_instant { Lanes([0.5; LANES]) } else { time };
         let (x, y) = (x.load(simd), y.load(simd));
@@ -39,7 +40,7 @@ impl PathTracer<'_> {
             let [ring, turn, ..] = sampler.draw(self.tile, LENS_DRAW, &requests.ray_number);
             (origin, direction) = lens.defocus(simd, [origin, direction], [ring.load(simd), turn.load(simd)]);
         }
-        let rays = Rays {
+        let mut rays = Rays {
             origin: Lanes3::of(origin),
             direction: Lanes3::of(direction),
             time,
@@ -48,6 +49,10 @@ impl PathTracer<'_> {
             scattered: LaneSet(0),
             live: requests.live,
         };
+        let wading =
+            if self.tracer.world.agents.clear.is_some() { self.wade((batch, requests), &mut rays) } else { None };
+        let tint = wading.as_ref().map_or(Vectors::splat(simd, Vec3::ONE), |own| own.tint.load(simd));
+        let (direction, Stage { light, subject, .. }) = (rays.direction.load(simd), &self.stage);
         let (zero, sun_angle) = (Vectors::splat(simd, Vec3::ZERO), light.daylight.sun_angle);
         let (is_matte, has_sky) =
             (matches!(subject, Subject::Matte(_)), matches!(subject, Subject::Whole | Subject::Shadowed(_)));
@@ -58,7 +63,7 @@ impl PathTracer<'_> {
         if !paintings.is_empty() {
             sky = self.painted_sky(&rays, Lanes3::of(sky)).load(simd);
         }
-        self.look(batch, &rays);
+        self.look(batch, &mut rays, wading.as_ref());
         let (found, sample) = (self.hits.found, std::array::from_fn(|lane| (batch * LANES + lane) as u32));
         if is_matte {
             let white = Vectors::choose(found.mask(simd), Vectors::splat(simd, Vec3::ONE), zero);
@@ -69,6 +74,7 @@ impl PathTracer<'_> {
         if let Some(haze) = lighting.haze.as_ref().filter(|_| !veiled.is_empty()) {
             through = veil.insert(self.veil(haze, (&rays, veiled), &requests.ray_number)).through.load(simd);
         }
+        let (sky, disc) = (sky * tint, disc * tint);
         let (mut sun, mut seen_sky, mut glow) = (disc * through, if has_sky { sky * through } else { zero }, zero);
         if found.is_empty() {
             self.samples[batch] = Samples { sharp: Lanes3::of(sun + seen_sky), weights, ..Samples::default() };
@@ -89,8 +95,9 @@ impl PathTracer<'_> {
             let Sunlight { unshadowed, seen } = self.sunlight(simd, &rays, &shading, (0, &requests.ray_number));
             let edge = (self.shadows.crossings.distance.load(simd) * sun_angle).max(LEAST_EDGE);
             let (lit, is_hit) = (found.without(mirrors), found.mask(simd));
-            sun = Vectors::choose(is_hit, seen * clear, sun);
             seen_sky = Vectors::choose(is_hit, sky * (through - clear), seen_sky);
+            let clear = tint * clear;
+            sun = Vectors::choose(is_hit, seen * clear, sun);
             glow = Vectors::choose(is_hit, emission * clear, zero);
             self.samples[batch] = Samples {
                 sharp: Lanes3::of(sun + seen_sky + glow),
@@ -105,7 +112,7 @@ impl PathTracer<'_> {
             };
             let mut paths = Paths {
                 rays: Rays { live: LaneSet(lit.and(requests.bouncing).0 | mirrors.0), ..rays },
-                throughput: Lanes3::of(Vectors::grey(clear)),
+                throughput: Lanes3::of(clear),
                 density: Lanes::default(),
                 number: requests.path_number,
                 sample,
@@ -128,13 +135,14 @@ impl PathTracer<'_> {
     }
 
     /// Finds what camera rays see of the subject.
-    fn look(&mut self, batch: usize, rays: &Rays) {
+    fn look(&mut self, batch: usize, rays: &mut Rays, wading: Option<&Wading>) {
         let whole = self.tracer.world;
         if let Subject::Shadowed(holdouts) = self.stage.subject {
             self.tracer.world = holdouts;
         }
         self.tracer.nearest(rays, true, &mut self.hits);
         self.tracer.world = whole;
+        wading.iter().for_each(|own| own.mend(rays, &mut self.hits));
         if let Subject::Crowd(holdouts) | Subject::Matte(holdouts) = &self.stage.subject {
             let hidden = self.hits.found.iter().filter(|&lane| holdouts.has(Object(self.hits.object[lane])));
             let hidden = LaneSet(hidden.map(|lane| 1 << lane).sum());

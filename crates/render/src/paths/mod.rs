@@ -5,6 +5,7 @@ mod bounces;
 mod direct;
 mod first;
 mod ledger;
+mod liquids;
 mod probes;
 mod shading;
 mod sightings;
@@ -135,11 +136,16 @@ impl<'a> PathTracer<'a> {
 
     /// Takes samples of one tile.
     pub fn sample(&mut self, tile: Random, requests: &[Requests]) -> &[Samples] {
-        self.begin(tile, requests.len());
+        let is_wet = self.tracer.world.agents.clear.is_some();
+        self.begin(tile, requests.len() << usize::from(is_wet));
+        self.samples[requests.len()..].fill(Samples::default());
         for (batch, requests) in requests.iter().enumerate() {
             dispatch!(self.stage.level, simd => self.start(simd, batch, requests));
         }
         self.follow();
+        if is_wet {
+            self.add_mirrored();
+        }
         &self.samples
     }
 

@@ -19,6 +19,8 @@ use detailed::Hit;
 const CLEARANCE: f32 = 1.5e-6;
 /// The cosine from the view to which a smooth normal that faces away is bent back.
 const LEAST_FACING: f32 = 0.02;
+/// The colour and the roughness of foam.
+const FOAM: (Vec3, f32) = (Vec3::splat(0.9), 0.35);
 
 /// What is looked up ray by ray, for the arithmetic to be done on all at once.
 #[derive(Default)]
@@ -33,6 +35,9 @@ pub(crate) struct Gathered {
     roughness: Lanes,
     metallic: Lanes,
     glowing_area: Lanes,
+    /// On a liquid: the share that is foam, and the roughness of the rest.
+    pub foam: Lanes,
+    pub polish: Lanes,
     /// Those that are special, and how each is.
     pub special: LaneSet,
     pub specials: [Special; LANES],
@@ -207,6 +212,11 @@ impl Gathered {
         };
         if !shape.colors.is_empty() {
             color *= shape.colors[ids[0]] * (1.0 - v - w) + shape.colors[ids[1]] * v + shape.colors[ids[2]] * w;
+        }
+        if !pose.foam.is_empty() {
+            let foam = pose.foam[ids[0]] * (1.0 - v - w) + pose.foam[ids[1]] * v + pose.foam[ids[2]] * w;
+            (self.foam[lane], self.polish[lane]) = (foam, roughness);
+            (color, roughness) = (color.lerp(FOAM.0, foam), roughness + (FOAM.1 - roughness) * foam);
         }
         if finish.detailing.is_none() && (finish.color_image.is_some() || finish.roughness_metallic_image.is_some()) {
             let first = shape.uvs[ids[0]];

@@ -25,6 +25,7 @@ mod look;
 mod region;
 mod rigging;
 mod set;
+mod spills;
 mod styling;
 
 pub use aloft::*;
@@ -40,6 +41,7 @@ pub use look::*;
 pub use region::*;
 pub use rigging::*;
 pub use set::*;
+pub use spills::*;
 pub use styling::*;
 
 /// Tables that the user names.
@@ -118,6 +120,9 @@ tables! {
         /// Water, with a swell, and with ripples where things cross it. It simulates nothing again.
         #[serde(default)]
         pub water: Vec<At<WaterTable>>,
+        /// A liquid that is let go or poured, and that the set, props and legs splash. The crowd is not simulated again.
+        #[serde(default)]
+        pub spill: Vec<At<SpillTable>>,
         /// Pins the crowd to an approved cache, whatever else in the shot changes.
         pub freeze: Maybe<FreezeTable>,
         /// The camera. With none, one is placed to see where the groups start.

@@ -1,0 +1,134 @@
+//! A frame's particles as a mesh: a surface net of their field, made a brick at a time.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use glam::{IVec3, Vec3, Vec4};
+use rayon::prelude::*;
+use walla_base::math::ease_between;
+use walla_geom::{Mesh, MeshPiece};
+
+use super::field::{Bed, Blot, CELL, NODES, Node, index};
+use super::{Liquid, Parcel};
+
+/// Cells along a side of a brick.
+const BRICK: i32 = NODES - 2;
+/// What is this many sizes under a floor is left out.
+const BURIED: f32 = 0.1;
+/// Times that each normal is averaged with those about it.
+const SMOOTHING: usize = 2;
+
+/// A spill on one frame. It is open where it goes into a floor.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Surface {
+    /// Its triangles are in pairs, `[a, b, c]` and `[a, c, d]`.
+    pub mesh: Mesh,
+    /// Of each point. Metres a second.
+    pub velocities: Vec<Vec3>,
+    /// At each point, from 0 to 1.
+    pub foam: Vec<f32>,
+}
+
+/// The point of one cell.
+#[derive(Clone, Copy)]
+struct Point {
+    cell: IVec3,
+    /// In sizes.
+    position: Vec3,
+    carried: Vec4,
+    is_buried: bool,
+}
+
+/// The mean of where the surface crosses a cell's edges. The cell is counted from the brick's `first` node.
+fn point(brick: &[Node], levels: &[f32], first: IVec3, cell: IVec3) -> Point {
+    let corner = |at: i32| IVec3::new(at & 1, at >> 1 & 1, at >> 2);
+    let (mut sum, mut count, mut carried, mut weight) = (Vec3::ZERO, 0.0, Vec4::ZERO, 1e-12);
+    for (from, to) in (0..8).flat_map(|at| [1, 2, 4].map(|axis| (at, at | axis))).filter(|(from, to)| from != to) {
+        let ends = [from, to].map(|at| index(cell + corner(at)));
+        let [a, b] = ends.map(|at| levels[at]);
+        if (a > 0.0) != (b > 0.0) {
+            let along = a / (a - b);
+            (sum, count) = (sum + corner(from).as_vec3().lerp(corner(to).as_vec3(), along), count + 1.0);
+            for (node, share) in ends.map(|at| &brick[at]).into_iter().zip([1.0 - along, along]) {
+                (carried, weight) = (carried + node.carried * share, weight + node.weight * share);
+            }
+        }
+    }
+    let within = sum / count;
+    let height = |at: i32| Some(brick[index(cell + corner(at))].height()? + (within.y - corner(at).y as f32) * CELL);
+    let is_buried = (0..8).filter_map(height).reduce(f32::max).is_some_and(|height| height < -BURIED);
+    Point {
+        cell: first + cell,
+        position: ((first + cell).as_vec3() + within) * CELL,
+        carried: carried / weight,
+        is_buried,
+    }
+}
+
+/// The points of a brick, and a quad across each of its edges that the surface crosses.
+fn net(first: IVec3, blots: &[&Blot]) -> (Vec<Point>, Vec<[u32; 4]>) {
+    let mut brick = vec![Node::default(); NODES.pow(3) as usize];
+    blots.iter().for_each(|blot| blot.add_to(&mut brick, first));
+    let levels: Vec<f32> = brick.iter().map(Node::level).collect();
+    let (mut points, mut quads, mut known) = (Vec::new(), Vec::new(), vec![None; brick.len()]);
+    for node in (0..BRICK.pow(3)).map(|at| IVec3::new(at / BRICK % BRICK, at % BRICK, at / BRICK / BRICK) + 1) {
+        let is_inside = levels[index(node)] > 0.0;
+        for axis in (0..3).filter(|&axis| (levels[index(node + IVec3::AXES[axis])] > 0.0) != is_inside) {
+            let (u, v) = (IVec3::AXES[(axis + 1) % 3], IVec3::AXES[(axis + 2) % 3]);
+            let (u, v) = if is_inside { (u, v) } else { (v, u) };
+            let quad = [node - u - v, node - v, node, node - u].map(|cell| {
+                *known[index(cell)].get_or_insert_with(|| {
+                    points.push(point(&brick, &levels, first, cell));
+                    points.len() as u32 - 1
+                })
+            });
+            quads.extend(quad.iter().any(|&at| !points[at as usize].is_buried).then_some(quad));
+        }
+    }
+    (points, quads)
+}
+
+impl Surface {
+    /// Of particles of a size.
+    pub fn new((parcels, size): (&[Parcel], f32), liquid: &Liquid, bed: &Bed) -> Self {
+        let blots: Vec<Blot> = parcels.par_iter().map(|own| bed.blot(own, size)).collect();
+        let mut bricks = BTreeMap::<[i32; 3], Vec<&Blot>>::new();
+        for blot in &blots {
+            let [low, high] = blot.reach();
+            let [low, high] = [low - 1, high + 1].map(|node| node.div_euclid(IVec3::splat(BRICK)));
+            for (x, y) in (low.x..=high.x).flat_map(|x| (low.y..=high.y).map(move |y| (x, y))) {
+                (low.z..=high.z).for_each(|z| bricks.entry([x, y, z]).or_default().push(blot));
+            }
+        }
+        let nets: Vec<_> = Vec::from_iter(bricks)
+            .into_par_iter()
+            .map(|(brick, blots)| net(IVec3::from(brick) * BRICK - 1, &blots))
+            .collect();
+        let (mut all, mut known) = (Self::default(), HashMap::default());
+        for (points, quad) in nets.iter().flat_map(|(points, quads)| quads.iter().map(move |quad| (points, quad))) {
+            let [a, b, c, d] = quad.map(|at| &points[at as usize]).map(|own| {
+                *known.entry(own.cell).or_insert_with(|| {
+                    all.mesh.positions.push(own.position * size);
+                    all.velocities.push(own.carried.truncate());
+                    all.foam.push(ease_between(0.1, 1.0, own.carried.w * liquid.foam));
+                    all.foam.len() as u32 - 1
+                })
+            });
+            all.mesh.triangles.extend([[a, b, c], [a, c, d]]);
+        }
+        all.mesh.pieces = vec![MeshPiece { triangles: 0..all.mesh.triangles.len() as u32, material: 0 }];
+        all.mesh.compute_normals();
+        (0..SMOOTHING).for_each(|_| smooth_normals(&mut all.mesh));
+        all
+    }
+}
+
+fn smooth_normals(mesh: &mut Mesh) {
+    let mut sums = vec![Vec3::ZERO; mesh.normals.len()];
+    for pair in mesh.triangles.chunks_exact(2) {
+        let quad = [pair[0][0], pair[0][1], pair[0][2], pair[1][2]].map(|at| at as usize);
+        let sum: Vec3 = quad.iter().map(|&at| mesh.normals[at]).sum();
+        quad.iter().for_each(|&at| sums[at] += sum);
+    }
+    mesh.normals.iter_mut().zip(sums).for_each(|(normal, sum)| *normal = sum.normalize_or(*normal));
+}
