@@ -14,13 +14,13 @@ use super::Parcel;
 /// In sizes, as all lengths here are: the side of a cell, and the radii of a blur and of a film.
 pub(super) const CELL: f32 = 0.6;
 const BLUR: f32 = 2.0;
-const FILM: f32 = 3.0;
+const FILM: f32 = 3.8;
 /// A film counts from this far under its floor to this far over it.
 const FILM_SPAN: [f32; 2] = [-1.3, 3.3];
 /// Across a film's top, space goes from full to empty over this much, as it does at the top of many blurs.
 const RAMP: f32 = 1.63;
 /// A film that would be thinner than this sinks under its floor, which gives it an edge.
-const THINNEST: f32 = 0.07;
+const THINNEST: f32 = 0.05;
 /// Nodes along a side of a brick, which has one more all round than its cells need.
 pub(super) const NODES: i32 = 18;
 
@@ -47,6 +47,8 @@ struct Film {
     radius: f32,
     /// Its thickness in the middle.
     peak: f32,
+    /// The radius of the gap that it keeps in foam. Few have one, and they turn foam to lace as it fades.
+    gap: f32,
 }
 
 /// What blots have added at one point.
@@ -56,6 +58,8 @@ pub(super) struct Node {
     thickness: f32,
     /// Its height over each film's floor, times that one's thickness.
     heights: f32,
+    /// From 0 to 1: how far it is into a gap in foam.
+    pub gap: f32,
     pub weight: f32,
     pub carried: Vec4,
 }
@@ -101,6 +105,7 @@ impl Bed {
     }
 
     pub(super) fn blot(&self, own: &Parcel, size: f32) -> Blot {
+        let key = Random::new(own.id.into());
         let under = self.under(own.position, 2.6 * size).filter(|(_, normal)| normal.y > 0.7);
         let lying = under.map(|(depth, normal)| {
             let slope = -plan(normal) / normal.y;
@@ -109,18 +114,18 @@ impl Bed {
             let calm = if is_open { ease_between(0.7, 0.15, own.velocity.dot(normal).abs()) } else { 0.0 };
             let share = ease_between(1.3 + 1.3 * calm, 0.7 + 1.1 * calm, depth / size);
             let radius = if is_open { FILM } else { BLUR };
+            let gap = if key.with(1).unit() < 0.3 { share * key.with(2).between(0.9, 2.0) } else { 0.0 };
             let height = (own.position.y - depth) / size;
-            (share, Film { height, slope, radius, peak: share * 4.0 / (PI * radius * radius) })
+            (share, Film { height, slope, radius, gap, peak: share * 4.0 / (PI * radius * radius) })
         });
         // Thin sheets and strings would fall short of the level. One that is alone still does, and is shown as spray.
         let boost = libm::powf(0.72 / own.density, 1.6).clamp(1.0, 2.1);
         let share = lying.as_ref().map_or(0.0, |own| own.0);
-        let mottle = Random::new(own.id.into()).between(0.35, 1.5);
         Blot {
             position: own.position / size,
             peak: (1.0 - share) * boost * 315.0 / (64.0 * PI * BLUR * BLUR * BLUR),
             film: lying.filter(|_| share > 0.0).map(|own| own.1),
-            carried: own.velocity.extend(own.foam * mottle * mottle),
+            carried: own.velocity.extend(own.foam * key.between(0.4, 1.6)),
         }
     }
 }
@@ -169,11 +174,12 @@ impl Blot {
             let near = 1.0 - aside.length_squared() / (film.radius * film.radius);
             if near > 0.0 {
                 let (floor, cubed) = (film.height + film.slope.dot(aside), near * near * near);
-                let (thickness, weight) =
-                    (film.peak * cubed, film.peak * (cubed * cubed) * (cubed * cubed + 1e-3) + 1e-9);
+                let (thickness, weight) = (film.peak * cubed, film.peak * cubed * cubed + 1e-9);
+                let gap = 1.0 - aside.length() / (film.gap + 1e-6);
                 for y in between(floor + FILM_SPAN[0], floor + FILM_SPAN[1]) {
                     let node = &mut column[(y - first.y) as usize];
                     (node.thickness, node.weight) = (node.thickness + thickness, node.weight + weight);
+                    node.gap = node.gap.max(gap);
                     node.heights += thickness * (y as f32 * CELL - floor);
                     node.carried += self.carried * weight;
                 }

@@ -13,6 +13,8 @@ const SPREAD: f32 = 1.55;
 const APART: f32 = 0.85;
 /// How many times a second a guide brings a velocity nearer to its own by e, and a particle nearer to its curve.
 const HOLD: [f32; 2] = [25.0, 3.0];
+/// Beside viscosity, neighbours rub with this acceleration, which stills a tank and hardly touches a splash. Metres a second squared.
+const CALMING: f32 = 2.0;
 /// No leg kicks harder for going faster than this. Metres a second.
 const HARDEST: f32 = 3.5;
 
@@ -30,10 +32,17 @@ impl Spill {
         1.0 - libm::expf(-seconds * (20.0 + 600.0 * self.viscosity * self.viscosity))
     }
 
-    /// A velocity along a solid, after some time.
-    pub(super) fn rubbed(&self, velocity: Vec3, solid: &Contact, seconds: f32) -> Vec3 {
+    /// What it takes of its `slip` against them in that time.
+    #[inline]
+    pub(super) fn blended(&self, slip: Vec3, blending: f32, seconds: f32) -> Vec3 {
+        slip * (blending + CALMING * seconds / (slip.length() + 1e-9)).min(1.0)
+    }
+
+    /// A velocity along a solid, after some time. A thin film drags most, which keeps a puddle's front in one piece.
+    pub(super) fn rubbed(&self, velocity: Vec3, (solid, density): (&Contact, f32), seconds: f32) -> Vec3 {
         let (way, speed) = (velocity - solid.velocity).reject_from_normalized(solid.normal).normalize_and_length();
-        let slowing = (1.6 + 40.0 * self.viscosity * self.viscosity) * speed + 0.25 + 2.0 * self.viscosity;
+        let thin = ease_between(0.7, 0.33, density) * solid.normal.y.max(0.0);
+        let slowing = (1.0 + 7.0 * thin + 40.0 * self.viscosity * self.viscosity) * speed + 0.25 + 2.0 * self.viscosity;
         velocity - way * (slowing * seconds).min(speed)
     }
 

@@ -8,7 +8,7 @@ pub(super) const BATCH: usize = 256;
 /// The share of its own error that a pressure takes up in a round, and of its last change.
 const RELAXATION: f32 = 0.5;
 const MOMENTUM: f32 = 0.55;
-/// Rounds end when those under pressure would crowd by less than this share in the step, on average.
+/// Rounds end when those under pressure would be out by less than this share in the step, on average.
 const TOLERANCE: f32 = 0.002;
 const ROUNDS: std::ops::Range<usize> = 1..60;
 
@@ -19,6 +19,8 @@ pub(super) struct Row {
     pub end: u32,
     /// On its own velocity.
     pub gradient: Vec3,
+    /// What its own pressure takes from its velocity. A solid presses back as the liquid would in its place.
+    pub recoil: Vec3,
     /// The most at which it may rise, less what moving solids add.
     pub allowed: f32,
     /// The pressure that lowers that by one.
@@ -41,14 +43,22 @@ impl Batch {
     }
 }
 
-/// The velocities under pressure, from those without it and a guess at it, which is improved.
-pub(super) fn solve(batches: &[Batch], free: &[Vec3A], pressures: &mut [f32], seconds: f32) -> Vec<Vec3A> {
+/// The velocities under pressure, from those without it and a guess at it, which is improved. `held` gives what solids
+/// leave of a particle's velocity: without that, deep water would count on sinking into its floor, and collapse.
+pub(super) fn solve(
+    batches: &[Batch],
+    free: &[Vec3A],
+    pressures: &mut [f32],
+    seconds: f32,
+    held: impl Fn(usize, Vec3) -> Vec3 + Sync,
+) -> Vec<Vec3A> {
     let (mut velocities, mut changes) = (free.to_vec(), vec![0.0; free.len()]);
     let push = |velocities: &mut [Vec3A], pressures: &[f32]| {
         velocities.par_chunks_mut(BATCH).zip(batches).enumerate().for_each(|(number, (velocities, batch))| {
             for ((velocity, (row, pairs)), at) in velocities.iter_mut().zip(batch.each()).zip(number * BATCH..) {
                 let others: Vec3 = pairs.iter().map(|&(other, gradient)| gradient * pressures[other as usize]).sum();
-                *velocity = free[at] - Vec3A::from(others + row.gradient * pressures[at]);
+                *velocity = free[at] - Vec3A::from(others + row.recoil * pressures[at]);
+                *velocity = held(at, (*velocity).into()).into();
             }
         });
     };
@@ -63,7 +73,7 @@ pub(super) fn solve(batches: &[Batch], free: &[Vec3A], pressures: &mut [f32], se
                 changes[at] = (RELAXATION * excess * row.compliance + MOMENTUM * changes[at]).max(-pressures[at]);
                 pressures[at] += changes[at];
                 if pressures[at] > 0.0 {
-                    (error, pressed) = (error + excess.max(0.0), pressed + 1.0);
+                    (error, pressed) = (error + excess.abs(), pressed + 1.0);
                 }
             }
             [error, pressed]

@@ -9,9 +9,11 @@ use super::{Parcel, Spill};
 /// Radians between two seeds of a sunflower, which fill a disc evenly whatever their number.
 const GOLDEN: f32 = 2.399_963;
 /// A pour's particles stray by this share of its speed, and it surges by as much, so that it is no rod of glass.
-const ROUGHNESS: f32 = 0.05;
+const ROUGHNESS: f32 = 0.08;
+/// It leaves with this much foam.
+const FROTH: f32 = 0.35;
 /// Surges in a second.
-const SURGES: f64 = 9.0;
+const SURGES: f64 = 14.0;
 /// A spill has so many particles unless it is given a size, or they would be smaller than this many metres.
 const USUAL: (f64, f32) = (20_000.0, 0.01);
 
@@ -104,6 +106,7 @@ impl Spill {
         };
         let place = |frame: f64| carrier.position.at(frame) + carrier.rotation(frame) * position;
         let velocity = carrier.rotation(frame) * velocity + (place(frame + 0.5) - place(frame - 0.5)) * fps as f32;
-        Parcel { position: place(frame), velocity, density: 1.0, id, ..Parcel::default() }
+        let foam = if matches!(self.source, Source::Pour { .. }) { FROTH } else { 0.0 };
+        Parcel { position: place(frame), velocity, foam, density: 1.0, id, ..Parcel::default() }
     }
 }

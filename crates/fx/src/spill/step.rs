@@ -16,15 +16,15 @@ const GAP: f32 = 0.4;
 const TOUCH: f32 = 0.8;
 const REACH: f32 = 1.5;
 /// The share of its excess density that a particle loses in a step, and the most.
-const RELIEF: [f32; 2] = [0.4, 0.015];
+const RELIEF: [f32; 2] = [0.3, 0.015];
 /// The share of its last pressure that it starts from. With much more, deep water rings.
-const WARMTH: f32 = 0.6;
+const WARMTH: f32 = 0.8;
 /// It is pushed out of a solid no faster than this, and never goes faster than that. Metres a second.
 const EVICTION: f32 = 0.6;
 const FASTEST: f32 = 100.0;
 /// The foam that it gains for each metre a second by which it is jolted, and for each metre that it flies, and the seconds in
 /// which that fades by e.
-const CHURN: [f32; 2] = [0.3, 0.9];
+const CHURN: [f32; 2] = [0.3, 1.8];
 const FOAM_LIFE: f32 = 0.55;
 
 /// A spill among what it meets.
@@ -96,7 +96,8 @@ impl Step<'_> {
         let (batches, felt): (Vec<_>, Vec<_>) = firsts.map(|first| self.feel(parcels, &keys, first)).unzip();
         let free: Vec<Vec3A> = felt.iter().flatten().map(|own| own.velocity.into()).collect();
         let mut pressures: Vec<f32> = parcels.iter().map(|own| WARMTH * own.pressure).collect();
-        let velocities = solve(&batches, &free, &mut pressures, self.seconds);
+        let held = |at: usize, velocity| self.held(felt[at / BATCH][at % BATCH].contacts.all().iter(), velocity);
+        let velocities = solve(&batches, &free, &mut pressures, self.seconds, held);
         parcels.par_chunks_mut(BATCH).zip(&felt).enumerate().for_each(|(number, (parcels, felt))| {
             for ((own, felt), at) in parcels.iter_mut().zip(felt).zip(number * BATCH..) {
                 *own = Parcel { pressure: pressures[at], ..self.moved(own, felt, velocities[at].into()) };
@@ -128,7 +129,7 @@ impl Step<'_> {
                     batch.pairs.push((index as u32, toward * slope));
                 }
             });
-            let velocity = own.velocity + slip * (blending / density.max(1.0)) + bonds * seconds;
+            let velocity = own.velocity + spill.blended(slip / density.max(1.0), blending, seconds) + bonds * seconds;
             let mut velocity = spill.driven(own.position, velocity, self.gravity, (self.frame, seconds));
             let leg = self.legs.and_then(|(legs, share)| legs.contact(own.position, REACH * size, share));
             if let Some(leg) = leg.filter(|leg| leg.distance < (TOUCH + GAP) * size) {
@@ -136,23 +137,24 @@ impl Step<'_> {
             }
             velocity = velocity.clamp_length_max(FASTEST);
             let contacts = feeler.contacts(own.position, REACH * size + velocity.length() * seconds);
-            let (mut whole, mut closing) = (density, 0.0);
+            let (mut whole, mut closing, mut recoil) = (density, 0.0, gradient);
             for solid in contacts.all().iter().chain(&leg) {
                 // About what the particles of a half space would add.
                 let near = (1.0 - 0.5 * solid.distance * per_size).clamp(0.0, 1.0);
                 let inward = solid.normal * (-near * near * near * per_size);
                 (whole, gradient) = (whole + 0.5 * (near * near) * (near * near), gradient + inward);
-                closing += inward.dot(solid.velocity);
+                (closing, recoil) = (closing + inward.dot(solid.velocity), recoil + 2.0 * inward);
             }
             for solid in contacts.all().iter().filter(|solid| solid.distance < TOUCH * size) {
-                velocity = spill.rubbed(velocity, solid, seconds);
+                velocity = spill.rubbed(velocity, (solid, density), seconds);
             }
             let room = if whole < 1.0 { 1.0 - whole } else { -(RELIEF[0] * (whole - 1.0)).min(RELIEF[1]) };
             batch.rows.push(Row {
                 end: batch.pairs.len() as u32,
                 gradient,
+                recoil,
                 allowed: room / seconds + closing,
-                compliance: (gradient.length_squared() + squares + 0.01 * per_size * per_size).recip(),
+                compliance: (gradient.dot(recoil).max(0.0) + squares + 0.01 * per_size * per_size).recip(),
             });
             Felt { velocity, density, contacts, leg }
         };
@@ -160,15 +162,21 @@ impl Step<'_> {
         (batch, felt)
     }
 
+    /// What each of some solids in turn leaves of a velocity.
+    #[inline]
+    fn held<'c>(&self, solids: impl Iterator<Item = &'c Contact>, velocity: Vec3) -> Vec3 {
+        solids.fold(velocity, |velocity, solid| {
+            let least = ((GAP * self.flow.spill.size - solid.distance) / self.seconds).min(EVICTION);
+            velocity + solid.normal * (least - (velocity - solid.velocity).dot(solid.normal)).max(0.0)
+        })
+    }
+
     /// A particle at the step's end, from the velocity that it would have but for solids.
     fn moved(&self, own: &Parcel, felt: &Felt, mut velocity: Vec3) -> Parcel {
         let (size, seconds, solids) = (self.flow.spill.size, self.seconds, felt.contacts.all());
         let parting = |velocity: Vec3, solid: &Contact| (velocity - solid.velocity).dot(solid.normal);
         velocity = velocity.clamp_length_max(felt.contacts.range.max(0.0) / seconds);
-        for solid in felt.leg.iter().chain(solids).chain(solids).chain(solids) {
-            let least = ((GAP * size - solid.distance) / seconds).min(EVICTION);
-            velocity += solid.normal * (least - parting(velocity, solid)).max(0.0);
-        }
+        velocity = self.held(felt.leg.iter().chain(solids).chain(solids).chain(solids), velocity);
         // In a narrow wedge, each side pushes it through the other.
         let is_crossed =
             |solid: &&Contact| parting(velocity, solid) * seconds < (0.05 * size - solid.distance).min(0.0);

@@ -15,8 +15,9 @@ use super::{Liquid, Parcel};
 const BRICK: i32 = NODES - 2;
 /// What is this many sizes under a floor is left out.
 const BURIED: f32 = 0.1;
-/// Times that each normal is averaged with those about it.
-const SMOOTHING: usize = 2;
+/// Times that each normal is averaged with those about it, and the same for a film that is slower than so many metres a second.
+const SMOOTHING: [usize; 2] = [1, 16];
+const STILL: f32 = 0.6;
 
 /// A spill on one frame. It is open where it goes into a floor.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,11 +37,15 @@ struct Point {
     /// In sizes.
     position: Vec3,
     carried: Vec4,
+    gap: f32,
+    /// Whether it is a film's.
+    lies: bool,
     is_buried: bool,
 }
 
 /// The mean of where the surface crosses a cell's edges. The cell is counted from the brick's `first` node.
 fn point(brick: &[Node], levels: &[f32], first: IVec3, cell: IVec3) -> Point {
+    let mut gap = 0.0;
     let corner = |at: i32| IVec3::new(at & 1, at >> 1 & 1, at >> 2);
     let (mut sum, mut count, mut carried, mut weight) = (Vec3::ZERO, 0.0, Vec4::ZERO, 1e-12);
     for (from, to) in (0..8).flat_map(|at| [1, 2, 4].map(|axis| (at, at | axis))).filter(|(from, to)| from != to) {
@@ -51,16 +56,20 @@ fn point(brick: &[Node], levels: &[f32], first: IVec3, cell: IVec3) -> Point {
             (sum, count) = (sum + corner(from).as_vec3().lerp(corner(to).as_vec3(), along), count + 1.0);
             for (node, share) in ends.map(|at| &brick[at]).into_iter().zip([1.0 - along, along]) {
                 (carried, weight) = (carried + node.carried * share, weight + node.weight * share);
+                gap += node.gap * share;
             }
         }
     }
     let within = sum / count;
     let height = |at: i32| Some(brick[index(cell + corner(at))].height()? + (within.y - corner(at).y as f32) * CELL);
-    let is_buried = (0..8).filter_map(height).reduce(f32::max).is_some_and(|height| height < -BURIED);
+    let height = (0..8).filter_map(height).reduce(f32::max);
+    let (lies, is_buried) = (height.is_some_and(|own| own < 1.0), height.is_some_and(|own| own < -BURIED));
     Point {
         cell: first + cell,
         position: ((first + cell).as_vec3() + within) * CELL,
         carried: carried / weight,
+        gap: gap / count,
+        lies,
         is_buried,
     }
 }
@@ -104,13 +113,18 @@ impl Surface {
             .into_par_iter()
             .map(|(brick, blots)| net(IVec3::from(brick) * BRICK - 1, &blots))
             .collect();
-        let (mut all, mut known) = (Self::default(), HashMap::default());
+        let (mut all, mut known, mut stillness) = (Self::default(), HashMap::default(), Vec::new());
         for (points, quad) in nets.iter().flat_map(|(points, quads)| quads.iter().map(move |quad| (points, quad))) {
             let [a, b, c, d] = quad.map(|at| &points[at as usize]).map(|own| {
                 *known.entry(own.cell).or_insert_with(|| {
                     all.mesh.positions.push(own.position * size);
                     all.velocities.push(own.carried.truncate());
-                    all.foam.push(ease_between(0.1, 1.0, own.carried.w * liquid.foam));
+                    all.foam.push(ease_between(0.08, 1.15, (own.carried.w * liquid.foam).min(1.3) - 1.1 * own.gap));
+                    stillness.push(if own.lies {
+                        ease_between(STILL, 0.0, own.carried.truncate().length())
+                    } else {
+                        0.0
+                    });
                     all.foam.len() as u32 - 1
                 })
             });
@@ -118,17 +132,21 @@ impl Surface {
         }
         all.mesh.pieces = vec![MeshPiece { triangles: 0..all.mesh.triangles.len() as u32, material: 0 }];
         all.mesh.compute_normals();
-        (0..SMOOTHING).for_each(|_| smooth_normals(&mut all.mesh));
+        (0..SMOOTHING[1]).for_each(|round| {
+            smooth_normals(&mut all.mesh, |at| if round < SMOOTHING[0] { 1.0 } else { stillness[at] })
+        });
         all
     }
 }
 
-fn smooth_normals(mesh: &mut Mesh) {
+fn smooth_normals(mesh: &mut Mesh, share: impl Fn(usize) -> f32) {
     let mut sums = vec![Vec3::ZERO; mesh.normals.len()];
     for pair in mesh.triangles.chunks_exact(2) {
         let quad = [pair[0][0], pair[0][1], pair[0][2], pair[1][2]].map(|at| at as usize);
         let sum: Vec3 = quad.iter().map(|&at| mesh.normals[at]).sum();
         quad.iter().for_each(|&at| sums[at] += sum);
     }
-    mesh.normals.iter_mut().zip(sums).for_each(|(normal, sum)| *normal = sum.normalize_or(*normal));
+    for (at, (normal, sum)) in mesh.normals.iter_mut().zip(sums).enumerate() {
+        *normal = normal.lerp(sum.normalize_or(*normal), share(at)).normalize_or(*normal);
+    }
 }
