@@ -45,7 +45,8 @@ impl Resolver<'_> {
             spray: self.number(&table.spray, "spray", 0.0..=10.0).unwrap_or(1.0),
         };
         let (source, fps) = (self.spill_source(table, weather)?, weather.rate.fps());
-        let end = f64::from(weather.frames.last) + fps + 1.0;
+        // A box is there even if it is never let go.
+        let end = if table.r#box.is_some() { f64::MAX } else { f64::from(weather.frames.last) + fps + 1.0 };
         let spill = Spill {
             size: self.length(&table.size, "size", 0.002..=10.0).unwrap_or(source.usual_size(end, fps)),
             source,

@@ -10,7 +10,7 @@ use walla_fx::Carrier;
 use walla_fx::spill::{Bed, Flow, Flowing, Parcel, Solids, Surface, legs};
 use walla_geom::Aabb;
 use walla_render::EndlessGround;
-use walla_scene::{Prop, Set};
+use walla_scene::{Prop, PropPath, Set};
 use walla_shot::{Name, SpillPlan};
 
 use crate::Shot;
@@ -30,6 +30,14 @@ struct Met<'a> {
     props: &'a [Prop],
     floor: f32,
     crowd: Option<&'a Path>,
+}
+
+/// What a spill's source rides on.
+fn carrier(plan: &SpillPlan, props: &[Prop]) -> Result<PropPath> {
+    let Some(Name(name, place)) = &plan.on else { return Ok(Carrier::default().path) };
+    let known = props.iter().map(|own| own.name.as_str());
+    let unknown = || unknown_name(format!("no prop is called {name:?}"), name, "the shot", known).at(place.clone());
+    Ok(props.iter().find(|own| own.name == *name).ok_or_else(unknown)?.path.clone())
 }
 
 impl Shot<'_> {
@@ -60,14 +68,15 @@ impl Shot<'_> {
         let frames = frames.grown(1);
         let one = |plan: &SpillPlan| {
             let key = key.with_shown(&(&plan.spill, plan.on.as_ref().map(|name| &name.0)));
-            self.simulate_spill((plan, key), met, frames)?;
+            let (spill, carrier, fps) = (plan.spill.clone(), carrier(plan, props)?, weather.rate.fps());
+            self.simulate_spill((plan, &carrier, key), met, frames)?;
             let (store, place, start) = (Store(self.store.0.clone()), plan.place.clone(), plan.spill.source.start());
             let supply = move |frame: i32| {
                 let frame = frame.clamp(frames.first, frames.last);
                 let lost = || Diagnostic::error("this spill was deleted from the work folder while it was in use");
                 match f64::from(frame) > start {
                     true => Ok((frame, store.load(key.with_shown(&frame)).ok_or_else(|| lost().at(place.clone()))?.0)),
-                    false => Ok((frame, Vec::new())),
+                    false => Ok((frame, spill.waiting(&carrier, frame.into(), fps))),
                 }
             };
             Ok(Flowing::new((plan.liquid.clone(), plan.spill.size), bed.clone(), weather.rate, Box::new(supply)))
@@ -76,14 +85,12 @@ impl Shot<'_> {
     }
 
     /// Stores each of some frames that is missing, going on from the last before it that is not.
-    fn simulate_spill(&self, (plan, key): (&SpillPlan, Key), met: Met, frames: FrameRange) -> Result<()> {
-        let prop = |Name(name, place): &Name| {
-            let known = met.props.iter().map(|own| own.name.as_str());
-            let unknown =
-                || unknown_name(format!("no prop is called {name:?}"), name, "the shot", known).at(place.clone());
-            met.props.iter().find(|own| own.name == *name).map(|own| own.path.clone()).ok_or_else(unknown)
-        };
-        let carrier = plan.on.as_ref().map(prop).transpose()?.unwrap_or(Carrier::default().path);
+    fn simulate_spill(
+        &self,
+        (plan, carrier, key): (&SpillPlan, &PropPath, Key),
+        met: Met,
+        frames: FrameRange,
+    ) -> Result<()> {
         let start = plan.spill.source.start().floor() as i32 + 1;
         let is_missing = |frame: &i32| self.store.block(key.with_shown(frame)).is_none();
         // Runs that share a work folder wait for the one that simulates.
@@ -93,7 +100,7 @@ impl Shot<'_> {
         let (first, mut parcels) = (start..missing).rev().find_map(stored).unwrap_or((start, Vec::new()));
         self.watching.begin("Simulating a spill", (frames.last - first + 1) as u64);
         let (weather, solids) = (&self.plan.weather, Solids::new(met.set, met.props, met.floor));
-        let flow = Flow { spill: &plan.spill, carrier: &carrier, solids: &solids, weather };
+        let flow = Flow { spill: &plan.spill, carrier, solids: &solids, weather };
         let whole = weather.frames.grown(weather.rate.fps() as i32);
         let (mut crowd, mut loaded) = (None, i32::MIN);
         for frame in first..=frames.last {

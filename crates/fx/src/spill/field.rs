@@ -70,6 +70,11 @@ impl Node {
         (self.thickness > 1e-4).then(|| self.heights / self.thickness)
     }
 
+    /// From 0 to 1: how much of its foam shows. A stray splat on the floor has none.
+    pub fn depth(&self) -> f32 {
+        ease_between(0.08, 0.3, self.thickness + self.blurs)
+    }
+
     /// Above zero in the liquid.
     pub fn level(&self) -> f32 {
         let top = self.thickness - THINNEST * THINNEST * THINNEST / (self.thickness * self.thickness);

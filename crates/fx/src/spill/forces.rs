@@ -13,7 +13,7 @@ const SPREAD: f32 = 1.55;
 const APART: f32 = 0.85;
 /// How many times a second a guide brings a velocity nearer to its own by e, and a particle nearer to its curve.
 const HOLD: [f32; 2] = [25.0, 3.0];
-/// Beside viscosity, neighbours rub with this acceleration, which stills a tank and hardly touches a splash. Metres a second squared.
+/// Beside viscosity, slow neighbours rub with this acceleration, which stills a tank. Metres a second squared.
 const CALMING: f32 = 2.0;
 /// No leg kicks harder for going faster than this. Metres a second.
 const HARDEST: f32 = 3.5;
@@ -29,13 +29,14 @@ impl Spill {
 
     /// The share of the way to its neighbours' velocity that a particle goes in some time.
     pub(super) fn blending(&self, seconds: f32) -> f32 {
-        1.0 - libm::expf(-seconds * (20.0 + 600.0 * self.viscosity * self.viscosity))
+        1.0 - libm::expf(-seconds * (12.0 + 600.0 * self.viscosity * self.viscosity))
     }
 
     /// What it takes of its `slip` against them in that time.
     #[inline]
-    pub(super) fn blended(&self, slip: Vec3, blending: f32, seconds: f32) -> Vec3 {
-        slip * (blending + CALMING * seconds / (slip.length() + 1e-9)).min(1.0)
+    pub(super) fn blended(&self, own: &Parcel, slip: Vec3, (blending, seconds): (f32, f32)) -> Vec3 {
+        slip * (blending + CALMING * seconds * (1.0 - own.velocity.length_squared()).max(0.0) / (slip.length() + 1e-9))
+            .min(1.0)
     }
 
     /// A velocity along a solid, after some time. A thin film drags most, which keeps a puddle's front in one piece.

@@ -24,6 +24,7 @@ pub use legs::{Leg, legs};
 pub use patches::Flowing;
 pub use solids::Solids;
 pub use source::Source;
+use spray::Burst;
 pub use step::Flow;
 pub use surface::Surface;
 
@@ -88,6 +89,8 @@ pub struct Parcel {
     pub foam: f32,
     /// Of the liquid about it: 1 deep inside, and 0.32 when it is alone.
     pub density: f32,
+    /// Its last hard blow, if that still has droplets in the air.
+    burst: Option<Burst>,
     /// From the last step, for the next to start from.
     pressure: f32,
     /// Whether it is on a floor.

@@ -11,7 +11,7 @@ const GOLDEN: f32 = 2.399_963;
 /// A pour's particles stray by this share of its speed, and it surges by as much, so that it is no rod of glass.
 const ROUGHNESS: f32 = 0.08;
 /// It leaves with this much foam.
-const FROTH: f32 = 0.35;
+const FROTH: f32 = 0.3;
 /// Surges in a second.
 const SURGES: f64 = 14.0;
 /// A spill has so many particles unless it is given a size, or they would be smaller than this many metres.
@@ -75,6 +75,12 @@ impl Spill {
     /// How many particles there are by a frame.
     pub fn count(&self, by: f64, fps: f64) -> u64 {
         (self.source.volume(by, fps) / f64::from(self.size * self.size * self.size)).round() as u64
+    }
+
+    /// Its particles at a frame before it begins: a block waits whole, and a pour has none.
+    pub fn waiting(&self, carrier: &PropPath, frame: f64, fps: f64) -> Vec<Parcel> {
+        let count = if matches!(self.source, Source::Block { .. }) { self.count(f64::MAX, fps) } else { 0 };
+        (0..count as u32).map(|id| self.born(id, carrier, (frame, fps))).collect()
     }
 
     /// A particle, as it is at about the frame of its birth.

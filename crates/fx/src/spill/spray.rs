@@ -1,41 +1,92 @@
-//! Droplets, about the particles that fly too loosely to have a surface.
+//! Droplets: about the particles that fly too loosely to have a surface, and from where others were struck. They are not
+//! simulated, and meet nothing.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use walla_base::math::ease_between;
 use walla_base::{Random, Result};
 use walla_render::Sprite;
+use walla_scene::Weather;
 
 use super::{Flowing, Parcel};
 
-/// For each particle.
-const DROPLETS: f32 = 10.0;
-/// The least and the greatest radius of one, and how far they are strewn, in sizes.
-const RADII: [f32; 2] = [0.05, 0.24];
+/// For each loose particle, and for each burst.
+const DROPLETS: [f32; 2] = [10.0, 12.0];
+/// The least and the greatest radius of one, and how far those of a loose particle are strewn, in sizes.
+const RADII: [f32; 2] = [0.05, 0.26];
 const STREWN: f32 = 1.5;
+/// A particle bursts if it is jolted by the first of these, and throws no faster than the second. Metres a second.
+const BLOWS: [f32; 2] = [0.55, 2.6];
+/// One that is denser than this has liquid over it, even on a floor, and throws none.
+const EXPOSED: f32 = 0.78;
+
+/// Droplets that leave one point together, and are gone when they have fallen back to its height.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Burst {
+    position: Vec3,
+    /// Along the ground. They all have it.
+    drift: Vec3,
+    /// Of the fastest, beside that.
+    speed: f32,
+    /// In seconds.
+    age: f32,
+}
+
+impl Burst {
+    /// That of a particle, after a step in which it was jolted by some metres a second.
+    pub fn after(own: &Parcel, jolt: f32, seconds: f32) -> Option<Self> {
+        let aged = own.burst.map(|burst| Self { age: burst.age + seconds, ..burst });
+        let is_struck = jolt > BLOWS[0] && own.density < EXPOSED;
+        let (speed, drift) = ((0.8 + jolt).min(BLOWS[1]), 0.5 * own.velocity.with_y(0.0));
+        aged.filter(|burst| burst.age * Weather::GRAVITY < 2.0 * burst.speed).or(is_struck.then_some(Self {
+            position: own.position,
+            drift,
+            speed,
+            age: 0.0,
+        }))
+    }
+
+    /// Where one of its droplets is, and its velocity, unless it is down.
+    fn droplet(&self, key: Random) -> Option<[Vec3; 2]> {
+        let thrown = self.drift + (0.55 * stray(key) + 0.45 * Vec3::Y) * self.speed;
+        let fall = Vec3::NEG_Y * (Weather::GRAVITY * self.age);
+        let travel = (thrown + 0.5 * fall) * self.age;
+        (travel.y > 0.0).then_some([self.position + travel, thrown + fall])
+    }
+}
+
+fn stray(key: Random) -> Vec3 {
+    Vec3::from([0, 1, 2].map(|axis| key.with(axis).between(-1.0, 1.0)))
+}
 
 impl Flowing {
     /// Its droplets at a frame, drawn with a round sheet.
     pub fn spray(&self, frame: i32, sheet: u16) -> Result<Vec<Sprite>> {
-        let (liquid, count) = (&self.liquid, (DROPLETS * self.liquid.spray).round() as u64);
-        let color = Vec3::splat(0.9).lerp(liquid.material.color, liquid.opacity);
-        let droplets = |own: Parcel| {
-            let loose = ease_between(0.5, 0.35, own.density).max(0.5 * own.foam * ease_between(0.9, 0.5, own.density));
-            let (opacity, speed) = (if own.lies { 0.0 } else { 0.9 * loose }, own.velocity.length());
-            (0..if opacity > 0.02 { count } else { 0 }).map(move |droplet| {
-                let key = Random::new(own.id.into()).with(droplet);
-                let stray = Vec3::from([0, 1, 2].map(|axis| key.with(axis).between(-1.0, 1.0)));
-                let (strewn, large) = (STREWN * self.size * (0.4 + 0.3 * speed).min(1.5), key.unit() * key.unit());
-                Sprite {
-                    position: own.position + stray * strewn,
-                    travel: own.velocity / self.rate.fps() as f32,
-                    radius: self.size * (RADII[0] + (RADII[1] - RADII[0]) * large),
-                    color,
-                    opacity,
-                    sheet,
-                    ..Sprite::default()
-                }
-            })
+        let [about, thrown] = DROPLETS.map(|count| (count * self.liquid.spray).round() as u64);
+        let color = Vec3::splat(0.95).lerp(self.liquid.material.color, self.liquid.opacity);
+        let sprite = |key: Random, [position, velocity]: [Vec3; 2], opacity: f32| Sprite {
+            position,
+            travel: velocity / self.rate.fps() as f32,
+            radius: self.size * (RADII[0] + (RADII[1] - RADII[0]) * key.unit() * key.unit()),
+            color,
+            opacity,
+            sheet,
+            ..Sprite::default()
         };
-        Ok((self.supply)(frame)?.1.into_iter().flat_map(droplets).collect())
+        let mut all = Vec::new();
+        for own in (self.supply)(frame)?.1 {
+            let key = Random::new(own.id.into());
+            let loose = ease_between(0.5, 0.35, own.density).max(0.6 * own.foam * ease_between(0.95, 0.6, own.density));
+            if !own.lies && loose > 0.02 {
+                let strewn = STREWN * self.size * (0.4 + 0.3 * own.velocity.length()).min(1.5);
+                let keys = (0..about).map(|droplet| key.with(droplet));
+                all.extend(keys.map(|key| sprite(key, [own.position + stray(key) * strewn, own.velocity], loose)));
+            }
+            if let Some(burst) = own.burst {
+                let keys = (0..thrown).map(|droplet| key.with(burst.position.x.to_bits().into()).with(droplet));
+                all.extend(keys.filter_map(|key| Some(sprite(key, burst.droplet(key)?, 1.0))));
+            }
+        }
+        Ok(all)
     }
 }

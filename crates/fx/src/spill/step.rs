@@ -9,7 +9,7 @@ use super::legs::{Leg, Legs};
 use super::neighbours::{Sweep, sort, spline};
 use super::pressure::{BATCH, Batch, Row, solve};
 use super::solids::{Contact, Contacts, Feeler, Placed, Solids};
-use super::{Parcel, Spill};
+use super::{Burst, Parcel, Spill};
 
 /// In sizes: how near a particle comes to a solid, within what it touches one, and within what one adds to its density.
 const GAP: f32 = 0.4;
@@ -22,10 +22,10 @@ const WARMTH: f32 = 0.8;
 /// It is pushed out of a solid no faster than this, and never goes faster than that. Metres a second.
 const EVICTION: f32 = 0.6;
 const FASTEST: f32 = 100.0;
-/// The foam that it gains for each metre a second by which it is jolted, and for each metre that it flies, and the seconds in
+/// The foam that it gains for each metre a second by which it is jolted, and for each metre that it rushes through the air, and the seconds in
 /// which that fades by e.
 const CHURN: [f32; 2] = [0.3, 1.8];
-const FOAM_LIFE: f32 = 0.55;
+const FOAM_LIFE: f32 = 0.7;
 
 /// A spill among what it meets.
 pub struct Flow<'a> {
@@ -129,7 +129,8 @@ impl Step<'_> {
                     batch.pairs.push((index as u32, toward * slope));
                 }
             });
-            let velocity = own.velocity + spill.blended(slip / density.max(1.0), blending, seconds) + bonds * seconds;
+            let velocity =
+                own.velocity + spill.blended(own, slip / density.max(1.0), (blending, seconds)) + bonds * seconds;
             let mut velocity = spill.driven(own.position, velocity, self.gravity, (self.frame, seconds));
             let leg = self.legs.and_then(|(legs, share)| legs.contact(own.position, REACH * size, share));
             if let Some(leg) = leg.filter(|leg| leg.distance < (TOUCH + GAP) * size) {
@@ -183,9 +184,11 @@ impl Step<'_> {
         let velocity = solids.iter().find(is_crossed).map_or(velocity, |solid| solid.velocity);
         let jolt = (velocity.distance(own.velocity) - 3.0 * Weather::GRAVITY * seconds).max(0.0);
         let lies = solids.iter().any(|solid| solid.distance < TOUCH * size && solid.normal.y > 0.7);
-        let flown =
-            if lies { 0.0 } else { (velocity.length() - 1.0).max(0.0) * seconds * (1.0 - felt.density).max(0.0) };
-        let foam = (own.foam * (1.0 - seconds / FOAM_LIFE) + CHURN[0] * jolt + CHURN[1] * flown).clamp(0.0, 1.0);
-        Parcel { position: own.position + velocity * seconds, velocity, foam, density: felt.density, lies, ..*own }
+        let rushed =
+            (velocity.length() - 1.0).max(0.0) * seconds * (1.0 - felt.density).max(0.0) * if lies { 0.3 } else { 1.0 };
+        let foam = (own.foam * (1.0 - seconds / FOAM_LIFE) + CHURN[0] * jolt + CHURN[1] * rushed).clamp(0.0, 1.0);
+        let moved =
+            Parcel { position: own.position + velocity * seconds, velocity, foam, density: felt.density, lies, ..*own };
+        Parcel { burst: Burst::after(&moved, jolt, seconds), ..moved }
     }
 }

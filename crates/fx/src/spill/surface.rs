@@ -56,7 +56,7 @@ fn point(brick: &[Node], levels: &[f32], first: IVec3, cell: IVec3) -> Point {
             (sum, count) = (sum + corner(from).as_vec3().lerp(corner(to).as_vec3(), along), count + 1.0);
             for (node, share) in ends.map(|at| &brick[at]).into_iter().zip([1.0 - along, along]) {
                 (carried, weight) = (carried + node.carried * share, weight + node.weight * share);
-                gap += node.gap * share;
+                gap += node.gap.max(1.0 - node.depth()) * share;
             }
         }
     }

@@ -9,7 +9,7 @@ tables! {
         pub name: Maybe<String>,
         /// Two opposite corners of a volume that is let go at once.
         pub r#box: Maybe<[Point; 2]>,
-        /// The frame at which that is let go. Default: the shot's first.
+        /// The frame at which that is let go. Until then it keeps its shape. Default: the shot's first.
         pub frame: Maybe<f64>,
         /// In place of a box: the mouth of a pour.
         pub position: Maybe<Point>,

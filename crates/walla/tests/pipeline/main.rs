@@ -31,6 +31,7 @@ mod places;
 mod promotion;
 mod reports;
 mod retargeting;
+mod spills;
 mod stage;
 mod steering;
 mod takes;
