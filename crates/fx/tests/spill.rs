@@ -44,7 +44,7 @@ fn run(spill: &Spill, set: Option<&Set>, frames: i32) -> Vec<Parcel> {
 
 fn surface(parcels: &[Parcel], set: Option<&Set>) -> Mesh {
     let liquid = Liquid { material: Material::plain("", Vec3::ONE), opacity: 0.0, foam: 1.0, spray: 1.0 };
-    Surface::new((parcels, SIZE), &liquid, &Bed::new(set, 0.0)).mesh
+    Surface::new((parcels, SIZE), &liquid, (&Bed::new(set, &[], 0.0), 0)).mesh
 }
 
 /// What a mesh encloses over y = 0, by the divergence theorem.
@@ -87,6 +87,8 @@ fn a_pour_fills_a_tank_to_the_level_of_its_volume() {
     let top: Vec<f32> = mesh.positions.iter().filter(|&&own| middle.contains(own)).map(|own| own.y).collect();
     assert_kept("the surface's level", top.iter().sum::<f32>() / top.len() as f32, wanted);
     assert_kept("the surface's volume", volume(&mesh), 0.05);
+    let astray = mesh.positions.iter().filter(|own| own.y > 0.0 && !tank.bounds().contains(**own)).count();
+    assert_eq!(astray, 0, "of {}", mesh.positions.len());
 }
 
 #[test]

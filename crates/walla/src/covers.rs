@@ -48,9 +48,23 @@ impl Shot<'_> {
         cache: Option<&Simulated>,
         frames: FrameRange,
     ) -> Result<Covers> {
-        let (spills, cache) = (self.spills((set, props), cache, frames)?, cache.map(|own| &*own.path));
-        let mut all =
-            Covers { meadows: self.meadows(set, cache, frames)?, spills, prints: Vec::new(), waters: Vec::new() };
+        let spills = self.spills((set, props), cache, frames)?;
+        Ok(Covers { spills, ..self.ground_covers((set, props), cache.map(|own| &*own.path), frames)? })
+    }
+
+    /// The same without spills, so that nothing is simulated.
+    pub(crate) fn ground_covers(
+        &self,
+        (set, props): (Option<&Set>, &[Prop]),
+        cache: Option<&Path>,
+        frames: FrameRange,
+    ) -> Result<Covers> {
+        let mut all = Covers {
+            meadows: self.meadows(set, cache, frames)?,
+            spills: Vec::new(),
+            prints: Vec::new(),
+            waters: Vec::new(),
+        };
         if self.plan.footprints.is_empty() && self.plan.water.is_empty() {
             return Ok(all);
         }

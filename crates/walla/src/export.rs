@@ -265,7 +265,10 @@ impl Shot<'_> {
         let within = |frame: i32| frame.clamp(reach.first, reach.last);
         let frames =
             selection.frames().map_or(frames, |own| FrameRange { first: within(own.first), last: within(own.last) });
-        let covers = self.covers((set.as_ref(), &props), Some(simulated), frames)?;
+        let covers = match is_layer(to) {
+            true => self.covers((set.as_ref(), &props), Some(simulated), frames)?,
+            false => self.ground_covers((set.as_ref(), &props), Some(cache), frames)?,
+        };
         let sheets = if is_layer(to) { self.sheets(&covers, frames)? } else { Vec::new() };
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
         let camera = self.camera(carrier.as_ref())?;

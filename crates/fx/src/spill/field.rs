@@ -5,11 +5,11 @@ use std::f32::consts::PI;
 
 use glam::{IVec3, Vec2, Vec3, Vec4};
 use walla_base::Random;
-use walla_base::math::{ease_between, plan};
-use walla_geom::{Aabb, Triangles};
-use walla_scene::Set;
+use walla_base::math::{ease_between, plan, raised};
+use walla_geom::Aabb;
 
-use super::Parcel;
+use super::bed::LEVEL;
+use super::{Bed, Parcel};
 
 /// In sizes, as all lengths here are: the side of a cell, and the radii of a blur and of a film.
 pub(super) const CELL: f32 = 0.6;
@@ -23,12 +23,6 @@ const RAMP: f32 = 1.63;
 const THINNEST: f32 = 0.05;
 /// Nodes along a side of a brick, which has one more all round than its cells need.
 pub(super) const NODES: i32 = 18;
-
-/// What films lie on: the set, and the endless ground.
-pub struct Bed {
-    set: Option<Triangles>,
-    floor: f32,
-}
 
 /// One particle's part of the field.
 pub(super) struct Blot {
@@ -61,7 +55,9 @@ pub(super) struct Node {
     /// From 0 to 1: how far it is into a gap in foam.
     pub gap: f32,
     pub weight: f32,
+    /// Times their weights: the blots' velocities and foam, and the way to them from here.
     pub carried: Vec4,
+    pub inward: Vec3,
 }
 
 impl Node {
@@ -82,39 +78,13 @@ impl Node {
     }
 }
 
-impl Bed {
-    /// `floor` is the height of the endless ground.
-    pub fn new(set: Option<&Set>, floor: f32) -> Self {
-        let corners: Vec<_> = set.iter().flat_map(|set| set.triangles()).collect();
-        Self { set: (!corners.is_empty()).then(|| Triangles::new(corners)), floor }
-    }
-
-    /// How many metres under a point there is something, if that is within some, and its upward normal.
-    fn under(&self, point: Vec3, most: f32) -> Option<(f32, Vec3)> {
-        let on_set = self.set.as_ref().and_then(|set| {
-            let ([a, b, c], depth) = set.cast(point, Vec3::NEG_Y, most).map(|(at, depth)| (set.corners(at), depth))?;
-            let normal = (b - a).cross(c - a).normalize_or(Vec3::Y);
-            Some((depth, normal * normal.y.signum()))
-        });
-        on_set.or((point.y - self.floor < most).then_some((point.y - self.floor, Vec3::Y)))
-    }
-
-    /// Whether a floor goes on for some metres all round a point over it, with no wall and no drop.
-    fn is_open(&self, point: Vec3, (depth, slope): (f32, Vec2), far: f32) -> bool {
-        let Some(set) = &self.set else { return true };
-        [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].into_iter().all(|way| {
-            let step = Vec3::new(way.x, way.dot(slope), way.y) * far;
-            set.cast(point, step.normalize(), step.length()).is_none()
-                && self.under(point + step, depth + 0.4 * far).is_some()
-        })
-    }
-
-    pub(super) fn blot(&self, own: &Parcel, size: f32) -> Blot {
+impl Blot {
+    pub fn new(own: &Parcel, size: f32, bed: &Bed) -> Self {
         let key = Random::new(own.id.into());
-        let under = self.under(own.position, 2.6 * size).filter(|(_, normal)| normal.y > 0.7);
+        let under = bed.under(own.position, 2.6 * size).filter(|(_, normal)| normal.y > LEVEL);
         let lying = under.map(|(depth, normal)| {
             let slope = -plan(normal) / normal.y;
-            let is_open = self.is_open(own.position, (depth, slope), 0.8 * FILM * size);
+            let is_open = bed.is_open(own.position, (depth, slope), 0.8 * FILM * size);
             // What falls or leaps keeps its shape until it is nearly down.
             let calm = if is_open { ease_between(0.7, 0.15, own.velocity.dot(normal).abs()) } else { 0.0 };
             let share = ease_between(1.3 + 1.3 * calm, 0.7 + 1.1 * calm, depth / size);
@@ -126,26 +96,14 @@ impl Bed {
         // Thin sheets and strings would fall short of the level. One that is alone still does, and is shown as spray.
         let boost = libm::powf(0.72 / own.density, 1.6).clamp(1.0, 2.1);
         let share = lying.as_ref().map_or(0.0, |own| own.0);
-        Blot {
+        Self {
             position: own.position / size,
             peak: (1.0 - share) * boost * 315.0 / (64.0 * PI * BLUR * BLUR * BLUR),
             film: lying.filter(|_| share > 0.0).map(|own| own.1),
             carried: own.velocity.extend(own.foam * key.between(0.4, 1.6)),
         }
     }
-}
 
-/// The least and the greatest node in a box.
-fn nodes(bounds: Aabb) -> [IVec3; 2] {
-    [(bounds.min / CELL).ceil().as_ivec3(), (bounds.max / CELL).floor().as_ivec3()]
-}
-
-/// Where a node is among a brick's.
-pub(super) fn index(node: IVec3) -> usize {
-    ((node.z * NODES + node.x) * NODES + node.y) as usize
-}
-
-impl Blot {
     /// The least and the greatest node that it reaches.
     pub fn reach(&self) -> [IVec3; 2] {
         let film = self.film.as_ref().map_or(Aabb::EMPTY, |own| {
@@ -173,6 +131,7 @@ impl Blot {
                     let share = self.peak * near * near * near;
                     (node.blurs, node.weight) = (node.blurs + share, node.weight + share * near);
                     node.carried += self.carried * (share * near);
+                    node.inward -= raised(aside, over) * (share * near);
                 }
             }
             let Some(film) = &self.film else { continue };
@@ -187,8 +146,19 @@ impl Blot {
                     node.gap = node.gap.max(gap);
                     node.heights += thickness * (y as f32 * CELL - floor);
                     node.carried += self.carried * weight;
+                    node.inward -= raised(aside, y as f32 * CELL - self.position.y) * weight;
                 }
             }
         }
     }
+}
+
+/// The least and the greatest node in a box.
+fn nodes(bounds: Aabb) -> [IVec3; 2] {
+    [(bounds.min / CELL).ceil().as_ivec3(), (bounds.max / CELL).floor().as_ivec3()]
+}
+
+/// Where a node is among a brick's.
+pub(super) fn index(node: IVec3) -> usize {
+    ((node.z * NODES + node.x) * NODES + node.y) as usize
 }

@@ -1,5 +1,6 @@
 //! A liquid of particles, for spills and splashes. docs/water.md has the method.
 
+mod bed;
 mod field;
 mod forces;
 mod legs;
@@ -19,7 +20,7 @@ use walla_base::limits::Limit;
 use walla_geom::{Material, Path};
 
 use crate::Force;
-pub use field::Bed;
+pub use bed::Bed;
 pub use legs::{Leg, legs};
 pub use patches::Flowing;
 pub use solids::Solids;

@@ -25,7 +25,7 @@ pub struct Flowing {
     pub(super) size: f32,
     pub(super) rate: FrameRate,
     pub(super) supply: Supply,
-    bed: Arc<Bed>,
+    pub(super) bed: Arc<Bed>,
     shown: RwLock<Shown>,
 }
 
@@ -66,7 +66,7 @@ impl Flowing {
 
     /// Its mesh at a frame.
     pub fn surface(&self, frame: i32) -> Result<Surface> {
-        Ok(Surface::new((&(self.supply)(frame)?.1, self.size), &self.liquid, &self.bed))
+        Ok(Surface::new((&(self.supply)(frame)?.1, self.size), &self.liquid, (&self.bed, frame)))
     }
 
     fn shown(&self) -> RwLockReadGuard<'_, Shown> {
@@ -82,7 +82,7 @@ impl Patchwork for Flowing {
     fn begin(&self, frame: f64) -> Result<()> {
         let (frame, parcels) = (self.supply)(frame.round() as i32)?;
         if self.shown().frame != Some(frame) {
-            let surface = Surface::new((&parcels, self.size), &self.liquid, &self.bed);
+            let surface = Surface::new((&parcels, self.size), &self.liquid, (&self.bed, frame));
             let (mesh, least) = (&surface.mesh, surface.mesh.bounds().min);
             let mut quads: Vec<_> =
                 mesh.triangles.chunks_exact(2).map(|pair| [pair[0][0], pair[0][1], pair[0][2], pair[1][2]]).collect();

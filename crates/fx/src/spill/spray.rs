@@ -1,10 +1,11 @@
 //! Droplets: about the particles that fly too loosely to have a surface, and from where others were struck. They are not
-//! simulated, and meet nothing.
+//! simulated, and those that would have gone through a wall are left out.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use walla_base::math::ease_between;
 use walla_base::{Random, Result};
+use walla_geom::Aabb;
 use walla_render::Sprite;
 use walla_scene::Weather;
 
@@ -73,18 +74,25 @@ impl Flowing {
             sheet,
             ..Sprite::default()
         };
-        let mut all = Vec::new();
-        for own in (self.supply)(frame)?.1 {
+        let (parcels, mut all) = ((self.supply)(frame)?.1, Vec::new());
+        let walls = self.bed.walls(frame.into(), Aabb::around(parcels.iter().map(|own| own.position)).grown(1.0));
+        let is_free = |from: Vec3, to: &Sprite| {
+            let (way, far) = (to.position - from).normalize_and_length();
+            walls.cast(from, way, far + to.radius).is_none()
+        };
+        for own in parcels {
             let key = Random::new(own.id.into());
             let loose = ease_between(0.5, 0.35, own.density).max(0.6 * own.foam * ease_between(0.95, 0.6, own.density));
             if !own.lies && loose > 0.02 {
                 let strewn = STREWN * self.size * (0.4 + 0.3 * own.velocity.length()).min(1.5);
                 let keys = (0..about).map(|droplet| key.with(droplet));
-                all.extend(keys.map(|key| sprite(key, [own.position + stray(key) * strewn, own.velocity], loose)));
+                let droplets = keys.map(|key| sprite(key, [own.position + stray(key) * strewn, own.velocity], loose));
+                all.extend(droplets.filter(|droplet| is_free(own.position, droplet)));
             }
             if let Some(burst) = own.burst {
                 let keys = (0..thrown).map(|droplet| key.with(burst.position.x.to_bits().into()).with(droplet));
-                all.extend(keys.filter_map(|key| Some(sprite(key, burst.droplet(key)?, 1.0))));
+                let droplets = keys.filter_map(|key| Some(sprite(key, burst.droplet(key)?, 1.0)));
+                all.extend(droplets.filter(|droplet| is_free(burst.position, droplet)));
             }
         }
         Ok(all)

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use walla_geom::Aabb;
 use walla_scene::{PropPath, Weather};
 
+use super::bed::LEVEL;
 use super::legs::{Leg, Legs};
 use super::neighbours::{Sweep, sort, spline};
 use super::pressure::{BATCH, Batch, Row, solve};
@@ -183,7 +184,7 @@ impl Step<'_> {
             |solid: &&Contact| parting(velocity, solid) * seconds < (0.05 * size - solid.distance).min(0.0);
         let velocity = solids.iter().find(is_crossed).map_or(velocity, |solid| solid.velocity);
         let jolt = (velocity.distance(own.velocity) - 3.0 * Weather::GRAVITY * seconds).max(0.0);
-        let lies = solids.iter().any(|solid| solid.distance < TOUCH * size && solid.normal.y > 0.7);
+        let lies = solids.iter().any(|solid| solid.distance < TOUCH * size && solid.normal.y > LEVEL);
         let rushed =
             (velocity.length() - 1.0).max(0.0) * seconds * (1.0 - felt.density).max(0.0) * if lies { 0.3 } else { 1.0 };
         let foam = (own.foam * (1.0 - seconds / FOAM_LIFE) + CHURN[0] * jolt + CHURN[1] * rushed).clamp(0.0, 1.0);

@@ -6,15 +6,18 @@ use foldhash::HashMap;
 use glam::{IVec3, Vec3, Vec4};
 use rayon::prelude::*;
 use walla_base::math::ease_between;
-use walla_geom::{Mesh, MeshPiece};
+use walla_geom::{Aabb, Mesh, MeshPiece};
 
-use super::field::{Bed, Blot, CELL, NODES, Node, index};
+use super::bed::{Bed, Walls};
+use super::field::{Blot, CELL, NODES, Node, index};
 use super::{Liquid, Parcel};
 
 /// Cells along a side of a brick.
 const BRICK: i32 = NODES - 2;
 /// What is this many sizes under a floor is left out.
 const BURIED: f32 = 0.1;
+/// A point that is within the first of these of a wall is put the second short of it. Sizes.
+const FIT: [f32; 2] = [0.3, 0.06];
 /// Times that each normal is averaged with those about it, and the same for a film that is slower than so many metres a second.
 const SMOOTHING: [usize; 2] = [1, 16];
 const STILL: f32 = 0.6;
@@ -36,6 +39,8 @@ struct Point {
     cell: IVec3,
     /// In sizes.
     position: Vec3,
+    /// The middle of the particles that made it, in sizes.
+    anchor: Vec3,
     carried: Vec4,
     gap: f32,
     /// Whether it is a film's.
@@ -45,7 +50,7 @@ struct Point {
 
 /// The mean of where the surface crosses a cell's edges. The cell is counted from the brick's `first` node.
 fn point(brick: &[Node], levels: &[f32], first: IVec3, cell: IVec3) -> Point {
-    let mut gap = 0.0;
+    let (mut gap, mut inward) = (0.0, Vec3::ZERO);
     let corner = |at: i32| IVec3::new(at & 1, at >> 1 & 1, at >> 2);
     let (mut sum, mut count, mut carried, mut weight) = (Vec3::ZERO, 0.0, Vec4::ZERO, 1e-12);
     for (from, to) in (0..8).flat_map(|at| [1, 2, 4].map(|axis| (at, at | axis))).filter(|(from, to)| from != to) {
@@ -56,6 +61,7 @@ fn point(brick: &[Node], levels: &[f32], first: IVec3, cell: IVec3) -> Point {
             (sum, count) = (sum + corner(from).as_vec3().lerp(corner(to).as_vec3(), along), count + 1.0);
             for (node, share) in ends.map(|at| &brick[at]).into_iter().zip([1.0 - along, along]) {
                 (carried, weight) = (carried + node.carried * share, weight + node.weight * share);
+                inward += node.inward * share;
                 gap += node.gap.max(1.0 - node.depth()) * share;
             }
         }
@@ -67,10 +73,23 @@ fn point(brick: &[Node], levels: &[f32], first: IVec3, cell: IVec3) -> Point {
     Point {
         cell: first + cell,
         position: ((first + cell).as_vec3() + within) * CELL,
+        anchor: ((first + cell).as_vec3() + within) * CELL + inward / weight,
         carried: carried / weight,
         gap: gap / count,
         lies,
         is_buried,
+    }
+}
+
+impl Point {
+    /// Brings it to the liquid's side of a wall that it is through or near.
+    fn fit(&mut self, walls: &Walls, size: f32) {
+        // A film's edge is under its floor, and so under the foot of a wall.
+        let aim = if self.lies { self.position.with_y(self.position.y.max(self.anchor.y)) } else { self.position };
+        let (way, far) = (aim - self.anchor).normalize_and_length();
+        if let Some(met) = (far > 1e-3).then(|| walls.cast(self.anchor * size, way, (far + FIT[0]) * size)).flatten() {
+            self.position += way * (met / size - FIT[1] - far);
+        }
     }
 }
 
@@ -98,9 +117,9 @@ fn net(first: IVec3, blots: &[&Blot]) -> (Vec<Point>, Vec<[u32; 4]>) {
 }
 
 impl Surface {
-    /// Of particles of a size.
-    pub fn new((parcels, size): (&[Parcel], f32), liquid: &Liquid, bed: &Bed) -> Self {
-        let blots: Vec<Blot> = parcels.par_iter().map(|own| bed.blot(own, size)).collect();
+    /// Of particles of a size, at a frame.
+    pub fn new((parcels, size): (&[Parcel], f32), liquid: &Liquid, (bed, frame): (&Bed, i32)) -> Self {
+        let blots: Vec<Blot> = parcels.par_iter().map(|own| Blot::new(own, size, bed)).collect();
         let mut bricks = BTreeMap::<[i32; 3], Vec<&Blot>>::new();
         for blot in &blots {
             let [low, high] = blot.reach();
@@ -109,10 +128,13 @@ impl Surface {
                 (low.z..=high.z).for_each(|z| bricks.entry([x, y, z]).or_default().push(blot));
             }
         }
-        let nets: Vec<_> = Vec::from_iter(bricks)
-            .into_par_iter()
-            .map(|(brick, blots)| net(IVec3::from(brick) * BRICK - 1, &blots))
-            .collect();
+        let walls = bed.walls(frame.into(), Aabb::around(parcels.iter().map(|own| own.position)).grown(5.0 * size));
+        let fitted = |(brick, blots): ([i32; 3], Vec<&Blot>)| {
+            let (mut points, quads) = net(IVec3::from(brick) * BRICK - 1, &blots);
+            points.iter_mut().for_each(|own| own.fit(&walls, size));
+            (points, quads)
+        };
+        let nets: Vec<_> = Vec::from_iter(bricks).into_par_iter().map(fitted).collect();
         let (mut all, mut known, mut stillness) = (Self::default(), HashMap::default(), Vec::new());
         for (points, quad) in nets.iter().flat_map(|(points, quads)| quads.iter().map(move |quad| (points, quad))) {
             let [a, b, c, d] = quad.map(|at| &points[at as usize]).map(|own| {

@@ -232,7 +232,8 @@ impl Gathered {
             }
         }
         self.paint(lane, (color, finish.emission), (roughness, metallic));
-        finish.detailing.is_some()
+        // Rain would darken foam as it does all else.
+        finish.detailing.is_some() && pose.foam.is_empty()
     }
 
     #[inline(always)]
