@@ -20,7 +20,9 @@ const FILM_SPAN: [f32; 2] = [-1.3, 3.3];
 /// Across a film's top, space goes from full to empty over this much, as it does at the top of many blurs.
 const RAMP: f32 = 1.63;
 /// A film that would be thinner than this sinks under its floor, which gives it an edge.
-const THINNEST: f32 = 0.05;
+const THINNEST: f32 = 0.035;
+/// At this, it has faded out altogether.
+const FAINTEST: f32 = 1e-4;
 /// Nodes along a side of a brick, which has one more all round than its cells need.
 pub(super) const NODES: i32 = 18;
 
@@ -63,7 +65,7 @@ pub(super) struct Node {
 impl Node {
     /// How high it is over the floor, if there is a film.
     pub fn height(&self) -> Option<f32> {
-        (self.thickness > 1e-4).then(|| self.heights / self.thickness)
+        (self.thickness > FAINTEST).then(|| self.heights / self.thickness)
     }
 
     /// From 0 to 1: how much of its foam shows. A stray splat on the floor has none.
@@ -73,8 +75,13 @@ impl Node {
 
     /// Above zero in the liquid.
     pub fn level(&self) -> f32 {
-        let top = self.thickness - THINNEST * THINNEST * THINNEST / (self.thickness * self.thickness);
-        self.blurs + self.height().map_or(0.0, |height| (0.5 + (top - height) / RAMP).clamp(0.0, 1.0)) - 0.5
+        let film = |height: f32| {
+            // What is cut from the fringe goes into a lip just inside it, or a puddle in many splats would lose volume.
+            let times = self.thickness / THINNEST;
+            let lip = THINNEST * (3.0 * times - 4.0) * libm::expf(-0.25 * times * times);
+            (0.5 + (self.thickness + lip - FAINTEST / self.thickness - height) / RAMP).clamp(0.0, 1.0)
+        };
+        self.blurs + self.height().map_or(0.0, film) - 0.5
     }
 }
 
