@@ -64,9 +64,9 @@ pub(super) fn solve(
     };
     push(&mut velocities, pressures);
     for round in 0..ROUNDS.end {
-        let relax = |(number, ((pressures, changes), batch)): (usize, ((&mut [f32], &mut [f32]), &Batch))| {
+        let relax = |(number, (pressures, changes)): (usize, (&mut [f32], &mut [f32]))| {
             let (mut error, mut pressed) = (0.0, 0.0);
-            for (at, (row, pairs)) in batch.each().enumerate() {
+            for (at, (row, pairs)) in batches[number].each().enumerate() {
                 let rate = |other: usize, gradient: Vec3| gradient.dot(velocities[other].into());
                 let others: f32 = pairs.iter().map(|&(other, gradient)| rate(other as usize, gradient)).sum();
                 let excess = rate(number * BATCH + at, row.gradient) - others - row.allowed;
@@ -78,7 +78,7 @@ pub(super) fn solve(
             }
             [error, pressed]
         };
-        let all = pressures.par_chunks_mut(BATCH).zip(changes.par_chunks_mut(BATCH)).zip(batches);
+        let all = pressures.par_chunks_mut(BATCH).zip(changes.par_chunks_mut(BATCH));
         let sums: Vec<[f32; 2]> = all.enumerate().map(relax).collect();
         let [error, pressed] = [0, 1].map(|which| sums.iter().map(|own| own[which]).sum::<f32>());
         push(&mut velocities, pressures);

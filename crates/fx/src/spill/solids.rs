@@ -90,10 +90,16 @@ impl Solids {
     }
 }
 
+/// A body's triangles in the last ball that was looked in.
+struct Nearby<'a> {
+    placed: &'a Placed<'a>,
+    ball: (Vec3, f32),
+    triangles: Vec<[Vec3; 3]>,
+}
+
 /// One thread's means of finding contacts, for particles that follow each other closely.
 pub(super) struct Feeler<'a> {
-    /// Each with the last ball that was looked in, and its triangles there.
-    bodies: Vec<(&'a Placed<'a>, (Vec3, f32), Vec<[Vec3; 3]>)>,
+    bodies: Vec<Nearby<'a>>,
     found: Vec<Contact>,
     floor: f32,
     size: f32,
@@ -102,7 +108,8 @@ pub(super) struct Feeler<'a> {
 
 impl<'a> Feeler<'a> {
     pub fn new(solids: &Solids, placed: &'a [Placed<'a>], size: f32, seconds: f32) -> Self {
-        let bodies = placed.iter().map(|own| (own, (Vec3::ZERO, 0.0), Vec::new())).collect();
+        let bodies =
+            placed.iter().map(|placed| Nearby { placed, ball: (Vec3::ZERO, 0.0), triangles: Vec::new() }).collect();
         Self { bodies, found: Vec::new(), floor: solids.floor, size, seconds }
     }
 
@@ -110,7 +117,7 @@ impl<'a> Feeler<'a> {
         let floor = Contact { normal: Vec3::Y, distance: point.y - self.floor, velocity: Vec3::ZERO };
         self.found.clear();
         self.found.extend((floor.distance < range).then_some(floor));
-        for (placed, ball, triangles) in &mut self.bodies {
+        for Nearby { placed, ball, triangles } in &mut self.bodies {
             let (own, reach, body) =
                 (placed.body_from_world.transform_point3(point), range + placed.travel, placed.body);
             if own.distance(ball.0) + reach > ball.1 {
