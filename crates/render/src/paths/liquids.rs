@@ -49,7 +49,12 @@ impl PathTracer<'_> {
     #[inline(never)]
     pub(super) fn wade(&mut self, (batch, requests): (usize, &Requests), rays: &mut Rays) -> Option<Wading> {
         let dry = self.tracer.world;
-        let [_, liquids] = dry.agents.clear.as_ref().filter(|_| !matches!(self.stage.subject, Subject::Shadowed(_)))?;
+        // A world of holdouts alone has no liquid.
+        let [_, liquids] = dry
+            .agents
+            .clear
+            .as_ref()
+            .filter(|[others, _]| dry.only.is_some_and(|only| std::ptr::eq(only, &others[..])))?;
         self.tracer.world =
             World { ground_height: f32::NEG_INFINITY, set: None, woods: None, only: Some(liquids), ..dry };
         self.tracer.nearest(rays, true, &mut self.hits);
@@ -78,6 +83,10 @@ impl PathTracer<'_> {
         let (black, white) = (Vectors::splat(simd, Vec3::ZERO), Vectors::splat(simd, Vec3::ONE));
         let bsdf = Bsdf::new(simd, black, self.gathered.polish.load(simd), black.x, view);
         let tint = Vectors::choose(bent.mask(simd), (white - bsdf.albedo) * shading.surfaces.color, white);
+        if matches!(self.stage.subject, Subject::Shadowed(_)) {
+            // What catches shadows is only tinted, since a plate cannot be bent.
+            return Wading { hits, stopped: LaneSet(0), bent: LaneSet(0), tint: Lanes3::of(tint) };
+        }
         let [position, normal] = [shading.surfaces.position, shading.surfaces.normal].map(Lanes3::of);
         if !matches!(self.stage.subject, Subject::Matte(_)) && !bent.is_empty() {
             let (shading, twin) = (Shading { bsdf, ..shading }, self.samples.len() / 2 + batch);

@@ -10,7 +10,10 @@ use crate::stage::{folder, open, shot};
 const WADER: &str = r#"
 frames = [1, 30]
 group = [{ place = { box = [[-0.8, 0, 0], [-0.8, 0, 0]] }, cue = [{ go_along = [1, 0, 0] }] }]
-render = { size = [64, 48], samples = 4, bounces = 1, denoiser = "walla" }
+render.size = [64, 48]
+render.samples = 4
+render.bounces = 1
+render.denoiser = "walla"
 camera = { position = [0, 1, 1.5], look_at = [0, 0, 0] }
 "#;
 const PUDDLE: &str = "[[spill]]\nbox = [[-0.6, 0, -0.6], [0.6, 0.04, 0.6]]\nsize = 0.04\n";
@@ -46,12 +49,16 @@ fn the_ground_shows_through_clear_water_in_its_tint() {
     let pixel = |name: &str, spill: &str| {
         let text = format!("{}{spill}", WADER.replace("-0.8", "-9"));
         let pngs = open(&shot(name, &text), &[]).unwrap().render(folder().join(name), Some(1..=1), Finish::Final);
-        image::open(&pngs.unwrap()[0]).unwrap().into_rgb8().get_pixel(32, 24).0.map(i32::from)
+        image::open(&pngs.unwrap()[0]).unwrap().into_rgba8().get_pixel(32, 24).0.map(i32::from)
     };
     let (dry, clear) = (pixel("dry", ""), pixel("clear", &format!("{PUDDLE}color = '#ffffff'")));
     let green = pixel("tinted", &format!("{PUDDLE}color = '#40ff40'"));
     assert!((0..3).all(|channel| (dry[channel] - clear[channel]).abs() < 12), "{dry:?}, {clear:?}");
     assert!(green[0] < clear[0] - 30 && green[1] > green[0] + 30, "{green:?}");
+    let caught =
+        pixel("caught", &format!("render.holdouts = ['set']\nrender.shadow_catcher = true\n{PUDDLE}color = '#40ff40'"));
+    // Over what is held out, its tint is a shadow, and so is in the alpha.
+    assert!((60..230).contains(&caught[3]), "{caught:?}");
 }
 
 #[test]
