@@ -8,10 +8,12 @@ pub mod prints;
 pub mod spill;
 mod squares;
 pub mod vines;
+mod wakes;
 pub mod water;
 mod weather;
 
 pub use particles::{
-    Appearance, Carrier, Emitter, Force, Formula, Particle, Rig, Surroundings, Timing, Tumble, stock_rigs,
+    Appearance, Carrier, Emitter, Force, Formula, Particle, Rig, Simulation, Surroundings, Timing, Tumble, stock_rigs,
 };
-pub use weather::{Drops, Fall, Falling, Mover, Roofs, Void};
+pub use wakes::{Mover, stir};
+pub use weather::{Drops, Fall, Falling, Roofs, Void};

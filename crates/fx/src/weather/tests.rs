@@ -25,7 +25,12 @@ fn open() -> Roofs {
 /// The flakes within two metres of a point, for a camera that started at the origin.
 fn about(fall: &Fall, (roofs, movers): (&Roofs, &[Mover]), [camera, point]: [Vec3; 2], frame: f64) -> Vec<Vec3> {
     let falling = fall.at((frame, FrameRate::FILM), (camera.as_dvec3(), Vec3::ZERO), (roofs, movers), 0);
-    falling.flakes(camera.as_dvec3(), |_| true, |at| at.distance(point) < 2.0).iter().map(|own| own.position).collect()
+    falling
+        .flakes(camera.as_dvec3(), None)
+        .iter()
+        .map(|own| own.position)
+        .filter(|at| at.distance(point) < 2.0)
+        .collect()
 }
 
 /// The furthest that one of some flakes, well inside that, is from any of some others.
@@ -73,7 +78,7 @@ fn none_falls_under_a_roof_or_in_a_void() {
 
 #[test]
 fn a_moving_thing_drags_the_flakes_behind_it_and_not_those_ahead() {
-    let movers = [Mover { position: Vec3::ZERO, velocity: Vec3::X * 4.0, radius: 0.8 }];
+    let movers = [Mover { position: Vec3::ZERO, velocity: Vec3::X * 4.0, radius: 0.8, foot: f32::MIN }];
     let moved = |point: Vec3| {
         let [still, dragged] = [&[][..], &movers].map(|movers| about(&snow(), (&open(), movers), [point; 2], 5.0));
         furthest(&still, &dragged, point)
