@@ -20,6 +20,8 @@ const FLAKES: Limit = Limit { most: 1_000_000_000, of: "flakes or drops within `
 pub struct EffectsPlan {
     /// Its particles.
     pub particles: Vec<ParticlesPlan>,
+    /// Its spills, which have spray.
+    pub spills: Vec<crate::SpillPlan>,
     /// Its snow and its rain.
     pub falls: Vec<Fall>,
     /// Those of them that USD gets: each one's name, its index, and how near the camera.
@@ -33,7 +35,7 @@ pub struct EffectsPlan {
 impl EffectsPlan {
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
-        self.particles.is_empty() && self.falls.is_empty() && self.brushwork.is_none()
+        self.particles.is_empty() && self.spills.is_empty() && self.falls.is_empty() && self.brushwork.is_none()
     }
 }
 
@@ -68,6 +70,7 @@ impl Resolver<'_> {
         EffectsPlan {
             particles: self.particles(file, covers, seed),
             exported_falls,
+            spills: self.spills(file, weather, seed),
             falls,
             soaking,
             brushwork: file.strokes.as_ref().map(|table| self.brushwork(table)),

@@ -58,6 +58,7 @@ impl Shot<'_> {
     pub(crate) fn with_effects(&self, key: Key) -> Result<Key> {
         let effects = &self.plan.effects;
         let key = key.with_shown(&(&effects.falls, &effects.exported_falls, &effects.soaking, effects.brushwork));
+        let key = self.with_spills(key);
         effects
             .particles
             .iter()
@@ -157,6 +158,7 @@ impl Shot<'_> {
                 [bead, flake],
             ));
         }
+        floor.spills.iter().try_for_each(|own| own.spray(frame, flake).map(|spray| held.extend(spray)))?;
         let fields: Vec<_> = falls.iter().map(|own| own as &dyn Field).collect();
         work(Some(Sprites {
             sheets: &effects.sheets,

@@ -239,7 +239,7 @@ impl Shot<'_> {
             return Ok(());
         }
         let write = || {
-            let assets = self.usd(&cache.path, to, &Selection::default(), diagnostics)?;
+            let assets = self.usd(cache, to, &Selection::default(), diagnostics)?;
             Ok([textures_beside(to), assets].concat())
         };
         self.store.make(to, key, write).map(drop)
@@ -247,12 +247,12 @@ impl Shot<'_> {
 
     pub(crate) fn usd(
         &self,
-        cache: &Path,
+        simulated: &Simulated,
         to: &Path,
         selection: &Selection,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<PathBuf>> {
-        let (look, set) = (&self.plan.look, self.set_again()?);
+        let (look, set, cache) = (&self.plan.look, self.set_again()?, &*simulated.path);
         if let Some(place) = &look.keyed_light {
             let first = self.plan.direction.frames.first;
             let cause = format!("the light is keyed, but the USD holds it as it is at frame {first}");
@@ -265,7 +265,10 @@ impl Shot<'_> {
         let within = |frame: i32| frame.clamp(reach.first, reach.last);
         let frames =
             selection.frames().map_or(frames, |own| FrameRange { first: within(own.first), last: within(own.last) });
-        let covers = self.covers((set.as_ref(), &props), Some(cache), frames)?;
+        let covers = match is_layer(to) {
+            true => self.covers((set.as_ref(), &props), Some(simulated), frames)?,
+            false => self.ground_covers((set.as_ref(), &props), Some(cache), frames)?,
+        };
         let sheets = if is_layer(to) { self.sheets(&covers, frames)? } else { Vec::new() };
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
         let camera = self.camera(carrier.as_ref())?;

@@ -126,7 +126,7 @@ impl Scene {
     pub fn answer(&self, glances: impl Iterator<Item = Glance>, mut tell: impl FnMut(Result<Spectacle>)) -> Result<()> {
         let (shot, look, direction) = (self.shot(), &self.plan.look, &self.plan.direction);
         let (set, props, agents) = (self.set.as_ref().as_ref(), &self.props[..], CrowdFigures::new(&self.crowd));
-        let laid = shot.covers((set, props), Some(&self.cache), direction.frames)?;
+        let laid = shot.ground_covers((set, props), Some(&self.cache), direction.frames)?;
         let (covers, figures) = (laid.all(), WithProps::new(&agents, props, direction.rate));
         if !covers.is_empty() && files::stamp(&self.cache) != self.stamp {
             let error = Diagnostic::error("another run has replaced the crowd that crosses this shot's covers");
@@ -157,7 +157,8 @@ impl Scene {
                     let lighting = Lighting { haze: None, ..look.lighting.at(now, look.daylight(now), &links) };
                     let settings = RenderSettings { size, detail: DETAIL, subdivide: 0, ..look.render };
                     let shooting = Shooting::new(camera, &lighting, (now, direction.rate), &settings);
-                    let floor = Floor { renderer, camera, billing, figures: &figures, set, props, effects };
+                    let floor =
+                        Floor { renderer, camera, billing, figures: &figures, set, props, effects, spills: &[] };
                     shot.with_sprites(&floor, frame, |sprites| {
                         renderer.light(&Shooting { sprites, ..shooting }, SPRITES)
                     })
