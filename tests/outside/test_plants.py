@@ -94,3 +94,29 @@ class Plants(unittest.TestCase):
             found.append(channels["motion.u"].pixels[on_board].mean())
         self.assertGreater(np.abs(wanted).max(), 0.5)
         np.testing.assert_allclose(found, wanted, atol=0.05 * np.abs(wanted).max())
+
+    def test_low_plants_lean_from_a_prop_and_a_walker_and_spring_back_but_trees_stand_firm(self):
+        (self.work / "sledge.obj").write_text("v -0.2 0 -0.2\nv 0.2 0 -0.2\nv 0 0.5 0.2\nf 1 2 3\n")
+        (self.work / "shot.toml").write_text("""frames = [1, 96]
+            cast.town = { bodies = ["stock:people#ada"], clips = ["stock:clips#idle", "stock:clips#walk"] }
+            group = [{ place = { box = [[-1.5, 0, 9], [-1.5, 0, 9]] }, cue = [{ go_along = [1, 0, 0] }] }]
+            prop = [{ mesh = "sledge.obj", role = "scenery", position = { keys = [[1, [-2, 0, 0]], [96, [6, 0, 0]]] } }]
+            [[scatter]]
+            mesh = "stock:tulip"
+            positions = [[0, 0, 0.25], [0, 0, -0.25], [0, 0, 9.25], [0, 0, 8.75], [0, 0, 2]]
+            scale = 1
+            [[scatter]]
+            name = "trees"
+            mesh = "stock:pine"
+            positions = [[0, 0, 0.25], [0, 0, 9.25]]
+        """)
+        Shot(self.work / "shot.toml", self.work, profile="dev").walla("export", "-o", self.work / "shot.usdc")
+        stage = Usd.Stage.Open(str(self.work / "shot.usdc"))
+        tulips, trees = (stage.GetPrimAtPath(f"/World/Scatter/{name}") for name in ("scatter", "trees"))
+        ups = np.array([placed(UsdGeom.PointInstancer(tulips), frame)[:, 1, :3] for frame in range(1, 97)])
+        outward = ups[:, :4, 2] * [1, -1, 1, -1]
+        self.assertGreater(outward.max(0).min(), 0.35)
+        self.assertLess(outward.min(0).max(), -0.05)
+        self.assertLess(np.linalg.norm(np.diff(ups, axis=0), axis=2).max(), 0.3)
+        np.testing.assert_allclose(np.r_[ups[0], ups[-1], ups[:, 4]][:, 1], 1, atol=1e-5)
+        self.assertLessEqual(trees.GetAttribute("orientationsf").GetNumTimeSamples(), 1)

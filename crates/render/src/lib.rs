@@ -62,6 +62,7 @@ mod texturing;
 mod thickets;
 mod tile;
 mod trace;
+mod trampling;
 mod twins;
 
 pub use self::exr::Delivery;
@@ -88,3 +89,4 @@ pub use stereo::{Pairing, SecondEye, Stereo};
 pub use styling::{ImageId, Layer, Mask, MattePainting, Styling, Subsurface, Surfacing};
 pub use sway::{Sway, Swaying};
 pub use texture::decode as decode_image;
+pub use trampling::Trampling;

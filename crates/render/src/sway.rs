@@ -1,12 +1,13 @@
-//! How copies move in the wind: each turns about its origin, by a function of the frame alone.
+//! How copies move in the wind, and as they are passed: each turns about its origin, by a function of the frame alone.
 
 use std::f32::consts::TAU;
+use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 use walla_base::{Keyed, Random};
 use walla_scene::{Air, Weather, Wind};
 
-use crate::Instance;
+use crate::{Instance, Trampling};
 
 /// The wind in which a copy leans by as much as it is said to. Metres a second.
 const BREEZE: f32 = 5.0;
@@ -28,6 +29,8 @@ pub struct Sway {
     pub height: f32,
     /// Whether they are lengths of a vine, which stay joined, and so only twist about their stems.
     pub clings: bool,
+    /// Who passes among them.
+    pub trampling: Arc<Trampling>,
 }
 
 /// That at one moment.
@@ -62,7 +65,7 @@ impl Sway {
 impl Swaying<'_> {
     /// world_from_own of a copy, without its scale.
     pub fn turn(&self, copy: &Instance) -> Quat {
-        let (Sway { weather, lean, height, clings }, stem) = (self.sway, copy.turn * Vec3::Y);
+        let (Sway { weather, lean, height, clings, trampling }, stem) = (self.sway, copy.turn * Vec3::Y);
         let crown = copy.position + stem * (0.7 * height * copy.scale);
         let wind = self.airs.iter().map(|air| air.wind(crown)).sum::<Vec3>() / (3.0 * BREEZE);
         // Drag goes with less than the square of the speed, since leaves fold away.
@@ -79,6 +82,8 @@ impl Swaying<'_> {
             false => stem.cross(drag + nod + Vec3::new(along, 0.0, across) * (NODS[0] * stir)),
         };
         let most = (MOST[0] * lean).min(MOST[1]);
-        Quat::from_scaled_axis(axis / (1.0 + (axis.length() / most).powi(4)).powf(0.25)) * copy.turn
+        let blown = axis / (1.0 + (axis.length() / most).powi(4)).powf(0.25);
+        let (pushed, held) = trampling.lean((copy.position, height * copy.scale), self.frame, weather.rate.fps());
+        Quat::from_scaled_axis(blown * (1.0 - held) + stem.cross(pushed)) * copy.turn
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use glam::{IVec2, Quat, UVec2, Vec2, Vec3};
 use walla_base::limits::Limit;
-use walla_base::math::{ease_between, plan, raised};
+use walla_base::math::{plan, raised};
 use walla_base::{Keyed, Random, Result, Spread};
 use walla_geom::{Aabb, Material, Mesh, MeshPiece, Region};
 
-use crate::{Air, Ground, View, Weather};
+use crate::{Air, Ground, Tread, View, Weather};
 
 /// The steps of a sequence of which every beginning covers a square evenly (Roberts, 2018).
 const EVEN_STEPS: Vec2 = Vec2::new(0.754_877_7, 0.569_840_3);
@@ -17,8 +17,6 @@ const EVEN_STEPS: Vec2 = Vec2::new(0.754_877_7, 0.569_840_3);
 const HALF_LEAN: f32 = 7.0;
 /// The furthest that a blade leans. Radians.
 const FLATTEST: f32 = 1.4;
-/// Grass starts to give way this long before someone is there. Seconds.
-const GIVING: f32 = 0.3;
 /// No blade grows on steeper ground than has this for the upward part of its normal.
 const STEEPEST: f32 = 0.5;
 const PATCHES: Limit = Limit { most: 2_000_000, of: "patches of grass" };
@@ -72,19 +70,6 @@ pub struct Sowing {
     pub recovery: f32,
     /// The root of all that is drawn for it.
     pub random: Random,
-}
-
-/// Someone who is in the grass at one moment.
-#[derive(Clone, Copy, Debug)]
-pub struct Tread {
-    /// When.
-    pub frame: f64,
-    /// The floor under them.
-    pub position: Vec3,
-    /// Metres a second, in plan.
-    pub velocity: Vec2,
-    /// How far around they push it aside.
-    pub radius: f32,
 }
 
 /// One blade at one moment.
@@ -155,9 +140,9 @@ impl Grass {
         ((Self::BLADES as f32 * self.sowing.density).round() as usize).clamp(1, Self::BLADES)
     }
 
-    /// Whether someone at a point may touch it.
-    pub fn is_near(&self, point: Vec3) -> bool {
-        self.extent.grown(2.0).contains(point.with_y(self.extent.centre().y))
+    /// The box around its region.
+    pub fn extent(&self) -> Aabb {
+        self.extent
     }
 
     /// Lets someone push it aside.
@@ -233,11 +218,8 @@ impl Grass {
             wind / (wind.length() + half_lean)
         };
         let leans: [Vec2; 9] = std::array::from_fn(lean_at);
-        let pressure = |tread: &Tread| {
-            let since = ((frame - tread.frame) / self.weather.rate.fps()) as f32;
-            ease_between(-GIVING, -0.1 * GIVING, since)
-                * ease_between(GIVING + self.sowing.recovery, 0.5 * GIVING, since)
-        };
+        let since = |tread: &Tread| ((frame - tread.frame) / self.weather.rate.fps()) as f32;
+        let pressure = |tread: &Tread| Tread::pressure(since(tread), self.sowing.recovery);
         let treads: Vec<_> = treads.iter().map(|tread| (tread, pressure(tread))).filter(|own| own.1 > 0.0).collect();
         (0..count).filter_map(move |index| {
             let (root, random) = (self.root(*cell, index)?, self.random(*cell).with(index as u64));
@@ -246,7 +228,8 @@ impl Grass {
             let [near, far] = [first, first + 3].map(|at| leans[at].lerp(leans[at + 1], share.x));
             let (length, askew) = (height.draw(random.named("height")) as f32 * growth, random.named("askew"));
             let own = Vec2::new(askew.with(0).between(-0.13, 0.13), askew.with(1).between(-0.13, 0.13));
-            let (push, pressed) = pushed(&treads, root, length);
+            let (way, most) = Tread::push(treads.iter().copied(), root, length);
+            let (push, pressed) = (way / (way.length() + 0.02), 0.9 * most);
             let lean = (near.lerp(far, share.y) * askew.between(0.75, 1.1) + own).lerp(push, pressed);
             let tipped = Quat::from_scaled_axis(Vec3::new(lean.y, 0.0, -lean.x).clamp_length_max(1.0) * FLATTEST);
             let rotation = tipped * Quat::from_rotation_y(TAU * random.named("heading").unit());
@@ -298,18 +281,6 @@ impl Grass {
             ..Mesh::default()
         }
     }
-}
-
-/// The way that treads, each with its pressure, lay a blade, and how far from 0 to 1.
-fn pushed(treads: &[(&Tread, f32)], root: Vec3, length: f32) -> (Vec2, f32) {
-    let (mut way, mut most) = (Vec2::ZERO, 0.0f32);
-    for (tread, pressure) in treads.iter().filter(|own| (own.0.position.y - root.y).abs() < length + 0.2) {
-        let away = plan(root - tread.position);
-        let share = pressure * ease_between(tread.radius, 0.35 * tread.radius, away.length());
-        way += (away / tread.radius + 0.3 * tread.velocity.clamp_length_max(1.0)) * share;
-        most = most.max(share);
-    }
-    (way / (way.length() + 0.02), 0.9 * most)
 }
 
 impl Painting {

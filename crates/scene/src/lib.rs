@@ -11,15 +11,17 @@ mod lamp;
 mod moving;
 mod prop;
 mod set;
+mod tread;
 mod wind;
 
 pub use camera::{Aim, Camera, CameraSample, Crane, FilmFit, Optics, RawCamera, View};
 pub use daylight::Daylight;
-pub use grass::{Blade, Grass, Painting, Projection, Sowing, Tread};
+pub use grass::{Blade, Grass, Painting, Projection, Sowing};
 pub use ground::{Ground, GroundHit};
 pub use heights::height_mesh;
 pub use lamp::{Glow, Lamp};
 pub use moving::{MovingObject, MovingSet};
 pub use prop::{Bending, Prop, PropPath, PropRole};
 pub use set::{Set, SetRole};
+pub use tread::Tread;
 pub use wind::{Air, Weather, Wind};

@@ -17,6 +17,7 @@ use walla_scene::{Grass, Ground, Prop, Set};
 use walla_shot::CoverPlan;
 
 use crate::Shot;
+use crate::traffic::Traffic;
 
 /// So many frames of the crowd are loaded at once.
 const LOADED: usize = 240;
@@ -46,7 +47,8 @@ impl Shot<'_> {
         cache: Option<&Path>,
         frames: FrameRange,
     ) -> Result<Covers> {
-        let mut all = Covers { meadows: self.meadows(set, cache, frames)?, prints: Vec::new(), waters: Vec::new() };
+        let meadows = self.meadows(set, Traffic { props, cache, frames })?;
+        let mut all = Covers { meadows, prints: Vec::new(), waters: Vec::new() };
         if self.plan.footprints.is_empty() && self.plan.water.is_empty() {
             return Ok(all);
         }
@@ -73,6 +75,8 @@ impl Shot<'_> {
                 for step in steps(&crowd, from..f64::from(window.last + 1)) {
                     all.prints.iter_mut().for_each(|prints| prints.tread(&step));
                 }
+                let begun = FrameRange { first, last: window.last.min(frames.last.saturating_add(3)) };
+                all.prints.iter_mut().for_each(|prints| prints.bear(&crowd, begun));
             }
             for (water, own) in all.waters.iter_mut().zip(&self.plan.water) {
                 let oldest = frames.first - (f64::from(own.cover.ripples.life) * rate.fps()) as i32 - 3;

@@ -49,8 +49,9 @@ impl Shot<'_> {
         let rate = self.plan.direction.rate;
         if plan.feet.is_some() {
             riders.sort_unstable();
-            let own =
-                steps(crowd, f64::MIN..f64::MAX).into_iter().filter(|own| riders.binary_search(&own.agent.0).is_ok());
+            let own = steps(crowd, f64::MIN..f64::MAX)
+                .into_iter()
+                .filter(|own| own.lifts && riders.binary_search(&own.agent.0).is_ok());
             all.extend(own.map(|step| Carrier::kicking(step.kick, rate)));
             return Ok(all);
         }

@@ -14,6 +14,7 @@ use walla_formats::point_cache::{self, Header, PointCache};
 use crate::describe::bytes_in_words;
 use crate::scattering::Exported;
 use crate::simulate::Simulated;
+use crate::traffic::Traffic;
 use crate::watcher::Watching;
 use crate::{Shot, Watcher};
 
@@ -270,7 +271,8 @@ impl Shot<'_> {
         let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
         let camera = self.camera(carrier.as_ref())?;
         drop(carrier);
-        let forests = if is_layer(to) { self.forests(set.as_ref())? } else { Vec::new() };
+        let traffic = Traffic { props: &props, cache: Some(cache), frames };
+        let forests = if is_layer(to) { self.forests(set.as_ref(), traffic)? } else { Vec::new() };
         let named = look.scatter.iter().zip(forests).map(|(own, forest)| Exported(&own.sprinkling.name.0, forest));
         let forests: Vec<_> = named.collect();
         let scattered: Vec<_> = forests.iter().map(|own| own as &dyn walla_export::Copies).collect();

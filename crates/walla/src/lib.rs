@@ -66,6 +66,7 @@ mod steering;
 mod store;
 mod styling;
 mod swinging;
+mod traffic;
 mod transition_table;
 mod wardrobe;
 mod watcher;

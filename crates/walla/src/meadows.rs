@@ -4,22 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{UVec2, Vec3};
-use rayon::prelude::*;
-use walla_base::math::plan;
-use walla_base::{Diagnostic, FrameRange, Interval, Place, Result, files};
-use walla_crowd::{AgentId, Crowd, Pose};
+use walla_base::{Diagnostic, Place, Result, files};
 use walla_geom::linear_from_srgb;
-use walla_scene::{Grass, Ground, Painting, Projection, Set, Tread};
+use walla_scene::{Grass, Ground, Painting, Projection, Set};
 use walla_shot::GrassPlan;
 
 use crate::Shot;
-
-/// Where everyone is gets noted this often. Seconds.
-const TREADING: f64 = 0.125;
-/// So many of those moments are loaded at once.
-const LOADED: usize = 96;
-/// Someone pushes grass aside over this share of their height around them, and over that if they are keyed, or fallen.
-const ROOM: [f32; 2] = [0.26, 0.5];
+use crate::traffic::Traffic;
 
 impl Shot<'_> {
     fn painting(&self, grass: &GrassPlan, path: &Path) -> Result<Painting> {
@@ -34,8 +25,8 @@ impl Shot<'_> {
         Ok(Painting { size, pixels, projection })
     }
 
-    /// Its grass over some frames, trodden by the crowd of a cache if there is one.
-    pub(crate) fn meadows(&self, set: Option<&Set>, cache: Option<&Path>, frames: FrameRange) -> Result<Vec<Grass>> {
+    /// Its grass as some traffic treads it.
+    pub(crate) fn meadows(&self, set: Option<&Set>, traffic: Traffic) -> Result<Vec<Grass>> {
         if self.plan.grass.is_empty() {
             return Ok(Vec::new());
         }
@@ -49,36 +40,9 @@ impl Shot<'_> {
                 .map_err(|error| error.or_at(&plan.place))
         };
         let mut all = self.plan.grass.iter().map(sown).collect::<Result<Vec<_>>>()?;
-        let Some(cache) = cache else { return Ok(all) };
-        let (shot, fps) = (self.plan.direction.frames, self.plan.direction.rate.fps());
-        let recovery = all.iter().map(|grass| f64::from(grass.sowing.recovery)).fold(0.0, f64::max);
-        // The same moments are looked at whichever frames are asked for.
-        let moments = shot.grown(fps as i32).iter().step_by((TREADING * fps).round().max(1.0) as usize);
-        let matters = |&frame: &i32| {
-            (-fps * (recovery + 1.0)..fps + f64::from(frames.last - frames.first))
-                .contains(&f64::from(frame - frames.first))
-        };
-        let moments: Vec<i32> = moments.filter(matters).collect();
-        let mut crowd = Crowd::open(cache, Some(FrameRange { first: frames.first, last: frames.first }))?;
-        for some in moments.chunks(LOADED) {
-            crowd.load(Some(FrameRange { first: some[0], last: some[some.len() - 1] }))?;
-            let of = |agent: u32| {
-                some.iter().filter_map(|&frame| tread(&crowd, AgentId(agent), frame.into(), &all)).collect::<Vec<_>>()
-            };
-            let treads: Vec<Tread> = (0..crowd.agents().len() as u32).into_par_iter().flat_map_iter(of).collect();
-            all.iter_mut().for_each(|grass| treads.iter().for_each(|&tread| grass.tread(tread)));
-        }
+        let recovery = all.iter().map(|grass| grass.sowing.recovery).fold(0.0, f32::max);
+        let extents: Vec<_> = all.iter().map(Grass::extent).collect();
+        self.treads(traffic, (recovery, &extents), &mut |tread| all.iter_mut().for_each(|grass| grass.tread(tread)))?;
         Ok(all)
     }
-}
-
-fn tread(crowd: &Crowd, agent: AgentId, frame: f64, meadows: &[Grass]) -> Option<Tread> {
-    let (rate, member) = (crowd.roster().clock.rate, crowd.member(agent));
-    let (time, scale) = (rate.time(frame), crowd.roster().agents[agent.index()].scale);
-    let position = crowd.root(agent, time).as_vec3();
-    (crowd.is_present(agent, Interval::at(time)) && meadows.iter().any(|own| own.is_near(position))).then_some(())?;
-    let is_keyed = crowd.sketch(agent, time, &mut Pose::default())?.is_keyed;
-    let radius = (ROOM[usize::from(is_keyed)] * member.height).max(0.4 * member.footprint.size().z) * scale;
-    let velocity = plan(crowd.root(agent, rate.time(frame + 1.0)).as_vec3() - position) * rate.fps() as f32;
-    Some(Tread { frame, position, velocity, radius })
 }

@@ -1,6 +1,7 @@
 //! Places the copies of `[[scatter]]`: over a region, by painted maps, along strokes, or as vines.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::{IVec2, Quat, UVec2, Vec2, Vec3};
@@ -9,11 +10,12 @@ use walla_base::{Diagnostic, Diagnostics, Random, Result};
 use walla_formats::GreyImage;
 use walla_fx::vines::{Sprig, Vine};
 use walla_geom::{Aabb, Path, Triangles};
-use walla_render::{EndlessGround, Forest, Instance, Sway};
+use walla_render::{EndlessGround, Forest, Instance, Sway, Trampling};
 use walla_scene::{Ground, Set};
 use walla_shot::{ScatterPlan, Source, Sprinkling};
 
 use crate::Shot;
+use crate::traffic::Traffic;
 
 /// Scattering gives up after this many throws for each copy, and more where a map turns most away.
 const THROWS: f32 = 40.0;
@@ -114,7 +116,7 @@ fn climb(own: &Sprinkling, vine: &Vine) -> Result<Vec<Instance>> {
 
 impl Shot<'_> {
     /// One for each entry of `[[scatter]]`.
-    pub(crate) fn forests(&self, set: Option<&Set>) -> Result<Vec<Forest>> {
+    pub(crate) fn forests(&self, set: Option<&Set>, traffic: Traffic) -> Result<Vec<Forest>> {
         let (look, weather) = (&self.plan.look, &self.plan.weather);
         if look.scatter.is_empty() {
             return Ok(Vec::new());
@@ -135,15 +137,24 @@ impl Shot<'_> {
             }
             spots.extend(own.positions.iter().map(|&at| (at, 1.0)));
             copies.extend(spots.into_iter().zip(0..).map(|(spot, index)| copy(own, spot, index)));
-            let sway = (own.sway > 0.0 && !weather.winds.is_empty()).then(|| Sway {
-                weather: weather.clone(),
-                lean: own.sway,
-                height,
-                clings: own.is_vine,
-            });
-            Ok(Forest { set, copies, cards: own.cards, sway })
+            let trampling = (own.sway > 0.0 && !own.is_vine).then(|| Trampling::among(&copies, height)).flatten();
+            Ok((Forest { set, copies, cards: own.cards, sway: None }, trampling))
         };
-        look.scatter.iter().map(forest).collect()
+        let mut all = look.scatter.iter().map(forest).collect::<Result<Vec<_>>>()?;
+        let low = all.iter().filter(|own| own.1.is_some());
+        let extents: Vec<_> = low.map(|own| Aabb::around(own.0.copies.iter().map(|copy| copy.position))).collect();
+        if !extents.is_empty() {
+            let tell = &mut |tread| all.iter_mut().flat_map(|own| &mut own.1).for_each(|own| own.tread(tread));
+            self.treads(traffic, (Trampling::RECOVERY, &extents), tell)?;
+        }
+        let moving = |((forest, trampling), plan): ((Forest, Option<Trampling>), &ScatterPlan)| {
+            let (own, trampling) = (&plan.sprinkling, Arc::new(trampling.unwrap_or_default()));
+            let moves = own.sway > 0.0 && !(weather.winds.is_empty() && trampling.is_empty());
+            let (height, clings) = (forest.set.bounds().max.y, own.is_vine);
+            let sway = moves.then(|| Sway { weather: weather.clone(), lean: own.sway, height, clings, trampling });
+            Forest { sway, ..forest }
+        };
+        Ok(all.into_iter().zip(&look.scatter).map(moving).collect())
     }
 }
 

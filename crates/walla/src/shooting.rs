@@ -15,6 +15,7 @@ use crate::effects::{Effects, Grounds};
 use crate::figures::CrowdFigures;
 use crate::pictures::{Frame, Supply};
 use crate::styling::Styles;
+use crate::traffic::Traffic;
 use crate::{Finish, Shot};
 
 /// With more poses than this for each agent, the geometry budget is costing much time.
@@ -61,7 +62,7 @@ impl Shot<'_> {
                 let covers = &laid.all();
                 let billing = Billing::new(remote.groups(), (props, covers), scattered);
                 let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?;
-                let styles = self.styles(set, &billing)?;
+                let styles = self.styles(set, &billing, Traffic { props, cache: None, frames: range })?;
                 let effects = self.effects(
                     Grounds { set, props, covers: &laid, billing: &billing, crowd: (None, key), open: None },
                     &styles.images,
@@ -82,7 +83,8 @@ impl Shot<'_> {
         let covers = &laid.all();
         let billing =
             Billing::new(roster.groups.iter().map(|own| (&*own.name, own.agents.clone())), (props, covers), scattered);
-        let (styles, crowd) = (self.styles(set, &billing)?, (Some(&*cache.path), cache.key));
+        let traffic = Traffic { props, cache: Some(&cache.path), frames: range };
+        let (styles, crowd) = (self.styles(set, &billing, traffic)?, (Some(&*cache.path), cache.key));
         let effects = self.effects(
             Grounds { set, props, covers: &laid, billing: &billing, crowd, open: None },
             &styles.images,

@@ -12,6 +12,7 @@ use crate::Shot;
 use crate::assets::unknown_name;
 use crate::billing::Billing;
 use crate::store::Key;
+use crate::traffic::Traffic;
 
 /// What a [`Styling`] borrows.
 pub(crate) struct Styles {
@@ -46,7 +47,7 @@ impl Shot<'_> {
         look.images.iter().try_fold(meshes.try_fold(key, Key::with_mesh)?, Key::with_asset)
     }
 
-    pub(crate) fn styles(&self, set: Option<&Set>, billing: &Billing) -> Result<Styles> {
+    pub(crate) fn styles(&self, set: Option<&Set>, billing: &Billing, traffic: Traffic) -> Result<Styles> {
         let (look, space) = (&self.plan.look, self.plan.direction.space);
         let load = |plan| crate::sets::load(plan, space, &mut Diagnostics::default());
         let wet =
@@ -64,7 +65,7 @@ impl Shot<'_> {
             images: look.images.iter().map(image).collect::<Result<_>>()?,
             surfaces: rained_on.into_iter().chain(look.styling.surfaces.iter().map(|own| own.0.clone())).collect(),
             grooms: look.styling.grooms.iter().map(groom).collect(),
-            forests: self.forests(set)?,
+            forests: self.forests(set, traffic)?,
             stand_in: look
                 .stand_in
                 .as_ref()

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
+use walla_anim::Detail;
 use walla_base::math::{direction_of, plan, raised};
-use walla_base::{Interval, Random};
-use walla_crowd::{AgentId, Crowd};
+use walla_base::{Interval, Random, Time};
+use walla_crowd::{AgentId, Crowd, Effect, Pose};
 
 use super::{Form, Mark, Prints};
 
@@ -14,6 +15,10 @@ use super::{Form, Mark, Prints};
 const SHOE: (f32, f32) = (1.36, 0.39);
 /// No animal's foot is shorter than this share of its leg.
 const LEAST_HOOF: f32 = 0.07;
+/// One that is longer than this share is a paw.
+const LEAST_PAW: f32 = 0.14;
+/// Keys that take a foot this far from where it is planted, or that far from its swing, take it astray. Metres.
+const ASTRAY: [f32; 2] = [0.04, 0.12];
 /// A foot takes this long to sink. Seconds.
 const SINKING: f64 = 0.05;
 /// At this speed a foot pushes up a whole mound. Metres a second.
@@ -41,17 +46,40 @@ pub struct Step {
     pub print: Mark,
     /// How it ends.
     pub kick: Kick,
+    /// Whether it does end so. It does not if its agent falls first.
+    pub lifts: bool,
 }
 
-/// The footfalls that land in some frames, which have to be loaded.
+/// Whether keys, or a fall, have taken the foot of one leg from where its footfalls have it. `pose` is of that time.
+pub(super) fn is_astray(crowd: &Crowd, (agent, leg): (AgentId, usize), time: Time, pose: &Pose) -> bool {
+    if !crowd.sketch(agent, time, &mut Pose::default()).is_some_and(|own| own.is_keyed) {
+        return false;
+    }
+    let fit = crowd.look_of(agent).fit();
+    let (own, asked) = (&fit.legs[leg], pose.footholds[leg]);
+    let foot = own.sole.foot(pose.joints[own.foot.index()].translation, pose.turns()[own.foot.index()]);
+    let gap = raised(foot.place, foot.clearance).distance(asked.place + Vec3::Y * asked.clearance);
+    gap > ASTRAY[usize::from(asked.hold < 1.0)]
+}
+
+/// The footfalls that land in some frames, which have to be loaded, but for those of feet that are astray.
 pub fn steps(crowd: &Crowd, frames: Range<f64>) -> Vec<Step> {
     let (clock, rate) = (crowd.roster().clock, crowd.roster().clock.rate);
     let of = |agent: AgentId| {
         let (fit, scale) = (&crowd.member(agent).fit, crowd.roster().agents[agent.index()].scale);
         let (recipe, mut all) = (crowd.whole_recipe(agent), Vec::new());
+        let has_keys = recipe.layers.iter().any(|layer| matches!(layer.effect, Effect::Keys(_)));
+        let strays = |leg: usize, frame: f64| {
+            has_keys && {
+                let (time, mut pose) = (rate.time(frame), Pose::default());
+                crowd.pose(agent, time, Detail::Coarse, &mut pose);
+                is_astray(crowd, (agent, leg), time, &pose)
+            }
+        };
         for (index, (leg, falls)) in fit.legs.iter().zip(&recipe.footfalls).enumerate() {
             let (heel, span) = (leg.sole.heel.z, leg.sole.ball.z - leg.sole.heel.z);
             let (form, middle, size) = match fit.creature {
+                Some(_) if span > LEAST_PAW * leg.length() => (Form::Paw, 0.5 * span, Vec2::new(0.85, 1.0) * span),
                 Some(_) => {
                     (Form::Hoof, 0.5 * span, Vec2::new(0.9, 1.0) * span.max(LEAST_HOOF * (leg.upper + leg.lower)))
                 }
@@ -60,7 +88,10 @@ pub fn steps(crowd: &Crowd, frames: Range<f64>) -> Vec<Step> {
             for (at, fall) in falls.iter().enumerate() {
                 let [landing, lifting] = [fall.landing, fall.lifting].map(|beat| clock.frame_of_beat(beat));
                 let stay = Interval { start: rate.time(landing), end: rate.time(lifting) };
-                if !frames.contains(&landing) || !crowd.is_present(agent, stay) {
+                if !frames.contains(&landing)
+                    || !crowd.is_present(agent, stay)
+                    || strays(index, lifting.min(landing + 1.0))
+                {
                     continue;
                 }
                 let world = crowd.space_of(agent, stay.start).as_affine3a();
@@ -83,7 +114,7 @@ pub fn steps(crowd: &Crowd, frames: Range<f64>) -> Vec<Step> {
                 };
                 let place = raised(print.centre + facing * 0.5 * print.size.y, ankle.y);
                 let kick = Kick { frame: lifting, place, velocity: world.transform_vector3(swing) };
-                all.push(Step { agent, leg: index, print, kick });
+                all.push(Step { agent, leg: index, print, kick, lifts: !strays(index, lifting + 1.0) });
             }
         }
         all
@@ -93,7 +124,7 @@ pub fn steps(crowd: &Crowd, frames: Range<f64>) -> Vec<Step> {
 
 impl Prints {
     /// Adds a footfall's print, with the scuffs of the foot's way in and out, if it is on this cover.
-    pub fn tread(&mut self, Step { print, kick, .. }: &Step) {
+    pub fn tread(&mut self, Step { print, kick, lifts, .. }: &Step) {
         if self.square_at(print.centre).is_none() || !self.touches(raised(print.centre, kick.place.y)) {
             return;
         }
@@ -107,10 +138,10 @@ impl Prints {
             ([print.frames[0] - 1.0, print.frames[0]], [heel, heel - way * drag(0)], Vec2::ZERO),
             ([kick.frame, kick.frame + 2.0], [toe, toe + way * drag(1)], print.slide),
         ];
-        for (frames, ends, slide) in ways {
+        for (frames, ends, slide) in ways.into_iter().take(1 + usize::from(*lifts)) {
             let scuff = Mark::between(Form::Scuff, frames, ends, 0.6 * print.size.x);
             scuff.into_iter().for_each(|scuff| self.add(Mark { depth: 0.7, slide, ..scuff }));
         }
-        self.kicks.extend((self.squares.inside(print.centre) > 0.0).then_some(*kick));
+        self.kicks.extend((*lifts && self.squares.inside(print.centre) > 0.0).then_some(*kick));
     }
 }

@@ -19,3 +19,11 @@ pub(super) fn grain(point: Vec2, size: f32, cell: f32) -> f32 {
     let row = |z: i32| corner(0, z).unit().lerp(corner(1, z).unit(), along);
     (2.0 * row(0).lerp(row(1), down) - 1.0) * shown
 }
+
+/// The same through a solid, so that a wall has lumps and not stripes.
+#[inline]
+pub(super) fn solid_grain(point: Vec2, height: f32, size: f32, cell: f32) -> f32 {
+    let (layer, share) = ((height / size).floor(), (height / size).rem_euclid(1.0));
+    let own = |layer: f32| grain(point + layer * Vec2::new(3.71, 1.37), size, cell);
+    own(layer).lerp(own(layer + 1.0), ease(share))
+}

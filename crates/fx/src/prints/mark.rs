@@ -12,14 +12,20 @@ const REFILL: f32 = 0.45;
 const WALL_CELLS: f32 = 2.5;
 /// From one bar of a sole, or of a tyre, to the next. Metres.
 const BARS: [f32; 2] = [0.034, 0.09];
+/// A wheel that is narrower than this on the ground has no tyre. Metres.
+const TYRE: f32 = 0.145;
+/// The pads of one side of a paw: their middles and their radii, in half its width and half its length.
+const PADS: [([f32; 2], f32); 3] = [([0.0, -0.45], 0.55), ([0.68, 0.14], 0.3), ([0.3, 0.68], 0.3)];
 
 /// What made a mark.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     /// A person's foot.
     Shoe,
-    /// An animal's.
+    /// An animal's that is short for its leg.
     Hoof,
+    /// One that is long: a pad and four toes.
+    Paw,
     /// A foot that is dragged. It is deepest at its back, and comes to nothing at its front.
     Scuff,
     /// A piece of a wheel's track, whose back is so many metres along that. It grows from there.
@@ -105,11 +111,18 @@ impl Mark {
                 let frog = ease(1.0 - at.x.abs() / (0.3 * half.x) - 0.6 * at.y / half.y);
                 (((at / half).length() - 1.0) * half.min_element(), 1.0 - 0.2 * frog)
             }
+            Form::Paw => {
+                let own = Vec2::new(at.x.abs(), at.y) / half;
+                let from = PADS.map(|(middle, radius)| own.distance(middle.into()) - radius);
+                let outside = from.into_iter().fold(f32::MAX, f32::min);
+                (outside * half.min_element(), 1.0 - 0.3 * ease(outside / 0.25 + 0.6))
+            }
             Form::Scuff => {
                 let along = (at.y / self.size.y + 0.5).clamp(0.0, 1.0);
                 let radius = half.x * (1.0 - 0.6 * along);
                 (at.distance(Vec2::Y * (along - 0.5) * self.size.y) - radius, (1.0 - along).powi(2))
             }
+            Form::Rut(_) if self.size.x < TYRE => (track(), 1.0),
             Form::Rut(start) => (track(), 1.0 - 0.14 * bars(start + half.y + at.y + 0.7 * at.x.abs(), BARS[1])),
             Form::Scar(start) => {
                 let wander = 0.012 * libm::sinf(3.0 * (start + half.y + at.y) + 40.0 * at.x);
@@ -148,7 +161,7 @@ impl Mark {
             let (refilled, sunk) = (old * (1.0 - REFILL * own_ridge), weight * self.depth * floor);
             // A foot stamps its own floor on what it finds, but all else only digs.
             let trough = match self.form {
-                Form::Shoe | Form::Hoof => refilled.lerp(refilled.lerp(sunk, weight).max(sunk), trough),
+                Form::Shoe | Form::Hoof | Form::Paw => refilled.lerp(refilled.lerp(sunk, weight).max(sunk), trough),
                 _ => old.max(sunk * trough),
             };
             map[index] = Vec3::new(trough, mound.max(own_mound), ridge.max(own_ridge));

@@ -1,7 +1,9 @@
 //! Snow, sand, mud or ice on the ground, and what is pressed into it. docs/footprints.md explains the method.
 
+mod bodies;
 mod feet;
 mod grain;
+mod hollows;
 mod mark;
 mod trails;
 mod wheels;
@@ -21,7 +23,8 @@ pub use mark::{Form, Mark};
 pub use trails::{Gait, Trail};
 
 use crate::squares::{Squares, floor};
-use grain::grain;
+use grain::{grain, solid_grain};
+use hollows::Hollows;
 use mark::Slopes;
 
 /// Of a square. At the finest level a cell is then 8 mm. Metres.
@@ -36,8 +39,11 @@ const PACKED: (f32, f32) = (0.1, 0.003);
 const MOUND: f32 = 0.45;
 const RIDGE: f32 = 0.2;
 const TALLEST: f32 = 3.2;
-/// Frost lies this far under unmarked ice, and no further than that over it, in depths.
-const FROSTED: (f32, f32) = (0.8, 0.04);
+/// No mark takes more than this share of the depth from ice. Steeper sides would mirror the dark ground.
+const SCUFFED: f32 = 0.05;
+/// Frost lies at least and at most this far under unmarked ice, in depths, and between those so many for each metre of a
+/// lattice's cell. Any deeper, and its edges would be shaded as steep.
+const FROSTED: (f32, f32, f32) = (0.14, 0.8, 16.0);
 /// What is further than this from the ground does not touch it. Metres.
 const TOUCH: f32 = 0.2;
 
@@ -87,6 +93,7 @@ pub struct Prints {
     marks: Vec<Mark>,
     /// For each square, the marks that reach it, from the oldest.
     marked: Vec<Vec<u32>>,
+    hollows: Hollows,
     kicks: Vec<Kick>,
 }
 
@@ -106,7 +113,8 @@ impl Prints {
         }
         let (marked, laid) = (vec![Vec::new(); squares.boxes.len()], cover.trails.iter().flat_map(Trail::marks));
         let laid: Vec<Mark> = laid.collect();
-        let mut all = Self { cover, ground, squares, marks: Vec::new(), marked, kicks: Vec::new() };
+        let mut all =
+            Self { cover, ground, squares, marks: Vec::new(), marked, hollows: Hollows::default(), kicks: Vec::new() };
         laid.into_iter().for_each(|mark| all.add(mark));
         Ok(all)
     }
@@ -121,7 +129,7 @@ impl Prints {
         match mark.form {
             _ if self.cover.stuff == Stuff::Soft => self.keep(mark),
             Form::Rut(start) => wheels::on_ice(mark, start).into_iter().for_each(|own| self.keep(own)),
-            _ => self.keep(Mark { depth: 0.06 * mark.depth, ..mark }),
+            _ => self.keep(Mark { depth: SCUFFED * mark.depth, ..mark }),
         }
     }
 
@@ -159,7 +167,7 @@ impl Prints {
             let [low, high] = mark.reach(self.slopes());
             let is_over = low.cmplt(plan(own.max)).all() && high.cmpgt(plan(own.min)).all();
             is_over && mark.frames[0] < to && mark.frames[1] > from
-        })
+        }) || self.hollows.change([plan(own.min), plan(own.max)], self.slopes(), [from, to])
     }
 
     /// (trough, mound, ridge), each from 0 to 1, on a lattice that is within a quarter of a metre of a square.
@@ -167,12 +175,14 @@ impl Prints {
         let mut map = vec![Vec3::ZERO; lattice.side.pow(2)];
         let marks = self.marked[square].iter().map(|&id| &self.marks[id as usize]);
         let mut begun = marks.take_while(|mark| mark.frames[0] < frame).peekable();
-        if begun.peek().is_some() {
-            let frayed = self.cover.crumbs.min(1.5);
-            let rag =
-                |at: Vec2| frayed * (0.4 * grain(at, 0.045, lattice.cell) + 0.25 * grain(at, 0.017, lattice.cell));
-            let rag: Vec<f32> = lattice.points().map(rag).collect();
+        let corners = [lattice.corner, lattice.point([lattice.side - 1; 2])];
+        if begun.peek().is_some() || self.hollows.change(corners, self.slopes(), [f64::MIN, frame]) {
+            // Anything finer would run down a wall as flutes.
+            let frayed = |at: Vec2| 0.3 * self.cover.crumbs.min(1.5) * grain(at, 0.08, lattice.cell);
+            let rag: Vec<f32> = lattice.points().map(frayed).collect();
             begun.for_each(|mark| mark.press((&mut map, &rag), lattice, self.slopes(), frame));
+            let share = if self.cover.stuff == Stuff::Soft { 1.0 } else { SCUFFED };
+            self.hollows.press((&mut map, &rag), lattice, (self.slopes(), share), frame);
         }
         map
     }
@@ -192,18 +202,29 @@ impl Prints {
         let bumps = 0.2 * grain(0.13) + 0.12 * grain(0.055) + 0.07 * grain(0.024);
         let uneven = drifts * (0.42 * grain(1.7) + 0.15 * grain(0.43)) + clods * bumps;
         let (mut top, heaped) = (1.0 + uneven, mound.max(ridge));
-        if self.cover.stuff == Stuff::Frost {
-            return depth
-                * (top + (1.4 * trough * (1.0 + 0.4 * grain(0.19) + 0.4 * grain(0.03)) - FROSTED.0).min(FROSTED.1));
+        match self.cover.stuff {
+            Stuff::Soft => {}
+            Stuff::Ice => return depth * (top - trough.min(SCUFFED)),
+            Stuff::Frost => {
+                let white = 2.0 * trough * (1.0 + 0.4 * grain(0.19) + 0.4 * grain(0.03));
+                return depth * (top + (FROSTED.2 * cell).clamp(FROSTED.0, FROSTED.1) * (white - 1.0).min(0.05));
+            }
         }
         if heaped > 0.0 {
+            // What lies on top stops at the brink.
+            let brink = (1.0 - trough).powi(4);
             let lumps = (grain(0.021) + 0.6 * grain(0.05) - 0.25).max(0.0) * heaped.sqrt();
             let crack = (1.0 - ease(grain(0.085).abs() / 0.14)) * (0.03 / cell - 1.0).clamp(0.0, 1.0);
-            top += (MOUND * mound + RIDGE * ridge) * (1.0 + 0.5 * grain(0.13)) + 0.17 * crumbs * lumps;
-            top -= 0.3 * cracks * crack * heaped;
+            top += (MOUND * mound + RIDGE * ridge) * (1.0 + 0.5 * grain(0.13));
+            top += (0.17 * crumbs * lumps - 0.3 * cracks * crack * heaped) * brink;
         }
         let packed = (PACKED.0 * depth).max(PACKED.1);
-        (depth * top).max(packed).lerp(packed, trough)
+        let (height, wall) = ((depth * top).max(packed).lerp(packed, trough), 4.0 * trough * (1.0 - trough));
+        if wall <= 0.0 {
+            return height;
+        }
+        let crumbled = 0.13 * solid_grain(point, height, 0.034, cell) + 0.07 * solid_grain(point, height, 0.019, cell);
+        (height + depth.min(0.1) * crumbs * wall * crumbled).max(packed)
     }
 }
 

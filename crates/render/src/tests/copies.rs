@@ -62,7 +62,13 @@ fn copies_lean_down_the_wind_by_their_sway_and_come_round_in_a_loop() {
         let (velocity, none) = (Keyed::constant(Vec3::Z * speed), Keyed::constant(0.0));
         let winds = vec![Wind { velocity, gusts: none.clone(), turbulence: none, size: 10.0, within: None }];
         let calm = Weather::calm(walla_base::FrameRate::FILM, FrameRange { first: 1, last: 96 });
-        Sway { weather: Weather { winds, is_looped: true, ..calm }, lean: 0.2, height: 0.5, clings: false }
+        Sway {
+            weather: Weather { winds, is_looped: true, ..calm },
+            lean: 0.2,
+            height: 0.5,
+            clings: false,
+            trampling: Default::default(),
+        }
     };
     let copy = Instance { position: Vec3::X, turn: Quat::from_rotation_y(1.0), scale: 1.0, tint: Vec3::ONE };
     let up = |speed: f32, frame: i32| sway(speed).at(frame.into()).turn(&copy) * Vec3::Y;

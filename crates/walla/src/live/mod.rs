@@ -20,6 +20,7 @@ use crate::checking::story_of;
 use crate::edits::Touched;
 pub use crate::lettering::burn_in;
 use crate::store::Key;
+use crate::traffic::Traffic;
 use crate::watcher::Watching;
 use crate::{Finish, Result, Shot, Watcher};
 pub use effects::{Glance, Spectacle};
@@ -76,10 +77,12 @@ impl Scene {
                 Some(last) => last.props.clone(),
                 None => Arc::new(shot.shown_props(&crowd.roster().held)?),
             };
-            let of_forests = shot.with_styles(keys[1])?;
+            let gives = shot.plan.look.scatter.iter().any(|own| own.sprinkling.sway > 0.0);
+            let of_forests = shot.with_styles(keys[1])?.with_shown(&gives.then_some([keys[0], of_props]));
+            let traffic = Traffic { props: &props, cache: Some(&cache.path), frames: shot.plan.direction.frames };
             let forests = match last.filter(|last| last.keys[3] == of_forests) {
                 Some(last) => last.forests.clone(),
-                None => Arc::new(shot.forests(set.as_ref().as_ref())?),
+                None => Arc::new(shot.forests(set.as_ref().as_ref(), traffic)?),
             };
             Ok(Self {
                 path: shot.path.clone(),

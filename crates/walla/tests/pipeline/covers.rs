@@ -23,7 +23,7 @@ camera = { position = [2, 2, 4], look_at = [2, 0, 2] }
 "#;
 const AREA: &str = "area = { box = [[0.1, 0, 0.1], [7.9, 0, 7.9]] }";
 
-fn snow(shape: Shape) -> Prints {
+pub fn snow(shape: Shape) -> Prints {
     let region = Region { name: String::new(), shape, heights: [f32::MIN, f32::MAX] };
     let (material, trails) = (Material::plain("snow", Vec3::ONE), Vec::new());
     let cover = Cover {

@@ -35,5 +35,6 @@ mod retargeting;
 mod stage;
 mod steering;
 mod takes;
+mod touches;
 mod transitions;
 mod triggers;
