@@ -14,10 +14,11 @@ const LOW: [f32; 2] = [1.2, 2.0];
 const FLATTEST: f32 = 0.95;
 /// How long it takes to rise. Seconds.
 const RISING: f32 = 0.25;
-/// It then swings past upright and back: so many seconds after each push, by such a share of that.
-const ECHOES: [(f32, f32); 3] = [(0.0, 1.0), (0.36, -0.4), (0.72, 0.16)];
+/// It gives way, swings past upright, and swings back: so many seconds after grass gives way, by such a share of the push.
+/// With no delay, flowers bowed well ahead of a walker.
+const ECHOES: [(f32, f32); 3] = [(0.1, 1.0), (0.44, -0.4), (0.78, 0.16)];
 /// Its leaves are touched so much sooner than a blade of grass would be, in its heights.
-const SPREAD: f32 = 0.4;
+const SPREAD: f32 = 0.2;
 /// Of a cell of the plan. Metres.
 const CELL: f32 = 1.0;
 

@@ -15,8 +15,8 @@ use super::{Form, Mark, Prints};
 const SHOE: (f32, f32) = (1.36, 0.39);
 /// No animal's foot is shorter than this share of its leg.
 const LEAST_HOOF: f32 = 0.07;
-/// One that is longer than this share is a paw.
-const LEAST_PAW: f32 = 0.14;
+/// One that is longer than so many times its last joint's height is a paw. The stock wolf's is 2.8, and the horse's 1.8.
+const LEAST_PAW: f32 = 2.3;
 /// Keys that take a foot this far from where it is planted, or that far from its swing, take it astray. Metres.
 const ASTRAY: [f32; 2] = [0.04, 0.12];
 /// A foot takes this long to sink. Seconds.
@@ -79,7 +79,9 @@ pub fn steps(crowd: &Crowd, frames: Range<f64>) -> Vec<Step> {
         for (index, (leg, falls)) in fit.legs.iter().zip(&recipe.footfalls).enumerate() {
             let (heel, span) = (leg.sole.heel.z, leg.sole.ball.z - leg.sole.heel.z);
             let (form, middle, size) = match fit.creature {
-                Some(_) if span > LEAST_PAW * leg.length() => (Form::Paw, 0.5 * span, Vec2::new(0.85, 1.0) * span),
+                Some(_) if span > LEAST_PAW * leg.sole.ankle_height => {
+                    (Form::Paw, 0.5 * span, Vec2::new(1.1, 1.25) * span)
+                }
                 Some(_) => {
                     (Form::Hoof, 0.5 * span, Vec2::new(0.9, 1.0) * span.max(LEAST_HOOF * (leg.upper + leg.lower)))
                 }
@@ -132,7 +134,8 @@ impl Prints {
         let (pace, way) = (print.slide.length(), print.slide.normalize_or_zero());
         let key = Random::new(print.centre.x.to_bits().into()).with(print.centre.y.to_bits().into());
         // The deeper the cover, the further a foot drags through it.
-        let drag = |end: u64| (4.0 * self.cover.depth * pace.sqrt()).min(0.5) * key.with(end).between(0.5, 1.3);
+        let drag =
+            |end: u64| (4.0 * self.cover.depth * pace.sqrt()).min(1.5 * print.size.y) * key.with(end).between(0.5, 1.3);
         let [heel, toe] = [-0.35, 0.35].map(|end| print.centre + print.facing * end * print.size.y);
         let ways = [
             ([print.frames[0] - 1.0, print.frames[0]], [heel, heel - way * drag(0)], Vec2::ZERO),

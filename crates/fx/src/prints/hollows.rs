@@ -131,7 +131,7 @@ impl Hollows {
             let at = point / CELL - first.as_vec2();
             let trough = troughs.between(at);
             let trough = share * (trough - 2.0 * rag * trough * (1.0 - trough)).clamp(0.0, 1.0);
-            let [mound, ridge] = [2.4 * mounds.between(at), 3.5 * ridges.between(at)].map(|own| share * ease(own));
+            let [mound, ridge] = [3.5 * mounds.between(at), 3.5 * ridges.between(at)].map(|own| share * ease(own));
             let left = 1.0 - ease(trough / SWEPT);
             *texel = Vec3::new(texel.x.max(trough), texel.y.max(mound) * left, texel.z.max(ridge) * left);
         }

@@ -22,9 +22,9 @@ const PADS: [([f32; 2], f32); 3] = [([0.0, -0.45], 0.55), ([0.68, 0.14], 0.3), (
 pub enum Form {
     /// A person's foot.
     Shoe,
-    /// An animal's that is short for its leg.
+    /// An animal's that is upright.
     Hoof,
-    /// One that is long: a pad and four toes.
+    /// One that is flat: a pad and four toes.
     Paw,
     /// A foot that is dragged. It is deepest at its back, and comes to nothing at its front.
     Scuff,

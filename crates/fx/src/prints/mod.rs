@@ -44,6 +44,14 @@ const SCUFFED: f32 = 0.05;
 /// Frost lies at least and at most this far under unmarked ice, in depths, and between those so many for each metre of a
 /// lattice's cell. Any deeper, and its edges would be shaded as steep.
 const FROSTED: (f32, f32, f32) = (0.14, 0.8, 16.0);
+/// It stands no further over the ice than this, in depths.
+const PROUD: f32 = 0.01;
+/// Both lie lower by this for each level that is coarser than so many cells to a metre. A ray that leaves the ice sees a coarser
+/// level of the frost, and would otherwise start under that and come back black.
+const STEPPED: f32 = 0.1;
+const FINEST: f32 = 128.0;
+/// For all those, ice counts as no deeper than this. Metres.
+const THIN: f32 = 0.015;
 /// What is further than this from the ground does not touch it. Metres.
 const TOUCH: f32 = 0.2;
 
@@ -194,21 +202,22 @@ impl Prints {
         self.squares.write_maps((folder, &self.cover.material.name, frame), marked, texels)
     }
 
-    /// Of the cover at a point, from its map there. Metres.
+    /// Of the cover at a point, from its map there and how much of a wall that is, from 0 to 1. Metres.
     #[inline]
-    fn thickness(&self, point: Vec2, Vec3 { x: trough, y: mound, z: ridge }: Vec3, cell: f32) -> f32 {
+    fn thickness(&self, point: Vec2, (Vec3 { x: trough, y: mound, z: ridge }, steep): (Vec3, f32), cell: f32) -> f32 {
         let Cover { depth, crumbs, cracks, drifts, clods, .. } = self.cover;
         let grain = |size: f32| grain(point, size, cell);
         let bumps = 0.2 * grain(0.13) + 0.12 * grain(0.055) + 0.07 * grain(0.024);
         let uneven = drifts * (0.42 * grain(1.7) + 0.15 * grain(0.43)) + clods * bumps;
         let (mut top, heaped) = (1.0 + uneven, mound.max(ridge));
-        match self.cover.stuff {
-            Stuff::Soft => {}
-            Stuff::Ice => return depth * (top - trough.min(SCUFFED)),
-            Stuff::Frost => {
-                let white = 2.0 * trough * (1.0 + 0.4 * grain(0.19) + 0.4 * grain(0.03));
-                return depth * (top + (FROSTED.2 * cell).clamp(FROSTED.0, FROSTED.1) * (white - 1.0).min(0.05));
+        if self.cover.stuff != Stuff::Soft {
+            let level = libm::log2f(cell * FINEST).clamp(0.0, 5.0);
+            let ice = depth * top - depth.min(THIN) * (trough.min(SCUFFED) + STEPPED * level);
+            if self.cover.stuff == Stuff::Ice {
+                return ice;
             }
+            let white = 2.4 * trough * (1.0 + 0.35 * grain(0.19) + 0.3 * grain(0.03) + 0.3 * grain(0.016));
+            return ice + depth.min(THIN) * ((FROSTED.2 * cell).clamp(FROSTED.0, FROSTED.1) * (white - 1.0)).min(PROUD);
         }
         if heaped > 0.0 {
             // What lies on top stops at the brink.
@@ -219,7 +228,7 @@ impl Prints {
             top += (0.17 * crumbs * lumps - 0.3 * cracks * crack * heaped) * brink;
         }
         let packed = (PACKED.0 * depth).max(PACKED.1);
-        let (height, wall) = ((depth * top).max(packed).lerp(packed, trough), 4.0 * trough * (1.0 - trough));
+        let (height, wall) = ((depth * top).max(packed).lerp(packed, trough), 4.0 * trough * (1.0 - trough) * steep);
         if wall <= 0.0 {
             return height;
         }
@@ -243,12 +252,20 @@ impl Relief for Prints {
 
     fn heights(&self, square: usize, lattice: &Lattice, frame: f64) -> Vec<f32> {
         let (is_inner, lowest) = (self.squares.is_inner(square, 2.0 * EDGE), self.squares.boxes[square].min.y);
-        let height = |(point, texel): (Vec2, Vec3)| {
+        let (map, side, wall) = (self.map(square, lattice, frame), lattice.side, self.slopes().wall);
+        let steep = |at: usize| {
+            let rise = |(own, stride): (usize, usize)| {
+                map[at + stride * usize::from(own + 1 < side)].x - map[at - stride * usize::from(own > 0)].x
+            };
+            ease(Vec2::from([(at % side, 1), (at / side, side)].map(rise)).length() * wall / (2.0 * lattice.cell))
+        };
+        let height = |(at, point): (usize, Vec2)| {
+            let texel = (map[at], if map[at].x > 0.0 { steep(at) } else { 0.0 });
             let Some(floor) = floor(&self.ground, &self.cover.region, point) else { return lowest };
             let ragged = || 0.5 * EDGE * self.cover.drifts * (1.0 + grain(point, 0.6, lattice.cell));
             let kept = if is_inner { 1.0 } else { ease((self.squares.inside(point) - ragged()) / EDGE) };
             floor + (-BURIED).lerp(self.thickness(point, texel, lattice.cell), kept)
         };
-        lattice.points().zip(self.map(square, lattice, frame)).map(height).collect()
+        lattice.points().enumerate().map(height).collect()
     }
 }

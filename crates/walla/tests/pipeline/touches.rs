@@ -106,9 +106,7 @@ fn wolves_leave_paws_and_deer_and_horses_hooves() {
         let cast = format!("[cast.beast]\nbodies = ['stock:{animal}']\nclips = ['stock:{animal}']");
         let crowd =
             one(&format!("{animal}_prints"), &format!("cast = 'beast'\ncue = [{{ go_along = [1, 0, 0] }}]\n{cast}"));
-        let (all, legs) = (steps(&crowd, 1.0..60.0), &crowd.member(AgentId(0)).fit.legs);
-        let shares: Vec<_> = legs.iter().map(|leg| (leg.sole.ball.z - leg.sole.heel.z) / leg.length()).collect();
-        println!("{animal}: {shares:?}");
+        let all = steps(&crowd, 1.0..60.0);
         assert!(all.len() > 4 && all.iter().all(|step| step.print.form == form));
     }
 }
