@@ -80,7 +80,7 @@ pub fn steps(crowd: &Crowd, frames: Range<f64>) -> Vec<Step> {
             let (heel, span) = (leg.sole.heel.z, leg.sole.ball.z - leg.sole.heel.z);
             let (form, middle, size) = match fit.creature {
                 Some(_) if span > LEAST_PAW * leg.sole.ankle_height => {
-                    (Form::Paw, 0.5 * span, Vec2::new(1.1, 1.25) * span)
+                    (Form::Paw, 0.5 * span, Vec2::new(1.2, 1.35) * span)
                 }
                 Some(_) => {
                     (Form::Hoof, 0.5 * span, Vec2::new(0.9, 1.0) * span.max(LEAST_HOOF * (leg.upper + leg.lower)))
@@ -136,7 +136,9 @@ impl Prints {
         // The deeper the cover, the further a foot drags through it.
         let drag =
             |end: u64| (4.0 * self.cover.depth * pace.sqrt()).min(1.5 * print.size.y) * key.with(end).between(0.5, 1.3);
-        let [heel, toe] = [-0.35, 0.35].map(|end| print.centre + print.facing * end * print.size.y);
+        // A scuff would wipe out a paw's toes.
+        let from = if print.form == Form::Paw { 0.9 } else { 0.35 };
+        let [heel, toe] = [-from, from].map(|end| print.centre + print.facing * end * print.size.y);
         let ways = [
             ([print.frames[0] - 1.0, print.frames[0]], [heel, heel - way * drag(0)], Vec2::ZERO),
             ([kick.frame, kick.frame + 2.0], [toe, toe + way * drag(1)], print.slide),

@@ -15,7 +15,7 @@ const BARS: [f32; 2] = [0.034, 0.09];
 /// A wheel that is narrower than this on the ground has no tyre. Metres.
 const TYRE: f32 = 0.145;
 /// The pads of one side of a paw: their middles and their radii, in half its width and half its length.
-const PADS: [([f32; 2], f32); 3] = [([0.0, -0.45], 0.55), ([0.68, 0.14], 0.3), ([0.3, 0.68], 0.3)];
+const PADS: [([f32; 2], f32); 3] = [([0.0, -0.5], 0.46), ([0.74, 0.08], 0.24), ([0.33, 0.72], 0.24)];
 
 /// What made a mark.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -115,7 +115,7 @@ impl Mark {
                 let own = Vec2::new(at.x.abs(), at.y) / half;
                 let from = PADS.map(|(middle, radius)| own.distance(middle.into()) - radius);
                 let outside = from.into_iter().fold(f32::MAX, f32::min);
-                (outside * half.min_element(), 1.0 - 0.3 * ease(outside / 0.25 + 0.6))
+                (outside * half.min_element(), 1.0 - 0.65 * ease(outside / 0.22 + 0.4))
             }
             Form::Scuff => {
                 let along = (at.y / self.size.y + 0.5).clamp(0.0, 1.0);

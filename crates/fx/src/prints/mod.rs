@@ -45,7 +45,7 @@ const SCUFFED: f32 = 0.05;
 /// lattice's cell. Any deeper, and its edges would be shaded as steep.
 const FROSTED: (f32, f32, f32) = (0.14, 0.8, 16.0);
 /// It stands no further over the ice than this, in depths.
-const PROUD: f32 = 0.01;
+const PROUD: f32 = 0.025;
 /// Both lie lower by this for each level that is coarser than so many cells to a metre. A ray that leaves the ice sees a coarser
 /// level of the frost, and would otherwise start under that and come back black.
 const STEPPED: f32 = 0.1;
@@ -216,7 +216,7 @@ impl Prints {
             if self.cover.stuff == Stuff::Ice {
                 return ice;
             }
-            let white = 2.4 * trough * (1.0 + 0.35 * grain(0.19) + 0.3 * grain(0.03) + 0.3 * grain(0.016));
+            let white = 2.9 * trough * (1.0 + 0.35 * grain(0.19) + 0.3 * grain(0.03) + 0.3 * grain(0.016));
             return ice + depth.min(THIN) * ((FROSTED.2 * cell).clamp(FROSTED.0, FROSTED.1) * (white - 1.0)).min(PROUD);
         }
         if heaped > 0.0 {
@@ -232,7 +232,7 @@ impl Prints {
         if wall <= 0.0 {
             return height;
         }
-        let crumbled = 0.13 * solid_grain(point, height, 0.034, cell) + 0.07 * solid_grain(point, height, 0.019, cell);
+        let crumbled = 0.17 * solid_grain(point, height, 0.042, cell);
         (height + depth.min(0.1) * crumbs * wall * crumbled).max(packed)
     }
 }
