@@ -88,8 +88,8 @@ struct Pressing<'a> {
     triangles: Vec<[u32; 3]>,
     /// Its joints in the world when it was last pressed in.
     joints: Vec<Vec3>,
-    /// How deep it has pressed each cell.
-    deepest: HashMap<IVec2, u8>,
+    /// For each cell that it has pressed, the last of its dabs there.
+    deepest: HashMap<IVec2, usize>,
     dabs: Vec<(IVec2, Dab)>,
 }
 
@@ -112,7 +112,8 @@ impl Pressing<'_> {
         let height = member.height * crowd.roster().agents[agent.index()].scale;
         let at = |joint: JointId| self.over_ground(self.pose.joints[joint.index()].translation);
         let is_low = |joint: JointId| at(joint).y < LOW * height;
-        let steps_aside = |leg: usize| is_astray(crowd, (agent, leg), time, &self.pose);
+        let steps_aside =
+            |leg: usize| is_low(member.fit.legs[leg].foot) && is_astray(crowd, (agent, leg), time, &self.pose);
         let touches = self.prints.squares.inside(plan(at(member.fit.hips))) > -height
             && (extremities(member).any(is_low) || (0..member.fit.legs.len()).any(steps_aside));
         if !touches {
@@ -139,9 +140,10 @@ impl Pressing<'_> {
         points.into_iter().map(|point| self.over_ground(point)).collect()
     }
 
-    /// Presses in the skin on its way from the frame before one to that one.
+    /// Presses in the skin on its way from the frame before one to that one. A cell gets one dab at most.
     fn sweep(&mut self, frame: f64, [before, now]: [&[Vec3]; 2]) {
         let (depth, fps) = (self.prints.cover.depth, self.crowd.roster().clock.rate.fps() as f32);
+        let begun = self.dabs.len();
         for corners in &self.triangles {
             let [from, to] = [before, now].map(|points| corners.map(|corner| points[corner as usize]));
             let way = (to.iter().sum::<Vec3>() - from.iter().sum::<Vec3>()) / 3.0;
@@ -156,10 +158,17 @@ impl Pressing<'_> {
                     if sunk < DEEPER {
                         return;
                     }
-                    let deepest = self.deepest.entry(cell).or_default();
-                    if sunk - DEEPER >= *deepest {
-                        *deepest = sunk;
-                        self.dabs.push((cell, Dab { frame: (frame - f64::from(1.0 - share)) as f32, sunk, slide }));
+                    let dab = Dab { frame: (frame - f64::from(1.0 - share)) as f32, sunk, slide };
+                    match self.deepest.get(&cell).copied() {
+                        Some(at) if at >= begun => {
+                            let own = &mut self.dabs[at].1;
+                            *own = Dab { frame: own.frame.min(dab.frame), ..if sunk > own.sunk { dab } else { *own } };
+                        }
+                        Some(at) if sunk - DEEPER < self.dabs[at].1.sunk => {}
+                        _ => {
+                            self.deepest.insert(cell, self.dabs.len());
+                            self.dabs.push((cell, dab));
+                        }
                     }
                 });
             }
@@ -201,7 +210,7 @@ impl Prints {
             own.dabs
         };
         let agents = (0..crowd.agents().len() as u32).into_par_iter();
-        let dabs: Vec<_> = agents.flat_map_iter(|agent| of(AgentId(agent))).collect();
-        dabs.into_iter().for_each(|(cell, dab)| self.hollows.add(cell, dab));
+        let dabs: Vec<_> = agents.map(|agent| of(AgentId(agent))).filter(|own| !own.is_empty()).collect();
+        dabs.into_iter().flatten().for_each(|(cell, dab)| self.hollows.add(cell, dab));
     }
 }

@@ -136,14 +136,14 @@ impl Prints {
         // The deeper the cover, the further a foot drags through it.
         let drag =
             |end: u64| (4.0 * self.cover.depth * pace.sqrt()).min(1.5 * print.size.y) * key.with(end).between(0.5, 1.3);
-        // A scuff would wipe out a paw's toes.
-        let from = if print.form == Form::Paw { 0.9 } else { 0.35 };
-        let [heel, toe] = [-from, from].map(|end| print.centre + print.facing * end * print.size.y);
+        let [heel, toe] = [-0.35, 0.35].map(|end| print.centre + print.facing * end * print.size.y);
         let ways = [
             ([print.frames[0] - 1.0, print.frames[0]], [heel, heel - way * drag(0)], Vec2::ZERO),
             ([kick.frame, kick.frame + 2.0], [toe, toe + way * drag(1)], print.slide),
         ];
-        for (frames, ends, slide) in ways.into_iter().take(1 + usize::from(*lifts)) {
+        // A scuff would wipe out a paw's toes.
+        let scuffs = if print.form == Form::Paw { 0 } else { 1 + usize::from(*lifts) };
+        for (frames, ends, slide) in ways.into_iter().take(scuffs) {
             let scuff = Mark::between(Form::Scuff, frames, ends, 0.6 * print.size.x);
             scuff.into_iter().for_each(|scuff| self.add(Mark { depth: 0.7, slide, ..scuff }));
         }

@@ -110,8 +110,14 @@ fn every_footfall_of_a_thousand_leaves_a_print_under_the_skinned_shoe() {
 
 #[test]
 fn a_frame_rendered_alone_is_that_frame_of_a_run() {
-    for (name, table) in [("alone_in_snow", "footprints"), ("alone_in_water", "water")] {
-        let path = shot(name, &format!("{WALKER}[[{table}]]\n{AREA}"));
+    let fall = "[[edit]]\ngroup = 'group'\nat = 8\nragdoll = true\n";
+    let among_flowers = format!("{fall}[[scatter]]\nmesh = 'stock:tulip'\ncount = 600\n{AREA}\n");
+    for (name, table, more) in [
+        ("alone_in_snow", "footprints", ""),
+        ("alone_in_water", "water", ""),
+        ("alone_fallen", "footprints", &among_flowers),
+    ] {
+        let path = shot(name, &format!("{WALKER}{more}[[{table}]]\n{AREA}"));
         let last = |folder_name: &str, first: i32| {
             let to = folder().join(name).join(folder_name);
             let frames = open(&path, &[]).unwrap().render(to, Some(first..=30), Finish::Final).unwrap();
