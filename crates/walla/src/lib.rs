@@ -67,6 +67,7 @@ mod steering;
 mod store;
 mod styling;
 mod swinging;
+mod traffic;
 mod transition_table;
 mod wardrobe;
 mod watcher;

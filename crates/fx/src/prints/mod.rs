@@ -1,7 +1,9 @@
 //! Snow, sand, mud or ice on the ground, and what is pressed into it. docs/footprints.md explains the method.
 
+mod bodies;
 mod feet;
 mod grain;
+mod hollows;
 mod mark;
 mod trails;
 mod wheels;
@@ -21,7 +23,8 @@ pub use mark::{Form, Mark};
 pub use trails::{Gait, Trail};
 
 use crate::squares::{Squares, floor};
-use grain::grain;
+use grain::{grain, solid_grain};
+use hollows::Hollows;
 use mark::Slopes;
 
 /// Of a square. At the finest level a cell is then 8 mm. Metres.
@@ -36,8 +39,19 @@ const PACKED: (f32, f32) = (0.1, 0.003);
 const MOUND: f32 = 0.45;
 const RIDGE: f32 = 0.2;
 const TALLEST: f32 = 3.2;
-/// Frost lies this far under unmarked ice, and no further than that over it, in depths.
-const FROSTED: (f32, f32) = (0.8, 0.04);
+/// No mark takes more than this share of the depth from ice. Steeper sides would mirror the dark ground.
+const SCUFFED: f32 = 0.05;
+/// Frost lies at least and at most this far under unmarked ice, in depths, and between those so many for each metre of a
+/// lattice's cell. Any deeper, and its edges would be shaded as steep.
+const FROSTED: (f32, f32, f32) = (0.14, 0.8, 16.0);
+/// It stands no further over the ice than this, in depths.
+const PROUD: f32 = 0.025;
+/// Both lie lower by this for each level that is coarser than so many cells to a metre. A ray that leaves the ice sees a coarser
+/// level of the frost, and would otherwise start under that and come back black.
+const STEPPED: f32 = 0.1;
+const FINEST: f32 = 128.0;
+/// For all those, ice counts as no deeper than this. Metres.
+const THIN: f32 = 0.015;
 /// What is further than this from the ground does not touch it. Metres.
 const TOUCH: f32 = 0.2;
 
@@ -87,6 +101,7 @@ pub struct Prints {
     marks: Vec<Mark>,
     /// For each square, the marks that reach it, from the oldest.
     marked: Vec<Vec<u32>>,
+    hollows: Hollows,
     kicks: Vec<Kick>,
 }
 
@@ -106,7 +121,8 @@ impl Prints {
         }
         let (marked, laid) = (vec![Vec::new(); squares.boxes.len()], cover.trails.iter().flat_map(Trail::marks));
         let laid: Vec<Mark> = laid.collect();
-        let mut all = Self { cover, ground, squares, marks: Vec::new(), marked, kicks: Vec::new() };
+        let mut all =
+            Self { cover, ground, squares, marks: Vec::new(), marked, hollows: Hollows::default(), kicks: Vec::new() };
         laid.into_iter().for_each(|mark| all.add(mark));
         Ok(all)
     }
@@ -121,7 +137,7 @@ impl Prints {
         match mark.form {
             _ if self.cover.stuff == Stuff::Soft => self.keep(mark),
             Form::Rut(start) => wheels::on_ice(mark, start).into_iter().for_each(|own| self.keep(own)),
-            _ => self.keep(Mark { depth: 0.06 * mark.depth, ..mark }),
+            _ => self.keep(Mark { depth: SCUFFED * mark.depth, ..mark }),
         }
     }
 
@@ -159,7 +175,7 @@ impl Prints {
             let [low, high] = mark.reach(self.slopes());
             let is_over = low.cmplt(plan(own.max)).all() && high.cmpgt(plan(own.min)).all();
             is_over && mark.frames[0] < to && mark.frames[1] > from
-        })
+        }) || self.hollows.change([plan(own.min), plan(own.max)], self.slopes(), [from, to])
     }
 
     /// (trough, mound, ridge), each from 0 to 1, on a lattice that is within a quarter of a metre of a square.
@@ -167,12 +183,14 @@ impl Prints {
         let mut map = vec![Vec3::ZERO; lattice.side.pow(2)];
         let marks = self.marked[square].iter().map(|&id| &self.marks[id as usize]);
         let mut begun = marks.take_while(|mark| mark.frames[0] < frame).peekable();
-        if begun.peek().is_some() {
-            let frayed = self.cover.crumbs.min(1.5);
-            let rag =
-                |at: Vec2| frayed * (0.4 * grain(at, 0.045, lattice.cell) + 0.25 * grain(at, 0.017, lattice.cell));
-            let rag: Vec<f32> = lattice.points().map(rag).collect();
+        let corners = [lattice.corner, lattice.point([lattice.side - 1; 2])];
+        if begun.peek().is_some() || self.hollows.change(corners, self.slopes(), [f64::MIN, frame]) {
+            // Anything finer would run down a wall as flutes.
+            let frayed = |at: Vec2| 0.3 * self.cover.crumbs.min(1.5) * grain(at, 0.08, lattice.cell);
+            let rag: Vec<f32> = lattice.points().map(frayed).collect();
             begun.for_each(|mark| mark.press((&mut map, &rag), lattice, self.slopes(), frame));
+            let share = if self.cover.stuff == Stuff::Soft { 1.0 } else { SCUFFED };
+            self.hollows.press((&mut map, &rag), lattice, (self.slopes(), share), frame);
         }
         map
     }
@@ -184,26 +202,38 @@ impl Prints {
         self.squares.write_maps((folder, &self.cover.material.name, frame), marked, texels)
     }
 
-    /// Of the cover at a point, from its map there. Metres.
+    /// Of the cover at a point, from its map there and how much of a wall that is, from 0 to 1. Metres.
     #[inline]
-    fn thickness(&self, point: Vec2, Vec3 { x: trough, y: mound, z: ridge }: Vec3, cell: f32) -> f32 {
+    fn thickness(&self, point: Vec2, (Vec3 { x: trough, y: mound, z: ridge }, steep): (Vec3, f32), cell: f32) -> f32 {
         let Cover { depth, crumbs, cracks, drifts, clods, .. } = self.cover;
         let grain = |size: f32| grain(point, size, cell);
         let bumps = 0.2 * grain(0.13) + 0.12 * grain(0.055) + 0.07 * grain(0.024);
         let uneven = drifts * (0.42 * grain(1.7) + 0.15 * grain(0.43)) + clods * bumps;
         let (mut top, heaped) = (1.0 + uneven, mound.max(ridge));
-        if self.cover.stuff == Stuff::Frost {
-            return depth
-                * (top + (1.4 * trough * (1.0 + 0.4 * grain(0.19) + 0.4 * grain(0.03)) - FROSTED.0).min(FROSTED.1));
+        if self.cover.stuff != Stuff::Soft {
+            let level = libm::log2f(cell * FINEST).clamp(0.0, 5.0);
+            let ice = depth * top - depth.min(THIN) * (trough.min(SCUFFED) + STEPPED * level);
+            if self.cover.stuff == Stuff::Ice {
+                return ice;
+            }
+            let white = 2.9 * trough * (1.0 + 0.35 * grain(0.19) + 0.3 * grain(0.03) + 0.3 * grain(0.016));
+            return ice + depth.min(THIN) * ((FROSTED.2 * cell).clamp(FROSTED.0, FROSTED.1) * (white - 1.0)).min(PROUD);
         }
         if heaped > 0.0 {
+            // What lies on top stops at the brink.
+            let brink = (1.0 - trough).powi(4);
             let lumps = (grain(0.021) + 0.6 * grain(0.05) - 0.25).max(0.0) * heaped.sqrt();
             let crack = (1.0 - ease(grain(0.085).abs() / 0.14)) * (0.03 / cell - 1.0).clamp(0.0, 1.0);
-            top += (MOUND * mound + RIDGE * ridge) * (1.0 + 0.5 * grain(0.13)) + 0.17 * crumbs * lumps;
-            top -= 0.3 * cracks * crack * heaped;
+            top += (MOUND * mound + RIDGE * ridge) * (1.0 + 0.5 * grain(0.13));
+            top += (0.17 * crumbs * lumps - 0.3 * cracks * crack * heaped) * brink;
         }
         let packed = (PACKED.0 * depth).max(PACKED.1);
-        (depth * top).max(packed).lerp(packed, trough)
+        let (height, wall) = ((depth * top).max(packed).lerp(packed, trough), 4.0 * trough * (1.0 - trough) * steep);
+        if wall <= 0.0 {
+            return height;
+        }
+        let crumbled = 0.17 * solid_grain(point, height, 0.042, cell);
+        (height + depth.min(0.1) * crumbs * wall * crumbled).max(packed)
     }
 }
 
@@ -222,12 +252,20 @@ impl Relief for Prints {
 
     fn heights(&self, square: usize, lattice: &Lattice, frame: f64) -> Vec<f32> {
         let (is_inner, lowest) = (self.squares.is_inner(square, 2.0 * EDGE), self.squares.boxes[square].min.y);
-        let height = |(point, texel): (Vec2, Vec3)| {
+        let (map, side, wall) = (self.map(square, lattice, frame), lattice.side, self.slopes().wall);
+        let steep = |at: usize| {
+            let rise = |(own, stride): (usize, usize)| {
+                map[at + stride * usize::from(own + 1 < side)].x - map[at - stride * usize::from(own > 0)].x
+            };
+            ease(Vec2::from([(at % side, 1), (at / side, side)].map(rise)).length() * wall / (2.0 * lattice.cell))
+        };
+        let height = |(at, point): (usize, Vec2)| {
+            let texel = (map[at], if map[at].x > 0.0 { steep(at) } else { 0.0 });
             let Some(floor) = floor(&self.ground, &self.cover.region, point) else { return lowest };
             let ragged = || 0.5 * EDGE * self.cover.drifts * (1.0 + grain(point, 0.6, lattice.cell));
             let kept = if is_inner { 1.0 } else { ease((self.squares.inside(point) - ragged()) / EDGE) };
             floor + (-BURIED).lerp(self.thickness(point, texel, lattice.cell), kept)
         };
-        lattice.points().zip(self.map(square, lattice, frame)).map(height).collect()
+        lattice.points().enumerate().map(height).collect()
     }
 }

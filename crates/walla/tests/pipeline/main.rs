@@ -36,5 +36,6 @@ mod spills;
 mod stage;
 mod steering;
 mod takes;
+mod touches;
 mod transitions;
 mod triggers;
