@@ -57,8 +57,9 @@ fn strata(fragments: &[Fragment]) -> [(f32, f32, Vec3, f32); DEPTHS] {
     let mut all: Vec<_> = fragments.iter().map(part).collect();
     all.sort_by(|a, b| a.0.total_cmp(&b.0));
     while all.len() > DEPTHS {
-        // The two that are closest for their depth, and cover least.
-        let cost = |at: &usize| ((1.0 - all[*at].0 / all[at + 1].0) * all[*at].1.min(all[at + 1].1)).to_bits();
+        // The two that cover least and differ least in parallax, since few sprites are as far off as the horizon.
+        let cost =
+            |at: &usize| ((all[*at].0.recip() - all[at + 1].0.recip()) * all[*at].1.min(all[at + 1].1)).to_bits();
         let at = (0..all.len() - 1).min_by_key(cost).unwrap_or(0);
         let (near, far) = (all[at], all.remove(at + 1));
         all[at] = (if near.1 > far.1 { near.0 } else { far.0 }, near.1 + far.1, near.2 + far.2, near.3 + far.3);
