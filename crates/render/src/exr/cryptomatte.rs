@@ -1,11 +1,13 @@
 //! ID mattes, as version 1.2 of the Cryptomatte specification has them.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use foldhash::HashMap;
 
 use super::Delivery;
-use crate::fragments::Fragment;
+use crate::Seen;
+use crate::fragments::{Fragment, Fragments};
 
 const LAYERS: [&str; 3] = ["CryptoAgent", "CryptoGroup", "CryptoMaterial"];
 /// The most IDs in a pixel. Each set of four channels holds two.
@@ -17,21 +19,22 @@ fn id(name: &str) -> u32 {
     if matches!(hash >> 23 & 255, 0 | 255) { hash ^ 1 << 23 } else { hash }
 }
 
-/// The names that each layer has given IDs, and whether the layers have been made.
+/// The names that each layer has given IDs, and each surface's ID in each layer.
 #[derive(Default)]
-pub(super) struct Mattes([BTreeMap<String, String>; 3], bool);
+pub(super) struct Mattes([BTreeMap<String, String>; 3], HashMap<(Seen, u32), [u32; 3]>);
 
 impl Mattes {
-    pub fn channels(
-        &mut self,
-        delivery: &Delivery,
-        fragments: &[Fragment],
-        pixels: usize,
-    ) -> Vec<(String, &'static str, Vec<f32>)> {
-        let mut ids = HashMap::default();
-        self.1 = true;
+    /// The layer and the name of each channel.
+    pub fn channels() -> impl Iterator<Item = (String, &'static str)> {
+        LAYERS.into_iter().flat_map(|layer| {
+            (0..2 * RANKS).map(move |at| (format!("{layer}{:02}", at / 4), ["R", "G", "B", "A"][at % 4]))
+        })
+    }
+
+    /// Gives IDs to what some fragments show.
+    pub fn learn(&mut self, delivery: &Delivery, fragments: &[Fragment]) {
         for surface @ (seen, material) in fragments.iter().filter_map(|own| own.surface) {
-            ids.entry(surface).or_insert_with(|| {
+            self.1.entry(surface).or_insert_with(|| {
                 let [own, group] = (delivery.names)(seen);
                 let names =
                     [own, group, delivery.materials.get(material as usize).map_or("ground", String::as_str).to_owned()];
@@ -44,12 +47,18 @@ impl Mattes {
                 ids
             });
         }
-        let mut all = Vec::new();
-        for (kind, layer) in LAYERS.into_iter().enumerate() {
-            let (mut planes, mut covers) = (vec![vec![0.0; pixels]; 2 * RANKS], Vec::<(u32, f32)>::new());
-            for pixel in fragments.chunk_by(|a, b| a.pixel == b.pixel) {
+    }
+
+    /// Each channel's values for some pixels, whose fragments it has learnt.
+    pub fn planes(&self, fragments: &Fragments, pixels: Range<usize>) -> Vec<Vec<f32>> {
+        let (mut planes, mut covers) =
+            (vec![vec![0.0; pixels.len()]; LAYERS.len() * 2 * RANKS], Vec::<(u32, f32)>::new());
+        for (kind, planes) in planes.chunks_mut(2 * RANKS).enumerate() {
+            for (at, pixel) in pixels.clone().enumerate() {
                 covers.clear();
-                for (id, cover) in pixel.iter().filter_map(|own| Some((ids[&own.surface?][kind], own.cover))) {
+                for (id, cover) in
+                    fragments.at(pixel).iter().filter_map(|own| Some((self.1[&own.surface?][kind], own.cover)))
+                {
                     match covers.iter_mut().find(|known| known.0 == id) {
                         Some(known) => known.1 += cover,
                         None => covers.push((id, cover)),
@@ -57,17 +66,15 @@ impl Mattes {
                 }
                 covers.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let values = covers.iter().flat_map(|&(id, cover)| [f32::from_bits(id), cover]);
-                planes.iter_mut().zip(values).for_each(|(plane, value)| plane[pixel[0].pixel as usize] = value);
+                planes.iter_mut().zip(values).for_each(|(plane, value)| plane[at] = value);
             }
-            let named = |(at, plane)| (format!("{layer}{:02}", at / 4), ["R", "G", "B", "A"][at % 4], plane);
-            all.extend(planes.into_iter().enumerate().map(named));
         }
-        all
+        planes
     }
 
     /// The attributes that tell a compositor of the layers, and of the names in them.
     pub fn header(&self) -> impl Iterator<Item = (String, String)> {
-        LAYERS.into_iter().zip(&self.0).filter(|_| self.1).flat_map(|(layer, names)| {
+        LAYERS.into_iter().zip(&self.0).flat_map(|(layer, names)| {
             let (key, manifest) = (format!("{:08x}", id(layer)), serde_json::to_string(names).unwrap_or_default());
             let values = [
                 ("name", layer),

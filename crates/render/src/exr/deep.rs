@@ -5,7 +5,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use walla_base::{Result, files};
 
-use super::{Delivery, PRIMARIES};
+use super::{Delivery, PRIMARIES, packed};
 use crate::Picture;
 use crate::fragments::Fragment;
 
@@ -20,14 +20,6 @@ const ZIPS: u8 = 2;
 
 fn bytes(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
-}
-
-/// Even bytes, then odd ones, each less the one before, through zlib. What that does not shorten is kept as it is.
-fn packed(plain: Vec<u8>) -> Vec<u8> {
-    let parted = plain.iter().step_by(2).chain(plain.iter().skip(1).step_by(2));
-    let changes: Vec<u8> =
-        parted.scan(128, |last, &byte| Some(byte.wrapping_sub(std::mem::replace(last, byte)) ^ 128)).collect();
-    Some(miniz_oxide::deflate::compress_to_vec_zlib(&changes, 4)).filter(|own| own.len() < plain.len()).unwrap_or(plain)
 }
 
 impl Delivery<'_> {

@@ -3,17 +3,24 @@
 mod cryptomatte;
 mod deep;
 
+use std::ops::Range;
 use std::path::Path;
 
-use exr::meta::attribute::{AttributeValue, Chromaticities, Text};
-use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, IntegerBounds, WritableImage};
+use exr::block::chunk::{Chunk, CompressedBlock, CompressedScanLineBlock};
+use exr::block::writer::ChunksWriter;
+use exr::meta::BlockDescription;
+use exr::meta::attribute::{AttributeValue, ChannelDescription, Chromaticities, LineOrder, SampleType, Text};
+use exr::meta::header::Header;
+use exr::prelude::{Compression, IntegerBounds};
 use glam::{Mat3, Vec3};
+use rayon::prelude::*;
 use walla_base::files::AtomicFile;
 use walla_base::{Result, Space};
 
 use crate::passes::SKY_DEPTH;
 use crate::picture::unwritten;
 use crate::{Pass, Picture, Seen, Watch};
+use cryptomatte::Mattes;
 
 /// ACEScg from linear Rec. 709, with a Bradford adaptation from D65 to the white of ACES.
 const ACES_FROM_709: Mat3 = Mat3::from_cols_array(&[
@@ -31,6 +38,23 @@ const ACES_FROM_709: Mat3 = Mat3::from_cols_array(&[
 const PRIMARIES: [[f32; 8]; 2] =
     [[0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329], [0.713, 0.293, 0.165, 0.83, 0.128, 0.044, 0.32168, 0.33767]];
 const VIEWS: [&str; 2] = ["left", "right"];
+/// The lines of a block, as the format has them for ZIP. Only a block's channels are in memory at once.
+const LINES: usize = 16;
+/// Of zlib. Noisy floats gain next to nothing from a higher one.
+const EFFORT: i32 = 2;
+
+/// Even bytes, then odd ones, each less the one before, through zlib. What that does not shorten is kept as it is.
+fn packed(plain: Vec<u8>) -> Vec<u8> {
+    let (pairs, mut parted) = (plain.as_chunks::<2>().0, Vec::with_capacity(plain.len() + 1));
+    parted.push(128u8);
+    parted.extend(pairs.iter().map(|own| own[0]));
+    parted.extend(pairs.iter().map(|own| own[1]));
+    let changes: Vec<u8> = parted[1..].iter().zip(&parted).map(|(byte, &last)| byte.wrapping_sub(last) ^ 128).collect();
+    match zlib_rs::compress_slice(&mut parted, &changes, zlib_rs::DeflateConfig::new(EFFORT)) {
+        (short, zlib_rs::ReturnCode::Ok) if short.len() < plain.len() => short.to_vec(),
+        _ => plain,
+    }
+}
 
 /// What an EXR holds, and in which terms.
 #[derive(Clone, Copy)]
@@ -42,7 +66,7 @@ pub struct Delivery<'a> {
     /// Whether colours are ACEScg, and not linear sRGB.
     pub is_aces: bool,
     /// What something is called, and what its group is.
-    pub names: &'a dyn Fn(Seen) -> [String; 2],
+    pub names: &'a (dyn Fn(Seen) -> [String; 2] + Sync),
     /// What each material is.
     pub materials: &'a [String],
 }
@@ -56,13 +80,13 @@ impl Delivery<'_> {
         if metres < SKY_DEPTH { metres / self.space.metres_per_unit as f32 } else { SKY_DEPTH }
     }
 
-    /// Each channel of one view: its layer, its own name and its pixels.
-    fn channels(&self, picture: &Picture) -> Vec<(String, &'static str, Vec<f32>)> {
+    /// Each channel of one view but its mattes: its layer, its own name and its values for some pixels.
+    fn channels(&self, picture: &Picture, some: Range<usize>) -> Vec<(String, &'static str, Vec<f32>)> {
         const COLOR: [&str; 3] = ["R", "G", "B"];
         const AXES: [&str; 3] = ["X", "Y", "Z"];
         let (mut all, Picture { pixels, backing, layers, .. }) = (Vec::new(), picture);
         let mut add = |layer: &str, names: &[&'static str], value: &dyn Fn(usize) -> Vec3| {
-            let plane = |axis: usize| (0..pixels.len()).map(|at| value(at)[axis]).collect();
+            let plane = |axis: usize| some.clone().map(|at| value(at)[axis]).collect();
             all.extend(names.iter().zip(0..).map(|(&name, axis)| (layer.to_owned(), name, plane(axis))));
         };
         add("", &COLOR, &|at| self.color(pixels[at] + backing.as_ref().map_or(Vec3::ZERO, |own| own.behind(at))));
@@ -113,35 +137,68 @@ impl Delivery<'_> {
     /// Writes one picture, or a left and a right one as views, in 32-bit floats with ZIP compression. Overscan is in the data
     /// window, outside the display window.
     pub fn write(&self, views: &[Picture], path: &Path) -> Result<()> {
-        let (mut channels, mut mattes) = (Vec::new(), cryptomatte::Mattes::default());
-        for (picture, view) in views.iter().zip(VIEWS) {
-            let mut own = self.channels(picture);
-            if let Some(layers) = picture.layers.as_ref().filter(|_| self.watch.has(Pass::Cryptomatte)) {
-                own.extend(mattes.channels(self, layers.fragments.all(), picture.pixels.len()));
-            }
-            for (layer, name, values) in own {
+        let ([width, height], [left, top]) =
+            (views[0].size.map(|side| side as usize), views[0].margin.map(|side| side as usize));
+        let (across, down, mut mattes) = (width + 2 * left, height + 2 * top, Mattes::default());
+        let matted = |view: usize| {
+            views[view].layers.as_ref().filter(|_| self.watch.has(Pass::Cryptomatte)).map(|own| &own.fragments)
+        };
+        let mut names = Vec::new();
+        for ((at, picture), view) in views.iter().enumerate().zip(VIEWS) {
+            matted(at).inspect(|fragments| mattes.learn(self, fragments.all()));
+            let plain = self.channels(picture, 0..0).into_iter().map(|own| (own.0, own.1));
+            for (layer, name) in plain.chain(Mattes::channels().filter(|_| matted(at).is_some())) {
                 // The first view's channels that are in no layer go unmarked.
                 let is_marked = views.len() > 1 && (view != VIEWS[0] || !layer.is_empty());
                 let parts = [layer.as_str(), if is_marked { view } else { "" }, name];
-                let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".");
-                channels.push(AnyChannel::new(text(&name), FlatSamples::F32(values)));
+                names.push((
+                    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("."),
+                    names.len(),
+                ));
             }
         }
-        let ([width, height], [left, top]) =
-            (views[0].size.map(|side| side as usize), views[0].margin.map(|side| side as usize));
-        let (full, channels) = ((width + 2 * left, height + 2 * top), AnyChannels::sort(channels.into()));
-        let mut image = Image::from_encoded_channels(full, Encoding::SMALL_LOSSLESS, channels);
+        names.sort();
+        let block = |y: usize| {
+            let (some, mut planes) = (y * across..down.min(y + LINES) * across, Vec::new());
+            for (at, picture) in views.iter().enumerate() {
+                planes.extend(self.channels(picture, some.clone()).into_iter().map(|own| own.2));
+                planes.extend(matted(at).into_iter().flat_map(|fragments| mattes.planes(fragments, some.clone())));
+            }
+            let mut plain = Vec::with_capacity(planes.len() * some.len());
+            for start in (0..some.len()).step_by(across) {
+                names.iter().for_each(|own| {
+                    plain.extend(planes[own.1][start..][..across].iter().map(|value| value.to_le_bytes()))
+                });
+            }
+            let own = CompressedScanLineBlock {
+                y_coordinate: y as i32 - top as i32,
+                compressed_pixels_le: packed(plain.into_flattened()),
+            };
+            Chunk { layer_index: 0, compressed_block: CompressedBlock::ScanLine(own) }
+        };
+        let chunks: Vec<_> = (0..down).into_par_iter().step_by(LINES).map(block).collect();
+
+        let channels = names.iter().map(|own| ChannelDescription::named(text(&own.0), SampleType::F32)).collect();
+        let mut header = Header::new(text(""), (across, down), channels).with_encoding(
+            Compression::ZIP16,
+            BlockDescription::ScanLines,
+            LineOrder::Increasing,
+        );
         let [red, green, blue, white] = [0, 2, 4, 6].map(|at| {
             Some(PRIMARIES[usize::from(self.is_aces)]).map_or((0.0, 0.0), |all| (all[at], all[at + 1])).into()
         });
-        image.attributes.chromaticities = Some(Chromaticities { red, green, blue, white });
-        image.attributes.display_window = IntegerBounds::from_dimensions((width, height));
-        let attributes = &mut image.layer_data.attributes;
-        attributes.layer_position = (-(left as i32), -(top as i32)).into();
+        header.shared_attributes.chromaticities = Some(Chromaticities { red, green, blue, white });
+        header.shared_attributes.display_window = IntegerBounds::from_dimensions((width, height));
+        let attributes = &mut header.own_attributes;
+        (attributes.layer_name, attributes.layer_position) = (None, (-(left as i32), -(top as i32)).into());
         attributes.multi_view_names = (views.len() > 1).then(|| VIEWS.map(text).into());
-        attributes.other.extend(mattes.header().map(|(key, value)| (text(&key), AttributeValue::Text(text(&value)))));
+        let manifests = mattes.header().filter(|_| matted(0).is_some());
+        attributes.other.extend(manifests.map(|(key, value)| (text(&key), AttributeValue::Text(text(&value)))));
         let mut file = AtomicFile::create(path)?;
-        image.write().to_unbuffered(&mut file).map_err(|error| unwritten(path, error))?;
+        exr::block::write(&mut file, [header].into_iter().collect(), true, |_, writer| {
+            chunks.into_iter().enumerate().try_for_each(|(at, chunk)| writer.write_chunk(at, chunk))
+        })
+        .map_err(|error| unwritten(path, error))?;
         file.commit()
     }
 }

@@ -28,7 +28,7 @@ use splat::Splat;
 pub use strokes::Brushwork;
 
 /// About so many sprites of the fields are in memory at once.
-const SLAB: f32 = 200_000.0;
+const SLAB: f32 = 80_000.0;
 
 /// One card, in the world, in the middle of the shutter.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
