@@ -114,11 +114,11 @@ pub fn stock_rigs() -> Vec<(&'static str, Rig)> {
             Emitter {
                 inherit: 0.25,
                 drag: 3.0,
-                weight: -0.02,
+                weight: -0.05,
                 turbulence: [0.35, 1.5],
-                ..emitter(150.0, [1.5, 3.0], [0.3, 1.0], 60.0, 0.06)
+                ..emitter(250.0, [1.5, 3.0], [0.5, 1.8], 60.0, 0.06)
             },
-            smoke("0.15 + 0.35 * sqrt(age)", "0.3", &[0xc0a884]),
+            smoke("0.2 + 0.8 * sqrt(age)", "0.7", &[0xc0a884]),
         ),
         (
             "clods",
