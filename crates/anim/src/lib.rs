@@ -14,6 +14,7 @@ mod limb;
 mod motion;
 mod riding;
 mod skeleton;
+mod soundness;
 mod spline;
 mod tailor;
 mod take;

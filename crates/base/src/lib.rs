@@ -5,6 +5,7 @@
 mod diagnostic;
 mod expression;
 pub mod files;
+mod format;
 mod keyed;
 pub mod limits;
 pub mod linear;
@@ -20,6 +21,7 @@ mod units;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Error, Excerpt, Place, Result, Severity, nearest_name};
 pub use expression::{Expression, Value, Word};
+pub use format::Format;
 pub use keyed::{Keyed, Spread};
 pub use lock::Lock;
 pub use progress::{Progress, Silent};

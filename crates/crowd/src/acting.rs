@@ -79,7 +79,7 @@ impl Mien {
         let mixed = self.expressions.iter().flat_map(|each| &each.0).map(|each| each.0);
         let mut keyed =
             self.expressions.iter().flat_map(|each| &each.1).chain(self.controls.iter().map(|each| &each.1));
-        mixed.chain(self.controls.iter().map(|each| each.0)).all(|channel| channel.index() < Channel::COUNT)
+        mixed.chain(self.controls.iter().map(|each| each.0)).all(Channel::is_sound)
             && keyed.all(|keyed| !keyed.keys().is_empty())
     }
 

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walla_base::files::{AtomicFile, SharedFile};
-use walla_base::{Diagnostic, Error, Place, Result};
+use walla_base::{Diagnostic, Error, Format, Place, Result};
 
 use crate::sealed::{seal_value, unseal_value};
 use crate::{Recipe, Roster, codec};
 
 const MAGIC: &[u8; 8] = b"\x89WALLA\r\n";
-/// The version of the cache's format that this build writes and reads.
-pub const FORMAT_VERSION: u32 = 1;
+/// The cache's format. A change to any type in docs/cache-layout.txt makes a new one.
+pub const FORMAT: Format = Format { name: "cache", version: 1 };
 /// Agents in a chunk.
 pub const CHUNK_AGENTS: usize = 256;
 /// Root keys in a chunk: about 13 seconds.
@@ -47,7 +47,7 @@ impl<'a> CacheWriter<'a> {
     pub fn create(path: &Path, roster: &'a Roster, casts: &[(&str, &[u8])]) -> Result<Self> {
         let file = AtomicFile::create(path)?;
         let mut writer = Self { path: path.to_owned(), file, written: 0, roster, index: Index::default() };
-        writer.append(&[MAGIC, &FORMAT_VERSION.to_le_bytes()[..]].concat())?;
+        writer.append(&[MAGIC, &FORMAT.version.to_le_bytes()[..]].concat())?;
         writer.index.roster = writer.append(&seal_value(roster))?;
         for &(name, cast) in casts {
             let block = writer.append(cast)?;
@@ -120,11 +120,7 @@ impl CacheFile {
         let Some((version, _)) = header.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
             return Err(Diagnostic::error("this is not a Walla cache").at(Place::file(path)).into());
         };
-        let version = u32::from_le_bytes(*version);
-        if version != FORMAT_VERSION {
-            let cause = format!("this cache has format version {version}, and this Walla reads {FORMAT_VERSION}");
-            return Err(Diagnostic::error(cause).at(Place::file(path)).hint("use the Walla that wrote it").into());
-        }
+        FORMAT.check(u32::from_le_bytes(*version).into()).map_err(|fault| fault.at(Place::file(path)))?;
         let index = unseal_value(&file.last_block()).ok_or_else(|| damaged(path, "the index"))?;
         Ok(Self { path: path.to_owned(), index, file })
     }

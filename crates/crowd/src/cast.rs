@@ -263,6 +263,13 @@ impl Member {
         let rest = self.body.joint_bounds().iter().fold(Aabb::EMPTY, |all, &one| all.union(one));
         rest.size().max(Vec3::ZERO).length() * 1.25
     }
+
+    /// Whether it has boxes and dips for each of a motion's clips.
+    pub(crate) fn is_measured(&self, motion: &Motion) -> bool {
+        [self.boxes.len(), self.dips.len()] == [2 * motion.clips.len(), motion.clips.len()]
+            && self.boxes.iter().all(|own| !own.is_empty())
+            && self.dips.iter().all(|own| own.len() >= 2)
+    }
 }
 
 fn footprint(body: &Body, fit: &Fit) -> Aabb {

@@ -11,7 +11,7 @@ use walla_base::{FrameRange, Interval, Result, Time};
 use crate::cache::{CHUNK_AGENTS, CHUNK_KEYS, CacheFile, damaged};
 use crate::likeness::Alphabet;
 use crate::sealed::unseal_value;
-use crate::{AgentId, Cast, Effect, Member, Recipe, RootSpace, Roster, Sight, codec};
+use crate::{AgentId, Cast, Member, Recipe, Roster, codec};
 
 /// Frames either side of those asked for that are loaded too, for shutters and exported handles.
 const LOADED_MARGIN: f64 = 2.0;
@@ -41,16 +41,19 @@ impl Crowd {
         let roster: Roster =
             unseal_value(&file.block(&file.index.roster)).ok_or_else(|| damaged(path, "the roster"))?;
         let casts = file.index.casts.par_iter().map(|(name, block)| {
-            let cast = unseal_value(&file.block(block)).ok_or_else(|| damaged(path, &format!("the cast {name:?}")))?;
+            let cast = unseal_value(&file.block(block))
+                .filter(Cast::is_sound)
+                .ok_or_else(|| damaged(path, &format!("the cast {name:?}")))?;
             Ok((name.clone(), cast))
         });
         let casts: Arc<[_]> = casts.collect::<Result<Vec<_>>>()?.into();
+        if !roster.is_sound(&casts) {
+            return Err(damaged(path, "the roster"));
+        }
         let (loaded, first_key, recipes, revised) = Default::default();
         let alphabets = casts.iter().map(|_| OnceLock::new()).collect();
         let mut crowd = Self { file: Some(file.into()), roster, casts, loaded, first_key, recipes, revised, alphabets };
-        if !crowd.roster_is_sound() {
-            return Err(damaged(path, "the roster"));
-        }
+
         crowd.load(frames).map(|()| crowd)
     }
 
@@ -102,7 +105,7 @@ impl Crowd {
             let block = file.index.chunks.get(run).and_then(|blocks| blocks.get(span));
             let sound = |recipes: &Vec<Recipe>| {
                 let mut each = recipes.iter().zip(agents.clone());
-                recipes.len() == agents.len() && each.all(|(recipe, id)| self.is_sound(AgentId(id as u32), recipe))
+                recipes.len() == agents.len() && each.all(|(recipe, id)| self.can_follow(AgentId(id as u32), recipe))
             };
             let recipes = block.and_then(|block| codec::decode(&file.block(block))).filter(sound);
             let recipes = recipes.ok_or_else(|| damaged(&file.path, &format!("chunk {span} of agents {agents:?}")))?;
@@ -113,50 +116,6 @@ impl Crowd {
         };
         let read: Vec<Result<()>> = all.par_chunks_mut(CHUNK_AGENTS).enumerate().map(read).collect();
         read.into_iter().collect::<Result<()>>().map(|()| all)
-    }
-
-    fn roster_is_sound(&self) -> bool {
-        let mut next = 0;
-        let follows = |group: &crate::Group| {
-            std::mem::replace(&mut next, group.agents.end) == group.agents.start && next >= group.agents.start
-        };
-        let has_body = |agent: &crate::Agent| {
-            self.casts.get(usize::from(agent.cast)).is_some_and(|cast| cast.1.can_play(agent, &self.roster.looks))
-        };
-        self.roster.groups.iter().all(follows)
-            && next as usize == self.roster.agents.len()
-            && self.roster.agents.iter().all(has_body)
-            && self.roster.assets.iter().all(|agent| agent.index() < self.roster.agents.len())
-    }
-
-    /// Whether everything that a recipe names is there, so that posing needs no checks.
-    fn is_sound(&self, agent: AgentId, recipe: &Recipe) -> bool {
-        let motion = &self.cast(agent).motion;
-        let has_clip = |span: &crate::Span| usize::from(span.clip.0) < motion.clips.len();
-        let has_track = |track: u32| (track as usize) < self.roster.tracks.len();
-        let has_space = |space: RootSpace| match space {
-            RootSpace::World => true,
-            RootSpace::Prop(track) => has_track(track),
-            RootSpace::Joint(carrier, joint) => carrier < agent && joint.index() < self.member(carrier).fit.links.len(),
-        };
-        !recipe.spans.is_empty()
-            && !recipe.stretches.is_empty()
-            && recipe.spans.iter().all(has_clip)
-            && recipe.stretches.iter().all(|stretch| !stretch.keys.is_empty() && has_space(stretch.space))
-            && recipe.layers.iter().all(|layer| match &layer.effect {
-                Effect::Play { span, mask } => {
-                    has_clip(span)
-                        && mask
-                            .iter()
-                            .all(|joint| joint.index() < motion.twins.len() || *joint == walla_anim::Motion::FACE)
-                }
-                Effect::LookAt { target: Sight::Track(track) } => has_track(*track),
-                Effect::LookAt { target: Sight::Agent(other) } => other.index() < self.roster.agents.len(),
-                Effect::Face(mien) => mien.is_sound(),
-                Effect::Cycle(asked) => (0.0..=1.0).contains(&asked.amount) && asked.rate.is_none_or(f32::is_finite),
-                Effect::Keys(overlay) => overlay.is_sound(self.member(agent)),
-                Effect::Hands(_) | Effect::AllFours | Effect::Lift(_) | Effect::Swing(_) => true,
-            })
     }
 
     /// The frames that are loaded, with their handles.

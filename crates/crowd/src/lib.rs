@@ -34,11 +34,12 @@ mod riding;
 mod roster;
 pub mod sealed;
 mod sketch;
+mod soundness;
 mod standing;
 mod whole;
 
 pub use acting::{Acting, FacePlan, Level, Mien, Mix};
-pub use cache::{CHUNK_AGENTS, CacheWriter, FORMAT_VERSION, cast_blocks};
+pub use cache::{CHUNK_AGENTS, CacheWriter, FORMAT, cast_blocks};
 pub use carriage::{Carriage, Support};
 pub use cast::{Cast, Figure, Member};
 pub use crowd::Crowd;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use walla_anim::{Curve, Fit, Interpolation, JointCurves, Key, Rigid};
+use walla_anim::{Curve, Fit, JointCurves, Key, Rigid};
 
 use crate::{Crowd, Effect, Member, Pose, Recipe};
 
@@ -44,18 +44,12 @@ impl Overlay {
 
     /// Whether it can be played on a body with no checks.
     pub(crate) fn is_sound(&self, member: &Member) -> bool {
-        fn is_whole<T: Key>(curve: &Curve<T>) -> bool {
-            let is_straight = !matches!(curve.interpolation, Interpolation::Cubic(_));
-            is_straight && !curve.times.is_empty() && curve.times.len() == curve.values.len()
-        }
-        let fits = |curves: &JointCurves| {
-            curves.joint.index() < member.body.skeleton.len()
-                && curves.translation.iter().all(is_whole)
-                && curves.rotation.iter().all(is_whole)
-        };
-        let is_known = |(morph, weight): &(usize, _)| *morph < member.body.morph_names().len() && is_whole(weight);
-        let has_root = self.root.iter().all(|root| is_whole(&root.0) && is_whole(&root.1));
-        has_root && self.joints.iter().all(fits) && self.morphs.iter().all(is_known) && is_whole(&self.blend)
+        let is_known =
+            |(morph, weight): &(usize, Curve<f32>)| *morph < member.body.morph_names().len() && weight.is_sound();
+        self.root.iter().all(|root| root.0.is_sound() && root.1.is_sound())
+            && self.joints.iter().all(|curves| curves.is_sound(member.body.skeleton.len()))
+            && self.morphs.iter().all(is_known)
+            && self.blend.is_sound()
     }
 
     fn apply(&self, seconds: f32, weight: f32, joints: &Range<usize>, locals: &mut [Rigid]) {

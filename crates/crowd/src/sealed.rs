@@ -1,7 +1,10 @@
 //! Compressed, checksummed blocks of bytes: what the cache and the prepared casts are made of.
 
+use std::io::Read;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use walla_base::limits;
 
 const CHECKSUM_BYTES: usize = 16;
 /// Zstandard's higher levels save under 3% on recipes, at several times the cost.
@@ -35,7 +38,9 @@ pub fn verified(block: &[u8]) -> Option<&[u8]> {
 
 /// The runs of a block, joined, unless it is damaged.
 pub fn unseal(block: &[u8]) -> Option<Vec<u8>> {
-    zstd::stream::decode_all(verified(block)?).ok()
+    let (decoder, mut runs) = (zstd::Decoder::with_buffer(verified(block)?).ok()?, Vec::new());
+    let length = decoder.take(limits::FILE_BYTES.most + 1).read_to_end(&mut runs).ok()?;
+    limits::FILE_BYTES.check(length as u64).ok().map(|()| runs)
 }
 
 /// A value as a block.

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use walla_base::{Diagnostic, Diagnostics, Place};
+use walla_base::{Diagnostic, Diagnostics, Format, Place};
 use walla_rig::{Character, Correctives, Drivers, FaceMove, FaceRow, FaceTable, JointGains, bare};
 
 use crate::text::LARGEST_NUMBER;
@@ -11,7 +11,7 @@ use crate::text::LARGEST_NUMBER;
 pub const GLTF_KEY: &str = "walla_drivers";
 /// An attribute of a Skeleton.
 pub const USD_KEY: &str = "walla:drivers";
-const VERSION: u32 = 1;
+const FORMAT: Format = Format { name: "rig", version: 1 };
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -47,7 +47,7 @@ pub fn text(drivers: &Drivers, names: &[String]) -> Option<String> {
     let moved = |own: &FaceMove| Move { joint: names[own.joint.index()].clone(), turn: own.turn, shift: own.shift };
     let row = |row: &FaceRow| Row { control: row.control.clone(), moves: row.moves.iter().map(moved).collect() };
     let stored = Stored {
-        version: VERSION,
+        version: FORMAT.version,
         correctives: drivers.correctives.names.clone(),
         gains: drivers.correctives.joints.iter().map(gains).collect(),
         face: drivers.face.rows.iter().map(row).collect(),
@@ -68,9 +68,7 @@ pub(crate) fn read(text: &str, character: &mut Character, place: Place, diagnost
 
 fn parse(text: &str, Character { skeleton, .. }: &Character) -> Result<Drivers, String> {
     let stored: Stored = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    if stored.version != VERSION {
-        return Err(format!("they are of version {}, and this Walla reads {VERSION}", stored.version));
-    }
+    FORMAT.check(stored.version.into()).map_err(|fault| fault.cause)?;
     let moves = stored.face.iter().flat_map(|row| &row.moves).flat_map(|own| [own.turn, own.shift]);
     let gains = stored.gains.iter().flat_map(|own| own.rows.as_flattened()).copied();
     if moves.flat_map(|own| own.to_array()).chain(gains).any(|number| number.abs() > LARGEST_NUMBER) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DAffine3, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use walla_base::{Axis, Diagnostic, FrameRange, FrameRate, Place, Result, Space, files, limits};
+use walla_base::{Axis, Diagnostic, Format, FrameRange, FrameRate, Place, Result, Space, files, limits};
 use walla_scene::{Camera, CameraSample, Optics, RawCamera};
 
 /// What an operator adds to a camera's keyed travel.
@@ -61,21 +61,15 @@ pub struct CameraTake {
 impl CameraTake {
     /// What its file's name ends in.
     pub const EXTENSION: &str = "take";
-    /// The version that this build reads and writes.
-    pub const FORMAT: u32 = 1;
+    /// Its format.
+    pub const FORMAT: Format = Format { name: "camera take", version: 1 };
 
     /// Reads and checks one.
     pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
         let text = files::read_text(path)?;
         let fault = |cause: String| Diagnostic::error(cause).at(Place::file(path));
         let misread = |error| fault(format!("cannot read this camera take: {error}"));
-        if serde_json::from_str::<Version>(&text).map_err(misread)?.format != Self::FORMAT {
-            return Err(fault(format!("this Walla reads camera takes of format {}", Self::FORMAT)).into());
-        }
+        Self::FORMAT.check_json(&text).map_err(|fault| fault.at(Place::file(path)))?;
         let take: Self = serde_json::from_str(&text).map_err(misread)?;
         limits::FRAMES.check(take.frames.len() as u64).map_err(|error| error.or_at(&Place::file(path)))?;
         let is_side = |&side: &u32| (1..=limits::IMAGE_SIDE.most).contains(&side.into());

@@ -39,6 +39,17 @@ pub struct Mesh {
     pub polygons: Option<Arc<Polygons>>,
 }
 
+impl MeshPiece {
+    /// Whether some pieces give each of a mesh's triangles, in order, one of its materials.
+    pub fn cover(pieces: &[Self], triangles: usize, materials: usize) -> bool {
+        let end = pieces.iter().try_fold(0, |end, piece| {
+            let follows = piece.triangles.start == end && piece.triangles.end >= end;
+            (follows && (piece.material as usize) < materials).then_some(piece.triangles.end)
+        });
+        end == Some(triangles as u32)
+    }
+}
+
 impl Mesh {
     /// Its file's points: its positions, without the copies along seams.
     pub fn points(&self) -> &[Vec3] {

@@ -83,4 +83,24 @@ impl Polygons {
             values.extend_from_within(point as usize * each..(point as usize + 1) * each);
         }
     }
+
+    /// Whether these can be the faces of a mesh with so many vertices and triangles.
+    pub fn is_sound(&self, vertices: usize, triangles: usize) -> bool {
+        let are_under = |list: &[u32], count: usize| list.iter().all(|&at| (at as usize) < count);
+        let (points, faces) = (self.points as usize, self.counts.len());
+        let is_laid =
+            |set: &UvSet| set.indices.len() == self.corners.len() && are_under(&set.indices, set.values.len());
+        let is_on_mesh = |own: &Subdivision| {
+            own.creases.iter().all(|crease| are_under(&crease.0, points))
+                && own.corners.iter().all(|corner| corner.0 < self.points)
+                && are_under(&own.holes, faces)
+        };
+        [points + self.copies.len(), self.faces.len()] == [vertices, triangles]
+            && self.counts.iter().map(|&count| count as usize).sum::<usize>() == self.corners.len()
+            && are_under(&self.corners, vertices)
+            && are_under(&self.copies, points)
+            && are_under(&self.faces, faces)
+            && self.uv_sets.iter().all(is_laid)
+            && self.subdivision.iter().all(is_on_mesh)
+    }
 }

@@ -18,12 +18,6 @@ const STIFFNESS: f64 = 0.03;
 const NEGLIGIBLE: f32 = 1e-5;
 
 impl Character {
-    /// Whether the two have the same meshes but for where their vertices are.
-    pub fn shares_topology(&self, other: &Self) -> bool {
-        self.meshes.len() == other.meshes.len()
-            && self.meshes.iter().zip(&other.meshes).all(|(own, other)| is_same_mesh(&own.mesh, &other.mesh))
-    }
-
     /// Whether any of its meshes has a morph of this name, or its face has bones in place of one.
     pub fn has_morph(&self, name: &str) -> bool {
         self.meshes.iter().flat_map(|part| &part.morphs).any(|morph| morph.name == name)
@@ -253,7 +247,7 @@ mod tests {
         let other = |uv: Vec2| dome(uv) + Vec3::new(0.0, 0.04 * (8.0 * uv.y).sin(), 0.03 * (6.0 * uv.y).cos());
         for side in [120, 77] {
             let mut to = figure(side, other);
-            assert_eq!(from.shares_topology(&to), side == 120);
+            assert_eq!(is_same_mesh(&from.meshes[0].mesh, &to.meshes[0].mesh), side == 120);
             carry_morphs(&from, &mut to);
             let SkinnedMesh { mesh, morphs, .. } = &to.meshes[0];
             assert!(morphs[0].vertices.len() < mesh.uvs.len() / 2 && !morphs[0].normal_offsets.is_empty());

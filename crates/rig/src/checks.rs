@@ -2,6 +2,7 @@
 
 use walla_anim::JointId;
 use walla_base::{Diagnostic, Result, limits};
+use walla_geom::MeshPiece;
 
 use crate::{Morph, Skin, SkinnedMesh};
 
@@ -23,11 +24,8 @@ pub(crate) fn check(part: &SkinnedMesh, joints: usize, materials: usize) -> Resu
     let finite = vectors.chain(offsets).all(|vector| vector.is_finite()) && mesh.uvs.iter().all(|uv| uv.is_finite());
     require(finite, "a value that is not a number")?;
     require(mesh.triangles.as_flattened().iter().all(|&vertex| (vertex as usize) < count), "an index out of range")?;
-    let end = mesh.pieces.iter().try_fold(0, |end, piece| {
-        let follows = piece.triangles.start == end && piece.triangles.end >= end;
-        (follows && (piece.material as usize) < materials).then_some(piece.triangles.end)
-    });
-    require(end == Some(mesh.triangles.len() as u32), "triangles without exactly one material")?;
+    let is_covered = MeshPiece::cover(&mesh.pieces, mesh.triangles.len(), materials);
+    require(is_covered, "triangles without exactly one material")?;
     let entries = count * skin.influences;
     require(skin.joints.len() == entries && skin.weights.len() == entries, "too few or too many weights")?;
     let is_weighted = |vertex| skin.of(vertex).map(|(_, weight)| weight).sum::<f32>().is_normal();

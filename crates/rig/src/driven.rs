@@ -111,4 +111,18 @@ impl Driven {
             }
         }
     }
+
+    pub fn is_sound(&self, joints: usize, morphs: usize) -> bool {
+        let can_be_read = |factor: &Factor| match &factor.reading {
+            Reading::Control(channels) => channels.iter().all(|channel| channel.is_sound()),
+            Reading::Bend(hinge, _) | Reading::Twist(hinge) => {
+                JointId::are_among(hinge.joints.map(|own| own.0), joints)
+            }
+        };
+        self.0.iter().all(|output| {
+            output.morph < morphs
+                && output.units.iter().all(|unit| unit.0.is_sound())
+                && output.products.iter().flatten().all(can_be_read)
+        })
+    }
 }

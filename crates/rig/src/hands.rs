@@ -53,4 +53,8 @@ impl Hand {
             }
         });
     }
+
+    pub(crate) fn is_sound(&self, joints: usize) -> bool {
+        JointId::are_among(self.joints.iter().map(|own| own.0), joints) && self.branches.is_sound(joints)
+    }
 }

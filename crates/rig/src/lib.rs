@@ -24,6 +24,7 @@ mod shading;
 mod shift;
 mod simplify;
 mod skinning;
+mod soundness;
 #[cfg(test)]
 mod tests;
 mod topology;

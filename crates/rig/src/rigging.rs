@@ -114,4 +114,14 @@ impl Rigging {
         let weights = self.correctives.iter().zip(self.drivers.correctives.weights(joints));
         morphs.extend(weights.filter_map(|(morph, weight)| Some(((*morph)?, weight))));
     }
+
+    /// Whether a body with so many joints and morphs has all that it names.
+    pub fn is_sound(&self, joints: usize, morphs: usize) -> bool {
+        self.face.is_sound(joints, morphs)
+            && self.hands.iter().all(|hand| hand.is_sound(joints))
+            && self.twists.iter().all(|twist| twist.is_sound(joints))
+            && self.driven.is_sound(joints, morphs)
+            && self.drivers.is_sound(joints)
+            && self.correctives.iter().flatten().all(|&morph| morph < morphs)
+    }
 }

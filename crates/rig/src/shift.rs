@@ -101,4 +101,13 @@ impl Shift {
             }
         }
     }
+
+    /// Whether it fits a part with so many vertices.
+    pub fn is_sound(&self, vertices: usize) -> bool {
+        let count = self.vertices.len();
+        self.vertices.iter().all(|&vertex| (vertex as usize) < vertices)
+            && self.counts.iter().all(|&own| own as usize <= count)
+            && self.positions.steps.len() == count
+            && [0, count].contains(&self.normals.steps.len())
+    }
 }

@@ -79,6 +79,10 @@ impl Twist {
             pose[joint.index()].rotation = own * turned(self.along * TAKEN_UP * (near + (far - near) * place)) * rest;
         }
     }
+
+    pub fn is_sound(&self, joints: usize) -> bool {
+        JointId::are_among(self.joints.iter().map(|own| own.0).chain(self.bone.joints), joints)
+    }
 }
 
 fn share_along([from, to]: [Vec3; 2], point: Vec3) -> f32 {

@@ -5,7 +5,7 @@ use walla_crowd::{Acting, FacePlan, Level, Mix};
 use walla_rig::{Channel, HandShape};
 
 use crate::file::{self, CycleValue, FaceValue, Named, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Drawn, Maybe, Names};
 
 /// The built-in expressions, after the action units that Ekman and Friesen found in each.

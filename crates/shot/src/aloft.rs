@@ -5,7 +5,7 @@ use walla_base::Spread;
 use walla_sim::{Aloft, Attachment, Flight, GroupDirection, Odds, Pool};
 
 use crate::file::{AttachTable, FlyTable, GroupTable};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Choice, Maybe};
 
 impl Resolver<'_> {

@@ -6,7 +6,8 @@ use walla_edit::{Animating, Hold, JointKeys, Keying, Stroke, Take};
 
 use crate::assets::{Asset, resolve_one};
 use crate::file::{EditTable, JointTable, KeyingValue, StrokeTable};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point, TrueOrLength};
 
 /// The gap that neighbours leave, unless the shot says. Metres.

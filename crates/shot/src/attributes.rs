@@ -8,7 +8,7 @@ use walla_sim::{AttributePlan, CUED_NAMES, Layout, Odds, Origin, PLACED_NAMES, V
 
 use crate::casts::HEIGHTS;
 use crate::file::{CastingTable, GroupTable};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, AttributeValue, Scalar};
 
 /// A value as a number. A text becomes its index in `texts`.

@@ -11,7 +11,7 @@ use walla_sim::Direction;
 
 use crate::file::{CameraTable, CraneTable};
 use crate::meshes::{fits_path, walla_from};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::At;
 use crate::{Asset, Look, Source};
 

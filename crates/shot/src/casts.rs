@@ -9,7 +9,7 @@ use walla_mocap::{ClipSettings, FaceRule, Reading, RigSettings, Saddle};
 
 use crate::assets::{resolve, resolve_one};
 use crate::file::{CarryTable, CastTable, ClipTable, TransitionTable};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Colors, Maybe, Paths, Point, Unit};
 use crate::{CyclePlan, MeshPlan, Source, WardrobePlan};
 

@@ -13,7 +13,7 @@ use walla_scene::Weather;
 use walla_sim::Direction;
 
 use crate::file::{FootprintsTable, RegionTable, ShotFile, TrailTable, WaterTable};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Maybe};
 
 /// A name, a linear colour, and then roughness, depth, slump, crumbs, cracks, drifts and clods.

@@ -7,7 +7,8 @@ use walla_sim::{Action, Amount, CUED_NAMES, Cue, Direction, Gesture, Odds, Order
 
 use crate::acting::ActingKeys;
 use crate::file::{CueTable, ShotFile};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::{self, At, Choice, Drawn, Formula, Maybe, PathOrName, Point, Roam, Share, TrueOrName};
 
 /// What a speed can be. Anything slower is most likely in metres, in a shot that is not. Metres a second.

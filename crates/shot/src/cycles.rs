@@ -6,7 +6,7 @@ use walla_crowd::Cycling;
 use crate::Source;
 use crate::assets::resolve_one;
 use crate::file::{CycleTable, CycleValue, Named, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Drawn};
 
 const AMOUNTS: std::ops::RangeInclusive<f64> = 0.0..=1.0;

@@ -5,7 +5,7 @@ use walla_render::{Pass, Watch};
 
 use crate::Name;
 use crate::file::RenderTable;
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 
 const PASSES: [(&str, Pass); 10] = [
     ("Z", Pass::Z),

@@ -4,7 +4,7 @@ use walla_render::Grade;
 
 use crate::Name;
 use crate::file::LodTable;
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::At;
 
 /// Some agents, and how their level of detail is chosen.

@@ -8,7 +8,8 @@ use walla_crowd::{Dials, Kind, LoosePlan, Magnet, Ragdoll, Styling};
 use walla_scene::{Weather, Wind};
 
 use crate::file::{LooseTable, MagnetTable, RagdollTable, ShotFile, WindTable};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, OrTrue};
 
 const HANDS: [&str; 2] = ["left_hand", "right_hand"];

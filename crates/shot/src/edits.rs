@@ -7,7 +7,7 @@ use walla_edit::{Area, Edit, Recast, Selector, Setting, Swap};
 
 use crate::acting::ActingKeys;
 use crate::file::{EditTable, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Drawn, Maybe, Scalar, Target};
 
 /// The latest that an agent looks, unless the shot says. Seconds.

@@ -6,7 +6,8 @@ use walla_base::Place;
 
 use crate::assets::expand;
 use crate::file::FreezeTable;
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::At;
 
 /// What a shot says of its approved cache.

@@ -8,7 +8,8 @@ use walla_scene::Sowing;
 use walla_sim::Direction;
 
 use crate::file::{GrassTable, ShotFile};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::At;
 
 /// Linear.

@@ -4,7 +4,7 @@ use walla_render::{Groom, GroomLevel, Growth};
 
 use crate::Name;
 use crate::file::GroomTable;
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::At;
 
 const KINDS: [(&str, Growth); 3] = [("fur", Growth::Out), ("hair", Growth::Along), ("feathers", Growth::Feathers)];

@@ -7,7 +7,8 @@ use walla_sim::{Direction, Escape, GroupDirection, Layout};
 use crate::casts::HEIGHTS;
 use crate::cues::{Scope, given};
 use crate::file::{EscapeTable, GroupTable, ShotFile};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::At;
 use crate::{CastPlan, Demands, PropPlan};
 

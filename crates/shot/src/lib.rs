@@ -34,6 +34,7 @@ mod places;
 mod plate;
 mod reference;
 mod regions;
+mod resolver;
 mod rigging;
 mod sets;
 mod shot;

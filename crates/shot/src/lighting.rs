@@ -10,7 +10,7 @@ use walla_render::{Bounce, Haze, ImageId, Light, LightForm, Lighting, Link, STAN
 use walla_scene::Daylight;
 
 use crate::file::{HazeTable, LightTable, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, KeyedNumber, Maybe};
 use crate::{MeshPlan, Name};
 

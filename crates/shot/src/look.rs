@@ -10,7 +10,7 @@ use walla_scene::{Camera, Daylight};
 use walla_sim::Direction;
 
 use crate::file::{RenderTable, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
 use crate::{
     DeliveryPlan, Denoiser, LightingPlan, LodPlan, MeshPlan, MountPlan, OpticsPlan, PlatePlan, ScatterPlan, Source,

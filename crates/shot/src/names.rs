@@ -5,7 +5,7 @@ use walla_render::ImageId;
 
 use crate::Source;
 use crate::assets::resolve_one;
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Maybe};
 
 /// A name, and where it was written. It prints as the name alone, so that moving it renders nothing again.

@@ -5,7 +5,7 @@ use walla_render::{Focus, Pairing, SecondEye, Stereo};
 use walla_scene::{Aim, Camera};
 
 use crate::file::{CameraTable, StereoTable};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::KeyedOrWord;
 
 /// Between a person's eyes, in metres.

@@ -7,7 +7,8 @@ use walla_fx::{Appearance, Emitter, Force, Formula, Rig, Timing, Tumble, stock_r
 use walla_render::Outline;
 
 use crate::file::{FieldTable, ParticlesTable, ShotFile};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::{At, Maybe, Names, NumberOrFormula, Point};
 use crate::{CoverPlan, MeshPlan, Name};
 

@@ -10,7 +10,7 @@ use walla_sim::{AttributePlan, Figure, Layout, Map, Mark, Origin, Ranks, Rows, S
 
 use crate::file::{GroupTable, PlaceTable};
 use crate::regions::ShapeKeys;
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Maybe, Point};
 
 /// Each agent's room in a group that has no place. Square metres.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use walla_base::FrameRate;
 
 use crate::file::{CameraTable, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 
 /// A still, or a numbered sequence.
 #[derive(Clone, Debug)]

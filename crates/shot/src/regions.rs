@@ -7,7 +7,7 @@ use walla_base::nearest_name;
 use walla_geom::{Path, Region, Shape};
 
 use crate::file::{RegionTable, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Maybe, Point};
 
 /// The keys that give a shape.

@@ -7,7 +7,7 @@ use walla_mocap::{Belly, Corrective, Drive, FaceRule, RigSettings};
 use walla_rig::Channel;
 
 use crate::file::{CastTable, ControlValue, CorrectiveTable, Named};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, Maybe, Names};
 
 const WAYS: [(&str, Vec3); 6] = [

@@ -8,7 +8,8 @@ use walla_scene::{PropPath, PropRole, SetRole};
 
 use crate::assets::resolve_one;
 use crate::file::{PropTable, SetTable, ShotFile, TerrainTable};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::{At, Maybe, Unit};
 use crate::{Asset, MeshPlan, Timing};
 

@@ -1,40 +1,33 @@
 //! A shot, checked and resolved: in metres with Y up, with its files found.
 
-use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use glam::Vec3;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
-use walla_base::{
-    Axis, Diagnostic, Diagnostics, Expression, FrameRange, FrameRate, Keyed, Place, Result, Space, Spread, Word, files,
-    limits,
-};
+use walla_base::{Axis, Diagnostic, Diagnostics, Format, FrameRange, FrameRate, Place, Result, Space, files, limits};
 use walla_edit::Edit;
-use walla_geom::{Region, linear_from_srgb};
+use walla_geom::Region;
 use walla_nav::{NavSettings, Zone};
-use walla_scene::{PropPath, Weather};
+use walla_scene::Weather;
 use walla_sim::Direction;
 
 use crate::file::{RegionTable, ShotFile};
 use crate::merge::{Includer, merge, parse};
+use crate::resolver::Resolver;
 use crate::sources::Sources;
-use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
+use crate::values::At;
 use crate::wardrobe::SlotOrder;
 use crate::{
     CastPlan, Casting, FreezePlan, Gearing, GrassPlan, Look, Origins, PropPlan, STOCK_CASTING, SetPlan, overrides,
     wardrobe,
 };
 
-/// The version of the shot format that this build reads.
-const FORMAT: u32 = 1;
+const FORMAT: Format = Format { name: "shot", version: 1 };
 /// What messages call the text of an override.
 const OVERRIDES: &str = "--with";
 /// Frames are numbered within this of 0, which leaves room to count eighths of them in 32 bits.
 pub(crate) const FURTHEST_FRAME: f64 = 1e8;
-/// Roots are stored in 32 bits of millimetres, and simulated in single precision. Metres.
-const FURTHEST_POINT: f32 = 20_000.0;
 
 /// A shot that is ready to be worked on.
 #[derive(Clone, Debug)]
@@ -109,16 +102,14 @@ impl Shot {
         let (mut merged, mut slot_order) = (DeTable::new(), SlotOrder::default());
         for &start in &order {
             let file = parse(&sources, sources.text(start), start)?;
+            check_format(&sources, file.get("format"))?;
             slot_order.note(&file);
             merge(&mut merged, file);
         }
         let mut merged = DeValue::Table(merged);
         overrides.iter().try_for_each(|&start| overrides::apply(&mut merged, &sources, start))?;
         wardrobe::add_stock_casting(&mut merged, (&sources, stock), &mut slot_order)?;
-        let is_newer = |format: &&Spanned<DeValue>| format.get_ref().as_integer().is_some_and(|n| n.as_str() != "1");
-        if let Some(format) = merged.get("format").filter(is_newer) {
-            return Err(sources.fault(&format.span(), format!("this Walla reads shot format {FORMAT}")).into());
-        }
+        check_format(&sources, merged.get("format"))?;
         let file = ShotFile::deserialize(ValueDeserializer::from(Spanned::new(0..0, merged)));
         let file = file.map_err(|error| sources.misread(&error, 0))?;
         let shot = Resolver {
@@ -139,23 +130,13 @@ impl Shot {
     }
 }
 
-/// Checks values and converts them. A bad one is reported and stood in for, so that the rest are checked too.
-pub(crate) struct Resolver<'a> {
-    pub sources: &'a Sources,
-    pub slot_order: SlotOrder,
-    pub space: Space,
-    pub regions: Vec<Region>,
-    pub prop_paths: Vec<(String, PropPath)>,
-    pub camera_position: Option<Keyed<Vec3>>,
-    /// The groups' attributes, once the groups have been read.
-    pub words: Vec<Word>,
-    /// Whether a fault has kept some attributes, or their texts, from being known.
-    pub lacks_words: bool,
-    /// What the groups take from outside their own tables: files, and the paths of the camera and of props.
-    pub inputs: blake3::Hasher,
-    /// Those that the look has named so far.
-    pub images: Vec<crate::Source>,
-    pub diagnostics: &'a mut Diagnostics,
+/// Before any key is read, since a newer format has keys that this one would call unknown.
+fn check_format(sources: &Sources, typed: Option<&Spanned<DeValue>>) -> Result<()> {
+    let Some((typed, number)) = typed.and_then(|typed| Some((typed, typed.get_ref().as_integer()?))) else {
+        return Ok(());
+    };
+    let found = i64::from_str_radix(number.as_str(), number.radix()).unwrap_or(i64::MAX);
+    Ok(FORMAT.check(found).map_err(|fault| fault.at(sources.place(&typed.span())))?)
 }
 
 impl Resolver<'_> {
@@ -251,115 +232,5 @@ impl Resolver<'_> {
         self.require(range.first <= range.last, &typed.span, "the last frame comes before the first")?;
         self.keep(limits::FRAMES.check(range.count()), &typed.span)?;
         self.require(in_reach, &typed.span, format!("frames are numbered within ±{FURTHEST_FRAME}")).map(|()| range)
-    }
-
-    pub fn fault(&mut self, span: &Range<usize>, cause: impl Into<String>) {
-        self.diagnostics.push(self.sources.fault(span, cause));
-    }
-
-    pub fn require(&mut self, holds: bool, span: &Range<usize>, cause: impl Into<String>) -> Option<()> {
-        holds.then_some(()).or_else(|| self.keep(Err(Diagnostic::error(cause).into()), span))
-    }
-
-    pub fn keep<T>(&mut self, result: Result<T>, span: &Range<usize>) -> Option<T> {
-        self.diagnostics.keep(result.map_err(|error| error.or_at(&self.sources.place(span))))
-    }
-
-    pub fn number<T: Copy + PartialOrd + ToString>(
-        &mut self,
-        typed: &Maybe<T>,
-        key: &str,
-        range: RangeInclusive<T>,
-    ) -> Option<T> {
-        let (typed, (low, high)) = (typed.as_ref()?, (range.start().to_string(), range.end().to_string()));
-        self.require(range.contains(typed), &typed.span, format!("`{key}` must be from {low} to {high}"))
-            .map(|()| typed.value)
-    }
-
-    /// A length in metres, which `range` is in too.
-    pub fn length(&mut self, typed: &Maybe<f32>, key: &str, range: RangeInclusive<f32>) -> Option<f32> {
-        let drawn =
-            typed.as_ref().map(|typed| At { value: Drawn::Exactly(typed.value.into()), span: typed.span.clone() });
-        let range = f64::from(*range.start())..=f64::from(*range.end());
-        self.drawn(&drawn, key, range, self.space.metres_per_unit).map(|spread| spread.low as f32)
-    }
-
-    /// A number or a range, multiplied by `unit`. `range` is what it may be after that.
-    pub fn drawn(&mut self, typed: &Maybe<Drawn>, key: &str, range: RangeInclusive<f64>, unit: f64) -> Option<Spread> {
-        let typed = typed.as_ref()?;
-        let [low, high] = match typed.value {
-            Drawn::Exactly(value) => [value * unit; 2],
-            Drawn::Between(both) => both.map(|value| value * unit),
-        };
-        self.require(low <= high, &typed.span, "a range is written [low, high]")?;
-        let [least, most] = [range.start(), range.end()].map(|end| (end / unit) as f32);
-        let units = if unit == 1.0 { "" } else { " in this shot's units" };
-        let cause = format!("`{key}` must be from {least} to {most}{units}");
-        self.require(range.contains(&low) && range.contains(&high), &typed.span, cause).map(|()| Spread { low, high })
-    }
-
-    pub fn keyed<T: Copy, U>(
-        &mut self,
-        keys: &Keys<T>,
-        span: &Range<usize>,
-        convert: impl Fn(T) -> U,
-    ) -> Option<Keyed<U>>
-    where
-        U: Copy + PartialEq + std::ops::Add<Output = U> + std::ops::Sub<Output = U> + std::ops::Mul<f32, Output = U>,
-    {
-        let keyed = Keyed::new(keys.keys.iter().map(|&(frame, value)| (frame, convert(value))).collect());
-        self.require(keyed.is_some(), span, "there has to be a key, and their frames have to rise").and(keyed)
-    }
-
-    pub fn point(&mut self, Point::Plain(typed): Point, span: &Range<usize>) -> Vec3 {
-        let point = self.space.to_walla(typed.into());
-        let cause = format!("the point {typed:?} is over {} km from the origin", FURTHEST_POINT / 1000.0);
-        self.require(point.abs().max_element() <= FURTHEST_POINT, span, cause).map_or(Vec3::ZERO, |()| point)
-    }
-
-    /// An expression over the groups' attributes, and the numbers that `own` names.
-    pub fn expression(&mut self, typed: &At<String>, own: &[&str]) -> Option<Expression> {
-        let own = own.iter().map(|&name| (name.to_owned(), Vec::new()));
-        let words: Vec<_> = self.words.iter().cloned().chain(own).collect();
-        let parsed = Expression::parse(typed, &words);
-        if self.lacks_words {
-            return parsed.ok();
-        }
-        self.keep(parsed.map_err(Into::into), &typed.span)
-    }
-
-    /// Whether no error has been found so far.
-    pub fn is_sound(&self) -> bool {
-        self.diagnostics.iter().all(|fault| fault.severity != walla_base::Severity::Error)
-    }
-
-    pub fn unit(&mut self, typed: &Maybe<Unit>) -> Option<f64> {
-        let typed = typed.as_ref()?;
-        let metres = match &typed.value {
-            Unit::Named(name) => Space::unit_named(name),
-            Unit::Metres(metres) => Some(*metres).filter(|metres| (1e-6..=1e3).contains(metres)),
-        };
-        let cause = "a unit is \"m\", \"dm\", \"cm\", \"mm\", \"in\", \"ft\", or its length in metres";
-        self.require(metres.is_some(), &typed.span, cause).and(metres)
-    }
-
-    pub fn axis(&mut self, typed: &Maybe<String>) -> Option<Axis> {
-        let (axis, span) = typed.as_ref().map(|typed| (Axis::parse(typed), &typed.span))?;
-        self.require(axis.is_some(), span, "an axis is \"X\", \"Y\" or \"Z\", or one of those with a minus").and(axis)
-    }
-
-    /// A linear colour from `#rrggbb` or `#rgb`.
-    pub fn color(&mut self, typed: &str, span: &Range<usize>) -> Option<Vec3> {
-        let digits: Option<Vec<u32>> =
-            typed.strip_prefix('#').and_then(|hex| hex.chars().map(|c| c.to_digit(16)).collect());
-        let channels = match digits.as_deref() {
-            Some(&[r, g, b]) => Some([r * 17, g * 17, b * 17]),
-            Some(&[r, rr, g, gg, b, bb]) => Some([r * 16 + rr, g * 16 + gg, b * 16 + bb]),
-            _ => None,
-        };
-        let channels = self
-            .require(channels.is_some(), span, format!("{typed:?} is not a colour such as \"#8c2f24\""))
-            .and(channels)?;
-        Some(channels.map(|channel| linear_from_srgb(channel as f32 / 255.0)).into())
     }
 }

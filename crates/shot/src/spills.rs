@@ -8,7 +8,8 @@ use walla_scene::Weather;
 
 use crate::Name;
 use crate::file::{GuideTable, ShotFile, SpillTable};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::At;
 
 /// A spill begins no more than so many frames before the shot, all of which are simulated.

@@ -9,7 +9,8 @@ use walla_scene::Camera;
 use walla_sim::Direction;
 
 use crate::file::{LayerTable, MaterialTable, PaintingTable, ScatterTable, ShotFile};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::At;
 use crate::{Asset, GroomPlan, MeshPlan, Name};
 

@@ -5,7 +5,8 @@ use walla_sim::{Action, Amount, CUED_NAMES, Cue, Direction, Event, Signal, Trigg
 
 use crate::cues::{Scope, given};
 use crate::file::{ShotFile, WhenTable};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 use crate::values::{At, Drawn, Frames, TrueOrName};
 
 /// How near a target and a neighbour have to be, unless the cue says. Metres.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use walla_base::FrameRange;
 
 use crate::file::ShotFile;
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 
 /// How a geared head answers its wheels.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,7 +12,7 @@ use crate::Source;
 use crate::assets::resolve;
 use crate::file::{CastTable, CastingTable, GroupTable, Named, RuleTable};
 use crate::merge::{merge, parse};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::sources::Sources;
 use crate::values::{At, Names};
 

@@ -9,7 +9,7 @@ use walla_render::Brushwork;
 use walla_scene::Weather;
 
 use crate::file::{FallTable, ShotFile, StrokesTable};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::{CoverPlan, ParticlesPlan};
 
 /// A view holds about a twentieth of them, and takes a CPU second or two for each million.

@@ -5,7 +5,8 @@ use walla_nav::{NavSettings, Zone};
 
 use crate::CastPlan;
 use crate::file::{CastTable, ShotFile};
-use crate::shot::{FURTHEST_FRAME, Resolver};
+use crate::resolver::Resolver;
+use crate::shot::FURTHEST_FRAME;
 
 /// A foot finds ground this far above the root. Metres.
 const HIGHEST_STEP: f32 = 0.45;

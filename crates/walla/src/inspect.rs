@@ -247,7 +247,7 @@ fn cache(path: &Path) -> Result<Value> {
     };
     Ok(json!({
         "kind": "cache",
-        "format": walla_crowd::FORMAT_VERSION,
+        "format": walla_crowd::FORMAT.version,
         "frames": [first, last],
         "fps": roster.clock.rate.fps(),
         "units": unit(roster.space),

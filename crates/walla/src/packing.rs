@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
+use walla_base::{Diagnostic, Diagnostics, Format, Place, Progress, Result, files};
 use walla_shot::tidy;
 
 use crate::shot::copy;
@@ -14,7 +14,7 @@ use crate::watcher::Watching;
 use crate::{Options, Shot, Watcher};
 
 const MANIFEST: &str = "pack.json";
-const FORMAT: u32 = 1;
+const FORMAT: Format = Format { name: "pack", version: 1 };
 /// The folder in a pack that has the files.
 const FILES: &str = "files";
 
@@ -40,12 +40,10 @@ impl Manifest {
             return Ok(None);
         }
         let fault = |cause: String| Diagnostic::error(cause).at(Place::file(&file));
-        let manifest: Self = serde_json::from_str(&files::read_text(&file)?)
+        let text = files::read_text(&file)?;
+        FORMAT.check_json(&text).map_err(|fault| fault.at(Place::file(&file)))?;
+        let manifest: Self = serde_json::from_str(&text)
             .map_err(|error| fault(format!("cannot read this pack: {error}")).hint("copy the pack again"))?;
-        if manifest.format != FORMAT {
-            let cause = format!("this pack has format {}, and this Walla reads {FORMAT}", manifest.format);
-            return Err(fault(cause).hint("use the Walla that made it").into());
-        }
         let is_inside =
             |name: &&String| Path::new(name).components().all(|step| matches!(step, std::path::Component::Normal(_)));
         if let Some(name) = manifest.files.keys().chain([&manifest.shot]).find(|name| !is_inside(name)) {
@@ -114,8 +112,14 @@ impl Shot<'_> {
         }
         let (walla, shot, selections) =
             (env!("CARGO_PKG_VERSION").to_owned(), slashed(&inside(&shot)), self.selections()?);
-        let text =
-            serde_json::to_string_pretty(&Manifest { format: FORMAT, walla, shot, with, selections, files: hashes });
+        let text = serde_json::to_string_pretty(&Manifest {
+            format: FORMAT.version,
+            walla,
+            shot,
+            with,
+            selections,
+            files: hashes,
+        });
         files::write(&partial.path().join(MANIFEST), (text.unwrap_or_default() + "\n").as_bytes())?;
 
         let packed = Shot::open(partial.path(), &Options::default(), &crate::Quiet).map_err(|error| error.0)?.used();

@@ -8,7 +8,7 @@ mod write;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use walla_base::{FrameRange, Space};
+use walla_base::{Format, FrameRange, Space};
 
 pub use read::PointCache;
 pub use write::{Object, Shown, Writer};
@@ -16,7 +16,7 @@ pub use write::{Object, Shown, Writer};
 /// Its files' extension.
 pub const EXTENSION: &str = "wpc";
 const MAGIC: &[u8; 8] = b"WALLAPTS";
-const VERSION: u32 = 1;
+const FORMAT: Format = Format { name: "point cache", version: 1 };
 /// The most frames in a chunk, which decodes alone.
 const CHUNK_FRAMES: usize = 128;
 

@@ -9,7 +9,7 @@ use walla_base::{Diagnostic, Error, FrameRange, Place, Result, limits, nearest_n
 use walla_geom::{Material, RawMesh, Sequence, UvSet};
 
 use super::numbers::{Taker, unseal};
-use super::{Block, Entry, Header, Index, MAGIC, VERSION, chunks, members, patch};
+use super::{Block, Entry, FORMAT, Header, Index, MAGIC, chunks, members, patch};
 
 /// An open point cache.
 pub struct PointCache {
@@ -38,14 +38,8 @@ impl PointCache {
         let refused = |cause: String| Diagnostic::error(cause).at(Place::file(path));
         let opening = block(&file, length, &(0..12)).filter(|opening| opening.starts_with(MAGIC));
         let version = opening.and_then(|bytes| Some(u32::from_le_bytes(*bytes.last_chunk()?)));
-        match version.ok_or_else(|| refused("this is not a point cache".into()))? {
-            VERSION => {}
-            other => {
-                return Err(
-                    refused(format!("this point cache is of format {other}, and this Walla reads {VERSION}")).into()
-                );
-            }
-        }
+        let version = version.ok_or_else(|| refused("this is not a point cache".into()))?;
+        FORMAT.check(version.into()).map_err(|fault| fault.at(Place::file(path)))?;
         let index = || {
             let start = u64::from_le_bytes(*block(&file, length, &(length - 8..length))?.first_chunk()?);
             let index: Index = serde_json::from_slice(&unseal(&block(&file, length, &(start..length - 8))?)?).ok()?;

@@ -11,7 +11,7 @@ use walla_base::{Diagnostic, FrameRange, Result};
 use walla_geom::{Mesh, Polygons};
 
 use super::numbers::{Numbers, seal};
-use super::{Block, Entry, Header, Index, MAGIC, Shape, VERSION, chunks, members, patch};
+use super::{Block, Entry, FORMAT, Header, Index, MAGIC, Shape, chunks, members, patch};
 
 /// A bound has to be this many times the rounding of the furthest point, or single precision could not keep it.
 const LEAST_BOUND: f32 = 16.0 * f32::EPSILON;
@@ -108,7 +108,7 @@ impl Writer {
         let index = Index { header, shapes: Vec::new(), objects: Vec::new() };
         let mut writer =
             Self { path: path.to_owned(), file: AtomicFile::create(path)?, written: 0, index, known: HashMap::new() };
-        writer.append(&[&MAGIC[..], &VERSION.to_le_bytes()].concat()).map_err(|error| writer.failed(&error))?;
+        writer.append(&[&MAGIC[..], &FORMAT.version.to_le_bytes()].concat()).map_err(|error| writer.failed(&error))?;
         Ok(writer)
     }
 

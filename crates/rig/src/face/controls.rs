@@ -136,6 +136,11 @@ impl Channel {
         self.0.into()
     }
 
+    /// Whether one that was read from a file is one of them.
+    pub fn is_sound(self) -> bool {
+        self.index() < Self::COUNT
+    }
+
     /// Of the pair that this is the left one of, the left for 0 and the right for 1.
     #[inline]
     #[must_use]

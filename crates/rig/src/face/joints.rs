@@ -171,4 +171,8 @@ impl Branches {
             joints[joint.index()] = joints[parent.index()] * joints[joint.index()];
         }
     }
+
+    pub fn is_sound(&self, joints: usize) -> bool {
+        JointId::are_among(self.0.iter().flat_map(|&(joint, parent)| [joint, parent]), joints)
+    }
 }

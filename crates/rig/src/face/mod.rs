@@ -342,6 +342,12 @@ impl Face {
         Channel::units().zip(&self.gains).for_each(|(unit, gain)| sums[unit] /= (counts[unit] * gain).max(1e-6));
         sums
     }
+
+    pub(crate) fn is_sound(&self, joints: usize, morphs: usize) -> bool {
+        self.heads().all(|morph| morph < morphs)
+            && self.movers.iter().all(|mover| mover.unit.is_sound() && mover.joint.index() < joints)
+            && self.branches.is_sound(joints)
+    }
 }
 
 /// The middle of an eye that has a joint.

@@ -147,7 +147,7 @@ impl Operator {
         };
         let view = scene.travel.view(first.into());
         Some(CameraTake {
-            format: CameraTake::FORMAT,
+            format: CameraTake::FORMAT.version,
             note: self
                 .under
                 .as_ref()

@@ -1,0 +1,146 @@
+//! Checks the plain kinds of value in a shot, and converts them. Each subject adds its own tables in its own module.
+
+use std::ops::{Range, RangeInclusive};
+
+use glam::Vec3;
+use walla_base::{Axis, Diagnostic, Diagnostics, Expression, Keyed, Result, Space, Spread, Word};
+use walla_geom::{Region, linear_from_srgb};
+use walla_scene::PropPath;
+
+use crate::sources::Sources;
+use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
+use crate::wardrobe::SlotOrder;
+
+/// Roots are stored in 32 bits of millimetres, and simulated in single precision. Metres.
+const FURTHEST_POINT: f32 = 20_000.0;
+
+/// Checks values and converts them. A bad one is reported and stood in for, so that the rest are checked too.
+pub(crate) struct Resolver<'a> {
+    pub sources: &'a Sources,
+    pub slot_order: SlotOrder,
+    pub space: Space,
+    pub regions: Vec<Region>,
+    pub prop_paths: Vec<(String, PropPath)>,
+    pub camera_position: Option<Keyed<Vec3>>,
+    /// The groups' attributes, once the groups have been read.
+    pub words: Vec<Word>,
+    /// Whether a fault has kept some attributes, or their texts, from being known.
+    pub lacks_words: bool,
+    /// What the groups take from outside their own tables: files, and the paths of the camera and of props.
+    pub inputs: blake3::Hasher,
+    /// Those that the look has named so far.
+    pub images: Vec<crate::Source>,
+    pub diagnostics: &'a mut Diagnostics,
+}
+
+impl Resolver<'_> {
+    pub fn fault(&mut self, span: &Range<usize>, cause: impl Into<String>) {
+        self.diagnostics.push(self.sources.fault(span, cause));
+    }
+
+    pub fn require(&mut self, holds: bool, span: &Range<usize>, cause: impl Into<String>) -> Option<()> {
+        holds.then_some(()).or_else(|| self.keep(Err(Diagnostic::error(cause).into()), span))
+    }
+
+    pub fn keep<T>(&mut self, result: Result<T>, span: &Range<usize>) -> Option<T> {
+        self.diagnostics.keep(result.map_err(|error| error.or_at(&self.sources.place(span))))
+    }
+
+    pub fn number<T: Copy + PartialOrd + ToString>(
+        &mut self,
+        typed: &Maybe<T>,
+        key: &str,
+        range: RangeInclusive<T>,
+    ) -> Option<T> {
+        let (typed, (low, high)) = (typed.as_ref()?, (range.start().to_string(), range.end().to_string()));
+        self.require(range.contains(typed), &typed.span, format!("`{key}` must be from {low} to {high}"))
+            .map(|()| typed.value)
+    }
+
+    /// A length in metres, which `range` is in too.
+    pub fn length(&mut self, typed: &Maybe<f32>, key: &str, range: RangeInclusive<f32>) -> Option<f32> {
+        let drawn =
+            typed.as_ref().map(|typed| At { value: Drawn::Exactly(typed.value.into()), span: typed.span.clone() });
+        let range = f64::from(*range.start())..=f64::from(*range.end());
+        self.drawn(&drawn, key, range, self.space.metres_per_unit).map(|spread| spread.low as f32)
+    }
+
+    /// A number or a range, multiplied by `unit`. `range` is what it may be after that.
+    pub fn drawn(&mut self, typed: &Maybe<Drawn>, key: &str, range: RangeInclusive<f64>, unit: f64) -> Option<Spread> {
+        let typed = typed.as_ref()?;
+        let [low, high] = match typed.value {
+            Drawn::Exactly(value) => [value * unit; 2],
+            Drawn::Between(both) => both.map(|value| value * unit),
+        };
+        self.require(low <= high, &typed.span, "a range is written [low, high]")?;
+        let [least, most] = [range.start(), range.end()].map(|end| (end / unit) as f32);
+        let units = if unit == 1.0 { "" } else { " in this shot's units" };
+        let cause = format!("`{key}` must be from {least} to {most}{units}");
+        self.require(range.contains(&low) && range.contains(&high), &typed.span, cause).map(|()| Spread { low, high })
+    }
+
+    pub fn keyed<T: Copy, U>(
+        &mut self,
+        keys: &Keys<T>,
+        span: &Range<usize>,
+        convert: impl Fn(T) -> U,
+    ) -> Option<Keyed<U>>
+    where
+        U: Copy + PartialEq + std::ops::Add<Output = U> + std::ops::Sub<Output = U> + std::ops::Mul<f32, Output = U>,
+    {
+        let keyed = Keyed::new(keys.keys.iter().map(|&(frame, value)| (frame, convert(value))).collect());
+        self.require(keyed.is_some(), span, "there has to be a key, and their frames have to rise").and(keyed)
+    }
+
+    pub fn point(&mut self, Point::Plain(typed): Point, span: &Range<usize>) -> Vec3 {
+        let point = self.space.to_walla(typed.into());
+        let cause = format!("the point {typed:?} is over {} km from the origin", FURTHEST_POINT / 1000.0);
+        self.require(point.abs().max_element() <= FURTHEST_POINT, span, cause).map_or(Vec3::ZERO, |()| point)
+    }
+
+    /// An expression over the groups' attributes, and the numbers that `own` names.
+    pub fn expression(&mut self, typed: &At<String>, own: &[&str]) -> Option<Expression> {
+        let own = own.iter().map(|&name| (name.to_owned(), Vec::new()));
+        let words: Vec<_> = self.words.iter().cloned().chain(own).collect();
+        let parsed = Expression::parse(typed, &words);
+        if self.lacks_words {
+            return parsed.ok();
+        }
+        self.keep(parsed.map_err(Into::into), &typed.span)
+    }
+
+    /// Whether no error has been found so far.
+    pub fn is_sound(&self) -> bool {
+        self.diagnostics.iter().all(|fault| fault.severity != walla_base::Severity::Error)
+    }
+
+    pub fn unit(&mut self, typed: &Maybe<Unit>) -> Option<f64> {
+        let typed = typed.as_ref()?;
+        let metres = match &typed.value {
+            Unit::Named(name) => Space::unit_named(name),
+            Unit::Metres(metres) => Some(*metres).filter(|metres| (1e-6..=1e3).contains(metres)),
+        };
+        let cause = "a unit is \"m\", \"dm\", \"cm\", \"mm\", \"in\", \"ft\", or its length in metres";
+        self.require(metres.is_some(), &typed.span, cause).and(metres)
+    }
+
+    pub fn axis(&mut self, typed: &Maybe<String>) -> Option<Axis> {
+        let (axis, span) = typed.as_ref().map(|typed| (Axis::parse(typed), &typed.span))?;
+        self.require(axis.is_some(), span, "an axis is \"X\", \"Y\" or \"Z\", or one of those with a minus").and(axis)
+    }
+
+    /// A linear colour from `#rrggbb` or `#rgb`.
+    pub fn color(&mut self, typed: &str, span: &Range<usize>) -> Option<Vec3> {
+        let digits: Option<Vec<u32>> =
+            typed.strip_prefix('#').and_then(|hex| hex.chars().map(|c| c.to_digit(16)).collect());
+        let channels = match digits.as_deref() {
+            Some(&[r, g, b]) => Some([r * 17, g * 17, b * 17]),
+            Some(&[r, rr, g, gg, b, bb]) => Some([r * 16 + rr, g * 16 + gg, b * 16 + bb]),
+            _ => None,
+        };
+        let channels = self
+            .require(channels.is_some(), span, format!("{typed:?} is not a colour such as \"#8c2f24\""))
+            .and(channels)?;
+        Some(channels.map(|channel| linear_from_srgb(channel as f32 / 255.0)).into())
+    }
+}
