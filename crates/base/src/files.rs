@@ -27,16 +27,25 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().map(|text| text.to_string_lossy().into_owned()).unwrap_or_default()
 }
 
+/// Bytes spelled out, as `%2F`.
+fn percent_encoded(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("%{byte:02X}")).collect()
+}
+
 /// The file's name as a URL from its own folder.
 pub fn name_as_url(path: &Path) -> String {
-    let encoded = |byte: &u8| {
-        if byte.is_ascii_alphanumeric() || b"._-".contains(byte) {
-            char::from(*byte).into()
-        } else {
-            format!("%{byte:02X}")
-        }
-    };
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+    let encoded = |&byte: &u8| if is_plain(byte) { char::from(byte).into() } else { percent_encoded(&[byte]) };
     path.file_name().unwrap_or_default().as_encoded_bytes().iter().map(encoded).collect()
+}
+
+/// A user's text as part of a file's name. What could lead to another folder, or a file system might refuse, is spelled
+/// out, so that no two texts collide.
+pub fn name_part(text: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || " _-".contains(letter);
+    let encoded =
+        |letter: &str| if letter.chars().all(is_plain) { letter.into() } else { percent_encoded(letter.as_bytes()) };
+    text.split_inclusive(|_| true).map(encoded).collect()
 }
 
 /// A file's length and date.
@@ -82,6 +91,16 @@ pub fn decode_text(bytes: Vec<u8>) -> String {
 /// Writes a whole file atomically.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     AtomicFile::holding(path, bytes)?.commit()
+}
+
+/// Opens one of Walla's own working files as it is, to read and write, or makes it and its folder. A link in its place is
+/// removed: in a folder from a stranger, that could lead to any file.
+pub fn open_working(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if path.is_symlink() {
+        fs::remove_file(path)?;
+    }
+    File::options().read(true).write(true).create(true).truncate(false).open(path)
 }
 
 /// A file that many threads read parts of. Unlike a memory map's, what they have read does not count as the process's memory.
@@ -255,6 +274,24 @@ mod tests {
         for bytes in [utf16, "\u{FEFF}é\r\nb".into(), b"\xE9\rb".to_vec()] {
             assert_eq!(decode_text(bytes), "é\nb");
         }
+    }
+
+    #[test]
+    fn no_text_leads_out_of_a_folder_or_to_anothers_file() {
+        let parts = ["../é 1", "a.b", "a_b", "a%2Eb", "C:\\—"].map(name_part);
+        assert_eq!(parts, ["%2E%2E%2Fé 1", "a%2Eb", "a_b", "a%252Eb", "C%3A%5C%E2%80%94"]);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn nothing_is_written_through_a_link_to_a_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let [theirs, output, spool] = ["theirs", "output", "spool"].map(|name| folder.path().join(name));
+        fs::write(&theirs, "kept").unwrap();
+        [&output, &spool].iter().for_each(|link| std::os::unix::fs::symlink(&theirs, link).unwrap());
+        write(&output, b"ours").unwrap();
+        open_working(&spool).unwrap().write_all(b"ours").unwrap();
+        assert_eq!([theirs, output, spool].map(|path| fs::read_to_string(path).unwrap()), ["kept", "ours", "ours"]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Keeps runs that share a folder out of each other's way. The system lets go of a lock when its process dies.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::path::Path;
 
 /// A lock, until it is dropped. Where the disk has no locks, or cannot be written, it holds nothing.
@@ -12,8 +12,7 @@ pub struct Lock {
 impl Lock {
     /// Takes the lock of a file that is only there for that. `waiting` is called if another run has to finish first.
     pub fn take(path: &Path, is_shared: bool, waiting: impl FnOnce()) -> Self {
-        let _ = path.parent().map(fs::create_dir_all);
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok();
+        let file = crate::files::open_working(path).ok();
         let locked = |file: &File| match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
             Err(TryLockError::WouldBlock) => {
                 waiting();

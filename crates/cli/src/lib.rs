@@ -44,7 +44,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>, program: Vec<String>) -> 
         (result["warnings"], result["errors"]) = (listed(&terminal.warnings()), listed(&errors));
         format!("{result:#}\n")
     } else {
-        report::layout(&result)
+        terminal::printable(&report::layout(&result))
     };
     // A reader that has gone, such as `head`, has had all that it wanted.
     let _ = std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush());

@@ -31,7 +31,15 @@ pub struct Terminal {
 
 /// A closed pipe is no reason to stop work.
 pub fn say(text: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = writeln!(std::io::stderr(), "{}", printable(&text.to_string()));
+}
+
+/// Spells out the control codes in a file's names and lines, which a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let is_code = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
+    text.chars()
+        .map(|letter| if is_code(letter) { letter.escape_default().to_string() } else { letter.into() })
+        .collect()
 }
 
 impl Terminal {
@@ -66,7 +74,7 @@ impl Watcher for Terminal {
         let bar = if std::io::stderr().is_terminal() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
         bar.set_style(ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar()));
         bar.set_length(steps);
-        bar.set_message(task.to_owned());
+        bar.set_message(printable(task));
         self.state().task = Some(Task { name: task.to_owned(), bar, logged: Instant::now() });
     }
 

@@ -1,7 +1,6 @@
 //! Keeps what agents have done on disk, so that memory does not grow with the shot's length.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -132,9 +131,7 @@ fn take<'a>(page: &'a [u8], history: &mut History) -> Option<&'a [u8]> {
 impl Spool {
     /// Opens the file with no pages, but leaves its bytes for [`resume`](Self::resume).
     pub fn open(path: &Path) -> Result<Self> {
-        let _ = path.parent().map(std::fs::create_dir_all);
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
-        let file = file.map_err(|error| Diagnostic::io("write", path, &error))?.into();
+        let file = walla_base::files::open_working(path).map_err(|error| Diagnostic::io("write", path, &error))?.into();
         Ok(Self { path: path.to_owned(), file, pages: Pages::default() })
     }
 

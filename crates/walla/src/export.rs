@@ -214,8 +214,8 @@ fn export(
     walla_export::export(&crowd, &options, to, &watching, diagnostics)?;
     let alone = |agent: AgentId| {
         let (name, agents) = (crowd.roster().name(agent), [agent]);
-        let safe = name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
-        let file = to.with_file_name(format!("{}.{safe}.{}", files::stem(to), files::extension(to)));
+        let file =
+            to.with_file_name(format!("{}.{}.{}", files::stem(to), files::name_part(&name), files::extension(to)));
         let options =
             ExportOptions { frames, agents: Some(&agents), is_baked, copies_bodies, ..ExportOptions::default() };
         walla_export::export(&crowd, &options, &file, &watching, diagnostics)?;

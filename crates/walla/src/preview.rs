@@ -50,7 +50,8 @@ impl Shot<'_> {
                 let mut row = described(facts, &prepared.cast.motion[clip]);
                 row["used"] = usual[usize::from(clip.0)].into();
                 if let Some((folder, finish)) = previews {
-                    let path = folder.join(format!("{}.{}.png", file_name(&plan.name), file_name(&facts.name)));
+                    let path =
+                        folder.join(format!("{}.{}.png", files::name_part(&plan.name), files::name_part(&facts.name)));
                     strip(&prepared, clip, finish, &self.store.0)?.write_png(&path)?;
                     row["preview"] = path.to_string_lossy().into();
                     self.watching.advance(1);
@@ -61,7 +62,7 @@ impl Shot<'_> {
             let mut cast = json!({ "name": plan.name, "transitions": moves.transition_count(), "clips": rows });
             cast["table"] = transition_table::listed(&moves, &prepared.cast.motion, &prepared.catalogue, &from);
             if let Some((folder, _)) = previews.filter(|_| !from.is_empty()) {
-                let path = folder.join(format!("{}.transitions.svg", file_name(&plan.name)));
+                let path = folder.join(format!("{}.transitions.svg", files::name_part(&plan.name)));
                 files::write(
                     &path,
                     transition_table::drawn(&plan.name, &moves, &prepared.catalogue, &from).as_bytes(),
@@ -81,12 +82,6 @@ impl Shot<'_> {
         }
         Ok(json!({ "casts": casts }))
     }
-}
-
-/// A user's name as part of a file's. What a file system might refuse is spelled out, so that no two collide.
-pub(crate) fn file_name(name: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || " _-".contains(c);
-    name.chars().map(|c| if is_plain(c) { c.to_string() } else { format!("%{:02X}", u32::from(c)) }).collect()
 }
 
 /// Times are given as the source's frames, which is what a clip's table takes.

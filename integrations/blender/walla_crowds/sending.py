@@ -24,12 +24,17 @@ def _sent(shot: Path) -> tuple[Path, dict[str, Any]]:
     return path, tomllib.loads(path.read_text("utf-8")) if path.exists() else {"include": [shot.name]}
 
 
+def _name_part(text: str) -> str:
+    """As Walla puts a text in a file's name: it leads to no other folder, and no two texts collide."""
+    return "".join(own if own.isalnum() or own in " _-" else "%" + own.encode().hex("%").upper() for own in text)
+
+
 def send_back(shot: Path, settings: Any, roots: dict[str, Any]) -> Path:
     """Makes an edit of each promoted agent."""
     path, table = _sent(shot)
     table["edit"] = [edit for edit in table.get("edit", []) if "hero" not in edit or edit["agents"][0] not in roots]
     for agent, root in roots.items():
-        file = path.with_suffix(f".{bpy.path.clean_name(agent)}.glb")
+        file = path.with_suffix(f".{_name_part(agent)}.glb")
         write(root, file)
         choices = {"step_around": settings.step_around, "asset": settings.is_asset}
         table["edit"].append({"agents": [agent], "hero": file.name} | {key: True for key in choices if choices[key]})

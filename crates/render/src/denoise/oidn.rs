@@ -20,9 +20,9 @@ static LIBRARY: LazyLock<std::result::Result<Library, String>> = LazyLock::new(|
     let load = |name: OsString| unsafe { Library::new(name) }.map_err(|error| error.to_string());
     match std::env::var_os(VARIABLE) {
         Some(named) => load(named),
-        None => {
-            load("libOpenImageDenoise.so.2".into()).or_else(|_| load(libloading::library_filename("OpenImageDenoise")))
-        }
+        // Windows and macOS would look in the current folder too, which may be that of a stranger's shot.
+        None if !cfg!(target_os = "linux") => Err(format!("{VARIABLE} is not set")),
+        None => load("libOpenImageDenoise.so.2".into()).or_else(|_| load("libOpenImageDenoise.so".into())),
     }
 });
 

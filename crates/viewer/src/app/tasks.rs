@@ -113,7 +113,7 @@ impl App {
     pub(super) fn promote(&mut self, stage: &Arc<Stage>, agent: AgentId) {
         let (stage, id) = (stage.clone(), stage.scene.crowd.roster().name(agent));
         self.start("Promoting", move |ticker| {
-            let safe = id.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
+            let safe = walla_base::files::name_part(&id);
             let path = |name: &str| stage.scene.path.with_file_name("heroes").join(format!("{name}.glb"));
             let path = path(&super::free_name(&format!("{safe}.v"), |name| path(name).exists()));
             walla::promote(&stage.scene.cache, &id, &path, &Promoting::default(), ticker)?;

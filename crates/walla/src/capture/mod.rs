@@ -42,7 +42,7 @@ fn fps(rate: FrameRate) -> f64 {
 
 /// `X.NAME.EXTENSION`, for one of several things that were to go to `X.EXTENSION`.
 fn named(path: &Path, name: &str, extension: &str) -> PathBuf {
-    let words: Vec<_> = name.split('.').map(crate::preview::file_name).collect();
+    let words: Vec<_> = name.split('.').map(walla_base::files::name_part).collect();
     path.with_extension(format!("{}.{extension}", words.join(".")))
 }
 

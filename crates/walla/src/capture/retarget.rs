@@ -19,7 +19,6 @@ use super::takes::{self, Take, face_of};
 use super::{check_apart, fps, shown};
 use crate::Watcher;
 use crate::describe::rounded;
-use crate::preview::file_name;
 use crate::watcher::Watching;
 
 /// Beyond these sizes beside its actor's, a character's falls look wrong at the actor's pace.
@@ -126,7 +125,10 @@ impl Job<'_> {
             Asset::Stock(name) => (name.clone(), false),
         };
         if self.own.together || is_markers || actors.len() == 1 {
-            return Ok(vec![(source.part.map_or(stem.clone(), |_| format!("{stem}.{}", file_name(&actors[0]))), all)]);
+            return Ok(vec![(
+                source.part.map_or(stem.clone(), |_| format!("{stem}.{}", files::name_part(&actors[0]))),
+                all,
+            )]);
         }
         if is_one_file {
             let error = Diagnostic::error(format!("this file has {} clips", actors.len())).at(source.place);
@@ -137,7 +139,7 @@ impl Job<'_> {
         Ok(all
             .into_iter()
             .filter(|take| take.kind == Kind::Actor)
-            .map(|take| (format!("{stem}.{}", file_name(&take.source.name)), vec![take]))
+            .map(|take| (format!("{stem}.{}", files::name_part(&take.source.name)), vec![take]))
             .collect())
     }
 

@@ -62,7 +62,7 @@ fn write(recording: Recording, to: &Path, rate: FrameRate) -> Result<Value> {
 
 /// Writes one to `NAME.NUMBER.bvh` in a folder, with the first number that is free.
 pub fn keep_recording(recording: Recording, folder: &Path, name: &str) -> Result<PathBuf> {
-    let path = |number: u32| folder.join(format!("{}.{number:03}.bvh", crate::preview::file_name(name)));
+    let path = |number: u32| folder.join(format!("{}.{number:03}.bvh", files::name_part(name)));
     let path = (1..).map(path).find(|path| !path.exists()).unwrap_or_default();
     write(recording, &path, or_usual(None)).map(|_| path)
 }

@@ -90,18 +90,20 @@ impl Submission {
         output.join("farm")
     }
 
-    fn last_number(output: &Path) -> Option<u32> {
-        let entries = Self::folder_in(output).read_dir().ok()?.flatten().filter(|own| own.path().join(PLAN).exists());
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).max()
+    fn numbers(output: &Path) -> impl Iterator<Item = u32> {
+        let entries = Self::folder_in(output).read_dir().into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
     }
 
     pub fn latest(output: &Path) -> Result<Option<Self>> {
-        let folder = Self::last_number(output).map(|number| Self::folder_in(output).join(number.to_string()));
+        let folder = |number: u32| Self::folder_in(output).join(number.to_string());
+        let folder = Self::numbers(output).filter(|&number| folder(number).join(PLAN).exists()).max().map(folder);
         folder.map(|folder| Ok(Self { plan: Plan::read(&folder.join(PLAN))?, folder })).transpose()
     }
 
+    /// Its folder is a new one, so that nothing in it is run or written to that Walla did not put there.
     pub fn create(plan: Plan) -> Result<Self> {
-        let number = Self::last_number(&plan.folder).map_or(1, |last| last.saturating_add(1));
+        let number = Self::numbers(&plan.folder).max().map_or(1, |last| u64::from(last) + 1);
         let folder = Self::folder_in(&plan.folder).join(number.to_string());
         let text = serde_json::to_vec_pretty(&plan)
             .map_err(|error| Diagnostic::error(format!("cannot write the plan: {error}")))?;
