@@ -3,7 +3,7 @@
 //!     ray_bench CACHE FRAME TRIANGLES        writes the three corners of every agent's triangles
 //!     ray_bench CACHE FRAME RAYS DISTANCES   traces origins and directions, and prints the seconds of the best round
 
-#[path = "../src/figures.rs"]
+#[path = "../src/filming/figures.rs"]
 mod figures;
 
 use std::path::Path;

@@ -11,77 +11,39 @@
 //! # Ok::<(), walla::Error>(())
 //! ```
 
-mod assets;
 #[doc(hidden)]
 pub mod baking;
-mod billing;
-mod binding;
 #[doc(hidden)]
 pub mod capture;
-mod casting;
-mod checking;
-mod clip_list;
-mod clouds;
-mod covers;
 mod crowd;
-mod deformer;
-mod depth;
+mod delivery;
 mod describe;
-mod dressing;
-mod edits;
-mod effects;
-mod emitters;
 mod examples;
-mod export;
-mod face_sheet;
 #[doc(hidden)]
 pub mod farm;
-mod figures;
-mod floors;
-mod freezing;
-mod inspect;
-mod lettering;
-mod line_up;
+mod filming;
 #[doc(hidden)]
 pub mod live;
-mod looks;
-mod meadows;
-mod mounting;
-mod moving_set;
-mod packing;
 #[doc(hidden)]
 pub mod painting;
-mod pictures;
-mod preview;
-mod promoting;
-mod rules;
-mod scattering;
-mod serving;
-mod sets;
-mod sheet;
-mod shooting;
+mod preparing;
+mod reports;
 mod shot;
-mod simulate;
-mod spills;
-mod steering;
+mod staging;
 mod store;
-mod styling;
-mod swinging;
-mod traffic;
-mod transition_table;
-mod wardrobe;
 mod watcher;
+mod world;
 
 pub use crowd::{Agent, Crowd, Deformed, Pose};
-pub use deformer::{Deformer, Skinned, Subject};
+pub use delivery::export::{Selection, export_cache, export_points};
+pub use delivery::packing::verify_pack;
+pub use delivery::promoting::{Promoting, promote};
+pub use delivery::serving::Server;
 pub use examples::new_shot;
-pub use export::{Selection, export_cache, export_points};
-pub use inspect::inspect;
-pub use packing::verify_pack;
-pub use pictures::Finish;
-pub use promoting::{Promoting, promote};
-pub use serving::Server;
+pub use filming::deformer::{Deformer, Skinned, Subject};
+pub use filming::pictures::Finish;
+pub use reports::inspect::inspect;
 pub use shot::{Options, Outputs, Sheets, Shot};
-pub use steering::{Steering, Step};
+pub use staging::steering::{Steering, Step};
 pub use walla_export::{Detail, Tolerance};
 pub use watcher::{Diagnostic, Error, Quiet, Result, Watcher};

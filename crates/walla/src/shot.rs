@@ -9,8 +9,8 @@ use serde_json::Value;
 use walla_base::files::{self, AtomicFile};
 use walla_base::{Diagnostic, Place};
 
-use crate::packing::Manifest;
-use crate::pictures::Supply;
+use crate::delivery::packing::Manifest;
+use crate::filming::pictures::Supply;
 use crate::store::Store;
 use crate::watcher::Watching;
 use crate::{Deformer, Finish, Result, Selection, Steering, Watcher};

@@ -24,8 +24,8 @@ pub(crate) use example::write_example;
 pub use walla_bake::{Control, calisthenic};
 
 use crate::Watcher;
-use crate::assets::unknown_name;
 use crate::capture::{check_apart, shown};
+use crate::preparing::assets::unknown_name;
 use crate::watcher::Watching;
 
 const INFLUENCES: usize = 4;

@@ -11,7 +11,7 @@ use walla_rig::{Character, Correctives, Drivers, bare, is_of_face};
 use walla_shot::{Asset, Source, matches};
 
 use super::Baking;
-use crate::assets::{self, unknown_name};
+use crate::preparing::assets::{self, unknown_name};
 
 /// Frames a second where nothing says.
 pub(super) const RATE: f64 = 24.0;

@@ -16,8 +16,8 @@ use super::movie::Beside;
 use super::sync::{Found, Library, Reference};
 use super::{fps, shown, takes};
 use crate::Watcher;
-use crate::assets::unknown_name;
 use crate::describe::rounded;
+use crate::preparing::assets::unknown_name;
 use crate::watcher::Watching;
 
 /// How long a join blends for, and how far each side of it may slip, unless the user says. Seconds.

@@ -20,8 +20,8 @@ use walla_shot::{MeshPlan, Source, matches};
 
 use super::movie::rods;
 use super::{millimetres, named, shown};
-use crate::assets::{self, place_of, unknown_name};
 use crate::describe::rounded;
+use crate::preparing::assets::{self, place_of, unknown_name};
 
 /// Who plays if nobody is named.
 pub(super) const STOCK: &str = "stock:people";
@@ -155,7 +155,7 @@ impl<'a> Company<'a> {
         let (players, casts): (_, Vec<_>) = made.into_iter().flatten().unzip();
         let plan =
             staging.set.as_ref().map(|path| MeshPlan { source: Source::typed(path), metres_per_unit: None, up: None });
-        let set = plan.map(|plan| crate::sets::load(&plan, Space::default(), diagnostics)).transpose()?;
+        let set = plan.map(|plan| crate::preparing::sets::load(&plan, Space::default(), diagnostics)).transpose()?;
         let surface = set.as_ref().map(|set| Triangles::new(set.triangles().collect()));
         Ok(Self { staging, casts: casts.into(), players, set, surface })
     }

@@ -15,7 +15,7 @@ use walla_shot::Source;
 use super::{chart, check_apart, company, fps, millimetres, named, shown};
 use crate::Watcher;
 use crate::describe::rounded;
-use crate::inspect::unit;
+use crate::reports::inspect::unit;
 use crate::watcher::Watching;
 
 /// A mean residual over this says that the markers are not where their names have them. Metres.

@@ -16,8 +16,8 @@ use walla_render::{Movie, RenderSettings, Renderer, WithProps};
 use walla_scene::{Camera, Daylight, Prop, PropPath, PropRole, Set};
 
 use super::company::{Company, Staged};
-use crate::figures::CrowdFigures;
-use crate::lettering::burn_in;
+use crate::filming::figures::CrowdFigures;
+use crate::reports::lettering::burn_in;
 
 /// Each side's pixels, and a draft's.
 const SIZES: [[u32; 2]; 2] = [[540, 600], [324, 360]];

@@ -13,8 +13,8 @@ use walla_rig::Character;
 use walla_shot::{Asset, Source};
 
 use super::markers::{Solving, solved};
-use crate::assets;
-use crate::clip_list::clips_of;
+use crate::preparing::assets;
+use crate::preparing::clip_list::clips_of;
 
 /// What a folder's takes end in. Of two with one name, the earlier is used.
 const FORMATS: [&str; 7] = ["bvh", "glb", "gltf", "fbx", "usd", "c3d", "trc"];

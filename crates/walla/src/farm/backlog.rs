@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use walla_base::{Diagnostic, Diagnostics, Result};
 
 use super::plan::Plan;
-use crate::pictures::Supply;
-use crate::simulate::IfStale;
+use crate::filming::pictures::Supply;
+use crate::staging::simulate::IfStale;
 use crate::{Finish, Shot, Watcher};
 
 pub(super) struct Backlog {

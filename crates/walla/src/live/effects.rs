@@ -10,12 +10,12 @@ use walla_render::{Lighting, LitSprites, Patchwork, RenderSettings, Renderer, Sh
 use walla_scene::{Camera, Set, View};
 
 use super::Scene;
-use crate::billing::Billing;
-use crate::effects::Grounds;
-use crate::figures::CrowdFigures;
-use crate::shooting::{Floor, link};
+use crate::filming::billing::Billing;
+use crate::filming::figures::CrowdFigures;
+use crate::filming::shooting::{Floor, link};
 use crate::store::Store;
 use crate::watcher::Watching;
+use crate::world::effects::Grounds;
 use crate::{Quiet, Shot};
 
 /// The most particles that are shown, and about the most flakes and drops.
@@ -134,7 +134,7 @@ impl Scene {
         }
         let groups = self.crowd.roster().groups.iter().map(|own| (&*own.name, own.agents.clone()));
         let billing = &Billing::new(groups, (props, &covers), &look.scatter);
-        let images = &look.images.iter().map(crate::styling::image).collect::<Result<Vec<_>>>()?;
+        let images = &look.images.iter().map(crate::filming::styling::image).collect::<Result<Vec<_>>>()?;
         let styling = Styling { images, sky: look.lighting.sky, forests: &self.forests, ..Styling::default() };
         let renderer = self.has_sprites().then(|| Renderer::styled(set, &figures, styling)).transpose()?;
         let links = look.lighting.lights.iter().map(|light| link(&light.links, billing)).collect::<Result<Vec<_>>>()?;

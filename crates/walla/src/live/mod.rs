@@ -16,12 +16,12 @@ use walla_render::Forest;
 use walla_scene::{Camera, Prop, Set};
 use walla_sim::Journal;
 
-use crate::checking::story_of;
-use crate::edits::Touched;
-pub use crate::lettering::burn_in;
+use crate::reports::checking::story_of;
+pub use crate::reports::lettering::burn_in;
+use crate::staging::edits::Touched;
 use crate::store::Key;
-use crate::traffic::Traffic;
 use crate::watcher::Watching;
+use crate::world::traffic::Traffic;
 use crate::{Finish, Result, Shot, Watcher};
 pub use effects::{Glance, Spectacle};
 

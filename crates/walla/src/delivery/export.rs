@@ -1,0 +1,301 @@
+//! The stage that hands a crowd on to other programs.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, files};
+use walla_crowd::{AgentId, Crowd};
+use walla_export::{
+    Detail, ExportOptions, Sequences, Tolerance, export_sequences, export_take, is_layer, texture_folder,
+};
+use walla_formats::CameraTake;
+use walla_formats::point_cache::{self, Header, PointCache};
+
+use crate::describe::bytes_in_words;
+use crate::staging::simulate::Simulated;
+use crate::watcher::Watching;
+use crate::world::scattering::Exported;
+use crate::world::traffic::Traffic;
+use crate::{Shot, Watcher};
+
+/// Above so many joints times frames, exact USD would take about 4 GB, and some is given up unless the user says.
+const LARGE: u64 = 140_000_000;
+/// What a large crowd gives up if there is no camera to go by.
+const WITHOUT_CAMERA: (Detail, Tolerance) = (Detail::Level(2), Tolerance::Metres(0.05));
+
+/// What is exported, and how. The default is all of it, and exactly, unless that would be about 4 GB of USD or more.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The frames, which may reach a second beyond the shot's.
+    pub frames: Option<RangeInclusive<i32>>,
+    /// The agents, by IDs such as `east_12`, or by their group's name.
+    pub agents: Option<Vec<String>>,
+    /// The level of detail.
+    pub detail: Option<Detail>,
+    /// How far a point may stray for a smaller file. In USD, agents then share motion. A point cache keeps to 0.5 mm
+    /// unless this is given.
+    pub tolerance: Option<Tolerance>,
+    /// In USD, agents who are never this many pixels tall go in a PointInstancer.
+    pub instance_below: Option<f32>,
+    /// Agents who never come within so many metres of the camera's view are left out.
+    pub cull: Option<f32>,
+    /// Whether USD has points on each frame, and no skeletons.
+    pub is_baked: bool,
+    /// Whether bodies that came from USD are copied, and not referenced.
+    pub copies_bodies: bool,
+    /// Whether USD only names the cache, for the Hydra procedural.
+    pub is_procedural: bool,
+    /// For [`export_points`], which of the file's clips is played.
+    pub clip: Option<String>,
+}
+
+impl Selection {
+    fn frames(&self) -> Option<FrameRange> {
+        self.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() })
+    }
+
+    /// Those of its frames that a file has.
+    fn frames_within(&self, all: FrameRange, file: &Path) -> Result<FrameRange> {
+        let wanted = self.frames().unwrap_or(all);
+        let some = FrameRange { first: wanted.first.max(all.first), last: wanted.last.min(all.last) };
+        let error = Diagnostic::error(format!("this has no frames {}-{}", wanted.first, wanted.last));
+        (some.first <= some.last)
+            .then_some(some)
+            .ok_or(error.at(Place::file(file)).hint(format!("it has {}-{}", all.first, all.last)).into())
+    }
+
+    /// A warning for each choice that is made, unless its flag is among those that are `used`.
+    fn unused(&self, used: &[&str], to: &Path) -> Vec<Diagnostic> {
+        let made = [
+            ("agents", self.agents.is_some()),
+            ("detail", self.detail.is_some()),
+            ("tolerance", self.tolerance.is_some()),
+            ("instance-below", self.instance_below.is_some()),
+            ("cull", self.cull.is_some()),
+            ("baked", self.is_baked),
+            ("copy-bodies", self.copies_bodies),
+            ("procedural", self.is_procedural),
+            ("clip", self.clip.is_some()),
+        ];
+        let unused = made.into_iter().filter(|(flag, is_made)| *is_made && !used.contains(flag));
+        unused
+            .map(|(flag, _)| Diagnostic::warning(format!("--{flag} does nothing in this export")).at(Place::file(to)))
+            .collect()
+    }
+}
+
+/// Exports the crowd in a `.walla` file in the format that `to` ends in. A cache has no set and no camera.
+pub fn export_cache(
+    cache: impl AsRef<Path>,
+    to: impl AsRef<Path>,
+    selection: &Selection,
+    watcher: &dyn Watcher,
+) -> crate::Result<()> {
+    let watching = Watching(watcher);
+    watching.over(|diagnostics| {
+        export((cache.as_ref(), to.as_ref()), selection, ExportOptions::default(), watching, diagnostics).map(drop)
+    })
+}
+
+/// Exports the moving points of a character's clip, a mesh sequence or a point cache, in the file's own space, as
+/// USD or as a point cache; or a camera take as USD or glTF.
+pub fn export_points(
+    from: impl AsRef<Path>,
+    to: impl AsRef<Path>,
+    selection: &Selection,
+    watcher: &dyn Watcher,
+) -> crate::Result<()> {
+    let (from, to) = (from.as_ref(), to.as_ref());
+    Watching(watcher).over(|diagnostics| {
+        if walla_formats::format_of(from) == CameraTake::EXTENSION {
+            diagnostics.extend(selection.unused(&[], to));
+            let mut take = CameraTake::read(from)?;
+            let frames = selection.frames_within(take.range(), from)?;
+            take.frames.drain(..(frames.first - take.first_frame) as usize);
+            take.frames.truncate(frames.count() as usize);
+            return export_take(&CameraTake { first_frame: frames.first, ..take }, to, diagnostics);
+        }
+        let is_cache = walla_formats::format_of(from) == point_cache::EXTENSION;
+        let used = [if is_cache { "agents" } else { "clip" }, if is_layer(to) { "baked" } else { "tolerance" }];
+        diagnostics.extend(selection.unused(&used, to));
+        let tolerance = match selection.tolerance {
+            Some(Tolerance::Metres(metres)) => Some(metres),
+            Some(_) => {
+                return Err(Diagnostic::error("this has no camera, so its tolerance cannot be in pixels")
+                    .at(Place::file(from))
+                    .into());
+            }
+            None => None,
+        };
+        let within = |all: FrameRange| selection.frames_within(all, from);
+        if !is_cache {
+            let mut whole = walla_formats::read_sequence(from, selection.clip.as_deref(), diagnostics)?;
+            let frames = within(whole.frames())?;
+            whole.samples.drain(..(frames.first - whole.first_frame) as usize);
+            whole.samples.truncate(frames.count() as usize);
+            whole.first_frame = frames.first;
+            let (header, names) = (Header { space: whole.space, rate: whole.rate }, vec![files::stem(from)]);
+            return export_sequences(&Sequences { header, frames, names, read: &|_| Ok(whole.clone()) }, tolerance, to);
+        }
+        let cache = PointCache::open(from)?;
+        let mut objects = match &selection.agents {
+            Some(names) => names.iter().map(|name| cache.find(Some(name))).collect::<Result<_>>()?,
+            None => cache.objects().iter().collect::<Vec<_>>(),
+        };
+        let spanned = objects
+            .iter()
+            .map(|object| object.frames)
+            .reduce(|a, b| FrameRange { first: a.first.min(b.first), last: a.last.max(b.last) });
+        let frames =
+            within(spanned.ok_or_else(|| Diagnostic::error("this point cache is empty").at(Place::file(from)))?)?;
+        objects.retain(|object| object.frames.first <= frames.last && frames.first <= object.frames.last);
+        let (names, read) = (objects.iter().map(|object| object.name.clone()).collect(), |at: usize| {
+            cache.read(objects[at], Some(frames))
+        });
+        export_sequences(&Sequences { header: cache.header(), frames, names, read: &read }, tolerance, to)
+    })
+}
+
+/// The agents with some IDs, and those of the groups with those names.
+pub(crate) fn find_agents(crowd: &Crowd, names: &[String]) -> Result<Vec<AgentId>> {
+    let find = |name: &String| match crowd.roster().groups.iter().find(|group| group.name == *name) {
+        Some(group) if crowd.roster().agent(name).is_err() => Ok(group.agents.clone().map(AgentId).collect()),
+        _ => crowd.roster().agent(name).map(|agent| vec![agent]),
+    };
+    names.iter().map(find).collect::<Result<Vec<Vec<_>>>>().map(|all| all.concat())
+}
+
+/// Gives the files of the agents that are delivered apart.
+fn export(
+    (cache, to): (&Path, &Path),
+    selection: &Selection,
+    around: ExportOptions,
+    watching: Watching,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<PathBuf>> {
+    let Selection { detail, tolerance, instance_below, cull, is_baked, copies_bodies, is_procedural, .. } = *selection;
+    let (frames, is_usd) = (selection.frames(), is_layer(to));
+    let own: &[&str] = match files::extension(to).as_str() {
+        _ if is_procedural => &["procedural"],
+        _ if is_usd && is_baked && instance_below.is_none() => &["baked", "copy-bodies"],
+        _ if is_usd => &["baked", "copy-bodies", "instance-below", "tolerance"],
+        point_cache::EXTENSION => &["baked", "tolerance"],
+        _ => &[],
+    };
+    diagnostics.extend(selection.unused(&[own, &["agents", "detail", "cull"]].concat(), to));
+    let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
+    let agents = selection.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
+    let all = ExportOptions { agents: agents.as_deref(), ..around }.agents_of(&crowd)?;
+    let can_part = all.len() > 1 && (is_usd || files::extension(to).starts_with("gl"));
+    let (apart, together): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|own| can_part && crowd.roster().assets.contains(own));
+    let agents = if apart.is_empty() { agents } else { Some(together) };
+    let sized = |bytes| watching.0.note(&format!("{} will take about {}", to.display(), bytes_in_words(bytes)));
+    let mut options = ExportOptions {
+        frames,
+        agents: agents.as_deref(),
+        detail: detail.unwrap_or(if is_procedural { Detail::Camera } else { around.detail }),
+        tolerance,
+        instance_below: instance_below.filter(|_| is_usd),
+        cull,
+        is_baked,
+        copies_bodies,
+        procedural: is_procedural.then_some(cache),
+        sized: Some(&sized),
+        ..around
+    };
+    if is_usd && !is_baked && !is_procedural && tolerance.is_none() && options.joint_samples(&crowd)? > LARGE {
+        let (coarser, looser) = around.camera.map_or(WITHOUT_CAMERA, |_| (Detail::Camera, Tolerance::Pixels(1.0)));
+        (options.detail, options.tolerance) = (detail.unwrap_or(coarser), Some(looser));
+        let flags = format!("--detail {} --tolerance {looser}", options.detail);
+        watching.0.note(&format!("This crowd is large, so it is exported with {flags}; --tolerance 0 makes it exact"));
+    }
+    walla_export::export(&crowd, &options, to, &watching, diagnostics)?;
+    let alone = |agent: AgentId| {
+        let (name, agents) = (crowd.roster().name(agent), [agent]);
+        let file =
+            to.with_file_name(format!("{}.{}.{}", files::stem(to), files::name_part(&name), files::extension(to)));
+        let options =
+            ExportOptions { frames, agents: Some(&agents), is_baked, copies_bodies, ..ExportOptions::default() };
+        walla_export::export(&crowd, &options, &file, &watching, diagnostics)?;
+        watching.0.note(&format!("{name} is an asset of its own: {}", file.display()));
+        Ok(file)
+    };
+    apart.into_iter().map(alone).collect()
+}
+
+/// The images that an export keeps beside its layer.
+fn textures_beside(layer: &Path) -> Vec<PathBuf> {
+    let entries = texture_folder(&std::path::absolute(layer).unwrap_or_default()).read_dir().into_iter().flatten();
+    entries.flatten().map(|entry| entry.path()).filter(|file| file.to_str().is_some()).collect()
+}
+
+impl Shot<'_> {
+    /// Exports the whole shot, unless that layer and its textures are up to date.
+    pub(crate) fn refresh_usd(&self, cache: &Simulated, to: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
+        let key = self.with_styles(cache.key.with(env!("WALLA_PICTURE_CODE")).with_shown(&self.plan.look))?;
+        let key = self.with_effects(key)?.with_shown(&(&self.plan.footprints, &self.plan.water));
+        if self.store.fresh::<Vec<PathBuf>>(to, key).is_some_and(|textures| textures.iter().all(|file| file.exists())) {
+            return Ok(());
+        }
+        let write = || {
+            let assets = self.usd(cache, to, &Selection::default(), diagnostics)?;
+            Ok([textures_beside(to), assets].concat())
+        };
+        self.store.make(to, key, write).map(drop)
+    }
+
+    pub(crate) fn usd(
+        &self,
+        simulated: &Simulated,
+        to: &Path,
+        selection: &Selection,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<PathBuf>> {
+        let (look, set, cache) = (&self.plan.look, self.set_again()?, &*simulated.path);
+        if let Some(place) = &look.keyed_light {
+            let first = self.plan.direction.frames.first;
+            let cause = format!("the light is keyed, but the USD holds it as it is at frame {first}");
+            diagnostics.push(Diagnostic::warning(cause).at(place.clone()));
+        }
+        let (frames, first) = (self.plan.direction.frames, self.plan.direction.frames.first);
+        let props = self.shown_props(&Crowd::open(cache, Some(FrameRange { first, last: first }))?.roster().held)?;
+        // Frames that the shot lacks are reported by the export itself.
+        let reach = frames.grown(self.plan.direction.rate.fps() as i32);
+        let within = |frame: i32| frame.clamp(reach.first, reach.last);
+        let frames =
+            selection.frames().map_or(frames, |own| FrameRange { first: within(own.first), last: within(own.last) });
+        let covers = match is_layer(to) {
+            true => self.covers((set.as_ref(), &props), Some(simulated), frames)?,
+            false => self.ground_covers((set.as_ref(), &props), Some(cache), frames)?,
+        };
+        let sheets = if is_layer(to) { self.sheets(&covers, frames)? } else { Vec::new() };
+        let carrier = self.is_mounted().then(|| Crowd::open(cache, selection.frames())).transpose()?;
+        let camera = self.camera(carrier.as_ref())?;
+        drop(carrier);
+        let traffic = Traffic { props: &props, cache: Some(cache), frames };
+        let forests = if is_layer(to) { self.forests(set.as_ref(), traffic)? } else { Vec::new() };
+        let named = look.scatter.iter().zip(forests).map(|(own, forest)| Exported(&own.sprinkling.name.0, forest));
+        let forests: Vec<_> = named.collect();
+        let scattered: Vec<_> = forests.iter().map(|own| own as &dyn walla_export::Copies).collect();
+        let clouds = is_layer(to).then(|| self.clouds((set.as_ref(), &props, &covers), (cache, &camera), frames));
+        let clouds = clouds.transpose()?.unwrap_or_default();
+        let around = ExportOptions {
+            clouds: &clouds,
+            scattered: &scattered,
+            props: &props,
+            meadows: &covers.meadows,
+            sheets: &sheets,
+            set: set.as_ref(),
+            camera: Some(&camera),
+            daylight: Some(look.daylight(self.plan.direction.frames.first.into())),
+            size: look.render.size,
+            detail_pixels: look.render.detail,
+            shutter: look.render.shutter,
+            ..ExportOptions::default()
+        };
+        let assets = export((cache, to), selection, around, self.watching, diagnostics)?;
+        if is_layer(to) { self.write_maps(&covers, frames, to).map(|()| assets) } else { Ok(assets) }
+    }
+}

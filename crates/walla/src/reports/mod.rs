@@ -1,0 +1,11 @@
+//! What people look at to judge a file, a cast or a crowd.
+
+pub mod checking;
+mod depth;
+mod face_sheet;
+pub mod inspect;
+pub mod lettering;
+mod line_up;
+mod looks;
+mod preview;
+mod sheet;
