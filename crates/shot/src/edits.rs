@@ -1,6 +1,7 @@
 //! A shot's edits, and the look-ats that they share with cues.
 
 use glam::{Vec2, Vec3};
+use serde_json::{Value, json};
 use walla_base::{Diagnostic, FrameRange, FrameRate, Spread};
 use walla_crowd::{Gaze, Target as Aimed};
 use walla_edit::{Area, Edit, Recast, Selector, Setting, Swap};
@@ -217,13 +218,29 @@ impl Resolver<'_> {
     }
 }
 
-/// A table about as TOML has it, with its keys in order and none that was left out.
-fn worded(value: &serde_json::Value) -> String {
-    let Some(table) = value.as_object() else { return value.to_string().replace('"', "'") };
-    let mut keys: Vec<_> = table.iter().filter(|(_, value)| !value.is_null()).collect();
-    keys.sort_by_key(|(key, _)| *key);
-    format!(
-        "{{ {} }}",
-        keys.iter().map(|(key, value)| format!("{key} = {}", worded(value))).collect::<Vec<_>>().join(", ")
-    )
+/// A table about as TOML has it, with its keys in order and none that was left out. Caches and packs store this, so a
+/// key that a later Walla adds must leave it as it is.
+pub(crate) fn worded(value: &Value) -> String {
+    let is_left_out = |own: &Value| own.is_null() || *own == json!({}) || *own == json!([]);
+    match value {
+        Value::Object(table) => {
+            let mut keys: Vec<_> = table.iter().filter(|(_, value)| !is_left_out(value)).collect();
+            keys.sort_by_key(|(key, _)| *key);
+            let each: Vec<_> = keys.iter().map(|(key, value)| format!("{key} = {}", worded(value))).collect();
+            format!("{{ {} }}", each.join(", "))
+        }
+        Value::Array(all) => format!("[{}]", all.iter().map(worded).collect::<Vec<_>>().join(",")),
+        plain => plain.to_string().replace('"', "'"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_is_not_used_leaves_an_edits_wording_as_it_was() {
+        let newer = json!({ "sculpt": [{ "frame": 3, "soft": null }], "added": {}, "at": 1, "more": [] });
+        assert_eq!(worded(&newer), "{ at = 1, sculpt = [{ frame = 3 }] }");
+    }
 }

@@ -216,7 +216,7 @@ impl Resolver<'_> {
             edit_wordings: file
                 .edit
                 .iter()
-                .map(|edit| blake3::hash(&serde_json::to_vec(edit).unwrap_or_default()).to_string())
+                .map(|edit| blake3::hash(crate::edits::worded(&serde_json::json!(edit)).as_bytes()).to_string())
                 .collect(),
             freeze: file.freeze.as_ref().and_then(|table| {
                 self.require(!file.group.is_empty(), &table.span, "a frozen shot needs a group of its own")?;
