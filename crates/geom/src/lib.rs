@@ -1,4 +1,4 @@
-//! Meshes, materials and BVHs.
+//! Meshes, materials, paths, regions and BVHs.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
@@ -11,6 +11,7 @@ mod raw;
 mod sequence;
 mod shape;
 mod tree;
+mod triangles;
 mod welded;
 
 pub use aabb::Aabb;
@@ -21,5 +22,6 @@ pub use polygons::{Polygons, Subdivision, UvSet};
 pub use raw::{RawMesh, Smoothing};
 pub use sequence::Sequence;
 pub use shape::{Region, Shape};
-pub use tree::{BoxTree, Triangles, nearest_on};
+pub use tree::BoxTree;
+pub use triangles::{Triangles, nearest_on, running_areas, weights_at};
 pub use welded::Welded;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use walla_geom::{Aabb, Triangles};
+use walla_geom::{Aabb, Triangles, weights_at};
 
 /// The cornea's radius of curvature, and the depth of the dish that the iris is, in radii of the iris. A real iris is nearly
 /// flat, and so shows too little of the caustic to read on screen.
@@ -107,13 +107,6 @@ impl Eye {
         });
         Some(Sight { normal: across * normal.x + up * normal.y + sight * normal.z, share, spot, colored_as })
     }
-}
-
-/// The weights of a triangle's corners at a point of it.
-pub fn weights_at([a, b, c]: [Vec3; 3], point: Vec3) -> Vec3 {
-    let doubled = (b - a).cross(c - a);
-    let areas = Vec3::from([[b, c], [c, a], [a, b]].map(|[p, q]| (p - point).cross(q - point).dot(doubled).max(0.0)));
-    if areas.element_sum() > 0.0 { areas / areas.element_sum() } else { Vec3::X }
 }
 
 /// The point of the cornea over a point of the unit disc, and its normal.

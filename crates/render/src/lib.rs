@@ -68,7 +68,6 @@ mod twins;
 pub use self::exr::Delivery;
 pub use denoise::oidn::find_oidn;
 pub use detail::{Grade, color_of as level_color};
-pub use eyes::weights_at;
 pub use figures::{Figure, Figures, Likeness, Model, Worn, shown_triangles};
 pub use forest::{Forest, Instance};
 pub use hair::{Groom, GroomLevel, Growth};

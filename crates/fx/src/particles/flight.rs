@@ -49,15 +49,6 @@ fn on_cap(key: Random, lowest: f32) -> Vec3 {
     (Vec2::from_angle(TAU * key.with(1).unit()) * (1.0 - z * z).max(0.0).sqrt()).extend(z)
 }
 
-/// The running sums of twice some triangles' areas.
-pub(crate) fn running_areas(triangles: &[[Vec3; 3]]) -> Vec<f32> {
-    let add = |sum: &mut f32, &[a, b, c]: &[Vec3; 3]| {
-        *sum += (b - a).cross(c - a).length();
-        Some(*sum)
-    };
-    triangles.iter().scan(0.0, add).collect()
-}
-
 impl super::Force {
     pub(crate) fn at(&self, point: Vec3, frame: f64) -> Vec3 {
         let (inward, away) = (self.position.at(frame) - point).normalize_and_length();

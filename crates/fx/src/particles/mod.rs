@@ -16,7 +16,6 @@ use walla_geom::Triangles;
 use walla_scene::{PropPath, Weather};
 
 pub use appearance::{Appearance, Formula, Tumble};
-pub(crate) use flight::running_areas;
 pub use simulation::Simulation;
 pub use stock::stock_rigs;
 

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use walla_base::limits::Limit;
 use walla_base::{Random, Result};
+use walla_geom::running_areas;
 
-use super::flight::{Flight, Flying, running_areas};
+use super::flight::{Flight, Flying};
 use super::{Carrier, Emitter, Particle, Surroundings};
 
 /// At about 200 bytes each once they are sprites.

@@ -6,8 +6,8 @@ use glam::{DAffine3, Vec3};
 use rayon::prelude::*;
 use walla_base::math::ease_between;
 use walla_base::{FrameRate, Interval, Random};
-use walla_geom::Triangles;
-use walla_render::{Figures, Sprite, weights_at};
+use walla_geom::{Triangles, running_areas, weights_at};
+use walla_render::{Figures, Sprite};
 
 use super::Roofs;
 
@@ -123,8 +123,7 @@ impl Drops {
         let on = |(rank, &(away, agent, model)): (usize, &(f32, usize, usize))| {
             let (triangles, rest) = walla_render::shown_triangles(figures, agent, model);
             let corners: Vec<_> = triangles.iter().map(|ids| ids.map(|id| rest[id as usize])).collect();
-            let areas: Vec<_> =
-                crate::particles::running_areas(&corners).into_iter().map(|doubled| 0.5 * doubled).collect();
+            let areas: Vec<_> = running_areas(&corners).into_iter().map(|doubled| 0.5 * doubled).collect();
             let surface = Triangles::new(corners);
             let poses: [(Vec<Vec3>, DAffine3); 2] = [now, next].map(|time| {
                 let mut points = Vec::new();
@@ -185,7 +184,7 @@ mod tests {
         let [a, b, c, d] = [[0.0, 0.0, 0.0], [0.3, 0.0, 0.0], [0.3, 0.3, 0.0], [0.0, 0.3, 0.0]].map(Vec3::from);
         let under = Vec3::new(0.0, -0.03, -0.1);
         let corners = vec![[a, b, c], [a, c, d], [b, a, a + under], [b, a + under, b + under]];
-        let areas: Vec<_> = crate::particles::running_areas(&corners).into_iter().map(|own| 0.5 * own).collect();
+        let areas: Vec<_> = running_areas(&corners).into_iter().map(|own| 0.5 * own).collect();
         let beads = Drops { density: 5000.0, size: 0.006, reach: 1.0 }.beads(
             &Triangles::new(corners),
             &areas,

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use glam::{Mat3, Vec2, Vec3};
 use walla_base::Random;
-use walla_geom::{Mesh, Triangles};
+use walla_geom::{Mesh, Triangles, weights_at};
 
 use super::{Groom, Growth};
-use crate::eyes::weights_at;
 use crate::halves::part_in_runs;
 use crate::refine::curved;
 use crate::texture::Image;
