@@ -86,7 +86,7 @@ impl Performer<'_> {
         let (rooms, tolerance) = (self.rooms(own), self.framing.tolerance);
         let whole = rooms.iter().fold(Aabb::EMPTY, |all, room| all.union(*room));
         let roots: Vec<_> = own.roots(self.rig.space).collect();
-        let keys = keys::of_root(own, reach(whole) * own.scale, tolerance * ROOT_SHARE);
+        let keys = keys::of_root(own, whole.reach() * own.scale, tolerance * ROOT_SHARE);
         let (translate, orient) = keys
             .iter()
             .map(|&at| ((own.moments[at].frame, roots[at].0.into()), (own.moments[at].frame, roots[at].1.into())))
@@ -163,9 +163,4 @@ pub fn visibility([birth, death]: [Option<f64>; 2], frames: FrameRange) -> Optio
     changes.sort_by(f64::total_cmp);
     changes.dedup();
     birth.or(death).map(|_| Attribute::changing("visibility", changes.into_iter().map(at).collect()))
-}
-
-/// How far any point of a box is from the origin.
-pub fn reach(room: Aabb) -> f32 {
-    room.min.abs().max(room.max.abs()).length()
 }

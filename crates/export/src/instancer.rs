@@ -69,7 +69,7 @@ impl Instancer<'_> {
         let prototype = |(&(look, pose), number): (&(usize, u32), &u32)| {
             let (points, normals) = self.skinned(&stand_ins[look], level, &pool.poses[pose as usize]);
             let prim = Prim::copy_of(format!("{path}/Looks/Look_{look}"), &format!("Pose_{number}"));
-            (prim.with(surfaces[look].shape(&points, &normals, rig.space)), crate::agents::reach(Aabb::around(points)))
+            (prim.with(surfaces[look].shape(&points, &normals, rig.space)), Aabb::around(points).reach())
         };
         let (prototypes, reaches): (Vec<_>, Vec<_>) = numbers.par_iter().map(prototype).unzip();
 

@@ -54,6 +54,16 @@ impl Aabb {
         point.cmpge(self.min).all() && point.cmple(self.max).all()
     }
 
+    /// Whether two overlap or touch.
+    pub fn meets(self, other: Self) -> bool {
+        self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
+    }
+
+    /// How far any point of it is from the origin.
+    pub fn reach(self) -> f32 {
+        self.min.abs().max(self.max.abs()).length()
+    }
+
     /// The least box around this one once it is moved.
     #[inline]
     #[must_use]

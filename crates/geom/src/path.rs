@@ -73,7 +73,7 @@ impl Path {
 
     /// The box around it.
     pub fn bounds(&self) -> Aabb {
-        self.points.iter().fold(Aabb::EMPTY, |all, &point| all.union(Aabb { min: point, max: point }))
+        Aabb::around(self.points.iter().copied())
     }
 
     fn piece(&self, along: f32) -> usize {

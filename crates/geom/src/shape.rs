@@ -46,12 +46,10 @@ impl Shape {
 
     /// The box around it.
     pub fn bounds(&self) -> Aabb {
-        let around =
-            |points: &[Vec3]| points.iter().fold(Aabb::EMPTY, |all, &point| all.union(Aabb { min: point, max: point }));
         let (core, reach) = match self {
-            Self::Box(corners) => (around(corners), 0.0),
-            Self::Disc(centre, radius) => (around(&[*centre]), *radius),
-            Self::Polygon(corners) => (around(corners), 0.0),
+            Self::Box(corners) => (Aabb::around(*corners), 0.0),
+            Self::Disc(centre, radius) => (Aabb::around([*centre]), *radius),
+            Self::Polygon(corners) => (Aabb::around(corners.iter().copied()), 0.0),
             Self::Strip(path, width) => (path.bounds(), 0.5 * width),
         };
         let reach = Vec3::new(reach, 0.0, reach);

@@ -45,8 +45,7 @@ impl Still {
         let meshes: Vec<_> = set.meshes.iter().map(finer).collect();
         let parts: Vec<&Mesh> = meshes.iter().map(|mesh| &**mesh).collect();
         let shape = Shape::new(&parts, finishes.into(), true);
-        // A set near the origin stays there, which keeps small heights exact.
-        let middle = (set.bounds().centre() / 1024.0).round() * 1024.0;
+        let middle = set.origin();
         let points: Vec<_> =
             parts.iter().flat_map(|part| &part.positions).map(|point| (point - middle).into()).collect();
         let normals = |part: &&Mesh| {

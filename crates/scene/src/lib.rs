@@ -1,4 +1,4 @@
-//! The set, the ground, the camera, the lights, the wind and the grass.
+//! The set, the ground, the props, the camera, the lights, the wind and the grass.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 

@@ -89,6 +89,11 @@ impl PropPath {
             * Quat::from_rotation_z(self.roll.at(frame))
             * self.turn.at(frame).normalize()
     }
+
+    /// Its place at a frame, whole or not: a rotation and a translation.
+    pub fn world_from_prop(&self, frame: f64) -> Affine3A {
+        Affine3A::from_rotation_translation(self.rotation(frame), self.position.at(frame))
+    }
 }
 
 /// The points of a prop that changes its shape.
@@ -160,7 +165,7 @@ impl Prop {
 
     /// Its place at a frame, whole or not: a rotation and a translation.
     pub fn world_from_prop(&self, frame: f64) -> Affine3A {
-        Affine3A::from_rotation_translation(self.path.rotation(frame), self.path.position.at(frame))
+        self.path.world_from_prop(frame)
     }
 }
 

@@ -38,6 +38,12 @@ impl Set {
         self.meshes.iter().fold(Aabb::EMPTY, |all, mesh| all.union(mesh.bounds()))
     }
 
+    /// A round point near its middle, about which its own keep their precision. For a set near the world's origin it is
+    /// that, which keeps small heights exact.
+    pub fn origin(&self) -> Vec3 {
+        (self.bounds().centre() / 1024.0).round() * 1024.0
+    }
+
     /// Every triangle's corners.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
         self.meshes.iter().flat_map(Mesh::corners)

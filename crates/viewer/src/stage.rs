@@ -40,7 +40,7 @@ pub struct Stage {
 
 impl Backdrop {
     fn new(kit: &Kit, set: Option<&Set>) -> Result<Self> {
-        let origin = set.map_or(Vec3::ZERO, |set| (set.bounds().centre() / 1024.0).round() * 1024.0);
+        let origin = set.map_or(Vec3::ZERO, Set::origin);
         Ok(Self {
             solid: Solid::new(kit, set.unwrap_or(&Set::default()), origin, false)?,
             triangles: set

@@ -22,9 +22,8 @@ fn feet_of(prop: &Prop) -> Vec<Aabb> {
     let (top, mut feet) = (prop.set.bounds().min.y + LOWEST, Vec::<Aabb>::new());
     for corners in prop.set.triangles() {
         let mut own = Aabb::around(corners.into_iter().filter(|corner| corner.y < top));
-        let meets = |a: Aabb, b: &Aabb| a.grown(0.01).min.cmple(b.max).all() && a.grown(0.01).max.cmpge(b.min).all();
         if !own.is_empty() {
-            while let Some(at) = feet.iter().position(|other| meets(own, other)) {
+            while let Some(at) = feet.iter().position(|&other| own.grown(0.01).meets(other)) {
                 own = own.union(feet.swap_remove(at));
             }
             feet.push(own);

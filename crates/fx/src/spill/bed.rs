@@ -45,11 +45,9 @@ impl Bed {
     /// Those that reach into a box at a frame.
     pub(super) fn walls(&self, frame: f64, within: Aabb) -> Walls<'_> {
         let props = self.props.iter().filter_map(|(triangles, path)| {
-            let world_from_prop = Affine3A::from_rotation_translation(path.rotation(frame), path.position.at(frame));
+            let world_from_prop = path.world_from_prop(frame);
             let bounds = triangles.bounds().transformed(&world_from_prop);
-            (bounds.min.cmple(within.max) & bounds.max.cmpge(within.min))
-                .all()
-                .then(|| (triangles, Some(world_from_prop.inverse())))
+            bounds.meets(within).then(|| (triangles, Some(world_from_prop.inverse())))
         });
         Walls(self.set.iter().map(|set| (set, None)).chain(props).collect())
     }

@@ -70,21 +70,13 @@ impl Solids {
     /// Those that come into a box between two frames.
     pub(super) fn placed(&self, frames: [f64; 2], within: Aabb) -> Vec<Placed<'_>> {
         let all = self.bodies.iter().filter_map(|body| {
-            let place = |path: &PropPath, frame| {
-                Affine3A::from_rotation_translation(path.rotation(frame), path.position.at(frame))
-            };
             let ends @ [from, to] =
-                frames.map(|frame| body.path.as_ref().map_or(Affine3A::IDENTITY, |path| place(path, frame)));
+                frames.map(|frame| body.path.as_ref().map_or(Affine3A::IDENTITY, |path| path.world_from_prop(frame)));
             let [before, after] = ends.map(|own| body.tree.bounds().transformed(&own));
             let moved = Affine3A { matrix3: to.matrix3 - from.matrix3, translation: to.translation - from.translation };
             let (swept, moved) = (before.union(after), body.tree.bounds().transformed(&moved));
-            let travel = moved.min.abs().max(moved.max.abs()).length();
-            (swept.min.cmple(within.max) & swept.max.cmpge(within.min)).all().then(|| Placed {
-                body,
-                world_from_body: ends,
-                body_from_world: from.inverse(),
-                travel,
-            })
+            let travel = moved.reach();
+            swept.meets(within).then(|| Placed { body, world_from_body: ends, body_from_world: from.inverse(), travel })
         });
         all.collect()
     }

@@ -24,7 +24,7 @@ pub struct Kind {
 impl Kind {
     pub fn new(kit: &Kit, Forest { set, .. }: &Forest) -> Result<Self> {
         let (solid, bounds) = (Solid::new(kit, set, Vec3::ZERO, false)?, set.bounds());
-        Ok(Self { solid, triangles: set.triangles().count(), radius: bounds.min.abs().max(bounds.max.abs()).length() })
+        Ok(Self { solid, triangles: set.triangles().count(), radius: bounds.reach() })
     }
 }
 
