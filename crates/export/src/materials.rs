@@ -107,7 +107,7 @@ impl<'a> Bindings<'a> {
 
     /// The primvar that a material's textures are laid by, if it has any.
     pub fn uvs(&self, material: usize) -> Option<&str> {
-        self.uses[material].as_ref().filter(|_| is_textured(&self.materials[material])).map(|own| &own.uvs[..])
+        self.uses[material].as_ref().filter(|_| self.materials[material].is_textured()).map(|own| &own.uvs[..])
     }
 
     /// The scope. `drawn` gives the primvar that a material takes its colour from, if agents draw that.
@@ -123,10 +123,6 @@ impl<'a> Bindings<'a> {
 
 fn last_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-fn is_textured(material: &Material) -> bool {
-    material.color_texture.is_some() || material.roughness_metallic_texture.is_some() || !material.maps.is_empty()
 }
 
 /// One at `path` that takes its colour from `displayColor`.
@@ -145,11 +141,7 @@ fn material(material: &Material, path: &str, (uvs, tint): (&str, Option<&str>), 
         shader(name, id).with([varname, Attribute::declared("outputs:result", kind)])
     };
     let mut image = |name: &str, texture: &Texture, color_space, scale| {
-        let [s, t] = texture.wrap.map(|wrap| match wrap {
-            Wrap::Repeat => "repeat",
-            Wrap::Mirror => "mirror",
-            Wrap::Clamp => "clamp",
-        });
+        let [s, t] = texture.wrap.map(Wrap::name);
         shader(name, "UsdUVTexture").with([
             Attribute::new("inputs:file", textures.asset(texture)),
             Attribute::new("inputs:sourceColorSpace", Value::token(color_space)),
@@ -209,7 +201,7 @@ fn material(material: &Material, path: &str, (uvs, tint): (&str, Option<&str>), 
         inputs.retain(|other| other.name != connection.name);
         inputs.push(connection);
     }
-    if is_textured(material) {
+    if material.is_textured() {
         nodes.push(reader("Uv", "UsdPrimvarReader_float2", uvs, Kind::FLOAT2));
     }
     inputs.push(Attribute::declared("outputs:surface", Kind::TOKEN));

@@ -15,7 +15,7 @@ mod triangles;
 mod welded;
 
 pub use aabb::Aabb;
-pub use material::{Map, MapInput, Material, Texture, Wrap, linear_from_srgb, srgb_from_linear};
+pub use material::{Map, MapInput, Material, Texture, Wrap, along_ramp, linear_from_srgb, srgb_from_linear};
 pub use mesh::{Mesh, MeshPiece};
 pub use path::Path;
 pub use polygons::{Polygons, Subdivision, UvSet};

@@ -17,6 +17,20 @@ pub enum Wrap {
     Clamp,
 }
 
+impl Wrap {
+    /// Each of them.
+    pub const ALL: [Self; 3] = [Self::Repeat, Self::Mirror, Self::Clamp];
+
+    /// What USD and hosts call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Repeat => "repeat",
+            Self::Mirror => "mirror",
+            Self::Clamp => "clamp",
+        }
+    }
+}
+
 /// An image as its file has it. Only a renderer decodes it; exports hand on the same bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Texture {
@@ -54,6 +68,20 @@ pub enum MapInput {
     Roughness,
     Metallic,
     Opacity,
+}
+
+impl MapInput {
+    /// What hosts and messages call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Normal => "normal",
+            Self::Emission => "emission",
+            Self::Occlusion => "occlusion",
+            Self::Roughness => "roughness",
+            Self::Metallic => "metallic",
+            Self::Opacity => "opacity",
+        }
+    }
 }
 
 /// A texture beside those of colour and of glTF's roughness and metal.
@@ -105,6 +133,24 @@ impl Material {
             maps: Vec::new(),
         }
     }
+
+    /// All that it has.
+    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        let maps = self.maps.iter().map(|map| &map.texture);
+        self.color_texture.iter().chain(&self.roughness_metallic_texture).chain(maps)
+    }
+
+    /// Whether it has any.
+    pub fn is_textured(&self) -> bool {
+        self.textures().next().is_some()
+    }
+}
+
+/// The colour at a share of the way along some that are evenly spaced. There is at least one.
+#[inline]
+pub fn along_ramp(ramp: &[Vec3], share: f32) -> Vec3 {
+    let at = share.clamp(0.0, 1.0) * (ramp.len() - 1) as f32;
+    ramp[at as usize].lerp(ramp[(at as usize + 1).min(ramp.len() - 1)], at.fract())
 }
 
 /// Decodes one sRGB channel, from 0 to 1.

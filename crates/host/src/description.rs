@@ -5,14 +5,13 @@ use std::sync::Arc;
 use glam::{DMat4, Vec3};
 use serde::{Deserialize, Serialize};
 use walla_crowd::Held;
-use walla_geom::{MapInput, Material, Texture, Wrap};
+use walla_geom::{Material, Texture, Wrap};
 
 use crate::names::identifiers;
 use crate::{Host, LEVELS};
 
 /// Beside the bodies' materials, an export has scopes with these names.
 const OTHER_SCOPES: [&str; 2] = ["Set", "Props"];
-const WRAPS: [(Wrap, &str); 3] = [(Wrap::Repeat, "repeat"), (Wrap::Mirror, "mirror"), (Wrap::Clamp, "clamp")];
 
 /// A crowd, without its agents.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -158,17 +157,7 @@ impl MaterialNote {
     fn new(material: &Material, usd_name: String, images: &mut Vec<Arc<Vec<u8>>>) -> Self {
         let Material { name, color, roughness, metallic, emission, alpha_cutoff, .. } = material.clone();
         let own = [("color", &material.color_texture), ("roughness_metallic", &material.roughness_metallic_texture)];
-        let maps = material.maps.iter().map(|map| {
-            let input = match map.input {
-                MapInput::Normal => "normal",
-                MapInput::Emission => "emission",
-                MapInput::Occlusion => "occlusion",
-                MapInput::Roughness => "roughness",
-                MapInput::Metallic => "metallic",
-                MapInput::Opacity => "opacity",
-            };
-            (input, map.channel, &map.texture)
-        });
+        let maps = material.maps.iter().map(|map| (map.input.name(), map.channel, &map.texture));
         let mut image = |(tile, bytes): (Option<u16>, &Arc<Vec<u8>>)| {
             let image = images.iter().position(|known| known == bytes).unwrap_or(images.len());
             images.extend((image == images.len()).then(|| bytes.clone()));
@@ -177,7 +166,7 @@ impl MaterialNote {
         let texture = |(input, channel, texture): (&str, u8, &Texture)| TextureNote {
             input: input.to_owned(),
             channel,
-            wrap: texture.wrap.map(|wrap| WRAPS.iter().find(|it| it.0 == wrap).map_or("", |it| it.1).to_owned()),
+            wrap: texture.wrap.map(|wrap| wrap.name().to_owned()),
             images: texture.images().map(&mut image).collect(),
         };
         let own = own.into_iter().filter_map(|(input, texture)| Some((input, 0, texture.as_ref()?)));
@@ -198,8 +187,10 @@ impl MaterialNote {
         let mut texture = |input: &str| {
             let Some(own) = self.textures.iter().find(|own| own.input == input) else { return Ok(None) };
             let Some((first, more)) = own.images.split_first() else { return Ok(None) };
-            let wrap =
-                own.wrap.each_ref().map(|name| WRAPS.iter().find(|it| it.1 == name).map_or(Wrap::Repeat, |it| it.0));
+            let wrap = own
+                .wrap
+                .each_ref()
+                .map(|name| Wrap::ALL.into_iter().find(|it| it.name() == name.as_str()).unwrap_or_default());
             let more = more.iter().map(|own| Ok((own.tile.unwrap_or_default(), image(own.image)?)));
             let more_tiles = more.collect::<Result<_, E>>()?;
             Ok(Some(Texture { tile: first.tile, more_tiles, ..Texture::new(&self.name, image(first.image)?, wrap) }))

@@ -7,7 +7,7 @@ use glam::{IVec2, Quat, UVec2, Vec2, Vec3};
 use walla_base::limits::Limit;
 use walla_base::math::{plan, raised};
 use walla_base::{Keyed, Random, Result, Spread};
-use walla_geom::{Aabb, Material, Mesh, MeshPiece, Region};
+use walla_geom::{Aabb, Material, Mesh, MeshPiece, Region, along_ramp};
 
 use crate::{Air, Ground, Tread, View, Weather};
 
@@ -263,10 +263,7 @@ impl Grass {
     /// The triangles of some blades, with the ramp as their colours and a material for each. Their points are not set.
     pub fn mesh(&self, blades: usize, segments: usize) -> Mesh {
         let (each, ramp) = (2 * segments as u32 + 1, &self.sowing.ramp);
-        let color = |at: u32| {
-            let along = (at % each / 2) as f32 / segments as f32 * (ramp.len() - 1) as f32;
-            ramp[along as usize].lerp(ramp[(along as usize + 1).min(ramp.len() - 1)], along.fract())
-        };
+        let color = |at: u32| along_ramp(ramp, (at % each / 2) as f32 / segments as f32);
         let strip =
             |first: u32| (0..each - 2).map(move |at| [at + at % 2, at + 1 - at % 2, at + 2].map(|it| first + it));
         let piece = |at: u32| MeshPiece { triangles: at * (each - 2)..(at + 1) * (each - 2), material: at };

@@ -8,12 +8,6 @@ use walla_geom::{MapInput, Material, Texture, Wrap};
 
 use super::Writer;
 
-/// All that a material has.
-pub(super) fn textures(material: &Material) -> impl Iterator<Item = &Texture> {
-    let maps = material.maps.iter().map(|map| &map.texture);
-    material.color_texture.iter().chain(&material.roughness_metallic_texture).chain(maps)
-}
-
 impl Writer<'_> {
     pub(super) fn material(&mut self, material: &Material, tile: Option<u16>) -> usize {
         let Material { name, color, roughness, metallic, emission, alpha_cutoff, .. } = material;
@@ -44,7 +38,7 @@ impl Writer<'_> {
                 (MapInput::Occlusion, 0) => "occlusionTexture",
                 (MapInput::Emission, _) => "emissiveTexture",
                 (input, _) => {
-                    let input = format!("{input:?}").to_lowercase();
+                    let input = input.name();
                     self.warn(format!("glTF has no place for the {input} texture of {name:?}, so it is left out"));
                     continue;
                 }

@@ -9,7 +9,6 @@ use walla_rig::{Morph, Skin};
 
 use super::Writer;
 use super::document::{INDICES, VERTICES};
-use super::materials::textures;
 
 /// The triangles of one material, and of one tile if that has a UDIM set.
 pub(super) struct Run {
@@ -35,8 +34,7 @@ impl Writer<'_> {
             all["COLOR_0"] =
                 file.accessor(&arrays(mesh.colors.iter().map(|it| it.clamp(Vec3::ZERO, Vec3::ONE))), VERTICES).into();
         }
-        let is_textured =
-            mesh.pieces.iter().any(|piece| textures(&materials[piece.material as usize]).next().is_some());
+        let is_textured = mesh.pieces.iter().any(|piece| materials[piece.material as usize].is_textured());
         let mut sets = Vec::from_iter((is_textured || !mesh.uvs.is_empty()).then(|| mesh.uvs.clone()));
         let mut is_torn = false;
         for (polygons, set) in mesh.polygons.iter().flat_map(|it| it.uv_sets.iter().skip(1).map(move |set| (it, set))) {
@@ -79,7 +77,7 @@ impl Writer<'_> {
         let mut runs: BTreeMap<(usize, Option<u16>), Vec<[u32; 1]>> = BTreeMap::new();
         for piece in &mesh.pieces {
             let material = piece.material as usize;
-            let is_tiled = !mesh.uvs.is_empty() && textures(&materials[material]).any(|texture| texture.tile.is_some());
+            let is_tiled = !mesh.uvs.is_empty() && materials[material].textures().any(|texture| texture.tile.is_some());
             for at in piece.triangles.clone().map(|at| at as usize).filter(|&at| hidden.get(at) != Some(&true)) {
                 let middle = || mesh.triangles[at].iter().map(|&vertex| mesh.uvs[vertex as usize]).sum::<Vec2>() / 3.0;
                 let tile = is_tiled.then(|| (1001.0 + middle().floor().dot(Vec2::new(1.0, 10.0))) as u16);

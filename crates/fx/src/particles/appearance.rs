@@ -6,6 +6,7 @@ use glam::{Quat, Vec3};
 use rayon::prelude::*;
 use walla_base::math::ease_between;
 use walla_base::{Diagnostic, Expression, Random, Value};
+use walla_geom::along_ramp;
 use walla_render::{ImageId, Outline, Sprite};
 
 use super::Particle;
@@ -84,11 +85,6 @@ pub struct Appearance {
     pub tumble: Option<Tumble>,
 }
 
-fn along(ramp: &[Vec3], share: f32) -> Vec3 {
-    let at = share.clamp(0.0, 1.0) * (ramp.len() - 1) as f32;
-    ramp[at as usize].lerp(ramp[(at as usize + 1).min(ramp.len() - 1)], at.fract())
-}
-
 impl Tumble {
     /// A flat thing's normal, how far it has swung, and how fast that changes. Some roll over and over, some rock like a leaf, and
     /// some spin on a slant. All lie down as they land.
@@ -124,8 +120,8 @@ impl Appearance {
                 position: own.position + swung,
                 travel: (own.velocity + swinging) * seconds,
                 radius: 0.5 * (self.size.of(own) * self.size.unit).max(0.0),
-                color: along(&self.ramp, shade),
-                glow: along(&self.glow_ramp, own.age / own.life) * self.glow.of(own).max(0.0),
+                color: along_ramp(&self.ramp, shade),
+                glow: along_ramp(&self.glow_ramp, own.age / own.life) * self.glow.of(own).max(0.0),
                 opacity: self.opacity.of(own).clamp(0.0, 1.0),
                 angle: self.angle.of(own).to_radians(),
                 facing,

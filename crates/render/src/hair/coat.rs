@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use glam::Vec3;
-use walla_geom::Aabb;
+use walla_geom::{Aabb, along_ramp};
 
 use super::tufts::Tufts;
 use super::{Groom, GroomLevel, Growth};
@@ -51,15 +51,12 @@ impl Coat {
             (&grooms[lock.groom as usize], tuft.along);
         let (along, shade) =
             if *growth == Growth::Feathers { (shade, 0.5) } else { (from + (to - from) * share, shade) };
-        let along = along * (ramp.len() - 1) as f32;
-        let ramped = ramp[(along as usize).min(ramp.len() - 1)]
-            .lerp(ramp[(along as usize + 1).min(ramp.len() - 1)], along.fract());
         HairPoint {
             position: tuft.start.get(lane) + tuft.span.get(lane) * share,
             travel: tuft.travel + self.tufts.drift,
             tangent: tuft.span.get(lane).normalize_or(lock.normal),
             radius: tuft.radius[lane],
-            color: lock.color * ramped * (1.0 + 3.0 * variation * (shade - 0.5)).max(0.0),
+            color: lock.color * along_ramp(ramp, along) * (1.0 + 3.0 * variation * (shade - 0.5)).max(0.0),
             roughness: roughness * (1.0 - 0.6 * wet.at(frame).clamp(0.0, 1.0)),
             normal: lock.normal,
             material: lock.material as usize,
