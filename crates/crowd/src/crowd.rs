@@ -165,7 +165,7 @@ impl Crowd {
         let option_in = |slot: usize| slot.checked_sub(1).map_or(Some(body), |slot| options.get(slot).copied());
         let is_own = |palette: &&crate::Palette| {
             palette.material == *name
-                && palette.only.as_ref().is_none_or(|only| only.get(index as usize) == Some(&true))
+                && palette.is_for(index as usize)
                 && palette.tests.iter().all(|test| test.passes_with(option_in))
         };
         let palette = group.palettes.iter().rfind(is_own)?;

@@ -5,7 +5,7 @@ use walla_anim::ClipId;
 use walla_base::{Random, Spread};
 use walla_rig::sample_name;
 
-use crate::{AgentId, Cast, Crowd, Effect, Recipe, Roster};
+use crate::{AgentId, Cast, Crowd, Effect, Recipe};
 
 /// What moves a cycle on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,8 +87,8 @@ impl Crowd {
     pub(crate) fn play_cycles(&self, agent: AgentId, recipe: &Recipe, beat: f64, morphs: &mut Vec<(usize, f32)>) {
         let (cast, roster) = (self.cast(agent), self.roster());
         for (cycle, own) in cast.cycles.iter().zip(&self.member(agent).cycles).filter(|own| !own.1.is_empty()) {
-            let (group, first, clock) = (roster.group(agent), morphs.len(), &roster.clock);
-            let random = Roster::random(roster.seed, &group.name, agent.0 - group.agents.start).named(&cycle.name);
+            let (first, clock) = (morphs.len(), &roster.clock);
+            let random = roster.random_of(agent).named(&cycle.name);
             morphs.extend(own.iter().map(|&morph| (morph, 0.0)));
             let mut usual = |weight: f32, anew: Option<f64>| match cycle.timing {
                 Timing::Free { rate, pace, is_looped } => {

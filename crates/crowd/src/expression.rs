@@ -7,7 +7,7 @@ use walla_rig::{Channel, Controls, EYE_REACH, FacePose, HandShape};
 
 use crate::eyes::{Eyes, Fixation, WIDE_SHIFT, lids, saccade_progress, wander};
 use crate::gaze::{Sighting, angles_of};
-use crate::{AgentId, Clock, Crowd, Effect, Member, Pose, Recipe, Roster, Span, mouths};
+use crate::{AgentId, Clock, Crowd, Effect, Member, Pose, Recipe, Span, mouths};
 
 /// The eyes go to where the head will face this long after their saccade. Seconds.
 const LEAD: f32 = 0.3;
@@ -69,8 +69,7 @@ impl Crowd {
 
     /// The clips' face tracks, plus what is directed, plus what a face does by itself.
     fn controls_at(&self, agent: AgentId, recipe: &Recipe, (beat, sighting): (f64, Sighting), pose: &Pose) -> Controls {
-        let (roster, group) = (self.roster(), self.roster().group(agent));
-        let random = Roster::random(roster.seed, &group.name, agent.0 - group.agents.start);
+        let (roster, random) = (self.roster(), self.roster().random_of(agent));
         let seconds = beat * roster.clock.beat_seconds();
         let frame = f64::from(roster.clock.first_frame) + beat / f64::from(Clock::FRAME_BEATS);
         let mut controls = Controls::default();

@@ -41,6 +41,14 @@ pub struct Agent {
     pub death: Option<Beat>,
 }
 
+impl Agent {
+    /// Whether it has been born by a beat, and has not died.
+    pub fn is_there(&self, beat: f64) -> bool {
+        self.birth.is_none_or(|birth| f64::from(birth) <= beat)
+            && self.death.is_none_or(|death| beat < f64::from(death))
+    }
+}
+
 impl Default for Agent {
     fn default() -> Self {
         Self { cast: 0, member: 0, blend: None, look: None, scale: 1.0, birth: None, death: None }
@@ -85,6 +93,11 @@ pub struct Palette {
 }
 
 impl Palette {
+    /// Whether `only` leaves it to the agent with an index in its group.
+    pub fn is_for(&self, index: usize) -> bool {
+        self.only.as_ref().is_none_or(|only| only.get(index) == Some(&true))
+    }
+
     /// One agent's colour.
     pub fn draw(&self, agent: Random) -> Vec3 {
         let (random, last) = (agent.named("color").named(&self.material), self.colors.len() - 1);
@@ -198,6 +211,12 @@ impl Roster {
     /// The root of all that is drawn for an agent.
     pub fn random(seed: u64, group: &str, index_in_group: u32) -> Random {
         Random::new(seed).named(group).with(index_in_group.into())
+    }
+
+    /// The same for one of its own agents.
+    pub fn random_of(&self, agent: AgentId) -> Random {
+        let group = self.group(agent);
+        Self::random(self.seed, &group.name, agent.0 - group.agents.start)
     }
 
     /// An agent's group.

@@ -5,8 +5,7 @@ use walla_anim::{ClipId, Playhead};
 use walla_base::math::{ease, raised};
 use walla_base::{FrameRange, Keyed, Random};
 use walla_crowd::{
-    AgentId, Cast, Clock, Crowd, Effect, Hanging, Layer, LoosePlan, Pose, Recipe, RootSpace, Roster, Strays, Support,
-    Swing,
+    AgentId, Cast, Clock, Crowd, Effect, Hanging, Layer, LoosePlan, Pose, Recipe, RootSpace, Strays, Support, Swing,
 };
 use walla_scene::Weather;
 
@@ -60,8 +59,8 @@ pub fn swing(crowd: &Crowd, (agent, is_near): (AgentId, bool), plans: &[LoosePla
     let (look, roster, frames) = (crowd.look_of(agent), crowd.roster(), swung_frames(weather));
     let things: Vec<_> =
         look.loose().filter(|own| own.1.plan < plans.len() && (is_near || own.1.kind.flies())).collect();
-    let (group, mut pose, mut hanging) = (roster.group(agent), Pose::default(), Hanging::default());
-    let random = Roster::random(roster.seed, &group.name, agent.0 - group.agents.start).named("swing");
+    let (mut pose, mut hanging) = (Pose::default(), Hanging::default());
+    let random = roster.random_of(agent).named("swing");
     let room = |own: &(usize, &walla_crowd::Loose)| Vec::with_capacity(own.1.nodes.len() * frames.count() as usize);
     let (mut solvers, mut strays) = (Vec::<Solver>::new(), things.iter().map(room).collect::<Vec<_>>());
     for frame in frames.iter().map(f64::from).take_while(|_| !things.is_empty()) {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use walla_base::Diagnostic;
 use walla_base::math::{direction_of, ease_between, heading_of, plan, raised, wrap_angle};
 use walla_base::series::rates;
-use walla_crowd::{AgentId, Beat, RootSpace, Roster, Support};
+use walla_crowd::{AgentId, RootSpace, Roster, Support};
 
 use crate::Editor;
 
@@ -49,11 +49,9 @@ impl Editor<'_> {
     pub(crate) fn way(&self, agent: AgentId) -> Way {
         let (own, clock) = (&self.roster.agents[agent.index()], &self.roster.clock);
         let (first, last) = Roster::keys(clock, self.roster.frames);
-        let is_there =
-            |beat: Beat| own.birth.is_none_or(|birth| birth <= beat) && own.death.is_none_or(|death| beat < death);
         (first..=last)
             .map(|key| key * clock.key_beats)
-            .map(|beat| is_there(beat).then(|| self.root(agent, clock.frame_of_beat(beat))))
+            .map(|beat| own.is_there(beat.into()).then(|| self.root(agent, clock.frame_of_beat(beat))))
             .collect()
     }
 

@@ -20,7 +20,7 @@ impl Editor<'_> {
             let indices: Vec<_> = agents.iter().map(index).collect();
             source.attributes.iter().for_each(|attribute| copy_attribute(attribute, &indices, &mut group.attributes));
             group.palettes.extend(source.palettes.iter().map(|palette| {
-                let has = |index: usize| palette.only.as_ref().is_none_or(|only| only.get(index) == Some(&true));
+                let has = |index: usize| palette.is_for(index);
                 Palette { only: Some(indices.iter().map(|index| index.is_some_and(has)).collect()), ..palette.clone() }
             }));
         }

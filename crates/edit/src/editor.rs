@@ -224,8 +224,7 @@ impl<'a> Editor<'a> {
 
     /// The root of an agent's draws. One who is carried draws as its carrier does, and so stays in step.
     pub(crate) fn random(&self, agent: AgentId) -> Random {
-        let group = self.roster.group(agent);
-        let own = || Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start).named("edit");
+        let own = || self.roster.random_of(agent).named("edit");
         self.carrier(agent).map_or_else(own, |carrier| self.random(carrier))
     }
 

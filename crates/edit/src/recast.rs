@@ -3,7 +3,7 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use walla_base::{Diagnostic, Place, Result, nearest_name};
-use walla_crowd::{AgentId, Cast, Effect, Member, Palette, RootSpace, Roster};
+use walla_crowd::{AgentId, Cast, Effect, Member, Palette, RootSpace};
 use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
 use walla_rig::wardrobe::BUILD;
 
@@ -146,8 +146,7 @@ impl Editor<'_> {
             let (diagram, order) = &kinds[&kind];
             let look = cast.look(&old, &self.roster.looks);
             let before: Vec<_> = std::iter::once(old.member).chain(look.options().iter().copied()).collect();
-            let random = Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start);
-            let after = diagram.nearest(&before, random).unwrap_or(before);
+            let after = diagram.nearest(&before, self.roster.random_of(agent)).unwrap_or(before);
             let mut dials: Vec<_> =
                 look.dials().chain(std::iter::repeat(0.0)).take(cast.wardrobe.dials.len()).collect();
             order.dials.iter().for_each(|&(dial, value)| dials[dial] = value);

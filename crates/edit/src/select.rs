@@ -81,10 +81,8 @@ impl Editor<'_> {
 
     fn is_in(&self, area: &Area, agent: AgentId, frame: f64) -> bool {
         let (own, beat) = (&self.roster.agents[agent.index()], self.roster.clock.beat_of_frame(frame));
-        let is_there =
-            own.birth.is_none_or(|birth| f64::from(birth) <= beat) && own.death.is_none_or(|death| beat < death.into());
         let root = self.root(agent, frame);
-        is_there
+        own.is_there(beat)
             && match area {
                 Area::Region(region) => region.contains(root),
                 Area::Screen([a, b]) => {

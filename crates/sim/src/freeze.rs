@@ -129,8 +129,7 @@ impl Simulation<'_> {
 /// Frozen agents keep the attributes and the colours that they had.
 fn keep_looks(roll: &mut Group, old: &Group, frozen: &[bool]) {
     let limited = |palette: &Palette| {
-        let draws = |index: usize| palette.only.as_ref().is_none_or(|only| only.get(index) == Some(&true));
-        let only: Vec<_> = frozen.iter().enumerate().map(|(index, &frozen)| frozen && draws(index)).collect();
+        let only: Vec<_> = frozen.iter().enumerate().map(|(index, &frozen)| frozen && palette.is_for(index)).collect();
         only.contains(&true).then(|| Palette { only: Some(only), ..palette.clone() })
     };
     roll.palettes = old.palettes.iter().filter_map(limited).collect();
@@ -179,8 +178,7 @@ impl Walker {
         let (beat, key_beats) = (f64::from(step.beat()), f64::from(step.clock.key_beats));
         let root = |beat: f64| pin.recipe.stretch(step.clock, beat).root(step.clock, beat);
         let (position, heading) = (root(beat).0.as_vec3(), root(beat).1);
-        let is_there = pin.drawn.birth.is_none_or(|birth| birth <= step.beat())
-            && pin.drawn.death.is_none_or(|death| death > step.beat());
+        let is_there = pin.drawn.is_there(beat);
         self.presence = if is_there { Presence::Here } else { Presence::Gone };
         let moved =
             |from: f64, to: f64| plan((root(beat + to * key_beats).0 - root(beat + from * key_beats).0).as_vec3());
