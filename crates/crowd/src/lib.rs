@@ -54,6 +54,7 @@ pub use layers::{Effect, Layer};
 pub use look::{Look, Wardrobe};
 pub use loose::{
     Capsule, Collider, Contacts, Dials, Hanging, Kind, Loose, LoosePlan, Magnet, Node, Strays, Style, Styling, Swing,
+    is_own_light,
 };
 pub use masks::{BODY_PARTS, LEG_PARTS, body_mask, joint_mask};
 pub use overlay::Overlay;

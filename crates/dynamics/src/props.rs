@@ -3,9 +3,9 @@
 use glam::{Vec3, Vec3A};
 use walla_anim::Rigid;
 use walla_base::{Random, Result};
-use walla_crowd::{Hanging, Loose, LoosePlan, Strays};
+use walla_crowd::{Hanging, Loose, LoosePlan, Strays, is_own_light};
 use walla_geom::Aabb;
-use walla_scene::{Bending, Glow, Prop, Weather};
+use walla_scene::{Bending, Glow, Lamp, Prop, Weather};
 
 use crate::Matcher;
 use crate::rigging::{bare, flying, holder, pieces, unmatched};
@@ -70,9 +70,7 @@ pub fn swing_prop(prop: &mut Prop, plans: &[LoosePlan], weather: &Weather, fits:
                         nodes.iter().map(|own| (moves[base + own.0].point(*point) - *point) * own.1).sum::<Vec3>();
                 }
             }
-            let is_apart = |(frame, new): &(f64, walla_scene::Lamp)| {
-                glows.iter().map(|old| old.at(*frame)).all(|old| old.position.distance(new.position) > old.radius)
-            };
+            let is_apart = |(frame, new): &(f64, Lamp)| is_own_light(new, glows.iter().map(|old| old.at(*frame)));
             let glow = Glow::through(&lamps).filter(|_| is_apart(&lamps[0]));
             glows.extend(glow);
         }

@@ -180,3 +180,8 @@ impl Loose {
         })
     }
 }
+
+/// Whether a flame's lamp is none of some others. A torch has one light, however many shells.
+pub fn is_own_light(lamp: &Lamp, mut others: impl Iterator<Item = Lamp>) -> bool {
+    others.all(|other| other.position.distance(lamp.position) > other.radius)
+}

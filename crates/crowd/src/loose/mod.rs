@@ -16,7 +16,7 @@ use walla_base::Result;
 
 pub use capsule::{Capsule, Collider};
 pub use contact::Contacts;
-pub use hang::Hanging;
+pub use hang::{Hanging, is_own_light};
 pub use plan::{Dials, Kind, LoosePlan, Magnet, Style, Styling};
 pub use strays::{Strays, Swing};
 

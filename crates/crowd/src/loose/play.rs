@@ -4,7 +4,7 @@ use walla_anim::{Detail, Playhead};
 use walla_base::{Interval, Time};
 use walla_scene::Lamp;
 
-use super::{Kind, Loose, Style, Styling};
+use super::{Kind, Loose, Style, Styling, is_own_light};
 use crate::{AgentId, Cast, Crowd, Effect, Look, Pose, Recipe, Swing};
 
 impl Recipe {
@@ -73,9 +73,7 @@ impl Crowd {
             }
             let style = self.style(agent, loose, beat);
             loose.hang(&mut pose.hanging, &style, (&mut pose.joints, &pose.joint_from_rest));
-            // A torch has one light, however many shells.
-            let is_apart = |new: &Lamp| pose.lamps.iter().all(|old| old.position.distance(new.position) > old.radius);
-            let lamp = loose.lamp(&pose.hanging, &style).filter(is_apart);
+            let lamp = loose.lamp(&pose.hanging, &style).filter(|new| is_own_light(new, pose.lamps.iter().copied()));
             pose.lamps.extend(lamp);
         }
     }
