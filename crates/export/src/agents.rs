@@ -7,7 +7,7 @@ use walla_hero::Promotion;
 
 use crate::framing::Framing;
 use crate::library::{SKEL_BINDING, pose_samples, pose_values, rest_transforms};
-use crate::performance::{Performance, life};
+use crate::performance::{Performance, is_alive, life};
 use crate::referenced::{ADDED_ANIMATION, ASSET};
 use crate::rigs::{ANIMATION, Rig, SKELETON};
 use crate::sharing::{Joints, ROOT_SHARE};
@@ -153,10 +153,8 @@ impl Performer<'_> {
 
 /// For something with a birth and a death, as frames, if it has either.
 pub fn visibility([birth, death]: [Option<f64>; 2], frames: FrameRange) -> Option<Attribute> {
-    let at = |frame: f64| {
-        let is_there = birth.is_none_or(|birth| birth <= frame) && death.is_none_or(|death| frame < death);
-        (frame, Value::token(if is_there { "inherited" } else { "invisible" }))
-    };
+    let at =
+        |frame: f64| (frame, Value::token(if is_alive([birth, death], frame) { "inherited" } else { "invisible" }));
     let start = f64::from(frames.first) - 1.0;
     let mut changes: Vec<f64> = birth.into_iter().chain(death).filter(|&frame| frame > start).collect();
     changes.push(start);

@@ -1,6 +1,5 @@
 //! One character by itself, with its skin and its clip.
 
-use std::io;
 use std::path::Path;
 
 use glam::{DAffine3, Vec3};
@@ -102,9 +101,7 @@ impl<'a> Keyed<'a> {
         }
         root.children.push(bindings.scope(|_| None, &mut textures));
         let mut file = AtomicFile::create(path)?;
-        let written = usd::layer(&mut file, path, (Space::default(), self.timing.fps), self.frames)
-            .and_then(|mut layer| layer.add(&[root]).and_then(|()| layer.finish()));
-        written.map_err(|error: io::Error| Diagnostic::io("write", path, &error))?;
+        usd::write_whole(&mut file, path, (Space::default(), self.timing.fps), self.frames, root)?;
         textures.commit_with(file)
     }
 }
@@ -130,7 +127,7 @@ pub fn export_character(character: &Character, path: &Path, diagnostics: &mut Di
 
 /// An agent as a character at its body's own size, with all that it does on some frames as a clip. Its root motion is left out.
 pub fn as_character(crowd: &Crowd, id: AgentId, frames: FrameRange) -> Result<Character> {
-    let agent = Framing { id, level: 0, tolerance: 0.0, is_instanced: false };
+    let agent = Framing::exact(id);
     let (mut puppet, costume) =
         (Puppet::sample(crowd, agent, frames, StageSpace::new(Space::default()))?, Costume::new(crowd, agent));
     let (body, timing) = (costume.body, Timing::new(crowd, frames));

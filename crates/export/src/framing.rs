@@ -29,6 +29,13 @@ pub struct Framing {
     pub is_instanced: bool,
 }
 
+impl Framing {
+    /// In full detail, with no tolerance.
+    pub fn exact(id: AgentId) -> Self {
+        Self { id, level: 0, tolerance: 0.0, is_instanced: false }
+    }
+}
+
 /// The camera at one frame.
 struct Frustum {
     frame: f64,

@@ -18,6 +18,7 @@ use crate::pool::{Gauge, Pool};
 use crate::rigs::Rig;
 use crate::sharing::Audition;
 use crate::usd::{Attribute, Kind, Prim, Specifier, Value};
+use crate::view::samples;
 
 /// How many of its agents' looks stand in for all of a body's.
 const STAND_INS: usize = 3;
@@ -157,11 +158,6 @@ impl Instancer<'_> {
         stand_in.vertices.iter().map(|&at| (points[at as usize], normals[at as usize])).unzip()
     }
 
-    /// Each frame, and one either side for the shutter.
-    fn all_frames(&self) -> impl Iterator<Item = f64> + Clone {
-        crate::view::samples(self.frames)
-    }
-
     fn instances(&self, pool: &mut Pool, stand_ins: &[usize], progress: &dyn Progress) -> Result<Vec<Instance>> {
         let mut all = Vec::new();
         for batch in self.agents.chunks(BATCH) {
@@ -176,7 +172,7 @@ impl Instancer<'_> {
                 all.push(Instance {
                     stand_in: stand_ins[all.len()],
                     scale: own.scale,
-                    frames: self.all_frames().map(frame).collect(),
+                    frames: samples(self.frames).map(frame).collect(),
                 });
             }
             progress.advance(batch.len() as u64);
@@ -187,7 +183,7 @@ impl Instancer<'_> {
     /// `reach` is that of every prototype.
     fn motion(&self, all: &[Instance], numbers: &BTreeMap<(usize, u32), u32>, reach: f32) -> [Attribute; 7] {
         let sampled = |name: &str, value: &(dyn Fn(usize, f64) -> Value + Sync)| {
-            let frames: Vec<_> = self.all_frames().enumerate().collect();
+            let frames: Vec<_> = samples(self.frames).enumerate().collect();
             Attribute::changing(name, frames.par_iter().map(|&(at, frame)| (frame, value(at, frame))).collect())
         };
         let positions = |at: usize| all.iter().map(move |own| own.frames[at].0.as_vec3());

@@ -48,6 +48,11 @@ pub fn life(crowd: &Crowd, id: AgentId) -> [Option<f64>; 2] {
     [agent.birth, agent.death].map(|beat| beat.map(|beat| clock.frame_of_beat(beat)))
 }
 
+/// Whether something with a [`life`] is there at a frame.
+pub fn is_alive([birth, death]: [Option<f64>; 2], frame: f64) -> bool {
+    birth.is_none_or(|birth| birth <= frame) && death.is_none_or(|death| frame < death)
+}
+
 /// The frames of a range that an agent is there for, and one either side for the shutter. There is at least one.
 pub fn sampled_frames(crowd: &Crowd, id: AgentId, frames: FrameRange) -> RangeInclusive<i64> {
     let ([birth, death], first, last) = (life(crowd, id), i64::from(frames.first) - 1, i64::from(frames.last) + 1);

@@ -51,9 +51,8 @@ pub fn export(
     let reference = Reference { layer: format!("./{beside}"), ..Reference::to("/World".into()) };
     let world =
         Prim { reference: Some(reference), ..Prim::def("Xform", "World") }.holding([prim(crowd, options, &cache)?]);
-    let layer = usd::layer(&mut files[1], path, (crowd.roster().space, crowd.roster().clock.rate.fps()), stage.frames);
-    let written = layer.and_then(|mut layer| layer.add(&[world]).and_then(|()| layer.finish()));
-    written.map_err(|error| Diagnostic::io("write", path, &error))?;
+    let clock = (crowd.roster().space, crowd.roster().clock.rate.fps());
+    usd::write_whole(&mut files[1], path, clock, stage.frames, world)?;
     let [scenery, main] = files;
     textures.commit_with(scenery).and_then(|()| main.commit())
 }
@@ -61,8 +60,7 @@ pub fn export(
 fn prim(crowd: &Crowd, options: &ExportOptions, cache: &str) -> Result<Prim> {
     let (roster, setting) =
         (crowd.roster(), |name: &str, value: Value| Attribute::new(&format!("primvars:walla:{name}"), value));
-    let one = |number: i32| Value::int(number);
-    let level = match options.detail {
+    let level: i32 = match options.detail {
         Detail::Level(level) => level.into(),
         Detail::Camera => -1,
     };
@@ -73,9 +71,9 @@ fn prim(crowd: &Crowd, options: &ExportOptions, cache: &str) -> Result<Prim> {
         Attribute::new("primvars:hdGp:proceduralType", Value::token("WallaCrowd")),
         setting("cache", Value::word(Kind::ASSET, cache)),
         Attribute::sampled("primvars:walla:frame", ends.map(|frame| (frame, frame.into())).into()),
-        setting("level", one(level)),
+        setting("level", level.into()),
         setting("detail", options.detail_pixels.into()),
-        setting("width", one(options.size[0] as i32)),
+        setting("width", (options.size[0] as i32).into()),
         setting("cull", options.cull.unwrap_or(-1.0).into()),
         setting("agents", Value::tokens(agents.iter().map(|&agent| roster.name(agent))).of_kind(Kind::STRING)),
     ]);

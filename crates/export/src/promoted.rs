@@ -37,7 +37,7 @@ pub fn export_promoted(
     check_promoted(path)?;
     let (agents, frames) = ([hero.agent], Some(hero.frames));
     let options = ExportOptions { agents: Some(&agents), frames, copies_bodies: true, ..ExportOptions::default() };
-    let framing = Framing { id: hero.agent, level: 0, tolerance: 0.0, is_instanced: false };
+    let framing = Framing::exact(hero.agent);
     match files::extension(path).as_str() {
         "json" => json::write(crowd, hero, path),
         "fbx" => {

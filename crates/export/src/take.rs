@@ -25,8 +25,6 @@ pub fn export_take(take: &CameraTake, path: &Path, diagnostics: &mut Diagnostics
     let world =
         Prim::def("Xform", "World").holding([view::camera(&camera, &options, frames, StageSpace::new(take.space))]);
     let mut file = AtomicFile::create(path)?;
-    let written = usd::layer(&mut file, path, (take.space, take.fps), frames)
-        .and_then(|mut layer| layer.add(&[world]).and_then(|()| layer.finish()));
-    written.map_err(|error| Diagnostic::io("write", path, &error))?;
+    usd::write_whole(&mut file, path, (take.space, take.fps), frames, world)?;
     file.commit()
 }

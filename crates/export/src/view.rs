@@ -5,6 +5,7 @@ use walla_base::FrameRange;
 use walla_scene::{Camera, Daylight, View};
 
 use crate::ExportOptions;
+use crate::performance::follow;
 use crate::space::StageSpace;
 use crate::usd::{Attribute, Kind, Prim, Value};
 
@@ -28,9 +29,8 @@ pub fn moved(frames: FrameRange, place: impl Fn(f64) -> (DVec3, Quat)) -> Vec<At
     let (mut translate, mut orient, mut last) = (Vec::new(), Vec::new(), Quat::IDENTITY);
     for frame in samples(frames) {
         let (position, rotation) = place(frame);
-        last = if last.dot(rotation) < 0.0 { -rotation } else { rotation };
         translate.push((frame, position.into()));
-        orient.push((frame, last.into()));
+        orient.push((frame, follow(&mut last, rotation).into()));
     }
     placed([("translate", translate), ("orient", orient)])
 }

@@ -10,7 +10,7 @@ use walla_rig::SkinnedMesh;
 
 use super::Writer;
 use super::meshes::Run;
-use crate::performance::life;
+use crate::performance::{is_alive, life};
 use crate::puppet::{Costume, Puppet};
 
 /// The parts that agents have had so far, by cast, member, level and part.
@@ -111,7 +111,7 @@ impl Writer<'_> {
     /// glTF has no visibility, so an agent who is not there has no size.
     fn presence(&self, crowd: &Crowd, id: AgentId, scale: Vec3) -> Curve<Vec3> {
         let ([birth, death], [first, last]) = (life(crowd, id), [self.frames.first, self.frames.last].map(f64::from));
-        let is_there = |frame: f64| birth.is_none_or(|birth| birth <= frame) && death.is_none_or(|death| frame < death);
+        let is_there = |frame: f64| is_alive([birth, death], frame);
         // A step comes half a frame early, so that no rounding of a frame's time falls before it.
         let changes =
             [birth, death].into_iter().flatten().map(f64::ceil).filter(|&frame| first < frame && frame <= last);

@@ -97,8 +97,7 @@ impl Writer<'_> {
 
 /// The morph that takes a mesh's points to others.
 fn toward(mesh: &Mesh, points: &[Vec3]) -> Morph {
-    let point = |vertex: u32| points[mesh.polygons.as_ref().map_or(vertex, |it| it.point_of(vertex)) as usize];
-    let offsets = (0..).zip(&mesh.positions).map(|(vertex, &from)| (vertex, point(vertex) - from));
+    let offsets = (0u32..).zip(mesh.vertices_at(points).into_iter().zip(&mesh.positions).map(|(to, &from)| to - from));
     let (vertices, position_offsets) = offsets.filter(|(_, offset)| *offset != Vec3::ZERO).unzip();
     Morph { vertices, position_offsets, ..Morph::default() }
 }

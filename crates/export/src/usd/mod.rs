@@ -12,7 +12,8 @@ mod value;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 
-use walla_base::{Axis, FrameRange, Space, files};
+use walla_base::files::AtomicFile;
+use walla_base::{Axis, Diagnostic, FrameRange, Result, Space, files};
 
 use binary::BinaryWriter;
 pub use prim::{Attribute, Prim, Reference, Specifier};
@@ -60,4 +61,17 @@ pub fn layer<'w>(
         true => Box::new(TextWriter::new(out, &header)?),
         false => Box::new(BinaryWriter::new(out, &header)?),
     })
+}
+
+/// Writes a layer that has one prim at its root into the file that will be `path`.
+pub fn write_whole(
+    file: &mut AtomicFile,
+    path: &Path,
+    clock: (Space, f64),
+    frames: FrameRange,
+    root: Prim,
+) -> Result<()> {
+    let written =
+        layer(file, path, clock, frames).and_then(|mut layer| layer.add(&[root]).and_then(|()| layer.finish()));
+    Ok(written.map_err(|error| Diagnostic::io("write", path, &error))?)
 }

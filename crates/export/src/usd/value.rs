@@ -97,10 +97,6 @@ impl Value {
         Self::many(Kind::TOKEN, Data::Words(texts.into_iter().map(|text| text.as_ref().replace('\0', " ")).collect()))
     }
 
-    pub fn int(value: i32) -> Self {
-        Self::one(Kind::INT, Data::Ints(vec![value]))
-    }
-
     pub fn ints(values: impl IntoIterator<Item = u32>) -> Self {
         Self::many(Kind::INT, Data::Ints(values.into_iter().map(u32::cast_signed).collect()))
     }
