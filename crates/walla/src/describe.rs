@@ -1,5 +1,9 @@
-//! Figures as people read them.
+//! Figures, units and places as people read them.
 
+use std::path::Path;
+
+use serde_json::Value;
+use walla_base::{FrameRate, Place, Space};
 use walla_crowd::Crowd;
 
 /// To four significant figures, which also drops the digits that widening a single-precision number would add.
@@ -17,4 +21,28 @@ pub(crate) fn bytes_in_words(bytes: u64) -> String {
 /// What the recipes take, handles included, over the agents and frames that are seen.
 pub(crate) fn bytes_per_agent_frame(crowd: &Crowd) -> f64 {
     rounded(crowd.recipe_bytes() as f64 / (crowd.agents().len() as u64 * crowd.roster().frames.count()).max(1) as f64)
+}
+
+/// A unit by its name, or else in metres.
+pub(crate) fn unit(space: Space) -> Value {
+    space.unit_name().map_or(rounded(space.metres_per_unit).into(), Value::from)
+}
+
+pub(crate) fn shown(path: &Path) -> Value {
+    path.to_string_lossy().into()
+}
+
+/// Millimetres, to a tenth.
+pub(crate) fn millimetres(metres: f32) -> f64 {
+    (f64::from(metres) * 1e4).round() / 10.0
+}
+
+/// Frames a second, as they are usually written.
+pub(crate) fn fps(rate: FrameRate) -> f64 {
+    (rate.fps() * 1e3).round() / 1e3
+}
+
+/// A place as `FILE:LINE`.
+pub(crate) fn line_of(place: &Place) -> String {
+    place.excerpt.as_ref().map_or(place.file.clone(), |excerpt| format!("{}:{}", place.file, excerpt.line))
 }

@@ -22,8 +22,10 @@ mod examples;
 #[doc(hidden)]
 pub mod farm;
 mod filming;
+mod lettering;
 #[doc(hidden)]
 pub mod live;
+mod outputs;
 #[doc(hidden)]
 pub mod painting;
 mod preparing;

@@ -7,16 +7,14 @@ use walla_base::{Diagnostic, Place, files};
 use walla_fx::paint::{Folders, Footage, carry};
 
 use crate::Watcher;
+use crate::outputs::is_same_file;
 use crate::watcher::Watching;
 
 /// Writes a PNG in `to` for each numbered image in `frames`. Without `uses_vectors`, motion is found from the images alone.
 pub fn paint(frames: &Path, keys: &Path, to: &Path, uses_vectors: bool, watcher: &dyn Watcher) -> crate::Result<Value> {
     Watching(watcher).over(|_| {
         let footage = Folders::open(frames, keys, uses_vectors)?;
-        if to
-            .canonicalize()
-            .is_ok_and(|to| [frames, keys].iter().any(|own| own.canonicalize().is_ok_and(|own| own == to)))
-        {
+        if is_same_file(frames, to) || is_same_file(keys, to) {
             let error = Diagnostic::error("the paintings would replace the images that they are made from");
             return Err(error.at(Place::file(to)).hint("give -o a folder of its own").into());
         }

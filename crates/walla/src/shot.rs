@@ -1,16 +1,15 @@
 //! A shot, and the stages that can be asked of it.
 
-use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
-use walla_base::files::{self, AtomicFile};
-use walla_base::{Diagnostic, Place};
+use walla_base::{Diagnostic, Place, files};
 
 use crate::delivery::packing::Manifest;
 use crate::filming::pictures::Supply;
+use crate::outputs::{copy, is_same_file};
 use crate::store::Store;
 use crate::watcher::Watching;
 use crate::{Deformer, Finish, Result, Selection, Steering, Watcher};
@@ -228,18 +227,4 @@ impl<'a> Shot<'a> {
     pub fn clips(&self, pattern: Option<&str>, previews: Option<(&Path, Finish)>) -> Result<Value> {
         self.watching.over(|diagnostics| self.describe_clips(pattern.unwrap_or("*"), previews, diagnostics))
     }
-}
-
-pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
-pub(crate) fn copy(from: &Path, to: &Path) -> walla_base::Result<()> {
-    if is_same_file(from, to) {
-        return Ok(());
-    }
-    let (mut source, mut copy) =
-        (File::open(from).map_err(|error| Diagnostic::io("read", from, &error))?, AtomicFile::create(to)?);
-    std::io::copy(&mut source, &mut copy).map_err(|error| Diagnostic::io("write", to, &error))?;
-    copy.commit()
 }

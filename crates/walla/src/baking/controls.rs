@@ -10,7 +10,7 @@ use walla_shot::Source;
 
 use super::{check_inputs, rigs};
 use crate::Watcher;
-use crate::capture::shown;
+use crate::describe::shown;
 use crate::watcher::Watching;
 
 /// Each control that is ever used, with its value in each of some poses of parent_from_joint.

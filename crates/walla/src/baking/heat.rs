@@ -9,7 +9,7 @@ use walla_base::{Diagnostic, Result};
 use walla_geom::Aabb;
 use walla_rig::Character;
 
-use crate::reports::lettering::{LETTER, letter};
+use crate::lettering::{LETTER, letter};
 
 /// A view's width and height at most, and the strip below. Pixels.
 const VIEW: usize = 560;

@@ -24,7 +24,8 @@ pub(crate) use example::write_example;
 pub use walla_bake::{Control, calisthenic};
 
 use crate::Watcher;
-use crate::capture::{check_apart, shown};
+use crate::describe::{rounded, shown};
+use crate::outputs::check_apart;
 use crate::preparing::assets::unknown_name;
 use crate::watcher::Watching;
 
@@ -217,7 +218,7 @@ pub fn bake(poses: &Path, to: &Path, baking: &Baking, watcher: &dyn Watcher) -> 
 }
 
 fn figures(character: &Character, errors: &Errors, is_face: bool) -> Value {
-    let rounded = |number: f32| format!("{number:.3e}").parse::<f64>().map(|own| (own * 1e4).round() / 1e4).ok();
+    let brief = |number: f32| (rounded(number) * 1e4).round() / 1e4;
     let [mut point, pose] = errors.worst_at;
     let mesh = character
         .meshes
@@ -231,9 +232,9 @@ fn figures(character: &Character, errors: &Errors, is_face: bool) -> Value {
     }
     json!({
         "poses": errors.poses,
-        "rms_mm": rounded(1e3 * errors.rms),
-        "worst_mm": rounded(1e3 * errors.worst),
-        "stretch_percent": rounded(1e2 * errors.stretch),
+        "rms_mm": brief(1e3 * errors.rms),
+        "worst_mm": brief(1e3 * errors.worst),
+        "stretch_percent": brief(1e2 * errors.stretch),
         "worst_at": worst,
     })
 }

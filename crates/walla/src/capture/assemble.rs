@@ -14,9 +14,10 @@ use walla_mocap::stage::{Joining, Segment};
 use super::company::{Company, Part, Staged, Staging, check_output, samples_in};
 use super::movie::Beside;
 use super::sync::{Found, Library, Reference};
-use super::{fps, shown, takes};
+use super::takes;
 use crate::Watcher;
-use crate::describe::rounded;
+use crate::describe::{fps, rounded, shown};
+use crate::outputs::check_apart;
 use crate::preparing::assets::unknown_name;
 use crate::watcher::Watching;
 
@@ -199,7 +200,7 @@ impl Job<'_> {
                 .at(place)
                 .into());
         }
-        self.library.read.keys().chain(&own.staging.characters).try_for_each(|input| super::check_apart(input, to))?;
+        self.library.read.keys().chain(&own.staging.characters).try_for_each(|input| check_apart(input, to))?;
         let (handles, count, places) =
             (rate.time(own.handles.into()), cut.frames(cut.length) + 2 * i64::from(own.handles), self.places()?);
         limits::FRAMES.check(count as u64).map_err(|error| error.or_at(&place))?;

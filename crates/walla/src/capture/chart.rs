@@ -6,7 +6,7 @@ use walla_base::files;
 use walla_check::escaped;
 use walla_markers::{MarkerTake, Report};
 
-use super::millimetres;
+use crate::describe::millimetres;
 
 /// Pixels.
 const ROW: usize = 16;

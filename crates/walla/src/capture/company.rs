@@ -19,8 +19,8 @@ use walla_scene::{Prop, Set};
 use walla_shot::{MeshPlan, Source, matches};
 
 use super::movie::rods;
-use super::{millimetres, named, shown};
-use crate::describe::rounded;
+use super::named;
+use crate::describe::{millimetres, rounded, shown};
 use crate::preparing::assets::{self, place_of, unknown_name};
 
 /// Who plays if nobody is named.

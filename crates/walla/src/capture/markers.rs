@@ -12,10 +12,10 @@ use walla_mocap::{Reading, Survey};
 use walla_rig::Character;
 use walla_shot::Source;
 
-use super::{chart, check_apart, company, fps, millimetres, named, shown};
+use super::{chart, company, named};
 use crate::Watcher;
-use crate::describe::rounded;
-use crate::reports::inspect::unit;
+use crate::describe::{fps, millimetres, rounded, shown, unit};
+use crate::outputs::check_apart;
 use crate::watcher::Watching;
 
 /// A mean residual over this says that the markers are not where their names have them. Metres.

@@ -17,7 +17,7 @@ use walla_scene::{Camera, Daylight, Prop, PropPath, PropRole, Set};
 
 use super::company::{Company, Staged};
 use crate::filming::figures::CrowdFigures;
-use crate::reports::lettering::burn_in;
+use crate::lettering::burn_in;
 
 /// Each side's pixels, and a draft's.
 const SIZES: [[u32; 2]; 2] = [[540, 600], [324, 360]];

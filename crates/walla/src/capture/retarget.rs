@@ -16,9 +16,9 @@ use walla_shot::{Asset, Source};
 use super::company::{Company, Part, Staging, check_output, samples_in};
 use super::movie::{Beside, View, rods};
 use super::takes::{self, Take, face_of};
-use super::{check_apart, fps, shown};
 use crate::Watcher;
-use crate::describe::rounded;
+use crate::describe::{fps, rounded, shown};
+use crate::outputs::check_apart;
 use crate::watcher::Watching;
 
 /// Beyond these sizes beside its actor's, a character's falls look wrong at the actor's pace.

@@ -12,8 +12,8 @@ use walla_mocap::Reading;
 use walla_mocap::stage::{Listener, Recording, send};
 
 use super::takes::{self, face_of};
-use super::{fps, shown};
 use crate::Watcher;
+use crate::describe::{fps, shown};
 use crate::watcher::Watching;
 
 /// A stream that is silent for this long has ended.

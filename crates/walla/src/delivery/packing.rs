@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use walla_base::{Diagnostic, Diagnostics, Format, Place, Progress, Result, files};
 use walla_shot::tidy;
 
-use crate::shot::copy;
+use crate::outputs::copy;
 use crate::watcher::Watching;
 use crate::{Options, Shot, Watcher};
 

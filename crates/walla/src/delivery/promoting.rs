@@ -12,6 +12,7 @@ use walla_hero::{Moving, Promotion, Settings, frames_there};
 
 use crate::Watcher;
 use crate::baking::{face_curves, write_curves};
+use crate::describe::shown;
 use crate::watcher::Watching;
 
 /// The tolerance unless one is given, and those that can be. Metres.
@@ -60,7 +61,7 @@ pub fn promote(
         // JSON and FBX have a place for controls.
         if !face.is_empty() && !["json", "fbx"].contains(&files::extension(to).as_str()) {
             write_curves(&beside, &face, (frames.first, crowd.roster().clock.rate.fps()))?;
-            figures["face_controls"] = crate::capture::shown(&beside);
+            figures["face_controls"] = shown(&beside);
         }
         Ok(figures)
     })

@@ -1,16 +1,14 @@
 //! Reads what a shot adds for the picture alone: images, hair and the stand-in for bounce light.
 
-use std::sync::Arc;
-
-use walla_base::{Diagnostic, Diagnostics, Result, files};
-use walla_geom::{Texture, Wrap};
+use walla_base::{Diagnostic, Diagnostics, Result};
+use walla_geom::Texture;
 use walla_render::{Forest, Groom, Renderer, Styling, Surfacing};
 use walla_scene::Set;
-use walla_shot::{Asset, Name, Source, matches};
+use walla_shot::{Name, matches};
 
 use super::billing::Billing;
 use crate::Shot;
-use crate::preparing::assets::unknown_name;
+use crate::preparing::assets::{image, unknown_name};
 use crate::store::Key;
 use crate::world::traffic::Traffic;
 
@@ -21,19 +19,6 @@ pub(crate) struct Styles {
     grooms: Vec<Groom>,
     forests: Vec<Forest>,
     stand_in: Option<(Set, f32)>,
-}
-
-pub(crate) fn image(source: &Source) -> Result<Texture> {
-    match &source.asset {
-        Asset::File(path) => Ok(Texture::new(path.to_string_lossy(), Arc::new(files::read(path)?), [Wrap::Repeat; 2])),
-        Asset::Stock(name) => {
-            let all = walla_stock::wolf_maps();
-            let unknown = || {
-                unknown_name(format!("stock:{name} is not an image"), name, "the stock", all.iter().map(|own| own.0))
-            };
-            Ok(all.iter().find(|own| own.0 == name).ok_or_else(|| unknown().at(source.place.clone()))?.1.clone())
-        }
-    }
 }
 
 impl Shot<'_> {

@@ -13,6 +13,7 @@ use super::Scene;
 use crate::filming::billing::Billing;
 use crate::filming::figures::CrowdFigures;
 use crate::filming::shooting::{Floor, link};
+use crate::preparing::assets::image;
 use crate::store::Store;
 use crate::watcher::Watching;
 use crate::world::effects::Grounds;
@@ -134,7 +135,7 @@ impl Scene {
         }
         let groups = self.crowd.roster().groups.iter().map(|own| (&*own.name, own.agents.clone()));
         let billing = &Billing::new(groups, (props, &covers), &look.scatter);
-        let images = &look.images.iter().map(crate::filming::styling::image).collect::<Result<Vec<_>>>()?;
+        let images = &look.images.iter().map(image).collect::<Result<Vec<_>>>()?;
         let styling = Styling { images, sky: look.lighting.sky, forests: &self.forests, ..Styling::default() };
         let renderer = self.has_sprites().then(|| Renderer::styled(set, &figures, styling)).transpose()?;
         let links = look.lighting.lights.iter().map(|light| link(&light.links, billing)).collect::<Result<Vec<_>>>()?;

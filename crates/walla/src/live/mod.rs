@@ -16,8 +16,8 @@ use walla_render::Forest;
 use walla_scene::{Camera, Prop, Set};
 use walla_sim::Journal;
 
+pub use crate::lettering::burn_in;
 use crate::reports::checking::story_of;
-pub use crate::reports::lettering::burn_in;
 use crate::staging::edits::Touched;
 use crate::store::Key;
 use crate::watcher::Watching;

@@ -1,7 +1,10 @@
 //! Reads what a shot names, whether it is a file or built in.
 
+use std::sync::Arc;
+
 use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, nearest_name};
 use walla_formats::MarkerFile;
+use walla_geom::{Texture, Wrap};
 use walla_rig::Character;
 use walla_shot::{Asset, Source};
 
@@ -114,4 +117,18 @@ pub(crate) fn unknown_name<'a>(
             .collect(),
     };
     Diagnostic::error(cause).hint(format!("{holder} has {}", shown.join(", ")))
+}
+
+/// The image of a file or of the stock.
+pub(crate) fn image(source: &Source) -> Result<Texture> {
+    match &source.asset {
+        Asset::File(path) => Ok(Texture::new(path.to_string_lossy(), Arc::new(files::read(path)?), [Wrap::Repeat; 2])),
+        Asset::Stock(name) => {
+            let all = walla_stock::wolf_maps();
+            let unknown = || {
+                unknown_name(format!("stock:{name} is not an image"), name, "the stock", all.iter().map(|own| own.0))
+            };
+            Ok(all.iter().find(|own| own.0 == name).ok_or_else(|| unknown().at(source.place.clone()))?.1.clone())
+        }
+    }
 }

@@ -12,8 +12,7 @@ use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, Source, TerrainPlan, fits_m
 use super::assets::{no_stock, unknown_name};
 use super::moving_set::take_props;
 use crate::Shot;
-use crate::describe::rounded;
-use crate::reports::inspect::unit;
+use crate::describe::{rounded, unit};
 use crate::store::Key;
 
 /// The simulation numbers them in 16 bits.

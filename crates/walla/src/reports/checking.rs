@@ -11,8 +11,8 @@ use walla_scene::{Prop, PropRole};
 use walla_sim::{Journal, Lack};
 
 use crate::Shot;
-use crate::describe::{self, rounded};
-use crate::staging::edits::{Touched, line_of};
+use crate::describe::{self, line_of, rounded};
+use crate::staging::edits::Touched;
 use crate::staging::simulate::Simulated;
 
 /// A crowd whose `skate` figure is over this is seen to slide. Centimetres a second.

@@ -13,7 +13,7 @@ use walla_rig::Character;
 use walla_scene::{MovingObject, Optics, RawCamera};
 
 use crate::Watcher;
-use crate::describe::{bytes_per_agent_frame, rounded};
+use crate::describe::{bytes_per_agent_frame, rounded, unit};
 use crate::watcher::Watching;
 
 /// Describes a take, markers, a character, a set, a cut, a shot or a cache, as docs/commands.md lists.
@@ -99,10 +99,6 @@ fn character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
         report["bodies"] = all.iter().map(|one| one.name.as_str()).collect();
     }
     Ok(report)
-}
-
-pub(crate) fn unit(space: Space) -> Value {
-    space.unit_name().map_or(rounded(space.metres_per_unit).into(), Value::from)
 }
 
 fn figure(character: &Character, survey: Result<Survey>) -> Value {

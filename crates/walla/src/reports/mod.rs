@@ -4,7 +4,6 @@ pub mod checking;
 mod depth;
 mod face_sheet;
 pub mod inspect;
-pub mod lettering;
 mod line_up;
 mod looks;
 mod preview;

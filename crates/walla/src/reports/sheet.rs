@@ -9,7 +9,7 @@ use walla_geom::{Aabb, Material, Mesh, MeshPiece};
 use walla_render::{Figure, Figures, Model, Picture, RenderSettings, Renderer};
 use walla_scene::{Camera, Daylight, Set};
 
-use super::lettering::{LETTER, letter};
+use crate::lettering::{LETTER, letter};
 
 /// The height of a line of text. Pixels.
 const LINE: u32 = 18;

@@ -15,7 +15,8 @@ use super::freezing::CastBlock;
 use super::freezing::releases;
 use super::simulate::{IfStale, Simulated};
 use crate::Shot;
-use crate::shot::copy;
+use crate::describe::line_of;
+use crate::outputs::copy;
 use crate::store::{Key, stamp_key, with_warnings};
 
 /// A note on what an area selects lists no more IDs than this.
@@ -263,9 +264,4 @@ impl Shot<'_> {
         let place = line_of(&edit.place);
         self.watching.0.note(&format!("the edit at {place} is for {listed:?}{more}, as kept in {}", kept.display()));
     }
-}
-
-/// A place as `FILE:LINE`.
-pub(crate) fn line_of(place: &Place) -> String {
-    place.excerpt.as_ref().map_or(place.file.clone(), |excerpt| format!("{}:{}", place.file, excerpt.line))
 }

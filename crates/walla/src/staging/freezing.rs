@@ -6,8 +6,8 @@ use walla_shot::{FreezePlan, matches};
 use walla_sim::{Approval, Direction, GroupDirection};
 
 use crate::Shot;
+use crate::outputs::is_same_file;
 use crate::preparing::assets::unknown_name;
-use crate::shot::is_same_file;
 use crate::store::Key;
 
 /// A cast's name and its sealed block.

@@ -16,6 +16,7 @@ use walla_shot::{ScatterPlan, Source, Sprinkling};
 
 use super::traffic::Traffic;
 use crate::Shot;
+use crate::preparing::assets;
 
 /// Scattering gives up after this many throws for each copy, and more where a map turns most away.
 const THROWS: f32 = 40.0;
@@ -25,9 +26,7 @@ const SMALLEST: f32 = 0.02;
 /// An image's brightness as it is stored. What is clear counts as black.
 fn grey(source: &Source) -> Result<GreyImage> {
     let fault = |error| Diagnostic::error(format!("cannot read this image: {error}")).at(source.place.clone());
-    let image = walla_render::decode_image(&crate::filming::styling::image(source)?.encoded)
-        .map_err(fault)?
-        .into_luma_alpha16();
+    let image = walla_render::decode_image(&assets::image(source)?.encoded).map_err(fault)?.into_luma_alpha16();
     let values = image.pixels().map(|own| own.0.iter().map(|&level| f32::from(level) / 65_535.0).product()).collect();
     Ok(GreyImage { size: UVec2::from(image.dimensions()), values, levels: 65_535 })
 }
