@@ -6,13 +6,13 @@ use walla_geom::Aabb;
 use walla_hero::Promotion;
 
 use crate::framing::Framing;
-use crate::library::{SKEL_BINDING, pose_samples, pose_values, rest_transforms};
 use crate::performance::{Performance, is_alive, life};
 use crate::referenced::{ADDED_ANIMATION, ASSET};
 use crate::rigs::{ANIMATION, Rig, SKELETON};
 use crate::sharing::{Joints, ROOT_SHARE};
+use crate::skel::{SKEL_BINDING, pose_samples, pose_values, rest_transforms};
+use crate::transforms::placed;
 use crate::usd::{Attribute, Kind, Prim, Reference, Value};
-use crate::view::placed;
 use crate::{keys, promoted};
 
 /// An agent, and what it is exported as.

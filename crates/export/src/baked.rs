@@ -14,10 +14,11 @@ use walla_host::names::identifiers;
 
 use crate::agents::Performer;
 use crate::framing::{Framing, frame};
-use crate::materials::{Bindings, Textures};
+use crate::materials::Bindings;
 use crate::meshes::animated;
 use crate::performance::{Performance, life, sampled_frames};
 use crate::space::StageSpace;
+use crate::textures::Textures;
 use crate::usd::{self, Prim};
 use crate::{ExportOptions, Tolerance, scenery};
 

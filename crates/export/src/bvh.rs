@@ -11,7 +11,8 @@ use walla_base::{Diagnostic, Diagnostics, Result, files};
 use walla_crowd::Crowd;
 
 use crate::ExportOptions;
-use crate::puppet::{Puppet, Timing, Track, eulers};
+use crate::puppet::Puppet;
+use crate::tracks::{Timing, Track, eulers};
 
 /// A joint that strays from its offset by less than this needs no position channels. Metres.
 const FIXED: f64 = 1e-5;

@@ -11,18 +11,21 @@ use walla_formats::drivers;
 use walla_host::names::identifiers;
 use walla_rig::{Character, Deformer, Morph, SkinnedMesh};
 
+use crate::costume::Costume;
 use crate::framing::Framing;
 use crate::gltf;
-use crate::library::{SKEL_BINDING, bind_skin, joint_paths, pose_samples, pose_values, shape_prim, skeleton_prim};
-use crate::materials::{Bindings, Textures};
+use crate::materials::Bindings;
 use crate::meshes::Surface;
-use crate::puppet::{Costume, Puppet, Timing, Track};
+use crate::puppet::Puppet;
 use crate::rigs::{ANIMATION, OWN_MATERIALS, SKELETON};
+use crate::skel::{SKEL_BINDING, bind_skin, joint_paths, pose_samples, pose_values, shape_prim, skeleton_prim};
 use crate::space::StageSpace;
+use crate::textures::Textures;
+use crate::tracks::{Timing, Track};
 use crate::usd::{self, Attribute, Kind, Prim, Value};
 
 /// A character with its first clip, which has a key on each frame.
-pub struct Keyed<'a> {
+pub struct KeyedCharacter<'a> {
     pub character: &'a Character,
     /// Beside its joints.
     pub tracks: Vec<Track>,
@@ -31,7 +34,7 @@ pub struct Keyed<'a> {
     still: Curve<f32>,
 }
 
-impl<'a> Keyed<'a> {
+impl<'a> KeyedCharacter<'a> {
     pub fn new(character: &'a Character) -> Self {
         let (clip, skeleton) = (&character.clips[0], &character.skeleton);
         let track = |joint: JointId| {
@@ -119,9 +122,9 @@ pub fn check_character(path: &Path) -> Result<()> {
 pub fn export_character(character: &Character, path: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
     check_character(path)?;
     if usd::is_layer(path) {
-        return Keyed::new(character).write_usd(path);
+        return KeyedCharacter::new(character).write_usd(path);
     }
-    diagnostics.extend(gltf::write_take(&Keyed::new(character), path)?.or_at(&Place::file(path)));
+    diagnostics.extend(gltf::write_take(&KeyedCharacter::new(character), path)?.or_at(&Place::file(path)));
     Ok(())
 }
 

@@ -4,8 +4,9 @@ use glam::Vec3;
 use walla_geom::{Aabb, Material};
 use walla_host::names::identifiers;
 
-use crate::materials::{Textures, painted};
+use crate::materials::painted;
 use crate::space::StageSpace;
+use crate::textures::Textures;
 use crate::usd::{Attribute, Kind, Prim, Value};
 
 const PARTICLES: &str = "Particles";

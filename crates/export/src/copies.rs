@@ -6,11 +6,11 @@ use walla_geom::Aabb;
 use walla_host::names::identifiers;
 use walla_scene::Set;
 
-use crate::materials::Textures;
 use crate::scenery::objects;
 use crate::space::StageSpace;
+use crate::textures::Textures;
+use crate::transforms::samples;
 use crate::usd::{Attribute, Kind, Prim, Value};
-use crate::view::samples;
 
 const SCATTER: &str = "Scatter";
 

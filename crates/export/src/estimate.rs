@@ -5,9 +5,9 @@ use std::io::{self, Seek, SeekFrom, Write};
 use walla_base::{FrameRange, Result, Silent};
 
 use crate::framing::Framing;
-use crate::materials::Textures;
 use crate::performance::sampled_frames;
 use crate::stage::Stage;
+use crate::textures::Textures;
 use crate::usd::LayerWriter;
 
 /// So many agents that share nothing are tried, on so many frames.

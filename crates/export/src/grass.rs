@@ -7,11 +7,12 @@ use walla_geom::Mesh;
 use walla_host::names::identifiers;
 use walla_scene::{Blade, Grass};
 
-use crate::materials::{Bindings, DISPLAY_COLOR, Textures};
+use crate::materials::{Bindings, DISPLAY_COLOR};
 use crate::meshes::Surface;
 use crate::space::StageSpace;
+use crate::textures::Textures;
+use crate::transforms::samples;
 use crate::usd::{Attribute, Kind, Prim, Value};
-use crate::view::samples;
 
 pub const GRASS: &str = "Grass";
 const SEGMENTS: usize = 4;

@@ -12,13 +12,14 @@ use walla_rig::{Guise, Joints};
 
 use crate::framing::Framing;
 use crate::looks::primvars;
-use crate::materials::{Bindings, Textures};
+use crate::materials::Bindings;
 use crate::meshes::Surface;
 use crate::pool::{Gauge, Pool};
 use crate::rigs::Rig;
 use crate::sharing::Audition;
+use crate::textures::Textures;
+use crate::transforms::samples;
 use crate::usd::{Attribute, Kind, Prim, Specifier, Value};
-use crate::view::samples;
 
 /// How many of its agents' looks stand in for all of a body's.
 const STAND_INS: usize = 3;

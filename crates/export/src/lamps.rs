@@ -5,8 +5,8 @@ use walla_base::FrameRange;
 use walla_scene::Lamp;
 
 use crate::space::StageSpace;
+use crate::transforms::{moved, samples};
 use crate::usd::{Attribute, Kind, Prim, Value};
-use crate::view::{moved, samples};
 
 /// A light for each flame that `lamps` ever gives, with a number after the name. It is dark while there is none.
 pub fn lights(name: &str, lamps: impl Fn(f64) -> Vec<Lamp>, frames: FrameRange, space: StageSpace) -> Vec<Prim> {

@@ -5,9 +5,11 @@
 mod agents;
 mod baked;
 mod bvh;
+mod camera_take;
 mod character;
 mod clouds;
 mod copies;
+mod costume;
 mod estimate;
 mod fbx;
 mod framing;
@@ -35,10 +37,13 @@ mod round_trips;
 mod scenery;
 mod sharing;
 mod sheets;
+mod skel;
 mod space;
 mod stage;
 mod swatches;
-mod take;
+mod textures;
+mod tracks;
+mod transforms;
 mod usd;
 mod view;
 
@@ -48,15 +53,15 @@ use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_crowd::Crowd;
 
 pub use baked::{Sequences, export_sequences};
+pub use camera_take::export_take;
 pub use character::{as_character, check_character, export_character};
 pub use clouds::{Cloud, Speck};
 pub use copies::Copies;
-pub use materials::texture_folder;
 pub use motion::{check_motion, export_motion};
 pub use options::{Detail, ExportOptions, Tolerance};
 pub use promoted::{check_promoted, export_promoted};
 pub use sheets::{Sheet, SheetMoment, SheetSquare};
-pub use take::export_take;
+pub use textures::texture_folder;
 pub use usd::is_layer;
 
 /// Writes a crowd in the format that `path` ends in, whole or not at all.

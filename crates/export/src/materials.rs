@@ -1,77 +1,14 @@
-//! UsdPreviewSurface networks, and the images that they read.
-
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+//! UsdPreviewSurface networks, and which meshes they are bound to.
 
 use glam::Vec3;
-use walla_base::Result;
-use walla_base::files::{self, AtomicFile};
 use walla_geom::{MapInput, Material, Mesh, Texture, Wrap};
 use walla_host::names::{identifier, identifiers};
 
+use crate::textures::Textures;
 use crate::usd::{Attribute, Kind, Prim, Value};
 
 pub const DISPLAY_COLOR: &str = "displayColor";
 const COLOR_TEXTURE: &str = "ColorTexture";
-
-/// The images of an export. Each is named for its content, so a new export never changes an older one's.
-pub struct Textures {
-    beside: PathBuf,
-    folder: String,
-    files: BTreeMap<String, Arc<Vec<u8>>>,
-}
-
-fn folder_name(layer: &Path) -> String {
-    identifier(&format!("{}_textures", files::stem(layer)))
-}
-
-/// Where a layer's images go, if it has any.
-pub fn texture_folder(layer: &Path) -> PathBuf {
-    layer.with_file_name(folder_name(layer))
-}
-
-impl Textures {
-    pub fn beside(layer: &Path) -> Self {
-        Self { beside: texture_folder(layer), folder: folder_name(layer), files: BTreeMap::new() }
-    }
-
-    fn asset(&mut self, texture: &Texture) -> Value {
-        Value::word(Kind::ASSET, &self.path_of(texture))
-    }
-
-    /// Adds a texture's images, and gives the way to them from the layer.
-    pub fn path_of(&mut self, texture: &Texture) -> String {
-        let mut hasher = blake3::Hasher::new();
-        texture.images().for_each(|(_, image)| _ = hasher.update(image));
-        let stem = format!("{:.64}_{:.12}", identifier(&texture.name), hasher.finalize().to_hex());
-        let extension = if texture.encoded.starts_with(b"\x89PNG") { "png" } else { "jpg" };
-        for (tile, image) in texture.images() {
-            let tile = tile.map_or(String::new(), |tile| format!(".{tile}"));
-            self.files.insert(format!("{stem}{tile}.{extension}"), Arc::clone(image));
-        }
-        let tile = if texture.tile.is_some() { ".<UDIM>" } else { "" };
-        format!("./{}/{stem}{tile}.{extension}", self.folder)
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.files.values().map(|bytes| bytes.len() as u64).sum()
-    }
-
-    /// Puts the images in place and then the layer, or else takes back the images that are new.
-    pub fn commit_with(self, layer: AtomicFile) -> Result<()> {
-        let paths = || self.files.keys().map(|name| self.beside.join(name));
-        let (new, had_folder): (Vec<_>, _) = (paths().filter(|path| !path.exists()).collect(), self.beside.exists());
-        let written = paths().zip(self.files.values()).try_for_each(|(path, bytes)| files::write(&path, bytes));
-        written.and_then(|()| layer.commit()).inspect_err(|_| {
-            new.iter().for_each(|path| _ = fs::remove_file(path));
-            if !had_folder {
-                _ = fs::remove_dir(&self.beside);
-            }
-        })
-    }
-}
 
 /// The materials that some meshes use, and where their prims go.
 pub struct Bindings<'a> {
@@ -143,7 +80,7 @@ fn material(material: &Material, path: &str, (uvs, tint): (&str, Option<&str>), 
     let mut image = |name: &str, texture: &Texture, color_space, scale| {
         let [s, t] = texture.wrap.map(Wrap::name);
         shader(name, "UsdUVTexture").with([
-            Attribute::new("inputs:file", textures.asset(texture)),
+            Attribute::new("inputs:file", Value::word(Kind::ASSET, &textures.path_of(texture))),
             Attribute::new("inputs:sourceColorSpace", Value::token(color_space)),
             Attribute::new("inputs:wrapS", Value::token(s)),
             Attribute::new("inputs:wrapT", Value::token(t)),

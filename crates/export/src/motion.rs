@@ -5,7 +5,7 @@ use std::path::Path;
 use walla_base::{Diagnostic, Place, Result, files};
 use walla_rig::Character;
 
-use crate::character::Keyed;
+use crate::character::KeyedCharacter;
 use crate::{bvh, gltf};
 
 /// Fails unless a take can be written to a file of this name.
@@ -21,7 +21,7 @@ pub fn check_motion(path: &Path) -> Result<()> {
 /// and morphs, and needs a skeleton with one root and no rest rotations.
 pub fn export_motion(take: &Character, path: &Path) -> Result<()> {
     check_motion(path)?;
-    let keyed = Keyed::new(take);
+    let keyed = KeyedCharacter::new(take);
     if files::extension(path) != "bvh" {
         return gltf::write_take(&keyed, path).map(drop);
     }

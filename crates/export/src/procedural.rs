@@ -9,10 +9,11 @@ use walla_geom::Mesh;
 use walla_host::names::{identifier, identifiers};
 use walla_rig::Body;
 
-use crate::materials::{Bindings, DISPLAY_COLOR, Textures};
+use crate::materials::{Bindings, DISPLAY_COLOR};
 use crate::referenced::relative;
 use crate::scenery::{PROPS, SET};
 use crate::stage::Stage;
+use crate::textures::Textures;
 use crate::usd::{self, Attribute, Kind, Prim, Reference, Value};
 use crate::{Detail, ExportOptions};
 

@@ -10,8 +10,9 @@ use walla_hero::{Moving, Promotion, Sample};
 
 use crate::framing::Framing;
 use crate::performance::{Moment, Performance, blend_shape};
-use crate::puppet::{Puppet, Timing, Track};
+use crate::puppet::Puppet;
 use crate::space::StageSpace;
+use crate::tracks::{Timing, Track};
 use crate::{ExportOptions, fbx, gltf, json, stage, usd};
 
 /// The names of the two animations.

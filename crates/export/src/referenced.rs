@@ -7,9 +7,9 @@ use walla_anim::Rigid;
 use walla_geom::Mesh;
 use walla_rig::{Body, Origin};
 
-use crate::library::SKEL_BINDING;
 use crate::performance::follow;
 use crate::rigs::{ANIMATION, Rig, RigPart};
+use crate::skel::SKEL_BINDING;
 use crate::space::{StageSpace, matrix};
 use crate::usd::{Attribute, Prim, Reference, Specifier, Value};
 

@@ -6,11 +6,12 @@ use walla_geom::Mesh;
 use walla_host::names::identifiers;
 use walla_scene::{Prop, Set};
 
-use crate::materials::{Bindings, Textures};
+use crate::materials::Bindings;
 use crate::meshes::Surface;
 use crate::space::StageSpace;
+use crate::textures::Textures;
+use crate::transforms::{moved, samples};
 use crate::usd::Prim;
-use crate::view::{moved, samples};
 
 pub const SET: &str = "Set";
 pub const PROPS: &str = "Props";

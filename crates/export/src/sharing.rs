@@ -7,10 +7,10 @@ use walla_base::{FrameRange, Result};
 use walla_crowd::{AgentId, Crowd, Span};
 
 use crate::framing::Framing;
-use crate::library::{pose_samples, pose_values};
 use crate::performance::{Performance, sampled_frames};
 use crate::pool::{Gauge, Pool, between};
 use crate::rigs::{ANIMATION, Rig};
+use crate::skel::{pose_samples, pose_values};
 use crate::usd::{Attribute, Prim, Reference, Value};
 
 /// The share of an agent's tolerance that its root's keys may use. Its joints have the rest.

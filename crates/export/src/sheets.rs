@@ -4,9 +4,10 @@ use glam::Vec3;
 use walla_geom::{Aabb, Material, Mesh};
 use walla_host::names::identifiers;
 
-use crate::materials::{Bindings, Textures};
+use crate::materials::Bindings;
 use crate::meshes::{Surface, animated};
 use crate::space::StageSpace;
+use crate::textures::Textures;
 use crate::usd::{Attribute, Kind, Prim, Value};
 
 const SURFACES: &str = "Surfaces";

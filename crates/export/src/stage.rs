@@ -14,13 +14,14 @@ use walla_host::names::identifiers;
 use crate::agents::Performer;
 use crate::framing::{Framing, frame};
 use crate::instancer::Instancer;
-use crate::materials::{DISPLAY_COLOR, Textures};
+use crate::materials::DISPLAY_COLOR;
 use crate::performance::{Performance, sampled_frames};
 use crate::referenced::Asset;
 use crate::rigs::Rig;
 use crate::scenery::{self, PROPS, SET};
 use crate::sharing::{Audition, Sharing};
 use crate::space::StageSpace;
+use crate::textures::Textures;
 use crate::usd::{self, LayerWriter, Prim};
 use crate::{ExportOptions, grass, lamps, view};
 

@@ -7,7 +7,7 @@ use walla_anim::{Curve, Ease, Euler, Gimbal, Key, Keyframe, Spline};
 use super::Writer;
 use super::records::{Record, number, record, triple, whole};
 use super::scene::{Id, TICKS_PER_SECOND};
-use crate::puppet::{Track, eulers, straight_times};
+use crate::tracks::{Track, eulers, straight_times};
 
 const CONSTANT: i32 = 0x2;
 const LINEAR: i32 = 0x104;

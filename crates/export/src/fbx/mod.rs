@@ -13,6 +13,8 @@ use std::io::Write;
 use std::path::Path;
 
 use glam::{DMat4, DVec3};
+use records::{Record, double, record, time, triple, whole};
+use scene::{Id, Scene, WORLD};
 use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result};
 use walla_crowd::Crowd;
@@ -20,12 +22,12 @@ use walla_hero::Promotion;
 use walla_host::names::distinct;
 
 use crate::ExportOptions;
-use crate::materials::Textures;
+use crate::costume::Costume;
 use crate::performance::life;
-use crate::puppet::{Costume, Puppet, Timing};
+use crate::puppet::Puppet;
 use crate::space::{StageSpace, matrix};
-use records::{Record, double, record, time, triple, whole};
-use scene::{Id, Scene, WORLD};
+use crate::textures::Textures;
+use crate::tracks::Timing;
 
 struct Writer<'a> {
     scene: Scene,

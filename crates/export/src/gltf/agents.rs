@@ -10,8 +10,9 @@ use walla_rig::SkinnedMesh;
 
 use super::Writer;
 use super::meshes::Run;
+use crate::costume::Costume;
 use crate::performance::{is_alive, life};
-use crate::puppet::{Costume, Puppet};
+use crate::puppet::Puppet;
 
 /// The parts that agents have had so far, by cast, member, level and part.
 pub(super) type Wardrobe = HashMap<(usize, u16, usize, usize), Stored>;

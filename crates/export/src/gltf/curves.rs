@@ -6,7 +6,7 @@ use walla_anim::{Curve, Interpolation, Key, Spline};
 
 use super::Writer;
 use super::document::ANIMATIONS;
-use crate::puppet::{Track, straight_times};
+use crate::tracks::{Track, straight_times};
 
 /// Values that are nearer than this are the same: metres, radians or a weight.
 const SAME: f32 = 2e-5;

@@ -13,6 +13,7 @@ mod take;
 use std::collections::HashMap;
 use std::path::Path;
 
+use document::Document;
 use rayon::prelude::*;
 use serde_json::json;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result, Space, files};
@@ -20,9 +21,9 @@ use walla_crowd::Crowd;
 
 use crate::ExportOptions;
 use crate::framing::{self, Framing};
-use crate::puppet::{Puppet, Timing};
+use crate::puppet::Puppet;
 use crate::space::StageSpace;
-use document::Document;
+use crate::tracks::Timing;
 pub use take::write_take;
 
 /// How many agents are posed before they are written.

@@ -10,7 +10,7 @@ use walla_scene::{Camera, Prop, Set, View};
 use super::Writer;
 use super::meshes::Run;
 use crate::ExportOptions;
-use crate::puppet::Track;
+use crate::tracks::Track;
 use crate::view::CLIPPING;
 
 impl Writer<'_> {

@@ -12,10 +12,10 @@ use walla_rig::SkinnedMesh;
 
 use super::Writer;
 use super::meshes::Run;
-use crate::character::Keyed;
+use crate::character::KeyedCharacter;
 
 /// Gives what the format could not hold.
-pub fn write_take(keyed: &Keyed, path: &Path) -> Result<Diagnostics> {
+pub fn write_take(keyed: &KeyedCharacter, path: &Path) -> Result<Diagnostics> {
     let (mut writer, take) = (Writer::new(path, keyed.frames, keyed.timing)?, keyed.character);
     let (skeleton, names) = (&take.skeleton, distinct(take.skeleton.joints().iter().map(|joint| joint.name.clone())));
     let mut roots: Vec<_> = take.meshes.iter().map(|part| writer.skinned(keyed, part)).collect();
@@ -51,7 +51,7 @@ pub fn write_take(keyed: &Keyed, path: &Path) -> Result<Diagnostics> {
 
 impl Writer<'_> {
     /// Gives its node.
-    fn skinned(&mut self, keyed: &Keyed, SkinnedMesh { mesh, morphs, skin }: &SkinnedMesh) -> usize {
+    fn skinned(&mut self, keyed: &KeyedCharacter, SkinnedMesh { mesh, morphs, skin }: &SkinnedMesh) -> usize {
         let materials = &keyed.character.materials;
         let (attributes, runs) = (self.vertices(mesh, materials, Some(skin)), self.runs(mesh, materials, &[]));
         let morphs: Vec<_> = morphs.iter().filter(|morph| !morph.vertices.is_empty()).collect();
