@@ -4,13 +4,12 @@ use fearless_simd::dispatch;
 use glam::Vec3;
 
 use super::PathTracer;
+use super::draws::HAZE_DRAWS;
 use crate::Haze;
 use crate::haze::{Air, HAZE_REACH};
 use crate::lanes::{LANES, LaneSet, Lanes, Lanes3};
 use crate::lighting::{SKY, SUN};
 use crate::trace::{Hits, Object, Rays};
-
-const HAZE_DRAWS: u32 = 1 << 14;
 
 /// What haze does to sixteen camera rays.
 #[derive(Default)]

@@ -5,6 +5,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use super::draws::{DOME_DRAWS, LAMP_DRAWS};
 use super::{PathTracer, Paths, SCATTERED_DENSITY, Shading, dim};
 use crate::lamps::{MEETING_DENSITY, Way, facet_density};
 use crate::lanes::{LANES, LaneSet, Lanes, Lanes3};
@@ -13,10 +14,6 @@ use crate::lighting::SKY;
 use crate::special::Special;
 use crate::sprites::through;
 use crate::trace::{HORIZON, Object, Rays};
-
-/// The draws for these are counted from here, well beyond those for the sun and for bounces.
-const LAMP_DRAWS: u32 = 1 << 12;
-const DOME_DRAWS: u32 = 1 << 13;
 
 /// A way to a light that has been drawn for one hit.
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use super::draws::LENS_DRAW;
 use super::liquids::Wading;
 use super::shading::Sunlight;
 use super::{PathTracer, Paths, Requests, Samples, Stage};
@@ -18,9 +19,6 @@ const MIRROR_ROUGHNESS: f32 = 0.25;
 const LEAST_EDGE: f32 = 1e-4;
 /// The endless ground fades into the sky over this sine of the angle under the horizon.
 const HAZE: f32 = 0.025;
-
-/// The draw for a point of the lens is well beyond those for the sun and for bounces.
-const LENS_DRAW: u32 = 1 << 11;
 
 impl PathTracer<'_> {
     /// Takes rays from the camera to their first hits.

@@ -5,6 +5,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
+use super::draws::FOAM_DRAW;
 use super::{PathTracer, Paths, Requests, Samples, Shading};
 use crate::bsdf::Bsdf;
 use crate::lanes::{LANES, LaneSet, Lanes, Lanes3, Vectors, splat};
@@ -13,8 +14,6 @@ use crate::trace::{Hits, Object, Rays, World};
 
 /// Water's index of refraction.
 const INDEX: f32 = 1.33;
-/// The draw between a liquid's foam and its clear part is well beyond all others.
-const FOAM_DRAW: u32 = 1 << 12;
 
 /// What some camera rays met.
 pub(super) struct Wading {

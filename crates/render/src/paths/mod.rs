@@ -3,6 +3,7 @@
 mod air;
 mod bounces;
 mod direct;
+mod draws;
 mod first;
 mod ledger;
 mod liquids;

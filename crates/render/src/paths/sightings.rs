@@ -3,12 +3,11 @@
 use glam::{Vec2, Vec3};
 
 use super::PathTracer;
+use super::draws::AO_DRAWS;
 use crate::lanes::{LANES, Lanes, Lanes3};
 use crate::passes::Watch;
 use crate::trace::{Object, Rays};
 use crate::{Pass, Seen};
-
-const AO_DRAWS: u32 = 1 << 15;
 
 /// The first hit of one camera ray.
 #[derive(Clone, Copy, Default)]
