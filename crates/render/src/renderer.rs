@@ -18,7 +18,6 @@ use crate::irradiance::{Irradiance, VIEWS};
 use crate::lamps::{Emitter, Facet, Lamps, facets};
 use crate::lanes::{LANES, LaneSet};
 use crate::lens::Lens;
-use crate::light::Light;
 use crate::models::Models;
 use crate::painting::Paintings;
 use crate::paths::Stage;
@@ -26,6 +25,7 @@ use crate::plate::{Holdouts, Plate, Subject};
 use crate::sampler::Sampler;
 use crate::scenery::Scenery;
 use crate::skin::Skins;
+use crate::sky::SunAndSky;
 use crate::sprites::{self, DeepShadows, LitSprites, Sprites};
 use crate::stereo::Warp;
 use crate::trace::{Hits, Object, Rays, Tracer, World};
@@ -256,7 +256,7 @@ impl<'a> Renderer<'a> {
             settings,
             sampler: &self.sampler,
             lens,
-            light: Light::new(shooting.lighting, self.dome.as_ref()),
+            light: SunAndSky::new(shooting.lighting, self.dome.as_ref()),
             lighting: shooting.lighting,
             lamps,
             paintings: &self.paintings,

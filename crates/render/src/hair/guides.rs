@@ -8,9 +8,10 @@ use walla_geom::{Mesh, Triangles, weights_at};
 
 use super::{Groom, Growth};
 use crate::halves::part_in_runs;
+use crate::noise::noise;
 use crate::refine::curved;
 use crate::texture::Image;
-use crate::texturing::{gradient, mixed, noise};
+use crate::texturing::{gradient, mixed};
 
 /// Points along a guide.
 pub(super) const KNOTS: usize = 8;

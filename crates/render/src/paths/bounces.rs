@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::{BRIGHTEST_BOUNCE, PathTracer, Paths, SCATTERED_DENSITY, Shading};
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, splat};
-use crate::light::balance;
+use crate::sky::balance;
 use crate::surface::Surfaces;
 use crate::trace::Object;
 

@@ -7,7 +7,7 @@ use super::PathTracer;
 use crate::bsdf::{Basis, Bsdf};
 use crate::hair::Fibre;
 use crate::lanes::{Floats, LANES, LaneSet, Lanes, Lanes3, Vectors, rest, splat};
-use crate::light::balance;
+use crate::sky::balance;
 use crate::special::Special;
 use crate::surface::Surfaces;
 use crate::trace::{Object, Rays};

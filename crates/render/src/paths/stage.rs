@@ -6,13 +6,13 @@ use crate::cache::Cache;
 use crate::irradiance::Irradiance;
 use crate::lamps::Lamps;
 use crate::lens::Lens;
-use crate::light::Light;
 use crate::painting::Paintings;
 use crate::plate::Subject;
 use crate::sampler::Sampler;
 use crate::scenery::Ground;
 use crate::shape::Placed;
 use crate::skin::Skins;
+use crate::sky::SunAndSky;
 use crate::sprites::DeepShadows;
 use crate::trace::{Tracer, World};
 use crate::{Lighting, Pass, RenderSettings, Watch};
@@ -25,7 +25,7 @@ pub(crate) struct Stage<'a> {
     pub settings: RenderSettings,
     pub sampler: &'a Sampler,
     pub lens: Lens,
-    pub light: Light<'a>,
+    pub light: SunAndSky<'a>,
     pub lighting: &'a Lighting,
     pub lamps: &'a Lamps,
     pub paintings: &'a Paintings,

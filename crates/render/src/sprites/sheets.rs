@@ -9,9 +9,9 @@ use walla_base::math::ease_between;
 use walla_base::{Random, Result};
 use walla_geom::Texture;
 
+use crate::noise::noise;
 use crate::paths::Stage;
 use crate::plate::Plate;
-use crate::texturing::noise;
 
 /// The kinds that have several cells have this many.
 const VARIANTS: usize = 8;

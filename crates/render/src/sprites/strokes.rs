@@ -62,11 +62,11 @@ pub(super) fn paint(
                 (level as f32).exp2(),
                 ease_between(-1.0, -0.3, level as f32 - wanted) * ease_between(1.0, 0.75, level as f32 - wanted),
             );
-            let point = crate::texturing::askew(rest) / side;
+            let point = crate::noise::askew(rest) / side;
             let cell: IVec3 = point.floor().as_ivec3();
             let (key, dab) = dabs
                 .entry((seen, level, cell.into()))
-                .or_insert_with(|| (crate::texturing::key_of(Random::new(level as u64), cell), Dab::default()));
+                .or_insert_with(|| (crate::noise::key_of(Random::new(level as u64), cell), Dab::default()));
             let off = point - point.floor() - 0.5;
             let (weight, way) = (
                 (0.76 - off.length_squared()).powi(2),

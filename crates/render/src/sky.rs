@@ -14,7 +14,7 @@ use crate::lanes::{Floats, LaneSet, Lanes, Lanes3, Vectors, on_circle, rest, spl
 const LEAST_SUN_ANGLE: f32 = 1e-3;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Light<'a> {
+pub(crate) struct SunAndSky<'a> {
     pub daylight: Daylight,
     /// The image that is the sky, with what multiplies it and its turn.
     dome: Option<(&'a Dome, (f32, f32))>,
@@ -28,7 +28,7 @@ pub(crate) struct Light<'a> {
     pub sun_weight: Vec3,
 }
 
-impl<'a> Light<'a> {
+impl<'a> SunAndSky<'a> {
     pub fn new(lighting: &Lighting, dome: Option<&'a Dome>) -> Self {
         let daylight = Daylight { to_sun: lighting.daylight.to_sun.normalize_or(Vec3::Y), ..lighting.daylight };
         let cap = 2.0 * (daylight.sun_angle.clamp(LEAST_SUN_ANGLE, 3.0) / 4.0).sin().powi(2);
