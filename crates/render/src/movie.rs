@@ -10,7 +10,7 @@ use openh264::encoder::{
     VuiConfig,
 };
 use openh264::formats::YUVBuffer;
-use walla_base::files::{self, AtomicFile};
+use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, FrameRate, Place, Result};
 
 use crate::mp4::Mp4;
@@ -115,8 +115,7 @@ pub fn write_movie(
 }
 
 fn read_frame(path: &Path) -> Result<RgbImage> {
-    let unread = |error| Diagnostic::error(format!("cannot read this frame: {error}")).at(Place::file(path));
-    Ok(texture::decode(&files::read(path)?).map_err(unread)?.into_rgb8())
+    Ok(texture::read(path, "frame")?.into_rgb8())
 }
 
 /// Rec. 709 luma and half-size chroma, in video range. The encoder's own conversion is Rec. 601's.

@@ -8,7 +8,7 @@ use std::path::Path;
 use glam::{UVec2, Vec3};
 use image::ColorType;
 use rayon::prelude::*;
-use walla_base::{Diagnostic, Place, Result, files};
+use walla_base::{Diagnostic, Result};
 use walla_geom::{Texture, Wrap, linear_from_srgb};
 
 use crate::texture::{decode, neighbours};
@@ -94,8 +94,7 @@ pub struct Plate {
 impl Plate {
     /// Reads an image. Whole numbers are sRGB, and floats are linear.
     pub fn read(path: &Path) -> Result<Self> {
-        let fault = |error| Diagnostic::error(format!("cannot read this plate: {error}")).at(Place::file(path));
-        Ok(Self::new(decode(&files::read(path)?).map_err(fault)?))
+        crate::texture::read(path, "plate").map(Self::new)
     }
 
     pub(crate) fn of(texture: &Texture) -> Result<Self> {

@@ -1,11 +1,12 @@
 //! Decoded textures, with smaller copies for surfaces that are far away.
 
 use std::io::Cursor;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Vec2, Vec4};
 use image::{ImageReader, Limits};
-use walla_base::{Diagnostic, Result, limits};
+use walla_base::{Diagnostic, Place, Result, files, limits};
 use walla_geom::{Texture, Wrap, linear_from_srgb};
 
 /// What each byte of a colour channel stands for: as it is, and in sRGB.
@@ -54,6 +55,12 @@ pub fn decode(bytes: &[u8]) -> image::ImageResult<image::DynamicImage> {
     most.max_image_height = most.max_image_width;
     reader.limits(most);
     reader.decode()
+}
+
+/// The same from a file. `what` is what an error calls it.
+pub fn read(path: &Path, what: &str) -> Result<image::DynamicImage> {
+    let fault = |error| Diagnostic::error(format!("cannot read this {what}: {error}")).at(Place::file(path));
+    Ok(decode(&files::read(path)?).map_err(fault)?)
 }
 
 impl Image {

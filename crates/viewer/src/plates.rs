@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use eframe::wgpu;
 use image::ColorType;
-use walla_base::{Diagnostic, Place, Result, files};
+use walla_base::Result;
 use walla_geom::srgb_from_linear;
 
 use crate::Gpu;
@@ -25,8 +25,7 @@ pub struct Plate(pub wgpu::TextureView);
 impl Plate {
     /// Whole numbers are sRGB, and floats are linear.
     pub fn read(gpu: &Gpu, path: &Path) -> Result<Self> {
-        let fault = |error| Diagnostic::error(format!("cannot read this plate: {error}")).at(Place::file(path));
-        let mut image = walla_render::decode_image(&files::read(path)?).map_err(fault)?;
+        let mut image = walla_render::read_image(path, "plate")?;
         if matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F) {
             let mut floats = image.into_rgb32f();
             floats

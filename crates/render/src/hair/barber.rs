@@ -8,7 +8,7 @@ use walla_base::math::ease_between;
 use walla_geom::{Mesh, Triangles};
 
 use super::coat::{Coat, Lock};
-use super::guides::{Field, Guide, Guides, Maps, Skin};
+use super::guides::{COLOR, Field, Guide, Guides, Maps, Skin};
 use super::planter::Planter;
 use super::strands::{Cut, Spine};
 use super::tufts::Tufts;
@@ -62,7 +62,7 @@ impl<'a> Barber<'a> {
         for (groom, maps) in grooms.iter().zip(&mut maps) {
             let ids = [groom.direction_map, groom.length_map, groom.density_map, groom.color_map];
             for (at, id) in ids.into_iter().enumerate() {
-                maps[at] = id.map(|id| finisher.image(id, at == 3)).transpose()?;
+                maps[at] = id.map(|id| finisher.image(id, at == COLOR)).transpose()?;
             }
         }
         let of_model = |model: &Model| {

@@ -22,8 +22,12 @@ const COMB: Vec3 = Vec3::new(0.0, -0.45, -1.0);
 /// A guide that runs off the end of a sculpt goes on by this share of a step.
 const OVERHANG: f32 = 0.7;
 
-/// A groom's direction, length, density and colour maps.
+/// A groom's maps, in the order of the next four.
 pub(super) type Maps = [Option<Arc<Image>>; 4];
+const DIRECTION: usize = 0;
+const LENGTH: usize = 1;
+const DENSITY: usize = 2;
+pub(super) const COLOR: usize = 3;
 
 /// A point that goes with a triangle.
 #[derive(Clone, Copy, Default)]
@@ -111,7 +115,7 @@ impl Field<'_> {
     fn comb(&self, face: u32, weights: Vec3) -> Vec3 {
         let (corners, uvs, axes) = (self.skin().corners(face), self.uvs(face), self.skin().frame(face, weights).1);
         let [u, v] = [0, 1].map(|axis| gradient(corners, uvs.map(|uv| uv[axis])));
-        let mapped = self.read(0, face, weights).map(|way| u * (2.0 * way.x - 1.0) + v * (2.0 * way.y - 1.0));
+        let mapped = self.read(DIRECTION, face, weights).map(|way| u * (2.0 * way.x - 1.0) + v * (2.0 * way.y - 1.0));
         let usual = if self.groom.growth == Growth::Along { [-v, Vec3::NEG_Y] } else { [COMB, Vec3::NEG_Y] };
         let mut ways = mapped.into_iter().chain(self.groom.direction).chain(usual);
         ways.find_map(|way| way.reject_from_normalized(axes.z_axis).try_normalize()).unwrap_or(axes.x_axis)
@@ -131,7 +135,7 @@ impl Field<'_> {
             let (surface, mut owed) = ((groom.growth == Growth::Along).then(surface), 0.5);
             for (at, &(face, ..)) in self.faces.iter().enumerate() {
                 // Small feathers have to lie closer to cover as much.
-                let size = self.read(1, face, Vec3::splat(1.0 / 3.0)).filter(|_| groom.growth == Growth::Feathers);
+                let size = self.read(LENGTH, face, Vec3::splat(1.0 / 3.0)).filter(|_| groom.growth == Growth::Feathers);
                 owed += area_of(face) / (spacing * size.map_or(1.0, |share| share.x.max(0.25))).powi(2);
                 let (key, count) = (Random::new(face.into()), owed as u64);
                 owed -= count as f32;
@@ -141,7 +145,7 @@ impl Field<'_> {
                         Vec2::new(key.unit(), key.with(1).unit()) + Vec2::new(0.754_877_7, 0.569_840_3) * index as f32;
                     let spot = if spot.fract().element_sum() > 1.0 { 1.0 - spot.fract() } else { spot.fract() };
                     let (weights, key) = (Vec3::new(1.0 - spot.element_sum(), spot.x, spot.y), key.with(2 + index));
-                    let length = groom.length * self.read(1, face, weights).map_or(1.0, |share| share.x);
+                    let length = groom.length * self.read(LENGTH, face, weights).map_or(1.0, |share| share.x);
                     let knots = match &surface {
                         Some(surface) => self.combed((face, weights), length, surface, key),
                         None => self.grown((face, weights), length, key),
@@ -160,8 +164,8 @@ impl Field<'_> {
         let painted =
             mesh.triangles[face as usize].map(|id| mesh.colors.get(id as usize).copied().unwrap_or(Vec3::ONE));
         let texel = texture.map_or(Vec3::ONE, |image| image.at(mixed(self.uvs(face), weights), 0.0).truncate());
-        let tint = self.read(3, face, weights).unwrap_or(mixed(painted, weights) * texel);
-        Guide { knots, tint, material, density: self.read(2, face, weights).map_or(1.0, |share| share.x), key }
+        let tint = self.read(COLOR, face, weights).unwrap_or(mixed(painted, weights) * texel);
+        Guide { knots, tint, material, density: self.read(DENSITY, face, weights).map_or(1.0, |share| share.x), key }
     }
 
     /// One that leaves the surface, and bends back toward it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use eframe::egui::{ColorImage, Context};
 use walla::{Promoting, Selection};
-use walla_base::{Diagnostic, Place, Result, files};
+use walla_base::Result;
 use walla_crowd::AgentId;
 use walla_shot::tidy;
 
@@ -100,8 +100,7 @@ impl App {
         };
         self.start("Path-tracing", move |ticker| {
             let path = walla::live::still(request.open(ticker)?, frame, other, &stage.scene.work.join("stills"))?;
-            let unread = |error| Diagnostic::error(format!("cannot read this frame: {error}")).at(Place::file(&path));
-            let image = walla_render::decode_image(&files::read(&path)?).map_err(unread)?;
+            let image = walla_render::read_image(&path, "frame")?;
             let image =
                 if image.width().max(image.height()) > 4096 { image.thumbnail(4096, 4096) } else { image }.into_rgb8();
             let pixels = ColorImage::from_rgb([image.width() as usize, image.height() as usize], &image);
