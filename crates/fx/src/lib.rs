@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod bones;
 pub mod paint;
 mod particles;
 pub mod prints;

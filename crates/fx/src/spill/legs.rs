@@ -7,11 +7,7 @@ use walla_crowd::{AgentId, Crowd, Pose};
 use walla_geom::{Aabb, BoxTree};
 
 use super::solids::Contact;
-
-/// The radii of a foot, a shin, a thigh and a trunk, as shares of a body's height.
-const RADII: [f32; 4] = [0.032, 0.033, 0.045, 0.08];
-/// Poses have the detail of this level, which is enough for legs.
-const COARSE: usize = 4;
+use crate::bones::{COARSE, bones};
 
 /// A capsule over one frame.
 #[derive(Clone, Copy, Debug)]
@@ -40,13 +36,7 @@ pub fn legs(crowd: &Crowd, frame: i32, within: Aabb) -> Vec<Leg> {
             crowd.pose_for_level(agent, time, COARSE, &mut pose);
             pose
         });
-        let bones = fit.legs.iter().flat_map(|leg| {
-            [[leg.toe.unwrap_or(leg.foot), leg.foot], [leg.foot, leg.shin], [leg.shin, leg.thigh]]
-                .into_iter()
-                .zip(RADII)
-        });
-        let bones = bones.chain(fit.neck.last().map(|&head| ([fit.hips, head], RADII[3])));
-        let capsule = bones.map(|(joints, share)| {
+        let capsule = bones(fit).map(|(joints, share)| {
             let ends = poses.each_ref().map(|pose| {
                 let world = pose.world_from_agent.as_affine3a();
                 joints.map(|joint| world.transform_point3(pose.joints[joint.index()].translation))

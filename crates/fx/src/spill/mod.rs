@@ -99,3 +99,8 @@ pub struct Parcel {
     /// Counted in the order of birth.
     id: u32,
 }
+
+/// A point of the cube from -1 to 1.
+fn stray(key: Random) -> Vec3 {
+    Vec3::from([0, 1, 2].map(|axis| key.with(axis).between(-1.0, 1.0)))
+}

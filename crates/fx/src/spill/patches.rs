@@ -8,6 +8,7 @@ use walla_base::{FrameRate, Result};
 use walla_geom::{Aabb, Mesh, MeshPiece};
 use walla_render::{Model, Patchwork};
 
+use super::surface::quads_of;
 use super::{Bed, Liquid, Parcel, Surface};
 
 /// In a patch.
@@ -84,8 +85,7 @@ impl Patchwork for Flowing {
         if self.shown().frame != Some(frame) {
             let surface = Surface::new((&parcels, self.size), &self.liquid, (&self.bed, frame));
             let (mesh, least) = (&surface.mesh, surface.mesh.bounds().min);
-            let mut quads: Vec<_> =
-                mesh.triangles.chunks_exact(2).map(|pair| [pair[0][0], pair[0][1], pair[0][2], pair[1][2]]).collect();
+            let mut quads: Vec<_> = quads_of(mesh).collect();
             SURFACE.check(quads.len() as u64)?;
             quads.sort_by_cached_key(|own| {
                 along_curve(((mesh.positions[own[0] as usize] - least) / self.size).as_uvec3())

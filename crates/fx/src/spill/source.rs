@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use walla_geom::Aabb;
 use walla_scene::{PropPath, Weather};
 
-use super::{Parcel, Spill};
+use super::{Parcel, Spill, stray};
 
 /// Radians between two seeds of a sunflower, which fill a disc evenly whatever their number.
 const GOLDEN: f32 = 2.399_963;
@@ -86,7 +86,6 @@ impl Spill {
     /// A particle, as it is at about the frame of its birth.
     pub(super) fn born(&self, id: u32, carrier: &PropPath, (frame, fps): (f64, f64)) -> Parcel {
         let (key, each) = (self.random.with(id.into()), self.size * self.size * self.size);
-        let stray = |key: walla_base::Random| Vec3::from([0, 1, 2].map(|axis| key.with(axis).between(-1.0, 1.0)));
         let (position, velocity) = match self.source {
             Source::Block { bounds, .. } => {
                 let [columns, _, rows] = (bounds.size() / self.size).round().max(Vec3::ONE).as_uvec3().to_array();

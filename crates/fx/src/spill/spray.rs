@@ -9,7 +9,7 @@ use walla_geom::Aabb;
 use walla_render::Sprite;
 use walla_scene::Weather;
 
-use super::{Flowing, Parcel};
+use super::{Flowing, Parcel, stray};
 
 /// For each loose particle, and for each burst.
 const DROPLETS: [f32; 2] = [10.0, 12.0];
@@ -54,10 +54,6 @@ impl Burst {
         let travel = (thrown + 0.5 * fall) * self.age;
         (travel.y > 0.0).then_some([self.position + travel, thrown + fall])
     }
-}
-
-fn stray(key: Random) -> Vec3 {
-    Vec3::from([0, 1, 2].map(|axis| key.with(axis).between(-1.0, 1.0)))
 }
 
 impl Flowing {

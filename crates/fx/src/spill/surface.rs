@@ -161,10 +161,15 @@ impl Surface {
     }
 }
 
+/// The quads that a surface's triangles were cut from.
+pub(super) fn quads_of(mesh: &Mesh) -> impl Iterator<Item = [u32; 4]> {
+    mesh.triangles.chunks_exact(2).map(|pair| [pair[0][0], pair[0][1], pair[0][2], pair[1][2]])
+}
+
 fn smooth_normals(mesh: &mut Mesh, share: impl Fn(usize) -> f32) {
     let mut sums = vec![Vec3::ZERO; mesh.normals.len()];
-    for pair in mesh.triangles.chunks_exact(2) {
-        let quad = [pair[0][0], pair[0][1], pair[0][2], pair[1][2]].map(|at| at as usize);
+    for quad in quads_of(mesh) {
+        let quad = quad.map(|at| at as usize);
         let sum: Vec3 = quad.iter().map(|&at| mesh.normals[at]).sum();
         quad.iter().for_each(|&at| sums[at] += sum);
     }

@@ -9,6 +9,7 @@ use walla_crowd::{AgentId, Crowd, Pose};
 use walla_scene::Prop;
 
 use super::{Ring, Water};
+use crate::bones::{COARSE, bones};
 
 /// The height of a ring for each metre that a leg, and that a wavelength of a hull, moves through the water.
 const LEG: f32 = 0.07;
@@ -17,8 +18,6 @@ const HULL: f32 = 0.06;
 const FASTEST: f32 = 4.0;
 /// What moves less than this in a frame makes none. Metres.
 const STILL: f32 = 0.002;
-/// Poses have the detail of this level, which is enough for legs.
-const COARSE: usize = 4;
 
 /// How far along a line it is at a level.
 fn crossing(from: Vec3, to: Vec3, level: f32) -> Option<f32> {
@@ -32,11 +31,7 @@ impl Water {
         let of = |agent: AgentId| {
             let (member, mut pose, mut rings) = (crowd.member(agent), Pose::default(), Vec::new());
             let (fit, reach) = (&member.fit, 1.5 * member.height * crowd.roster().agents[agent.index()].scale);
-            let legs = fit
-                .legs
-                .iter()
-                .flat_map(|leg| [[leg.toe.unwrap_or(leg.foot), leg.foot], [leg.foot, leg.shin], [leg.shin, leg.thigh]]);
-            let bones: Vec<_> = legs.chain(fit.neck.last().map(|&head| [fit.hips, head])).collect();
+            let bones: Vec<_> = bones(fit).map(|(ends, _)| ends).collect();
             let mut before: Option<Vec<[Vec3; 2]>> = None;
             for frame in (frames.first - 1..=frames.last).map(f64::from) {
                 let time = self.rate.time(frame);
