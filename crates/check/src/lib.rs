@@ -15,8 +15,8 @@ mod twins;
 
 use std::collections::BTreeSet;
 
-use walla_base::Progress;
-use walla_crowd::{AgentId, Crowd};
+use walla_base::{Progress, Time};
+use walla_crowd::{AgentId, Crowd, RootSpace};
 
 pub use depth::{DepthChart, DepthFlag, DepthReading, DepthShot};
 pub use page::{Report, escaped};
@@ -35,6 +35,13 @@ pub struct Fault {
     pub frame: i32,
     /// How bad it is, in the unit of its kind.
     pub amount: f32,
+}
+
+impl Fault {
+    /// All who are in it.
+    pub fn agents(self) -> impl Iterator<Item = AgentId> {
+        std::iter::once(self.agent).chain(self.other)
+    }
 }
 
 /// How well a crowd moves. Lengths are an adult's: each agent's are divided by its size.
@@ -98,6 +105,11 @@ pub fn measure(crowd: &Crowd, setbacks: &[(AgentId, i32)], progress: &dyn Progre
 /// How many agents the shot has. Those that an edit took out do not count.
 pub fn head_count(crowd: &Crowd) -> usize {
     crowd.agents().filter(|&agent| crowd.is_ever_present(agent)).count()
+}
+
+/// Whether an agent rides on another.
+fn is_carried(crowd: &Crowd, agent: AgentId, time: Time) -> bool {
+    matches!(crowd.recipe(agent, time).stretches[0].space, RootSpace::Joint(..))
 }
 
 fn percent_of(crowd: &Crowd, some: usize) -> f32 {

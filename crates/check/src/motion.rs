@@ -7,7 +7,7 @@ use walla_base::math::plan;
 use walla_base::{Interval, Progress};
 use walla_crowd::{AgentId, Crowd, Pose, RootSpace, Support};
 
-use crate::{Fault, Quality, worst_of};
+use crate::{Fault, Quality, is_carried, worst_of};
 
 /// At most about this many poses are measured.
 const POSES: u64 = 250_000;
@@ -67,7 +67,6 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
     let (roster, fit, mut pose) = (crowd.roster(), &crowd.member(agent).fit, Pose::default());
     let (size, fps) = (fit.scale * roster.agents[agent.index()].scale, roster.clock.rate.fps() as f32);
     let mut origin = None;
-    let is_carried = |time| matches!(crowd.recipe(agent, time).stretches[0].space, RootSpace::Joint(..));
     let mut glimpse = |frame: i32| {
         let time = roster.clock.rate.time(frame.into());
         crowd.is_present(agent, Interval::at(time)).then(|| crowd.pose(agent, time, Detail::Coarse, &mut pose))?;
@@ -83,7 +82,8 @@ fn follow(crowd: &Crowd, agent: AgentId) -> Measured {
         let floor_from_agent = world_from_floor.inverse() * pose.world_from_agent;
         let on_floor = |point: Vec3| floor_from_agent.transform_point3(point.as_dvec3()).as_vec3() / size;
         let hips = pose.world_from_agent.transform_point3(pose.joints[fit.hips.index()].translation.as_dvec3());
-        let is_on_foot = crowd.recipe(agent, time).carriage.support == Support::Ground && !is_carried(time);
+        let is_on_foot =
+            crowd.recipe(agent, time).carriage.support == Support::Ground && !is_carried(crowd, agent, time);
         let soles = fit.legs.iter().zip(&pose.footholds).filter(|_| is_on_foot).filter_map(|(leg, hold)| {
             let reference = fit.links.iter().find(|link| link.joint == leg.foot)?.reference.conjugate();
             let pivots = [leg.sole.heel, leg.sole.ball]

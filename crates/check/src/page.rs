@@ -64,7 +64,7 @@ impl Report<'_> {
             let labelled = || faults.iter().zip(1..).map(|(&fault, rank)| (format!("{letter}{rank}"), fault));
             marks.extend(labelled().take(MARKED));
             let row = |(label, fault): (String, Fault)| {
-                let who: Vec<_> = [fault.agent].into_iter().chain(fault.other).map(|it| roster.name(it)).collect();
+                let who: Vec<_> = fault.agents().map(|it| roster.name(it)).collect();
                 [label, who.join(" and "), fault.frame.to_string(), format!("{:.2}", fault.amount)]
             };
             let table = table(["", "agent", "frame", unit], labelled().map(row), otherwise);

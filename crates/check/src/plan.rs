@@ -4,8 +4,10 @@ use glam::{IVec2, Vec2, Vec3};
 use rayon::prelude::*;
 use walla_base::Interval;
 use walla_base::math::plan;
-use walla_crowd::{AgentId, Crowd, RootSpace};
+use walla_crowd::{AgentId, Crowd};
 use walla_geom::Aabb;
+
+use crate::is_carried;
 
 /// So many agents' paths are drawn at most, and the crowd is looked at so many times at most.
 const MOST_PATHS: usize = 600;
@@ -35,8 +37,8 @@ impl Plan {
         looks.extend((looks.last() != Some(&frames.last)).then_some(frames.last));
         let place = |agent: AgentId, frame: f64| {
             let time = clock.rate.time(frame);
-            let is_carried = matches!(crowd.recipe(agent, time).stretches[0].space, RootSpace::Joint(..));
-            (!is_carried && crowd.is_present(agent, Interval::at(time))).then(|| crowd.root(agent, time).as_vec3())
+            (!is_carried(crowd, agent, time) && crowd.is_present(agent, Interval::at(time)))
+                .then(|| crowd.root(agent, time).as_vec3())
         };
         let around = |&frame: &i32| Aabb::around(crowd.agents().filter_map(|agent| place(agent, frame.into())));
         let trodden = looks.par_iter().map(around).reduce(|| Aabb::EMPTY, Aabb::union);

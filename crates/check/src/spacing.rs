@@ -3,9 +3,9 @@
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_base::{Interval, Progress};
-use walla_crowd::{AgentId, Crowd, RootSpace};
+use walla_crowd::{AgentId, Crowd};
 
-use crate::{Fault, Quality, worst_of};
+use crate::{Fault, Quality, is_carried, worst_of};
 
 /// Roots nearer than this have bodies that pass through each other. Metres, for an adult.
 const OVERLAP: f32 = 0.35;
@@ -40,7 +40,7 @@ fn at(crowd: &Crowd, frame: i32) -> Spacing {
         let size = crowd.member(agent).fit.scale * roster.agents[agent.index()].scale;
         ([point.x, point.z].map(|metres| (metres / REACH).floor() as i32), point, size, agent)
     };
-    let is_on_foot = |&agent: &AgentId| !matches!(crowd.recipe(agent, time).stretches[0].space, RootSpace::Joint(..));
+    let is_on_foot = |&agent: &AgentId| !is_carried(crowd, agent, time);
     let mut all: Vec<_> = crowd
         .agents()
         .filter(|&agent| crowd.is_present(agent, Interval::at(time)))

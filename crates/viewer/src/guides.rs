@@ -181,8 +181,7 @@ impl Stage {
             _ => {
                 let (quality, roster) = (self.scene.quality(watcher), self.scene.crowd.roster());
                 let found = |kind: &str, unit: &str, &fault: &Fault| {
-                    let who: Vec<_> =
-                        [fault.agent].into_iter().chain(fault.other).map(|agent| roster.name(agent)).collect();
+                    let who: Vec<_> = fault.agents().map(|agent| roster.name(agent)).collect();
                     Found {
                         fault,
                         text: format!(

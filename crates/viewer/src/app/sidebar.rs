@@ -62,7 +62,7 @@ impl App {
                                 .clicked()
                             {
                                 self.transport.go_to(found.fault.frame);
-                                self.select([found.fault.agent].into_iter().chain(found.fault.other));
+                                self.select(found.fault.agents());
                                 self.frame_selection(stage);
                             }
                         }
