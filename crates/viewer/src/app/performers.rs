@@ -109,6 +109,9 @@ impl App {
 
     /// Keeps what is being recorded, beside the shot or else in its work folder.
     pub(super) fn cut_streams(&mut self, stage: &Stage) {
+        if !self.is_recording_streams() {
+            return;
+        }
         let beside = stage.scene.path.with_file_name("takes");
         let is_open = walla_base::files::AtomicFile::create(&beside.join("take")).is_ok();
         let folder = if is_open { beside } else { stage.scene.work.join("takes") };
