@@ -19,7 +19,7 @@ pub const TOOLS: [(Tool, &str, Key, &str); 8] = [
     (Tool::Operate, "Operate", Key::O, "Drag to pan and tilt, with Shift to roll; scroll to zoom. Enter records"),
 ];
 const DIGITS: [Key; 8] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8];
-const OTHERS: [(&str, &str); 15] = [
+const OTHERS: [(&str, &str); 16] = [
     ("Space", "Play or pause"),
     ("Left, Right", "Step a frame, or with Shift a second"),
     ("Home, End", "The first frame and the last"),
@@ -35,6 +35,7 @@ const OTHERS: [(&str, &str); 15] = [
     ("Ctrl+Z", "Undo, or with Shift redo"),
     ("T", "Path-trace this frame"),
     ("Esc", "Drop the gesture, the traced frame or the selection"),
+    ("F5", "Run the shot again"),
 ];
 
 impl App {
@@ -115,9 +116,7 @@ impl App {
             .show(window, |ui| {
                 Grid::new("keys").striped(true).show(ui, |ui| {
                     let tools = TOOLS.iter().map(|(_, name, key, how)| (key.name(), format!("{name}: {how}")));
-                    for (key, does) in tools.chain(
-                        OTHERS.iter().chain(&[("F5", "Run the shot again")]).map(|own| (own.0, own.1.to_owned())),
-                    ) {
+                    for (key, does) in tools.chain(OTHERS.iter().map(|own| (own.0, own.1.to_owned()))) {
                         ui.strong(key);
                         ui.label(does);
                         ui.end_row();

@@ -15,6 +15,7 @@ use walla_mocap::stage::{Follower, Listener, Player};
 use super::App;
 use crate::draw::Live;
 use crate::stage::Stage;
+use crate::wheels::Shelf;
 
 /// An agent as one crowd has it. Where it stands on the first frame is the stream's origin.
 struct Cast {
@@ -112,9 +113,9 @@ impl App {
         if !self.is_recording_streams() {
             return;
         }
-        let beside = stage.scene.path.with_file_name("takes");
+        let [beside, in_work] = Shelf::folders(&stage.scene);
         let is_open = walla_base::files::AtomicFile::create(&beside.join("take")).is_ok();
-        let folder = if is_open { beside } else { stage.scene.work.join("takes") };
+        let folder = if is_open { beside } else { in_work };
         let keep = |own: &Performer| Some(walla::capture::keep_recording(own.listener.cut()?, &folder, &own.id));
         let kept: Vec<_> =
             self.performers.iter().filter_map(keep).map(|own| own.map(|path| path.display().to_string())).collect();

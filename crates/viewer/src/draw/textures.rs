@@ -1,14 +1,14 @@
 //! Materials' images on the GPU. Each is kept for as long as any crowd or set has it, so a rerun decodes none again.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use eframe::wgpu::{self, BindingResource};
 use image::{RgbaImage, imageops};
 use walla_base::{Diagnostic, Result};
 use walla_geom::{Material, Texture, Wrap};
 
-use crate::Gpu;
+use crate::{Gpu, locked};
 
 /// A larger image, or set of tiles, is shrunk to this many pixels a side.
 const LONGEST: u32 = 4096;
@@ -115,7 +115,7 @@ impl Textures {
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{:?}", (texture.wrap, material.alpha_cutoff)).as_bytes());
         texture.images().for_each(|(tile, bytes)| _ = hasher.update(&tile.unwrap_or(0).to_le_bytes()).update(bytes));
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.known);
         if let Some(film) = known.get(&hasher.finalize()).and_then(Weak::upgrade) {
             return Ok(film);
         }

@@ -10,13 +10,17 @@ use walla_formats::CameraTake;
 
 pub struct Shelf {
     name: String,
-    /// Beside the shot, and in its work folder for when that cannot be written.
     folders: [PathBuf; 2],
 }
 
 impl Shelf {
     pub fn of(scene: &Scene) -> Self {
-        Self { name: scene.plan.name.clone(), folders: [scene.path.with_file_name("takes"), scene.work.join("takes")] }
+        Self { name: scene.plan.name.clone(), folders: Self::folders(scene) }
+    }
+
+    /// Beside the shot, and in its work folder for when that cannot be written.
+    pub fn folders(scene: &Scene) -> [PathBuf; 2] {
+        [scene.path.with_file_name("takes"), scene.work.join("takes")]
     }
 
     fn number_of(&self, path: &Path) -> Option<u32> {
