@@ -1,6 +1,6 @@
 //! Smooth noise through space, and keys for the cells of a lattice.
 
-use glam::{IVec3, Vec3, Vec3Swizzles};
+use glam::{IVec3, Vec3};
 use walla_base::Random;
 
 pub(crate) fn key_of(key: Random, cell: IVec3) -> Random {

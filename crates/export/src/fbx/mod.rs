@@ -13,8 +13,6 @@ use std::io::Write;
 use std::path::Path;
 
 use glam::{DMat4, DVec3};
-use records::{Record, double, record, time, triple, whole};
-use scene::{Id, Scene, WORLD};
 use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result};
 use walla_crowd::Crowd;
@@ -28,6 +26,8 @@ use crate::puppet::Puppet;
 use crate::space::{StageSpace, matrix};
 use crate::textures::Textures;
 use crate::tracks::Timing;
+use records::{Record, double, record, time, triple, whole};
+use scene::{Id, Scene, WORLD};
 
 struct Writer<'a> {
     scene: Scene,

@@ -13,7 +13,6 @@ mod take;
 use std::collections::HashMap;
 use std::path::Path;
 
-use document::Document;
 use rayon::prelude::*;
 use serde_json::json;
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Progress, Result, Space, files};
@@ -24,6 +23,7 @@ use crate::framing::{self, Framing};
 use crate::puppet::Puppet;
 use crate::space::StageSpace;
 use crate::tracks::Timing;
+use document::Document;
 pub use take::write_take;
 
 /// How many agents are posed before they are written.
