@@ -126,6 +126,11 @@ impl<'a> Shot<'a> {
         &self.work
     }
 
+    /// `NAME.ENDING` there.
+    pub(crate) fn in_work(&self, ending: &str) -> PathBuf {
+        self.work.join(format!("{}.{ending}", self.plan.name))
+    }
+
     /// Brings its cache up to date, and gives the cache's path.
     pub fn simulate(&self) -> Result<PathBuf> {
         self.watching.over(|diagnostics| Ok(self.edited(diagnostics)?.path))

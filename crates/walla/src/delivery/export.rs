@@ -12,7 +12,7 @@ use walla_formats::CameraTake;
 use walla_formats::point_cache::{self, Header, PointCache};
 
 use crate::describe::bytes_in_words;
-use crate::staging::simulate::Simulated;
+use crate::staging::caches::Simulated;
 use crate::watcher::Watching;
 use crate::world::scattering::Exported;
 use crate::world::traffic::Traffic;

@@ -7,7 +7,7 @@ use walla_base::{Diagnostic, Diagnostics, Result};
 
 use super::plan::Plan;
 use crate::filming::pictures::Supply;
-use crate::staging::simulate::IfStale;
+use crate::staging::caches::IfStale;
 use crate::{Finish, Shot, Watcher};
 
 pub(super) struct Backlog {
@@ -44,7 +44,7 @@ impl Plan {
         shot.plan.no_frames.clone().map_or(Ok(()), Err)?;
         shot.check_movie_size(self.finish())?;
         let (all, finish) = (shot.frames_or_all(self.frames.clone())?, self.finish());
-        let bill = shot.in_work("walla").exists().then(|| shot.bill(quiet).ok()).flatten();
+        let bill = shot.finished_path().exists().then(|| shot.bill(quiet).ok()).flatten();
         let cache = bill.and_then(|bill| shot.stages(&bill, IfStale::Stop, quiet).ok().flatten());
         let count = all.count() as usize;
         let Some(key) = cache.map(|cache| cache.0.key) else {

@@ -11,7 +11,7 @@ use walla_serve::Remote;
 use walla_shot::Denoiser;
 
 use crate::Shot;
-use crate::staging::simulate::Simulated;
+use crate::staging::caches::Simulated;
 use crate::store::Key;
 
 /// A frame's number, its PNG, and what that stands for.

@@ -12,8 +12,8 @@ use walla_sim::{Journal, Lack};
 
 use crate::Shot;
 use crate::describe::{self, line_of, rounded};
+use crate::staging::caches::Simulated;
 use crate::staging::edits::Touched;
-use crate::staging::simulate::Simulated;
 
 /// A crowd whose `skate` figure is over this is seen to slide. Centimetres a second.
 const SKATING: f32 = 20.0;

@@ -9,7 +9,7 @@ use super::face_sheet;
 use super::line_up;
 use crate::delivery::export::find_agents;
 use crate::describe::rounded;
-use crate::staging::dressing::Billing;
+use crate::staging::bill::Billing;
 use crate::{Sheets, Shot};
 
 /// A look's body, and its part in each slot.

@@ -9,7 +9,7 @@ use walla_scene::{Ground, Set};
 use walla_shot::{Mention, STOCK_CASTING, matches};
 use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, RollCall, Seats, find_seats};
 
-use super::dressing::Billing;
+use super::bill::Billing;
 use crate::preparing::assets::unknown_name;
 
 /// From one seat to the next along a bench, unless the shot says. Metres.

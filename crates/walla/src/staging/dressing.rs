@@ -3,108 +3,14 @@
 use std::path::Path;
 
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
-use walla_crowd::{AgentId, Beat, CacheWriter, Crowd, LoosePlan, Palette, Roster, cast_blocks};
+use walla_crowd::{AgentId, Beat, Crowd, Palette, Roster, cast_blocks};
 use walla_rig::casting::{Call, Extra, draw_looks};
-use walla_shot::{CastPlan, Casting};
 
-use super::freezing::releases;
-use super::simulate::{IfStale, Simulated};
+use super::bill::{Bill, Billing};
+use super::caches::{IfStale, Simulated, writer};
 use crate::Shot;
-use crate::preparing::casting::{self, Prepared};
-use crate::preparing::rules::Rulebook;
-use crate::preparing::wardrobe::{self, Inventory};
-use crate::store::{Key, with_warnings};
-
-/// A cast that some group plays, before anything large of it is loaded.
-pub(crate) struct Billing<'a> {
-    /// Its index in the shot.
-    pub index: usize,
-    pub plan: &'a CastPlan,
-    /// As it is prepared, and as it is dressed.
-    pub bare: Key,
-    pub dressed: Key,
-    pub book: Rulebook<'a>,
-}
-
-/// Who a shot calls for.
-pub(crate) struct Bill<'a> {
-    /// In the order of a cache's casts.
-    pub casts: Vec<Billing<'a>>,
-    /// Beside the groups: an index into those, and what the group asks of it.
-    pub calls: Vec<(usize, Call)>,
-}
 
 impl Shot<'_> {
-    /// Prepares and dresses a cast unless that has been done, and checks its rules.
-    pub(crate) fn billing(&self, index: usize, diagnostics: &mut Diagnostics) -> Result<Billing<'_>> {
-        let plan = &self.plan.casts[index];
-        let bare = casting::key(plan)?;
-        let dressed = if plan.wardrobe.dresses() { wardrobe::key(plan, bare)? } else { bare };
-        let rigged: Vec<_> = plan.loose.iter().map(LoosePlan::rigged).collect();
-        let dressed =
-            if rigged.is_empty() && !plan.dents { dressed } else { dressed.with_shown(&(rigged, plan.dents)) };
-        let make = |own: &mut Diagnostics| self.outfit(plan, [bare, dressed], own).map(|made| made.1);
-        let inventory = self.store.remember(dressed.with("inventory"), diagnostics, make)?;
-        let (book, warnings) = with_warnings(diagnostics, |own| Rulebook::new(plan, inventory, own))?;
-        diagnostics.extend::<Diagnostics>(warnings);
-        book.check_palettes(&plan.palettes, diagnostics);
-        Ok(Billing { index, plan, bare, dressed, book })
-    }
-
-    /// A cast with its wardrobe as a block for a cache, and its names.
-    fn outfit(
-        &self,
-        plan: &CastPlan,
-        [bare, dressed]: [Key; 2],
-        own: &mut Diagnostics,
-    ) -> Result<(Vec<u8>, Inventory)> {
-        let Prepared { mut cast, block, .. } = Prepared::new(plan, bare, &self.store, &self.watching, own)?;
-        if bare == dressed {
-            return Ok((block, Inventory::of(&cast)));
-        }
-        self.watching.begin(&format!("Fitting the wardrobe of {}", plan.name), 1);
-        let inventory =
-            if plan.wardrobe.dresses() { wardrobe::outfit(plan, &mut cast, own)? } else { Inventory::of(&cast) };
-        if plan.dents {
-            walla_dynamics::add_dents(&mut cast);
-        }
-        walla_dynamics::rig(&mut cast, &plan.loose, walla_shot::matches, own)?;
-        self.watching.advance(1);
-        self.store.save(dressed, &cast).map(|block| (block, inventory))
-    }
-
-    /// A cast with its wardrobe, as it goes into a cache.
-    pub(crate) fn dressed_block(&self, cast: &Billing) -> Result<Vec<u8>> {
-        let again =
-            || self.outfit(cast.plan, [cast.bare, cast.dressed], &mut Diagnostics::default()).map(|made| made.0);
-        self.store.block(cast.dressed).map_or_else(again, Ok)
-    }
-
-    pub(crate) fn bill(&self, diagnostics: &mut Diagnostics) -> Result<Bill<'_>> {
-        self.plan.no_frames.clone().map_or(Ok(()), Err)?;
-        let mut used: Vec<_> = self.plan.castings.iter().map(|casting| casting.cast).collect();
-        used.sort_unstable();
-        used.dedup();
-        let mut casts = Vec::new();
-        for &index in &used {
-            let one = self.billing(index, diagnostics);
-            casts.extend(diagnostics.keep(one));
-        }
-        if casts.len() < used.len() {
-            // The faults of every file are told at once.
-            let set = self.set(diagnostics);
-            diagnostics.keep(set);
-        }
-        diagnostics.stop_on_errors()?;
-        let call = |casting: &Casting| {
-            let cast = used.partition_point(|&index| index < casting.cast);
-            casting.cases.iter().for_each(|case| casts[cast].book.check_palettes(&case.palettes, diagnostics));
-            (cast, casts[cast].book.call(casting, diagnostics))
-        };
-        let calls = self.plan.castings.iter().map(call).collect();
-        diagnostics.stop_on_errors().map(|()| Bill { casts, calls })
-    }
-
     /// Whether dressing has anything to do.
     pub(crate) fn dresses(&self) -> bool {
         self.plan.castings.iter().any(|casting| {
@@ -137,14 +43,9 @@ impl Shot<'_> {
         self.watching.begin("Dressing", bill.calls.len() as u64);
         let first = self.plan.direction.frames.first;
         let crowd = Crowd::open(from, Some(FrameRange { first, last: first }))?;
-        let (mut roster, approved) = (crowd.roster().clone(), self.approved()?);
-        let pins =
-            self.plan.freeze.as_ref().zip(approved.as_ref()).map(|(plan, old)| (old.roster(), releases(plan, old)));
+        let (mut roster, pins) = (crowd.roster().clone(), self.pins()?);
         let is_frozen = |agent: u32| {
-            let release = |(old, all): &(&Roster, Vec<Option<Beat>>)| {
-                all[old.find(&crowd.roster().name(AgentId(agent)))?.index()]
-            };
-            pins.as_ref().and_then(release) == Some(Beat::MAX)
+            pins.as_ref().and_then(|pins| pins.release(&crowd.roster().name(AgentId(agent)))) == Some(Beat::MAX)
         };
         for (group, ((cast, call), casting)) in bill.calls.iter().zip(&self.plan.castings).enumerate() {
             let free: Vec<_> = roster.groups[group].agents.clone().map(|agent| !is_frozen(agent)).collect();
@@ -180,8 +81,7 @@ impl Shot<'_> {
                 .filter(|own| usize::from(own.cast) == blocks.len())
                 .for_each(|own| own.cast = same as u16);
         }
-        let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
-        CacheWriter::create(to, &roster, &blocks)?.finish_from(from)
+        writer(to, &roster, &blocks)?.finish_from(from)
     }
 }
 

@@ -1,23 +1,18 @@
 //! The stage that makes a shot's edits on its simulated crowd.
 
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::de::DeserializeOwned;
-use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
-use walla_crowd::sealed::{seal_value, unseal_value};
-use walla_crowd::{AgentId, Beat, CacheWriter, Cast, Crowd, Roster, cast_blocks};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result, files};
+use walla_crowd::{AgentId, Beat, Crowd};
 use walla_edit::{Area, Edit, Editor, Selections, Stage};
 use walla_scene::Ground;
 
-use super::dressing::Bill;
-use super::freezing::CastBlock;
-use super::freezing::releases;
-use super::simulate::{IfStale, Simulated};
+use super::bill::Bill;
+use super::caches::{IfStale, Simulated, changed_casts, writer};
 use crate::Shot;
 use crate::describe::line_of;
-use crate::outputs::copy;
-use crate::store::{Key, stamp_key, with_warnings};
+use crate::store::with_warnings;
 
 /// A note on what an area selects lists no more IDs than this.
 const LISTED: usize = 12;
@@ -25,110 +20,9 @@ const LISTED: usize = 12;
 /// For each edit, the agents that it touched.
 pub(crate) type Touched = Vec<Vec<AgentId>>;
 
-/// Each of a cache's casts, after a change to those that are wanted. The others are never unsealed.
-pub(crate) fn changed_casts(
-    from: &Path,
-    is_wanted: impl Fn(usize) -> bool,
-    change: impl Fn(usize, &mut Cast),
-) -> Result<Vec<CastBlock>> {
-    let mut blocks = cast_blocks(from)?;
-    for (index, (_, block)) in blocks.iter_mut().enumerate().filter(|own| is_wanted(own.0)) {
-        let mut cast =
-            unseal_value(block).ok_or_else(|| Diagnostic::error("this cache is damaged").at(Place::file(from)))?;
-        change(index, &mut cast);
-        *block = seal_value(&cast);
-    }
-    Ok(blocks)
-}
-
-/// Begins a cache that has these casts.
-pub(crate) fn writer<'a>(to: &Path, roster: &'a Roster, blocks: &[CastBlock]) -> Result<CacheWriter<'a>> {
-    let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
-    CacheWriter::create(to, roster, &blocks)
-}
-
 impl Shot<'_> {
-    pub(crate) fn in_work(&self, ending: &str) -> PathBuf {
-        self.work.join(format!("{}.{ending}", self.plan.name))
-    }
-
-    /// Where the crowd is kept as it was simulated.
-    pub(crate) fn simulated_path(&self) -> PathBuf {
-        if self.dresses() { self.in_work("undressed.walla") } else { self.unedited_path() }
-    }
-
-    /// The same once it is dressed.
-    pub(crate) fn unedited_path(&self) -> PathBuf {
-        if self.plan.edits.is_empty() { self.edited_path() } else { self.in_work("unedited.walla") }
-    }
-
-    /// What was learnt in making the cache at `path` from `key`. If that is stale and another cache in the work folder
-    /// was made from the same, as that of a shot which this one includes and only edits is, it is copied.
-    pub(crate) fn refresh<T: DeserializeOwned + serde::Serialize>(
-        &self,
-        (path, key): (&Path, Key),
-        if_stale: IfStale,
-        make: impl FnOnce() -> Result<T>,
-    ) -> Result<Option<T>> {
-        let known = self.store.fresh(path, key);
-        if known.is_some() || if_stale == IfStale::Stop {
-            return Ok(known);
-        }
-        let _alone =
-            self.store.lock(key, false, || self.watching.0.note("Waiting for another run to make the same crowd"));
-        let borrowed = |twin: PathBuf| {
-            self.store.fresh::<T>(&twin, key)?;
-            // Its own shot may replace it meanwhile.
-            copy(&twin, path).ok().and_then(|()| self.store.fresh(&twin, key))
-        };
-        let others = self.work.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let twin = others.filter(|other| files::extension(other) == "walla").find_map(borrowed);
-        let learnt = twin.map_or_else(make, Ok)?;
-        self.store.stamp(path, key, &learnt).map(|()| Some(learnt))
-    }
-
-    /// The cache that every later stage sees.
-    pub(crate) fn edited(&self, diagnostics: &mut Diagnostics) -> Result<Simulated> {
-        self.edited_and_how(diagnostics).map(|(cache, _)| cache)
-    }
-
-    pub(crate) fn edited_and_how(&self, diagnostics: &mut Diagnostics) -> Result<(Simulated, Touched)> {
-        self.edited_from(&self.bill(diagnostics)?, diagnostics)
-    }
-
-    pub(crate) fn edited_from(&self, bill: &Bill, diagnostics: &mut Diagnostics) -> Result<(Simulated, Touched)> {
-        let mut warnings = Diagnostics::default();
-        if let Ok(Some(found)) = self.locked_stages(bill, IfStale::Stop, &mut warnings) {
-            diagnostics.extend(warnings);
-            return Ok(found);
-        }
-        Ok(self.locked_stages(bill, IfStale::Make, diagnostics)?.expect("every stage has been made"))
-    }
-
-    /// Many runs can read a shot's caches at once, and one can write them.
-    pub(crate) fn locked_stages(
-        &self,
-        bill: &Bill,
-        if_stale: IfStale,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Option<(Simulated, Touched)>> {
-        let waiting = || self.watching.0.note(&format!("Waiting for another run in {}", self.work.display()));
-        let lock = self.store.lock(stamp_key(&self.in_work("caches")), if_stale == IfStale::Stop, waiting);
-        let found = self.stages(bill, if_stale, diagnostics)?;
-        Ok(found.map(|(cache, touched)| (Simulated { lock: lock.into(), ..cache }, touched)))
-    }
-
-    pub(crate) fn stages(
-        &self,
-        bill: &Bill,
-        if_stale: IfStale,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Option<(Simulated, Touched)>> {
-        let Some((edited, touched)) = self.with_edits(bill, if_stale, diagnostics)? else { return Ok(None) };
-        Ok(self.swung(bill, edited, if_stale)?.map(|cache| (cache, touched)))
-    }
-
-    fn with_edits(
+    /// The cache as its edits leave it, and whom each touched.
+    pub(super) fn with_edits(
         &self,
         bill: &Bill,
         if_stale: IfStale,
@@ -212,14 +106,8 @@ impl Shot<'_> {
             size: look.render.size,
         };
         let (mut editor, mut touched) = (Editor::new(&crowd, stage), Vec::new());
-        let approved = self.approved()?;
-        let pins = self
-            .plan
-            .freeze
-            .as_ref()
-            .zip(approved.as_ref())
-            .map(|(plan, crowd)| (crowd.roster(), releases(plan, crowd)));
-        let release = |id: &str| pins.as_ref().and_then(|(roster, releases)| releases[roster.find(id)?.index()]);
+        let pins = self.pins()?;
+        let release = |id: &str| pins.as_ref().and_then(|pins| pins.release(id));
         for (edit, wording) in self.plan.edits.iter().zip(&self.plan.edit_wordings) {
             // What was approved has this edit in it already, if its wording is there.
             let (is_made, mut frozen) = (crowd.roster().edits.contains(wording), Vec::new());

@@ -5,20 +5,26 @@ use walla_crowd::{AgentId, Beat, Crowd, RootSpace, Roster, cast_blocks};
 use walla_shot::{FreezePlan, matches};
 use walla_sim::{Approval, Direction, GroupDirection};
 
+use super::caches::CastBlock;
 use crate::Shot;
-use crate::outputs::is_same_file;
 use crate::preparing::assets::unknown_name;
 use crate::store::Key;
 
-/// A cast's name and its sealed block.
-pub(crate) type CastBlock = (String, Vec<u8>);
+/// The approved crowd, and the [`releases`] of its agents.
+pub(super) struct Pins(Crowd, Vec<Option<Beat>>);
+
+impl Pins {
+    /// That of the agent with an ID, which is none if it was not approved.
+    pub fn release(&self, id: &str) -> Option<Beat> {
+        self.1[self.0.roster().find(id)?.index()]
+    }
+}
 
 impl Shot<'_> {
     /// `key`, with the approved cache and who is excepted from it.
     pub(crate) fn with_freeze(&self, key: Key) -> Result<Key> {
         let Some(plan) = &self.plan.freeze else { return Ok(key) };
-        let stages = ["walla", "unedited.walla", "undressed.walla", "stiff.walla", "unstyled.walla"];
-        if stages.into_iter().any(|ending| is_same_file(&plan.cache, &self.in_work(ending))) {
+        if self.is_own_cache(&plan.cache) {
             let error =
                 Diagnostic::error("this is the shot's own cache, which it would write over").at(plan.place.clone());
             return Err(error.hint("keep the approved crowd apart: `walla sim SHOT -o approved.walla`").into());
@@ -44,10 +50,16 @@ impl Shot<'_> {
         }
         Ok(Some(crowd))
     }
+
+    pub(super) fn pins(&self) -> Result<Option<Pins>> {
+        let Some((plan, crowd)) = self.plan.freeze.as_ref().zip(self.approved()?) else { return Ok(None) };
+        let releases = releases(plan, &crowd);
+        Ok(Some(Pins(crowd, releases)))
+    }
 }
 
 /// For each approved agent, the beat from which it is simulated: `MAX` for never, and none for afresh.
-pub(crate) fn releases(plan: &FreezePlan, approved: &Crowd) -> Vec<Option<Beat>> {
+fn releases(plan: &FreezePlan, approved: &Crowd) -> Vec<Option<Beat>> {
     let roster = approved.roster();
     let from = plan.from.map(|frame| roster.clock.beat_of_frame(frame).round() as Beat);
     let names = |name: &str| plan.except.iter().any(|(pattern, _)| matches(pattern, name));

@@ -1,11 +1,11 @@
 //! The stage that simulates a shot into its cache.
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::Path;
 
 use walla_anim::ClipId;
-use walla_base::{Diagnostic, Diagnostics, Lock, Progress, Result};
-use walla_crowd::{AgentId, CacheWriter, Physics};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result};
+use walla_crowd::{AgentId, Physics};
 use walla_dynamics::{Scenery, World};
 use walla_mocap::Moves;
 use walla_nav::{NavMesh, NavSettings};
@@ -13,8 +13,9 @@ use walla_scene::{Ground, Prop, Set};
 use walla_shot::Casting;
 use walla_sim::{GroupDirection, Helm, Keeping, Simulation, Survey, Tally, Troupe};
 
+use super::bill::{Bill, Billing};
 use super::binding::Binder;
-use super::dressing::{Bill, Billing};
+use super::caches::{IfStale, Simulated, writer};
 use super::freezing::approval;
 use super::steering::consult;
 use crate::preparing::assets::unknown_name;
@@ -24,28 +25,6 @@ use crate::{Shot, Steering};
 
 /// Sets a journal's key apart from that of its cache.
 const JOURNAL: &str = "journal";
-
-/// A cache that is up to date.
-pub(crate) struct Simulated {
-    pub path: PathBuf,
-    /// Stands for its content and the set's.
-    pub key: Key,
-    /// The same without what is only seen.
-    pub content: Key,
-    pub tally: Tally,
-    /// What the store keeps its journal under.
-    pub journal: Key,
-    /// Keeps other runs from replacing it. Whoever has opened the file can take this, and drop it.
-    pub lock: Cell<Lock>,
-}
-
-/// What a stage does about a cache that is out of date.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum IfStale {
-    Make,
-    /// It gives none, and writes nothing.
-    Stop,
-}
 
 impl Shot<'_> {
     pub(crate) fn cache(
@@ -91,7 +70,7 @@ impl Shot<'_> {
 
     fn simulate_into(
         &self,
-        path: &std::path::Path,
+        path: &Path,
         bill: &Bill,
         [set_key, key]: [Key; 2],
         diagnostics: &mut Diagnostics,
@@ -187,8 +166,7 @@ impl Shot<'_> {
         let outcome =
             simulation.run((helm.as_ref().map(|helm| helm as Helm), &keeping, &worlds), &self.watching, diagnostics)?;
         self.store.save(key.with(JOURNAL), &outcome.journal())?;
-        let blocks: Vec<_> = blocks.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
-        CacheWriter::create(path, outcome.roster(), &blocks)?.finish_in_runs(|agents| outcome.recipes(agents))?;
+        writer(path, outcome.roster(), &blocks)?.finish_in_runs(|agents| outcome.recipes(agents))?;
         Ok(outcome.tally)
     }
 }

@@ -1,7 +1,7 @@
 //! The stages that swing what hangs loose on an edited crowd, and then style it. Styling swings nothing again.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use walla_anim::ClipId;
@@ -9,10 +9,8 @@ use walla_base::{FrameRange, Progress, Result};
 use walla_crowd::{AgentId, Cast, Crowd, LoosePlan, Recipe, Styling};
 use walla_dynamics::{bake, retime, swing};
 
-use super::dressing::Bill;
-use super::edits::{changed_casts, writer};
-use super::freezing::CastBlock;
-use super::simulate::{IfStale, Simulated};
+use super::bill::Bill;
+use super::caches::{CastBlock, IfStale, Simulated, changed_casts, writer};
 use crate::Shot;
 
 /// In a crowd of no more than this, everyone is swung. In a larger one, those within so many metres of the camera.
@@ -29,13 +27,12 @@ fn plans_of<'a>(bill: &'a Bill, crowd: &Crowd, agent: AgentId) -> &'a [LoosePlan
 }
 
 impl Shot<'_> {
-    fn loose(&self) -> impl Iterator<Item = &LoosePlan> {
+    pub(super) fn loose(&self) -> impl Iterator<Item = &LoosePlan> {
         self.plan.castings.iter().flat_map(|casting| &self.plan.casts[casting.cast].loose)
     }
 
-    /// Where the crowd is kept once it has been edited.
-    pub(crate) fn edited_path(&self) -> PathBuf {
-        self.in_work(if self.loose().next().is_some() { "stiff.walla" } else { "walla" })
+    pub(super) fn is_styled(&self) -> bool {
+        self.loose().any(|plan| plan.styling != Styling::default() || plan.time.is_some())
     }
 
     /// The cache that every later stage sees, from the edited one.
@@ -43,8 +40,7 @@ impl Shot<'_> {
         if self.loose().next().is_none() {
             return Ok(Some(edited));
         }
-        let is_styled = self.loose().any(|plan| plan.styling != Styling::default() || plan.time.is_some());
-        let (plain, last) = (self.in_work(if is_styled { "unstyled.walla" } else { "walla" }), self.in_work("walla"));
+        let (plain, last) = (self.swung_path(), self.finished_path());
         let agents: u64 = self.plan.direction.groups.iter().map(|group| u64::from(group.count)).sum();
         let camera = (self.plan.near.is_some() || agents > NEAR.0 as u64).then_some(&self.plan.look.travel.position);
         let dials: Vec<_> = self.loose().map(|plan| &plan.dials).collect();
@@ -54,7 +50,8 @@ impl Shot<'_> {
         };
         let styles: Vec<_> = self.loose().map(|plan| (&plan.styling, &plan.time)).collect();
         let content = key.with_shown(&styles);
-        if is_styled && self.refresh((&last, content), if_stale, || self.style(bill, [&plain, &last]))?.is_none() {
+        if self.is_styled() && self.refresh((&last, content), if_stale, || self.style(bill, [&plain, &last]))?.is_none()
+        {
             return Ok(None);
         }
         Ok(Some(Simulated { path: last, key: edited.key.with_shown(&content), content, ..edited }))

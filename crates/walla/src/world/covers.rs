@@ -19,7 +19,7 @@ use walla_shot::CoverPlan;
 
 use super::traffic::Traffic;
 use crate::Shot;
-use crate::staging::simulate::Simulated;
+use crate::staging::caches::Simulated;
 
 /// So many frames of the crowd are loaded at once.
 const LOADED: usize = 240;

@@ -15,7 +15,7 @@ use walla_shot::{Name, SpillPlan};
 
 use crate::Shot;
 use crate::preparing::assets::unknown_name;
-use crate::staging::simulate::Simulated;
+use crate::staging::caches::Simulated;
 use crate::store::{Key, Store};
 
 /// So many frames of the crowd are loaded at once.
