@@ -37,8 +37,9 @@ mod watcher;
 mod world;
 
 pub use crowd::{Agent, Crowd, Deformed, Pose};
-pub use delivery::export::{Selection, export_cache, export_points};
+pub use delivery::export::{Selection, export_cache};
 pub use delivery::packing::verify_pack;
+pub use delivery::points::export_points;
 pub use delivery::promoting::{Promoting, promote};
 pub use delivery::serving::Server;
 pub use examples::new_shot;

@@ -3,18 +3,17 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use glam::{Quat, Vec3};
 use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, files};
 use walla_crowd::{AgentId, Crowd};
-use walla_export::{
-    Detail, ExportOptions, Sequences, Tolerance, export_sequences, export_take, is_layer, texture_folder,
-};
-use walla_formats::CameraTake;
-use walla_formats::point_cache::{self, Header, PointCache};
+use walla_export::{Detail, ExportOptions, Tolerance, is_layer, texture_folder};
+use walla_formats::point_cache;
+use walla_render::Forest;
+use walla_scene::Set;
 
 use crate::describe::bytes_in_words;
 use crate::staging::caches::Simulated;
 use crate::watcher::Watching;
-use crate::world::scattering::Exported;
 use crate::world::traffic::Traffic;
 use crate::{Shot, Watcher};
 
@@ -46,27 +45,17 @@ pub struct Selection {
     pub copies_bodies: bool,
     /// Whether USD only names the cache, for the Hydra procedural.
     pub is_procedural: bool,
-    /// For [`export_points`], which of the file's clips is played.
+    /// For [`export_points`](crate::export_points), which of the file's clips is played.
     pub clip: Option<String>,
 }
 
 impl Selection {
-    fn frames(&self) -> Option<FrameRange> {
+    pub(super) fn frames(&self) -> Option<FrameRange> {
         self.frames.as_ref().map(|frames| FrameRange { first: *frames.start(), last: *frames.end() })
     }
 
-    /// Those of its frames that a file has.
-    fn frames_within(&self, all: FrameRange, file: &Path) -> Result<FrameRange> {
-        let wanted = self.frames().unwrap_or(all);
-        let some = FrameRange { first: wanted.first.max(all.first), last: wanted.last.min(all.last) };
-        let error = Diagnostic::error(format!("this has no frames {}-{}", wanted.first, wanted.last));
-        (some.first <= some.last)
-            .then_some(some)
-            .ok_or(error.at(Place::file(file)).hint(format!("it has {}-{}", all.first, all.last)).into())
-    }
-
     /// A warning for each choice that is made, unless its flag is among those that are `used`.
-    fn unused(&self, used: &[&str], to: &Path) -> Vec<Diagnostic> {
+    pub(super) fn unused(&self, used: &[&str], to: &Path) -> Vec<Diagnostic> {
         let made = [
             ("agents", self.agents.is_some()),
             ("detail", self.detail.is_some()),
@@ -95,65 +84,6 @@ pub fn export_cache(
     let watching = Watching(watcher);
     watching.over(|diagnostics| {
         export((cache.as_ref(), to.as_ref()), selection, ExportOptions::default(), watching, diagnostics).map(drop)
-    })
-}
-
-/// Exports the moving points of a character's clip, a mesh sequence or a point cache, in the file's own space, as
-/// USD or as a point cache; or a camera take as USD or glTF.
-pub fn export_points(
-    from: impl AsRef<Path>,
-    to: impl AsRef<Path>,
-    selection: &Selection,
-    watcher: &dyn Watcher,
-) -> crate::Result<()> {
-    let (from, to) = (from.as_ref(), to.as_ref());
-    Watching(watcher).over(|diagnostics| {
-        if walla_formats::format_of(from) == CameraTake::EXTENSION {
-            diagnostics.extend(selection.unused(&[], to));
-            let mut take = CameraTake::read(from)?;
-            let frames = selection.frames_within(take.range(), from)?;
-            take.frames.drain(..(frames.first - take.first_frame) as usize);
-            take.frames.truncate(frames.count() as usize);
-            return export_take(&CameraTake { first_frame: frames.first, ..take }, to, diagnostics);
-        }
-        let is_cache = walla_formats::format_of(from) == point_cache::EXTENSION;
-        let used = [if is_cache { "agents" } else { "clip" }, if is_layer(to) { "baked" } else { "tolerance" }];
-        diagnostics.extend(selection.unused(&used, to));
-        let tolerance = match selection.tolerance {
-            Some(Tolerance::Metres(metres)) => Some(metres),
-            Some(_) => {
-                return Err(Diagnostic::error("this has no camera, so its tolerance cannot be in pixels")
-                    .at(Place::file(from))
-                    .into());
-            }
-            None => None,
-        };
-        let within = |all: FrameRange| selection.frames_within(all, from);
-        if !is_cache {
-            let mut whole = walla_formats::read_sequence(from, selection.clip.as_deref(), diagnostics)?;
-            let frames = within(whole.frames())?;
-            whole.samples.drain(..(frames.first - whole.first_frame) as usize);
-            whole.samples.truncate(frames.count() as usize);
-            whole.first_frame = frames.first;
-            let (header, names) = (Header { space: whole.space, rate: whole.rate }, vec![files::stem(from)]);
-            return export_sequences(&Sequences { header, frames, names, read: &|_| Ok(whole.clone()) }, tolerance, to);
-        }
-        let cache = PointCache::open(from)?;
-        let mut objects = match &selection.agents {
-            Some(names) => names.iter().map(|name| cache.find(Some(name))).collect::<Result<_>>()?,
-            None => cache.objects().iter().collect::<Vec<_>>(),
-        };
-        let spanned = objects
-            .iter()
-            .map(|object| object.frames)
-            .reduce(|a, b| FrameRange { first: a.first.min(b.first), last: a.last.max(b.last) });
-        let frames =
-            within(spanned.ok_or_else(|| Diagnostic::error("this point cache is empty").at(Place::file(from)))?)?;
-        objects.retain(|object| object.frames.first <= frames.last && frames.first <= object.frames.last);
-        let (names, read) = (objects.iter().map(|object| object.name.clone()).collect(), |at: usize| {
-            cache.read(objects[at], Some(frames))
-        });
-        export_sequences(&Sequences { header: cache.header(), frames, names, read: &read }, tolerance, to)
     })
 }
 
@@ -297,5 +227,27 @@ impl Shot<'_> {
         };
         let assets = export((cache, to), selection, around, self.watching, diagnostics)?;
         if is_layer(to) { self.write_maps(&covers, frames, to).map(|()| assets) } else { Ok(assets) }
+    }
+}
+
+/// A forest as the exporter takes one.
+struct Exported<'a>(&'a str, Forest);
+
+impl walla_export::Copies for Exported<'_> {
+    fn mesh(&self) -> (&str, &Set) {
+        (self.0, &self.1.set)
+    }
+
+    fn places(&self) -> Vec<(Vec3, f32, Vec3)> {
+        self.1.copies.iter().map(|own| (own.position, own.scale, own.tint)).collect()
+    }
+
+    fn turns(&self, frame: f64) -> Vec<Quat> {
+        let swaying = self.1.sway.as_ref().map(|sway| sway.at(frame));
+        self.1.copies.iter().map(|own| swaying.as_ref().map_or(own.turn, |swaying| swaying.turn(own))).collect()
+    }
+
+    fn sways(&self) -> bool {
+        self.1.sway.is_some()
     }
 }

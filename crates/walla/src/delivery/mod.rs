@@ -2,5 +2,6 @@
 
 pub mod export;
 pub mod packing;
+pub mod points;
 pub mod promoting;
 pub mod serving;

@@ -3,6 +3,7 @@
 pub mod billing;
 pub mod deformer;
 pub mod figures;
+pub mod interocular;
 pub mod mounting;
 pub mod pictures;
 pub mod shooting;

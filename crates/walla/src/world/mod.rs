@@ -5,6 +5,6 @@ mod covers;
 pub mod effects;
 mod emitters;
 mod meadows;
-pub mod scattering;
+mod scattering;
 mod spills;
 pub mod traffic;

@@ -158,25 +158,3 @@ impl Shot<'_> {
         Ok(all.into_iter().zip(&look.scatter).map(moving).collect())
     }
 }
-
-/// A forest as the exporter takes one.
-pub(crate) struct Exported<'a>(pub &'a str, pub Forest);
-
-impl walla_export::Copies for Exported<'_> {
-    fn mesh(&self) -> (&str, &Set) {
-        (self.0, &self.1.set)
-    }
-
-    fn places(&self) -> Vec<(Vec3, f32, Vec3)> {
-        self.1.copies.iter().map(|own| (own.position, own.scale, own.tint)).collect()
-    }
-
-    fn turns(&self, frame: f64) -> Vec<Quat> {
-        let swaying = self.1.sway.as_ref().map(|sway| sway.at(frame));
-        self.1.copies.iter().map(|own| swaying.as_ref().map_or(own.turn, |swaying| swaying.turn(own))).collect()
-    }
-
-    fn sways(&self) -> bool {
-        self.1.sway.is_some()
-    }
-}
