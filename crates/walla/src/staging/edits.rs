@@ -3,7 +3,7 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
 
-use walla_base::{Diagnostic, Diagnostics, Progress, Result, files};
+use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_crowd::{AgentId, Beat, Crowd};
 use walla_edit::{Area, Edit, Editor, Selections, Stage};
 use walla_scene::Ground;
