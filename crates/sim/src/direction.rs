@@ -214,6 +214,11 @@ impl Direction {
     /// The label that neighbours see on someone who gets out of a hazard's way.
     pub const ESCAPING: &str = "escape";
 
+    /// How many agents its groups have.
+    pub fn agent_count(&self) -> u64 {
+        self.groups.iter().map(|group| u64::from(group.count)).sum()
+    }
+
     /// The part of a set that the crowd may walk on: around all its places and goals, and as far as it can go along a
     /// direction. It moves in steps, so that most changes to a shot keep it.
     pub fn area(&self) -> Aabb {

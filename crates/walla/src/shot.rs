@@ -184,7 +184,7 @@ impl<'a> Shot<'a> {
     ) -> Result<Outputs> {
         let (folder, direction) = (folder.as_ref(), &self.plan.direction);
         let named = |extension: &str| folder.join(format!("{}.{extension}", self.plan.name));
-        let agents: u64 = direction.groups.iter().map(|group| u64::from(group.count)).sum();
+        let agents = direction.agent_count();
         let usd = usd.unwrap_or(agents * direction.frames.count() < USD_AGENT_FRAMES).then(|| named("usdc"));
         self.watching.over(|diagnostics| {
             self.check_movie_size(finish)?;

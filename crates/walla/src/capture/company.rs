@@ -18,7 +18,7 @@ use walla_rig::Character;
 use walla_scene::{Prop, Set};
 use walla_shot::{MeshPlan, Source, matches};
 
-use super::movie::rods;
+use super::movie::prop_rods;
 use super::named;
 use crate::describe::{millimetres, rounded, shown};
 use crate::preparing::assets::{self, place_of, unknown_name};
@@ -186,13 +186,7 @@ impl<'a> Company<'a> {
             recipes.push(Recipe { layers: effects.into_iter().map(Layer::throughout).collect(), ..recipe });
         }
         let prop = |(take, places): (&PropTake, &Vec<walla_anim::Rigid>)| {
-            let points: Vec<_> = take.points.iter().map(|own| own * played.scale).collect();
-            rods(
-                &take.name,
-                &points.iter().map(|&own| [Vec3::ZERO, own]).collect::<Vec<_>>(),
-                0.012 * played.scale,
-                places.iter().copied().step_by(samples),
-            )
+            prop_rods(take, played.scale, (&places[..], samples))
         };
         let props = props.iter().zip(&played.props).filter_map(prop).collect();
         Staged {

@@ -12,6 +12,7 @@ use walla_base::series::{envelope, smooth};
 use walla_base::{FrameRate, Keyed, Progress, Result};
 use walla_crowd::{AgentId, Crowd, Roster};
 use walla_geom::{Aabb, Material, Mesh, MeshPiece};
+use walla_mocap::stage::PropTake;
 use walla_render::{Movie, RenderSettings, Renderer, WithProps};
 use walla_scene::{Camera, Daylight, Prop, PropPath, PropRole, Set};
 
@@ -46,6 +47,13 @@ pub(super) fn rods(name: &str, rods: &[[Vec3; 2]], thickest: f32, places: impl I
     let (path, bounds) = (PropPath::through(&keys).filter(|_| !mesh.triangles.is_empty())?, mesh.bounds());
     let set = Set::new(vec![mesh], vec![Material::plain("rod", Vec3::new(0.8, 0.25, 0.03))]);
     Some(Prop { name: name.to_owned(), role: PropRole::Scenery, set, bounds, path, bending: None, glows: Vec::new() })
+}
+
+/// A captured prop as rods from its origin to its markers, at some times its size. It has so many `samples` of its
+/// `places` in a frame.
+pub(super) fn prop_rods(take: &PropTake, scale: f32, (places, samples): (&[Rigid], usize)) -> Option<Prop> {
+    let ends: Vec<_> = take.points.iter().map(|&point| [Vec3::ZERO, point * scale]).collect();
+    rods(&take.name, &ends, 0.012 * scale, places.iter().copied().step_by(samples))
 }
 
 /// Squares under some room, against which a sliding foot shows.

@@ -14,7 +14,7 @@ use walla_scene::Prop;
 use walla_shot::{Asset, Source};
 
 use super::company::{Company, Part, Staging, check_output, samples_in};
-use super::movie::{Beside, View, rods};
+use super::movie::{Beside, View, prop_rods, rods};
 use super::takes::{self, Take, face_of};
 use crate::Watcher;
 use crate::describe::{fps, rounded, shown};
@@ -177,10 +177,8 @@ impl Job<'_> {
         };
         let parts: Vec<_> = actors.iter().zip(&performances).zip(&spans).map(part).collect();
         let times = |take: &Take, step: f32, count: usize| {
-            (0..count).map(move |at| from + at as f32 * step).map({
-                let delay = lead.until(take);
-                move |own| own - delay
-            })
+            let delay = lead.until(take);
+            (0..count).map(move |at| from + at as f32 * step - delay)
         };
         let props: Vec<_> = all
             .iter()
@@ -203,15 +201,7 @@ impl Job<'_> {
                     &mut rooms,
                 )?);
             }
-            let prop = |own: &walla_mocap::stage::PropTake| {
-                rods(
-                    &own.name,
-                    &own.points.iter().map(|&end| [Vec3::ZERO, end]).collect::<Vec<_>>(),
-                    0.012,
-                    own.places.iter().copied().step_by(staged.samples),
-                )
-            };
-            bones.extend(props.iter().filter_map(prop));
+            bones.extend(props.iter().filter_map(|own| prop_rods(own, 1.0, (&own.places[..], staged.samples))));
             let view =
                 View { props: &bones, rooms, height: 1.78 * performances[0].size, scale: staged.played.scale.recip() };
             let captions = |frame: usize| {

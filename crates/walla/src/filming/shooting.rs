@@ -64,7 +64,7 @@ impl Shot<'_> {
                 let laid = self.covers((set, props), None, range)?;
                 let covers = &laid.all();
                 let billing = Billing::new(remote.groups(), (props, covers), scattered);
-                let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?;
+                let key = self.solids_key()?;
                 let styles = self.styles(set, &billing, Traffic { props, cache: None, frames: range })?;
                 let effects = self.effects(
                     Grounds { set, props, covers: &laid, billing: &billing, crowd: (None, key), open: None },
@@ -75,7 +75,7 @@ impl Shot<'_> {
                 return self.on_floor((remote, &scene), &self.rendered_camera(None)?, 0..frames.len(), work);
             }
         };
-        let agents: u64 = self.plan.direction.groups.iter().map(|group| u64::from(group.count)).sum();
+        let agents = self.plan.direction.agent_count();
         let window = |frame: &i32| i64::from(frame - range.first) / (LOADED / agents.max(1)).max(1) as i64;
         let batches: Vec<_> = frames.chunk_by(|a, b| window(a) == window(b)).collect();
         let ends = |batch: &[i32]| [batch[0], batch[batch.len() - 1]];

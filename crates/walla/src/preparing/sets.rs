@@ -67,6 +67,11 @@ impl Shot<'_> {
         self.plan.props.iter().filter(|prop| prop.role == PropRole::Scenery).try_fold(key, Key::with_prop)
     }
 
+    /// Stands for the set and every prop, which particles and spills meet.
+    pub(crate) fn solids_key(&self) -> Result<Key> {
+        self.with_scenery_props(self.with_props(self.set_key()?)?)
+    }
+
     /// The props as they are seen: in the hands that hold them, with their flags flying and their flames lit.
     pub(crate) fn shown_props(&self, held: &[walla_crowd::Held]) -> Result<Vec<Prop>> {
         let mut props = self.props(&mut Diagnostics::default())?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity, files};
+use walla_base::{Diagnostic, Diagnostics, Place, Result, files};
 use walla_crowd::{Cast, Fitting, Member, Wardrobe};
 use walla_geom::Aabb;
 use walla_mocap::{Reading, Survey};
@@ -313,7 +313,7 @@ pub(crate) fn outfit(plan: &CastPlan, cast: &mut Cast, diagnostics: &mut Diagnos
             (None, None) => None,
         };
         let hint = "a mesh needs a person's skeleton or a body's names of joints, and a morph its topology; a prop goes in the cast's `carry`";
-        let warning = cause.map(|cause| Diagnostic { severity: Severity::Warning, ..Diagnostic::error(cause) });
+        let warning = cause.map(Diagnostic::warning);
         diagnostics.extend(
             warning.filter(|_| place.file != STOCK_CASTING).map(|warning| warning.at(place.clone()).hint(hint)),
         );

@@ -220,7 +220,7 @@ fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
         "units": unit(direction.space),
         "up": direction.space.up.to_string(),
         "set": shot.set.as_ref().and_then(|set| Some(set.mesh.as_ref()?.source.asset.label())),
-        "agents": direction.groups.iter().map(|group| group.count).sum::<u32>(),
+        "agents": direction.agent_count(),
         "casts": shot.casts.iter().map(cast).collect::<Value>(),
         "groups": groups.collect::<Value>(),
     }))

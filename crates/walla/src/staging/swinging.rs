@@ -41,7 +41,7 @@ impl Shot<'_> {
             return Ok(Some(edited));
         }
         let (plain, last) = (self.swung_path(), self.finished_path());
-        let agents: u64 = self.plan.direction.groups.iter().map(|group| u64::from(group.count)).sum();
+        let agents = self.plan.direction.agent_count();
         let camera = (self.plan.near.is_some() || agents > NEAR.0 as u64).then_some(&self.plan.look.travel.position);
         let dials: Vec<_> = self.loose().map(|plan| &plan.dials).collect();
         let key = edited.content.with_shown(&(&self.plan.weather, self.plan.near, camera, dials));

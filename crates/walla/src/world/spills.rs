@@ -62,7 +62,7 @@ impl Shot<'_> {
         let floor = EndlessGround::beyond(set)?.height;
         let (met, bed) =
             (Met { set, props, floor, crowd: cache.map(|own| &*own.path) }, Arc::new(Bed::new(set, props, floor)));
-        let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?.with(env!("WALLA_PICTURE_CODE"));
+        let key = self.solids_key()?.with(env!("WALLA_PICTURE_CODE"));
         let key = key.with_shown(&(cache.map(|own| own.content), &weather.gravity, weather.rate, weather.frames));
         // A delayed shutter may be nearer to the frame before or after.
         let frames = frames.grown(1);
