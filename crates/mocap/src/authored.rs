@@ -3,8 +3,8 @@
 use glam::Quat;
 use walla_anim::{Authored, JointId, RawClip};
 
-use crate::library::TakeSource;
 use crate::names::Name;
+use crate::sources::TakeSource;
 
 /// How a take's skeleton was understood. Its fields are those of [`Authored`].
 pub(crate) struct Understood {

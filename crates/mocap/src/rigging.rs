@@ -6,9 +6,9 @@ use walla_crowd::Figure;
 use walla_rig::{Body, Bone, Character, FacePart, Rigging};
 
 use crate::faces::face_joints;
-use crate::library::each_reported;
 use crate::muscles::{Anatomist, built_in, no_morph};
 use crate::names::Name;
+use crate::sources::each_reported;
 use crate::{Corrective, FaceRule, find_joint};
 
 /// What a user asks of a body's rigging.

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3};
-use walla_anim::{Clip, Detail, Driver, Foot, MotionPose, Root};
+use walla_anim::{Clip, Detail, Driver, Foot, Motion, MotionPose, Root};
 
 use crate::STANDARD_LEG;
 use crate::profile::Profile;
@@ -50,4 +50,10 @@ pub(crate) fn stand_with(name: String, motion: &Profile, duration: f32, morphs: 
     let mut clip = Clip::new(name, duration, &(0..morphs.len()).map(sample).collect::<Vec<_>>());
     (clip.looped, clip.contacts) = (true, vec![std::iter::once(0.0..duration).collect(); 2]);
     clip
+}
+
+/// A name for the stand that a cast is given, which none of its clips has.
+pub(crate) fn stand_name(motion: &Motion) -> String {
+    let mut names = (0..).map(|count| format!("stand{}", "_".repeat(count)));
+    names.find(|name| motion.find(name).is_none()).unwrap_or_default()
 }

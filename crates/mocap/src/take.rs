@@ -9,10 +9,10 @@ use walla_base::{Diagnostic, Diagnostics, Place, Result};
 
 use crate::authored::{Understood, authored};
 use crate::faces::Tracks;
-use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
 use crate::posture::stand_tall;
 use crate::profile::Profile;
+use crate::sources::TakeSource;
 use crate::stand::stand_with;
 use crate::sync::sync;
 use crate::{BasePose, STANDARD_LEG, Survey, Trim, contacts, leg_name, nominal_rate, root};

@@ -12,14 +12,15 @@ mod take;
 
 use glam::{Affine3A, Vec3};
 use walla_anim::{ClipId, Motion, Tack};
-use walla_base::{Diagnostic, Diagnostics, Result};
+use walla_base::{Diagnostics, Result};
 use walla_crowd::Cast;
 
 pub use build::{Build, leg_name};
 pub use tack::Saddle;
 
-use crate::library::{each_reported, morph_names, stand_name};
 use crate::rigging::{Fitted, figures};
+use crate::sources::{doubt_unit, each_reported, morph_names};
+use crate::stand::stand_name;
 use crate::{BodySource, Catalogue, ClipFacts, TakeSource};
 
 /// An animal of another height is more likely in the wrong unit. Metres.
@@ -80,10 +81,7 @@ fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Pre
     character.clips.clear();
     character.transform(build.space.metres_per_unit as f32, build.stood_from_file);
     let height = character.bounds().size().y;
-    if reading.metres_per_unit.is_none() && !LIKELY_HEIGHTS.contains(&height) {
-        let hint = format!("give it its `units` in [cast.NAME.body.{:?}]; \"m\" says that it is meant", character.name);
-        diagnostics.push(Diagnostic::warning(format!("this body is {height:.2} m tall")).hint(hint));
-    }
+    diagnostics.extend(doubt_unit(&character, &reading, height, LIKELY_HEIGHTS));
     let tack = tack::find(&character, &build, saddle);
     for load in loads {
         load.add_to(&mut character, &build.roles(), |_| Affine3A::IDENTITY)?;

@@ -8,9 +8,9 @@ use walla_base::{Diagnostic, Result};
 use super::fit::sync;
 use super::{Build, footing};
 use crate::authored::{Understood, authored, twins};
-use crate::library::TakeSource;
 use crate::loops::{self, placed, undone};
 use crate::names::Name;
+use crate::sources::TakeSource;
 use crate::take::{Cut, Made, UNROLLED_SECONDS, retarget};
 use crate::{Trim, root, titles};
 

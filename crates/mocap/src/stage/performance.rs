@@ -8,9 +8,9 @@ use walla_base::{Diagnostic, Diagnostics, Result};
 use walla_rig::Channel;
 
 use crate::faces::Tracks;
-use crate::library::morph_names;
 use crate::loops::{placed, undone};
 use crate::profile::Profile;
+use crate::sources::morph_names;
 use crate::take::{Analysed, Cut, SAMPLE_RATE, analyse};
 use crate::{STANDARD_LEG, Survey, TakeSource, nominal_rate};
 
