@@ -5,9 +5,9 @@ use std::ops::Range;
 use glam::Vec3;
 use walla_anim::{MotionPose, Root};
 use walla_base::math::{ease, raised};
-use walla_base::series::{quantile, rates, smooth, widened};
+use walla_base::series::{quantile, rates, runs, smooth, widened};
 
-/// A foot is surely planted under this speed, plus a tenth of the body's. Metres a second.
+/// A foot is surely planted under this speed, plus a fifth of the body's. Metres a second.
 const STILL_SPEED: f32 = 0.15;
 /// It stays planted up to this speed, plus a share of the body's: captured feet squash and swim.
 const HELD_SPEED: f32 = 0.25;
@@ -62,21 +62,19 @@ pub(crate) fn find(poses: &[MotionPose], roots: &[Root], leg: usize, step: f32) 
     let bears =
         |at: usize| points[at].y <= poses[at].feet[leg ^ 1].clearance && poses[at].pelvis.y - points[at].y > UPRIGHT;
     let mut floors = vec![floor; poses.len()];
-    for run in
-        (0..poses.len()).collect::<Vec<_>>().chunk_by(|&a, &b| is_slow(a) == is_slow(b)).filter(|run| is_slow(run[0]))
-    {
-        let own = quantile(run.iter().filter(|&&at| bears(at)).map(|&at| points[at].y), 0.5);
+    for run in runs(poses.len(), is_slow) {
+        let own = quantile(run.clone().filter(|&at| bears(at)).map(|at| points[at].y), 0.5);
         if let Some(own) = own.filter(|&own| own > floor + HIGHEST_CONTACT && run.len() as f32 * step > RAISED_CONTACT)
         {
-            run.iter().for_each(|&at| floors[at] = own);
+            floors[run].fill(own);
         }
     }
     let held = |at: usize| is_slow(at) && points[at].y < floors[at] + HIGHEST_CONTACT;
     let mut all: Vec<Range<usize>> = Vec::new();
-    for run in (0..poses.len()).collect::<Vec<_>>().chunk_by(|&a, &b| held(a) == held(b)).filter(|run| held(run[0])) {
-        let own_floor = quantile(run.iter().map(|&at| points[at].y), 0.5).unwrap_or_default();
-        let mut down = run.iter().copied().filter(|&at| points[at].y < own_floor + PEEL_HEIGHT);
-        let is_sure = run.iter().any(|&at| speeds[at] < STILL_SPEED + 0.2 * paces[at].length());
+    for run in runs(poses.len(), held) {
+        let own_floor = quantile(run.clone().map(|at| points[at].y), 0.5).unwrap_or_default();
+        let mut down = run.clone().filter(|&at| points[at].y < own_floor + PEEL_HEIGHT);
+        let is_sure = run.clone().any(|at| speeds[at] < STILL_SPEED + 0.2 * paces[at].length());
         let Some(first) = down.next().filter(|_| is_sure) else { continue };
         let last = down.next_back().unwrap_or(first);
         match all.last_mut() {

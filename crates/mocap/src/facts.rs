@@ -138,11 +138,7 @@ impl Catalogue {
             ("stop", steps && stops),
             ("special", doubts > 0 && !is_vouched_for && !is_pose),
         ];
-        for (tag, _) in found.into_iter().chain(feats).filter(|&(_, holds)| holds) {
-            if !facts.has_tag(tag) {
-                facts.tags.push(tag.to_owned());
-            }
-        }
+        facts.add_tags(found.into_iter().chain(feats));
         self.clips.push(facts);
     }
 
@@ -165,5 +161,14 @@ impl ClipFacts {
     /// Whether it was given or found to have a tag.
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
+    }
+
+    /// Gives it those of some tags that hold, unless it has them.
+    pub(crate) fn add_tags<'a>(&mut self, found: impl IntoIterator<Item = (&'a str, bool)>) {
+        for (tag, holds) in found {
+            if holds && !self.has_tag(tag) {
+                self.tags.push(tag.to_owned());
+            }
+        }
     }
 }

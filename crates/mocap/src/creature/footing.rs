@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::Vec2;
 use walla_anim::MotionPose;
 use walla_base::math::{ease, plan, raised};
-use walla_base::series::{quantile, rates};
+use walla_base::series::{quantile, rates, runs};
 
 /// A foot within this of its own lowest bears weight, and within the second it may. Metres, for the standard leg.
 const BEARING: (f32, f32) = (0.015, 0.035);
@@ -55,11 +55,11 @@ impl Trace {
             let goes_back = is_low(at) && self.velocities[at].dot(pace) < -(1.0 - SKATE.1) * pace.length_squared();
             if is_firm { still(SKATE.0)(&at) } else { goes_back || pace == Vec2::ZERO && still(SKATE.1)(&at) }
         };
-        let (samples, mut all) = ((0..stands.len()).collect::<Vec<_>>(), Vec::<Range<usize>>::new());
-        for run in samples.chunk_by(|&a, &b| is_down(a) == is_down(b)).filter(|run| is_down(run[0])) {
+        let mut all: Vec<Range<usize>> = Vec::new();
+        for run in runs(stands.len(), is_down) {
             match all.last_mut() {
-                Some(before) if (run[0] - before.end) as f32 * step < SHORTEST_SWING => before.end = run[run.len() - 1],
-                _ => all.push(run[0]..run[run.len() - 1]),
+                Some(before) if (run.start - before.end) as f32 * step < SHORTEST_SWING => before.end = run.end - 1,
+                _ => all.push(run.start..run.end - 1),
             }
         }
         all.retain(|run| run.len() as f32 * step >= SHORTEST_CONTACT);

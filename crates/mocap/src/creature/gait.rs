@@ -55,11 +55,7 @@ pub(super) fn describe(motion: &Motion, build: &Build, mut facts: ClipFacts, pic
         ("low", is_low),
         ("special", doubts > 0 && !is_vouched_for && !grazes && !is_pose),
     ];
-    for (tag, _) in found.into_iter().filter(|&(_, holds)| holds) {
-        if !facts.has_tag(tag) {
-            facts.tags.push(tag.to_owned());
-        }
-    }
+    facts.add_tags(found);
     facts
 }
 

@@ -73,14 +73,14 @@ impl Actor<'_> {
         for run in &contacts {
             let from = run.start + ((SETTLED.0 * run.len() as f32).min(SETTLED.1 / step) as usize);
             let (mut print, height) = (feet[from], floors[from]);
-            if ground.is_set && height > 0.5 * LEVEL * self.spread {
+            if ground.is_set() && height > 0.5 * LEVEL * self.spread {
                 // A foot on a step has to be on that step, whatever its stride.
                 print.place = self.spread * in_world(samples[from].root, samples[from].pose.feet[leg]).place;
             }
             let (ball, near) = (self.fit.legs[leg].sole.ball.z, 0.3 * size);
             let hit =
                 ground.under(raised(print.place + direction_of(print.heading) * 0.5 * ball, height + near), 2.0 * near);
-            let (height, normal) = hit.filter(|_| ground.is_set).unwrap_or((height, Vec3::Y));
+            let (height, normal) = hit.filter(|_| ground.is_set()).unwrap_or((height, Vec3::Y));
             let height = height
                 + 0.5 * ball * direction_of(print.heading).dot(Vec2::new(normal.x, normal.z)) / normal.y.max(0.3);
             for (at, slide) in run.clone().zip(self.slides(leg, run, from)) {
@@ -125,7 +125,7 @@ impl Actor<'_> {
         // Feet that seldom hold still, as in capture from video, show no floor to believe in.
         let planted = performance.samples.iter().filter(|own| own.planted[0].max(own.planted[1]) > 0.5).count();
         let is_uneven = performance.footprint_height(0.95) - performance.footprint_height(0.05) > LEVEL;
-        let climbs = ground.is_set || is_uneven && 4 * planted > 3 * performance.samples.len();
+        let climbs = ground.is_set() || is_uneven && 4 * planted > 3 * performance.samples.len();
         let [(left, left_rises), (right, right_rises)] = [0, 1].map(|leg| self.footholds(leg, ground, climbs));
         let rises: Vec<_> = left_rises.iter().zip(right_rises).map(|(left, right)| left.midpoint(right)).collect();
         let rises = smooth(&rises, CLIMBING / performance.step);

@@ -73,7 +73,6 @@ pub struct Played {
 /// The set, or else the plane y = 0.
 pub(super) struct Ground<'a> {
     set: Option<&'a Triangles>,
-    pub is_set: bool,
     /// What the stage's lengths are multiplied by.
     pub scale: f32,
 }
@@ -85,6 +84,10 @@ fn normal_of(set: &Triangles, triangle: usize, toward: Vec3) -> Vec3 {
 }
 
 impl Ground<'_> {
+    pub fn is_set(&self) -> bool {
+        self.set.is_some()
+    }
+
     /// The height and the normal of what is under a point, within some way.
     pub fn under(&self, point: Vec3, far: f32) -> Option<(f32, Vec3)> {
         let Some(set) = self.set else { return (point.y < far).then_some((0.0, Vec3::Y)) };
@@ -125,7 +128,7 @@ pub(super) struct Actor<'a> {
 impl<'a> Actor<'a> {
     fn new(index: usize, (performance, player): (&'a Performance, &'a Player), ground: &Ground) -> Self {
         let (fit, floor) =
-            (sync(&performance.profile, &player.profile), if ground.is_set { 0.0 } else { performance.floor });
+            (sync(&performance.profile, &player.profile), if ground.is_set() { 0.0 } else { performance.floor });
         let (mut placing, mut actual) = (fit.clone(), performance.profile.clone());
         placing
             .links
@@ -168,7 +171,7 @@ impl<'a> Actor<'a> {
         let known: Vec<_> =
             (0..path.len()).map(|at| self.touches.iter().any(|hand| meets(&hand[at])).then_some(path[at])).collect();
         let met = held(&known, |share| share).map(|all| smooth(&all, 0.3 / self.performance.step));
-        let anchors = if ground.is_set {
+        let anchors = if ground.is_set() {
             path.clone()
         } else {
             met.unwrap_or(vec![path.iter().sum::<Vec3>() / path.len() as f32; path.len()])
@@ -190,7 +193,7 @@ impl<'a> Actor<'a> {
             path: self.stances.iter().map(|stance| stance.pelvis).collect(),
             poses: self.stances.into_iter().map(local).collect(),
             face: self.performance.samples.iter().map(|sample| sample.pose.morphs.clone()).collect(),
-            stride: if ground.is_set && travelled > self.spread { self.spread / self.fit.scale } else { 1.0 },
+            stride: if ground.is_set() && travelled > self.spread { self.spread / self.fit.scale } else { 1.0 },
             spread: [spine, clavicles],
             contacts,
             eye_line,
@@ -204,7 +207,7 @@ impl Scene<'_> {
         let natural = parts.iter().map(|(performance, player)| player.size() / performance.size).sum::<f32>()
             / parts.len() as f32;
         let scale = self.set_scale.map_or(if self.set.is_some() { 1.0 } else { natural }, f32::recip);
-        let ground = &Ground { set: self.set, is_set: self.set.is_some(), scale };
+        let ground = &Ground { set: self.set, scale };
         let mut actors: Vec<_> =
             parts.par_iter().enumerate().map(|(index, &part)| Actor::new(index, part, ground)).collect();
         let feel = |actor: usize| {
