@@ -11,6 +11,10 @@ pub(crate) fn is_seen(point: Vec3) -> bool {
     !point.x.is_nan()
 }
 
+pub(crate) fn count_seen(points: &[Vec3]) -> usize {
+    points.iter().filter(|&&point| is_seen(point)).count()
+}
+
 /// The mean of the points that were seen.
 pub(crate) fn centre(points: impl IntoIterator<Item = Vec3>) -> Vec3 {
     let (sum, count) =

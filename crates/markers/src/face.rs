@@ -9,7 +9,7 @@ use walla_base::series::{quantile, runs};
 use walla_base::{Diagnostic, Result};
 use walla_rig::{Channel, Character};
 
-use crate::cloud::{Cloud, centre, is_seen};
+use crate::cloud::{Cloud, centre, count_seen, is_seen};
 use crate::filter::filter;
 use crate::head::Head;
 use crate::linear::{plain_fit, rigid_fit};
@@ -171,7 +171,7 @@ impl Face {
         let (head, own) = (Head::new(character)?, neutral(seen, filled, (markers, frame), fps));
         let middle = centre(own.iter().copied());
         let own: Vec<_> = own.iter().map(|point| point - middle).collect();
-        if own.iter().filter(|&&point| is_seen(point)).count() < 12 {
+        if count_seen(&own) < 12 {
             return Err(Diagnostic::error(format!("the face is not seen on frame {frame}"))
                 .hint("give a frame on which it is at rest, with --neutral")
                 .into());

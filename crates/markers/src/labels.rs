@@ -7,7 +7,7 @@ use glam::Vec3;
 use walla_base::series::quantile;
 
 use crate::body::{PARTS, TRUNK_PARTS};
-use crate::cloud::{Cloud, is_seen, leeway, spread};
+use crate::cloud::{Cloud, count_seen, is_seen, leeway, spread};
 use crate::kinship::Kinship;
 use crate::linear::rigid_fit;
 use crate::seed::Pattern;
@@ -112,9 +112,7 @@ impl Labeller<'_> {
         let fullest = cloud.fullest(markers);
         let posed: Vec<_> =
             markers.iter().copied().filter(|&marker| self.pose.get(marker).is_some_and(|&own| is_seen(own))).collect();
-        if posed.len() < 3
-            || 2 * cloud.some(&posed, fullest).into_iter().filter(|&own| is_seen(own)).count() > posed.len()
-        {
+        if posed.len() < 3 || 2 * count_seen(&cloud.some(&posed, fullest)) > posed.len() {
             return fullest;
         }
         let (pattern, mut best) = (

@@ -4,7 +4,7 @@ use glam::Vec3;
 use walla_anim::{Joint, JointId, Rigid, Skeleton};
 use walla_base::Result;
 
-use crate::cloud::{centre, is_seen};
+use crate::cloud::{centre, count_seen, is_seen};
 use crate::linear::{plain_fit, rigid_fit, trust};
 
 /// A marker that is further than this from its place counts for ever less. Metres.
@@ -19,7 +19,7 @@ pub(crate) struct Prop {
 impl Prop {
     /// From some frames of its markers.
     pub fn new(frames: &[Vec<Vec3>]) -> Self {
-        let count = |points: &&Vec<Vec3>| points.iter().filter(|&&own| is_seen(own)).count();
+        let count = |points: &&Vec<Vec3>| count_seen(points);
         let first = frames.iter().rev().max_by_key(count).cloned().unwrap_or_default();
         let fitted: Vec<_> = frames.iter().filter_map(|points| Some((plain_fit(points, &first)?, points))).collect();
         let mean = |marker: usize| centre(fitted.iter().map(|(fit, points)| fit.point(points[marker])));

@@ -7,7 +7,7 @@ use walla_base::series::quantile;
 use walla_base::{Axis, files};
 
 use crate::body::PARTS;
-use crate::cloud::{Cloud, centre, is_seen};
+use crate::cloud::{Cloud, centre, count_seen, is_seen};
 use crate::marker_set::MarkerSet;
 
 /// A face has at least so many markers, within so many metres of their middle.
@@ -108,13 +108,7 @@ pub(crate) fn way_up(subjects: &[Subject], (cloud, set): (&Cloud, &MarkerSet), u
 pub(crate) fn tell_apart(subjects: &mut Vec<Subject>, clouds: [Option<&Cloud>; 2], set: &MarkerSet) {
     let mut faces = Vec::new();
     for subject in subjects.iter_mut() {
-        let count = |cloud: &&Cloud| {
-            cloud
-                .some(&subject.markers, cloud.fullest(&subject.markers))
-                .into_iter()
-                .filter(|&own| is_seen(own))
-                .count()
-        };
+        let count = |cloud: &&Cloud| count_seen(&cloud.some(&subject.markers, cloud.fullest(&subject.markers)));
         let Some(cloud) = clouds.into_iter().flatten().rev().max_by_key(count) else { continue };
         let (frame, unplaced) =
             (cloud.fullest(&subject.markers), |&at: &usize| set.place(&subject.names[at]).is_none());

@@ -9,7 +9,7 @@ use walla_base::series::runs;
 use walla_base::{Axis, Diagnostic, Diagnostics, Place, Progress, Result, Space};
 use walla_formats::{C3dWriter, MarkerFile, MarkerHeader};
 
-use crate::cloud::{Cloud, is_seen, spread};
+use crate::cloud::{Cloud, count_seen, is_seen, spread};
 use crate::filter::filter;
 use crate::kinship::{GLANCES, Kinship};
 use crate::labels::Labeller;
@@ -164,7 +164,7 @@ impl MarkerTake {
             ..Report::default()
         };
         // A take that is mostly labelled shows its own distances. Any other does once each window has been labelled.
-        let is_known = |track: &Vec<Vec3>| 4 * track.iter().filter(|&&own| is_seen(own)).count() >= track.len();
+        let is_known = |track: &Vec<Vec3>| 4 * count_seen(track) >= track.len();
         let known = (self.loose.is_empty() || self.glances.0.iter().all(is_known))
             .then(|| Kinship::learn(&self.glances, &self.owners));
         let (mut pose, mut bones) = (self.pose.clone(), vec![None; self.labels.len()]);
@@ -180,13 +180,8 @@ impl MarkerTake {
             let mut seen = tracks(&points, header.labels.len(), self.columns.iter().copied(), self.space);
             if !self.loose.is_empty() {
                 let loose = tracks(&points, header.labels.len(), self.loose.iter().copied().map(Some), self.space);
-                let count = |cloud: &Cloud| {
-                    cloud
-                        .0
-                        .iter()
-                        .map(|track| track[core.clone()].iter().filter(|&&own| is_seen(own)).count())
-                        .collect::<Vec<_>>()
-                };
+                let count =
+                    |cloud: &Cloud| cloud.0.iter().map(|track| count_seen(&track[core.clone()])).collect::<Vec<_>>();
                 let (before, mut spare) = (count(&seen), count(&loose).iter().sum::<usize>());
                 Labeller { owners: &self.owners, bones: &bones, pose: &pose, fps }.label(
                     &mut seen,

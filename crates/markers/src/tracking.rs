@@ -218,8 +218,9 @@ impl Model {
 pub(crate) struct Tracker {
     pub model: Model,
     pub pose: Pose,
-    /// What a frame has cost of late, and the frames until the pose may be looked for afresh.
+    /// What a frame cost when the model was calibrated.
     usual: f32,
+    /// The frames until the pose may be looked for afresh.
     wait: usize,
 }
 
