@@ -90,6 +90,11 @@ impl Animating {
         self.hero.iter().chain(keyed.filter_map(|own| if let Keying::File(take) = own { Some(take) } else { None }))
     }
 
+    /// How much of it shows at a frame, from 0 to 1.
+    pub(crate) fn share_at(&self, frame: i32) -> f32 {
+        self.blend.as_ref().map_or(1.0, |keys| keys.at(frame.into()).clamp(0.0, 1.0))
+    }
+
     /// Whether it puts any keys on its agents.
     pub fn has_keys(&self) -> bool {
         self.hero.is_some() || self.pose.is_some() || self.add.is_some() || !self.sculpt.is_empty()

@@ -57,7 +57,7 @@ impl Editor<'_> {
         let stray = |heading: &mut f32, frame: i32| {
             let pose = subject.posed(frame.into());
             let (own, theirs) = (pose.joints[hips], file.joints(frame.into(), pose.world_from_agent)[hips]?);
-            let share = subject.edit.animating.blend.as_ref().map_or(1.0, |keys| keys.at(frame.into()).clamp(0.0, 1.0));
+            let share = subject.edit.animating.share_at(frame);
             *heading += wrap_angle(twist_about_y(theirs.rotation * own.rotation.conjugate()) - *heading);
             let offset = pose.world_from_agent.transform_vector3((theirs.translation - own.translation).as_dvec3());
             Some(plan(offset.as_vec3()).extend(*heading) * share)

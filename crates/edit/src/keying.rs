@@ -88,8 +88,8 @@ impl<'a> Subject<'a> {
 
     /// The frames of the shot and of its handles.
     fn all_frames(self) -> FrameRange {
-        let (shot, handle) = (self.crowd.roster().frames, self.crowd.roster().clock.rate.fps().ceil() as i32);
-        FrameRange { first: shot.first - handle, last: shot.last + handle }
+        let roster = self.crowd.roster();
+        roster.frames.grown(roster.clock.rate.fps().ceil() as i32)
     }
 
     /// Layers for some curves, which show between two frames as far as `share` and the edit's blend say.
@@ -97,7 +97,7 @@ impl<'a> Subject<'a> {
         let (all, fade) = (self.all_frames(), FADE * self.crowd.roster().clock.rate.fps());
         let blend = |frame: i32| {
             let outside = (from - f64::from(frame)).max(f64::from(frame) - to) as f32;
-            let asked = self.edit.animating.blend.as_ref().map_or(1.0, |keys| keys.at(frame.into()).clamp(0.0, 1.0));
+            let asked = self.edit.animating.share_at(frame);
             // The first frame outside stays whole, for the shutter.
             asked * ease_between(1.0 + fade as f32, 1.0, outside)
         };

@@ -72,7 +72,7 @@ impl Walker {
     /// Whether a prop has made it do something new.
     fn mind(&mut self, step: &Step, index: usize, mover: &Mover) -> bool {
         let (here, berth, escape) = (self.spot.position, self.berth(), step.company.group.escape);
-        let wanted = if let Aim::Go(wanted) | Aim::Reach(wanted, _) = self.aim { wanted } else { Vec2::ZERO };
+        let wanted = self.aim.velocity();
         let met = |going: (Vec2, f32), room: f32| mover.meets(step.key, here, going, room);
         let start = |walker: &mut Self, means: Means, exit: Exit, seconds: f32, beyond: f32| {
             walker.start_escape(step, (index, means), exit, (step.beat() + step.clock.beats(seconds), beyond));

@@ -52,13 +52,6 @@ impl Walker {
         let mut ways = turns.map(|turn| Vec2::from_angle(turn).rotate(way));
         ways.find(|&own| terrain.is_clear(self.spot, own * DETOUR.0 * self.size)).unwrap_or(way)
     }
-
-    fn wanted(&self) -> Vec2 {
-        match self.aim {
-            Aim::Go(wanted) | Aim::Reach(wanted, _) => wanted,
-            Aim::Stand(_) | Aim::Act => Vec2::ZERO,
-        }
-    }
 }
 
 impl Simulation<'_> {
@@ -75,7 +68,7 @@ impl Simulation<'_> {
             velocities: all().map(|walker| turned(walker, walker.velocity)).collect(),
             headings: all().map(|walker| heading_of(plan(turned(walker, direction_of(walker.heading))))).collect(),
             is_free: all().map(Walker::is_free).collect(),
-            wanted: all().map(|walker| turned(walker, walker.wanted())).collect(),
+            wanted: all().map(|walker| turned(walker, walker.aim.velocity())).collect(),
         };
         helm(&mut survey)?;
         for (agent, wanted) in survey.wanted.into_iter().enumerate() {
@@ -87,7 +80,7 @@ impl Simulation<'_> {
                 ))
                 .into());
             }
-            if wanted != turned(walker, walker.wanted()) {
+            if wanted != turned(walker, walker.aim.velocity()) {
                 let own = plan(deck(walker).inverse().transform_vector3(wanted));
                 let Company { top_speed, terrain, .. } = companies[walker.group as usize];
                 let fastest = top_speed.max(SLOWEST_PACE) * walker.size;

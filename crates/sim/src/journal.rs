@@ -84,7 +84,7 @@ impl Journal {
     }
 
     fn frame(&self, beat: Beat) -> f64 {
-        f64::from(self.roster.clock.first_frame) + f64::from(beat) / f64::from(walla_crowd::Clock::FRAME_BEATS)
+        self.roster.clock.frame_of_beat(beat)
     }
 
     fn sentence(&self, note: Note, cues: &[[String; 2]]) -> String {

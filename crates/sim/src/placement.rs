@@ -67,7 +67,7 @@ impl Occupancy {
         throws: u64,
         throw: impl Fn(u64) -> Option<Spot>,
     ) -> Option<Spot> {
-        let ease = |at: u64| ease * (1.0 - at as f32 / CLOSING_THROWS as f32).max(0.0);
+        let ease = |at: u64| ease * ease_left(at);
         let spot =
             (0..throws).find_map(|at| throw(at).filter(|spot| self.is_free(spot.position, spacing, ease(at))))?;
         self.hold(spot.position, spacing);
@@ -84,13 +84,18 @@ impl Occupancy {
         let (spacing, ease) = (FLANK_ROOM * build.girth, (SPACING + EASE) * build.girth);
         let discs = |spot: Spot| build.discs(facing(spot.position)).map(move |offset| spot.position + offset);
         let is_free = |spot: Spot, at: u64| {
-            let ease = ease * (1.0 - at as f32 / CLOSING_THROWS as f32).max(0.0);
+            let ease = ease * ease_left(at);
             discs(spot).all(|disc| self.is_free(disc, spacing, ease))
         };
         let spot = (0..MOST_THROWS).find_map(|at| throw(at).filter(|&spot| is_free(spot, at)))?;
         discs(spot).for_each(|disc| self.hold(disc, spacing));
         Some(spot)
     }
+}
+
+/// The share of the spacing beyond the least that a throw is still held to.
+fn ease_left(throw: u64) -> f32 {
+    (1.0 - throw as f32 / CLOSING_THROWS as f32).max(0.0)
 }
 
 /// Where one agent starts.

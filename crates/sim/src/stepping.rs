@@ -61,7 +61,7 @@ fn those(walkers: &[Walker], passes: impl Fn(&Walker) -> bool) -> u32 {
     walkers.iter().rev().fold(0, |bits, walker| bits << 1 | u32::from(passes(walker)))
 }
 
-/// There is a step for each group. If the agents are `cued`, they have heeded their cues already.
+/// There is a step for each group. If the agents `are_cued`, they have heeded their cues already.
 pub(crate) fn advance((mut rest, noted, told): Batch, (steps, are_cued): (&[Step], bool), around: &mut Surroundings) {
     let (mut cruisers, step_of) = (Cruisers::default(), |walker: &Walker| &steps[walker.group as usize]);
     for (noted, told) in noted.chunks_mut(FEW).zip(told.chunks_mut(FEW)) {

@@ -59,6 +59,15 @@ pub(crate) enum Aim {
     Act,
 }
 
+impl Aim {
+    pub fn velocity(self) -> Vec2 {
+        match self {
+            Self::Go(wanted) | Self::Reach(wanted, _) => wanted,
+            Self::Stand(_) | Self::Act => Vec2::ZERO,
+        }
+    }
+}
+
 impl Default for Aim {
     fn default() -> Self {
         Self::Stand(None)
@@ -125,7 +134,7 @@ impl<'a> Step<'a> {
 
     #[inline]
     pub fn frame(&self) -> f64 {
-        f64::from(self.clock.first_frame) + f64::from(self.beat()) / f64::from(Clock::FRAME_BEATS)
+        self.clock.frame_of_beat(self.beat())
     }
 }
 
@@ -327,9 +336,7 @@ impl Walker {
         (self.playing, self.has_played) = (span, true);
         self.spans.push(span);
     }
-}
 
-impl Walker {
     /// One of a pool's clips that its look allows.
     pub fn draw_clip(&self, step: &Step, pool: &crate::Pool, random: Random) -> Option<walla_anim::ClipId> {
         pool.clips.draw_among(random, |&clip| !step.company.group.roll_call.bars(self.barred, clip)).copied()

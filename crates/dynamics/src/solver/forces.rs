@@ -13,11 +13,16 @@ const FASTEST: f32 = 25.0;
 const SPRING: f32 = 45.0;
 
 impl Solver<'_> {
+    /// A flag's `style`, from 0 to 1, and 0 for any other kind.
+    pub(super) fn broad(&self, frame: f64) -> f32 {
+        if self.loose.kind == Kind::Flag { self.dials.style.at(frame).clamp(0.0, 1.0) } else { 0.0 }
+    }
+
     /// Finds what holds for a whole frame.
     pub(super) fn prepare(&mut self, at: Moment) {
         let (loose, dials, frame) = (self.loose, self.dials, at.frame);
         let (chains, scale) = (loose.chains, self.from_wearer.matrix3.x_axis.length());
-        let broad = if loose.kind == Kind::Flag { dials.style.at(frame).clamp(0.0, 1.0) } else { 0.0 };
+        let broad = self.broad(frame);
         let weight = dials.weight.at(frame) * (1.0 - 0.85 * broad);
         let (gravity, held) = (Vec3A::from(at.air.gravity) * weight, self.from_wearer.matrix3 * (1.0 / scale));
         // It was modelled as it hangs on Earth, so with less gravity than that it must not be flung up.

@@ -19,7 +19,7 @@ const FLOOR_FRICTION: f32 = 0.3;
 impl Solver<'_> {
     /// Hinges: each chain, and each row of cloth, tends to the curve that its goals have.
     pub(super) fn bend(&mut self, seconds: f32, frame: f64) {
-        let broad = if self.loose.kind == Kind::Flag { self.dials.style.at(frame).clamp(0.0, 1.0) } else { 0.0 };
+        let broad = self.broad(frame);
         let (rate, chains) = (110.0 * self.dials.stiffness.at(frame).clamp(0.0, 1.0) * seconds, self.loose.chains);
         let (points, goals) = (&mut self.points, &self.goals);
         // A flag's goals stick out stiffly from its pole, so it tends to be flat instead.
