@@ -231,13 +231,6 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The name that `typed` was probably meant to be, if one is near enough to suggest.
-pub fn nearest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    let scored = names.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
-    scored.min_by_key(|&(edits, _)| edits).filter(|&(edits, _)| edits <= typed.len() / 3 + 1).map(|(_, name)| name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -264,11 +257,5 @@ mod tests {
         all.extend([Diagnostic::warning("w"), Diagnostic::error("e"), Diagnostic::warning("w")]);
         assert_eq!(all.stop_on_errors().unwrap_err().to_string(), "error: e");
         assert_eq!(all[0].to_string(), "warning: w (2 times)");
-    }
-
-    #[test]
-    fn only_near_names_are_suggested() {
-        assert_eq!(nearest_name("wav", ["idle", "wave"]), Some("wave"));
-        assert_eq!(nearest_name("sprint", ["idle", "wave"]), None);
     }
 }

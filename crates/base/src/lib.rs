@@ -1,4 +1,4 @@
-//! Units, time, keyed randomness, diagnostics, limits, atomic writes and progress.
+//! Units, time, keyed randomness, names, diagnostics, limits, atomic writes and progress.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
@@ -11,6 +11,7 @@ pub mod limits;
 pub mod linear;
 mod lock;
 pub mod math;
+mod names;
 mod progress;
 mod random;
 pub mod series;
@@ -19,11 +20,12 @@ mod time;
 mod timecode;
 mod units;
 
-pub use diagnostic::{Diagnostic, Diagnostics, Error, Excerpt, Place, Result, Severity, nearest_name};
+pub use diagnostic::{Diagnostic, Diagnostics, Error, Excerpt, Place, Result, Severity};
 pub use expression::{Expression, Value, Word};
 pub use format::Format;
 pub use keyed::{Keyed, Spread};
 pub use lock::Lock;
+pub use names::{matches, nearest_name};
 pub use progress::{Progress, Silent};
 pub use random::Random;
 pub use time::{FrameRange, FrameRate, Interval, Time};

@@ -16,5 +16,5 @@ mod tests;
 pub use dents::add_dents;
 pub use props::swing_prop;
 pub use ragdoll::{Scenery, World};
-pub use rigging::{Matcher, rig};
+pub use rigging::rig;
 pub use swinging::{bake, retime, swing};

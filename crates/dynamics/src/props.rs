@@ -7,7 +7,6 @@ use walla_crowd::{Hanging, Loose, LoosePlan, Strays, is_own_light};
 use walla_geom::Aabb;
 use walla_scene::{Bending, Glow, Lamp, Prop, Weather};
 
-use crate::Matcher;
 use crate::rigging::{bare, flying, holder, pieces, unmatched};
 use crate::solver::{Moment, Solver};
 use crate::swinging::{kept, kept_frames, swung_frames};
@@ -30,14 +29,14 @@ fn swung(
     Strays::new(loose.nodes.len(), &kept(weather, loose.nodes.len(), strays))
 }
 
-/// Bends a prop as its flags and its flames swing, and gives it their light. `fits` matches the plans' names.
-pub fn swing_prop(prop: &mut Prop, plans: &[LoosePlan], weather: &Weather, fits: Matcher) -> Result<()> {
+/// Bends a prop as its flags and its flames swing, and gives it their light.
+pub fn swing_prop(prop: &mut Prop, plans: &[LoosePlan], weather: &Weather) -> Result<()> {
     let (frames, meshes) = (kept_frames(weather), &prop.set.meshes);
     let still: Vec<Vec3> = meshes.iter().flat_map(|mesh| mesh.points()).copied().collect();
     let at = |frame: i32| prop.bending.as_ref().map_or_else(|| still.clone(), |bending| bending.at(frame.into()));
     let (mut samples, mut glows): (Vec<Vec<Vec3>>, Vec<Glow>) = (frames.iter().map(at).collect(), Vec::new());
     for (index, plan) in plans.iter().enumerate() {
-        let all: Vec<_> = meshes.iter().map(|mesh| pieces(mesh, &prop.set.materials, plan, fits)).collect();
+        let all: Vec<_> = meshes.iter().map(|mesh| pieces(mesh, &prop.set.materials, plan)).collect();
         let rest: Vec<_> = meshes.iter().zip(&all).flat_map(|(mesh, pieces)| holder(mesh, pieces)).collect();
         let firsts = meshes.iter().scan(0, |end, mesh| Some(std::mem::replace(end, *end + mesh.points().len())));
         let each = meshes.iter().zip(firsts).zip(&all).flat_map(|(own, pieces)| pieces.iter().map(move |it| (own, it)));

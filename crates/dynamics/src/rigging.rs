@@ -5,16 +5,13 @@ use std::collections::BTreeMap;
 use glam::{Quat, Vec3};
 use walla_anim::JointId;
 use walla_base::math::ease_between;
-use walla_base::{Diagnostic, Diagnostics, Result};
+use walla_base::{Diagnostic, Diagnostics, Result, matches};
 use walla_crowd::{Cast, Kind, Loose, LoosePlan, Member, Node};
 use walla_geom::{Material, Mesh};
 use walla_rig::{Body, Skin};
 
 use crate::limbs::Limbs;
 use crate::pattern::{Pattern, Piece};
-
-/// Whether a pattern fits a name.
-pub type Matcher = fn(&str, &str) -> bool;
 
 /// Hair that hangs less far than this share of a body's height stays as it is.
 const SHORTEST_HAIR: f32 = 0.028;
@@ -23,8 +20,8 @@ const INFLUENCES: usize = 6;
 
 /// The pieces of a mesh that a plan names: its materials of those names, or else all of it. A flame has a piece for
 /// each material.
-pub(crate) fn pieces<'a>(mesh: &'a Mesh, materials: &[Material], plan: &LoosePlan, fits: Matcher) -> Vec<Piece<'a>> {
-    let is_named = |name: &str| plan.names.iter().any(|pattern| fits(pattern, name));
+pub(crate) fn pieces<'a>(mesh: &'a Mesh, materials: &[Material], plan: &LoosePlan) -> Vec<Piece<'a>> {
+    let is_named = |name: &str| plan.names.iter().any(|pattern| matches(pattern, name));
     let mut named: Vec<_> = mesh.pieces.iter().filter(|own| is_named(&materials[own.material as usize].name)).collect();
     named.extend(mesh.pieces.iter().take(if named.is_empty() && is_named(&mesh.name) { usize::MAX } else { 0 }));
     let piece = |runs: &[&walla_geom::MeshPiece]| {
@@ -190,10 +187,9 @@ fn rig_part(
     members: &mut [Member],
     (holder_at, part): (usize, usize),
     (index, plan): (usize, &LoosePlan),
-    fits: Matcher,
 ) -> Result<bool> {
     let mesh = members[holder_at].body.parts()[part].source();
-    let all = pieces(&mesh, &members[holder_at].body.materials, plan, fits);
+    let all = pieces(&mesh, &members[holder_at].body.materials, plan);
     let (rest_of_mesh, mut is_any) = (if all.is_empty() { Vec::new() } else { holder(&mesh, &all) }, false);
     let mut skin = members[holder_at].body.parts()[part].weights().clone();
     for mut piece in all {
@@ -237,8 +233,8 @@ fn rig_part(
     Ok(is_any)
 }
 
-/// Gives each body of a cast its chains. `fits` matches the plans' names.
-pub fn rig(cast: &mut Cast, plans: &[LoosePlan], fits: Matcher, diagnostics: &mut Diagnostics) -> Result<()> {
+/// Gives each body of a cast its chains.
+pub fn rig(cast: &mut Cast, plans: &[LoosePlan], diagnostics: &mut Diagnostics) -> Result<()> {
     let mut are_used = vec![false; plans.len()];
     let parts = |(at, member): (usize, &Member)| {
         let holder = move |(own, part): (usize, &walla_rig::Part)| part.lender().unwrap_or((at, own));
@@ -251,7 +247,7 @@ pub fn rig(cast: &mut Cast, plans: &[LoosePlan], fits: Matcher, diagnostics: &mu
     held.sort_by_key(|part| std::cmp::Reverse(sharers[part]));
     for part in held {
         for (index, plan) in plans.iter().enumerate().filter(|own| own.1.kind != Kind::Tail) {
-            let is_rigged = rig_part(&mut cast.members, part, (index, plan), fits);
+            let is_rigged = rig_part(&mut cast.members, part, (index, plan));
             are_used[index] |= is_rigged.map_err(|error| error.or_at(&plan.place))?;
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use walla_base::{Keyed, Result};
+use walla_base::{Keyed, Result, matches};
 use walla_geom::{MapInput, Material, Texture};
 
 use crate::texture::{Image, Images};
@@ -98,7 +98,7 @@ impl<'a> Finisher<'a> {
     fn one(&mut self, material: &Material) -> Result<Finish> {
         let name = self.names.iter().position(|known| *known == material.name).unwrap_or(self.names.len());
         self.names.extend((name == self.names.len()).then(|| material.name.clone()));
-        let Styling { matches, surfaces, grooms, .. } = self.styling;
+        let Styling { surfaces, grooms, .. } = self.styling;
         let is_groomed = grooms.iter().any(|groom| matches(&groom.material, &material.name));
         let mut finish = Finish {
             color: material.color,

@@ -12,12 +12,10 @@ use crate::{Forest, Groom};
 pub struct ImageId(pub usize);
 
 /// All that is added.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Styling<'a> {
     /// The images that the rest name.
     pub images: &'a [Texture],
-    /// Whether a pattern fits a name.
-    pub matches: fn(&str, &str) -> bool,
     /// Changes to materials, of which a later wins.
     pub surfaces: &'a [Surfacing],
     /// Hair. A triangle has the last that fits it.
@@ -30,13 +28,6 @@ pub struct Styling<'a> {
     pub forests: &'a [Forest],
     /// What bounced light meets in place of the set, and how many metres that may stand proud of it.
     pub stand_in: Option<(&'a Set, f32)>,
-}
-
-impl Default for Styling<'_> {
-    fn default() -> Self {
-        let (images, surfaces, grooms, paintings, forests) = Default::default();
-        Self { images, matches: |a, b| a == b, surfaces, grooms, paintings, sky: None, forests, stand_in: None }
-    }
 }
 
 /// Changes to the materials that a pattern fits. What it leaves out stays as it was.

@@ -13,9 +13,6 @@ use crate::values::At;
 const STOCK: &str = "stock:";
 /// The kinds of file whose parts `#` names.
 const HAVE_PARTS: [&str; 10] = ["abc", "bvh", "c3d", "fbx", "glb", "gltf", "obj", "trc", "usd", "*"];
-/// `*.bvh` finds `TAKE.BVH`, and skips the hidden `._take.bvh` that macOS leaves on other disks.
-const MATCHING: MatchOptions =
-    MatchOptions { case_sensitive: false, require_literal_separator: false, require_literal_leading_dot: true };
 
 /// Where characters, clips or a set come from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,11 +42,6 @@ pub struct Source {
     pub part: Option<String>,
     /// Where it was written.
     pub place: Place,
-}
-
-/// Whether a name is a pattern, or fits it.
-pub fn matches(pattern: &str, name: &str) -> bool {
-    pattern == name || Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(name, MATCHING))
 }
 
 /// What comes before the `#` of an asset's name, and what after.
@@ -104,8 +96,13 @@ pub(crate) fn expand(sources: &Sources, typed: &str, span: &Range<usize>) -> Res
             return Ok(sources.found((span, typed), folder, vec![exact]));
         }
         let pattern = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(&forward);
-        // With no way to skip hidden files that does not also fail on names that are not Unicode, they go here.
-        let options = MatchOptions { require_literal_leading_dot: false, ..MATCHING };
+        // `*.bvh` finds `TAKE.BVH`, and skips the hidden `._take.bvh` that macOS leaves on other disks. The option for
+        // that fails on names that are not Unicode, so they are filtered out below.
+        let options = MatchOptions {
+            case_sensitive: false,
+            require_literal_separator: false,
+            require_literal_leading_dot: false,
+        };
         let found = glob::glob_with(&pattern.to_string_lossy(), options).into_iter().flatten().flatten();
         let mut found: Vec<_> = found.filter(|path| path.is_file() && !files::stem(path).starts_with('.')).collect();
         if !found.is_empty() {

@@ -48,7 +48,7 @@ mod wardrobe;
 mod weather;
 mod zones;
 
-pub use assets::{Asset, Source, matches};
+pub use assets::{Asset, Source};
 pub use camera::MountPlan;
 pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};
 pub use covers::CoverPlan;

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use glam::{DAffine3, DVec3};
-use walla_base::{Axis, Diagnostic, Diagnostics, FrameRange, FrameRate, Result, Space};
+use walla_base::{Axis, Diagnostic, Diagnostics, FrameRange, FrameRate, Result, Space, matches};
 use walla_geom::Mesh;
 use walla_scene::{MovingSet, Prop};
 
-use crate::{PropPlan, Source, matches};
+use crate::{PropPlan, Source};
 
 /// A file of meshes, or a camera's.
 #[derive(Clone, Debug)]

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use glam::{Affine3A, Vec3};
-use walla_base::Result;
 use walla_base::math::ease_between;
+use walla_base::{Result, matches};
 use walla_geom::{Mesh, Triangles};
 
 use super::coat::{Coat, Lock};
@@ -32,7 +32,6 @@ struct Scalp {
 /// The grooms of a shot, and their guides on each mesh once a ray has needed them.
 pub(crate) struct Barber<'a> {
     pub grooms: &'a [Groom],
-    matches: fn(&str, &str) -> bool,
     maps: Vec<Maps>,
     models: Vec<Groomed>,
 }
@@ -57,7 +56,7 @@ pub(crate) struct Sitting<'a> {
 
 impl<'a> Barber<'a> {
     pub fn new(models: &[Model], finisher: &mut Finisher<'a>) -> Result<Self> {
-        let (grooms, matches) = (finisher.styling.grooms, finisher.styling.matches);
+        let grooms = finisher.styling.grooms;
         let mut maps = vec![Maps::default(); grooms.len()];
         for (groom, maps) in grooms.iter().zip(&mut maps) {
             let ids = [groom.direction_map, groom.length_map, groom.density_map, groom.color_map];
@@ -71,7 +70,7 @@ impl<'a> Barber<'a> {
             let parts = if own.is_empty() { 0 } else { model.wardrobe.len().max(1) };
             Groomed(own, (0..parts).map(|_| OnceLock::new()).collect())
         };
-        Ok(Self { grooms, matches, maps, models: models.iter().map(of_model).collect() })
+        Ok(Self { grooms, maps, models: models.iter().map(of_model).collect() })
     }
 
     /// The first groom that no figure could have.
@@ -93,8 +92,8 @@ impl<'a> Barber<'a> {
     }
 
     fn fits(&self, groom: &Groom, (model, mesh): (&Model, &Mesh), material: u32) -> bool {
-        model.materials.get(material as usize).is_some_and(|own| (self.matches)(&groom.material, &own.name))
-            && (groom.parts.is_empty() || groom.parts.iter().any(|part| (self.matches)(part, &mesh.name)))
+        model.materials.get(material as usize).is_some_and(|own| matches(&groom.material, &own.name))
+            && (groom.parts.is_empty() || groom.parts.iter().any(|part| matches(part, &mesh.name)))
     }
 
     /// How far a model's hair may stand off it, unless it has none or is too small on screen to show it.
@@ -151,7 +150,7 @@ impl<'a> Barber<'a> {
         let ((patterns, others), (points, _, placed)) = (&groom.pressed_by, sitting.poses[0]);
         let materials = &sitting.figures.models()[sitting.model].materials;
         let presses = |material: u32| {
-            materials.get(material as usize).is_some_and(|own| patterns.iter().any(|it| (self.matches)(it, &own.name)))
+            materials.get(material as usize).is_some_and(|own| patterns.iter().any(|it| matches(it, &own.name)))
         };
         let mut all = Vec::new();
         for &(Scalp { mesh, .. }, first, _) in worn {

@@ -13,10 +13,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use walla_bake::{Baked, Errors, Examples, MOST_BONES, MOST_CORRECTIVES, MOST_INFLUENCES, Settings, spread_of};
 use walla_base::files::AtomicFile;
-use walla_base::{Axis, Diagnostic, Diagnostics, Place, Progress, Result, files};
+use walla_base::{Axis, Diagnostic, Diagnostics, Place, Progress, Result, files, matches};
 use walla_export::{check_character, export_character};
 use walla_rig::{Character, bare};
-use walla_shot::{Asset, Source, fits_mesh, matches};
+use walla_shot::{Asset, Source, fits_mesh};
 
 pub use controls::controls;
 pub(crate) use controls::{face_curves, write_curves};

@@ -4,11 +4,11 @@ use glam::Vec3;
 use rayon::prelude::*;
 use walla_anim::{Curve, MorphCurve, RawClip, Rigid, Skeleton};
 use walla_bake::{Examples, exercise};
-use walla_base::{Diagnostic, Diagnostics, Result, Space, limits};
+use walla_base::{Diagnostic, Diagnostics, Result, Space, limits, matches};
 use walla_crowd::Crowd;
 use walla_export::{ExportOptions, as_character};
 use walla_rig::{Character, Correctives, Drivers, bare, is_of_face};
-use walla_shot::{Asset, Source, matches};
+use walla_shot::{Asset, Source};
 
 use super::Baking;
 use crate::preparing::assets::{self, unknown_name};

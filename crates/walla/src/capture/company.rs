@@ -7,7 +7,9 @@ use glam::Vec3;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use walla_anim::Playhead;
-use walla_base::{Diagnostic, Diagnostics, FrameRange, FrameRate, Place, Progress, Result, Space, Timecode, files};
+use walla_base::{
+    Diagnostic, Diagnostics, FrameRange, FrameRate, Place, Progress, Result, Space, Timecode, files, matches,
+};
 use walla_crowd::{Agent, AgentId, Cast, Clock, Crowd, Group, Layer, Recipe, Roster};
 use walla_export::ExportOptions;
 use walla_formats::slate;
@@ -16,7 +18,7 @@ use walla_mocap::stage::{Contact, Performance, Played, Player, PropTake, Scene, 
 use walla_mocap::{BodySource, Reading};
 use walla_rig::Character;
 use walla_scene::{Prop, Set};
-use walla_shot::{MeshPlan, Source, matches};
+use walla_shot::{MeshPlan, Source};
 
 use super::movie::prop_rods;
 use super::named;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use walla_base::Result;
+use walla_base::{Result, matches};
 use walla_render::{Chosen, Patchwork, Seen};
 use walla_scene::Prop;
-use walla_shot::{Name, ScatterPlan, matches};
+use walla_shot::{Name, ScatterPlan};
 
 use crate::preparing::assets::unknown_name;
 

@@ -1,10 +1,10 @@
 //! Reads what a shot adds for the picture alone: images, hair and the stand-in for bounce light.
 
-use walla_base::{Diagnostic, Diagnostics, Result};
+use walla_base::{Diagnostic, Diagnostics, Result, matches};
 use walla_geom::Texture;
 use walla_render::{Forest, Groom, Renderer, Styling, Surfacing};
 use walla_scene::Set;
-use walla_shot::{Name, matches};
+use walla_shot::Name;
 
 use super::billing::Billing;
 use crate::Shot;
@@ -63,7 +63,7 @@ impl Shot<'_> {
         let (Styles { images, surfaces, grooms, forests, stand_in }, look) = (styles, &self.plan.look);
         let (paintings, stand_in) =
             (&look.styling.paintings, stand_in.as_ref().map(|(set, clearance)| (set, *clearance)));
-        Styling { images, matches, surfaces, grooms, paintings, sky: look.lighting.sky, forests, stand_in }
+        Styling { images, surfaces, grooms, paintings, sky: look.lighting.sky, forests, stand_in }
     }
 
     /// Fails on a pattern that fits nothing in the picture.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use walla_base::{Diagnostic, Diagnostics, Progress, Result};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result, matches};
 use walla_crowd::Cast;
 use walla_mocap::{BodySource, Catalogue, CycleSource, Load, Moves, Reading};
 use walla_scene::Set;
-use walla_shot::{Asset, CarryPlan, CastPlan, CyclePlan, Source, matches};
+use walla_shot::{Asset, CarryPlan, CastPlan, CyclePlan, Source};
 
 use super::assets::{self, place_of, unknown_name};
 use super::clip_list::{self, Loaded, correct};

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use walla_base::{Diagnostic, Diagnostics};
+use walla_base::{Diagnostic, Diagnostics, matches};
 use walla_mocap::{ClipSettings, Reading, TakeSource};
 use walla_rig::Character;
-use walla_shot::{Asset, CastPlan, ClipRule, Source, matches};
+use walla_shot::{Asset, CastPlan, ClipRule, Source};
 
 use super::assets::{place_of, unknown_name};
 

@@ -78,9 +78,7 @@ impl Shot<'_> {
         hand_over(&mut props, held);
         let (weather, loose) =
             (&self.plan.weather, props.par_iter_mut().zip(&self.plan.props).filter(|own| !own.1.loose.is_empty()));
-        let swung: Vec<_> = loose
-            .map(|(prop, plan)| walla_dynamics::swing_prop(prop, &plan.loose, weather, walla_shot::matches))
-            .collect();
+        let swung: Vec<_> = loose.map(|(prop, plan)| walla_dynamics::swing_prop(prop, &plan.loose, weather)).collect();
         swung.into_iter().collect::<Result<()>>().map(|()| props)
     }
 

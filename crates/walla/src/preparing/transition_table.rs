@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 use walla_anim::{ClipId, Motion};
-use walla_base::{Diagnostic, Diagnostics};
+use walla_base::{Diagnostic, Diagnostics, matches};
 use walla_check::escaped;
 use walla_mocap::{Catalogue, ClipFacts, Moves, Ruling};
-use walla_shot::{CastPlan, matches};
+use walla_shot::CastPlan;
 
 use super::assets::unknown_name;
 

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use serde_json::{Map, Value, json};
 use walla_anim::{Clip, ClipId, Playhead, Root};
 use walla_base::math::{direction_of, from_facing, raised};
-use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Time, files};
+use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Time, files, matches};
 use walla_crowd::{Agent, CacheWriter, Clock, Crowd, Group, Member, Recipe, RootKey, Roster, Span, Stretch, plant};
 use walla_geom::{Material, Mesh, MeshPiece};
 use walla_mocap::{ClipFacts, leg_name};
@@ -43,7 +43,7 @@ impl Shot<'_> {
             let usual = prepared.catalogue.chosen(&[]);
             let moves = prepared.moves(&usual, &self.store, diagnostics)?;
             let all = prepared.catalogue.clips.iter().zip((0..).map(ClipId));
-            let shown: Vec<_> = all.filter(|(facts, _)| walla_shot::matches(pattern, &facts.name)).collect();
+            let shown: Vec<_> = all.filter(|(facts, _)| matches(pattern, &facts.name)).collect();
             previews
                 .inspect(|_| self.watching.begin(&format!("Previewing the cast {}", plan.name), shown.len() as u64));
             let (mut rows, from) = (Vec::new(), shown.iter().map(|&(_, clip)| clip).collect::<Vec<_>>());
@@ -72,7 +72,7 @@ impl Shot<'_> {
             }
             casts.push(cast);
         }
-        if !names.iter().any(|name| walla_shot::matches(pattern, name)) {
+        if !names.iter().any(|name| matches(pattern, name)) {
             return Err(unknown_name(
                 format!("no clip matches {pattern:?}"),
                 pattern,

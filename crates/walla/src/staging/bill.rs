@@ -64,7 +64,7 @@ impl Shot<'_> {
         if plan.dents {
             walla_dynamics::add_dents(&mut cast);
         }
-        walla_dynamics::rig(&mut cast, &plan.loose, walla_shot::matches, own)?;
+        walla_dynamics::rig(&mut cast, &plan.loose, own)?;
         self.watching.advance(1);
         self.store.save(dressed, &cast).map(|block| (block, inventory))
     }

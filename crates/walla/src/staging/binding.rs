@@ -2,11 +2,11 @@
 
 use walla_anim::ClipId;
 use walla_base::math::plan;
-use walla_base::{Diagnostic, Diagnostics, Place, Spread, limits};
+use walla_base::{Diagnostic, Diagnostics, Place, Spread, limits, matches};
 use walla_crowd::{BODY_PARTS, Cast, joint_mask};
 use walla_rig::casting::Call;
 use walla_scene::{Ground, Set};
-use walla_shot::{Mention, STOCK_CASTING, matches};
+use walla_shot::{Mention, STOCK_CASTING};
 use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, RollCall, Seats, find_seats};
 
 use super::bill::Billing;

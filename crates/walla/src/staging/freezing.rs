@@ -1,8 +1,8 @@
 //! Joins a shot to the cache that it is frozen to.
 
-use walla_base::{Diagnostic, Diagnostics, Result, files};
+use walla_base::{Diagnostic, Diagnostics, Result, files, matches};
 use walla_crowd::{AgentId, Beat, Crowd, RootSpace, Roster, cast_blocks};
-use walla_shot::{FreezePlan, matches};
+use walla_shot::FreezePlan;
 use walla_sim::{Approval, Direction, GroupDirection};
 
 use super::caches::CastBlock;
