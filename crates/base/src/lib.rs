@@ -25,7 +25,7 @@ pub use expression::{Expression, Value, Word};
 pub use format::Format;
 pub use keyed::{Keyed, Spread};
 pub use lock::Lock;
-pub use names::{matches, nearest_name};
+pub use names::{did_you_mean, free_name, matches, nearest_name, unknown_name};
 pub use progress::{Progress, Silent};
 pub use random::Random;
 pub use time::{FrameRange, FrameRate, Interval, Time};

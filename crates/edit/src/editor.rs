@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_anim::Playhead;
-use walla_base::{Diagnostic, Diagnostics, Random, Result, nearest_name};
+use walla_base::{Diagnostic, Diagnostics, Random, Result, did_you_mean};
 use walla_crowd::{
     Agent, AgentId, Beat, Carriage, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, Support, Track, plant,
 };
@@ -337,9 +337,8 @@ impl<'a> Editor<'a> {
     fn clip(&self, agent: AgentId, swap: &Swap, random: Random) -> Result<Playhead> {
         let motion = &self.cast(agent).motion;
         let clip = motion.find(&swap.clip).ok_or_else(|| {
-            let near = nearest_name(&swap.clip, motion.clips.iter().map(|clip| clip.name.as_str()));
-            let hint =
-                near.map_or("`walla clips` lists the cast's".to_owned(), |near| format!("did you mean {near:?}?"));
+            let near = did_you_mean(&swap.clip, motion.clips.iter().map(|clip| clip.name.as_str()));
+            let hint = near.unwrap_or("`walla clips` lists the cast's".to_owned());
             Diagnostic::error(format!("no clip is called {:?}", swap.clip)).at(swap.place.clone()).hint(hint)
         })?;
         Ok(Playhead { clip, mirrored: random.named("mirror").unit() < swap.mirrored, seconds: 0.0 })

@@ -3,7 +3,7 @@
 use glam::{EulerRot, Quat, Vec3};
 use walla_anim::{Curve, Detail, JointCurves, JointId, Key, RawClip, Rigid};
 use walla_base::math::ease_between;
-use walla_base::{Diagnostic, FrameRange, Place, Result, nearest_name};
+use walla_base::{Diagnostic, FrameRange, Place, Result, did_you_mean};
 use walla_crowd::{AgentId, BODY_PARTS, Crowd, Effect, LEG_PARTS, Layer, Member, Overlay, Pose, body_mask};
 use walla_hero::{Returned, frames_there};
 use walla_rig::Character;
@@ -27,10 +27,8 @@ pub(crate) struct Subject<'a> {
 
 pub(crate) fn unknown_joint(member: &Member, (name, place): &(String, Place)) -> Diagnostic {
     let joints = member.body.skeleton.joints().iter().map(|joint| joint.name.as_str());
-    let near = nearest_name(name, joints.chain(member.roles.iter().map(|role| role.0.as_str())).chain(BODY_PARTS));
-    let hint = near.map_or("`walla inspect` lists a body's joints and their roles".into(), |near| {
-        format!("did you mean {near:?}?")
-    });
+    let near = did_you_mean(name, joints.chain(member.roles.iter().map(|role| role.0.as_str())).chain(BODY_PARTS));
+    let hint = near.unwrap_or("`walla inspect` lists a body's joints and their roles".into());
     Diagnostic::error(format!("the body {:?} has no joint called {name:?}", member.body.name))
         .at(place.clone())
         .hint(hint)

@@ -2,7 +2,7 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
-use walla_base::{Diagnostic, Place, Result, nearest_name};
+use walla_base::{Diagnostic, Place, Result, did_you_mean};
 use walla_crowd::{AgentId, Cast, Effect, Member, Palette, RootSpace};
 use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
 use walla_rig::wardrobe::BUILD;
@@ -16,7 +16,7 @@ fn index_of<'a>(
 ) -> Result<usize> {
     known.clone().position(|own| own == name).ok_or_else(|| {
         let listed = || format!("there are {:?}", known.clone().take(24).collect::<Vec<_>>());
-        let hint = nearest_name(name, known.clone()).map_or_else(listed, |near| format!("did you mean {near:?}?"));
+        let hint = did_you_mean(name, known.clone()).unwrap_or_else(listed);
         Diagnostic::error(format!("no {what} is called {name:?}")).at(place.clone()).hint(hint).into()
     })
 }

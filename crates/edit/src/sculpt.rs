@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec3};
 use walla_anim::Curve;
 use walla_base::math::ease_between;
-use walla_base::{Diagnostic, Result};
+use walla_base::{Diagnostic, Result, free_name};
 use walla_crowd::{AgentId, Cast, Deformed, Layer, Overlay, Pose};
 use walla_rig::Morph;
 
@@ -60,10 +60,9 @@ impl Editor<'_> {
         let (own, known) = (self.roster.agents[agent.index()], self.member(agent).body.morph_names());
         let others: Vec<_> =
             self.sculpts.iter().filter(|other| other.body == (own.cast, own.member)).map(|other| &other.name).collect();
-        let mut names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}_{number}")));
-        let (name, index) =
-            (names.find(|name| !known.contains(name) && !others.contains(&name)), known.len() + others.len());
-        self.sculpts.push(Sculpt { body: (own.cast, own.member), name: name.unwrap_or_default(), shapes });
+        let name = free_name(name, |name| !known.contains(name) && !others.contains(&name));
+        let index = known.len() + others.len();
+        self.sculpts.push(Sculpt { body: (own.cast, own.member), name, shapes });
         index
     }
 

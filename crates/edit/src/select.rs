@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
-use walla_base::{Diagnostic, Diagnostics, nearest_name};
+use walla_base::{Diagnostic, Diagnostics, did_you_mean};
 use walla_crowd::{AgentId, RootSpace};
 
 use crate::{Area, Edit, Editor};
@@ -48,8 +48,7 @@ impl Editor<'_> {
                 let names = || roster.groups.iter().map(|group| group.name.as_str());
                 if !names().any(|own| own == name) {
                     let listed = || format!("the crowd has {:?}", names().collect::<Vec<_>>());
-                    let hint =
-                        nearest_name(name, names()).map_or_else(listed, |near| format!("did you mean {near:?}?"));
+                    let hint = did_you_mean(name, names()).unwrap_or_else(listed);
                     diagnostics
                         .push(Diagnostic::error(format!("no group is called {name:?}")).at(place.clone()).hint(hint));
                 }

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use walla_base::free_name;
+
 /// ASCII letters, digits and underscores, with no digit first.
 pub fn identifier(text: &str) -> String {
     let legal: String = text.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect();
@@ -27,11 +29,7 @@ pub fn identifiers<'a>(texts: impl IntoIterator<Item = &'a str>, reserved: &[&st
 /// Each text as it is, or with a number after it if an earlier one has its place. For formats that take any letters.
 pub fn distinct(texts: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut taken = HashSet::from([String::new()]);
-    let settle = |text: String| {
-        let mut names = std::iter::once(text.clone()).chain((2..).map(|count| format!("{text}_{count}")));
-        names.find(|name| taken.insert(name.clone())).unwrap_or_default()
-    };
-    texts.into_iter().map(settle).collect()
+    texts.into_iter().map(|text| free_name(&text, |name| taken.insert(name.clone()))).collect()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::Vec3;
 use serde::Deserialize;
 use toml::Spanned;
-use walla_base::{Diagnostic, Place, Result, files, nearest_name};
+use walla_base::{Diagnostic, Place, Result, did_you_mean, files};
 
 use crate::body::PARTS;
 
@@ -107,7 +107,7 @@ impl Entry {
         let unknown = || {
             let all = || format!("the joints are {}", names().collect::<Vec<_>>().join(", "));
             Diagnostic::error(format!("no joint is called {name:?}"))
-                .hint(nearest_name(&name, names()).map_or_else(all, |near| format!("did you mean {near:?}?")))
+                .hint(did_you_mean(&name, names()).unwrap_or_else(all))
         };
         let joint = names().position(|own| own.eq_ignore_ascii_case(&name)).ok_or_else(unknown)?;
         let at = self.at.map(|own| Vec3::from(own) * Vec3::new([1.0, -1.0][side], 1.0, 1.0) - PARTS[joint].at);

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 use walla_anim::RawClip;
-use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, nearest_name};
+use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, did_you_mean};
 use walla_rig::Character;
 
 use crate::calibration::{FRAMES, calibrate};
@@ -100,8 +100,8 @@ impl MarkerTake {
         let (names, place) =
             (|| self.subjects.iter().map(|subject| subject.name.as_str()), Place::file(&self.file.path));
         if let Some(name) = name.filter(|name| !names().any(|own| own == *name)) {
-            let hint = nearest_name(name, names())
-                .map_or(format!("it has {:?}", names().collect::<Vec<_>>()), |near| format!("did you mean {near:?}?"));
+            let hint =
+                did_you_mean(name, names()).unwrap_or_else(|| format!("it has {:?}", names().collect::<Vec<_>>()));
             return Err(Diagnostic::error(format!("this take has no subject called {name:?}"))
                 .at(place)
                 .hint(hint)

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Quat, Vec3};
 use walla_anim::{JointId, Skeleton};
-use walla_base::{Diagnostic, Place, Result, nearest_name};
+use walla_base::{Diagnostic, Place, Result, did_you_mean};
 use walla_geom::{Material, Mesh};
 use walla_rig::{Character, Skin, SkinnedMesh, bare};
 
@@ -27,10 +27,7 @@ pub fn find_joint(skeleton: &Skeleton, roles: &[(String, JointId)], name: &str) 
     let named = skeleton.ids().find(|&joint| skeleton[joint].name == name).or_else(|| skeleton.ids().find(is_called));
     named.or_else(|| Some(roles.iter().find(|role| role.0 == name)?.1)).ok_or_else(|| {
         let known = skeleton.joints().iter().map(|joint| joint.name.as_str()).chain(roles.iter().map(|role| &*role.0));
-        let hint = nearest_name(name, known)
-            .map_or("`walla inspect` lists a body's joints and parts".to_owned(), |near| {
-                format!("did you mean {near:?}?")
-            });
+        let hint = did_you_mean(name, known).unwrap_or("`walla inspect` lists a body's joints and parts".to_owned());
         Diagnostic::error(format!("no joint is called {name:?}")).hint(hint).into()
     })
 }

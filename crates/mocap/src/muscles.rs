@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use walla_anim::{Fit, JointId, Link};
-use walla_base::{Diagnostic, Place, Result, nearest_name};
+use walla_base::{Diagnostic, Place, Result, did_you_mean};
 use walla_rig::{Channel, Character, Controls, Factor, Hinge, Muscle, Reading, Rigging};
 
 use crate::find_joint;
@@ -192,8 +192,7 @@ impl Anatomist<'_> {
 
 pub(crate) fn no_morph(name: &str, character: &Character) -> Diagnostic {
     let names = character.morph_names();
-    let near = nearest_name(name, names.iter().map(String::as_str));
-    let hint =
-        near.map_or("`walla inspect` lists a body's morphs".to_owned(), |near| format!("did you mean {near:?}?"));
+    let near = did_you_mean(name, names.iter().map(String::as_str));
+    let hint = near.unwrap_or("`walla inspect` lists a body's morphs".to_owned());
     Diagnostic::error(format!("no body has a morph called {name:?}")).hint(hint)
 }

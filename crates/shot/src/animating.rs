@@ -1,7 +1,7 @@
 //! The keyed part of an edit.
 
 use glam::Vec3;
-use walla_base::{Keyed, nearest_name};
+use walla_base::{Keyed, did_you_mean};
 use walla_edit::{Animating, Hold, JointKeys, Keying, Stroke, Take};
 
 use crate::assets::{Asset, resolve_one};
@@ -112,9 +112,7 @@ impl Resolver<'_> {
     fn hold(&mut self, name: &At<String>, table: &EditTable) -> Option<Hold> {
         let names = || self.prop_paths.iter().map(|own| own.0.as_str());
         let Some(prop) = names().position(|own| own == name.value) else {
-            let near = nearest_name(name, names());
-            let hint = near
-                .map_or("give the shot a [[prop]] of that name".to_owned(), |near| format!("did you mean {near:?}?"));
+            let hint = did_you_mean(name, names()).unwrap_or("give the shot a [[prop]] of that name".to_owned());
             self.diagnostics
                 .push(self.sources.fault(&name.span, format!("no prop is called {:?}", name.value)).hint(hint));
             return None;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
-use walla_base::{Place, Result, files, nearest_name};
+use walla_base::{Place, Result, did_you_mean, files};
 
 use crate::sources::Sources;
 use crate::values::At;
@@ -121,8 +121,8 @@ pub(crate) fn expand(sources: &Sources, typed: &str, span: &Range<usize>) -> Res
     let beside: Vec<_> =
         beside.into_iter().flatten().flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     let near =
-        nearest_name(&wanted.file_name().unwrap_or_default().to_string_lossy(), beside.iter().map(String::as_str));
-    let hint = near.map_or(format!("Walla looked for {}", wanted.display()), |near| format!("did you mean {near:?}?"));
+        did_you_mean(&wanted.file_name().unwrap_or_default().to_string_lossy(), beside.iter().map(String::as_str));
+    let hint = near.unwrap_or_else(|| format!("Walla looked for {}", wanted.display()));
     let cause = if typed.contains(['*', '?']) {
         format!("no file matches {typed:?}")
     } else {

@@ -1,6 +1,6 @@
 //! A shot's groups.
 
-use walla_base::{Place, limits, nearest_name};
+use walla_base::{Place, did_you_mean, limits};
 use walla_scene::PropRole;
 use walla_sim::{Direction, Escape, GroupDirection, Layout};
 
@@ -125,8 +125,8 @@ impl Resolver<'_> {
             Some(name) if names.contains(&name.as_str()) => return names.iter().position(|each| **each == **name),
             Some(name) => self.sources.fault(&name.span, format!("no cast is called {:?}", name.value)),
         };
-        let hint = match table.cast.as_ref().and_then(|name| nearest_name(name, names.iter().copied())) {
-            Some(near) => format!("did you mean {near:?}?"),
+        let hint = match table.cast.as_ref().and_then(|name| did_you_mean(name, names.iter().copied())) {
+            Some(hint) => hint,
             None if names.is_empty() => "add a table such as [cast.folk], with its `bodies` and `clips`".to_owned(),
             None => format!("the shot has {names:?}"),
         };

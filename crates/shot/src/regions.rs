@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use walla_base::nearest_name;
+use walla_base::did_you_mean;
 use walla_geom::{Path, Region, Shape};
 
 use crate::file::{RegionTable, ShotFile};
@@ -89,8 +89,8 @@ impl Resolver<'_> {
     pub fn one_of(&mut self, name: &At<String>, kind: &str, names: &[String]) -> Option<usize> {
         let found = names.iter().position(|each| *each == name.value);
         if found.is_none() {
-            let hint = match nearest_name(name, names.iter().map(String::as_str)) {
-                Some(near) => format!("did you mean {near:?}?"),
+            let hint = match did_you_mean(name, names.iter().map(String::as_str)) {
+                Some(hint) => hint,
                 None if names.is_empty() => format!("there is no {kind} to name"),
                 None => format!("there are {names:?}"),
             };

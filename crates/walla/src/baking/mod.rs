@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use walla_bake::{Baked, Errors, Examples, MOST_BONES, MOST_CORRECTIVES, MOST_INFLUENCES, Settings, spread_of};
 use walla_base::files::AtomicFile;
-use walla_base::{Axis, Diagnostic, Diagnostics, Place, Progress, Result, files, matches};
+use walla_base::{Axis, Diagnostic, Diagnostics, Place, Progress, Result, files, matches, unknown_name};
 use walla_export::{check_character, export_character};
 use walla_rig::{Character, bare};
 use walla_shot::{Asset, Source, fits_mesh};
@@ -26,7 +26,6 @@ pub use walla_bake::{Control, calisthenic};
 use crate::Watcher;
 use crate::describe::{rounded, shown};
 use crate::outputs::check_apart;
-use crate::preparing::assets::unknown_name;
 use crate::watcher::Watching;
 
 const INFLUENCES: usize = 4;

@@ -4,14 +4,14 @@ use glam::Vec3;
 use rayon::prelude::*;
 use walla_anim::{Curve, MorphCurve, RawClip, Rigid, Skeleton};
 use walla_bake::{Examples, exercise};
-use walla_base::{Diagnostic, Diagnostics, Result, Space, limits, matches};
+use walla_base::{Diagnostic, Diagnostics, Result, Space, limits, matches, unknown_name};
 use walla_crowd::Crowd;
 use walla_export::{ExportOptions, as_character};
 use walla_rig::{Character, Correctives, Drivers, bare, is_of_face};
 use walla_shot::{Asset, Source};
 
 use super::Baking;
-use crate::preparing::assets::{self, unknown_name};
+use crate::preparing::assets;
 
 /// Frames a second where nothing says.
 pub(super) const RATE: f64 = 24.0;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glam::Vec2;
 use serde_json::{Value, json};
 use walla_anim::Root;
-use walla_base::{Diagnostic, Diagnostics, FrameRate, Place, Result, Time, files, limits};
+use walla_base::{Diagnostic, Diagnostics, FrameRate, Place, Result, Time, files, limits, unknown_name};
 use walla_formats::{Cut, Event};
 use walla_mocap::Reading;
 use walla_mocap::stage::{Joining, Segment};
@@ -18,7 +18,6 @@ use super::takes;
 use crate::Watcher;
 use crate::describe::{fps, rounded, shown};
 use crate::outputs::check_apart;
-use crate::preparing::assets::unknown_name;
 use crate::watcher::Watching;
 
 /// How long a join blends for, and how far each side of it may slip, unless the user says. Seconds.

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use walla_anim::Playhead;
 use walla_base::{
     Diagnostic, Diagnostics, FrameRange, FrameRate, Place, Progress, Result, Space, Timecode, files, matches,
+    unknown_name,
 };
 use walla_crowd::{Agent, AgentId, Cast, Clock, Crowd, Group, Layer, Recipe, Roster};
 use walla_export::ExportOptions;
@@ -23,7 +24,7 @@ use walla_shot::{MeshPlan, Source};
 use super::movie::prop_rods;
 use super::named;
 use crate::describe::{millimetres, rounded, shown};
-use crate::preparing::assets::{self, place_of, unknown_name};
+use crate::preparing::assets::{self, place_of};
 
 /// Who plays if nobody is named.
 pub(super) const STOCK: &str = "stock:people";

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use walla_base::{Result, matches};
+use walla_base::{Result, matches, unknown_name};
 use walla_render::{Chosen, Patchwork, Seen};
 use walla_scene::Prop;
 use walla_shot::{Name, ScatterPlan};
-
-use crate::preparing::assets::unknown_name;
 
 /// What stands for the set, the ground and all that is scattered.
 const SET: &str = "set";

@@ -1,12 +1,11 @@
 //! Puts a shot's camera on the prop or the agent that it rides on.
 
-use walla_base::{Diagnostic, Diagnostics, Place, Result};
+use walla_base::{Diagnostic, Diagnostics, Place, Result, unknown_name};
 use walla_crowd::{AgentId, Crowd};
 use walla_scene::{Camera, PropPath};
 use walla_shot::MountPlan;
 
 use crate::Shot;
-use crate::preparing::assets::unknown_name;
 use crate::preparing::sets::hand_over;
 
 impl Shot<'_> {

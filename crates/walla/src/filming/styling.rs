@@ -1,6 +1,6 @@
 //! Reads what a shot adds for the picture alone: images, hair and the stand-in for bounce light.
 
-use walla_base::{Diagnostic, Diagnostics, Result, matches};
+use walla_base::{Diagnostic, Diagnostics, Result, matches, unknown_name};
 use walla_geom::Texture;
 use walla_render::{Forest, Groom, Renderer, Styling, Surfacing};
 use walla_scene::Set;
@@ -8,7 +8,7 @@ use walla_shot::Name;
 
 use super::billing::Billing;
 use crate::Shot;
-use crate::preparing::assets::{image, unknown_name};
+use crate::preparing::assets::image;
 use crate::store::Key;
 use crate::world::traffic::Traffic;
 

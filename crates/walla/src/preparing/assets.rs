@@ -97,28 +97,6 @@ pub(crate) fn no_stock(name: &str, wanted: &str, source: &Source) -> Error {
     Diagnostic::error(format!("stock:{name} is not {wanted}")).at(source.place.clone()).hint(hint).into()
 }
 
-/// An error for a name that is not among `known`, which are what `holder` has.
-pub(crate) fn unknown_name<'a>(
-    cause: String,
-    typed: &str,
-    holder: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> Diagnostic {
-    const LISTED: usize = 24;
-    let known: Vec<_> = known.into_iter().collect();
-    let shown: Vec<_> = match nearest_name(typed, known.iter().copied()) {
-        Some(near) => vec![format!("{near:?}")],
-        None if known.is_empty() => vec!["none".to_owned()],
-        None => known
-            .iter()
-            .take(LISTED)
-            .map(|name| format!("{name:?}"))
-            .chain((known.len() > LISTED).then(|| "...".into()))
-            .collect(),
-    };
-    Diagnostic::error(cause).hint(format!("{holder} has {}", shown.join(", ")))
-}
-
 /// The image of a file or of the stock.
 pub(crate) fn image(source: &Source) -> Result<Texture> {
     match &source.asset {

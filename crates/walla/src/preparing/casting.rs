@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use walla_base::{Diagnostic, Diagnostics, Progress, Result, matches};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result, free_name, matches, unknown_name};
 use walla_crowd::Cast;
 use walla_mocap::{BodySource, Catalogue, CycleSource, Load, Moves, Reading};
 use walla_scene::Set;
 use walla_shot::{Asset, CarryPlan, CastPlan, CyclePlan, Source};
 
-use super::assets::{self, place_of, unknown_name};
+use super::assets::{self, place_of};
 use super::clip_list::{self, Loaded, correct};
 use super::sets;
 use super::transition_table;
@@ -153,8 +153,7 @@ fn bodies(plan: &CastPlan, loaded: &Loaded, diagnostics: &mut Diagnostics) -> Ve
     }
     for at in 0..all.len() {
         let name = all[at].character.name.clone();
-        let mut names = std::iter::once(name.clone()).chain((2..).map(|count| format!("{name}_{count}")));
-        let free = names.find(|own| all[..at].iter().all(|body| body.character.name != *own)).unwrap_or_default();
+        let free = free_name(&name, |own| all[..at].iter().all(|body| body.character.name != *own));
         let warning = Diagnostic::warning(format!("another body is called {name:?}, so this one is {free:?}"));
         diagnostics.extend((free != name).then(|| warning.at(all[at].place.clone())));
         all[at].character.name = free;

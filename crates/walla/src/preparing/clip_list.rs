@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use walla_base::{Diagnostic, Diagnostics, matches};
+use walla_base::{Diagnostic, Diagnostics, free_name, matches, unknown_name};
 use walla_mocap::{ClipSettings, Reading, TakeSource};
 use walla_rig::Character;
 use walla_shot::{Asset, CastPlan, ClipRule, Source};
 
-use super::assets::{place_of, unknown_name};
+use super::assets::place_of;
 
 /// The characters of every asset that could be read.
 pub(crate) type Loaded = BTreeMap<Asset, Vec<Arc<Character>>>;
@@ -92,9 +92,7 @@ fn make_names_unique(all: &mut [TakeSource]) {
     order.sort_by_key(|&at| !all[at].is_action);
     let mut used = std::collections::BTreeSet::new();
     for at in order {
-        let own = all[at].name.clone();
-        let mut names = std::iter::once(own.clone()).chain((2..).map(|number| format!("{own}_{number}")));
-        all[at].name = names.find(|name| used.insert(name.clone())).unwrap_or(own);
+        all[at].name = free_name(&all[at].name, |name| used.insert(name.clone()));
     }
 }
 

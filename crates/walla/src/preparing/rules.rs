@@ -1,11 +1,10 @@
 //! Looks up the names in a cast's odds, tags and rules, and in what its groups ask.
 
-use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity, matches};
+use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity, matches, unknown_name};
 use walla_crowd::Palette;
 use walla_rig::casting::{Call, Candidate, Case, Choice, Diagram, Rule, Rules, Test};
 use walla_shot::{CastPlan, Casting, Demands, Mention, NONE, RulePlan, STOCK_CASTING};
 
-use super::assets::unknown_name;
 use super::wardrobe::Inventory;
 
 fn is_stock(place: &Place) -> bool {

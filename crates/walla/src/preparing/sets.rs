@@ -4,12 +4,12 @@ use glam::{UVec2, Vec3};
 use rayon::prelude::*;
 use walla_base::limits::Limit;
 use walla_base::series::quantile;
-use walla_base::{Diagnostic, Diagnostics, Result, Space, files};
+use walla_base::{Diagnostic, Diagnostics, Result, Space, files, unknown_name};
 use walla_geom::Material;
 use walla_scene::{Prop, PropPath, PropRole, Set, SetRole, height_mesh};
 use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, Source, TerrainPlan, fits_mesh};
 
-use super::assets::{no_stock, unknown_name};
+use super::assets::no_stock;
 use super::moving_set::take_props;
 use crate::Shot;
 use crate::describe::{rounded, unit};

@@ -4,12 +4,10 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 use walla_anim::{ClipId, Motion};
-use walla_base::{Diagnostic, Diagnostics, matches};
+use walla_base::{Diagnostic, Diagnostics, matches, unknown_name};
 use walla_check::escaped;
 use walla_mocap::{Catalogue, ClipFacts, Moves, Ruling};
 use walla_shot::CastPlan;
-
-use super::assets::unknown_name;
 
 /// The side of a cell, and the width of a letter in a label. Pixels.
 const CELL: usize = 30;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use walla_base::{Diagnostic, Diagnostics, Place, Result, files, matches};
+use walla_base::{Diagnostic, Diagnostics, Place, Result, files, matches, unknown_name};
 use walla_crowd::{Cast, Fitting, Member, Wardrobe};
 use walla_geom::Aabb;
 use walla_mocap::{Reading, Survey};
@@ -11,7 +11,7 @@ use walla_rig::wardrobe::{BUILD, Costume, Rack, Wearer, dress};
 use walla_rig::{Character, Part};
 use walla_shot::{Asset, CastPlan, Entry, Mention, NONE, STOCK_CASTING, Source};
 
-use super::assets::{self, place_of, unknown_name};
+use super::assets::{self, place_of};
 use crate::store::Key;
 
 /// A look holds an option in 16 bits.

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use serde_json::{Map, Value, json};
 use walla_anim::{Clip, ClipId, Playhead, Root};
 use walla_base::math::{direction_of, from_facing, raised};
-use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Time, files, matches};
+use walla_base::{Diagnostics, FrameRange, FrameRate, Keyed, Progress, Result, Time, files, matches, unknown_name};
 use walla_crowd::{Agent, CacheWriter, Clock, Crowd, Group, Member, Recipe, RootKey, Roster, Span, Stretch, plant};
 use walla_geom::{Material, Mesh, MeshPiece};
 use walla_mocap::{ClipFacts, leg_name};
@@ -16,7 +16,6 @@ use walla_scene::{Camera, Daylight, Ground, Set};
 
 use crate::describe::rounded;
 use crate::filming::figures::CrowdFigures;
-use crate::preparing::assets::unknown_name;
 use crate::preparing::casting::{self, Prepared};
 use crate::preparing::transition_table;
 use crate::{Finish, Shot};

@@ -2,7 +2,7 @@
 
 use walla_anim::ClipId;
 use walla_base::math::plan;
-use walla_base::{Diagnostic, Diagnostics, Place, Spread, limits, matches};
+use walla_base::{Diagnostic, Diagnostics, Place, Spread, limits, matches, unknown_name};
 use walla_crowd::{BODY_PARTS, Cast, joint_mask};
 use walla_rig::casting::Call;
 use walla_scene::{Ground, Set};
@@ -10,7 +10,6 @@ use walla_shot::{Mention, STOCK_CASTING};
 use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, RollCall, Seats, find_seats};
 
 use super::bill::Billing;
-use crate::preparing::assets::unknown_name;
 
 /// From one seat to the next along a bench, unless the shot says. Metres.
 const SEAT_PITCH: f32 = 0.58;

@@ -1,13 +1,12 @@
 //! Joins a shot to the cache that it is frozen to.
 
-use walla_base::{Diagnostic, Diagnostics, Result, files, matches};
+use walla_base::{Diagnostic, Diagnostics, Result, files, matches, unknown_name};
 use walla_crowd::{AgentId, Beat, Crowd, RootSpace, Roster, cast_blocks};
 use walla_shot::FreezePlan;
 use walla_sim::{Approval, Direction, GroupDirection};
 
 use super::caches::CastBlock;
 use crate::Shot;
-use crate::preparing::assets::unknown_name;
 use crate::store::Key;
 
 /// The approved crowd, and the [`releases`] of its agents.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::Path;
 
 use walla_anim::ClipId;
-use walla_base::{Diagnostic, Diagnostics, Progress, Result};
+use walla_base::{Diagnostic, Diagnostics, Progress, Result, unknown_name};
 use walla_crowd::{AgentId, Physics};
 use walla_dynamics::{Scenery, World};
 use walla_mocap::Moves;
@@ -18,7 +18,6 @@ use super::binding::Binder;
 use super::caches::{IfStale, Simulated, writer};
 use super::freezing::approval;
 use super::steering::consult;
-use crate::preparing::assets::unknown_name;
 use crate::preparing::casting::Prepared;
 use crate::store::{Key, with_warnings};
 use crate::{Shot, Steering};

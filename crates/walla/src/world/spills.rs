@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use walla_base::{Diagnostic, FrameRange, Progress, Result};
+use walla_base::{Diagnostic, FrameRange, Progress, Result, unknown_name};
 use walla_crowd::Crowd;
 use walla_export::{Sheet, SheetMoment};
 use walla_fx::Carrier;
@@ -14,7 +14,6 @@ use walla_scene::{Prop, PropPath, Set};
 use walla_shot::{Name, SpillPlan};
 
 use crate::Shot;
-use crate::preparing::assets::unknown_name;
 use crate::staging::caches::Simulated;
 use crate::store::{Key, Store};
 
