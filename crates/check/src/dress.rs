@@ -23,8 +23,7 @@ pub(crate) struct Wardrobe<'a> {
 impl<'a> Wardrobe<'a> {
     pub fn new(crowd: &'a Crowd) -> Self {
         let worn = |agent: AgentId| {
-            let materials = crowd.member(agent).body.materials.iter().enumerate();
-            materials.map(|(at, own)| crowd.color(agent, at).unwrap_or(own.color).map(f32::sqrt)).collect()
+            (0..crowd.member(agent).body.materials.len()).map(|at| crowd.base_color(agent, at).map(f32::sqrt)).collect()
         };
         let colors = (0..crowd.agents().len() as u32).into_par_iter().map(AgentId).map(worn).collect();
         let areas = crowd.casts().iter().map(|(_, cast)| cast.members.iter().map(areas).collect()).collect();

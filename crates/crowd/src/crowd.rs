@@ -172,6 +172,11 @@ impl Crowd {
         Some(palette.draw(Roster::random(self.roster.seed, &group.name, index)))
     }
 
+    /// That colour if it drew one, or else the material's own.
+    pub fn base_color(&self, agent: AgentId, material: usize) -> Vec3 {
+        self.color(agent, material).unwrap_or(self.member(agent).body.materials[material].color)
+    }
+
     /// Whether an agent is there at any moment of an interval.
     pub fn is_present(&self, agent: AgentId, interval: Interval) -> bool {
         let (agent, clock) = (&self.roster.agents[agent.index()], &self.roster.clock);

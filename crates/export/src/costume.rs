@@ -55,7 +55,6 @@ impl<'a> Costume<'a> {
 
     /// One of its body's materials, in the colour that it drew.
     pub fn material(self, material: usize) -> Material {
-        let own = &self.body.materials[material];
-        Material { color: self.crowd.color(self.id, material).unwrap_or(own.color), ..own.clone() }
+        Material { color: self.crowd.base_color(self.id, material), ..self.body.materials[material].clone() }
     }
 }

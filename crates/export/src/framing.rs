@@ -100,7 +100,7 @@ pub fn frame(crowd: &Crowd, options: &ExportOptions, frames: FrameRange) -> Resu
             Some(Tolerance::Metres(metres)) => metres,
             None => 0.0,
         };
-        let within = |metres: f32| (1..LEVELS).rfind(|&at| member.body.level_error(at) * scale < metres).unwrap_or(0);
+        let within = |metres: f32| member.body.level_within(metres, scale);
         let level = match detail {
             _ if is_instanced => within(tolerance.max(options.detail_pixels * pixel)),
             Detail::Camera => within(options.detail_pixels * pixel),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use glam::{DQuat, DVec3, Quat};
-use walla_anim::{Detail, Rigid, Skeleton};
+use walla_anim::{Detail, Key, Rigid, Skeleton};
 use walla_base::{Diagnostic, FrameRange, Result};
 use walla_crowd::{AgentId, Crowd, Pose};
 
@@ -62,7 +62,7 @@ pub fn sampled_frames(crowd: &Crowd, id: AgentId, frames: FrameRange) -> RangeIn
 
 /// Takes the sign of `next` that is nearer to `last`, for programs that interpolate without looking.
 pub fn follow(last: &mut Quat, next: Quat) -> Quat {
-    *last = if last.dot(next) < 0.0 { -next } else { next };
+    *last = next.beside(*last);
     *last
 }
 

@@ -175,7 +175,7 @@ impl Host {
     /// The coarsest level at which an agent strays by less than some metres.
     pub fn level_within(&self, agent: AgentId, metres: f32) -> usize {
         let (body, scale) = (&self.crowd.member(agent).body, self.crowd.roster().agents[agent.index()].scale);
-        (0..LEVELS).rfind(|&level| body.level_error(level) * scale < metres).unwrap_or(0)
+        body.level_within(metres, scale)
     }
 
     /// A box that holds an agent between two times, unless it is absent then.

@@ -77,7 +77,7 @@ pub fn primvars(crowd: &Crowd, agent: AgentId, materials: impl IntoIterator<Item
         let own = &look.member.body.materials[material];
         let name = color_primvar(&own.name);
         if all.iter().all(|known| known.0 != name) {
-            all.push((name, Primvar::Color(crowd.color(agent, material).unwrap_or(own.color))));
+            all.push((name, Primvar::Color(crowd.base_color(agent, material))));
         }
     }
     all
@@ -86,8 +86,7 @@ pub fn primvars(crowd: &Crowd, agent: AgentId, materials: impl IntoIterator<Item
 impl Host {
     /// The base colour of each of the materials of an agent's body.
     pub fn colors(&self, agent: AgentId) -> Vec<Vec3> {
-        let materials = self.crowd().member(agent).body.materials.iter().enumerate();
-        materials.map(|(at, material)| self.crowd().color(agent, at).unwrap_or(material.color)).collect()
+        (0..self.crowd().member(agent).body.materials.len()).map(|at| self.crowd().base_color(agent, at)).collect()
     }
 
     /// An agent's look.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{Quat, Vec3};
-use walla_anim::{Clip, Detail, Fit, JointId, MotionPose, RawClip, Rigid, Root};
+use walla_anim::{Clip, Detail, Fit, JointId, Key, MotionPose, RawClip, Rigid, Root};
 use walla_base::series::smooth;
 use walla_base::{Diagnostic, Diagnostics, Place, Result};
 
@@ -297,7 +297,7 @@ fn denoise(poses: &mut [MotionPose], profile: &Profile, smoothing: f32) {
     for joint in 0..profile.names.len() {
         let mut before = poses[0].turns[joint];
         let turns = poses.iter().map(|pose| {
-            before = if pose.turns[joint].dot(before) < 0.0 { -pose.turns[joint] } else { pose.turns[joint] };
+            before = pose.turns[joint].beside(before);
             before
         });
         let turns = smooth(&turns.collect::<Vec<_>>(), if trunk.contains(&joint) { trunk_sigma } else { limb_sigma });

@@ -51,9 +51,6 @@ pub struct Guise<'a> {
 }
 
 impl Body {
-    /// How many levels of detail a body has. Level 0 is its source.
-    pub const LEVELS: usize = LEVELS;
-
     /// Checks a character and makes its levels of detail. Clips are dropped. The caller adds the place to an error.
     pub fn build(character: Character) -> Result<Self> {
         let Character { name, skeleton, mut meshes, materials, origin, .. } = character;
@@ -129,6 +126,11 @@ impl Body {
     /// The distance in metres from a level's surface within which 95% of the source's area lies. It never falls.
     pub fn level_error(&self, level: usize) -> f32 {
         self.level_errors[level]
+    }
+
+    /// The coarsest level that strays by less than some metres on a figure of a scale, or else the finest.
+    pub fn level_within(&self, metres: f32, scale: f32) -> usize {
+        self.level_errors.iter().rposition(|&error| error * scale < metres).unwrap_or(0)
     }
 
     /// Adds a morph with a new name, from its shape on each of some parts, in their sources' order.

@@ -46,10 +46,7 @@ pub(crate) fn settle(part: &mut SkinnedMesh) {
         part.mesh.compute_normals();
     }
     let all: Vec<_> = (0..part.mesh.positions.len()).map(|vertex| settled_weights(&part.skin, vertex)).collect();
-    let influences = all.iter().map(Vec::len).max().unwrap_or(1);
-    let padded = |own: Vec<_>| own.into_iter().chain(std::iter::repeat((JointId(0), 0.0f32))).take(influences);
-    let (joints, weights) = all.into_iter().flat_map(padded).unzip();
-    part.skin = Skin { influences, joints, weights };
+    part.skin = Skin::of_lists(all);
 }
 
 fn settled_weights(skin: &Skin, vertex: usize) -> Vec<(JointId, f32)> {

@@ -25,8 +25,7 @@ pub fn curves(poses: &[Pose]) -> Vec<JointCurves> {
     let keyed = |joint: usize| {
         let mut last = Quat::IDENTITY;
         let unflipped = poses.iter().map(|pose| {
-            let own = pose.rotations[joint];
-            last = if own.dot(last) < 0.0 { -own } else { own };
+            last = pose.rotations[joint].beside(last);
             last
         });
         let rotations: Vec<_> = unflipped.collect();

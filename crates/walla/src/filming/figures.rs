@@ -9,7 +9,7 @@ use walla_base::{Interval, Time};
 use walla_crowd::{AgentId, Crowd, Deformed, Kind, Member, Pose};
 use walla_geom::Mesh;
 use walla_render::{Figure, Figures, Likeness, Model, Worn};
-use walla_rig::Body;
+use walla_rig::LEVELS;
 use walla_scene::Lamp;
 
 thread_local! {
@@ -34,7 +34,7 @@ impl<'a> CrowdFigures<'a> {
                 let holders = body.parts().iter().enumerate().map(|(at, part)| part.lender().unwrap_or((own, at)));
                 Model {
                     materials: body.materials.clone(),
-                    level_errors: (0..Body::LEVELS).map(|level| body.level_error(level)).collect(),
+                    level_errors: (0..LEVELS).map(|level| body.level_error(level)).collect(),
                     wardrobe: holders.map(|(body, part)| (first + body, part)).filter(|_| fitting.is_some()).collect(),
                 }
             }));

@@ -56,7 +56,7 @@ impl Shot<'_> {
         let is_cropped = set.is_none() || size.x * size.z > WHOLE_SET_AREA;
         let crop = is_cropped.then_some(if set.is_some() { area } else { reach });
         // A crossing may lie well to the side of where the crowd would otherwise go.
-        let is_near = |bounds: &Aabb| bounds.min.cmple(reach.max).all() && bounds.max.cmpge(reach.min).all();
+        let is_near = |bounds: &Aabb| bounds.meets(reach);
         let costly = zones.iter().filter(|zone| zone.cost.is_some()).map(|zone| zone.region.shape.bounds());
         let heeded = costly.filter(is_near).fold(area, |all, own| all.union(own.grown(WAY_ROUND)));
         let heeded = Aabb { min: heeded.min.max(reach.min), max: heeded.max.min(reach.max) };

@@ -89,10 +89,7 @@ pub(crate) fn draw(
     let (wide, samples) = ((tall as f32 * aspect) as u32, if is_draft { 2 } else { 6 });
     let cell = |agent: AgentId, is_close: bool| {
         let (meshes, look) = (posed(crowd, agent), crowd.look_of(agent));
-        let color = |(at, own): (usize, &Material)| Material {
-            color: crowd.color(agent, at).unwrap_or(own.color),
-            ..own.clone()
-        };
+        let color = |(at, own): (usize, &Material)| Material { color: crowd.base_color(agent, at), ..own.clone() };
         let head = is_close.then(|| head_box(look.member, &look.parts().collect::<Vec<_>>(), &meshes));
         let whole = (Vec3::Y * 0.49 * height, height);
         let (middle, height) = head.map_or(whole, |head| (head.centre(), HEAD_MARGIN * head.size().max_element()));
