@@ -86,7 +86,7 @@ impl Crowd {
         room.min += Vec3::new(-sideways, lowest / stand.scale, -sideways);
         room.max += Vec3::new(sideways, self.look_of(agent).lift(), sideways);
 
-        recipe.layers.iter().filter(|layer| layer.touches(from, to)).fold(room, |room, layer| match &layer.effect {
+        recipe.layers_during(from, to).fold(room, |room, layer| match &layer.effect {
             Effect::LookAt { .. } => room.grown(0.25 * member.height),
             Effect::Face(_) | Effect::Cycle(_) | Effect::Keys(_) | Effect::Swing(_) => room,
             Effect::Hands(_) => room.grown(0.06 * member.height),

@@ -124,7 +124,7 @@ impl Writer {
         }
         self.put_count(recipe.footfalls.len());
         (0..recipe.footfalls.len()).for_each(|leg| self.put_footfalls(recipe.footfalls_during(leg, from, to)));
-        self.put_value(&recipe.layers.iter().filter(|layer| layer.touches(from, to)).collect::<Vec<_>>());
+        self.put_value(&recipe.layers_during(from, to).collect::<Vec<_>>());
         let (first_key, leans) = recipe.carriage.between(first, last);
         self.put_count(leans.len());
         let mut trends = [Trend::default(); 4];

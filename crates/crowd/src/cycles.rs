@@ -98,19 +98,16 @@ impl Crowd {
                     cycle.add(anew.map_or(own, |seconds| seconds * f64::from(rate)), weight, &mut morphs[first..]);
                 }
                 Timing::Clip(clip, [from, to]) => {
-                    let (spans, mut left) = (recipe.spans_during(beat, beat), weight);
-                    for (at, span) in spans.iter().enumerate().rev() {
-                        let share = left * if at == 0 { 1.0 } else { span.weight(beat) };
+                    for (span, share) in recipe.shares(beat, weight) {
                         if span.clip == clip && !span.mirrored {
                             let along = span.playhead(&cast.motion, clock, beat).seconds / cast.motion[clip].duration();
                             cycle.add((from + (to - from) * along).into(), share, &mut morphs[first..]);
                         }
-                        left -= share;
                     }
                 }
             };
             let mut left = 1.0;
-            for layer in recipe.layers.iter().rev().filter(|layer| layer.touches(beat, beat)) {
+            for layer in recipe.layers_during(beat, beat).rev() {
                 if let Effect::Cycle(asked) = &layer.effect
                     && asked.name == cycle.name
                 {

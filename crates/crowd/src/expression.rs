@@ -73,7 +73,7 @@ impl Crowd {
         let seconds = beat * roster.clock.beat_seconds();
         let frame = f64::from(roster.clock.first_frame) + beat / f64::from(Clock::FRAME_BEATS);
         let mut controls = Controls::default();
-        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
+        for layer in recipe.layers_during(beat, beat) {
             if let Effect::Face(mien) = &layer.effect {
                 let life = || 1.0 + LIFE.0 * wander(seconds, LIFE.1, random.named("life"));
                 mien.blend(frame, layer.weight(beat), life, &mut controls);
@@ -153,7 +153,7 @@ fn shape_hands((member, fit): (&Member, &Fit), recipe: &Recipe, beat: f64, pose:
         if flat > 0.0 {
             hand.shape(HandShape::Open, flat, &mut pose.joints);
         }
-        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
+        for layer in recipe.layers_during(beat, beat) {
             if let Effect::Hands(shapes) = layer.effect {
                 shapes[side].into_iter().for_each(|shape| hand.shape(shape, layer.weight(beat), &mut pose.joints));
             }

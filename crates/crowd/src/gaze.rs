@@ -173,7 +173,7 @@ pub(crate) struct Sighting {
 impl Crowd {
     /// Applies all of a recipe's look-ats to a pose, each blended over those before it.
     pub(crate) fn look(&self, member: &Member, recipe: &Recipe, beat: f64, pose: &mut Pose) -> Sighting {
-        let mut looks = recipe.layers.iter().filter(|layer| layer.touches(beat, beat)).filter_map(|layer| {
+        let mut looks = recipe.layers_during(beat, beat).filter_map(|layer| {
             let Effect::LookAt { target } = layer.effect else { return None };
             Some((target, layer))
         });

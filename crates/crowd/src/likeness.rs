@@ -70,7 +70,7 @@ fn slack(recipe: &Recipe, (beat, root): (f64, Vec3), size: f32) -> f32 {
     let falls = (0..recipe.footfalls.len()).flat_map(|leg| recipe.footfalls_during(leg, beat, beat));
     let feet = falls
         .map(|fall| fall.landing_slack.length().max(fall.lifting_slack.length()) + (fall.position.y - root.y).abs());
-    let layers = recipe.layers.iter().filter(|layer| layer.touches(beat, beat)).map(|layer| match layer.effect {
+    let layers = recipe.layers_during(beat, beat).map(|layer| match layer.effect {
         Effect::Face(_) => 0.0,
         Effect::Hands(_) => 0.04,
         Effect::LookAt { .. } | Effect::Swing(_) => 0.09,

@@ -68,7 +68,7 @@ impl Overlay {
 impl Recipe {
     /// Whether keys move its joints at any time between two beats.
     pub(crate) fn is_keyed(&self, from: f64, to: f64) -> bool {
-        let mut layers = self.layers.iter().filter(|layer| layer.touches(from, to));
+        let mut layers = self.layers_during(from, to);
         layers.any(|layer| matches!(&layer.effect, Effect::Keys(overlay) if !overlay.joints.is_empty()))
     }
 }
@@ -83,7 +83,7 @@ impl Crowd {
         pose: &mut Pose,
     ) {
         let (seconds, skeleton) = ((beat * self.roster().clock.beat_seconds()) as f32, &member.body.skeleton);
-        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
+        for layer in recipe.layers_during(beat, beat) {
             let Effect::Keys(overlay) = &layer.effect else { continue };
             let weight = layer.weight(beat) * overlay.blend.at(seconds);
             let morphs = overlay.morphs.iter().filter(|_| joints.start == 0);

@@ -225,7 +225,7 @@ impl Cast {
             dip += (member.dip(motion, at) - dip) * weight;
         }
         source.pelvis.y -= dip;
-        for layer in recipe.layers.iter().filter(|layer| layer.touches(beat, beat)) {
+        for layer in recipe.layers_during(beat, beat) {
             if let Effect::Play { span, mask } = &layer.effect {
                 let (at, weight) = (span.playhead(motion, clock, beat), layer.weight(beat));
                 let turns = motion.turns(at);

@@ -257,6 +257,22 @@ impl Recipe {
         &self.spans[first..if to > from { begun(to) } else { newest + 1 }]
     }
 
+    /// The spans that show at a beat, newest first, each with its share of `whole`.
+    pub(crate) fn shares(&self, beat: f64, whole: f32) -> impl Iterator<Item = (&Span, f32)> {
+        let mut left = whole;
+        self.spans_during(beat, beat).iter().enumerate().rev().map(move |(at, span)| {
+            let share = left * if at == 0 { 1.0 } else { span.weight(beat) };
+            left -= share;
+            (span, share)
+        })
+    }
+
+    /// The layers that show at any time between two beats, in order.
+    #[inline]
+    pub(crate) fn layers_during(&self, from: f64, to: f64) -> impl DoubleEndedIterator<Item = &Layer> {
+        self.layers.iter().filter(move |layer| layer.touches(from, to))
+    }
+
     /// The footfalls of a leg that bear on the time between two beats: those during it, and the one to either side.
     pub fn footfalls_during(&self, leg: usize, from: f64, to: f64) -> &[Footfall] {
         let all = self.footfalls.get(leg).map_or(&[][..], Vec::as_slice);

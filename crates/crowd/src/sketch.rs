@@ -68,7 +68,7 @@ impl Crowd {
         let old = spans[..spans.len() - 1].iter().rfind(|span| span.weight(beat) >= 0.5).unwrap_or(&spans[0]);
         let (old, blend) =
             if spans.len() > 1 { (old.playhead(motion, clock, beat), newest.weight(beat)) } else { (new, 1.0) };
-        let mut layers = recipe.layers.iter().filter(|layer| layer.touches(beat, beat));
+        let mut layers = recipe.layers_during(beat, beat);
         let departs = matches!(space, RootSpace::Joint(..))
             || layers.any(|layer| matches!(layer.effect, Effect::Play { .. } | Effect::AllFours | Effect::Keys(_)));
         let is_keyed = departs && recipe.is_keyed(beat, beat);

@@ -25,7 +25,7 @@ impl Recipe {
             stretches: self.stretches_during(first, last).map(stretch).collect(),
             spans: self.spans_during(from, to).to_vec(),
             footfalls: (0..self.footfalls.len()).map(|leg| self.footfalls_during(leg, from, to).to_vec()).collect(),
-            layers: self.layers.iter().filter(|layer| layer.touches(from, to)).cloned().collect(),
+            layers: self.layers_during(from, to).cloned().collect(),
             carriage: Carriage { first_key, leans: leans.to_vec(), ..self.carriage },
         }
     }

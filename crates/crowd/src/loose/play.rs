@@ -10,7 +10,7 @@ use crate::{AgentId, Cast, Crowd, Effect, Look, Pose, Recipe, Swing};
 impl Recipe {
     /// Its layers of swinging that show between two beats.
     pub fn swings(&self, from: f64, to: f64) -> impl Iterator<Item = (&crate::Layer, &Swing)> {
-        let shown = self.layers.iter().filter(move |layer| layer.touches(from, to));
+        let shown = self.layers_during(from, to);
         shown.filter_map(|layer| if let Effect::Swing(swing) = &layer.effect { Some((layer, swing)) } else { None })
     }
 }
@@ -64,11 +64,8 @@ impl Crowd {
                 let share = (beat - f64::from(layer.start)) / (f64::from(layer.end) - f64::from(layer.start)).max(1.0);
                 swing.strays.add_to(share as f32, 1.0, &mut pose.hanging.strays);
             } else {
-                let mut left = 1.0;
-                for (at, span) in recipe.spans_during(beat, beat).iter().enumerate().rev() {
-                    let share = left * if at == 0 { 1.0 } else { span.weight(beat) };
+                for (span, share) in recipe.shares(beat, 1.0) {
                     loose.add_baked(cast, (span.playhead(&cast.motion, clock, beat), share), pose);
-                    left -= share;
                 }
             }
             let style = self.style(agent, loose, beat);
