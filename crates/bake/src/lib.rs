@@ -10,9 +10,11 @@ mod face;
 mod hierarchy;
 mod measure;
 mod order;
+mod seating;
 mod settings;
 mod skins;
 mod solver;
+mod spaces;
 mod surface;
 #[cfg(test)]
 mod tests;
@@ -24,7 +26,9 @@ pub use calisthenic::{Control, calisthenic, exercise};
 pub use face::bake_face;
 pub use measure::{Baked, Errors};
 pub use order::{find_points, out_of_order};
+pub use seating::seat;
 pub use settings::{MOST_BONES, MOST_CORRECTIVES, Settings};
+pub use spaces::Known;
 pub use surface::spread_of;
 
 use blend::Blend;

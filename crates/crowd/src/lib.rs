@@ -32,6 +32,7 @@ mod pose;
 mod recipe;
 mod riding;
 mod roster;
+mod scenery;
 pub mod sealed;
 mod sketch;
 mod soundness;

@@ -1,10 +1,14 @@
 //! Whoever passes through grass or low plants, and how those give way.
 
 use glam::{Vec2, Vec3};
-use walla_base::math::{ease_between, plan};
+use walla_base::math::{ease_between, plan, raised};
+
+use crate::Prop;
 
 /// What grows starts to give way this long before someone is there. Seconds.
 const GIVING: f32 = 0.3;
+/// A prop's underside is treads about so many metres apart, and no more than so many along a side.
+const UNDERSIDE: (f32, f32) = (0.5, 32.0);
 
 /// Someone, or a part of a prop, at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -42,5 +46,21 @@ impl Tread {
             most = most.max(share);
         }
         (way, most)
+    }
+}
+
+impl Prop {
+    /// Treads all over the bottom of its box, at a frame of a shot with `fps` a second.
+    pub fn underside(&self, frame: f64, fps: f32) -> impl Iterator<Item = Tread> {
+        let (size, [now, next]) = (plan(self.bounds.size()), [frame, frame + 1.0].map(|own| self.world_from_prop(own)));
+        let counts = (size / UNDERSIDE.0).ceil().clamp(Vec2::ONE, Vec2::splat(UNDERSIDE.1));
+        let (step, [across, along]) = (size / counts, counts.as_uvec2().to_array());
+        (0..across * along).map(move |at| {
+            let own =
+                self.bounds.min + raised((Vec2::new((at % across) as f32, (at / across) as f32) + 0.5) * step, 0.0);
+            let position = now.transform_point3(own);
+            let velocity = plan(next.transform_point3(own) - position) * fps;
+            Tread { frame, position, velocity, radius: UNDERSIDE.0.max(step.length()) }
+        })
     }
 }

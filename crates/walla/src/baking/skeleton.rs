@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use glam::Vec3;
-use walla_anim::{Joint, Key, RawClip, Rigid, Skeleton, rigid_fit};
-use walla_bake::{Examples, find_points, out_of_order, spread_of};
+use walla_anim::{Joint, Key, RawClip, Rigid, Skeleton};
+use walla_bake::{Examples, Known, find_points, out_of_order};
 use walla_base::{Diagnostic, Diagnostics, Place, Result, Space};
 use walla_geom::{Mesh, Sequence};
 use walla_rig::{Character, Correctives};
 use walla_shot::Source;
 
-use super::points::{Known, Moving, check_order, miscounted, reorder};
+use super::points::{Moving, check_order, miscounted, reorder};
 use super::rigs;
 
 /// A pose whose joints are within this of rest is the rest pose, for all that anyone would see. Radians.
@@ -108,32 +108,10 @@ impl Given {
         Ok(if stated.is_some() { known.settle(first, &self.landmarks(pose), path, diagnostics) } else { known.space() })
     }
 
-    /// Moves a rest mesh to where the skeleton stands at rest, if that is clearly elsewhere. The points that ride most
-    /// rigidly on some joint say where, once that joint's moves are taken off them.
+    /// Moves a rest mesh to where the skeleton stands at rest, if that is clearly elsewhere.
     pub fn seat(&self, poses: &mut Sequence) {
-        let (Some(clip), skeleton) = (&self.clip, &self.character.skeleton) else { return };
-        let undone = |pose: usize| {
-            let own = skeleton.rest_model().into_iter().zip(clip.model_pose(skeleton, self.times[pose]));
-            (&poses.samples[pose], own.map(|(rest, posed)| rest * posed.inverse()).collect::<Vec<_>>())
-        };
-        let glances: Vec<_> = (0..self.times.len()).step_by(self.times.len().div_ceil(24)).map(undone).collect();
-        let rest: Vec<_> = poses.meshes.iter().flat_map(Mesh::points).copied().collect();
-        let size = spread_of(&rest).1;
-        let pair = |point: usize| {
-            let on =
-                |joint: usize| spread_of(&Vec::from_iter(glances.iter().map(|own| own.1[joint].point(own.0[point]))));
-            let (place, wander) = (0..skeleton.len()).map(on).min_by(|a, b| a.1.total_cmp(&b.1))?;
-            Some((rest[point], place, (wander / size + 1e-4).powi(-2)))
-        };
-        let pairs: Vec<_> = (0..rest.len()).step_by(rest.len().div_ceil(500)).filter_map(pair).collect();
-        let miss = |moved: Rigid| {
-            let squares: f32 =
-                pairs.iter().map(|&(from, to, weight)| weight * moved.point(from).distance_squared(to)).sum();
-            (squares / pairs.iter().map(|pair| pair.2).sum::<f32>()).sqrt()
-        };
-        let is_better = |moved: &Rigid| miss(Rigid::IDENTITY) > (4.0 * miss(*moved)).max(0.05 * size);
-        if let Some(moved) = rigid_fit(pairs.iter().copied()).filter(is_better) {
-            poses.meshes.iter_mut().for_each(|mesh| mesh.transform(&moved.matrix()));
+        if let Some(clip) = &self.clip {
+            walla_bake::seat(poses, &self.character.skeleton, clip, &self.times);
         }
     }
 

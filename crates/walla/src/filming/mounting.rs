@@ -1,7 +1,7 @@
 //! Puts a shot's camera on the prop or the agent that it rides on.
 
-use walla_base::{Diagnostic, Diagnostics, Place, Result, unknown_name};
-use walla_crowd::{AgentId, Crowd};
+use walla_base::{Diagnostic, Diagnostics, Result, unknown_name};
+use walla_crowd::Crowd;
 use walla_scene::{Camera, PropPath};
 use walla_shot::MountPlan;
 
@@ -43,22 +43,6 @@ impl Shot<'_> {
                 unknown_name(cause, name, "the shot", known).at(place.clone()).into()
             }
         })?;
-        ride(crowd, agent, joint.as_ref().map(|(name, place)| (name.as_str(), place)))
+        crowd.ride(agent, joint.as_ref().map(|(name, place)| (name.as_str(), place)))
     }
-}
-
-/// The path of what rides on an agent, or on one of its joints, over the frames that are loaded.
-pub(crate) fn ride(crowd: &Crowd, agent: AgentId, joint: Option<(&str, &Place)>) -> Result<PropPath> {
-    let member = crowd.member(agent);
-    let find = |(name, place): (&str, &Place)| {
-        let (cause, roles) = (format!("no joint is called {name:?}"), member.roles.iter().map(|role| &*role.0));
-        member.joint(name).ok_or_else(|| unknown_name(cause, name, "the body", roles).at(place.clone()))
-    };
-    let joint = joint.map(find).transpose()?;
-    let key = |frame: f64| {
-        let place = crowd.carrier(agent, joint, crowd.roster().clock.rate.time(frame));
-        (frame, place.translation, place.rotation)
-    };
-    let keys: Vec<_> = crowd.loaded_frames().iter().map(f64::from).map(key).collect();
-    Ok(PropPath::through(&keys).expect("a crowd has at least one frame loaded"))
 }

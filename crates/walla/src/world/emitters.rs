@@ -60,7 +60,7 @@ impl Shot<'_> {
             let is_there = |&frame: &i32| crowd.is_present(agent, Interval::at(rate.time(frame.into())));
             let there = || crowd.loaded_frames().iter().filter(is_there).map(f64::from);
             let present = [there().next().unwrap_or(f64::MAX), there().next_back().unwrap_or(f64::MIN)];
-            Ok(Carrier { path: crate::filming::mounting::ride(crowd, agent, joint)?, present, ..plain.clone() })
+            Ok(Carrier { path: crowd.ride(agent, joint)?, present, ..plain.clone() })
         };
         all.extend(riders.par_iter().map(carrier).collect::<Result<Vec<Carrier>>>()?);
         Ok(all)
