@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use walla_anim::Rigid;
-use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, Silent, files};
+use walla_base::{Diagnostic, Diagnostics, Place, Progress, Result, files};
 use walla_formats::{MarkerHeader, slate};
 use walla_markers::{Cleaning, Gains, Kind, MarkerReport, MarkerTake, Report, Solved, Subject};
 use walla_mocap::{Reading, Survey};
@@ -16,10 +16,8 @@ use super::{chart, company, named};
 use crate::Watcher;
 use crate::describe::{fps, millimetres, rounded, shown, unit};
 use crate::outputs::check_apart;
+use crate::preparing::actors::doubt_fits;
 use crate::watcher::Watching;
-
-/// A mean residual over this says that the markers are not where their names have them. Metres.
-const POOR_FIT: f32 = 0.025;
 
 /// What the user asks of a solve.
 #[derive(Default)]
@@ -163,37 +161,8 @@ pub(super) fn solved(
         gains: own.gains,
     };
     let (all, report) = take.solve(&solving, progress, diagnostics)?;
-    for Solved { subject, .. } in &all {
-        if let Some(residual) = report.residual(subject.markers.iter().copied()).filter(|&own| own > POOR_FIT) {
-            let warning = Diagnostic::warning(format!(
-                "the markers of {:?} are {} mm from the solve, on average",
-                subject.name,
-                millimetres(residual)
-            ));
-            diagnostics.push(
-                warning
-                    .at(Place::file(&take.file.path))
-                    .hint("see which with --report, and say where they are worn with --markers"),
-            );
-        }
-    }
+    doubt_fits(take, &all, &report, diagnostics);
     Ok((all, report))
-}
-
-/// The actors of a take, for a shot. One who is alone is called after the file.
-pub(crate) fn actors(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
-    let mut take = MarkerTake::open(path, &Cleaning::default(), diagnostics)?;
-    if take.subjects.iter().all(|subject| subject.kind != Kind::Actor) {
-        let error = Diagnostic::error("this take has no actor whose markers Walla knows").at(Place::file(path));
-        return Err(error.hint("solve it first, with `walla solve` and its --markers or --pose").into());
-    }
-    take.subjects.retain(|subject| subject.kind == Kind::Actor);
-    let mut all: Vec<_> =
-        solved(&take, &Solving::default(), &Silent, diagnostics)?.0.into_iter().map(|own| own.take).collect();
-    if let [only] = &mut all[..] {
-        only.name = files::stem(path);
-    }
-    Ok(all)
 }
 
 /// Solves a take, and writes a file for each of its subjects.

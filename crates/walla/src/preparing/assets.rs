@@ -8,6 +8,7 @@ use walla_geom::{Texture, Wrap};
 use walla_rig::Character;
 use walla_shot::{Asset, Source};
 
+use super::actors::actors;
 use crate::store::Key;
 
 /// What can follow `stock:`.
@@ -73,7 +74,7 @@ pub(crate) fn place_of(source: &Source) -> Place {
 /// The characters of a file or of the stock.
 pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
     match &source.asset {
-        Asset::File(path) if MarkerFile::is_one(path) => crate::capture::actors(path, diagnostics),
+        Asset::File(path) if MarkerFile::is_one(path) => actors(path, diagnostics),
         Asset::File(path) => walla_formats::read_characters(path, diagnostics),
         Asset::Stock(name) if name == "people" => Ok(walla_stock::people()),
         Asset::Stock(name) if name == "elf" => Ok(vec![walla_stock::elf()]),

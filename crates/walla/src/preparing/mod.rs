@@ -1,5 +1,6 @@
 //! Makes what a shot names ready, once for each content of its files: casts, wardrobes, sets and floors.
 
+pub mod actors;
 pub mod assets;
 pub mod casting;
 pub mod clip_list;

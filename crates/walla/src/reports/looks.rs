@@ -9,7 +9,7 @@ use super::face_sheet;
 use super::line_up;
 use crate::delivery::export::find_agents;
 use crate::describe::rounded;
-use crate::staging::bill::Billing;
+use crate::staging::bill::Booking;
 use crate::{Sheets, Shot};
 
 /// A look's body, and its part in each slot.
@@ -49,7 +49,7 @@ fn counted(count: u128) -> Value {
 }
 
 /// How many looks a cast's rules allow, and how often `agents` drew each part.
-fn tally(cast: &Billing, crowd: &Crowd, agents: impl Iterator<Item = AgentId>) -> Result<(u128, Value)> {
+fn tally(cast: &Booking, crowd: &Crowd, agents: impl Iterator<Item = AgentId>) -> Result<(u128, Value)> {
     let (rules, count) = (&cast.book.rules, Diagram::new(&cast.book.rules)?.combinations());
     let mut tallies: Vec<Vec<u64>> = rules.slots.iter().map(|slot| vec![0; slot.1.len()]).collect();
     for agent in agents {
@@ -87,7 +87,7 @@ impl Shot<'_> {
                     let is_own = |agent: &AgentId| usize::from(crowd.roster().agents[agent.index()].cast) == at;
                     tally(&bill.casts[at], &crowd, present.iter().copied().filter(is_own))?
                 }
-                None => tally(&self.billing(index, diagnostics)?, &crowd, std::iter::empty())?,
+                None => tally(&self.booking(index, diagnostics)?, &crowd, std::iter::empty())?,
             });
         }
         let total = casts.iter().fold(0u128, |sum, cast| sum.saturating_add(cast.0));

@@ -12,7 +12,7 @@ use crate::preparing::wardrobe::{self, Inventory};
 use crate::store::{Key, with_warnings};
 
 /// A cast that some group plays, before anything large of it is loaded.
-pub(crate) struct Billing<'a> {
+pub(crate) struct Booking<'a> {
     /// Its index in the shot.
     pub index: usize,
     pub plan: &'a CastPlan,
@@ -25,14 +25,14 @@ pub(crate) struct Billing<'a> {
 /// Who a shot calls for.
 pub(crate) struct Bill<'a> {
     /// In the order of a cache's casts.
-    pub casts: Vec<Billing<'a>>,
+    pub casts: Vec<Booking<'a>>,
     /// Beside the groups: an index into those, and what the group asks of it.
     pub calls: Vec<(usize, Call)>,
 }
 
 impl Shot<'_> {
     /// Prepares and dresses a cast unless that has been done, and checks its rules.
-    pub(crate) fn billing(&self, index: usize, diagnostics: &mut Diagnostics) -> Result<Billing<'_>> {
+    pub(crate) fn booking(&self, index: usize, diagnostics: &mut Diagnostics) -> Result<Booking<'_>> {
         let plan = &self.plan.casts[index];
         let bare = casting::key(plan)?;
         let dressed = if plan.wardrobe.dresses() { wardrobe::key(plan, bare)? } else { bare };
@@ -44,7 +44,7 @@ impl Shot<'_> {
         let (book, warnings) = with_warnings(diagnostics, |own| Rulebook::new(plan, inventory, own))?;
         diagnostics.extend::<Diagnostics>(warnings);
         book.check_palettes(&plan.palettes, diagnostics);
-        Ok(Billing { index, plan, bare, dressed, book })
+        Ok(Booking { index, plan, bare, dressed, book })
     }
 
     /// A cast with its wardrobe as a block for a cache, and its names.
@@ -70,7 +70,7 @@ impl Shot<'_> {
     }
 
     /// A cast with its wardrobe, as it goes into a cache.
-    pub(crate) fn dressed_block(&self, cast: &Billing) -> Result<Vec<u8>> {
+    pub(crate) fn dressed_block(&self, cast: &Booking) -> Result<Vec<u8>> {
         let again =
             || self.outfit(cast.plan, [cast.bare, cast.dressed], &mut Diagnostics::default()).map(|made| made.0);
         self.store.block(cast.dressed).map_or_else(again, Ok)
@@ -83,7 +83,7 @@ impl Shot<'_> {
         used.dedup();
         let mut casts = Vec::new();
         for &index in &used {
-            let one = self.billing(index, diagnostics);
+            let one = self.booking(index, diagnostics);
             casts.extend(diagnostics.keep(one));
         }
         if casts.len() < used.len() {

@@ -9,7 +9,7 @@ use walla_scene::{Ground, Set};
 use walla_shot::{Mention, STOCK_CASTING};
 use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, RollCall, Seats, find_seats};
 
-use super::bill::Billing;
+use super::bill::Booking;
 
 /// From one seat to the next along a bench, unless the shot says. Metres.
 const SEAT_PITCH: f32 = 0.58;
@@ -89,7 +89,7 @@ impl Binder<'_> {
     }
 
     /// What a group draws before it is simulated.
-    pub fn roll_call(&mut self, cast: &Billing, call: &Call) -> RollCall {
+    pub fn roll_call(&mut self, cast: &Booking, call: &Call) -> RollCall {
         let kept = |(_, patterns): &(_, &[Mention])| {
             patterns.iter().flat_map(|(pattern, place)| self.clips_named(pattern, place)).collect()
         };

@@ -6,7 +6,7 @@ use walla_base::{Diagnostic, Diagnostics, FrameRange, Progress, Result};
 use walla_crowd::{AgentId, Beat, Crowd, Palette, Roster, cast_blocks};
 use walla_rig::casting::{Call, Extra, draw_looks};
 
-use super::bill::{Bill, Billing};
+use super::bill::{Bill, Booking};
 use super::caches::{IfStale, Simulated, writer};
 use crate::Shot;
 
@@ -90,7 +90,7 @@ fn draw_group(
     (crowd, roster): (&Crowd, &mut Roster),
     (group, free): (usize, &[bool]),
     call: &Call,
-    cast: &Billing,
+    cast: &Booking,
 ) -> Result<()> {
     let (roll, opening) = (&crowd.roster().groups[group], roster.clock.rate.time(roster.frames.first.into()));
     let (diagrams, own) = call.diagrams(&roll.name, &roll.cases, free.len())?;

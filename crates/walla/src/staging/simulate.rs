@@ -13,7 +13,7 @@ use walla_scene::{Ground, Prop, Set};
 use walla_shot::Casting;
 use walla_sim::{GroupDirection, Helm, Keeping, Simulation, Survey, Tally, Troupe};
 
-use super::bill::{Bill, Billing};
+use super::bill::{Bill, Booking};
 use super::binding::Binder;
 use super::caches::{IfStale, Simulated, writer};
 use super::freezing::approval;
@@ -33,7 +33,7 @@ impl Shot<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<Simulated>> {
         let mut quiet = Diagnostics::default();
-        let mut cast = |cast: &Billing| {
+        let mut cast = |cast: &Booking| {
             let blends = cast.plan.wardrobe.blends.iter().map(|blend| cast.book.bodies(&blend.0, &mut quiet));
             let clips = cast.book.limits.iter().map(|limit| limit.1.iter().map(|clip| clip.0.clone()).collect());
             (cast.index, cast.bare, blends.collect::<Vec<_>>(), clips.collect::<Vec<Vec<_>>>())
@@ -76,7 +76,7 @@ impl Shot<'_> {
     ) -> Result<Tally> {
         // Their warnings came with the bill.
         let casts = &bill.casts;
-        let again = |cast: &Billing| {
+        let again = |cast: &Booking| {
             Prepared::new(cast.plan, cast.bare, &self.store, &self.watching, &mut Diagnostics::default())
         };
         let prepared = casts.iter().map(again).collect::<Result<Vec<_>>>()?;
@@ -121,7 +121,7 @@ impl Shot<'_> {
             }
         }
         diagnostics.stop_on_errors()?;
-        let named = |(cast, one): (&Billing, &Prepared)| (cast.plan.name.clone(), one.block.clone());
+        let named = |(cast, one): (&Booking, &Prepared)| (cast.plan.name.clone(), one.block.clone());
         let (mut blocks, approved): (Vec<_>, _) = (casts.iter().zip(&prepared).map(named).collect(), self.approved()?);
         let frozen = self.plan.freeze.as_ref().zip(approved.as_ref());
         let approval = frozen.map(|frozen| approval(frozen, &mut direction, &mut blocks, diagnostics)).transpose()?;
