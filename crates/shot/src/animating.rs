@@ -15,14 +15,12 @@ const GAP: f32 = 0.15;
 
 impl Resolver<'_> {
     pub fn animating(&mut self, table: &EditTable) -> Animating {
-        let sources = self.sources;
-        let joints = table.joints.iter().flat_map(|all| all.each()).map(|part| (part.value, sources.place(&part.span)));
         let all = Animating {
             hero: table.hero.as_ref().and_then(|typed| self.take(typed)),
             pose: self.keying(&table.pose),
             add: self.keying(&table.add),
             sculpt: table.sculpt.iter().flatten().filter_map(|typed| self.stroke(typed)).collect(),
-            joints: joints.collect(),
+            joints: self.mentions(table.joints.as_ref()),
             blend: table.blend.as_ref().and_then(|typed| {
                 let keys = match &typed.value {
                     KeyedNumber::Constant(share) => Keyed::constant(*share),

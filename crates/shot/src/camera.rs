@@ -110,7 +110,7 @@ impl Resolver<'_> {
     }
 
     pub fn mount(&mut self, table: &CameraTable) -> Option<MountPlan> {
-        let placed = |typed: &At<String>| (typed.value.clone(), self.sources.place(&typed.span));
+        let placed = |typed: &At<String>| self.mention(typed);
         let (name, joint) = (table.mount.as_ref().map(placed), table.joint.as_ref().map(placed));
         if let Some(typed) = &table.joint {
             let is_agent = name.as_ref().is_some_and(|name| self.prop_paths.iter().all(|prop| prop.0 != name.0));

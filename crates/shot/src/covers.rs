@@ -101,7 +101,7 @@ impl Resolver<'_> {
         let kind = table.kind.as_ref().and_then(|typed| self.one_of(typed, "kind", &KINDS.map(|own| own.0.to_owned())));
         let (kind, color, [roughness, depth, slump, crumbs, cracks, drifts, clods]) = KINDS[kind.unwrap_or(0)];
         let name = table.name.clone().unwrap_or_else(|| table.with(kind.to_owned()));
-        let color = table.color.as_ref().and_then(|own| self.color(own, &own.span)).unwrap_or(color.into());
+        let color = self.tint(&table.color).unwrap_or(color.into());
         let cover = Cover {
             region: self.covered((&name, names), (&table.region, &table.area), &table.span)?,
             material: Material { roughness, ..Material::plain(name.value, color) },
@@ -147,7 +147,7 @@ impl Resolver<'_> {
         names: &mut Vec<String>,
     ) -> Option<CoverPlan<Pool>> {
         let name = table.name.clone().unwrap_or_else(|| table.with("water".to_owned()));
-        let color = table.color.as_ref().and_then(|own| self.color(own, &own.span)).unwrap_or(DEEP);
+        let color = self.tint(&table.color).unwrap_or(DEEP);
         let toward = table.toward.as_ref().and_then(|typed| {
             let way = plan(self.point(typed.value, &typed.span)).try_normalize();
             self.require(way.is_some(), &typed.span, "waves go along the ground, and this way does not").and(way)

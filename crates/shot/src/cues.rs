@@ -45,8 +45,7 @@ impl Resolver<'_> {
         let pool = table.play.as_ref().and_then(|names| self.pool(table, names));
         let (whole, gesture) = match &table.joints {
             Some(joints) => {
-                let parts =
-                    joints.each().into_iter().map(|part| (part.value, self.sources.place(&part.span))).collect();
+                let parts = self.mentions(Some(joints));
                 (None, pool.map(|pool| Gesture { pool, parts, mask: Vec::new() }))
             }
             None => (pool, None),

@@ -24,12 +24,6 @@ impl Resolver<'_> {
         if typed.is_some() { self.changing(typed, key, range, 0.0) } else { usual }
     }
 
-    /// A keyed length or speed in metres, which `range` is in too.
-    fn metres(&mut self, (typed, key, range): Dial, usual: f32) -> Keyed<f32> {
-        let unit = self.space.metres_per_unit as f32;
-        self.changing(typed, key, range.start() / unit..=range.end() / unit, usual / unit).map(|own| own * unit)
-    }
-
     /// A keyed vector that is no longer than some metres.
     fn vector(&mut self, typed: &Maybe<KeyedPoint>, key: &str, most: f32, usual: Vec3) -> Keyed<Vec3> {
         let keyed = self.moving(typed, usual);
@@ -57,10 +51,10 @@ impl Resolver<'_> {
 
     fn wind(&mut self, table: &WindTable) -> Wind {
         let velocity = self.vector(&table.velocity, "velocity", 60.0, Vec3::ZERO);
-        let turbulence = self.metres((&table.turbulence, "turbulence", 0.0..=30.0), 0.0);
+        let turbulence = self.reaching(&table.turbulence, "turbulence", [0.0, 30.0], 0.0);
         self.goes_with(&table.radius, "`radius` goes with `position`", table.position.is_some());
         let within =
-            (self.moving(&table.position, Vec3::ZERO), self.metres((&table.radius, "radius", 0.01..=1e4), 5.0));
+            (self.moving(&table.position, Vec3::ZERO), self.reaching(&table.radius, "radius", [0.01, 1e4], 5.0));
         Wind {
             gusts: self.changing(&table.gusts, "gusts", 0.0..=1.0, 0.4),
             turbulence: if table.turbulence.is_some() { turbulence } else { velocity.map(|own| 0.2 * own.length()) },
@@ -128,7 +122,7 @@ impl Resolver<'_> {
     }
 
     fn styling(&mut self, table: &LooseTable, is_flame: bool) -> Styling {
-        let color = table.color.as_ref().and_then(|typed| self.color(typed, &typed.span));
+        let color = self.tint(&table.color);
         let color = color.unwrap_or(Vec3::new(1.0, 0.434, 0.117)) * f32::from(is_flame);
         Styling {
             amount: self.changing(&table.amount, "amount", 0.0..=3.0, 1.0),
@@ -147,7 +141,7 @@ impl Resolver<'_> {
             position: self.moving(if is_carried { &table.offset } else { &table.position }, Vec3::ZERO),
             is_carried,
             strength: self.changing(&table.strength, "strength", -20.0..=20.0, 2.0),
-            radius: self.metres((&table.radius, "radius", 0.01..=1e4), 2.0),
+            radius: self.reaching(&table.radius, "radius", [0.01, 1e4], 2.0),
         })
     }
 
@@ -165,7 +159,7 @@ impl Resolver<'_> {
         Some(Ragdoll {
             strength: self.dial((&table.strength, "strength", 0.0..=1.0), strength),
             balance: self.changing(&table.balance, "balance", 0.0..=1.0, f32::from(is_partial)),
-            limp: table.limp.iter().flat_map(At::each).map(|part| self.mention(&part)).collect(),
+            limp: self.mentions(table.limp.as_ref()),
             push: self.vector(&push, "push", 50.0, Vec3::ZERO).at(0.0),
             at: table.at.as_ref().map(|part| self.mention(part)),
             hold: [0, 1].map(|side| hands.contains(&side)),

@@ -176,12 +176,7 @@ impl Resolver<'_> {
         Swap {
             clip: name.value.clone(),
             place: self.sources.place(&name.span),
-            joints: table
-                .joints
-                .iter()
-                .flat_map(|all| all.each())
-                .map(|part| (part.value, self.sources.place(&part.span)))
-                .collect(),
+            joints: self.mentions(table.joints.as_ref()),
             mirrored: self.share(&table.mirror, "mirror").unwrap_or(0.0),
             rate: self.drawn(&table.rate, "rate", 0.05..=20.0, 1.0),
         }
@@ -206,11 +201,10 @@ impl Resolver<'_> {
         let typed = serde_json::json!({
             "agents": agents, "group": group, "where": condition, "region": shape, "area": area, "screen": screen, "at": at,
         });
-        let sources = self.sources;
-        let placed = |typed: &At<String>| (typed.value.clone(), sources.place(&typed.span));
+
         Selector {
-            agents: agents.as_ref().map(|all| all.iter().map(placed).collect()),
-            group: group.as_ref().map(placed),
+            agents: agents.as_ref().map(|all| all.iter().map(|id| self.mention(id)).collect()),
+            group: group.as_ref().map(|name| self.mention(name)),
             condition: condition.as_ref().and_then(|typed| self.expression(typed, &["index"])),
             areas: named.into_iter().chain(written).map(Area::Region).chain(seen).collect(),
             wording: worded(&typed),

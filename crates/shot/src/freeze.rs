@@ -35,7 +35,7 @@ impl Resolver<'_> {
         )?;
         Some(FreezePlan {
             cache: found.remove(0),
-            except: table.except.iter().map(|name| (name.value.clone(), self.sources.place(&name.span))).collect(),
+            except: table.except.iter().map(|name| self.mention(name)).collect(),
             from: self.number(&table.from, "from", -FURTHEST_FRAME..=FURTHEST_FRAME),
             place: self.sources.place(&typed.span),
         })

@@ -53,8 +53,7 @@ impl Resolver<'_> {
             table.ramp.as_ref().map_or(&table.span, |own| &own.span),
             "this list has no colours",
         );
-        let (color, fps) =
-            (table.color.as_ref().and_then(|own| self.color(own, &own.span)), direction.rate.fps() as f32);
+        let (color, fps) = (self.tint(&table.color), direction.rate.fps() as f32);
         let height = self.drawn(&table.height, "height", 0.005..=5.0, self.space.metres_per_unit);
         let sowing = Sowing {
             name: name.value,

@@ -57,7 +57,7 @@ impl Resolver<'_> {
             let group = self.group((name, count), table, cast.map(|cast| &casts[cast]), (props, direction));
             agents += u64::from(group.count);
             self.keep(limits::AGENTS.check(agents), count_span);
-            let tags = table.tags.iter().map(|tag| (tag.value.clone(), self.sources.place(&tag.span))).collect();
+            let tags = table.tags.iter().map(|tag| self.mention(tag)).collect();
             let (demands, cases) = self.demands(table);
             castings.push(Casting {
                 demands,

@@ -21,6 +21,7 @@ mod freeze;
 mod grass;
 mod grooms;
 mod groups;
+mod keys;
 mod lighting;
 mod look;
 mod merge;

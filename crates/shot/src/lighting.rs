@@ -153,18 +153,6 @@ impl Resolver<'_> {
         self.changing(typed, key, -36_000.0..=36_000.0, 0.0).map(f32::to_radians)
     }
 
-    /// A keyed length in metres, as its range and its default are.
-    pub fn reaching(
-        &mut self,
-        typed: &Maybe<KeyedNumber>,
-        key: &str,
-        [least, most]: [f32; 2],
-        usual: f32,
-    ) -> Keyed<f32> {
-        let unit = self.space.metres_per_unit as f32;
-        self.changing(typed, key, least / unit..=most / unit, usual / unit).map(|length| length * unit)
-    }
-
     fn haze(&mut self, table: &HazeTable) -> (Haze, Keyed<f32>) {
         let haze = Haze {
             density: 0.0,

@@ -1,8 +1,5 @@
 //! How a shot is seen: its camera, its light and its render settings. None of it reaches the simulation.
 
-use std::ops::RangeInclusive;
-
-use glam::Vec3;
 use walla_base::math::{direction_of, heading_of, plan, raised};
 use walla_base::{Keyed, Place};
 use walla_render::RenderSettings;
@@ -11,7 +8,7 @@ use walla_sim::Direction;
 
 use crate::file::{RenderTable, ShotFile};
 use crate::resolver::Resolver;
-use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
+use crate::values::{At, KeyedNumber, Maybe};
 use crate::{
     DeliveryPlan, Denoiser, LightingPlan, LodPlan, MeshPlan, MountPlan, OpticsPlan, PlatePlan, ScatterPlan, Source,
     StylingPlan,
@@ -83,11 +80,10 @@ impl Resolver<'_> {
     pub fn look(&mut self, file: &ShotFile, direction: &Direction) -> Look {
         let (sun, sky) = (file.sun.clone().unwrap_or_default(), file.sky.clone().unwrap_or_default());
         let usual = Daylight::default();
-        let mut color = |typed: &Maybe<String>| typed.as_ref().and_then(|typed| self.color(typed, &typed.span));
         let daylight = Daylight {
-            sun: color(&sun.color).map_or(usual.sun, |tint| tint * usual.sun.max_element()),
-            zenith: color(&sky.color).unwrap_or(usual.zenith),
-            horizon: color(&sky.horizon).unwrap_or(usual.horizon),
+            sun: self.tint(&sun.color).map_or(usual.sun, |tint| tint * usual.sun.max_element()),
+            zenith: self.tint(&sky.color).unwrap_or(usual.zenith),
+            horizon: self.tint(&sky.horizon).unwrap_or(usual.horizon),
             sun_angle: self.number(&sun.size, "size", 0.0..=90.0).map_or(usual.sun_angle, f32::to_radians),
             ..usual
         };
@@ -146,35 +142,6 @@ impl Resolver<'_> {
             ),
             sky_strength: self.changing(&sky.strength, "strength", 0.0..=1e4, 1.0),
         }
-    }
-
-    pub fn changing(
-        &mut self,
-        typed: &Maybe<KeyedNumber>,
-        key: &str,
-        range: RangeInclusive<f32>,
-        usual: f32,
-    ) -> Keyed<f32> {
-        let keyed = typed.as_ref().and_then(|typed| {
-            let keyed = match &typed.value {
-                KeyedNumber::Constant(value) => Keyed::constant(*value),
-                KeyedNumber::Keyed(keys) => self.keyed(keys, &typed.span, |value| value)?,
-            };
-            let check = |&(_, value): &(f64, f32)| {
-                self.number(&Some(At { value, span: typed.span.clone() }), key, range.clone()).is_some()
-            };
-            keyed.keys().iter().all(check).then_some(keyed)
-        });
-        keyed.unwrap_or(Keyed::constant(usual))
-    }
-
-    pub fn moving(&mut self, typed: &Maybe<KeyedPoint>, usual: Vec3) -> Keyed<Vec3> {
-        let space = self.space;
-        let keyed = typed.as_ref().and_then(|typed| match &typed.value {
-            KeyedPoint::Constant(point) => Some(Keyed::constant(self.point(Point::Plain(*point), &typed.span))),
-            KeyedPoint::Keyed(keys) => self.keyed(keys, &typed.span, |point| space.to_walla(point.into())),
-        });
-        keyed.unwrap_or(Keyed::constant(usual))
     }
 
     fn render(&mut self, table: &RenderTable, usual: RenderSettings) -> RenderSettings {

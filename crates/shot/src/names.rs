@@ -29,14 +29,4 @@ impl Resolver<'_> {
         self.images.push(source);
         Some(ImageId(self.images.len() - 1))
     }
-
-    pub fn tint(&mut self, typed: &Maybe<String>) -> Option<glam::Vec3> {
-        typed.as_ref().and_then(|typed| self.color(typed, &typed.span))
-    }
-
-    /// The value that goes with one of some words.
-    pub fn word<T: Clone>(&mut self, typed: &Maybe<String>, kind: &str, words: &[(&str, T)]) -> Option<T> {
-        let names: Vec<_> = words.iter().map(|word| word.0.to_owned()).collect();
-        self.one_of(typed.as_ref()?, kind, &names).map(|at| words[at].1.clone())
-    }
 }

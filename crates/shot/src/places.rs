@@ -120,13 +120,6 @@ impl Resolver<'_> {
         Some((layout, Vec::new()))
     }
 
-    /// Reports a key that is given where it has no meaning.
-    pub fn goes_with<T>(&mut self, key: &Maybe<T>, cause: &str, belongs: bool) {
-        if let Some(key) = key {
-            self.require(belongs, &key.span, cause);
-        }
-    }
-
     pub fn ranks(&mut self, figure: &At<String>, columns: &Maybe<u32>) -> Option<Ranks> {
         let columns = self.number(columns, "columns", 1..=limits::AGENTS.most as u32);
         let (figure, columns) = match FIGURES[self.one_of(figure, "formation", &FIGURES.map(str::to_owned))?] {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use walla_base::did_you_mean;
 use walla_geom::{Path, Region, Shape};
 
 use crate::file::{RegionTable, ShotFile};
@@ -83,20 +82,5 @@ impl Resolver<'_> {
         let index = self.one_of(name, "region", &names)?;
         self.inputs.update(format!("{:?}", self.regions[index]).as_bytes());
         Some(self.regions[index].clone())
-    }
-
-    /// The index of a name among those of the shot's regions, groups or the like.
-    pub fn one_of(&mut self, name: &At<String>, kind: &str, names: &[String]) -> Option<usize> {
-        let found = names.iter().position(|each| *each == name.value);
-        if found.is_none() {
-            let hint = match did_you_mean(name, names.iter().map(String::as_str)) {
-                Some(hint) => hint,
-                None if names.is_empty() => format!("there is no {kind} to name"),
-                None => format!("there are {names:?}"),
-            };
-            let fault = self.sources.fault(&name.span, format!("no {kind} is called {:?}", name.value));
-            self.diagnostics.push(fault.hint(hint));
-        }
-        found
     }
 }

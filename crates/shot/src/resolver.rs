@@ -3,13 +3,13 @@
 use std::ops::{Range, RangeInclusive};
 
 use glam::Vec3;
-use walla_base::{Axis, Diagnostic, Diagnostics, Expression, Keyed, Result, Space, Spread, Word};
+use walla_base::{Axis, Diagnostic, Diagnostics, Expression, Keyed, Result, Space, Spread, Word, did_you_mean};
 use walla_geom::{Region, linear_from_srgb};
 use walla_scene::PropPath;
 
 use crate::sources::Sources;
-use crate::values::{At, Drawn, Keys, Maybe, Point, Unit};
-use crate::wardrobe::SlotOrder;
+use crate::values::{At, Drawn, Maybe, Names, Point, Unit};
+use crate::wardrobe::{Mention, SlotOrder};
 
 /// Roots are stored in 32 bits of millimetres, and simulated in single precision. Metres.
 const FURTHEST_POINT: f32 = 20_000.0;
@@ -79,19 +79,6 @@ impl Resolver<'_> {
         self.require(range.contains(&low) && range.contains(&high), &typed.span, cause).map(|()| Spread { low, high })
     }
 
-    pub fn keyed<T: Copy, U>(
-        &mut self,
-        keys: &Keys<T>,
-        span: &Range<usize>,
-        convert: impl Fn(T) -> U,
-    ) -> Option<Keyed<U>>
-    where
-        U: Copy + PartialEq + std::ops::Add<Output = U> + std::ops::Sub<Output = U> + std::ops::Mul<f32, Output = U>,
-    {
-        let keyed = Keyed::new(keys.keys.iter().map(|&(frame, value)| (frame, convert(value))).collect());
-        self.require(keyed.is_some(), span, "there has to be a key, and their frames have to rise").and(keyed)
-    }
-
     pub fn point(&mut self, Point::Plain(typed): Point, span: &Range<usize>) -> Vec3 {
         let point = self.space.to_walla(typed.into());
         let cause = format!("the point {typed:?} is over {} km from the origin", FURTHEST_POINT / 1000.0);
@@ -107,6 +94,42 @@ impl Resolver<'_> {
             return parsed.ok();
         }
         self.keep(parsed.map_err(Into::into), &typed.span)
+    }
+
+    /// Reports a key that is given where it has no meaning.
+    pub fn goes_with<T>(&mut self, key: &Maybe<T>, cause: &str, belongs: bool) {
+        if let Some(key) = key {
+            self.require(belongs, &key.span, cause);
+        }
+    }
+
+    /// The index of a name among those of the shot's regions, groups or the like.
+    pub fn one_of(&mut self, name: &At<String>, kind: &str, names: &[String]) -> Option<usize> {
+        let found = names.iter().position(|each| *each == name.value);
+        if found.is_none() {
+            let hint = match did_you_mean(name, names.iter().map(String::as_str)) {
+                Some(hint) => hint,
+                None if names.is_empty() => format!("there is no {kind} to name"),
+                None => format!("there are {names:?}"),
+            };
+            let fault = self.sources.fault(&name.span, format!("no {kind} is called {:?}", name.value));
+            self.diagnostics.push(fault.hint(hint));
+        }
+        found
+    }
+
+    /// The value that goes with one of some words.
+    pub fn word<T: Clone>(&mut self, typed: &Maybe<String>, kind: &str, words: &[(&str, T)]) -> Option<T> {
+        let names: Vec<_> = words.iter().map(|word| word.0.to_owned()).collect();
+        self.one_of(typed.as_ref()?, kind, &names).map(|at| words[at].1.clone())
+    }
+
+    pub fn mention(&self, typed: &At<String>) -> Mention {
+        (typed.value.clone(), self.sources.place(&typed.span))
+    }
+
+    pub fn mentions(&self, typed: Option<&At<Names>>) -> Vec<Mention> {
+        typed.iter().flat_map(|all| all.each()).map(|name| self.mention(&name)).collect()
     }
 
     /// Whether no error has been found so far.
@@ -142,5 +165,10 @@ impl Resolver<'_> {
             .require(channels.is_some(), span, format!("{typed:?} is not a colour such as \"#8c2f24\""))
             .and(channels)?;
         Some(channels.map(|channel| linear_from_srgb(channel as f32 / 255.0)).into())
+    }
+
+    /// The same for a key that may be left out.
+    pub fn tint(&mut self, typed: &Maybe<String>) -> Option<Vec3> {
+        typed.as_ref().and_then(|typed| self.color(typed, &typed.span))
     }
 }

@@ -135,7 +135,7 @@ impl Resolver<'_> {
         let (half, heights) = (0.5 * lengths(size, "size", 1.0)?, lengths(heights, "heights", -40_000.0)?);
         let middle = table.position.as_ref().map_or(Vec3::ZERO, |typed| self.point(typed.value, &typed.span));
         let most = limits::VERTICES.most.isqrt() as u32;
-        let color = table.color.as_ref().and_then(|typed| self.color(typed, &typed.span));
+        let color = self.tint(&table.color);
         Some(TerrainPlan {
             texture: table.texture.as_ref().and_then(|typed| self.image(typed)),
             corners: [middle + Vec3::new(-half.x, heights.x, -half.y), middle + Vec3::new(half.x, heights.y, half.y)],

@@ -38,7 +38,7 @@ impl Resolver<'_> {
 
     fn spill(&mut self, table: &At<SpillTable>, weather: &Weather, random: Random) -> Option<SpillPlan> {
         let name = table.name.as_ref().map_or("spill", |own| &own.value);
-        let color = table.color.as_ref().and_then(|own| self.color(own, &own.span)).unwrap_or(TINT);
+        let color = self.tint(&table.color).unwrap_or(TINT);
         let liquid = Liquid {
             material: Material { roughness: 0.06, ..Material::plain(name, color) },
             opacity: self.number(&table.opacity, "opacity", 0.0..=1.0).unwrap_or(0.0),

@@ -164,14 +164,6 @@ impl SlotOrder {
 }
 
 impl Resolver<'_> {
-    pub fn mention(&self, typed: &At<String>) -> Mention {
-        (typed.value.clone(), self.sources.place(&typed.span))
-    }
-
-    fn mentions(&self, typed: Option<&At<Names>>) -> Vec<Mention> {
-        typed.iter().flat_map(|all| all.each()).map(|name| self.mention(&name)).collect()
-    }
-
     pub fn wardrobe(&mut self, cast: &str, table: &CastTable) -> WardrobePlan {
         let mut plan = WardrobePlan { odds: self.look_odds(&table.odds), ..WardrobePlan::default() };
         let (mut slots, order) = (as_written(&table.slots, self.sources), self.slot_order.0.get(cast));
