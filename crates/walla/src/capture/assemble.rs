@@ -282,7 +282,7 @@ impl Job<'_> {
                 .values()
                 .rev()
                 .flatten()
-                .filter(move |own| own.0.record.contains(&time(frame).clamp(Time(0), cut.length - Time(1))))
+                .filter(move |own| own.0.record.contains(&time(frame).min(cut.length - Time(1)).max(Time(0))))
         };
         let picture = |frame: usize| {
             let Some(((event, found), reference)) =
