@@ -17,16 +17,15 @@ pub fn lights(name: &str, lamps: impl Fn(f64) -> Vec<Lamp>, frames: FrameRange, 
             let own = all[(frame - f64::from(frames.first) + 1.0) as usize].get(index);
             own.copied().unwrap_or(Lamp { light: Vec3::ZERO, ..usual })
         };
+        let mut lights = all.iter().filter_map(|lamps| lamps.get(index)).map(|lamp| lamp.light);
+        let color = lights.find(|own| own.max_element() > 0.0).map_or(Vec3::ONE, |own| own / own.max_element());
         // A ball of radiance L gives pi L r² at a distance of 1. It is small enough to lie within its flame.
         let radius = 0.1 * usual.radius;
         let radiance =
             |frame: f64| (frame, (at(frame).light.max_element() / (std::f32::consts::PI * radius * radius)).into());
         let place = moved(frames, |frame| (space.far_point(at(frame).position.as_dvec3()), Quat::IDENTITY));
         Some(Prim::def("SphereLight", &format!("{name}_{index}")).with(place).with([
-            Attribute::new(
-                "inputs:color",
-                Value::tuple(Kind::COLOR, (usual.light / usual.light.max_element()).to_array()),
-            ),
+            Attribute::new("inputs:color", Value::tuple(Kind::COLOR, color.to_array())),
             Attribute::changing("inputs:intensity", samples(frames).map(radiance).collect()),
             Attribute::new("inputs:radius", space.point(Vec3::X * radius).length()),
         ]))
