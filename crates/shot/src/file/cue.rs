@@ -75,7 +75,7 @@ tables! {
         pub phase: Maybe<Drawn>,
         /// Look at this meanwhile.
         pub look_at: Maybe<Target>,
-        /// With `look_at`: frames by which each is late in turning. Default: up to half a second.
+        /// With `look_at`: frames by which each is late in turning. Default: up to 0.4 s.
         pub look_delay: Maybe<Drawn>,
         /// An expression such as `"smile"`, or `"talk"` or `"cheer"`, or controls such as `{ jaw_open = 0.3 }`.
         pub face: Maybe<FaceValue>,
