@@ -37,7 +37,8 @@ impl Overlay {
             [curves.translation.as_mut().map(|it| &mut it.times), curves.rotation.as_mut().map(|it| &mut it.times)]
         });
         let weights = self.morphs.iter_mut().map(|morph| &mut morph.1).chain([&mut self.blend]);
-        for time in joints.flatten().chain(weights.map(|curve| &mut curve.times)).flatten() {
+        let root = self.root.iter_mut().flat_map(|(position, turn)| [&mut position.times, &mut turn.times]);
+        for time in joints.flatten().chain(weights.map(|curve| &mut curve.times)).chain(root).flatten() {
             *time = later(*time);
         }
     }
