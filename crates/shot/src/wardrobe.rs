@@ -5,7 +5,7 @@ use std::path::Path;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use walla_base::{Place, Result, Spread, files};
+use walla_base::{Place, Result, Spread};
 use walla_crowd::Palette;
 
 use crate::Source;
@@ -223,7 +223,8 @@ impl Resolver<'_> {
     }
 
     fn entries(&mut self, typed: &At<String>) -> Vec<Entry> {
-        let is_file = ["glb", "gltf", "obj", "bvh"].contains(&files::extension(Path::new(&typed.value)).as_str());
+        let format = walla_formats::format_of(Path::new(&typed.value));
+        let is_file = ["bvh", "fbx", "glb", "gltf", "obj", "usd"].contains(&format.as_str());
         match typed.as_str() {
             NONE => vec![Entry::None],
             name if !is_file && !name.contains(['#', '/', '\\']) && !name.starts_with("stock:") => {
