@@ -161,7 +161,5 @@ fn antlers(growth: f32) -> Surface {
         antler.add(tube(&path, 5, Stuff::Mane));
     }
     antler.points.iter_mut().for_each(|point| point.tint *= mix(0.4, 1.0, ease_between(2.0, 2.8, point.base.y)));
-    let mut both = Surface::default();
-    both.add_pair(antler);
-    both
+    antler.paired()
 }

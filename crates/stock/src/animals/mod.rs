@@ -84,9 +84,7 @@ fn cupped_ear([base, tip]: [Vec3; 2], front: Vec3, half_width: f32, outline: [(f
     for (at, point) in ear.points.iter_mut().enumerate() {
         point.tint *= if at % section.len() == 1 { 0.25 } else { 1.0 - 0.4 * ease_between(0.6, 1.0, at as f32 / 30.0) };
     }
-    let mut both = Surface::default();
-    both.add_pair(ear);
-    both
+    ear.paired()
 }
 
 /// Both eyes, set in the skin where it is seen from the side at (y, z).
@@ -94,7 +92,5 @@ fn eyes(flesh: &Flesh, [y, z]: [f32; 2], radius: f32) -> Surface {
     let centre = flesh.on_skin(Vec3::new(0.0, y, z), Vec3::new(0.3, y, z), -0.35 * radius);
     let slice = |&(along, round): &(f32, f32)| (centre + Vec3::new(0.0, -0.35, 1.2) * along * radius, round * radius);
     let path: Vec<_> = [(-1.0, 0.2), (-0.6, 0.78), (0.0, 1.0), (0.6, 0.78), (1.0, 0.2)].iter().map(slice).collect();
-    let mut both = Surface::default();
-    both.add_pair(tube(&path, 8, Stuff::Eyes));
-    both
+    tube(&path, 8, Stuff::Eyes).paired()
 }

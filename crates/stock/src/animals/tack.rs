@@ -99,9 +99,7 @@ fn stirrups() -> Surface {
         (-0.002, 0.13),
     ];
     one.add(tube(&iron.map(|(x, y)| (STIRRUP + Vec3::new(x, y, 0.0), 0.008)), 4, Stuff::Metal));
-    let mut both = Surface::default();
-    both.add_pair(one);
-    both
+    one.paired()
 }
 
 fn stirrup_weights(_: &Flesh, at: Vec3) -> Weights {
@@ -120,9 +118,7 @@ fn reins() -> Surface {
     let path: Vec<_> = (0..=8).map(point).chain([(HANDS - Vec3::Z * 0.04, 0.009)]).collect();
     let mut one = Surface::strand(&path, Vec3::new(1.0, 0.3, 0.3), 0.5, Paint(Stuff::Leather, 70));
     one.add(tube(&[(BIT - Vec3::X * 0.01, 0.02), (BIT + Vec3::X * 0.006, 0.02)], 6, Stuff::Metal));
-    let mut both = Surface::default();
-    both.add_pair(one);
-    both
+    one.paired()
 }
 
 /// An even hand-over from the head to the hands keeps the reins straight wherever those are.

@@ -108,6 +108,13 @@ impl Surface {
         self.faces.extend(other.faces.iter().map(|face| Face { corners: face.corners.map(|at| at + first), ..*face }));
     }
 
+    /// The surface and its mirror image.
+    pub fn paired(self) -> Self {
+        let mut both = Self::default();
+        both.add_pair(self);
+        both
+    }
+
     /// Adds a surface and its mirror image.
     pub fn add_pair(&mut self, mut other: Self) {
         self.add(other.clone());

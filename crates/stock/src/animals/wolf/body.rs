@@ -110,8 +110,7 @@ pub fn ears() -> Surface {
 
 /// The eyes and the line of the lips.
 pub fn face() -> Surface {
-    let mut both = Surface::default();
-    both.add_pair(eye());
+    let mut both = eye().paired();
     let lip = |share: f32| {
         // Seen from inside the mouth, from its corner round to the front.
         let z = through(&[(0.0, LIPS[0].0), (0.7, 1.52), (1.0, 1.52)], share);

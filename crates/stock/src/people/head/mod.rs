@@ -86,9 +86,7 @@ impl Piece {
 
     /// With its mirror image. Roles describe the left side on both.
     fn pair(self) -> Self {
-        let mut surface = Surface::default();
-        surface.add_pair(self.surface);
-        Self { surface, roles: self.roles.repeat(2) }
+        Self { surface: self.surface.paired(), roles: self.roles.repeat(2) }
     }
 }
 

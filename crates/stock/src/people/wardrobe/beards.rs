@@ -81,10 +81,8 @@ fn moustache(size: f32) -> Surface {
         };
         [(1.0, 0.1), (0.5, 0.7), (-0.4, 1.05), (-1.0, 0.7), (-0.8, 0.0), (0.0, -0.3)].map(point).to_vec()
     };
-    let (mut half, mut both) =
-        (Surface::loft(&shares(10).map(ring).collect::<Vec<_>>(), |_| Stuff::Hair.into()), Surface::default());
+    let mut half = Surface::loft(&shares(10).map(ring).collect::<Vec<_>>(), |_| Stuff::Hair.into());
     half.points.iter_mut().enumerate().for_each(|(at, point)| point.tint = Vec3::splat([0.86, 0.72][at / 6 % 2]));
     half.project(|at| Vec2::new(0.5 + (at.x + at.y + 50.0) / 80.0, (at.y + 100.0 - 0.7 * at.x) / 60.0));
-    both.add_pair(half);
-    both
+    half.paired()
 }

@@ -10,19 +10,13 @@ use crate::sculpt::surface::{Stuff, Surface};
 use crate::spline::shares;
 
 pub const ALL: &[Pattern] = &[
-    ("earrings_studs", Hang::Hair, || pair(bead(LOBE, 3.0, Stuff::Brass))),
-    ("earrings_rings", Hang::Hair, || pair(hoop(6.0))),
-    ("earrings_hoops", Hang::Hair, || pair(hoop(15.0))),
+    ("earrings_studs", Hang::Hair, || bead(LOBE, 3.0, Stuff::Brass).paired()),
+    ("earrings_rings", Hang::Hair, || hoop(6.0).paired()),
+    ("earrings_hoops", Hang::Hair, || hoop(15.0).paired()),
     ("earrings_drops", Hang::Hair, drops),
 ];
 
 const LOBE: Vec3 = Vec3::new(83.0, -37.0, 8.0);
-
-fn pair(left: Surface) -> Surface {
-    let mut both = Surface::default();
-    both.add_pair(left);
-    both
-}
 
 fn bead(at: Vec3, radius: f32, stuff: Stuff) -> Surface {
     let path = [(0.9, 0.45), (0.35, 0.95), (-0.35, 0.95), (-0.9, 0.45)];
@@ -41,5 +35,5 @@ fn drops() -> Surface {
     let mut left = bead(LOBE, 2.2, Stuff::Brass);
     left.add(tube(&[(LOBE, 0.7), (LOBE - Vec3::Y * 12.0, 0.7)], 4, Stuff::Brass.into()));
     left.add(bead(LOBE - Vec3::Y * 15.0, 5.0, Stuff::Accent));
-    pair(left)
+    left.paired()
 }

@@ -31,7 +31,5 @@ fn glasses(radii: Vec2, squareness: f32, (wire, stuff): (f32, Stuff), is_dark: b
         let ring = |share: f32| (0..22_u8).map(|step| lens(TAU * f32::from(step) / 22.0, share)).collect();
         half.add(Surface::sheet(&[1.0, 0.55, 0.0].map(ring), true, |_, _| Paint(Stuff::Frames, 25)));
     }
-    let mut both = Surface::default();
-    both.add_pair(half);
-    both
+    half.paired()
 }
