@@ -8,9 +8,9 @@ use walla_base::math::{direction_of, ease_between, plan, raised};
 use walla_geom::{Mesh, MeshPiece};
 use walla_scene::{Set, SetRole};
 
-use crate::animals::tube;
 use crate::color::material;
 use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::{along, mix, shares, through};
 
 /// How far a trunk goes under its origin, so that it stands on a slope. Metres.

@@ -7,10 +7,10 @@ use walla_anim::{Joint, JointCurves, JointId, RawClip, Rigid, Skeleton};
 use walla_base::math::ease_between;
 use walla_rig::{Character, Skin, SkinnedMesh};
 
-use super::tube;
 use crate::clips::keys::fit;
 use crate::color::material;
 use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 
 /// The shoulder and the wrist of the left wing.
 const WING: [Vec3; 2] = [Vec3::new(0.04, 0.02, 0.04), Vec3::new(0.27, 0.02, 0.09)];

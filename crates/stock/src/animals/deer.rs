@@ -8,10 +8,11 @@ use walla_rig::Character;
 use super::flesh::{Flesh, Lump, Weights, lump};
 use super::frame::Frame;
 use super::gaits::{DEER_GAITS, clips};
-use super::{Piece, character, ear, eyes, tube};
+use super::{Piece, character, ear, eyes};
 use crate::color::material;
 use crate::sculpt::field::left;
 use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::mix;
 
 /// A stag's size over the model's. The clips are timed for it.

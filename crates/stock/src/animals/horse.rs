@@ -9,10 +9,11 @@ use walla_rig::Character;
 use super::flesh::{Flesh, Weights, lump};
 use super::frame::Frame;
 use super::gaits::{HORSE_GAITS, clips};
-use super::{Piece, character, ear, eyes, tack, tube};
+use super::{Piece, character, ear, eyes, tack};
 use crate::color::material;
 use crate::sculpt::field::{left, rod};
 use crate::sculpt::surface::{Paint, Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::{mix, through};
 
 #[rustfmt::skip]

@@ -12,7 +12,7 @@ mod wolf;
 
 use glam::Vec3;
 use walla_anim::Skeleton;
-use walla_base::math::{direction_of, ease_between};
+use walla_base::math::ease_between;
 use walla_geom::Material;
 use walla_rig::{Character, Skin, SkinnedMesh};
 
@@ -22,7 +22,8 @@ pub use horse::{horses, saddled_horses};
 pub use tack::{flag, lance};
 pub use wolf::{wolf_maps, wolves};
 
-use crate::sculpt::surface::{Paint, Stuff, Surface};
+use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 use flesh::{Flesh, INFLUENCES, Weights};
 
 /// A surface, and what weighs its points.
@@ -46,21 +47,6 @@ fn character(
     let (joints, weights) = sources.iter().flat_map(|&source| weights[source]).unzip();
     let meshes = vec![SkinnedMesh { mesh, skin: Skin { influences: INFLUENCES, joints, weights }, morphs: Vec::new() }];
     Character { name: name.to_owned(), skeleton, meshes, materials, ..Character::default() }
-}
-
-/// A round tube through (point, radius).
-pub(crate) fn tube(path: &[(Vec3, f32)], sides: usize, paint: impl Into<Paint>) -> Surface {
-    let (paint, mut across) = (paint.into(), (path[1].0 - path[0].0).normalize().any_orthonormal_vector());
-    let ring = |at: usize| {
-        let along = (path[(at + 1).min(path.len() - 1)].0 - path[at.saturating_sub(1)].0).normalize();
-        across = across.reject_from_normalized(along).normalize();
-        let corner = |side: usize| {
-            let round = direction_of(std::f32::consts::TAU * side as f32 / sides as f32);
-            path[at].0 + (across * round.y + along.cross(across) * round.x) * path[at].1
-        };
-        (0..sides).map(corner).collect()
-    };
-    Surface::loft(&(0..path.len()).map(ring).collect::<Vec<_>>(), |_| paint)
 }
 
 /// Ears in the shape of a leaf.

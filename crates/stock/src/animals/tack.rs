@@ -5,13 +5,14 @@ use walla_base::math::ease_between;
 use walla_geom::{Material, Mesh};
 use walla_scene::Set;
 
+use super::Piece;
 use super::flesh::{Flesh, Weights};
 use super::frame::{self, HEAD, SPINE};
 use super::horse::HORSE;
-use super::{Piece, tube};
 use crate::color::material;
 use crate::sculpt::field::{left, meet, rod};
 use crate::sculpt::surface::{Paint, Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::{mix, shares};
 
 const SEAT: Vec3 = Vec3::new(0.0, 1.55, 0.12);

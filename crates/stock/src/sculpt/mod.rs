@@ -1,6 +1,7 @@
-//! Modelling by code, for the people and the animals: signed distances, and the surfaces that are made of them.
+//! Modelling by code, for people, animals and trees: signed distances, and the surfaces that are made of them.
 
 mod edges;
 pub mod field;
 pub mod net;
 pub mod surface;
+pub mod tube;

@@ -4,11 +4,12 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
+use crate::animals::cupped_ear;
 use crate::animals::flesh::{Flesh, lump};
 use crate::animals::frame::Frame;
-use crate::animals::{cupped_ear, tube};
 use crate::sculpt::field::{egg, left};
 use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::{shares, through};
 
 /// A point just under the skin at the middle of the left eye.
