@@ -5,9 +5,9 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Vec2, Vec3};
 use walla_scene::Set;
 
-use crate::square::finishes::Finish;
-use crate::square::mason::Mason;
-use crate::square::with_finishes;
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
+use crate::masonry::with_finishes;
 
 /// From the middle to the columns and to the walls, the side of a tile, and the walls' height. Metres.
 const COLUMNS: f32 = 10.0;

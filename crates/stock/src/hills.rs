@@ -9,11 +9,12 @@ use walla_geom::{Material, Mesh};
 use walla_scene::{Set, SetRole, height_mesh};
 
 use crate::color::{material, rgb};
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
+use crate::masonry::with_finishes;
 use crate::spline::mix;
-use crate::square::finishes::{Finish, mottle, texture};
 use crate::square::furniture::foliage;
-use crate::square::mason::Mason;
-use crate::square::with_finishes;
+use crate::textures::{mottle, texture};
 
 /// Metres across.
 const SIDE: f32 = 600.0;

@@ -1,4 +1,4 @@
-//! The built-in people, clips and town square. Code makes them, and they are the same data that an importer gives.
+//! The built-in casts, clips, sets and props. Code makes them, and they are the same data that an importer gives.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
@@ -8,6 +8,7 @@ mod clips;
 mod color;
 mod flowers;
 mod hills;
+mod masonry;
 mod people;
 mod railway;
 mod sculpt;
@@ -16,6 +17,7 @@ mod spline;
 mod square;
 mod stadium;
 mod street;
+mod textures;
 mod torch;
 mod trees;
 mod truck;

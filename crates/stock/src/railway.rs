@@ -6,9 +6,9 @@ use glam::{Quat, Vec3};
 use walla_base::Random;
 use walla_scene::{Set, SetRole};
 
-use crate::square::finishes::Finish;
-use crate::square::mason::Mason;
-use crate::square::with_finishes;
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
+use crate::masonry::with_finishes;
 
 const PAINT: Finish = Finish::Paint(2);
 /// Half the distance between the rails, and half the track's length. Metres.

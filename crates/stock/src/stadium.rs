@@ -6,9 +6,9 @@ use glam::{Vec2, Vec3};
 use walla_base::math::{heading_of, raised};
 use walla_scene::Set;
 
-use crate::square::finishes::Finish;
-use crate::square::mason::Mason;
-use crate::square::with_finishes;
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
+use crate::masonry::with_finishes;
 
 /// Half the pitch; half the straight part of each stand; and the radius of the corners between them. Metres.
 const PITCH: Vec2 = Vec2::new(50.0, 32.0);

@@ -6,9 +6,10 @@ use glam::Vec3;
 use walla_base::Random;
 use walla_scene::Set;
 
-use crate::square::finishes::Finish;
-use crate::square::mason::Mason;
-use crate::square::{furniture, terrace, with_finishes};
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
+use crate::masonry::with_finishes;
+use crate::square::{furniture, terrace};
 
 /// From the crossing to either end, from the middle to the kerb and to the house fronts, and the kerb's height. Metres.
 const HALF_LENGTH: f32 = 63.0;

@@ -7,10 +7,11 @@ use walla_geom::{Material, Mesh, MeshPiece};
 use walla_scene::Set;
 
 use crate::color::material;
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
+use crate::masonry::with_finishes;
 use crate::spline::{shares, through};
-use crate::square::finishes::{Finish, cut_out};
-use crate::square::mason::Mason;
-use crate::square::with_finishes;
+use crate::textures::cut_out;
 
 /// From the grip to the flame's root. Metres.
 const ROOT: f32 = 0.6;

@@ -5,9 +5,9 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::{Quat, Vec2, Vec3};
 use walla_scene::Set;
 
-use crate::square::finishes::Finish;
-use crate::square::mason::Mason;
-use crate::square::with_finishes;
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
+use crate::masonry::with_finishes;
 
 const PAINT: Finish = Finish::Cloth(0);
 const WHEEL: f32 = 0.48;

@@ -5,9 +5,9 @@ use std::f32::consts::TAU;
 use glam::{Quat, Vec2, Vec3};
 use walla_base::Random;
 
-use super::finishes::{CLOTHS, Finish};
 use super::houses::{bays, span};
-use super::mason::{Corner, Mason};
+use crate::masonry::finishes::{CLOTHS, Finish};
+use crate::masonry::mason::{Corner, Mason};
 
 /// The height at which bunting is tied to a lamp.
 pub const LAMP_HOOK: f32 = 4.3;

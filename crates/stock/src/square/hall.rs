@@ -4,9 +4,9 @@ use std::f32::consts::{FRAC_PI_2, PI, SQRT_2, TAU};
 
 use glam::{Quat, Vec2, Vec3};
 
-use super::finishes::Finish;
 use super::houses::{DEPTH, bays, gabled, span, window};
-use super::mason::Mason;
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
 
 const EAVES: f32 = 9.6;
 /// Half the tower's width, and the height of its walls.

@@ -5,8 +5,8 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::{Vec2, Vec3};
 use walla_base::Random;
 
-use super::finishes::Finish;
-use super::mason::Mason;
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::Mason;
 
 pub const DEPTH: f32 = 9.0;
 const SHOP_HEIGHT: f32 = 3.9;

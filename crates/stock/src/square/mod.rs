@@ -1,10 +1,8 @@
 //! The stock town square. North is -Z.
 
-pub mod finishes;
 pub mod furniture;
 mod hall;
 mod houses;
-pub mod mason;
 mod paving;
 
 use std::f32::consts::{FRAC_PI_2, PI};
@@ -14,9 +12,9 @@ use walla_base::Random;
 use walla_geom::Mesh;
 use walla_scene::Set;
 
-use finishes::Finish;
+use crate::masonry::finishes::{self, Finish};
+use crate::masonry::mason::Mason;
 use houses::{DEPTH, House};
-use mason::Mason;
 
 /// From the fountain to the house fronts. Metres.
 const HALF: f32 = 32.0;
@@ -73,17 +71,6 @@ pub fn square() -> Set {
     };
     let (meshes, materials) = rayon::join(|| objects.map(build).into(), finishes::materials);
     Set::new(meshes, materials)
-}
-
-/// A set of a mason's meshes, with only the finishes that they have.
-pub fn with_finishes(mut meshes: Vec<Mesh>) -> Set {
-    let mut used: Vec<u32> = meshes.iter().flat_map(|mesh| &mesh.pieces).map(|piece| piece.material).collect();
-    used.sort_unstable();
-    used.dedup();
-    let pieces = meshes.iter_mut().flat_map(|mesh| &mut mesh.pieces);
-    pieces.for_each(|piece| piece.material = used.partition_point(|&other| other < piece.material) as u32);
-    let all = finishes::materials();
-    Set::new(meshes, used.iter().map(|&index| all[index as usize].clone()).collect())
 }
 
 /// Fills the line between two values of x with houses. `corners` says at which ends a street runs by.

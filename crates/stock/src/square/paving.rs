@@ -4,9 +4,9 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::finishes::Finish;
-use super::mason::{Corner, Mason};
 use super::{HALF, STREET_LENGTH, STREETS};
+use crate::masonry::finishes::Finish;
+use crate::masonry::mason::{Corner, Mason};
 
 /// From one band to the next, and the width of one. Metres.
 const BAY: f32 = 8.0;

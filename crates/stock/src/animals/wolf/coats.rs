@@ -9,7 +9,7 @@ use crate::color::rgb;
 use crate::sculpt::field::{blob, left};
 use crate::sculpt::surface::{Stuff, Surface};
 use crate::spline::{mix, through};
-use crate::square::finishes::mottle;
+use crate::textures::mottle;
 
 pub struct Coat {
     pub name: &'static str,

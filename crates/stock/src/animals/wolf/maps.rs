@@ -6,7 +6,7 @@ use walla_geom::Texture;
 
 use super::body::{EAR, EYE};
 use crate::spline::{mix, through};
-use crate::square::finishes::texture;
+use crate::textures::texture;
 
 /// The (z, y) of the model at UV (0, 0), and how much of it a unit of UV covers.
 const CORNER: Vec2 = Vec2::new(-1.3, -0.1);

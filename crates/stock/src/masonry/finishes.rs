@@ -1,19 +1,13 @@
-//! The square's materials, and the textures that are drawn for them.
-
-use std::sync::Arc;
+//! The materials that a mason builds with.
 
 use glam::{Vec2, Vec3};
-use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType, ImageEncoder};
 use walla_base::Random;
-use walla_base::math::{ease, ease_between};
-use walla_geom::{Material, Texture, Wrap};
+use walla_base::math::ease_between;
+use walla_geom::{Material, Texture};
 
 use crate::color::material;
 use crate::spline::mix;
-
-/// Pixels along a side of each texture.
-const PIXELS: usize = 512;
+use crate::textures::{mottle, texture};
 
 pub const PLASTERS: [u32; 8] = [0xd6ae6c, 0xc4866a, 0xe2d2b0, 0x94aca4, 0xd6a088, 0xe0c688, 0x9eacc0, 0xb4745a];
 pub const PAINTS: [u32; 5] = [0x44745c, 0x44648c, 0x94443a, 0x6494a0, 0xc8bca0];
@@ -21,7 +15,7 @@ pub const CLOTHS: [u32; 5] = [0xb8362c, 0x2a7a62, 0xe0a028, 0x2c5c9c, 0xeee6d2];
 const LEAVES: [u32; 4] = [0x3a5628, 0x4e7030, 0x688638, 0x869c44];
 const ROOFS: [u32; 3] = [0xb86e4a, 0x9e6248, 0x6c7684];
 
-/// A material of the square. Those with a number come in several colours.
+/// A mason's material. Those with a number come in several colours.
 #[derive(Clone, Copy)]
 pub enum Finish {
     Setts,
@@ -117,40 +111,6 @@ pub fn materials() -> Vec<Material> {
         all.extend((1..).zip(colors).map(member).map(|plain| Material { color_texture: texture.cloned(), ..plain }));
     }
     all
-}
-
-/// Draws a tile from its sRGB colour at each point of the unit square.
-pub fn texture(name: &str, color: impl Fn(Vec2) -> Vec3) -> Texture {
-    drawn(name, ExtendedColorType::Rgb8, |at| color(at).to_array())
-}
-
-/// A white one with holes.
-pub fn cut_out(name: &str, is_solid: impl Fn(Vec2) -> bool) -> Texture {
-    drawn(name, ExtendedColorType::Rgba8, |at| [1.0, 1.0, 1.0, is_solid(at).into()])
-}
-
-fn drawn<const CHANNELS: usize>(
-    name: &str,
-    kind: ExtendedColorType,
-    color: impl Fn(Vec2) -> [f32; CHANNELS],
-) -> Texture {
-    let pixel = |index: usize| {
-        let at = (Vec2::new((index % PIXELS) as f32, (PIXELS - 1 - index / PIXELS) as f32) + 0.5) / PIXELS as f32;
-        color(at).map(|channel| (channel * 255.0) as u8)
-    };
-    let (pixels, mut png): (Vec<_>, _) = ((0..PIXELS * PIXELS).flat_map(pixel).collect(), Vec::new());
-    PngEncoder::new(&mut png)
-        .write_image(&pixels, PIXELS as u32, PIXELS as u32, kind)
-        .expect("the pixels fill the image, and memory takes any write");
-    Texture::new(name, Arc::new(png), [Wrap::Repeat; 2])
-}
-
-/// Smooth noise from 0 to 1, which tiles with `cells` blots along each side.
-pub fn mottle(at: Vec2, cells: u64) -> f32 {
-    let (at, key) = (at * cells as f32, Random::new(cells));
-    let corner = |x: u64, y: u64| key.with((at.x as u64 + x) % cells * cells + (at.y as u64 + y) % cells).unit();
-    let row = |y: u64| mix(corner(0, y), corner(1, y), ease(at.x.fract()));
-    mix(row(0), row(1), ease(at.y.fract()))
 }
 
 /// Staggered rows of stones that differ in tone by `variety`, with joints that are `joint` of a row wide.

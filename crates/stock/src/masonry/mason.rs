@@ -1,4 +1,4 @@
-//! Builds the square's objects from blocks, turned shapes and flat panels.
+//! Builds objects from blocks, turned shapes and flat panels.
 
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
