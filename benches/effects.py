@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from finals import Exr, written
-from programs import Cost, Figure, Shot, run
+from finals import Exr
+from programs import Cost, Figure, Shot, run, written
 from pxr import Usd, UsdGeom
 from scipy.ndimage import gaussian_filter
 

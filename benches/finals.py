@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import OpenEXR
 from numpy.typing import NDArray
-from programs import ROOT, Cost, Figure, Shot
+from programs import ROOT, Cost, Figure, Shot, written
 from rendering import error
 
 Pixels = NDArray[np.float64]
@@ -90,13 +90,6 @@ def write_boxes(path: Path, boxes: Mapping[str, tuple[Sequence[float], Boxes]]) 
             lines += [f"v {x} {y} {z}" for x, y, z in itertools.product(*zip(*box, strict=True))]
             lines += [f"f {a} {b} {c} {d}" for a, b, c, d in FACES[: 1 if box[0][2] == box[1][2] else 6]]
     path.write_text("\n".join(lines), encoding="utf-8")
-
-
-def written(shot: Shot, name: str, text: str) -> Shot:
-    """Another shot, in the work folder of this one."""
-    shot.work.mkdir(parents=True, exist_ok=True)
-    (shot.work / f"{name}.toml").write_text(text, encoding="utf-8")
-    return Shot(shot.work / f"{name}.toml", shot.work, profile=shot.profile)
 
 
 def example(shot: Shot, name: str) -> Shot:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
-from programs import Figure, Shot, built, run
+from programs import Figure, Shot, built, run, written
 
 FRAMES, KEYS = 120, 12
 SHOT = """frames = [1, {frames}]
@@ -57,8 +57,8 @@ def strokes(random: np.random.Generator) -> Image.Image:
 
 def rendered(shot: Shot, look: str, texture: Image.Image, passes: list[str]) -> Path:
     texture.save(shot.work / f"{look}.png")
-    (path := shot.work / f"{look}.toml").write_text(SHOT.format(frames=FRAMES, look=look, passes=json.dumps(passes)))
-    Shot(path, shot.work, profile=shot.profile).walla("render", "-o", shot.work / look)
+    text = SHOT.format(frames=FRAMES, look=look, passes=json.dumps(passes))
+    written(shot, look, text).walla("render", "-o", shot.work / look)
     return shot.work / look
 
 

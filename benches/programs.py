@@ -107,3 +107,10 @@ class Shot:
     def walla(self, command: str, *options: object) -> Cost:
         program, overrides = built(profile=self.profile), [f"--with={one}" for one in self.overrides]
         return run(program, command, self.path, "--work", self.work, "--json", *overrides, *options)
+
+
+def written(shot: Shot, name: str, text: str) -> Shot:
+    """Another shot, in the work folder of this one."""
+    shot.work.mkdir(parents=True, exist_ok=True)
+    (shot.work / f"{name}.toml").write_text(text, encoding="utf-8")
+    return Shot(shot.work / f"{name}.toml", shot.work, profile=shot.profile)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from programs import Figure, Shot, run, viewer
+from programs import Figure, Shot, run, viewer, written
 from pxr import Usd, UsdSkel
 from rendering import scaled
 
@@ -50,8 +50,7 @@ def measure(shot: Shot) -> Iterator[Figure]:
     for name, camera in CAMERAS.items():
         usual[name] = played(shot.changed(*camera), "usual", PICTURES)
         yield Figure(f"ms of CPU a frame, {name}", *usual[name], most=8)
-    (shot.work / "stock.toml").write_text(STOCK)
-    stock = Shot(shot.work / "stock.toml", shot.work, profile=shot.profile)
+    stock = written(shot, "stock", STOCK)
     yield Figure("ms of CPU a frame, stock people", *played(stock, "usual", PICTURES // 2), most=8)
     exact = played(shot.changed(*CAMERAS["all in view"]), "exact", PICTURES // 4)
     yield Figure("ms of CPU a frame, all in view and exact", *exact)

@@ -10,8 +10,8 @@ from pxr import Usd, UsdGeom, UsdShade
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "benches"))
 
-from finals import rendered, written
-from programs import Shot
+from finals import rendered
+from programs import Shot, written
 
 WALKER = """frames = [1, 48]
 group = [{ name = "lead", place = { box = [[0, 0, 0], [0, 0, 0]] }, cue = [{ go_along = [1, 0, 0] }] }]

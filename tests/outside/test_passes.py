@@ -14,8 +14,8 @@ from PIL import Image
 from scipy import ndimage
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "benches"))
-from finals import RAW, Exr, rendered, write_boxes, written
-from programs import Shot
+from finals import RAW, Exr, rendered, write_boxes
+from programs import Shot, written
 from rendering import error
 
 WIDTH, HEIGHT, FRAME = 160, 90, 4
