@@ -198,11 +198,11 @@ impl Clip {
         move |morph| if morph < count { rows[morph] + (rows[count + morph] - rows[morph]) * t } else { 0.0 }
     }
 
-    /// Whether it has all of two samples or more, and at least one for each second.
+    /// Whether it has all of two samples or more, and lasts under a day.
     pub(crate) fn is_sound(&self, joints: usize, legs: usize) -> bool {
         let samples = self.roots.len();
         samples >= 2
-            && (f32::MIN_POSITIVE..=samples as f32).contains(&self.duration)
+            && (f32::MIN_POSITIVE..86_400.0).contains(&self.duration)
             && self.contacts.len() == legs
             && [self.pelvis.len(), self.turns.len(), self.feet.len()] == [1, joints, legs].map(|each| each * samples)
             && self.authored.iter().all(|authored| authored.is_sound())

@@ -25,7 +25,8 @@ const HELD_CHUNKS: usize = 32;
 
 /// Where the blocks lie in the file.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Index {
+pub struct Index {
+    /// The roster's block.
     pub roster: Range<u64>,
     /// Each cast's name in the shot, and its block.
     pub casts: Vec<(String, Range<u64>)>,
@@ -139,5 +140,5 @@ pub fn cast_blocks(path: &Path) -> Result<Vec<(String, Vec<u8>)>> {
 
 pub(crate) fn damaged(path: &Path, part: &str) -> Error {
     let diagnostic = Diagnostic::error("the cache is damaged or cut short").at(Place::within(path, part));
-    diagnostic.hint("copy it again, or simulate the shot again").into()
+    diagnostic.hint("copy it again; or delete it, and its shot simulates again").into()
 }

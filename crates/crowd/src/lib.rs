@@ -40,7 +40,7 @@ mod standing;
 mod whole;
 
 pub use acting::{Acting, FacePlan, Level, Mien, Mix};
-pub use cache::{CHUNK_AGENTS, CacheWriter, FORMAT, cast_blocks};
+pub use cache::{CHUNK_AGENTS, CacheWriter, FORMAT, Index, cast_blocks};
 pub use carriage::{Carriage, Support};
 pub use cast::{Cast, Figure, Member};
 pub use crowd::Crowd;

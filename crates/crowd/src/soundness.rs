@@ -36,7 +36,7 @@ impl Loose {
         self.chains > 0
             && nodes.is_multiple_of(self.chains)
             && self.rows() >= 2
-            && self.clearances.len() == nodes * self.colliders.len()
+            && self.clearances.len().is_multiple_of(nodes)
             && self.part.is_none_or(|part| part < member.body.parts().len())
             && self.nodes.iter().flat_map(|node| node.ties).all(|(tied, _)| usize::from(tied) < self.tied.len())
             && self.riders.iter().all(|rider| rider.1 < nodes)

@@ -90,17 +90,12 @@ impl Polygons {
         let (points, faces) = (self.points as usize, self.counts.len());
         let is_laid =
             |set: &UvSet| set.indices.len() == self.corners.len() && are_under(&set.indices, set.values.len());
-        let is_on_mesh = |own: &Subdivision| {
-            own.creases.iter().all(|crease| are_under(&crease.0, points))
-                && own.corners.iter().all(|corner| corner.0 < self.points)
-                && are_under(&own.holes, faces)
-        };
         [points + self.copies.len(), self.faces.len()] == [vertices, triangles]
             && self.counts.iter().map(|&count| count as usize).sum::<usize>() == self.corners.len()
             && are_under(&self.corners, vertices)
             && are_under(&self.copies, points)
             && are_under(&self.faces, faces)
             && self.uv_sets.iter().all(is_laid)
-            && self.subdivision.iter().all(is_on_mesh)
+            && self.subdivision.iter().all(|own| are_under(&own.holes, faces))
     }
 }

@@ -18,7 +18,10 @@ impl Topology {
             |(middles, faces): (&Vec<_>, &Faces)| middles.len() == faces.triangles.len() && are_vertices(middles);
         let entries = vertices.checked_mul(skin.influences).filter(|_| skin.influences > 0);
         [skin.joints.len(), skin.weights.len()].map(Some) == [entries; 2]
-            && JointId::are_among(skin.joints.iter().copied(), body.skeleton.len())
+            && JointId::are_among(
+                (0..vertices).flat_map(|vertex| skin.of(vertex)).map(|own| own.0),
+                body.skeleton.len(),
+            )
             && [self.uvs.len(), self.colors.len()].iter().all(|count| [0, vertices].contains(count))
             && [self.levels.len(), self.middles.len() + 1] == [LEVELS; 2]
             && self.levels.iter().all(is_whole)
@@ -31,7 +34,6 @@ impl Part {
     fn is_sound(&self, body: &Body) -> bool {
         let vertices = self.positions.len();
         self.normals.len() == vertices
-            && self.positions.iter().all(|point| point.is_finite())
             && self.topology().is_sound(vertices, body)
             && self.shifts.is_sorted_by_key(|shift| shift.id)
             && self.shifts.iter().all(|shift| shift.id < body.morph_names.len() && shift.is_sound(vertices))
