@@ -13,14 +13,16 @@ use walla_rig::Character;
 use walla_scene::{MovingObject, Optics, RawCamera};
 
 use crate::Watcher;
+use crate::delivery::packing::Manifest;
 use crate::describe::{bytes_per_agent_frame, rounded, unit};
 use crate::watcher::Watching;
 
-/// Describes a take, markers, a character, a set, a cut, a shot or a cache, as docs/commands.md lists.
+/// Describes a take, markers, a character, a set, a cut, a shot, a pack or a cache, as docs/commands.md lists.
 pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<Value> {
     let path = path.as_ref();
     Watching(watcher).over(|diagnostics| match walla_formats::format_of(path).as_str() {
-        "toml" => shot(path, diagnostics),
+        _ if let Some((folder, pack)) = Manifest::find(path)? => shot(&folder.join(pack.shot), &pack.with, diagnostics),
+        "toml" => shot(path, &[], diagnostics),
         "walla" => cache(path),
         point_cache::EXTENSION => points(path),
         CameraTake::EXTENSION => with_cameras(path, take, diagnostics),
@@ -206,8 +208,8 @@ fn set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
     Ok(report)
 }
 
-fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
-    let shot = walla_shot::Shot::open(path, &[], walla_stock::CASTING, diagnostics)?;
+fn shot(path: &Path, with: &[String], diagnostics: &mut Diagnostics) -> Result<Value> {
+    let shot = walla_shot::Shot::open(path, with, walla_stock::CASTING, diagnostics)?;
     let direction = &shot.direction;
     let cast = |cast: &walla_shot::CastPlan| json!({ "name": cast.name, "bodies": cast.bodies.len(), "clip_files": cast.clips.len(), "actions": cast.actions.len() });
     let groups = direction.groups.iter().zip(&shot.castings).map(|(group, casting)| {
