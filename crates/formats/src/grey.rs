@@ -1,11 +1,9 @@
 //! Images that stand for numbers, such as heights.
 
-use std::io::Cursor;
 use std::path::Path;
 
 use glam::{UVec2, Vec2};
-use image::{ImageReader, Limits};
-use walla_base::{Diagnostic, Error, Place, Result, files, limits};
+use walla_base::Result;
 
 /// Rounds of smoothing that take the terraces out of an image with few levels.
 const SMOOTHINGS: usize = 12;
@@ -23,20 +21,8 @@ pub struct GreyImage {
 
 /// Reads a PNG of 8 or 16 bits, or a JPEG.
 pub fn read_grey(path: &Path) -> Result<GreyImage> {
-    let bytes = files::read(path)?;
-    let fault = |why: &dyn std::fmt::Display| {
-        let error = Diagnostic::error(format!("cannot read this image: {why}")).at(Place::file(path));
-        Error::from(error.hint("save it as a PNG of 8 or 16 bits, or a JPEG"))
-    };
-    let reader = || ImageReader::new(Cursor::new(&bytes)).with_guessed_format().map_err(|error| fault(&error));
-    let (width, height) = reader()?.into_dimensions().map_err(|error| fault(&error))?;
-    limits::IMAGE_SIDE.check(u64::from(width.max(height))).map_err(|error| error.or_at(&Place::file(path)))?;
-    let mut reader = reader()?;
-    reader.limits(Limits::no_limits());
-    let image = reader.decode().map_err(|error| fault(&error))?;
-    if width.min(height) == 0 {
-        return Err(fault(&"it has no pixels"));
-    }
+    let image = walla_geom::images::read(path, "this image")?;
+    let (width, height) = (image.width(), image.height());
     let is_deep = image.color().bytes_per_pixel() > image.color().channel_count();
     let values = image.into_luma16().iter().map(|&value| f32::from(value) / 65_535.0).collect();
     Ok(GreyImage { size: UVec2::new(width, height), values, levels: if is_deep { 65_535 } else { 255 } })

@@ -1,12 +1,11 @@
 //! Finds and checks the files that other files name.
 
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use image::{ColorType, DynamicImage, ImageFormat, ImageReader};
-use walla_base::{Diagnostic, Place, Result, files, limits};
-use walla_geom::{Texture, Wrap, srgb_from_linear};
+use image::{ColorType, DynamicImage};
+use walla_base::{Diagnostic, Place, Result, files};
+use walla_geom::{Texture, Wrap, images, srgb_from_linear};
 
 /// Stands for a tile's number in an image's name.
 pub(crate) const UDIM: &str = "<UDIM>";
@@ -42,27 +41,14 @@ pub(crate) fn checked_image(bytes: Vec<u8>, holds: Holds) -> Result<Arc<Vec<u8>>
     if bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xFF\xD8\xFF") {
         return Ok(Arc::new(bytes));
     }
-    // A TGA has no signature.
-    let format = image::guess_format(&bytes).ok().filter(ImageFormat::reading_enabled);
-    let mut reader = ImageReader::with_format(Cursor::new(&bytes), format.unwrap_or(ImageFormat::Tga));
-    let (mut room, side) = (image::Limits::default(), limits::IMAGE_SIDE.most);
-    (room.max_image_width, room.max_image_height) = (Some(side as u32), Some(side as u32));
-    room.max_alloc = Some(16 * side * side);
-    reader.limits(room);
-    let mut image = reader.decode().map_err(|error| match format {
-        Some(_) => Diagnostic::error(format!("it cannot be decoded: {error}")),
-        None => Diagnostic::error("it is no PNG, JPEG, TGA, TIFF, BMP, WebP or EXR"),
-    })?;
+    let mut image = images::decode(&bytes, "this image")?;
     if matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F) {
         let mut linear = image.into_rgba32f();
         let colors = linear.pixels_mut().filter(|_| holds == Holds::Color).flat_map(|pixel| &mut pixel.0[..3]);
         colors.for_each(|value| *value = srgb_from_linear(value.clamp(0.0, 1.0)));
         image = DynamicImage::from(linear).into_rgba16().into();
     }
-    let mut png = Vec::new();
-    let written = image.write_to(&mut Cursor::new(&mut png), ImageFormat::Png);
-    written.map_err(|error| Diagnostic::error(format!("it cannot be converted: {error}")))?;
-    Ok(Arc::new(png))
+    images::png(&image).map(Arc::new)
 }
 
 /// Reads an image that is laid once over a surface.

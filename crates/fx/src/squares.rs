@@ -96,7 +96,7 @@ impl Squares {
             let ([x, z], mut bytes) = (tile_of(&tile[0]), Cursor::new(Vec::new()));
             let path = folder.join(format!("{name}.{x}_{z}.{frame:04}.exr"));
             let fault = |error| Diagnostic::error(format!("cannot write this map: {error}")).at(Place::file(&path));
-            image.write_to(&mut bytes, image::ImageFormat::OpenExr).map_err(fault)?;
+            image.write_with_encoder(image::codecs::openexr::OpenExrEncoder::new(&mut bytes)).map_err(fault)?;
             files::write(&path, bytes.get_ref())?;
         }
         Ok(())

@@ -1,8 +1,9 @@
-//! Meshes, materials, paths, regions and BVHs.
+//! Meshes, materials, images, paths, regions and BVHs.
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod aabb;
+pub mod images;
 mod material;
 mod mesh;
 mod path;

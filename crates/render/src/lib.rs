@@ -88,5 +88,4 @@ pub use sprites::{Brushwork, Card, Field, LitSprites, Outline, Shade, Sheet, Sla
 pub use stereo::{Pairing, SecondEye, Stereo};
 pub use styling::{ImageId, Layer, Mask, MattePainting, Styling, Subsurface, Surfacing};
 pub use sway::{Sway, Swaying};
-pub use texture::{decode as decode_image, read as read_image};
 pub use trampling::Trampling;

@@ -14,7 +14,6 @@ use walla_base::files::AtomicFile;
 use walla_base::{Diagnostic, FrameRate, Place, Result};
 
 use crate::mp4::Mp4;
-use crate::texture;
 
 /// H.264's quantiser, at which a crowd of small figures shows no blocks.
 const QUANTISER: u8 = 18;
@@ -115,7 +114,7 @@ pub fn write_movie(
 }
 
 fn read_frame(path: &Path) -> Result<RgbImage> {
-    Ok(texture::read(path, "frame")?.into_rgb8())
+    Ok(walla_geom::images::read(path, "this frame")?.into_rgb8())
 }
 
 /// Rec. 709 luma and half-size chroma, in video range. The encoder's own conversion is Rec. 601's.

@@ -8,10 +8,10 @@ use std::path::Path;
 use glam::{UVec2, Vec3};
 use image::ColorType;
 use rayon::prelude::*;
-use walla_base::{Diagnostic, Result};
+use walla_base::Result;
 use walla_geom::{Texture, Wrap, linear_from_srgb};
 
-use crate::texture::{decode, neighbours};
+use crate::texture::neighbours;
 use crate::trace::World;
 
 /// Added to both sides of a shadow's ratio, so that noise in the dark casts none.
@@ -94,12 +94,11 @@ pub struct Plate {
 impl Plate {
     /// Reads an image. Whole numbers are sRGB, and floats are linear.
     pub fn read(path: &Path) -> Result<Self> {
-        crate::texture::read(path, "plate").map(Self::new)
+        walla_geom::images::read(path, "this plate").map(Self::new)
     }
 
     pub(crate) fn of(texture: &Texture) -> Result<Self> {
-        let fault = |error| Diagnostic::error(format!("cannot read the image {:?}: {error}", texture.name));
-        Ok(Self::new(decode(&texture.encoded).map_err(fault)?))
+        Ok(Self::new(walla_geom::images::decode(&texture.encoded, &format!("the image {:?}", texture.name))?))
     }
 
     pub(crate) fn pixels(&self) -> &[Vec3] {

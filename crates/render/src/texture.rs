@@ -1,13 +1,10 @@
 //! Decoded textures, with smaller copies for surfaces that are far away.
 
-use std::io::Cursor;
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Vec2, Vec4};
-use image::{ImageReader, Limits};
-use walla_base::{Diagnostic, Place, Result, files, limits};
-use walla_geom::{Texture, Wrap, linear_from_srgb};
+use walla_base::Result;
+use walla_geom::{Texture, Wrap, images, linear_from_srgb};
 
 /// What each byte of a colour channel stands for: as it is, and in sRGB.
 static CURVES: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
@@ -47,22 +44,6 @@ impl Images {
     }
 }
 
-/// Decodes an image, unless it is over the limit.
-pub fn decode(bytes: &[u8]) -> image::ImageResult<image::DynamicImage> {
-    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
-    let mut most = Limits::no_limits();
-    most.max_image_width = Some(limits::IMAGE_SIDE.most as u32);
-    most.max_image_height = most.max_image_width;
-    reader.limits(most);
-    reader.decode()
-}
-
-/// The same from a file. `what` is what an error calls it.
-pub fn read(path: &Path, what: &str) -> Result<image::DynamicImage> {
-    let fault = |error| Diagnostic::error(format!("cannot read this {what}: {error}")).at(Place::file(path));
-    Ok(decode(&files::read(path)?).map_err(fault)?)
-}
-
 impl Image {
     fn decode(texture: &Texture, srgb: bool) -> Result<Self> {
         let wrap = if texture.tile.is_some() { [Wrap::Clamp; 2] } else { texture.wrap };
@@ -75,9 +56,7 @@ impl Image {
         };
         let encoding: Vec<u8> = (0..8192).map(nearer).collect();
         for (tile, encoded) in texture.images() {
-            let pixels = decode(encoded)
-                .map_err(|error| Diagnostic::error(format!("cannot read the texture {:?}: {error}", texture.name)))?
-                .into_rgba8();
+            let pixels = images::decode(encoded, &format!("the texture {:?}", texture.name))?.into_rgba8();
             let size = [pixels.width() as i32, pixels.height() as i32];
             let mut mips = vec![Mip { size, texels: pixels.as_chunks().0.to_vec() }];
             while let Some(last) = mips.last().filter(|last| last.texels.len() > 1) {

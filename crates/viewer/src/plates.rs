@@ -25,7 +25,7 @@ pub struct Plate(pub wgpu::TextureView);
 impl Plate {
     /// Whole numbers are sRGB, and floats are linear.
     pub fn read(gpu: &Gpu, path: &Path) -> Result<Self> {
-        let mut image = walla_render::read_image(path, "plate")?;
+        let mut image = walla_geom::images::read(path, "this plate")?;
         if matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F) {
             let mut floats = image.into_rgb32f();
             floats

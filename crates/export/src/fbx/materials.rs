@@ -1,11 +1,10 @@
 //! Phong materials, whose images are both embedded and beside the file.
 
-use std::io::Cursor;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use walla_base::{Diagnostic, Result};
-use walla_geom::{MapInput, Texture, Wrap, linear_from_srgb, srgb_from_linear};
+use walla_base::Result;
+use walla_geom::{MapInput, Texture, Wrap, images, linear_from_srgb, srgb_from_linear};
 
 use super::Writer;
 use super::records::{number, record, text, triple, whole};
@@ -88,17 +87,13 @@ fn tinted(texture: &Texture, color: Vec3) -> Result<Texture> {
     };
     let tables: [[u8; 256]; 3] = color.to_array().map(|share| std::array::from_fn(|value| level(value, share)));
     let tint = |bytes: &[u8]| {
-        let (mut image, mut png) = (image::load_from_memory(bytes)?.into_rgba8(), Vec::new());
+        let mut image = images::decode(bytes, &format!("the texture {:?}", texture.name))?.into_rgba8();
         image.pixels_mut().for_each(|pixel| {
             pixel.0.iter_mut().zip(&tables).for_each(|(value, table)| *value = table[usize::from(*value)])
         });
-        image.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png).map(|()| Arc::new(png))
+        images::png(&image.into()).map(Arc::new)
     };
-    let all = texture
-        .images()
-        .map(|(tile, bytes)| Ok((tile.unwrap_or(0), tint(bytes)?)))
-        .collect::<image::ImageResult<Vec<_>>>();
     let mut all =
-        all.map_err(|error| Diagnostic::error(format!("the texture {:?} cannot be decoded: {error}", texture.name)))?;
+        texture.images().map(|(tile, bytes)| Ok((tile.unwrap_or(0), tint(bytes)?))).collect::<Result<Vec<_>>>()?;
     Ok(Texture { encoded: all.remove(0).1, more_tiles: all, ..texture.clone() })
 }

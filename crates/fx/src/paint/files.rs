@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel};
 use glam::{IVec2, Vec3, Vec4};
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgba32FImage};
-use walla_base::{Diagnostic, Error, Place, Result, files, limits};
+use image::{ColorType, DynamicImage, Rgba32FImage};
+use walla_base::{Diagnostic, Error, Place, Result, files};
+use walla_geom::images;
 
 use super::{Footage, Frame, Image, Plane};
 
@@ -57,15 +57,9 @@ fn numbered(folder: &Path) -> Result<BTreeMap<i64, PathBuf>> {
 }
 
 fn header(path: &Path) -> Result<(IVec2, ColorType)> {
-    let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
-    let decoder = reader.map_err(|error| Diagnostic::io("read", path, &error))?.into_decoder();
-    let decoder = decoder.map_err(|error| unreadable(path, error))?;
-    let (width, height) = decoder.dimensions();
-    limits::IMAGE_SIDE.check(width.max(height).into()).map_err(|error| error.or_at(&Place::file(path)))?;
-    if width.min(height) == 0 {
-        return Err(unreadable(path, "it has no pixels"));
-    }
-    Ok((IVec2::new(width as i32, height as i32), decoder.color_type()))
+    let found = images::header(&files::read(path)?, "this image");
+    let (size, channels) = found.map_err(|error| error.or_at(&Place::file(path)))?;
+    Ok((size.map(|side| side as i32).into(), channels))
 }
 
 fn check_size(path: &Path, own: IVec2, size: IVec2) -> Result<()> {
@@ -154,16 +148,11 @@ impl Folders {
             (true, false) => image.into_rgba8().into(),
             (true, true) => image.into_rgba16().into(),
         };
-        let mut bytes = Vec::new();
-        let written = image.write_to(&mut Cursor::new(&mut bytes), ImageFormat::Png);
-        written.map(|()| bytes).map_err(|error| Diagnostic::error(format!("cannot make a PNG: {error}")).into())
+        images::png(&image)
     }
 
     fn read(&self, path: &Path) -> Result<Image> {
-        let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
-        let mut reader = reader.map_err(|error| Diagnostic::io("read", path, &error))?;
-        reader.no_limits();
-        let image = reader.decode().map_err(|error| unreadable(path, error))?.into_rgba32f();
+        let image = images::read(path, "this image")?.into_rgba32f();
         check_size(path, IVec2::new(image.width() as i32, image.height() as i32), self.size)?;
         let covered = |pixel: Vec4| (pixel.truncate() * pixel.w).extend(pixel.w).max(Vec4::ZERO).min(Vec4::ONE);
         Ok(Plane { size: self.size, values: image.pixels().map(|pixel| covered(pixel.0.into())).collect() })

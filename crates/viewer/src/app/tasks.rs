@@ -100,7 +100,7 @@ impl App {
         };
         self.start("Path-tracing", move |ticker| {
             let path = walla::live::still(request.open(ticker)?, frame, other, &stage.scene.work.join("stills"))?;
-            let image = walla_render::read_image(&path, "frame")?;
+            let image = walla_geom::images::read(&path, "this frame")?;
             let image =
                 if image.width().max(image.height()) > 4096 { image.thumbnail(4096, 4096) } else { image }.into_rgb8();
             let pixels = ColorImage::from_rgb([image.width() as usize, image.height() as usize], &image);

@@ -76,8 +76,7 @@ fn stitched(texture: &Texture) -> Result<(RgbaImage, [u32; 2])> {
     let counts = [0, 1].map(|axis| cells().map(|own| own[axis] + 1).max().unwrap_or(1));
     let mut whole = None;
     for ((_, encoded), [column, row]) in texture.images().zip(cells()) {
-        let image = walla_render::decode_image(encoded)
-            .map_err(|error| Diagnostic::error(format!("cannot read the texture {:?}: {error}", texture.name)))?;
+        let image = walla_geom::images::decode(encoded, &format!("the texture {:?}", texture.name))?;
         let sides = [image.width().min(LONGEST / counts[0]).max(1), image.height().min(LONGEST / counts[1]).max(1)];
         let whole = whole.get_or_insert_with(|| RgbaImage::new(sides[0] * counts[0], sides[1] * counts[1]));
         let (width, height) = (whole.width() / counts[0], whole.height() / counts[1]);

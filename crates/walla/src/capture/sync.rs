@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use image::RgbImage;
-use walla_base::{Counting, Diagnostic, Diagnostics, Place, Progress, Result, Time, Timecode, files};
+use walla_base::{Counting, Diagnostics, Progress, Result, Time, Timecode, files};
 use walla_formats::{Event, slate};
 use walla_markers::Kind;
 use walla_mocap::Reading;
@@ -142,7 +142,6 @@ impl Reference {
         let Some(path) = first.and_then(|first| self.frames.get(&first.checked_add((frames + 1e-6) as u64)?)) else {
             return Ok(None);
         };
-        let unread = |error| Diagnostic::error(format!("cannot read this picture: {error}")).at(Place::file(path));
-        Ok(Some(walla_render::decode_image(&files::read(path)?).map_err(unread)?.into_rgb8()))
+        Ok(Some(walla_geom::images::read(path, "this picture")?.into_rgb8()))
     }
 }

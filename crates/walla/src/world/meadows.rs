@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{UVec2, Vec3};
-use walla_base::{Diagnostic, Place, Result, files};
+use walla_base::{Diagnostic, Result};
 use walla_geom::linear_from_srgb;
 use walla_scene::{Grass, Ground, Painting, Projection, Set};
 use walla_shot::GrassPlan;
@@ -14,8 +14,7 @@ use crate::Shot;
 
 impl Shot<'_> {
     fn painting(&self, grass: &GrassPlan, path: &Path) -> Result<Painting> {
-        let fault = |error| Diagnostic::error(format!("cannot read this image: {error}")).at(Place::file(path));
-        let image = walla_render::decode_image(&files::read(path)?).map_err(fault)?.into_rgb8();
+        let image = walla_geom::images::read(path, "this image")?.into_rgb8();
         let linear: Vec<f32> = (0..=255u8).map(|level| linear_from_srgb(f32::from(level) / 255.0)).collect();
         let pixels = image.pixels().map(|pixel| Vec3::from(pixel.0.map(|level| linear[usize::from(level)]))).collect();
         let (look, size) = (&self.plan.look, UVec2::from(image.dimensions()));

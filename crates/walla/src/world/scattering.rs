@@ -25,8 +25,8 @@ const SMALLEST: f32 = 0.02;
 
 /// An image's brightness as it is stored. What is clear counts as black.
 fn grey(source: &Source) -> Result<GreyImage> {
-    let fault = |error| Diagnostic::error(format!("cannot read this image: {error}")).at(source.place.clone());
-    let image = walla_render::decode_image(&assets::image(source)?.encoded).map_err(fault)?.into_luma_alpha16();
+    let image = walla_geom::images::decode(&assets::image(source)?.encoded, "this image");
+    let image = image.map_err(|error| error.or_at(&source.place))?.into_luma_alpha16();
     let values = image.pixels().map(|own| own.0.iter().map(|&level| f32::from(level) / 65_535.0).product()).collect();
     Ok(GreyImage { size: UVec2::from(image.dimensions()), values, levels: 65_535 })
 }
