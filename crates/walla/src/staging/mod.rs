@@ -19,7 +19,7 @@ use crate::Shot;
 use crate::store::stamp_key;
 
 impl Shot<'_> {
-    /// The cache that every later stage sees.
+    /// The cache that every later stage sees. It may hold the only lock, so asking again while it lives waits for ever.
     pub(crate) fn edited(&self, diagnostics: &mut Diagnostics) -> Result<Simulated> {
         self.edited_and_how(diagnostics).map(|(cache, _)| cache)
     }

@@ -88,3 +88,11 @@ fn feet_that_a_platform_carries_do_not_slip() {
         "{figures}"
     );
 }
+
+#[test]
+fn a_stereo_shot_is_checked_on_its_first_run() {
+    let path = crate::stage::shot("two_eyes", "frames = [1, 2]\ncamera.stereo = {}\nrender.size = [32, 18]\n[[group]]");
+    let _ = std::fs::remove_file(crate::stage::folder().join("out/two_eyes.walla"));
+    let report = crate::stage::open(&path, &[]).unwrap().check().unwrap();
+    assert_eq!(report["depth"].as_array().map(Vec::len), Some(1), "{report}");
+}
