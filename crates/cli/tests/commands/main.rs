@@ -4,6 +4,9 @@ mod baking;
 mod capture;
 mod farms;
 mod interruptions;
+mod layout;
+#[cfg(target_os = "linux")]
+mod limits;
 mod packs;
 mod painting;
 
