@@ -206,7 +206,7 @@ pub fn bake(
 ) -> Result<Baked> {
     let (job, held) = (Job::new(examples, settings)?, held_out(examples.poses.len()));
     let (kept, trained): (Vec<_>, Vec<_>) = (0..held.len()).partition(|&pose| held[pose]);
-    progress.begin("baking", Solver::steps(&job.problem) + 1);
+    progress.begin("Baking", Solver::steps(&job.problem) + 1);
     let mut solver = Solver::new(simd::level(), &job.surface, &examples.poses, &held, &job.problem);
     let (mut solution, mut held_out, mut uncorrected) = (solver.solve(progress), None, None);
     if !kept.is_empty() {

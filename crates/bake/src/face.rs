@@ -131,7 +131,7 @@ pub fn bake_face(
         start: fixed.iter().map(start).collect(),
         fixed,
     };
-    progress.begin("baking", Solver::steps(&problem) - 1);
+    progress.begin("Baking", Solver::steps(&problem) - 1);
     let mut solution =
         Solver::new(simd::level(), &surface, &poses, &vec![false; poses.len()], &problem).solve(progress);
     let mut own = Character {

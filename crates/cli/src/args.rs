@@ -8,6 +8,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use walla::{Detail, Selection, Tolerance};
 use walla_base::FrameRate;
 
+/// Keeps the options that all commands share from burying each one's own.
+const EVERYWHERE: &str = "Options of every command";
+
 /// An open pipeline for film crowds: from motion capture to a rendered shot, or to USD.
 #[derive(Parser)]
 #[command(name = "walla", version, after_help = "Start with `walla demo`, or `walla new DIR` for a shot to edit.")]
@@ -15,16 +18,17 @@ pub struct CommandLine {
     #[command(subcommand)]
     pub command: Command,
     /// How many threads to use [default: one for each core]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    #[arg(long, global = true, help_heading = EVERYWHERE, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
     /// Print the result, or the errors, as JSON
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = EVERYWHERE)]
     pub json: bool,
     /// Override a key of the shot, with the value in TOML: render.samples=4, group.east.count=50
-    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    #[arg(long, global = true, help_heading = EVERYWHERE, value_name = "KEY=VALUE")]
     pub with: Vec<String>,
     /// Where the shot's cache and prepared casts are kept [default: out, beside the shot]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, help_heading = EVERYWHERE, value_name = "DIR")]
     pub work: Option<PathBuf>,
 }
 
@@ -38,7 +42,7 @@ pub enum Command {
         #[arg(long, value_name = "NAME")]
         example: Option<String>,
     },
-    /// Make a movie of the stock crowd: `new`, then `run`
+    /// Make a movie of the stock crowd: `new`, then `run --no-usd`
     Demo {
         /// Where the shot and its outputs go
         #[arg(short, long, value_name = "DIR", default_value = "walla-demo")]
@@ -220,6 +224,11 @@ pub enum Command {
         /// Tell why this agent did what it did
         #[arg(long, value_name = "ID", conflicts_with = "following")]
         agent: Option<String>,
+    },
+    /// Print a script that has a shell complete Walla's commands and options
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
 }
 

@@ -14,7 +14,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use serde_json::{Value, json};
 use walla::{Diagnostic, Finish, Options, Promoting, Server, Sheets, Shot};
 
@@ -43,6 +43,8 @@ pub fn main(words: impl IntoIterator<Item = OsString>, program: Vec<String>) -> 
         }
         (result["warnings"], result["errors"]) = (listed(&terminal.warnings()), listed(&errors));
         format!("{result:#}\n")
+    } else if let Some(script) = result["script"].as_str() {
+        script.to_owned()
     } else {
         report::layout(&result)
     };
@@ -178,6 +180,11 @@ fn run(
         }
         Command::Check { shot, agent: None, .. } => open(&shot)?.check(),
         Command::Check { shot, agent: Some(id), .. } => open(&shot)?.check_agent(&id),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "walla", &mut script);
+            Ok(json!({ "script": String::from_utf8_lossy(&script) }))
+        }
     }
 }
 

@@ -81,7 +81,7 @@ pub fn export_crowd(crowd: &Crowd, options: &ExportOptions, path: &Path, progres
     let tolerance = Some(options.tolerance.unwrap_or(Tolerance::Metres(POINT_TOLERANCE)));
     let agents = frame(crowd, &ExportOptions { tolerance, ..*options }, frames)?;
     let mut writer = Writer::create(path, Header { space: Some(roster.space), rate: roster.clock.rate.fps() })?;
-    progress.begin("exporting", agents.len() as u64);
+    progress.begin("Exporting", agents.len() as u64);
     for batch in agents.chunks(2 * rayon::current_num_threads()) {
         let objects: Vec<_> = batch.par_iter().map(|&agent| object(crowd, agent, frames)).collect();
         objects.into_iter().try_for_each(|object| writer.add(object?))?;

@@ -39,7 +39,7 @@ pub fn export(
     if let Some(sized) = options.sized {
         sized(stage.estimate()?);
     }
-    progress.begin("exporting", stage.agents.len() as u64);
+    progress.begin("Exporting", stage.agents.len() as u64);
     let mut layer = stage.layer(&mut file)?;
     stage.write_scenery(&mut *layer, Vec::new(), &mut textures)?;
     stage.write_crowd(&mut *layer, (&stage.agents, stage.frames), &mut textures, progress)?;

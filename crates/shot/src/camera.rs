@@ -48,6 +48,13 @@ fn choose(mut all: Vec<RawCamera>, source: &Source) -> Result<RawCamera> {
     Err(error.hint(format!("write \"{label}#NAME\"; it has {known}")).into())
 }
 
+/// Where the groups start, unless the table says where the camera is or what it looks at.
+pub(crate) fn framed(table: &CameraTable, direction: &Direction) -> Vec<Aabb> {
+    let is_placed = table.position.is_some() || table.file.is_some() || table.mount.is_some();
+    let is_free = !is_placed && table.look_at.is_none() && table.crane.is_none();
+    direction.groups.iter().map(|group| group.layout.bounds()).filter(|start| is_free && !start.is_empty()).collect()
+}
+
 impl Resolver<'_> {
     /// The camera, and how long its shutter is open if that is stated.
     pub fn camera(&mut self, table: &CameraTable, direction: &Direction) -> (Camera, Option<f32>) {
@@ -130,6 +137,7 @@ impl Resolver<'_> {
     }
 
     pub fn camera_as_target(&mut self, span: &Range<usize>) -> Option<Keyed<Vec3>> {
+        self.is_camera_heeded = true;
         let cause = "a camera that is mounted on an agent cannot be a target: name that agent";
         self.require(self.camera_position.is_some(), span, cause).and(self.camera_position.clone())
     }

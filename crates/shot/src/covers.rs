@@ -79,7 +79,11 @@ impl Resolver<'_> {
         let cause = format!("another is called {:?} too: give this one its own `name`", name.value);
         self.require(!taken.contains(name), &name.span, cause);
         taken.push(name.value.clone());
-        self.require(region.is_some() != area.is_some(), span, "this has a `region` or an `area`")?;
+        self.require(
+            region.is_some() != area.is_some(),
+            span,
+            "say where this lies, with a `region` or an `area` but not both",
+        )?;
         match area {
             Some(area) => Some(self.region(&area.with(name.value.clone()), area)),
             None => self.named_region(region.as_ref()?),

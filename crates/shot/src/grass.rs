@@ -35,7 +35,11 @@ impl Resolver<'_> {
 
     fn grass(&mut self, table: &At<GrassTable>, index: u64, direction: &Direction) -> Option<GrassPlan> {
         let name = table.name.clone().unwrap_or_else(|| table.with("grass".to_owned()));
-        self.require(table.region.is_some() != table.area.is_some(), &table.span, "grass has a `region` or an `area`")?;
+        self.require(
+            table.region.is_some() != table.area.is_some(),
+            &table.span,
+            "say where grass grows, with a `region` or an `area` but not both",
+        )?;
         let region = match &table.area {
             Some(area) => self.region(&area.with(name.value.clone()), area),
             None => self.named_region(table.region.as_ref()?)?,

@@ -9,6 +9,7 @@ use walla_render::RenderSettings;
 use walla_scene::{Camera, Daylight};
 use walla_sim::Direction;
 
+use crate::camera::framed;
 use crate::file::{RenderTable, ShotFile};
 use crate::shot::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
@@ -22,7 +23,9 @@ use crate::{
 pub struct Look {
     /// The camera as it is keyed, before any mount is found.
     pub travel: Camera,
-    /// What that rides on.
+    /// Where the groups start, if nothing fixes the camera's place, so that it may move to see them. Otherwise none.
+    pub framed: Vec<walla_geom::Aabb>,
+    /// What the camera rides on.
     pub mount: Option<MountPlan>,
     /// The recorded camera that pictures have in place of those.
     pub take: Option<Camera>,
@@ -112,6 +115,7 @@ impl Resolver<'_> {
         Look {
             optics: self.optics(&table, seen_through),
             keyed_light: keyed.map(|typed| self.sources.place(&typed.span)),
+            framed: framed(&table, direction),
             mount: self.mount(&table),
             take,
             travel,

@@ -49,9 +49,12 @@ fn set<'a>(within: &mut DeValue<'a>, path: DeTable<'a>, equals: usize, sources: 
                     entries.iter().map(|entry| entry.get_ref().get("name")?.get_ref().as_str()).collect();
                 let named = names.iter().position(|name| *name == Some(key.get_ref()));
                 let Some(at) = named.or(key.get_ref().parse().ok()).filter(|&at| at < entries.len()) else {
-                    let near = nearest_name(key.get_ref(), names.into_iter().flatten());
+                    let near = nearest_name(key.get_ref(), names.iter().copied().flatten());
                     let hint = near.map(|near| format!("did you mean `{near}`?"));
-                    let hint = hint.unwrap_or(format!("it has {}, by name or by number from 0", entries.len()));
+                    let hint = hint.unwrap_or_else(|| {
+                        let known = (0..).zip(names).map(|(at, name)| name.map_or(format!("{at}"), str::to_owned));
+                        format!("an entry's name or number comes here: {}", Vec::from_iter(known).join(", "))
+                    });
                     return Err(sources
                         .fault(&span, format!("this list has no entry `{}`", key.get_ref()))
                         .hint(hint)

@@ -128,6 +128,7 @@ impl Shot {
             regions: Vec::new(),
             prop_paths: Vec::new(),
             camera_position: None,
+            is_camera_heeded: false,
             words: Vec::new(),
             lacks_words: false,
             images: Vec::new(),
@@ -147,6 +148,8 @@ pub(crate) struct Resolver<'a> {
     pub regions: Vec<Region>,
     pub prop_paths: Vec<(String, PropPath)>,
     pub camera_position: Option<Keyed<Vec3>>,
+    /// Whether anything has named the camera, which then has to stay where it is.
+    pub is_camera_heeded: bool,
     /// The groups' attributes, once the groups have been read.
     pub words: Vec<Word>,
     /// Whether a fault has kept some attributes, or their texts, from being known.
@@ -206,6 +209,7 @@ impl Resolver<'_> {
         let weather = self.weather(file, rate, frames);
         let footprints = self.footprints_plans(file, &direction);
         let effects = self.effects(file, (&weather, &footprints), seed);
+        look.framed.retain(|_| !self.is_camera_heeded);
         look.images = std::mem::take(&mut self.images);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {

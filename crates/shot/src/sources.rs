@@ -111,6 +111,9 @@ impl Sources {
             ("an array of length", "a list of"),
             ("a boolean", "true or false"),
         ];
-        self.fault(&span, plain.iter().fold(message, |text, (from, to)| text.replace(from, to)))
+        let message = plain.iter().fold(message, |text, (from, to)| text.replace(from, to));
+        let lacks_brackets = message.contains("expected a list") && !message.starts_with("found a list");
+        let fault = self.fault(&span, message);
+        if lacks_brackets { fault.hint("a list is in brackets, as in [1, 48] or [\"a.bvh\"]") } else { fault }
     }
 }

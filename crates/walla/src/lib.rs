@@ -38,6 +38,7 @@ mod face_sheet;
 pub mod farm;
 mod figures;
 mod floors;
+mod framing;
 mod freezing;
 mod inspect;
 mod lettering;

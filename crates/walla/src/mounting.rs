@@ -1,12 +1,13 @@
 //! Puts a shot's camera on the prop or the agent that it rides on.
 
-use walla_base::{Diagnostic, Diagnostics, Place, Result};
+use walla_base::{Diagnostic, Diagnostics, Keyed, Place, Result};
 use walla_crowd::{AgentId, Crowd};
-use walla_scene::{Camera, PropPath};
+use walla_scene::{Aim, Camera, PropPath};
 use walla_shot::MountPlan;
 
 use crate::Shot;
 use crate::assets::unknown_name;
+use crate::framing::clear_position;
 use crate::sets::hand_over;
 
 impl Shot<'_> {
@@ -23,7 +24,14 @@ impl Shot<'_> {
     /// The same with no take.
     pub(crate) fn travel(&self, crowd: Option<&Crowd>) -> Result<Camera> {
         let mount = self.plan.look.mount.as_ref().map(|plan| self.mount(plan, crowd)).transpose()?;
-        Ok(Camera { mount, ..self.plan.look.travel.clone() })
+        let (mut camera, starts) = (Camera { mount, ..self.plan.look.travel.clone() }, &self.plan.look.framed);
+        if let Aim::At(aim) = &camera.aim
+            && !starts.is_empty()
+            && let Some(set) = self.set_again()?
+        {
+            camera.position = Keyed::constant(clear_position(&set, starts, camera.position.at(0.0), aim.at(0.0)));
+        }
+        Ok(camera)
     }
 
     fn mount(&self, MountPlan { name: (name, place), joint }: &MountPlan, crowd: Option<&Crowd>) -> Result<PropPath> {

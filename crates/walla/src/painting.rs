@@ -20,7 +20,7 @@ pub fn paint(frames: &Path, keys: &Path, to: &Path, uses_vectors: bool, watcher:
             let error = Diagnostic::error("the paintings would replace the images that they are made from");
             return Err(error.at(Place::file(to)).hint("give -o a folder of its own").into());
         }
-        watcher.begin("painting", footage.count() as u64);
+        watcher.begin("Painting", footage.count() as u64);
         carry(&footage, &mut |at, painting| {
             files::write(&to.join(footage.name(at)), &footage.encode(painting)?).map(|()| watcher.advance(1))
         })?;

@@ -97,6 +97,12 @@ impl<'a> Shot<'a> {
                     .hint("name the .toml that it was made from; `export` and `inspect` take caches")
                     .into());
             }
+            if path.is_dir() {
+                let error = Diagnostic::error("this is a folder, and no pack").at(Place::file(path));
+                return Err(error
+                    .hint(format!("name a shot file, such as {}", path.join("shot.toml").display()))
+                    .into());
+            }
             walla_shot::Shot::open(path, &with, walla_stock::CASTING, diagnostics)
         })?;
         plan.name = options.name.clone().unwrap_or(plan.name);

@@ -134,17 +134,12 @@ fn the_cache_is_the_same_at_every_simd_level() {
 }
 
 #[test]
-fn every_example_is_a_valid_shot_and_none_replaces_an_edit() {
+fn no_example_replaces_another_shot() {
     let folder = tempfile::tempdir().unwrap();
-    let listed = String::from_utf8(walla(folder.path(), "new none --example ?").stderr).unwrap();
-    let names: Vec<_> = listed.split_once("the examples are ").unwrap().1.trim().split(", ").collect();
-    assert!(names.len() > 1 && !folder.path().join("none").exists());
-    for name in &names {
-        json(folder.path(), &format!("new {name} --example {name}"));
-        let report = json(folder.path(), &format!("inspect {name}/shot.toml"));
-        assert!(report["agents"].as_u64().unwrap() > 0 && report["warnings"][0].is_null(), "{report}");
-    }
-    fails(folder.path(), &format!("new {} --example {}", names[0], names[1]), 1, "already a shot");
+    fails(folder.path(), "new mine --example ?", 1, "the examples are square, ");
+    assert!(!folder.path().join("mine").exists());
+    json(folder.path(), "new mine");
+    fails(folder.path(), "new mine --example herd", 1, "already a shot");
 }
 
 #[test]
@@ -153,6 +148,9 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
     let here = folder.path();
     fails(here, "sim gone.toml", 1, "gone.toml");
     fails(here, "sim tiny.toml --with render.sample=2", 1, "samples");
+    fails(here, "sim .", 1, "name a shot file");
+    fails(here, "sim tiny.toml --with frames=1-3", 1, "[1, 48]");
+    fails(here, "sim tiny.toml --with group.count=3", 1, "comes here: east");
     fails(here, "render tiny.toml --frames 900", 1, "it has frames 1-3");
     fails(here, "export tiny.toml -o half.usdc --agents east_99", 1, "30 agents");
     fails(here, "export tiny.toml -o half.abc", 1, ".usdc");

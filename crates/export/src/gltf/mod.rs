@@ -63,7 +63,7 @@ pub fn write(
     let frames = options.frames_of(crowd)?;
     let agents = framing::frame(crowd, options, frames)?;
     let mut writer = Writer::new(path, frames, Timing::new(crowd, frames))?;
-    progress.begin("exporting", agents.len() as u64);
+    progress.begin("Exporting", agents.len() as u64);
     let mut people = Vec::new();
     for batch in agents.chunks(BATCH) {
         let puppets: Vec<_> = batch.par_iter().map(|&agent| puppet(agent)).collect();

@@ -13,7 +13,6 @@ use walla_crowd::{AgentId, Crowd, Deformed, Effect, Member, Pose, Span};
 use super::feet::is_astray;
 use super::hollows::{CELL, Dab};
 use super::{Prints, TOUCH};
-use crate::squares::floor;
 
 /// The level of detail that is pressed in.
 const LEVEL: usize = 2;
@@ -97,7 +96,7 @@ impl Pressing<'_> {
     /// A point of its pose in the world, with its height taken from the ground.
     fn over_ground(&self, point: Vec3) -> Vec3 {
         let point = self.pose.world_from_agent.transform_point3(point.as_dvec3()).as_vec3();
-        let floor = floor(&self.prints.ground, &self.prints.cover.region, plan(point));
+        let floor = self.prints.bed.at(plan(point));
         point.with_y(floor.map(|floor| point.y - floor).filter(|&height| height > -TOUCH).unwrap_or(JUMP))
     }
 

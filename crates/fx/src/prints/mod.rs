@@ -1,5 +1,6 @@
 //! Snow, sand, mud or ice on the ground, and what is pressed into it. docs/footprints.md explains the method.
 
+mod bed;
 mod bodies;
 mod feet;
 mod grain;
@@ -22,7 +23,8 @@ pub use feet::{Kick, Step, steps};
 pub use mark::{Form, Mark};
 pub use trails::{Gait, Trail};
 
-use crate::squares::{Squares, floor};
+use crate::squares::Squares;
+use bed::Bed;
 use grain::{grain, solid_grain};
 use hollows::Hollows;
 use mark::Slopes;
@@ -96,7 +98,7 @@ pub struct Cover {
 /// A cover with its marks. A frame shows those that began before it, so it needs no other frame.
 pub struct Prints {
     cover: Cover,
-    ground: Arc<Ground>,
+    bed: Bed,
     squares: Squares,
     marks: Vec<Mark>,
     /// For each square, the marks that reach it, from the oldest.
@@ -108,9 +110,10 @@ pub struct Prints {
 impl Prints {
     /// A cover that only its trails have crossed.
     pub fn new(cover: Cover, ground: Arc<Ground>) -> Result<Self> {
+        let bed = Bed::new(ground, &cover.region);
         let heights = |corner: Vec2| {
             let probes = Lattice { corner, cell: SIDE / 4.0, side: 5 }.points();
-            let found = probes.filter_map(|point| floor(&ground, &cover.region, point));
+            let found = probes.filter_map(|point| bed.at(point));
             let [low, high] = found.fold([f32::MAX, f32::MIN], |[low, high], own| [low.min(own), high.max(own)]);
             let margin = BURIED + 0.25 * (high - low);
             (low <= high).then_some([low - margin, high + margin + TALLEST * cover.depth])
@@ -122,7 +125,7 @@ impl Prints {
         let (marked, laid) = (vec![Vec::new(); squares.boxes.len()], cover.trails.iter().flat_map(Trail::marks));
         let laid: Vec<Mark> = laid.collect();
         let mut all =
-            Self { cover, ground, squares, marks: Vec::new(), marked, hollows: Hollows::default(), kicks: Vec::new() };
+            Self { cover, bed, squares, marks: Vec::new(), marked, hollows: Hollows::default(), kicks: Vec::new() };
         laid.into_iter().for_each(|mark| all.add(mark));
         Ok(all)
     }
@@ -154,7 +157,7 @@ impl Prints {
     }
 
     fn touches(&self, point: Vec3) -> bool {
-        let floor = floor(&self.ground, &self.cover.region, plan(point));
+        let floor = self.bed.at(plan(point));
         floor.is_some_and(|floor| (-TOUCH..TOUCH + self.cover.depth).contains(&(point.y - floor)))
     }
 
@@ -261,7 +264,7 @@ impl Relief for Prints {
         };
         let height = |(at, point): (usize, Vec2)| {
             let texel = (map[at], if map[at].x > 0.0 { steep(at) } else { 0.0 });
-            let Some(floor) = floor(&self.ground, &self.cover.region, point) else { return lowest };
+            let Some(floor) = self.bed.at(point) else { return lowest };
             let ragged = || 0.5 * EDGE * self.cover.drifts * (1.0 + grain(point, 0.6, lattice.cell));
             let kept = if is_inner { 1.0 } else { ease((self.squares.inside(point) - ragged()) / EDGE) };
             floor + (-BURIED).lerp(self.thickness(point, texel, lattice.cell), kept)

@@ -158,7 +158,7 @@ fn examples(source: &Source, baking: &Baking, diagnostics: &mut Diagnostics) -> 
 }
 
 fn baked(source: &Source, baking: &Baking, progress: &dyn Progress, diagnostics: &mut Diagnostics) -> Result<Baked> {
-    progress.begin("reading", 1);
+    progress.begin("Reading", 1);
     if baking.face {
         let rig = rigs::read(source, baking, diagnostics)?.unwrap_or_default();
         return walla_bake::bake_face(&rig, &baking.settings(&rig, true)?, progress, diagnostics);

@@ -7,7 +7,7 @@ use walla_anim::Detail;
 use walla_crowd::{AgentId, Pose};
 use walla_scene::{Camera, View};
 
-use crate::stage::{folder, open, shot, write};
+use crate::stage::{folder, open, set, shot, write};
 
 const WALKER: &str = r#"
 frames = [1, 48]
@@ -118,4 +118,17 @@ fn a_mount_that_cannot_be_is_an_error_at_its_line() {
         let error = scene("bad_mount", rest).err().unwrap().to_string();
         assert!(error.contains(cause) && error.contains("bad_mount.toml:6"), "{error}");
     }
+}
+
+#[test]
+fn the_camera_of_a_shot_that_has_none_keeps_out_from_behind_a_wall() {
+    let place = |name: &str, blocks| {
+        let text = format!("frames = [1, 2]\n[[group]]\nplace.box = [[0, 0, 0], [0, 0, 0]]\n{}", set(name, blocks));
+        shot(name, &text);
+        exported(name).position.at(1.0)
+    };
+    // The second wall is 3 m high, and cuts off all that is beyond z = 2.
+    let (open, walled) = (place("open_view", &[[20.0, 20.0, 21.0, 21.0]]), place("walled", &[[-30.0, 2.0, 30.0, 3.0]]));
+    assert!(open.abs_diff_eq(Vec3::new(0.0, 1.6, 5.0), 0.01), "{open}");
+    assert!(walled.z < 2.0 && (walled.length() - open.length()).abs() < 0.01, "{walled}");
 }

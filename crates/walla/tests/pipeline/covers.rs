@@ -9,10 +9,10 @@ use walla_base::math::{plan, to_facing};
 use walla_crowd::{Crowd, Deformed, Pose};
 use walla_fx::prints::{Cover, Mark, Prints, Step, Stuff, steps};
 use walla_geom::{Material, Region, Shape};
-use walla_render::Lattice;
-use walla_scene::Ground;
+use walla_render::{Lattice, Relief};
+use walla_scene::{Ground, Set};
 
-use crate::stage::{folder, open, shot, simulate};
+use crate::stage::{folder, open, shot, simulate, write};
 
 const WALKER: &str = r#"
 frames = [1, 40]
@@ -24,6 +24,10 @@ camera = { position = [2, 2, 4], look_at = [2, 0, 2] }
 const AREA: &str = "area = { box = [[0.1, 0, 0.1], [7.9, 0, 7.9]] }";
 
 pub fn snow(shape: Shape) -> Prints {
+    snow_on(None, shape)
+}
+
+fn snow_on(set: Option<&Set>, shape: Shape) -> Prints {
     let region = Region { name: String::new(), shape, heights: [f32::MIN, f32::MAX] };
     let (material, trails) = (Material::plain("snow", Vec3::ONE), Vec::new());
     let cover = Cover {
@@ -39,7 +43,26 @@ pub fn snow(shape: Shape) -> Prints {
         stuff: Stuff::Soft,
         trails,
     };
-    Prints::new(cover, Arc::new(Ground::new(None))).unwrap()
+    Prints::new(cover, Arc::new(Ground::new(set))).unwrap()
+}
+
+#[test]
+fn snow_lies_on_the_floor_that_its_area_is_written_at() {
+    let roofed = |height: f32| {
+        let level = |half: f32, y: f32| {
+            format!(
+                "v -{half} {y} -{half}\nv -{half} {y} {half}\nv {half} {y} {half}\nv {half} {y} -{half}\nf -4 -3 -2 -1\n"
+            )
+        };
+        let file = write(&format!("snowed_{height}.obj"), &(level(9.0, 0.0) + &level(4.0, height)));
+        walla_formats::read_moving_set(&file, &mut Default::default()).unwrap().into_set()
+    };
+    for (upper, written, wanted) in [(3.0, 0.0, 0.0), (3.0, 3.0, 3.0), (0.15, 0.0, 0.15), (3.0, -20.0, 0.0)] {
+        let prints = snow_on(Some(&roofed(upper)), Shape::Disc(Vec3::Y * written, 3.0));
+        let lattice = Lattice { corner: Vec2::ZERO, cell: 0.25, side: 5 };
+        let heights = prints.heights(prints.square_at(Vec2::splat(0.5)).unwrap(), &lattice, 1.0);
+        assert!(heights.iter().all(|own| (0.0..0.14).contains(&(own - wanted))), "{upper} {written}: {heights:?}");
+    }
 }
 
 /// The points of the map near a place that are sunk by over half.
