@@ -46,7 +46,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>, program: Vec<String>) -> 
     } else if let Some(script) = result["script"].as_str() {
         script.to_owned()
     } else {
-        report::layout(&result)
+        terminal::printable(&report::layout(&result))
     };
     // A reader that has gone, such as `head`, has had all that it wanted.
     let _ = std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush());

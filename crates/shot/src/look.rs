@@ -11,7 +11,7 @@ use walla_sim::Direction;
 
 use crate::camera::framed;
 use crate::file::{RenderTable, ShotFile};
-use crate::shot::Resolver;
+use crate::resolver::Resolver;
 use crate::values::{At, KeyedNumber, KeyedPoint, Maybe, Point};
 use crate::{
     DeliveryPlan, Denoiser, LightingPlan, LodPlan, MeshPlan, MountPlan, OpticsPlan, PlatePlan, ScatterPlan, Source,
