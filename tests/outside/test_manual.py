@@ -103,7 +103,8 @@ def studio():
 def smaller(words):
     """The options that make a command quick."""
     more = {"run": [SMALL, "--frames=60"], "demo": [SMALL, "--frames=60"], "render": [SMALL]}.get(words[1], [])
-    return more + ["--draft"] * ("--preview" in words)
+    more += ["--agents=east_0"] * ("--sheet" in words)
+    return more + ["--draft"] * bool({"--preview", "--sheet"} & set(words) and "--draft" not in words)
 
 
 def follow(page, folder):
