@@ -12,7 +12,9 @@ MOST_AGENTS = 600
 
 
 def names():
-    return started(new_folder(), "new", "none", "--example", "?").stderr.split("the examples are ")[1].strip().split(", ")
+    return (
+        started(new_folder(), "new", "none", "--example", "?").stderr.split("the examples are ")[1].strip().split(", ")
+    )
 
 
 class Examples(unittest.TestCase):

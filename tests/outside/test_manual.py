@@ -12,7 +12,20 @@ import unittest
 
 import numpy as np
 import opentimelineio as otio
-from manual import PAGES, ROOT, SMALL, anchors, for_each, new_folder, prose, share_prepared, snippets, started, steps, walla
+from manual import (
+    PAGES,
+    ROOT,
+    SMALL,
+    anchors,
+    for_each,
+    new_folder,
+    prose,
+    share_prepared,
+    snippets,
+    started,
+    steps,
+    walla,
+)
 from PIL import Image
 
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -21,7 +34,9 @@ TUTORIAL = ROOT / "docs/tutorial.md"
 ONLY_PARSED = re.compile(r"walla (view|serve|stream|record|farm) | --server | face\.c3d|\.take ")
 
 # A snippet may name files, and parts of the shot that its page leaves out.
-LEFT_OUT = re.compile(r"there is no file|no file matches|^no [a-z ]+ is called|no `bodies`|which `cast`|needs its `position`|needs a group")
+LEFT_OUT = re.compile(
+    r"there is no file|no file matches|^no [a-z ]+ is called|no `bodies`|which `cast`|needs its `position`|needs a group"
+)
 
 # What stands in for the reader's own files.
 SHOT = """

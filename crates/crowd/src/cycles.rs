@@ -5,7 +5,7 @@ use walla_anim::ClipId;
 use walla_base::{Random, Spread};
 use walla_rig::sample_name;
 
-use crate::{AgentId, Cast, Crowd, Effect, Recipe, Roster};
+use crate::{AgentId, Cast, Crowd, Effect, Recipe};
 
 /// What moves a cycle on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,8 +87,8 @@ impl Crowd {
     pub(crate) fn play_cycles(&self, agent: AgentId, recipe: &Recipe, beat: f64, morphs: &mut Vec<(usize, f32)>) {
         let (cast, roster) = (self.cast(agent), self.roster());
         for (cycle, own) in cast.cycles.iter().zip(&self.member(agent).cycles).filter(|own| !own.1.is_empty()) {
-            let (group, first, clock) = (roster.group(agent), morphs.len(), &roster.clock);
-            let random = Roster::random(roster.seed, &group.name, agent.0 - group.agents.start).named(&cycle.name);
+            let (first, clock) = (morphs.len(), &roster.clock);
+            let random = roster.random_of(agent).named(&cycle.name);
             morphs.extend(own.iter().map(|&morph| (morph, 0.0)));
             let mut usual = |weight: f32, anew: Option<f64>| match cycle.timing {
                 Timing::Free { rate, pace, is_looped } => {
@@ -98,19 +98,16 @@ impl Crowd {
                     cycle.add(anew.map_or(own, |seconds| seconds * f64::from(rate)), weight, &mut morphs[first..]);
                 }
                 Timing::Clip(clip, [from, to]) => {
-                    let (spans, mut left) = (recipe.spans_during(beat, beat), weight);
-                    for (at, span) in spans.iter().enumerate().rev() {
-                        let share = left * if at == 0 { 1.0 } else { span.weight(beat) };
+                    for (span, share) in recipe.shares(beat, weight) {
                         if span.clip == clip && !span.mirrored {
                             let along = span.playhead(&cast.motion, clock, beat).seconds / cast.motion[clip].duration();
                             cycle.add((from + (to - from) * along).into(), share, &mut morphs[first..]);
                         }
-                        left -= share;
                     }
                 }
             };
             let mut left = 1.0;
-            for layer in recipe.layers.iter().rev().filter(|layer| layer.touches(beat, beat)) {
+            for layer in recipe.layers_during(beat, beat).rev() {
                 if let Effect::Cycle(asked) = &layer.effect
                     && asked.name == cycle.name
                 {

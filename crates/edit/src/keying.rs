@@ -3,7 +3,7 @@
 use glam::{EulerRot, Quat, Vec3};
 use walla_anim::{Curve, Detail, JointCurves, JointId, Key, RawClip, Rigid};
 use walla_base::math::ease_between;
-use walla_base::{Diagnostic, FrameRange, Place, Result, nearest_name};
+use walla_base::{Diagnostic, FrameRange, Place, Result, did_you_mean};
 use walla_crowd::{AgentId, BODY_PARTS, Crowd, Effect, LEG_PARTS, Layer, Member, Overlay, Pose, body_mask};
 use walla_hero::{Returned, frames_there};
 use walla_rig::Character;
@@ -27,10 +27,8 @@ pub(crate) struct Subject<'a> {
 
 pub(crate) fn unknown_joint(member: &Member, (name, place): &(String, Place)) -> Diagnostic {
     let joints = member.body.skeleton.joints().iter().map(|joint| joint.name.as_str());
-    let near = nearest_name(name, joints.chain(member.roles.iter().map(|role| role.0.as_str())).chain(BODY_PARTS));
-    let hint = near.map_or("`walla inspect` lists a body's joints and their roles".into(), |near| {
-        format!("did you mean {near:?}?")
-    });
+    let near = did_you_mean(name, joints.chain(member.roles.iter().map(|role| role.0.as_str())).chain(BODY_PARTS));
+    let hint = near.unwrap_or("`walla inspect` lists a body's joints and their roles".into());
     Diagnostic::error(format!("the body {:?} has no joint called {name:?}", member.body.name))
         .at(place.clone())
         .hint(hint)
@@ -88,8 +86,8 @@ impl<'a> Subject<'a> {
 
     /// The frames of the shot and of its handles.
     fn all_frames(self) -> FrameRange {
-        let (shot, handle) = (self.crowd.roster().frames, self.crowd.roster().clock.rate.fps().ceil() as i32);
-        FrameRange { first: shot.first - handle, last: shot.last + handle }
+        let roster = self.crowd.roster();
+        roster.frames.grown(roster.clock.rate.fps().ceil() as i32)
     }
 
     /// Layers for some curves, which show between two frames as far as `share` and the edit's blend say.
@@ -97,7 +95,7 @@ impl<'a> Subject<'a> {
         let (all, fade) = (self.all_frames(), FADE * self.crowd.roster().clock.rate.fps());
         let blend = |frame: i32| {
             let outside = (from - f64::from(frame)).max(f64::from(frame) - to) as f32;
-            let asked = self.edit.animating.blend.as_ref().map_or(1.0, |keys| keys.at(frame.into()).clamp(0.0, 1.0));
+            let asked = self.edit.animating.share_at(frame);
             // The first frame outside stays whole, for the shutter.
             asked * ease_between(1.0 + fade as f32, 1.0, outside)
         };

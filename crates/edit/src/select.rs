@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
-use walla_base::{Diagnostic, Diagnostics, nearest_name};
+use walla_base::{Diagnostic, Diagnostics, did_you_mean};
 use walla_crowd::{AgentId, RootSpace};
 
 use crate::{Area, Edit, Editor};
@@ -48,8 +48,7 @@ impl Editor<'_> {
                 let names = || roster.groups.iter().map(|group| group.name.as_str());
                 if !names().any(|own| own == name) {
                     let listed = || format!("the crowd has {:?}", names().collect::<Vec<_>>());
-                    let hint =
-                        nearest_name(name, names()).map_or_else(listed, |near| format!("did you mean {near:?}?"));
+                    let hint = did_you_mean(name, names()).unwrap_or_else(listed);
                     diagnostics
                         .push(Diagnostic::error(format!("no group is called {name:?}")).at(place.clone()).hint(hint));
                 }
@@ -81,10 +80,8 @@ impl Editor<'_> {
 
     fn is_in(&self, area: &Area, agent: AgentId, frame: f64) -> bool {
         let (own, beat) = (&self.roster.agents[agent.index()], self.roster.clock.beat_of_frame(frame));
-        let is_there =
-            own.birth.is_none_or(|birth| f64::from(birth) <= beat) && own.death.is_none_or(|death| beat < death.into());
         let root = self.root(agent, frame);
-        is_there
+        own.is_there(beat)
             && match area {
                 Area::Region(region) => region.contains(root),
                 Area::Screen([a, b]) => {

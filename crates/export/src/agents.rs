@@ -6,13 +6,13 @@ use walla_geom::Aabb;
 use walla_hero::Promotion;
 
 use crate::framing::Framing;
-use crate::library::{SKEL_BINDING, pose_samples, pose_values, rest_transforms};
-use crate::performance::{Performance, life};
+use crate::performance::{Performance, is_alive, life};
 use crate::referenced::{ADDED_ANIMATION, ASSET};
 use crate::rigs::{ANIMATION, Rig, SKELETON};
 use crate::sharing::{Joints, ROOT_SHARE};
+use crate::skel::{SKEL_BINDING, pose_samples, pose_values, rest_transforms};
+use crate::transforms::placed;
 use crate::usd::{Attribute, Kind, Prim, Reference, Value};
-use crate::view::placed;
 use crate::{keys, promoted};
 
 /// An agent, and what it is exported as.
@@ -86,7 +86,7 @@ impl Performer<'_> {
         let (rooms, tolerance) = (self.rooms(own), self.framing.tolerance);
         let whole = rooms.iter().fold(Aabb::EMPTY, |all, room| all.union(*room));
         let roots: Vec<_> = own.roots(self.rig.space).collect();
-        let keys = keys::of_root(own, reach(whole) * own.scale, tolerance * ROOT_SHARE);
+        let keys = keys::of_root(own, whole.reach() * own.scale, tolerance * ROOT_SHARE);
         let (translate, orient) = keys
             .iter()
             .map(|&at| ((own.moments[at].frame, roots[at].0.into()), (own.moments[at].frame, roots[at].1.into())))
@@ -153,19 +153,12 @@ impl Performer<'_> {
 
 /// For something with a birth and a death, as frames, if it has either.
 pub fn visibility([birth, death]: [Option<f64>; 2], frames: FrameRange) -> Option<Attribute> {
-    let at = |frame: f64| {
-        let is_there = birth.is_none_or(|birth| birth <= frame) && death.is_none_or(|death| frame < death);
-        (frame, Value::token(if is_there { "inherited" } else { "invisible" }))
-    };
+    let at =
+        |frame: f64| (frame, Value::token(if is_alive([birth, death], frame) { "inherited" } else { "invisible" }));
     let start = f64::from(frames.first) - 1.0;
     let mut changes: Vec<f64> = birth.into_iter().chain(death).filter(|&frame| frame > start).collect();
     changes.push(start);
     changes.sort_by(f64::total_cmp);
     changes.dedup();
     birth.or(death).map(|_| Attribute::changing("visibility", changes.into_iter().map(at).collect()))
-}
-
-/// How far any point of a box is from the origin.
-pub fn reach(room: Aabb) -> f32 {
-    room.min.abs().max(room.max.abs()).length()
 }

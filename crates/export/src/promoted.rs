@@ -10,8 +10,9 @@ use walla_hero::{Moving, Promotion, Sample};
 
 use crate::framing::Framing;
 use crate::performance::{Moment, Performance, blend_shape};
-use crate::puppet::{Puppet, Timing, Track};
+use crate::puppet::Puppet;
 use crate::space::StageSpace;
+use crate::tracks::{Timing, Track};
 use crate::{ExportOptions, fbx, gltf, json, stage, usd};
 
 /// The names of the two animations.
@@ -37,7 +38,7 @@ pub fn export_promoted(
     check_promoted(path)?;
     let (agents, frames) = ([hero.agent], Some(hero.frames));
     let options = ExportOptions { agents: Some(&agents), frames, copies_bodies: true, ..ExportOptions::default() };
-    let framing = Framing { id: hero.agent, level: 0, tolerance: 0.0, is_instanced: false };
+    let framing = Framing::exact(hero.agent);
     match files::extension(path).as_str() {
         "json" => json::write(crowd, hero, path),
         "fbx" => {

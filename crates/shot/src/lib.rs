@@ -21,6 +21,7 @@ mod freeze;
 mod grass;
 mod grooms;
 mod groups;
+mod keys;
 mod lighting;
 mod look;
 mod merge;
@@ -48,7 +49,7 @@ mod wardrobe;
 mod weather;
 mod zones;
 
-pub use assets::{Asset, Source, matches};
+pub use assets::{Asset, Source};
 pub use camera::MountPlan;
 pub use casts::{CarryPlan, CastPlan, ClipRule, Rule, TransitionRule};
 pub use covers::CoverPlan;

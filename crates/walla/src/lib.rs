@@ -22,8 +22,10 @@ mod examples;
 #[doc(hidden)]
 pub mod farm;
 mod filming;
+mod lettering;
 #[doc(hidden)]
 pub mod live;
+mod outputs;
 #[doc(hidden)]
 pub mod painting;
 mod preparing;
@@ -35,8 +37,9 @@ mod watcher;
 mod world;
 
 pub use crowd::{Agent, Crowd, Deformed, Pose};
-pub use delivery::export::{Selection, export_cache, export_points};
+pub use delivery::export::{Selection, export_cache};
 pub use delivery::packing::verify_pack;
+pub use delivery::points::export_points;
 pub use delivery::promoting::{Promoting, promote};
 pub use delivery::serving::Server;
 pub use examples::new_shot;

@@ -20,8 +20,9 @@ use walla_crowd::Crowd;
 
 use crate::ExportOptions;
 use crate::framing::{self, Framing};
-use crate::puppet::{Puppet, Timing};
+use crate::puppet::Puppet;
 use crate::space::StageSpace;
+use crate::tracks::Timing;
 use document::Document;
 pub use take::write_take;
 

@@ -12,7 +12,7 @@ mod wolf;
 
 use glam::Vec3;
 use walla_anim::Skeleton;
-use walla_base::math::{direction_of, ease_between};
+use walla_base::math::ease_between;
 use walla_geom::Material;
 use walla_rig::{Character, Skin, SkinnedMesh};
 
@@ -22,7 +22,8 @@ pub use horse::{horses, saddled_horses};
 pub use tack::{flag, lance};
 pub use wolf::{wolf_maps, wolves};
 
-use crate::sculpt::surface::{Paint, Stuff, Surface};
+use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 use flesh::{Flesh, INFLUENCES, Weights};
 
 /// A surface, and what weighs its points.
@@ -48,21 +49,6 @@ fn character(
     Character { name: name.to_owned(), skeleton, meshes, materials, ..Character::default() }
 }
 
-/// A round tube through (point, radius).
-pub(crate) fn tube(path: &[(Vec3, f32)], sides: usize, paint: impl Into<Paint>) -> Surface {
-    let (paint, mut across) = (paint.into(), (path[1].0 - path[0].0).normalize().any_orthonormal_vector());
-    let ring = |at: usize| {
-        let along = (path[(at + 1).min(path.len() - 1)].0 - path[at.saturating_sub(1)].0).normalize();
-        across = across.reject_from_normalized(along).normalize();
-        let corner = |side: usize| {
-            let round = direction_of(std::f32::consts::TAU * side as f32 / sides as f32);
-            path[at].0 + (across * round.y + along.cross(across) * round.x) * path[at].1
-        };
-        (0..sides).map(corner).collect()
-    };
-    Surface::loft(&(0..path.len()).map(ring).collect::<Vec<_>>(), |_| paint)
-}
-
 /// Ears in the shape of a leaf.
 fn ear(ends: [Vec3; 2], front: Vec3, half_width: f32) -> Surface {
     cupped_ear(ends, front, half_width, [(-0.2, 0.6), (0.12, 0.72), (0.42, 1.0), (0.72, 0.76), (1.0, 0.12)])
@@ -84,9 +70,7 @@ fn cupped_ear([base, tip]: [Vec3; 2], front: Vec3, half_width: f32, outline: [(f
     for (at, point) in ear.points.iter_mut().enumerate() {
         point.tint *= if at % section.len() == 1 { 0.25 } else { 1.0 - 0.4 * ease_between(0.6, 1.0, at as f32 / 30.0) };
     }
-    let mut both = Surface::default();
-    both.add_pair(ear);
-    both
+    ear.paired()
 }
 
 /// Both eyes, set in the skin where it is seen from the side at (y, z).
@@ -94,7 +78,5 @@ fn eyes(flesh: &Flesh, [y, z]: [f32; 2], radius: f32) -> Surface {
     let centre = flesh.on_skin(Vec3::new(0.0, y, z), Vec3::new(0.3, y, z), -0.35 * radius);
     let slice = |&(along, round): &(f32, f32)| (centre + Vec3::new(0.0, -0.35, 1.2) * along * radius, round * radius);
     let path: Vec<_> = [(-1.0, 0.2), (-0.6, 0.78), (0.0, 1.0), (0.6, 0.78), (1.0, 0.2)].iter().map(slice).collect();
-    let mut both = Surface::default();
-    both.add_pair(tube(&path, 8, Stuff::Eyes));
-    both
+    tube(&path, 8, Stuff::Eyes).paired()
 }

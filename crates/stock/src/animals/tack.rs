@@ -5,13 +5,14 @@ use walla_base::math::ease_between;
 use walla_geom::{Material, Mesh};
 use walla_scene::Set;
 
+use super::Piece;
 use super::flesh::{Flesh, Weights};
 use super::frame::{self, HEAD, SPINE};
 use super::horse::HORSE;
-use super::{Piece, tube};
 use crate::color::material;
 use crate::sculpt::field::{left, meet, rod};
 use crate::sculpt::surface::{Paint, Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::{mix, shares};
 
 const SEAT: Vec3 = Vec3::new(0.0, 1.55, 0.12);
@@ -99,9 +100,7 @@ fn stirrups() -> Surface {
         (-0.002, 0.13),
     ];
     one.add(tube(&iron.map(|(x, y)| (STIRRUP + Vec3::new(x, y, 0.0), 0.008)), 4, Stuff::Metal));
-    let mut both = Surface::default();
-    both.add_pair(one);
-    both
+    one.paired()
 }
 
 fn stirrup_weights(_: &Flesh, at: Vec3) -> Weights {
@@ -120,9 +119,7 @@ fn reins() -> Surface {
     let path: Vec<_> = (0..=8).map(point).chain([(HANDS - Vec3::Z * 0.04, 0.009)]).collect();
     let mut one = Surface::strand(&path, Vec3::new(1.0, 0.3, 0.3), 0.5, Paint(Stuff::Leather, 70));
     one.add(tube(&[(BIT - Vec3::X * 0.01, 0.02), (BIT + Vec3::X * 0.006, 0.02)], 6, Stuff::Metal));
-    let mut both = Surface::default();
-    both.add_pair(one);
-    both
+    one.paired()
 }
 
 /// An even hand-over from the head to the hands keeps the reins straight wherever those are.

@@ -15,6 +15,7 @@ use walla_mocap::stage::{Follower, Listener, Player};
 use super::App;
 use crate::draw::Live;
 use crate::stage::Stage;
+use crate::wheels::Shelf;
 
 /// An agent as one crowd has it. Where it stands on the first frame is the stream's origin.
 struct Cast {
@@ -109,9 +110,12 @@ impl App {
 
     /// Keeps what is being recorded, beside the shot or else in its work folder.
     pub(super) fn cut_streams(&mut self, stage: &Stage) {
-        let beside = stage.scene.path.with_file_name("takes");
+        if !self.is_recording_streams() {
+            return;
+        }
+        let [beside, in_work] = Shelf::folders(&stage.scene);
         let is_open = walla_base::files::AtomicFile::create(&beside.join("take")).is_ok();
-        let folder = if is_open { beside } else { stage.scene.work.join("takes") };
+        let folder = if is_open { beside } else { in_work };
         let keep = |own: &Performer| Some(walla::capture::keep_recording(own.listener.cut()?, &folder, &own.id));
         let kept: Vec<_> =
             self.performers.iter().filter_map(keep).map(|own| own.map(|path| path.display().to_string())).collect();

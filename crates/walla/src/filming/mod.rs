@@ -4,6 +4,7 @@ pub mod billing;
 pub mod deformer;
 pub mod figures;
 mod framing;
+pub mod interocular;
 pub mod mounting;
 pub mod pictures;
 pub mod shooting;

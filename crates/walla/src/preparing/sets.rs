@@ -4,16 +4,15 @@ use glam::{UVec2, Vec3};
 use rayon::prelude::*;
 use walla_base::limits::Limit;
 use walla_base::series::quantile;
-use walla_base::{Diagnostic, Diagnostics, Result, Space, files};
+use walla_base::{Diagnostic, Diagnostics, Result, Space, files, unknown_name};
 use walla_geom::Material;
 use walla_scene::{Prop, PropPath, PropRole, Set, SetRole, height_mesh};
 use walla_shot::{Asset, MeshPlan, PropPlan, SetPlan, Source, TerrainPlan, fits_mesh};
 
-use super::assets::{no_stock, unknown_name};
+use super::assets::no_stock;
 use super::moving_set::take_props;
 use crate::Shot;
-use crate::describe::rounded;
-use crate::reports::inspect::unit;
+use crate::describe::{rounded, unit};
 use crate::store::Key;
 
 /// The simulation numbers them in 16 bits.
@@ -68,15 +67,18 @@ impl Shot<'_> {
         self.plan.props.iter().filter(|prop| prop.role == PropRole::Scenery).try_fold(key, Key::with_prop)
     }
 
+    /// Stands for the set and every prop, which particles and spills meet.
+    pub(crate) fn solids_key(&self) -> Result<Key> {
+        self.with_scenery_props(self.with_props(self.set_key()?)?)
+    }
+
     /// The props as they are seen: in the hands that hold them, with their flags flying and their flames lit.
     pub(crate) fn shown_props(&self, held: &[walla_crowd::Held]) -> Result<Vec<Prop>> {
         let mut props = self.props(&mut Diagnostics::default())?;
         hand_over(&mut props, held);
         let (weather, loose) =
             (&self.plan.weather, props.par_iter_mut().zip(&self.plan.props).filter(|own| !own.1.loose.is_empty()));
-        let swung: Vec<_> = loose
-            .map(|(prop, plan)| walla_dynamics::swing_prop(prop, &plan.loose, weather, walla_shot::matches))
-            .collect();
+        let swung: Vec<_> = loose.map(|(prop, plan)| walla_dynamics::swing_prop(prop, &plan.loose, weather)).collect();
         swung.into_iter().collect::<Result<()>>().map(|()| props)
     }
 

@@ -11,9 +11,9 @@ use walla_scene::{Prop, PropRole};
 use walla_sim::{Journal, Lack};
 
 use crate::Shot;
-use crate::describe::{self, rounded};
-use crate::staging::edits::{Touched, line_of};
-use crate::staging::simulate::Simulated;
+use crate::describe::{self, line_of, rounded};
+use crate::staging::caches::Simulated;
+use crate::staging::edits::Touched;
 
 /// A crowd whose `skate` figure is over this is seen to slide. Centimetres a second.
 const SKATING: f32 = 20.0;

@@ -4,11 +4,12 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
+use crate::animals::cupped_ear;
 use crate::animals::flesh::{Flesh, lump};
 use crate::animals::frame::Frame;
-use crate::animals::{cupped_ear, tube};
 use crate::sculpt::field::{egg, left};
 use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::{shares, through};
 
 /// A point just under the skin at the middle of the left eye.
@@ -110,8 +111,7 @@ pub fn ears() -> Surface {
 
 /// The eyes and the line of the lips.
 pub fn face() -> Surface {
-    let mut both = Surface::default();
-    both.add_pair(eye());
+    let mut both = eye().paired();
     let lip = |share: f32| {
         // Seen from inside the mouth, from its corner round to the front.
         let z = through(&[(0.0, LIPS[0].0), (0.7, 1.52), (1.0, 1.52)], share);
