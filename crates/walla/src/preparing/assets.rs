@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, nearest_name};
+use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, nearest_name, unknown_name};
 use walla_formats::MarkerFile;
 use walla_geom::{Texture, Wrap};
 use walla_rig::Character;
