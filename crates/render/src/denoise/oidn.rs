@@ -5,7 +5,7 @@ use std::ffi::{CStr, OsString, c_char, c_void};
 use std::sync::LazyLock;
 
 use glam::Vec3;
-use libloading::Library;
+use libloading::{Library, library_filename};
 use walla_base::{Diagnostic, Result};
 
 /// Names the library's file, in place of a search where the system keeps libraries.
@@ -22,7 +22,7 @@ static LIBRARY: LazyLock<std::result::Result<Library, String>> = LazyLock::new(|
         Some(named) => load(named),
         // Windows and macOS would look in the current folder too, which may be that of a stranger's shot.
         None if !cfg!(target_os = "linux") => Err(format!("{VARIABLE} is not set")),
-        None => load("libOpenImageDenoise.so.2".into()).or_else(|_| load("libOpenImageDenoise.so".into())),
+        None => load("libOpenImageDenoise.so.2".into()).or_else(|_| load(library_filename("OpenImageDenoise"))),
     }
 });
 
