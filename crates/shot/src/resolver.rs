@@ -22,6 +22,8 @@ pub(crate) struct Resolver<'a> {
     pub regions: Vec<Region>,
     pub prop_paths: Vec<(String, PropPath)>,
     pub camera_position: Option<Keyed<Vec3>>,
+    /// Whether anything has named the camera, which then has to stay where it is.
+    pub is_camera_heeded: bool,
     /// The groups' attributes, once the groups have been read.
     pub words: Vec<Word>,
     /// Whether a fault has kept some attributes, or their texts, from being known.

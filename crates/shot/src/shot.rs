@@ -119,6 +119,7 @@ impl Shot {
             regions: Vec::new(),
             prop_paths: Vec::new(),
             camera_position: None,
+            is_camera_heeded: false,
             words: Vec::new(),
             lacks_words: false,
             images: Vec::new(),
@@ -187,6 +188,7 @@ impl Resolver<'_> {
         let weather = self.weather(file, rate, frames);
         let footprints = self.footprints_plans(file, &direction);
         let effects = self.effects(file, (&weather, &footprints), seed);
+        look.framed.retain(|_| !self.is_camera_heeded);
         look.images = std::mem::take(&mut self.images);
         let no_frames = Diagnostic::error("this shot has no `frames`").hint("add a line such as: frames = [1, 120]");
         Shot {
