@@ -233,7 +233,8 @@ impl<'a> Editor<'a> {
         let (edit, mut recipe, mut own) = (job.edit, self.recipe(agent), self.roster.agents[agent.index()]);
         let mut warning = None;
         if edit.remove {
-            let gone = edit.start().map_or(LONG_AGO, |frame| self.beat(frame));
+            // Half a frame before, so that they are gone from that frame's whole shutter.
+            let gone = edit.start().map_or(LONG_AGO, |frame| self.beat(frame - 0.5));
             own.death = Some(own.death.map_or(gone, |death| death.min(gone)));
         }
         if edit.changes_steps() {

@@ -226,3 +226,11 @@ fn an_edit_that_names_no_agent_gets_a_message_with_its_line() {
         assert!(message.contains(wanted) && message.contains(&format!("nobody.toml:{line}:")), "{message}");
     }
 }
+
+#[test]
+fn someone_who_is_removed_is_in_no_part_of_that_frames_shutter() {
+    let [_, after] = edited("vanishing", "group = 'a'\nremove = true\nat = 60");
+    let time = |frame: f64| after.roster().clock.rate.time(frame);
+    let is_seen = |frame: f64| after.is_present(WALKER, Interval { start: time(frame - 0.5), end: time(frame + 0.5) });
+    assert_eq!([59.0, 60.0].map(is_seen), [true, false]);
+}
