@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use eframe::wgpu::{self, BindingResource};
 use image::{RgbaImage, imageops};
-use walla_base::{Diagnostic, Result};
+use walla_base::Result;
 use walla_geom::{Material, Texture, Wrap};
 
 use crate::{Gpu, locked};
