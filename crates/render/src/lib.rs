@@ -2,6 +2,10 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+// So that the tests inside and outside can share their scenes.
+#[cfg(test)]
+extern crate self as walla_render;
+
 mod agents;
 mod bsdf;
 mod bvh;

@@ -46,7 +46,8 @@ pub struct Renderer<'a> {
     sampler: Sampler,
     /// The last that was made, and all that it was made from.
     irradiance: Mutex<Option<(String, Arc<Irradiance>)>>,
-    pub(crate) level: Level,
+    /// The instruction set that it traces with: at first, the widest.
+    pub level: Level,
 }
 
 /// One frame to render.

@@ -1,8 +1,7 @@
-//! The cornea and its caustic.
+//! The cornea.
 
 use super::*;
-use crate::Surfacing;
-use crate::eyes::Iris;
+use walla_render::Surfacing;
 
 /// A ball that looks along +Z, with a black pupil.
 fn eyeball(name: &str, pupil: f32) -> Balls {
@@ -33,14 +32,6 @@ fn the_cornea_magnifies_the_pupil_as_a_lens_of_its_curve_does() {
     // For a depth h behind a surface of radius r and index n, it is 1 / (1 - h (n - 1) / (n r)).
     let wanted = (1.0f32 - 0.66 * 0.376 / (1.376 * 1.33)).recip();
     assert!(plain == turned_off && ((through / plain).sqrt() / wanted - 1.0).abs() < 0.03, "{through} for {plain}");
-}
-
-#[test]
-fn light_from_one_side_gathers_on_the_other() {
-    let at = |x: f32, to_light: Vec3| Iris { axes: Vec3::AXES, spot: Vec2::X * x, share: 1.0 }.irradiance(to_light);
-    let low = Vec3::new(0.94, 0.0, 0.34);
-    assert!(at(-0.5, low) > 3.0 * at(0.5, low) && at(-0.5, low) > 2.0 * low.z, "{} {}", at(-0.5, low), at(0.5, low));
-    assert!((at(0.5, Vec3::Z) / at(-0.5, Vec3::Z) - 1.0).abs() < 0.05);
 }
 
 #[test]

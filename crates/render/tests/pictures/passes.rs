@@ -1,7 +1,7 @@
 //! Passes and eyes. tests/outside has OpenEXR read their files.
 
 use super::*;
-use crate::{Light, LightForm, Pass, SecondEye, Seen, Stereo, Watch};
+use walla_render::{Light, LightForm, Pass, SecondEye, Seen, Stereo, Watch};
 
 fn watch(passes: &[Pass]) -> Watch {
     Watch {

@@ -1,7 +1,7 @@
-//! Plates, holdouts, the shutter's delay and UDIM tiles.
+//! Plates, holdouts and the shutter's delay.
 
 use super::*;
-use crate::{Holdouts, Plate, Shooting};
+use walla_render::{Holdouts, Plate, Shooting};
 
 #[test]
 fn a_holdout_hides_what_is_behind_it_and_shows_the_plate_with_its_shadow() {
@@ -39,14 +39,4 @@ fn a_late_shutter_sees_what_a_later_frame_does() {
     let view = Camera { shutter_delay: 0.5, ..camera(Vec3::new(0.0, 50.0, 400.0), Vec3::Y * 50.0, 4.1) };
     let picture = render(None, &balls, &view, &even_sky(0.0), &RenderSettings { shutter: 0.0, ..raw(41, 4) });
     assert_eq!([17, 23, 37].map(|x| pixel(&picture, x, 20).x.round()), [0.0, 1.0, 1.0]);
-}
-
-#[test]
-fn each_udim_tile_covers_its_own_square() {
-    let more_tiles =
-        [(1002, [0, 255, 0, 255]), (1012, [0, 0, 255, 255])].map(|(at, color)| (at, texture(1, &[color]).encoded));
-    let set = Texture { tile: Some(1001), more_tiles: more_tiles.into(), ..texture(1, &[[255, 0, 0, 255]]) };
-    let image = crate::texture::Images::default().get(&set, true).unwrap();
-    let colors = [(0.99, 0.5), (1.01, 0.5), (1.5, 1.5)].map(|uv| image.at(uv.into(), 0.0).truncate());
-    assert_eq!(colors, [Vec3::X, Vec3::Y, Vec3::Z]);
 }

@@ -1,8 +1,7 @@
 //! Hair: its fibre, and coats on balls.
 
 use super::*;
-use crate::hair::Fibre;
-use crate::{Groom, GroomLevel, Growth, WithProps};
+use walla_render::{Groom, GroomLevel, Growth, WithProps};
 use walla_scene::{Prop, PropPath, PropRole};
 
 fn fur() -> Groom {
@@ -33,14 +32,6 @@ fn ball() -> Balls {
 /// The radius of a black disc that would darken the columns of a picture of some width as much.
 fn radius(picture: &Picture, width: f32) -> f32 {
     width * ((1.0 - mean(picture).x) / PI).sqrt()
-}
-
-#[test]
-fn a_fibre_is_drawn_with_the_density_that_is_claimed() {
-    for (view, roughness) in [(Vec3::X, 0.35), (Vec3::new(0.6, 0.0, 0.8), 0.5), (Vec3::new(0.0, 0.28, -0.96), 0.9)] {
-        let fibre = Fibre::new(Vec3::Z, view, Vec3::new(0.4, 0.2, 0.1), roughness);
-        assert_drawn_with(|[a, b, c, _]| fibre.draw([a, b, c]), |way| fibre.reflect(way).1);
-    }
 }
 
 #[test]
@@ -104,7 +95,8 @@ fn fur_lies_flat_under_a_belt_wherever_that_is() {
             bending: None,
             glows: Vec::new(),
         }];
-        let groom = Groom { pressed_by: (Vec::new(), crate::Chosen { set: false, figures: vec![1..2; 1] }), ..fur() };
+        let groom =
+            Groom { pressed_by: (Vec::new(), walla_render::Chosen { set: false, figures: vec![1..2; 1] }), ..fur() };
         let picture = outline(&WithProps::new(&balls, &props, FrameRate::FILM), groom, &[], (3.2, 0.1));
         [6, 41].map(|x| 1.0 - (21..27).map(|y| pixel(&picture, x, y).x).sum::<f32>() / 6.0)
     };

@@ -5,7 +5,7 @@ use walla_base::{FrameRange, Keyed, Random};
 use walla_scene::{Weather, Wind};
 
 use super::*;
-use crate::{Forest, Instance, Sway};
+use walla_render::{Forest, Instance, Sway};
 
 /// A cloud of leaves, off to one side.
 fn bush() -> Set {

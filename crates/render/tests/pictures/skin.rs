@@ -1,7 +1,7 @@
 //! Light under the skin.
 
 use super::*;
-use crate::{Subsurface, Surfacing};
+use walla_render::{Subsurface, Surfacing};
 
 /// Points are 12 mm apart here, and a channel that reaches less far than that is blurred by them.
 const REACH: Vec3 = Vec3::new(0.04, 0.028, 0.02);

@@ -1,7 +1,7 @@
 //! Pictures and movies as files. tests/outside has ffmpeg and OpenEXR read them too.
 
 use super::*;
-use crate::{Delivery, Watch, write_movie};
+use walla_render::{Delivery, Watch, write_movie};
 
 fn ramp(size: [u32; 2]) -> Picture {
     let pixels = (0..size[0] * size[1]).map(|at| Vec3::new((at % size[0]) as f32, (at / size[0]) as f32, 3.0) / 20.0);

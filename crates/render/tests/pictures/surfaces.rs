@@ -3,7 +3,7 @@
 use walla_base::{Random, Spread};
 
 use super::*;
-use crate::{Layer, Mask, MattePainting, Surfacing};
+use walla_render::{Layer, Mask, MattePainting, Surfacing};
 
 fn change() -> Surfacing {
     Surfacing { pattern: "grey".into(), ..Surfacing::default() }

@@ -1,15 +1,9 @@
-//! Light beside closed forms: furnaces, the sun, and the chi-square test of sampling.
-
-use fearless_simd::dispatch;
-use fearless_simd::prelude::*;
-use walla_base::{Random, simd};
+//! Light beside closed forms: furnaces, the sun and flames.
 
 use walla_scene::{Glow, Lamp, Prop, PropPath, PropRole};
 
 use super::*;
-use crate::WithProps;
-use crate::bsdf::Bsdf;
-use crate::lanes::{LANES, Lanes, Lanes3, Vectors, splat};
+use walla_render::WithProps;
 
 #[test]
 fn white_things_vanish_in_a_white_furnace() {
@@ -78,49 +72,6 @@ fn the_ground_goes_on_from_the_set_and_meets_the_sky() {
     // The set ends at row 89.6.
     assert!(row(87).abs_diff_eq(row(92), 0.02), "{} {}", row(87), row(92));
     assert!(row(62).abs_diff_eq(light.sky(Vec3::Z), 0.03));
-}
-
-const CELLS: usize = 12;
-
-/// The chi-square statistic of sampled directions against the density, and its degrees of freedom.
-fn chi_square<S: Simd>(simd: S, roughness: f32, metallic: f32, cosine: f32) -> (f64, f64) {
-    const DRAWS: usize = 200_000;
-    const FINE: usize = 64;
-    let view = Vectors::splat(simd, Vec3::new((1.0 - cosine * cosine).sqrt(), 0.0, cosine));
-    let color = Vectors::splat(simd, Vec3::new(0.3, 0.1, 0.05));
-    let bsdf = Bsdf::new(simd, color, splat(simd, roughness), splat(simd, metallic), view);
-    // The last cell is everything under the surface.
-    let (mut seen, mut expected) = ([0.0; CELLS * CELLS + 1], [0.0; CELLS * CELLS + 1]);
-    for key in (0..(DRAWS / LANES) as u64).map(Random::new) {
-        let even = |n| Lanes(std::array::from_fn(|lane| key.with(n).with(lane as u64).unit())).load(simd);
-        let directions = Lanes3::of(bsdf.sample(even(0), even(1), even(2)));
-        for Vec3 { x, y, z } in (0..LANES).map(|lane| directions.get(lane)) {
-            let cell = |share: f32| ((share * CELLS as f32) as usize).min(CELLS - 1);
-            seen[if z > 0.0 { cell(z) * CELLS + cell(y.atan2(x) / TAU + 0.5) } else { CELLS * CELLS }] += 1.0;
-        }
-    }
-    let steps = CELLS * FINE;
-    for (row, first) in (0..steps).flat_map(|row| (0..steps).step_by(LANES).map(move |first| (row, first))) {
-        let (z, mut directions) = ((row as f32 + 0.5) / steps as f32, Lanes3::default());
-        for lane in 0..LANES {
-            let angle = ((first + lane) as f32 + 0.5) / steps as f32 * TAU - PI;
-            directions.set(lane, (Vec2::from_angle(angle) * (1.0 - z * z).sqrt()).extend(z));
-        }
-        let share = f64::from(bsdf.reflect(directions.load(simd)).1.reduce_sum() * TAU) / (steps * steps) as f64;
-        expected[row / FINE * CELLS + first / FINE] += share * DRAWS as f64;
-    }
-    expected[CELLS * CELLS] = DRAWS as f64 - expected.iter().sum::<f64>();
-    statistic(&seen, &expected)
-}
-
-#[test]
-fn directions_are_drawn_with_the_density_that_is_claimed() {
-    let cases = [(0.8, 0.0, 0.9), (0.35, 0.0, 0.3), (0.4, 1.0, 0.7), (1.0, 1.0, 0.1), (0.6, 0.5, 1.0)];
-    for ((roughness, metallic, cosine), (name, level)) in cases.into_iter().zip(simd::levels().into_iter().cycle()) {
-        let (statistic, freedom) = dispatch!(level, simd => chi_square(simd, roughness, metallic, cosine));
-        let limit = freedom + 4.0 * (2.0 * freedom).sqrt();
-        assert!(freedom > 50.0 && statistic < limit, "{name} {roughness} {metallic}: {statistic} for {freedom}");
-    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use super::*;
-use crate::Worn;
+use walla_render::Worn;
 
 /// Two agents in a row, each a ball and one of two lids, with a wedge of the ball hidden.
 struct Dressed {

@@ -3,7 +3,7 @@
 use walla_base::Random;
 
 use super::*;
-use crate::{Brushwork, Holdouts, Outline, Pass, Sheet, Sprite, Sprites, Watch};
+use walla_render::{Brushwork, Holdouts, Outline, Pass, Sheet, Sprite, Sprites, Watch};
 
 /// An opaque disc, 0.75 of its radius wide, that only glows.
 fn disc(position: Vec3, radius: f32, glow: Vec3) -> Sprite {
@@ -93,7 +93,7 @@ fn a_layer_of_smoke_shadows_the_ground_and_itself_by_its_optical_depth() {
     let lighting = Daylight { to_sun: Vec3::Y, sun: Vec3::splat(PI), ..even_sky(0.0) }.into();
     let watch = Watch {
         passes: vec![Pass::Lights, Pass::Effects],
-        groups: crate::STANDING_GROUPS.map(String::from).into(),
+        groups: walla_render::STANDING_GROUPS.map(String::from).into(),
         ..Watch::default()
     };
     let (set, settings) = (floor(chalk()), RenderSettings { bounces: 0, ..raw(32, 4) });
@@ -106,7 +106,9 @@ fn a_layer_of_smoke_shadows_the_ground_and_itself_by_its_optical_depth() {
         )
     };
     let under = mean(&seen(camera(Vec3::Y * 4.0, Vec3::ZERO, 4.0))).x;
-    assert!((under / crate::sprites::through(1.0) - 1.0).abs() < 0.05, "{under}");
+    // A fifth of the light is scattered on, as through a fifth of the depth.
+    let through = 0.8 * (-1.0f32).exp() + 0.2 * (-0.2f32).exp();
+    assert!((under / through - 1.0).abs() < 0.05, "{under}");
     let side = seen(camera(Vec3::new(0.0, 7.0, 900.0), Vec3::Y * 7.0, 4.0));
     let layers = side.layers.as_ref().unwrap();
     let row = |y: usize| layers.effects[32 * y..][..32].iter().sum::<glam::Vec4>();

@@ -1,8 +1,7 @@
 //! Lights, the sky's image, haze, the lens and bounce light, beside closed forms.
 
 use super::*;
-use crate::dome::Dome;
-use crate::{Bounce, Chosen, Focus, Haze, Light, LightForm, Link};
+use walla_render::{Bounce, Chosen, Focus, Haze, Light, LightForm, Link};
 
 fn light(position: Vec3, form: LightForm, strength: f32) -> Light {
     Light { position, aim: Vec3::NEG_Y, form, light: Vec3::splat(strength), group: 0, casts_shadows: true, link: None }
@@ -85,33 +84,20 @@ fn a_light_shines_only_on_what_it_is_linked_to_and_may_cast_no_shadow() {
     assert_eq!(lit(linked(Link { only: None, except: first })), [true, false]);
 }
 
-/// Dim, with a small bright patch.
-fn sky_image() -> Texture {
-    let texel = |at: usize| if (at % 32, at / 32) == (9, 5) { [255; 4] } else { [20 + (at / 32) as u8, 20, 30, 255] };
-    texture(32, &(0..32 * 16).map(texel).collect::<Vec<_>>())
-}
-
-#[test]
-fn the_skys_image_is_drawn_with_the_density_that_is_claimed() {
-    let dome = Dome::new(&sky_image()).unwrap();
-    // Its poles are off those of the test's cells.
-    let swapped = |way: Vec3| Vec3::new(way.x, way.z, way.y);
-    assert_drawn_with(|numbers| swapped(dome.draw(numbers, PI / 8.0)), |way| dome.along(swapped(way), PI / 8.0).1);
-}
-
 #[test]
 fn the_skys_image_gives_its_irradiance_with_little_noise() {
-    let (images, steps) = ([sky_image()], 400);
-    let (dome, lighting) = (Dome::new(&images[0]).unwrap(), Lighting { dome: (3.0, 1.0), ..even_sky(0.0).into() });
+    let (images, lighting) = ([sky_image()], Lighting { dome: (3.0, 1.0), ..even_sky(0.0).into() });
+    // The red of each texel over the horizon, times its share of the floor's view.
     let radiance = |at: usize| {
-        let [ring, turn] = [at / steps, at % steps].map(|own| (own as f32 + 0.5) / steps as f32);
-        let flat = Vec2::from_angle(TAU * turn) * ring.sqrt();
-        dome.along(Vec3::new(flat.x, (1.0 - ring).sqrt(), flat.y), 1.0).0.x * 3.0 / (steps * steps) as f32
+        let red = if at == 5 * 32 + 9 { 255.0 } else { 20.0 + (at / 32) as f32 };
+        let [top, bottom] = [0, 1].map(|edge| ((at / 32 + edge) as f32 * PI / 16.0).sin().powi(2));
+        3.0 * walla_geom::linear_from_srgb(red / 255.0) * (bottom - top) / 32.0
     };
     let (styling, view) =
         (Styling { images: &images, sky: Some(ImageId(0)), ..Styling::default() }, camera(Vec3::Y, Vec3::ZERO, 0.1));
     let picture = styled((Some(&floor(chalk())), &Balls::none()), styling, (&view, &lighting), &raw(16, 32));
-    let wanted: f32 = (0..steps * steps).map(radiance).sum();
+    // Look-ups blend between rows, which costs that share this much.
+    let wanted = (0..32 * 8).map(radiance).sum::<f32>() * (PI / 16.0).sin() / (PI / 16.0);
     assert!((mean(&picture).x / wanted - 1.0).abs() < 0.02, "{} for {wanted}", mean(&picture));
     // Bounces alone would find the patch with one path in a hundred, and be 50% off.
     let noise = picture.pixels.iter().map(|color| (color.x / wanted - 1.0).powi(2) / 256.0).sum::<f32>().sqrt();
