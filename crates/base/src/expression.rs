@@ -128,14 +128,20 @@ fn tokens(text: &str) -> Result<Vec<&str>, Diagnostic> {
         let is_wordy = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
         let length = match first {
             '\'' | '"' => 2 + rest[1..].find(first).ok_or_else(|| Diagnostic::error("a text here is never closed"))?,
+            '0'..='9' | '.' => {
+                // An exponent's sign is part of its number.
+                let goes_on =
+                    |&(at, c): &(usize, char)| is_wordy(c) || "+-".contains(c) && rest[..at].ends_with(['e', 'E']);
+                rest.char_indices().find(|own| !goes_on(own)).map_or(rest.len(), |own| own.0)
+            }
             _ if is_wordy(first) => rest.find(|c| !is_wordy(c)).unwrap_or(rest.len()),
             _ if ["==", "!=", "<=", ">=", "&&", "||"].iter().any(|pair| rest.starts_with(pair)) => 2,
             _ => first.len_utf8(),
         };
         all.push(match &rest[..length] {
-            "&&" => "and",
-            "||" => "or",
-            "!" => "not",
+            "&&" | "AND" => "and",
+            "||" | "OR" => "or",
+            "!" | "NOT" => "not",
             other => other,
         });
         rest = rest[length..].trim_start();
@@ -281,6 +287,7 @@ mod tests {
         for (text, wanted) in [
             ("1 + 2 * -row - 4 / 2", -15.0),
             ("-row % 3", 2.0),
+            ("25e-1-1 + (row > 1 AND NOT row > 9)", 2.5),
             ("team == 'home' and row < 5 or not row == 3", 1.0),
             ("team != \"home\" || !(row >= 7)", 0.0),
             ("zeal > 0 or zeal <= 0 or zeal", 0.0),

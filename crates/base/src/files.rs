@@ -63,19 +63,20 @@ pub fn read_text(path: &Path) -> Result<String> {
     read(path).map(decode_text)
 }
 
-/// Text in UTF-8, UTF-16 or, failing those, Latin-1. A byte-order mark is dropped, and every line end becomes `\n`.
+/// Text in UTF-8, UTF-16 or, failing those, Windows-1252. A byte-order mark is dropped, and every line end becomes `\n`.
 pub fn decode_text(bytes: Vec<u8>) -> String {
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-    };
+    // A byte-order mark overrules the encoding.
+    let decoded = |encoding: &'static encoding_rs::Encoding, bytes: &[u8]| encoding.decode(bytes).0.into_owned();
     let mut text = match bytes[..] {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => wide(u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|bad| bad.as_bytes().iter().map(|&b| char::from(b)).collect()),
+        [1..=0x7F, 0, 1..=0x7F, 0, ..] => decoded(encoding_rs::UTF_16LE, &bytes),
+        [0, 1..=0x7F, 0, 1..=0x7F, ..] => decoded(encoding_rs::UTF_16BE, &bytes),
+        _ => String::from_utf8(bytes).unwrap_or_else(|bad| decoded(encoding_rs::WINDOWS_1252, bad.as_bytes())),
     };
-    if text.starts_with('\u{FEFF}') {
-        text.remove(0);
+    // Files that were joined have a mark for each, and DOS ends a file with Ctrl-Z.
+    if text.contains('\u{FEFF}') {
+        text = text.replace('\u{FEFF}', "");
     }
+    text.truncate(text.trim_end_matches('\x1A').len());
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
@@ -252,9 +253,10 @@ mod tests {
     #[test]
     fn every_common_encoding_reads_alike() {
         let utf16: Vec<u8> = "\u{FEFF}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [utf16, "\u{FEFF}é\r\nb".into(), b"\xE9\rb".to_vec()] {
+        for bytes in [utf16, "\u{FEFF}é\r\nb".into(), b"\xE9\rb\x1A".to_vec(), "é\n\u{FEFF}b".into()] {
             assert_eq!(decode_text(bytes), "é\nb");
         }
+        assert_eq!(decode_text(b"c\x9Cur \x80".into()), "cœur €");
     }
 
     #[test]

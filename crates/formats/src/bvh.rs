@@ -7,7 +7,8 @@ use walla_anim::{Curve, Interpolation, Joint, JointCurves, JointId, RawClip, Rig
 use walla_base::{Diagnostic, Diagnostics, Result, files, limits};
 use walla_rig::Character;
 
-use crate::text::Source;
+use crate::decimal::plain;
+use crate::text::{Source, first_word};
 
 /// Stands in for a `Frame Time` that cannot be one, so that the take can still be given its rate.
 const FALLBACK_RATE: f64 = 30.0;
@@ -22,7 +23,10 @@ enum Channel {
 
 pub(crate) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
     let text = files::read_text(path)?;
-    let mut words = Words { source: Source { path, text: &text }, rest: &text };
+    // Some tools put a title above it.
+    let first = text.lines().find(|line| first_word(line).0.eq_ignore_ascii_case("HIERARCHY"));
+    let rest = &text[first.map_or(0, |line| line.as_ptr().addr() - text.as_ptr().addr())..];
+    let mut words = Words { source: Source { path, text: &text }, rest };
     let (joints, channels) = read_hierarchy(&mut words)?;
     let skeleton = Skeleton::new(joints)?;
     let name = files::stem(path);
@@ -189,13 +193,14 @@ fn read_motion(
 
 /// Frames a second. A frame time that is a whole rate's, as far as its digits go, gives that rate exactly.
 fn read_rate(source: Source, word: &str, diagnostics: &mut Diagnostics) -> Result<f64> {
-    let seconds = word.parse().unwrap_or(f64::from(source.number(word)?));
-    if !(1e-5..=100.0).contains(&seconds) {
+    let seconds = plain(word).parse().unwrap_or(f64::from(source.number(word)?));
+    if !(1e-5..=1.0).contains(&seconds) {
         let cause = format!("this cannot be a frame's length in seconds; {FALLBACK_RATE} frames a second stands in");
         diagnostics.push(source.warning(word, cause).hint("give the take its rate in the shot file"));
         return Ok(FALLBACK_RATE);
     }
-    let decimals = word.split_once('.').map_or(0, |(_, digits)| digits.bytes().take_while(u8::is_ascii_digit).count());
+    let decimals =
+        word.split_once(['.', ',']).map_or(0, |(_, digits)| digits.bytes().take_while(u8::is_ascii_digit).count());
     let slack = libm::pow(10.0, -(decimals as f64)).max(seconds * 1e-6);
     let usual = [24.0, 25.0, 30.0, 48.0, 50.0, 60.0, 100.0, 120.0, 240.0];
     let near = |rate: &f64, share: f64| (1.0 / rate - seconds).abs() < slack.min(seconds * share);

@@ -3,18 +3,21 @@
 use std::path::Path;
 
 use glam::Vec3;
-use walla_base::{Diagnostic, Place, Result, files};
+use walla_base::{Diagnostic, Place, Result};
+
+use crate::obj::text_of;
+use crate::text::Source;
 
 /// Each run of `l` statements that join end to start, in the file's own units and axes. There is at least one.
 pub fn read_lines(path: &Path) -> Result<Vec<Vec<Vec3>>> {
-    let (text, mut points, mut lines, mut last) = (files::read_text(path)?, Vec::new(), Vec::<Vec<Vec3>>::new(), None);
-    for line in text.split(['\n', '\r']) {
-        let start = line.as_ptr().addr() - text.as_ptr().addr();
-        let fault = |cause: String| Diagnostic::error(cause).at(Place::in_text(path, &text, start..start + line.len()));
+    let (text, mut points, mut lines, mut last) = (&text_of(path)?, Vec::new(), Vec::<Vec<Vec3>>::new(), None);
+    let source = Source { path, text };
+    for line in text.lines() {
+        let fault = |cause: String| source.error(line, cause);
         let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
         match words.next() {
             Some("v" | "V") => {
-                let mut next = || words.next()?.replace(',', ".").parse::<f32>().ok().filter(|own| own.is_finite());
+                let mut next = || source.number(words.next()?).ok();
                 let point = (|| Some(Vec3::new(next()?, next()?, next()?)))();
                 points.push(point.ok_or_else(|| fault("a point has three finite numbers".into()))?);
             }

@@ -1,14 +1,22 @@
-//! Lists of points with attributes, as spreadsheets and 3D programs write them: CSV with commas, semicolons or tabs.
+//! Lists of points with attributes, as spreadsheets and 3D programs write them in CSV.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use glam::Vec3;
-use walla_base::{Diagnostic, Place, Result, files, limits};
+use walla_base::{Diagnostic, Place, Result, Space, files};
 
+use crate::decimal::{Cell, Marks};
+use crate::table::{self, Row};
 use crate::text::{LARGEST_NUMBER, Source};
 
 /// What the columns of a position may be called, before or after the axis's letter.
-const POSITIONS: [&str; 7] = ["", "p", "pos", "position", "t", "translate", "location"];
+const POSITIONS: [&str; 11] =
+    ["", "p", "pos", "position", "t", "translate", "translation", "loc", "location", "coord", "coordinate"];
+/// Among numbers, these stand for an empty cell.
+const BLANKS: [&str; 7] = ["", "-", "#n/a", "n/a", "na", "nan", "null"];
+/// What a spreadsheet's last row is called, if it adds up the others.
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 /// A column that is no part of a point's position.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,97 +29,165 @@ pub struct Column {
     pub texts: Vec<String>,
 }
 
-/// Points in their file's own units and axes.
+/// Points in their file's own axes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PointList {
     /// At least one. An axis that has no column is 0.
     pub points: Vec<Vec3>,
     /// Which axes have one.
     pub axes: [bool; 3],
+    /// Each point's `heading` in radians, if there is such a column. NaN where the cell is empty.
+    pub headings: Option<Vec<f32>>,
     /// The other columns.
     pub columns: Vec<Column>,
 }
 
-/// Reads a CSV file. With no line of headings, its first three columns are x, y and z.
-pub fn read_points(path: &Path) -> Result<PointList> {
-    let whole = files::read_text(path)?;
-    let source = Source { path, text: &whole };
-    let is_remark = |line: &&str| {
-        line.trim().is_empty() || line.starts_with('#') || line.trim_start_matches('"').starts_with("sep=")
-    };
-    let text = &whole[whole.split_inclusive('\n').take_while(is_remark).map(str::len).sum()..];
-    let first = text.lines().next().unwrap_or_default();
-    let delimiter =
-        [b'\t', b';', b',', b' '].into_iter().find(|&each| first.contains(char::from(each))).unwrap_or(b',');
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-    let mut rows = Vec::new();
-    for row in reader.from_reader(text.as_bytes()).into_records() {
-        let row = row.map_err(|error| Diagnostic::error(error.to_string()).at(Place::file(path)))?;
-        let rest = text.get(row.position().map_or(0, |at| at.byte() as usize)..).unwrap_or_default();
-        let line = rest.lines().find(|line| !line.is_empty()).unwrap_or(rest);
-        // A cell such as #N/A is no remark.
-        if line.starts_with("# ") {
-            continue;
-        }
-        let cells = row.iter().filter(|cell| delimiter != b' ' || !cell.is_empty());
-        // A space after a comma hides a cell's quotes from the reader.
-        let cells: Vec<_> = cells
-            .map(|cell| cell.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(cell).to_owned())
-            .collect();
-        rows.extend(cells.iter().any(|cell| !cell.is_empty()).then_some((line, cells)));
-        limits::AGENTS.check(rows.len().saturating_sub(1) as u64).map_err(|error| error.or_at(&Place::file(path)))?;
+/// A column's name in small letters and digits alone, and the unit after it, as in `Pos X (cm)`.
+fn named(heading: &str) -> (String, String) {
+    let plain = |text: &str| text.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    match heading.trim_end_matches([')', ']']).rsplit_once(['(', '[']) {
+        Some((name, unit)) if !["x", "y", "z"].contains(&&*plain(unit)) => (plain(name), plain(unit)),
+        _ => (plain(heading), String::new()),
     }
-    let number = |cell: &str| {
-        cell.replace(',', ".").replace('−', "-").parse::<f32>().ok().filter(|it| it.abs() <= LARGEST_NUMBER)
-    };
-    let has_headings = rows.first().is_some_and(|row| row.1.iter().take(3).all(|cell| number(cell).is_none()));
-    let (heading_line, names) =
-        if has_headings { rows.remove(0) } else { (first, ["x", "y", "z"].map(str::to_owned).into()) };
-    if rows.is_empty() {
-        return Err(Diagnostic::error("this file has no points").at(Place::file(path)).into());
-    }
-    let is_axis = |name: &str, axis: char| {
-        let plain: String =
-            name.split('(').next().unwrap_or(name).to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
-        [plain.strip_suffix(axis), plain.strip_prefix(axis)].into_iter().flatten().any(|rest| POSITIONS.contains(&rest))
-    };
-    let axes = ['x', 'y', 'z'].map(|axis| names.iter().position(|name| is_axis(name, axis)));
-    if axes.iter().flatten().count() < 2 {
-        return Err(source.error(heading_line, "no columns are headed `x`, `y` and `z`").into());
-    }
-    let mut points = Vec::with_capacity(rows.len());
-    for (line, cells) in &rows {
-        if cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
-            let error = source
-                .error(line, format!("this line has {} cells, and there are {} headings", cells.len(), names.len()));
-            return Err(error
-                .hint("the first line names every column; put quotes round a cell that has a comma")
-                .into());
-        }
-        let coordinate = |column: Option<usize>| {
-            let Some(column) = column else { return Ok(0.0) };
-            let cell = cells.get(column).map_or("", String::as_str);
-            number(cell)
-                .ok_or_else(|| source.error(line, format!("`{}` has to be a number, and is {cell:?}", names[column])))
+}
+
+/// The column of each axis: that with the plainest name, if several could be it.
+fn axes_of(names: &[String]) -> [Option<usize>; 3] {
+    ['x', 'y', 'z'].map(|axis| {
+        let rank = |name: &String| {
+            let name = named(name).0;
+            let rest = name.strip_suffix(axis).or(name.strip_prefix(axis))?;
+            POSITIONS.iter().position(|&known| known == rest)
         };
-        points.push(Vec3::new(coordinate(axes[0])?, coordinate(axes[1])?, coordinate(axes[2])?));
+        names.iter().enumerate().filter_map(|(at, name)| Some((rank(name)?, at))).min().map(|best| best.1)
+    })
+}
+
+/// A file's rows under their headings.
+struct Sheet<'a> {
+    source: Source<'a>,
+    head: Row<'a>,
+    rows: Vec<Row<'a>>,
+    marks: Marks,
+}
+
+/// Reads a CSV file, in units of some length unless its headings name others. With no headings, its columns are x, y and z.
+pub fn read_points(path: &Path, metres_per_unit: f64) -> Result<PointList> {
+    let text = &files::read_text(path)?;
+    let read = Sheet::new(Source { path, text }).and_then(|sheet| sheet.points(metres_per_unit));
+    read.map_err(|error| error.or_at(&Place::file(path)))
+}
+
+impl<'a> Sheet<'a> {
+    fn new(source: Source<'a>) -> Result<Self> {
+        if source.text.starts_with("PK\x03\x04") {
+            return Err(Diagnostic::error("this is a workbook, and not text").hint("save its sheet as CSV").into());
+        }
+        let is_number = |cell: &String| Cell::of(cell) != Cell::Text;
+        let is_head = |cells: &[String]| axes_of(cells).iter().flatten().count() >= 2;
+        let bare = || table::find(source.text, |cells| cells.len() >= 3 && cells[..3].iter().all(is_number));
+        let no_axes = |line: &str| source.error(line, "no columns are headed `x`, `y` and `z`");
+        let headed = table::find(source.text, is_head);
+        let Some(start) = headed.or_else(bare) else {
+            let first = source.text.lines().find(|line| !line.trim().is_empty());
+            return Err(first.map_or(Diagnostic::error("this file has no points"), no_axes).into());
+        };
+        let mut rows = table::rows(source, start)?;
+        let head = if headed.is_some() {
+            rows.remove(0)
+        } else {
+            // Columns with names that are not known could be in any order.
+            let above = source.text[..start.at].lines().rfind(|line| !line.trim().is_empty() && !line.starts_with('#'));
+            let filled =
+                |line: &str| line.split(char::from(start.delimiter)).filter(|it| !it.trim().is_empty()).count();
+            above.filter(|line| filled(line) >= 3).map_or(Ok(()), |line| Err(no_axes(line)))?;
+            Row { line: "", cells: ["x", "y", "z"].map(str::to_owned).into() }
+        };
+        let cells = rows.iter().flat_map(|row| &row.cells).map(String::as_str);
+        let marks = Marks::shown(cells, if start.delimiter == b';' { ',' } else { '.' });
+        let sheet = Self { source, head, rows, marks };
+        sheet.check().map(|()| sheet)
     }
-    let column = |(at, name): (usize, &String)| {
-        let cells = || rows.iter().map(|row| row.1.get(at).map_or("", String::as_str));
-        let truth =
-            |cell: &str| ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|at| at as f32);
-        let numbers =
-            cells().map(|cell| if cell.is_empty() { Some(f32::NAN) } else { number(cell).or_else(|| truth(cell)) });
-        if let Some(values) = numbers.collect() {
-            return Column { name: name.clone(), values, texts: Vec::new() };
+
+    fn check(&self) -> Result<()> {
+        let (names, mut seen) = (&self.head.cells, HashSet::new());
+        let last = self.rows.last().ok_or_else(|| Diagnostic::error("this file has no points"))?;
+        if let Some(name) = names.iter().find(|name| !name.is_empty() && !seen.insert(name.to_lowercase())) {
+            let error = self.source.error(self.head.line, format!("two columns are headed `{name}`"));
+            return Err(error.hint("rename one, or delete it").into());
+        }
+        if let Some(row) = self.rows.iter().find(|row| row.cells.iter().skip(names.len()).any(|cell| !cell.is_empty()))
+        {
+            let cause = format!("this line has {} cells, and there are {} headings", row.cells.len(), names.len());
+            let hint = "the headings name every column; put quotes round a cell that has a comma";
+            return Err(self.source.error(row.line, cause).hint(hint).into());
+        }
+        if last.cells.iter().any(|cell| TOTALS.contains(&cell.trim_end_matches(':').to_lowercase().as_str())) {
+            let error = self.source.error(last.line, "this line looks like a total, and would become an agent");
+            return Err(error.hint("delete it, or begin it with `# `").into());
+        }
+        Ok(())
+    }
+
+    /// None if it is text.
+    fn number(&self, row: &Row, cell: &str) -> Result<Option<f32>> {
+        let read = self.marks.number(cell).map_err(|(cause, hint)| self.source.error(row.line, cause).hint(hint))?;
+        Ok(read.map(|number| number as f32).filter(|number| number.abs() <= LARGEST_NUMBER))
+    }
+
+    /// A column that has to be of numbers, times what `scale` gives for its unit.
+    fn measures(&self, column: usize, may_lack: bool, scale: impl Fn(&str) -> Option<f64>) -> Result<Vec<f32>> {
+        let name = &self.head.cells[column];
+        let unknown = || self.source.error(self.head.line, format!("Walla does not know the unit of `{name}`"));
+        let scale = scale(&named(name).1)
+            .ok_or_else(|| unknown().hint("write (m), (cm), (mm), (in), (ft), (deg), (rad) or none"))?;
+        let measure = |row: &Row| match (self.number(row, row.cell(column).trim_end_matches('°'))?, row.cell(column)) {
+            (Some(number), _) => Ok((f64::from(number) * scale) as f32),
+            (None, "") if may_lack => Ok(f32::NAN),
+            (None, cell) => {
+                Err(self.source.error(row.line, format!("`{name}` has to be a number, and is {cell:?}")).into())
+            }
+        };
+        self.rows.iter().map(measure).collect()
+    }
+
+    fn attribute(&self, column: usize) -> Result<Column> {
+        let (name, cells) = (self.head.cells[column].clone(), || self.rows.iter().map(|row| row.cell(column)));
+        let word = |cell: &str| {
+            let is = |word: &&str| cell.eq_ignore_ascii_case(word);
+            ["false", "true"].iter().position(is).map(|at| at as f32).or(BLANKS.iter().any(is).then_some(f32::NAN))
+        };
+        let is_number = |cell: &str| Cell::of(cell) != Cell::Text || word(cell).is_some();
+        if cells().all(is_number) && cells().any(|cell| !word(cell).is_some_and(f32::is_nan)) {
+            let value = |row: &Row| Ok(self.number(row, row.cell(column))?.or_else(|| word(row.cell(column))));
+            if let Some(values) = self.rows.iter().map(value).collect::<Result<_>>()? {
+                return Ok(Column { name, values, texts: Vec::new() });
+            }
         }
         let mut texts: Vec<_> = cells().filter(|cell| !cell.is_empty()).collect();
         texts.sort_unstable();
         texts.dedup();
         let values = cells().map(|cell| texts.binary_search(&cell).map_or(f32::NAN, |at| at as f32)).collect();
-        Column { name: name.clone(), values, texts: texts.into_iter().map(str::to_owned).collect() }
-    };
-    let others = names.iter().enumerate().filter(|(at, name)| !axes.contains(&Some(*at)) && !name.is_empty());
-    Ok(PointList { points, axes: axes.map(|axis| axis.is_some()), columns: others.map(column).collect() })
+        Ok(Column { name, values, texts: texts.into_iter().map(str::to_owned).collect() })
+    }
+
+    fn points(&self, metres_per_unit: f64) -> Result<PointList> {
+        let (names, mut points) = (&self.head.cells, vec![Vec3::ZERO; self.rows.len()]);
+        let (axes, heading) = (axes_of(names), names.iter().position(|name| named(name).0 == "heading"));
+        let length =
+            |unit: &str| if unit.is_empty() { Some(1.0) } else { Some(Space::unit_named(unit)? / metres_per_unit) };
+        for (axis, column) in axes.into_iter().enumerate().filter_map(|(axis, column)| Some((axis, column?))) {
+            points.iter_mut().zip(self.measures(column, false, length)?).for_each(|(point, own)| point[axis] = own);
+        }
+        let angle = |unit: &str| match unit {
+            "" | "deg" | "degrees" => Some(1f64.to_radians()),
+            "rad" | "radians" => Some(1.0),
+            _ => None,
+        };
+        let headings = heading.map(|column| self.measures(column, true, angle)).transpose()?;
+        let others =
+            (0..names.len()).filter(|&at| !axes.contains(&Some(at)) && heading != Some(at) && !names[at].is_empty());
+        let columns = others.map(|column| self.attribute(column)).collect::<Result<_>>()?;
+        Ok(PointList { points, axes: axes.map(|axis| axis.is_some()), headings, columns })
+    }
 }

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use walla_base::{Diagnostic, Place, Result};
 
+use crate::decimal::plain;
+
 /// No real length or angle is larger, and products of three such numbers still fit an `f32`.
 pub(crate) const LARGEST_NUMBER: f32 = 1e12;
 
@@ -29,26 +31,30 @@ impl Source<'_> {
         Diagnostic::warning(cause).at(self.place(part))
     }
 
-    /// The finite number that `word` spells.
+    /// The finite number that `word` spells, with a decimal point or comma.
     #[inline]
     pub fn number(self, word: &str) -> Result<f32> {
         match word.parse::<f32>() {
             Ok(number) if number.abs() <= LARGEST_NUMBER => Ok(number),
-            _ => Err(self.bad_number(word).into()),
+            _ => self.odd_number(word),
         }
     }
 
     #[cold]
-    fn bad_number(self, word: &str) -> Diagnostic {
-        match word.parse::<f64>() {
-            Ok(number) if number.is_finite() => self.error(word, "this number is too large"),
+    fn odd_number(self, word: &str) -> Result<f32> {
+        let error = match plain(word).parse::<f32>() {
+            Ok(number) if number.abs() <= LARGEST_NUMBER => return Ok(number),
+            Ok(_) if word.contains(|digit: char| digit.is_ascii_digit()) => {
+                self.error(word, "this number is too large")
+            }
             Ok(_) => self.error(word, "this value is not a finite number"),
             Err(_) if word.is_empty() => self.error(word, "a number is missing here"),
-            Err(_) if word.contains(',') => {
-                self.error(word, "expected a number").hint("write decimals with a point, and part numbers with spaces")
+            Err(_) if word.contains([',', ';']) => {
+                self.error(word, "expected a number").hint("part numbers with spaces, and do not part their thousands")
             }
             Err(_) => self.error(word, "expected a number"),
-        }
+        };
+        Err(error.into())
     }
 }
 

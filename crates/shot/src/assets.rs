@@ -126,6 +126,12 @@ pub(crate) fn expand(sources: &Sources, typed: &str, span: &Range<usize>) -> Res
     let near =
         nearest_name(&wanted.file_name().unwrap_or_default().to_string_lossy(), beside.iter().map(String::as_str));
     let hint = near.map_or(format!("Walla looked for {}", wanted.display()), |near| format!("did you mean {near:?}?"));
+    // In double quotes, the \t of "mocap\take.bvh" is a tab.
+    let hint = if typed.contains(char::is_control) {
+        "put a Windows path in single quotes, or write it with /".into()
+    } else {
+        hint
+    };
     let cause = if typed.contains(['*', '?']) {
         format!("no file matches {typed:?}")
     } else {

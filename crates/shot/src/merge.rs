@@ -21,7 +21,7 @@ const DEEPEST: usize = 64;
 
 /// Parses a text that has been added to the sources at `start`.
 pub(crate) fn parse<'a>(sources: &Sources, text: &'a str, start: usize) -> Result<DeTable<'a>> {
-    let table = DeTable::parse(text).map_err(|error| sources.misread(&error, start))?;
+    let table = DeTable::parse(text).map_err(|error| sources.mistyped(&error, start))?;
     shifted_table(sources, table.into_inner(), start)
 }
 

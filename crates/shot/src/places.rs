@@ -159,24 +159,13 @@ impl Resolver<'_> {
 
     fn points(&mut self, file: &At<String>, count: Option<u32>, jitter: f32) -> Option<Placed> {
         let path = self.image(file)?;
-        let mut list = self.diagnostics.keep(walla_formats::read_points(&path))?;
+        let list = self.diagnostics.keep(walla_formats::read_points(&path, self.space.metres_per_unit))?;
         self.inputs.update(format!("{list:?}").as_bytes());
         // Two columns are a plan, whatever they are called.
         let is_plan = list.axes == [true, self.space.up == Axis::Y, self.space.up != Axis::Y];
-        let headings = list
-            .columns
-            .iter()
-            .position(|column| column.name.eq_ignore_ascii_case("heading"))
-            .map(|at| list.columns.remove(at));
-        self.require(
-            headings.as_ref().is_none_or(|all| all.texts.is_empty()),
-            &file.span,
-            "the column `heading` has to be in degrees",
-        )?;
         let mark = |(at, point): (usize, &Vec3)| {
             let typed = if is_plan { [point.x, point.z, point.y] } else { point.to_array() };
-            let heading =
-                headings.as_ref().map(|all| all.values[at].to_radians()).filter(|heading| heading.is_finite());
+            let heading = list.headings.as_ref().map(|all| all[at]).filter(|heading| heading.is_finite());
             let heading = heading.map(|heading| heading_of(plan(glam::Quat::from_rotation_y(heading) * Vec3::Z)));
             Mark { position: self.point(Point::Plain(typed), &file.span), heading, seat: 0.0 }
         };

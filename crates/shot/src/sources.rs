@@ -84,6 +84,25 @@ impl Sources {
         Diagnostic::error(cause).at(self.place(span))
     }
 
+    /// The same for a text that is no TOML, with a hint if its line has a habit from elsewhere.
+    pub fn mistyped(&self, error: &toml::de::Error, offset: usize) -> Diagnostic {
+        let fault = self.misread(error, offset);
+        let line = fault.place.as_ref().and_then(|place| place.excerpt.as_ref()).map_or("", |own| &own.text);
+        let value = line.split_once('=').map_or("", |parts| parts.1.trim());
+        let hint = match value.as_bytes() {
+            _ if line.contains(['“', '”', '‘', '’', '„']) => "use straight quotes: \" or '",
+            _ if value.contains('\\') && value.contains('"') => {
+                "put a Windows path in single quotes, or write it with /"
+            }
+            _ if ["True", "TRUE", "False", "FALSE"].iter().any(|word| value.contains(word)) => {
+                "write true or false, in small letters"
+            }
+            [b'-' | b'0'..=b'9', ..] if value.contains(',') => "write decimals with a point, and a list in [ ]",
+            _ => return fault,
+        };
+        fault.hint(hint)
+    }
+
     /// Puts what the TOML reader says of a value in a shot's own words. `offset` is where its text starts.
     pub fn misread(&self, error: &toml::de::Error, offset: usize) -> Diagnostic {
         let span = error.span().map_or(offset..offset, |span| span.start + offset..span.end + offset);

@@ -5,7 +5,7 @@ use std::path::Path;
 use walla_base::{Counting, Diagnostic, Diagnostics, FrameRate, Result, Time, Timecode, files};
 
 use super::{Cut, CutTrack, Event, file_name, lay_over};
-use crate::text::Source;
+use crate::text::{Source, first_word};
 
 /// Reels that are no picture.
 const BLANKS: [&str; 4] = ["BL", "BLK", "BLACK", "BARS"];
@@ -34,22 +34,40 @@ struct List<'a> {
 
 pub(super) fn read(path: &Path, rate: Option<FrameRate>, diagnostics: &mut Diagnostics) -> Result<Cut> {
     let text = &files::read_text(path)?;
+    // A spreadsheet puts quotes round a line, and empty cells after it.
+    let lines =
+        || text.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';')));
     let says_drop = |line: &str| {
-        let is_event = line.trim_start().starts_with(|it: char| it.is_ascii_digit());
-        is_event && line.contains(';') || keyed(line).is_some_and(|(key, mode)| key == "FCM" && drops(mode))
+        is_event(line) && line.split_whitespace().rev().take(4).any(|word| word.contains(';'))
+            || keyed(line).is_some_and(|(key, mode)| key == "FCM" && drops(mode))
     };
-    let usual = FrameRate::new(29.97).filter(|_| text.lines().any(says_drop)).unwrap_or(FrameRate::FILM);
+    let usual = FrameRate::new(29.97).filter(|_| lines().any(says_drop)).unwrap_or(FrameRate::FILM);
     let (source, counting) = (Source { path, text }, Counting::new(rate.unwrap_or(usual), false));
     let mut list = List { source, counting, title: files::stem(path), entries: Vec::new(), clock: None };
-    for line in text.lines().map(str::trim) {
+    for line in lines() {
         let words: Vec<_> = line.split_whitespace().collect();
         match words.first() {
-            Some(word) if word.bytes().all(|byte| byte.is_ascii_digit()) => list.entry(line, &words)?,
             Some(word) if word.eq_ignore_ascii_case("M2") => list.speed(line, &words)?,
+            // Above the first event, a number may begin a title.
+            Some(word) if is_number(word) && !list.entries.is_empty() => list.entry(line, &words)?,
+            _ if is_event(line) => list.entry(line, &words)?,
             _ => list.note(line)?,
         }
     }
     list.cut(diagnostics)
+}
+
+fn is_number(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a line is meant as an event, however it is mistyped: it has a number and a timecode, or else four timecodes.
+/// To take it for a remark would leave a hole in the cut.
+fn is_event(line: &str) -> bool {
+    let marks =
+        line.as_bytes().windows(3).filter(|own| matches!(own, [b'0'..=b'9', b':' | b';' | b'.', b'0'..=b'9'])).count();
+    marks >= 3 && is_number(first_word(line).0)
+        || marks >= 12 && line.starts_with(char::is_alphanumeric) && !line.contains(": ")
 }
 
 /// What a line has before its first colon, in capitals, and what after.
@@ -73,9 +91,9 @@ impl<'a> List<'a> {
 
     fn entry(&mut self, line: &'a str, words: &[&str]) -> Result<()> {
         let fault = |part: &str, cause: &str| {
-            self.source
-                .error(part, cause)
-                .hint("an event is its number, reel, channel, C or D and a length, and four timecodes")
+            self.source.error(part, cause).hint(
+                "an event is its number, reel, channel, C or D and a length, and four timecodes, with spaces between",
+            )
         };
         let (head, times) = words
             .split_last_chunk::<4>()
@@ -130,8 +148,9 @@ impl<'a> List<'a> {
         let (speed, from) =
             (self.source.number(fps)? / self.counting.rate.nominal() as f32, self.timecode(from)?.time());
         let error = self.source.error(line, "no event comes before this change of speed");
-        let likeness =
-            |entry: &&mut Entry| (entry.reel == reel.join(" "), entry.event.source == from, !entry.has_speed);
+        let likeness = |entry: &&mut Entry| {
+            (entry.reel.eq_ignore_ascii_case(&reel.join(" ")), entry.event.source == from, !entry.has_speed)
+        };
         let entry = self.last_event().iter_mut().max_by_key(likeness).ok_or(error)?;
         (entry.event.speed, entry.has_speed) = (speed.into(), true);
         Ok(())

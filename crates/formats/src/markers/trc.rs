@@ -10,12 +10,15 @@ use walla_base::files::{self, SharedFile};
 use walla_base::{Axis, Diagnostic, Diagnostics, FrameRate, Result, Space, limits};
 
 use super::MarkerHeader;
-use crate::text::Source;
+use crate::decimal::Marks;
+use crate::text::{LARGEST_NUMBER, Source};
 
 /// A smaller file is decoded whole, so that it can have any encoding and any line ends.
 const SMALL_BYTES: u64 = 32 << 20;
 /// No row is longer.
 const ROW_BYTES: u64 = 1 << 20;
+/// The header is looked for in so many lines, and the decimal mark in as many rows.
+const OPENING_LINES: usize = 100;
 
 enum Text {
     Memory(String),
@@ -32,6 +35,13 @@ struct Line {
 pub(super) struct Rows {
     text: Text,
     lines: Vec<Line>,
+    delimiter: char,
+    marks: Marks,
+}
+
+/// A spreadsheet fills an empty row with empty cells.
+fn is_blank(line: &[u8]) -> bool {
+    line.iter().all(|byte| byte.is_ascii_whitespace() || b",;\"".contains(byte))
 }
 
 fn index(path: &Path, mut text: impl BufRead) -> Result<Vec<Line>> {
@@ -43,63 +53,97 @@ fn index(path: &Path, mut text: impl BufRead) -> Result<Vec<Line>> {
         if length == 0 {
             break;
         }
-        all.extend((!line.trim_ascii().is_empty()).then_some(Line { bytes: at..at + length, number }));
-        limits::FRAMES.check((all.len() as u64).saturating_sub(5))?;
+        all.extend((!is_blank(&line)).then_some(Line { bytes: at..at + length, number }));
+        limits::FRAMES.check((all.len() as u64).saturating_sub(OPENING_LINES as u64))?;
         at += length;
     }
     Ok(all)
 }
 
-/// Tabs part fields, and an empty one is a gap. A line with none is parted at its spaces.
-fn fields(line: &str) -> Vec<&str> {
-    if line.contains('\t') { line.split('\t').map(str::trim).collect() } else { line.split_whitespace().collect() }
+/// An empty field is a gap. A line with no delimiter is parted at its spaces.
+fn fields(line: &str, delimiter: char) -> Vec<&str> {
+    if !line.contains(delimiter) {
+        return line.split_whitespace().collect();
+    }
+    let mut is_quoted = false;
+    let parts = |letter: char| {
+        is_quoted ^= letter == '"';
+        letter == delimiter && !is_quoted
+    };
+    line.split(parts).map(|field| field.trim().trim_matches('"')).collect()
 }
 
-pub(super) fn open(
-    path: &Path,
-    (file, length): (File, u64),
-    diagnostics: &mut Diagnostics,
-) -> Result<(MarkerHeader, Rows)> {
-    let mut rows = if length < SMALL_BYTES {
-        let text = files::read_text(path)?;
-        Rows { lines: index(path, text.as_bytes())?, text: Text::Memory(text) }
-    } else {
-        Rows { lines: index(path, BufReader::new(&file))?, text: Text::Disk(file.into()) }
-    };
-    if rows.lines.len() < 5 {
+/// A large file stays on disk if its lines can be found there: it is not in UTF-16, and they do not end as on old Macs.
+fn load(path: &Path, (file, length): (File, u64)) -> Result<(Text, Vec<Line>)> {
+    let mut reader = BufReader::with_capacity(1 << 16, &file);
+    if length >= SMALL_BYTES && reader.fill_buf().is_ok_and(|start| start.contains(&b'\n') && !start.contains(&0)) {
+        let lines = index(path, reader)?;
+        return Ok((Text::Disk(file.into()), lines));
+    }
+    let text = files::read_text(path)?;
+    index(path, text.as_bytes()).map(|lines| (Text::Memory(text), lines))
+}
+
+pub(super) fn open(path: &Path, file: (File, u64), diagnostics: &mut Diagnostics) -> Result<(MarkerHeader, Rows)> {
+    let (whole, mut lines) = load(path, file)?;
+    let text = &whole.of(0..lines[..lines.len().min(OPENING_LINES)].last().map_or(0, |line| line.bytes.end));
+    let source = Source { path, text };
+    let opening: Vec<_> = text.lines().filter(|line| !is_blank(line.as_bytes())).collect();
+    let is_first = |line: &&str| line.trim_start_matches([' ', '\t', '"']).to_lowercase().starts_with("pathfiletype");
+    let not_one = || source.error(opening.first().unwrap_or(&""), "a TRC file begins with PathFileType");
+    let titles = opening.iter().position(is_first).ok_or_else(not_one)?;
+    let [_, keys, values, names, ref rest @ ..] = opening[titles..] else {
         return Err(Diagnostic::error("the file is cut short: a TRC header has five lines").into());
-    }
-    let text = &rows.text.of(0..rows.lines[4].bytes.end);
-    let (source, lines) = (Source { path, text }, text.lines().filter(|own| !own.trim_ascii().is_empty()));
-    let [kind, keys, values, names, ..] = lines.collect::<Vec<_>>()[..] else {
-        return Err(Diagnostic::error("this is not a TRC file").into());
     };
-    if !kind.trim_start().to_lowercase().starts_with("pathfiletype") {
-        return Err(source.error(kind, "a TRC file begins with PathFileType").into());
-    }
+    let delimiter = ['\t', ';', ','].into_iter().find(|&own| keys.trim().contains(own)).unwrap_or('\t');
+    let filled = |line| fields(line, delimiter).into_iter().filter(|own| !own.is_empty());
+    // Writers mix spaces with the tabs of these two lines.
+    let words = |line| filled(line).flat_map(str::split_whitespace);
     let stated = |key: &str| {
-        let found = keys.split_whitespace().zip(values.split_whitespace()).find(|own| own.0.eq_ignore_ascii_case(key));
+        let found = words(keys).zip(words(values)).find(|own| own.0.eq_ignore_ascii_case(key));
         found.map(|own| own.1).ok_or_else(|| source.error(keys, format!("the header has no {key}")))
     };
     let (fps, count) = (stated("DataRate")?, stated("NumMarkers")?);
     let rate = FrameRate::new(source.number(fps)?.into());
     let rate = rate.ok_or_else(|| source.error(fps, "frames a second must be from 1 to 1000"))?;
-    let labels: Vec<_> = fields(names).into_iter().filter(|own| !own.is_empty()).skip(2).map(str::to_owned).collect();
+    let labels: Vec<_> = filled(names).skip(2).map(str::to_owned).collect();
     if source.number(count)? != labels.len() as f32 {
         diagnostics.push(source.warning(count, format!("the file names {} markers", labels.len())));
     }
-    rows.lines.drain(..5);
+    // The line of X1, Y1 and Z1 may be missing.
+    let has_axes =
+        rest.first().is_some_and(|line| filled(line).next().is_some_and(|own| own.starts_with(char::is_alphabetic)));
+    lines.drain(..lines.len().min(titles + 4 + usize::from(has_axes)));
+    let cells = rest.iter().chain([&values]).flat_map(|line| filled(line));
+    let rows =
+        Rows { marks: Marks::shown(cells, if delimiter == ';' { ',' } else { '.' }), text: whole, lines, delimiter };
     if let Some(count) = stated("NumFrames").ok().filter(|count| count.parse() != Ok(rows.lines.len())) {
         diagnostics.push(source.warning(count, format!("the file has {} rows", rows.lines.len())));
     }
-    let first = rows.lines.first().and_then(|line| fields(&rows.text.of(line.bytes.clone())).first()?.parse().ok());
+    let number =
+        |line: Option<&Line>| fields(&rows.text.of(line?.bytes.clone()), delimiter).first()?.parse::<u32>().ok();
+    let (first, last) = (number(rows.lines.first()), number(rows.lines.last()));
+    if let Some((first, last)) =
+        first.zip(last).filter(|&(first, last)| last.wrapping_sub(first) as usize + 1 != rows.lines.len())
+    {
+        let cause = format!(
+            "its {} rows are numbered from {first} to {last}, and are played one after another",
+            rows.lines.len()
+        );
+        diagnostics
+            .push(source.warning(names, cause).hint("keep a row for every frame, with empty cells for lost markers"));
+    }
+    let units = stated("Units").ok();
+    if let Some(units) = units.filter(|units| Space::unit_named(units).is_none()) {
+        diagnostics.push(source.warning(units, "Walla does not know this unit").hint("write mm, cm, m, in or ft"));
+    }
     let header = MarkerHeader {
         labels,
         prefixes: Vec::new(),
         rate,
         frames: rows.lines.len(),
         first_frame: first.unwrap_or(1),
-        metres_per_unit: stated("Units").ok().and_then(Space::unit_named),
+        metres_per_unit: units.and_then(Space::unit_named),
         usual_up: Axis::nearest(Vec3::Y),
         start: None,
         others: Vec::new(),
@@ -124,7 +168,7 @@ impl Rows {
         let mut points = Vec::with_capacity(frames.len() * markers);
         for line in &self.lines[frames] {
             let text = &self.text.of(line.bytes.clone());
-            row(Source { path, text }, markers, &mut points).map_err(|error| {
+            self.row(Source { path, text }, markers, &mut points).map_err(|error| {
                 let mut fault = error.diagnostics()[0].clone();
                 fault.place.iter_mut().flat_map(|place| &mut place.excerpt).for_each(|own| own.line += line.number);
                 fault
@@ -132,26 +176,39 @@ impl Rows {
         }
         Ok(points)
     }
-}
 
-fn row(source: Source, markers: usize, points: &mut Vec<Vec3>) -> Result<()> {
-    let (words, wanted) = (fields(source.text), 2 + 3 * markers);
-    let given = words.iter().rposition(|word| !word.is_empty()).map_or(0, |last| last + 1);
-    // With tabs, gaps at the end of a row may be left off. With spaces, nothing would show whose they are.
-    if given > wanted || given % 3 != 2 || given < wanted && !source.text.contains('\t') {
-        let cause = format!(
-            "this row has {} numbers after its time, and {markers} markers need {}",
-            given.saturating_sub(2),
-            wanted - 2
-        );
-        return Err(source.error(source.text.trim(), cause).into());
+    fn row(&self, source: Source, markers: usize, points: &mut Vec<Vec3>) -> Result<()> {
+        let (words, wanted) = (fields(source.text, self.delimiter), 2 + 3 * markers);
+        let given = words.iter().rposition(|word| !word.is_empty()).map_or(0, |last| last + 1);
+        // With delimiters, gaps at the end of a row may be left off. With spaces, nothing would show whose they are.
+        if given > wanted || given % 3 != 2 || given < wanted && !source.text.contains(self.delimiter) {
+            let cause = format!(
+                "this row has {} numbers after its time, and {markers} markers need {}",
+                given.saturating_sub(2),
+                wanted - 2
+            );
+            return Err(source.error(source.text.trim(), cause).into());
+        }
+        let number =
+            |at: usize| match words.get(at).filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("nan")) {
+                // Takes run to gigabytes, so the usual form is tried first.
+                Some(word)
+                    if self.marks.point
+                        && let Ok(number @ -1e9..1e9) = word.parse::<f32>() =>
+                {
+                    Ok(number)
+                }
+                Some(word) => {
+                    match self.marks.number(word).map_err(|(cause, hint)| source.error(word, cause).hint(hint))? {
+                        Some(number) if number.abs() <= LARGEST_NUMBER.into() => Ok(number as f32),
+                        _ => source.number(word),
+                    }
+                }
+                None => Ok(f32::NAN),
+            };
+        for at in (2..wanted).step_by(3) {
+            points.push(Vec3::new(number(at)?, number(at + 1)?, number(at + 2)?));
+        }
+        Ok(())
     }
-    let number = |at: usize| match words.get(at).filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("nan")) {
-        Some(word) => source.number(word),
-        None => Ok(f32::NAN),
-    };
-    for at in (2..wanted).step_by(3) {
-        points.push(Vec3::new(number(at)?, number(at + 1)?, number(at + 2)?));
-    }
-    Ok(())
 }

@@ -17,10 +17,23 @@ use crate::{PLAIN_GREY, RestMesh, has_faces};
 pub(crate) use folder::read_folder;
 use objects::{Corner, Face, Object, Pools};
 
-fn text_of(path: &Path) -> Result<String> {
+pub(crate) fn text_of(path: &Path) -> Result<String> {
     let text = files::read_text(path)?;
-    // Two spaces for two bytes keep every column in place.
-    Ok(if text.contains("\\\n") { text.replace("\\\n", "  ") } else { text })
+    if !text.contains("\\\n") {
+        return Ok(text);
+    }
+    // A backslash joins two lines, but not that of a folder's name in a comment. Empty lines keep the rest in place.
+    let (mut joined, mut owed) = (String::with_capacity(text.len()), 1);
+    for line in text.lines() {
+        match line.strip_suffix('\\').filter(|start| !start.contains('#')) {
+            Some(start) => {
+                joined.extend([start, " "]);
+                owed += 1;
+            }
+            None => joined.extend([line, &"\n".repeat(std::mem::replace(&mut owed, 1))]),
+        }
+    }
+    Ok(joined)
 }
 
 pub(crate) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Set> {
@@ -41,6 +54,14 @@ pub(crate) fn side_files(path: &Path) -> Vec<PathBuf> {
     libraries.flat_map(|library| [vec![library.clone()], mtl::images(&library)].concat()).collect()
 }
 
+/// Whether a line's first word is that of a vertex or a face, with something stuck to it. To pass over that line would
+/// change what every index after it means.
+fn is_garbled(keyword: &str) -> bool {
+    let word = keyword.trim_start_matches(['"', '\'']);
+    let name = word.split(|letter: char| !letter.is_alphabetic()).next().unwrap_or(word);
+    ["v", "vt", "vn", "f"].iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
 struct Reader<'a> {
     source: Source<'a>,
     pools: Pools,
@@ -56,6 +77,7 @@ struct Reader<'a> {
     defined: Vec<Material>,
     lacks_library: bool,
     has_library: bool,
+    has_surfaces: bool,
     smoothing: Smoothing,
 }
 
@@ -74,6 +96,7 @@ impl<'a> Reader<'a> {
             defined: Vec::new(),
             lacks_library: false,
             has_library: false,
+            has_surfaces: false,
             smoothing: Smoothing::ByAngle,
         }
     }
@@ -129,10 +152,12 @@ impl<'a> Reader<'a> {
                     diagnostics.push(self.source.warning(rest, "this material library is missing; its faces are grey"));
                 }
             }
-        } else if is("surf") {
+        } else if is("surf") && !std::mem::replace(&mut self.has_surfaces, true) {
             diagnostics.push(self.source.warning(keyword, "free-form surfaces are left out").hint("export polygons"));
-        } else if keyword.contains([',', ';']) && keyword.starts_with(['v', 'f']) {
-            return Err(self.source.error(keyword, "expected spaces between the values").into());
+        } else if is_garbled(keyword) {
+            let error =
+                self.source.error(keyword, "expected a keyword and its values, with spaces between and no quotes");
+            return Err(error.into());
         }
         Ok(())
     }
@@ -191,7 +216,9 @@ impl<'a> Reader<'a> {
     fn finish(self, diagnostics: &mut Diagnostics) -> Result<Set> {
         let mut set = Set::default();
         for &name in &self.material_names {
-            let defined = self.defined.iter().rev().find(|material| material.name == name).cloned();
+            let defined = self.defined.iter().rfind(|material| material.name == name);
+            let defined =
+                defined.or(self.defined.iter().rfind(|material| material.name.eq_ignore_ascii_case(name))).cloned();
             if defined.is_none() && !name.is_empty() && self.has_library && !self.lacks_library {
                 diagnostics.push(self.source.warning(name, "no library defines this material; its faces are grey"));
             }

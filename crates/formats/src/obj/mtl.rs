@@ -6,6 +6,7 @@ use glam::Vec3;
 use walla_base::{Diagnostics, Result, files};
 use walla_geom::{Material, Wrap};
 
+use crate::decimal::plain;
 use crate::text::{Source, first_word};
 use crate::texture::{Holds, left_out, named_images, read_named, side_file};
 
@@ -45,7 +46,11 @@ pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Mat
             "pm" => material.metallic = number()?.clamp(0.0, 1.0),
             "map_d" => material.alpha_cutoff = Some(0.5),
             "map_kd" => {
-                let (name, wrap) = split_map(rest);
+                let (name, wrap, is_moved) = split_map(rest);
+                if is_moved {
+                    let warning = source.warning(rest, "a texture's scale and offset are ignored");
+                    diagnostics.push(warning.hint("apply them to the UVs, or export glTF"));
+                }
                 match read_named(path, name, [wrap; 2], Holds::Color) {
                     Ok(texture) => (material.color, material.color_texture) = (Vec3::ONE, Some(texture)),
                     Err(error) => diagnostics.push(left_out(name, &error).at(source.place(name))),
@@ -65,19 +70,24 @@ fn color(source: Source, values: &str) -> Result<Vec3> {
     Ok(Vec3::new(red, next()?, next()?).max(Vec3::ZERO))
 }
 
-/// A map's file name, which follows its options, and how it wraps.
-fn split_map(mut rest: &str) -> (&str, Wrap) {
-    let mut wrap = Wrap::Repeat;
+/// A map's file name, which follows its options, how it wraps, and whether it is scaled or offset.
+fn split_map(mut rest: &str) -> (&str, Wrap, bool) {
+    let (mut wrap, mut is_moved) = (Wrap::Repeat, false);
     while rest.starts_with('-') {
         let (option, after) = first_word(rest);
         let (value, after) = first_word(after);
         if option.eq_ignore_ascii_case("-clamp") && value.eq_ignore_ascii_case("on") {
             wrap = Wrap::Clamp;
         }
+        let (number, mut numbers) = (|word: &str| plain(word).parse::<f32>().ok(), Vec::new());
+        numbers.extend(number(value));
         rest = after;
-        while first_word(rest).0.parse::<f32>().is_ok() {
+        while let Some(next) = number(first_word(rest).0) {
+            numbers.push(next);
             rest = first_word(rest).1;
         }
+        let differs = |usual: f32| numbers.iter().take(2).any(|&own| own != usual);
+        is_moved |= option == "-s" && differs(1.0) || option == "-o" && differs(0.0);
     }
-    (rest.trim_matches('"'), wrap)
+    (rest.trim_matches('"'), wrap, is_moved)
 }

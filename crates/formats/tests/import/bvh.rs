@@ -48,7 +48,9 @@ fn however_it_is_saved_it_reads_the_same() {
     let keywords = ["HIERARCHY", "ROOT", "JOINT", "OFFSET", "CHANNELS", "MOTION", "End Site", "Frame", "Xrot"];
     let lower = keywords.iter().fold(TAKE.to_owned(), |text, word| text.replace(word, &word.to_lowercase()));
     let exponents = TAKE.replace("5 6 7 90", "5e0 +0.6E+1 700e-2 9.e1").replace("0.0333333", "3.33333e-2");
-    for bytes in saved_otherwise(TAKE).into_iter().chain([lower.into(), exponents.into()]) {
+    let (commas, titled) =
+        (TAKE.replace("0.0", "0,0").replace("5 6 7", "5,000 6,0 7"), format!("Take 4: a walk\n\n{TAKE}"));
+    for bytes in saved_otherwise(TAKE).into_iter().chain([lower, exponents, commas, titled].map(String::into_bytes)) {
         assert_eq!(character("a.BVH", bytes), clean);
     }
 }
@@ -75,7 +77,9 @@ fn whole_rows_are_loaded_whatever_the_header_says() {
 
 #[test]
 fn a_frame_time_is_taken_as_written_unless_it_cannot_be_one() {
-    for (written, rate, warns) in [("0.008333", 120.0, false), ("0.03336667", 29.97, false), ("0", 30.0, true)] {
+    for (written, rate, warns) in
+        [("0.008333", 120.0, false), ("0.03336667", 29.97, false), ("0", 30.0, true), ("60", 30.0, true)]
+    {
         let (take, warnings) = character("a.bvh", TAKE.replace("0.0333333", written));
         assert!((take.clips[0].rate.unwrap() - rate).abs() < 1e-3 && warnings.is_empty() != warns, "{written}");
     }

@@ -44,6 +44,11 @@ fn an_odd_dissolve_and_a_change_of_speed_keep_the_length_across_midnight() {
     for bytes in saved_otherwise(EDL)
         .into_iter()
         .chain([EDL.replace(" V  C", " v  c").replace("FROM CLIP", "from clip").into_bytes()])
+        .chain(
+            [EDL.replace("048.0", "048,0").replace("003 ", "003A"), format!("2 reels; final\n{EDL}")]
+                .map(String::into_bytes),
+        )
+        .chain([EDL.lines().map(|line| format!("\"{line}\";;\r\n")).collect::<String>().into_bytes()])
     {
         let cut = cut("reel.EDL", &bytes).unwrap();
         assert_eq!((cut.frames(cut.length), cut.tracks.len(), cut.tracks[1].is_sound), (108, 2, true));
@@ -69,6 +74,7 @@ fn a_bad_list_says_where_and_why() {
         ("D 015", "D", ["reel.edl:6:", "no length"]),
         ("00:00:02:00 00:00:03:00", "00:00:02:00 00:00:01:00", ["reel.edl:9:", "ends before"]),
         ("048.0", "fast", ["reel.edl:10:", "a number"]),
+        ("003  C3  V  C      ", "003,C3,V,C,", ["reel.edl:9:", "spaces between"]),
         (EDL, "", ["reel.edl", "no events"]),
     ] {
         let error = cut("reel.edl", EDL.replacen(old, new, 1).as_bytes()).unwrap_err().to_string();

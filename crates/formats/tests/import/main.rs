@@ -13,6 +13,7 @@ mod markers;
 mod obj;
 mod packed;
 mod point_cache;
+mod points;
 mod usd;
 
 use std::fs;

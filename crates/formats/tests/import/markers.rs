@@ -175,7 +175,14 @@ Frame#\tTime\tAnn:LHEE\t\t\tépaule\t\t
 fn trc_keeps_its_gaps_in_their_columns_however_it_is_saved() {
     let is_shifted = |bytes: &Vec<u8>| bytes.windows(3).any(|own| own == b"\n\t7");
     let spaced = TRC.replace("\t\t\t\t4", " NaN nan NaN 4").replace("2\t4\n", "2 4 0 0 0\n").replace('\t', " ");
-    for bytes in saved_otherwise(TRC).into_iter().filter(|own| !is_shifted(own)).chain([spaced.into_bytes()]) {
+    let quoted = TRC.lines().map(|line| format!("\"{}\"\n", line.replace('.', ",").replace('\t', "\",\""))).collect();
+    let sheets = [
+        spaced,
+        quoted,
+        TRC.replace('.', ",").replace('\t', ";").replace("\n\n", "\n;;;;\n"),
+        format!("Take 4\t\t\n{TRC}").replace("\t\tX1\tY1\tZ1\tX2\tY2\tZ2", ""),
+    ];
+    for bytes in saved_otherwise(TRC).into_iter().filter(|own| !is_shifted(own)).chain(sheets.map(String::into_bytes)) {
         let (header, points) = markers("walk.trc", &bytes).unwrap();
         assert_eq!((header.labels, header.first_frame, header.rate.nominal()), (names("Ann:LHEE épaule"), 7, 60));
         assert_eq!(
@@ -183,10 +190,21 @@ fn trc_keeps_its_gaps_in_their_columns_however_it_is_saved() {
             [Some(3.0), Some(60.0), None, Some(7.0), Some(4.0), None]
         );
     }
-    for (old, new, words) in
-        [("6e1", "six", "walk.trc:7:"), ("\t5\t7", "\t5", "walk.trc:8:"), ("59.94\t59", "0\t59", "from 1 to 1000")]
-    {
+    for (old, new, words) in [
+        ("6e1", "six", "walk.trc:7:"),
+        ("6e1", "1,234", "could be 1234 or 1.234"),
+        ("\t5\t7", "\t5", "walk.trc:8:"),
+        ("59.94\t59", "0\t59", "from 1 to 1000"),
+    ] {
         let error = markers("walk.trc", TRC.replace(old, new).as_bytes()).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn trc_with_rows_left_out_or_an_unknown_unit_says_so() {
+    for (old, new, words) in [("9\t0.3", "12\t0.6", "from 7 to 12"), ("\tmm", "\tyd", "this unit")] {
+        let warnings = read(whole, &[("walk.trc", TRC.replace(old, new).as_bytes())]).1;
+        assert!(warnings.contains(words), "{warnings}");
     }
 }

@@ -43,7 +43,10 @@ fn however_it_is_saved_it_reads_the_same() {
     let upper =
         (YARD.replace("\nv", "\nV").replace("\nf", "\nF").replace("usemtl", "UseMtl"), MATERIALS.replace("Kd", "KD"));
     let pairs = saved_otherwise(YARD).into_iter().zip(saved_otherwise(MATERIALS));
-    for (yard, materials) in pairs.chain([(upper.0.into(), upper.1.into())]) {
+    let commas = (YARD.replace("0.", "0,"), MATERIALS.replace("0.", "0,"));
+    let folder =
+        (YARD.replace("o floor", "o floor\n# from C:\\sets\\").replace("l stone", "l STONE"), MATERIALS.to_owned());
+    for (yard, materials) in pairs.chain([upper, commas, folder].map(|own| (own.0.into(), own.1.into()))) {
         assert_eq!(set(&[("a.OBJ", &yard), ("matériaux.MTL", &materials), IMAGE]), clean);
     }
 }
@@ -53,6 +56,10 @@ fn missing_side_files_are_warnings() {
     assert!(set(&[("a.obj", YARD.as_bytes())]).1.contains("library is missing"));
     assert!(set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", MATERIALS.as_bytes())]).1.contains("left out"));
     assert!(set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", b"")]).1.contains("no library defines"));
+    let tiled = MATERIALS.replace("-s 1 1", "-s 1 2,5");
+    assert!(
+        set(&[("a.obj", YARD.as_bytes()), ("matériaux.mtl", tiled.as_bytes()), IMAGE]).1.contains("scale and offset")
+    );
 }
 
 #[test]
@@ -71,7 +78,11 @@ fn its_side_files_and_its_space_are_found() {
 fn faults_are_refused_with_their_line() {
     assert_refused("a.obj", "", &["no faces"]);
     assert_refused("a.obj", YARD.replace("v 2 0 0", "v 2 nan 0"), &["finite", ":5"]);
-    assert_refused("a.obj", YARD.replace("v 2 0 0", "v 2,5 0 0"), &["decimals", ":5"]);
+    assert_refused("a.obj", YARD.replace("v 2 0 0", "v 2, 0, 0"), &["with spaces", ":5"]);
+    for garbled in ["v2 0 0", "V,2,0,0", "\"v 2 0 0\""] {
+        assert_refused("a.obj", YARD.replace("v 2 0 0", garbled), &["spaces between", ":5"]);
+    }
+    assert_refused("a.obj", YARD.replace("v 2 0 0", "v 2 \\\n0 0").replace("5 6", "5 7"), &["out of range", ":14"]);
     assert_refused("a.obj", YARD.replace("4 5 6", "4 5 7"), &["out of range", ":13"]);
     assert_refused("a.obj", &YARD[..YARD.find(" 3 4").unwrap()], &["three corners", ":13"]);
 }
