@@ -28,5 +28,5 @@ pub fn request(bytes: &[u8]) {
     // The server may have closed the connection by then.
     _ = stream.write_all(&[head, length.as_bytes(), body].concat()).and_then(|()| stream.shutdown(Shutdown::Write));
     let read = stream.take(MOST_BYTES).read_to_end(&mut reply);
-    assert!(read.is_err() || bytes.is_empty() || reply.starts_with(b"HTTP/1.1 "), "this request has no reply");
+    assert!(read.is_err() || head.is_empty() || reply.starts_with(b"HTTP/1.1 "), "this request has no reply");
 }

@@ -14,7 +14,7 @@ const STOCK_CASTING: &str = include_str!("../../crates/stock/src/people/casting.
 
 pub fn points(bytes: &[u8]) {
     let path = &write(&["a.csv"], bytes);
-    let Some(list) = accepted(|_| read_points(path, 1.0)) else { return };
+    let Some(list) = accepted(|warnings| read_points(path, 1.0, warnings)) else { return };
     assert!(!list.points.is_empty() && list.points.iter().all(|point| point.is_finite()));
     assert!(list.columns.iter().map(|own| &own.values).chain(&list.headings).all(|own| own.len() == list.points.len()));
 }

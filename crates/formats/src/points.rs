@@ -1,10 +1,10 @@
 //! Lists of points with attributes, as spreadsheets and 3D programs write them in CSV.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use glam::Vec3;
-use walla_base::{Diagnostic, Place, Result, Space, files};
+use walla_base::{Diagnostic, Diagnostics, Place, Result, Space, files};
 
 use crate::decimal::{Cell, Marks};
 use crate::table::{self, Row};
@@ -72,10 +72,23 @@ struct Sheet<'a> {
 }
 
 /// Reads a CSV file, in units of some length unless its headings name others. With no headings, its columns are x, y and z.
-pub fn read_points(path: &Path, metres_per_unit: f64) -> Result<PointList> {
+pub fn read_points(path: &Path, metres_per_unit: f64, diagnostics: &mut Diagnostics) -> Result<PointList> {
     let text = &files::read_text(path)?;
     let read = Sheet::new(Source { path, text }).and_then(|sheet| sheet.points(metres_per_unit));
-    read.map_err(|error| error.or_at(&Place::file(path)))
+    let list = read.map_err(|error| error.or_at(&Place::file(path)))?;
+    diagnostics.extend(list.columns.iter().filter_map(Column::misspelling).map(|own| own.at(Place::file(path))));
+    Ok(list)
+}
+
+impl Column {
+    /// A warning if two of its texts differ only in their letter case, their spaces or a full stop.
+    fn misspelling(&self) -> Option<Diagnostic> {
+        let mut seen = HashMap::new();
+        let key = |text: &str| text.trim_end_matches('.').to_lowercase().split_whitespace().collect::<String>();
+        let (one, other) = self.texts.iter().find_map(|text| Some((seen.insert(key(text), text)?, text)))?;
+        let cause = format!("`{}` has both {one:?} and {other:?}, which are different texts", self.name);
+        Some(Diagnostic::warning(cause).hint("spell them alike if they are meant as one"))
+    }
 }
 
 impl<'a> Sheet<'a> {
@@ -83,9 +96,9 @@ impl<'a> Sheet<'a> {
         if source.text.starts_with("PK\x03\x04") {
             return Err(Diagnostic::error("this is a workbook, and not text").hint("save its sheet as CSV").into());
         }
-        let is_number = |cell: &String| Cell::of(cell) != Cell::Text;
+        let is_number = |cell: &str| Cell::of(cell) != Cell::Text;
         let is_head = |cells: &[String]| axes_of(cells).iter().flatten().count() >= 2;
-        let bare = || table::find(source.text, |cells| cells.len() >= 3 && cells[..3].iter().all(is_number));
+        let bare = || table::find(source.text, |cells| cells.len() >= 3 && cells[..3].iter().all(|it| is_number(it)));
         let no_axes = |line: &str| source.error(line, "no columns are headed `x`, `y` and `z`");
         let headed = table::find(source.text, is_head);
         let Some(start) = headed.or_else(bare) else {
@@ -96,11 +109,15 @@ impl<'a> Sheet<'a> {
         let head = if headed.is_some() {
             rows.remove(0)
         } else {
-            // Columns with names that are not known could be in any order.
-            let above = source.text[..start.at].lines().rfind(|line| !line.trim().is_empty() && !line.starts_with('#'));
-            let filled =
-                |line: &str| line.split(char::from(start.delimiter)).filter(|it| !it.trim().is_empty()).count();
-            above.filter(|line| filled(line) >= 3).map_or(Ok(()), |line| Err(no_axes(line)))?;
+            // What stands above is a title only if it is neither a damaged row nor headings, which could be in any order.
+            for line in source.text[..start.at].lines().filter(|line| !line.starts_with("# ")) {
+                let cells = || line.split(char::from(start.delimiter)).map(|cell| cell.trim().trim_matches('"'));
+                if cells().filter(|cell| is_number(cell)).count() >= 2 {
+                    return Err(source.error(line, "this line does not begin with three numbers").into());
+                } else if cells().filter(|cell| !cell.is_empty()).count() >= 3 {
+                    return Err(no_axes(line).into());
+                }
+            }
             Row { line: "", cells: ["x", "y", "z"].map(str::to_owned).into() }
         };
         let cells = rows.iter().flat_map(|row| &row.cells).map(String::as_str);

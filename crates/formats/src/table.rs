@@ -36,7 +36,10 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::StringRecord>
 }
 
 fn cells(record: &csv::StringRecord, delimiter: u8) -> Vec<String> {
-    let all = record.iter().map(str::trim).filter(|cell| delimiter != b' ' || !cell.is_empty());
+    let all = record
+        .iter()
+        .map(|cell| cell.trim().trim_end_matches('\0'))
+        .filter(|cell| delimiter != b' ' || !cell.is_empty());
     // A space after a comma hides a cell's quotes from the reader.
     all.map(|cell| cell.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(cell).to_owned()).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::{Quat, Vec3, Vec4};
+use glam::{Quat, Vec3};
 use rosc::{OscBundle, OscMessage, OscPacket, OscTime, OscType};
 use walla_anim::Rigid;
 use walla_rig::{Channel, Controls};
@@ -91,7 +91,8 @@ fn mirrored(Rigid { rotation, translation }: Rigid) -> Rigid {
 
 fn place(arguments: &[OscType]) -> Option<Rigid> {
     let at = |index: usize| osc::number(arguments.get(index)?);
-    let rotation = Quat::from_vec4(Vec4::new(at(3)?, at(4)?, at(5)?, at(6)?).try_normalize()?);
+    // One that is nearly nothing has too few digits to be made of unit length.
+    let rotation = Some(Quat::from_xyzw(at(3)?, at(4)?, at(5)?, at(6)?)).filter(|own| own.length() > 1e-6)?.normalize();
     Some(mirrored(Rigid { rotation, translation: Vec3::new(at(0)?, at(1)?, at(2)?) }))
 }
 
@@ -175,7 +176,12 @@ mod tests {
         let (mut frame, mut ended, half) = (Frame::default(), Vec::new(), 0.5f32.sqrt());
         // In Unity a left arm lies along -X, and a quarter turn about +Z lowers it.
         let arm = |x: f32| message("/VMC/Ext/Bone/Pos", "LeftUpperArm", &[x, 0.0, 0.0, 0.0, 0.0, half, half]);
-        let nonsense = [vec![1, 2, 3], arm(f32::NAN), message("/VMC/Ext/Bone/Pos", "Tail", &[1.0; 7])];
+        let nonsense = [
+            vec![1, 2, 3],
+            arm(f32::NAN),
+            message("/VMC/Ext/Bone/Pos", "Tail", &[1.0; 7]),
+            message("/VMC/Ext/Bone/Pos", "Hips", &[5e-23; 7]),
+        ];
         for packet in
             [arm(-0.1), message("/VMC/Ext/Blend/Val", "Blink_R", &[0.5])].iter().chain(&nonsense).chain([&arm(-0.2)])
         {

@@ -159,7 +159,8 @@ impl Resolver<'_> {
 
     fn points(&mut self, file: &At<String>, count: Option<u32>, jitter: f32) -> Option<Placed> {
         let path = self.image(file)?;
-        let list = self.diagnostics.keep(walla_formats::read_points(&path, self.space.metres_per_unit))?;
+        let list = walla_formats::read_points(&path, self.space.metres_per_unit, self.diagnostics);
+        let list = self.diagnostics.keep(list)?;
         self.inputs.update(format!("{list:?}").as_bytes());
         // Two columns are a plan, whatever they are called.
         let is_plan = list.axes == [true, self.space.up == Axis::Y, self.space.up != Axis::Y];

@@ -133,3 +133,28 @@ impl Sources {
         self.fault(&span, plain.iter().fold(message, |text, (from, to)| text.replace(from, to)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn habits_from_other_programs_get_their_fix() {
+        let path = "a Windows path";
+        for (line, hint) in [
+            ("name = “east”", "straight quotes"),
+            ("mesh = \"C:\\Users\\a.obj\"", path),
+            ("idle = True", "small letters"),
+            ("speed = 1,5", "with a point"),
+        ] {
+            let mut sources = Sources::default();
+            let start = sources.add(Path::new("a.toml"), Vec::new(), line);
+            let error = crate::merge::parse(&sources, line, start).unwrap_err().to_string();
+            assert!(error.contains("a.toml:1:") && error.contains(hint), "{error}");
+        }
+        let mut sources = Sources::default();
+        let start = sources.add(Path::new("a.toml"), vec![PathBuf::new()], "");
+        let error = crate::assets::expand(&sources, "mocap\take.bvh", &(start..start)).unwrap_err().to_string();
+        assert!(error.contains(path), "{error}");
+    }
+}

@@ -70,7 +70,7 @@ fn fields(line: &str, delimiter: char) -> Vec<&str> {
         is_quoted ^= letter == '"';
         letter == delimiter && !is_quoted
     };
-    line.split(parts).map(|field| field.trim().trim_matches('"')).collect()
+    line.split(parts).map(|field| field.trim().trim_matches(['"', '\0'])).collect()
 }
 
 /// A large file stays on disk if its lines can be found there: it is not in UTF-16, and they do not end as on old Macs.

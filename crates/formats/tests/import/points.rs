@@ -9,7 +9,17 @@ use crate::{assert_near, read, saved_otherwise};
 const MARKS: &str = "name,x,y,z,heading,zeal\nAnn,1234.5,0,-2.125,90,0.5\nZoë,3,0,4,180,1\n";
 
 fn points(text: impl AsRef<[u8]>) -> Result<PointList> {
-    read(|path, _| read_points(path, 1.0), &[("marks.csv", text.as_ref())]).0
+    warned(text).0
+}
+
+fn warned(text: impl AsRef<[u8]>) -> (Result<PointList>, String) {
+    read(|path, warnings| read_points(path, 1.0, warnings), &[("marks.csv", text.as_ref())])
+}
+
+#[test]
+fn one_text_in_two_spellings_is_warned_of() {
+    assert!(warned("x,z,team\n0,0,home\n1,1,Home.").1.contains("both \"Home.\" and \"home\""));
+    assert_eq!(warned(MARKS).1, "");
 }
 
 #[test]
@@ -52,6 +62,7 @@ fn what_could_be_read_two_ways_is_refused_with_its_line() {
         ("x,z,X\n1,2,3\n", [":1:", "two columns"]),
         ("x (yd),z\n1,2\n", [":1:", "the unit"]),
         ("north,east,up\n1,2,3\n", [":1:", "no columns"]),
+        ("#N/A,0,1\n1,2,3\n", [":1:", "three numbers"]),
         ("x,y,z\n1,5,0,2\n", [":2:", "4 cells"]),
     ] {
         let error = points(text).unwrap_err().to_string();
