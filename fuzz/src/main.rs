@@ -2,7 +2,9 @@
 
 #![no_main]
 
+mod cache;
 mod files;
+mod numbers;
 mod scenes;
 mod sealed;
 mod server;
@@ -15,10 +17,11 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 
 type Feed = fn(&[u8]);
 
-const TARGETS: [(&str, Feed); 21] = [
+const TARGETS: [(&str, Feed); 22] = [
     ("abc", |bytes| scenes::scene(&["a.abc"], bytes)),
     ("bvh", scenes::bvh),
     ("c3d", |bytes| texts::markers("a.c3d", bytes)),
+    ("cache", cache::crowd),
     ("csv", texts::points),
     ("edl", |bytes| texts::cut("a.edl", bytes)),
     ("expression", texts::expression),
@@ -51,7 +54,8 @@ fuzz_target!(init: watchdog::start(), |bytes: &[u8]| {
 });
 
 fuzz_mutator!(|bytes: &mut [u8], size: usize, most: usize, seed: u32| {
-    match sealed::mutated(&bytes[..size], seed).filter(|new| new.len() <= most) {
+    let own = sealed::mutated(&bytes[..size], seed).or_else(|| numbers::mutated(&bytes[..size], seed));
+    match own.filter(|new| new.len() <= most) {
         Some(new) => {
             bytes[..new.len()].copy_from_slice(&new);
             new.len()

@@ -4,25 +4,35 @@ use std::ops::Range;
 
 use libfuzzer_sys::fuzzer_mutate;
 use serde_json::{Value, json};
+use walla_base::Random;
+use walla_crowd::sealed::{seal, seal_value, unseal, unseal_value};
 
 /// A file's magic and its version.
 const HEAD_BYTES: usize = 12;
-/// A block grows by no more at a time.
-const GROWTH: usize = 64;
+/// So many bytes of a block are open to one change.
+const WINDOW: usize = 32;
 /// One change in so many is to the file's own bytes.
 const RAW_SHARE: u32 = 16;
 
 /// None for a file of any other kind, or one that is too damaged to take apart.
 pub fn mutated(file: &[u8], seed: u32) -> Option<Vec<u8>> {
     let (choice, is_raw) = ((seed / RAW_SHARE) as usize, seed.is_multiple_of(RAW_SHARE));
-    if is_raw || !file.starts_with(b"WALLAPTS") { None } else { point_cache(file, choice) }
+    match file.first_chunk().filter(|_| !is_raw)? {
+        b"WALLAPTS" => point_cache(file, choice),
+        b"\x89WALLA\r\n" => cache(file, choice),
+        _ => None,
+    }
 }
 
-fn changed(mut bytes: Vec<u8>) -> Vec<u8> {
-    let size = bytes.len();
-    bytes.resize(size + GROWTH, 0);
-    let size = fuzzer_mutate(&mut bytes, size, size + GROWTH);
-    bytes.truncate(size);
+/// Most changes keep the length, since lists are counted and one byte more would spoil all that follows.
+fn changed(mut bytes: Vec<u8>, choice: usize) -> Vec<u8> {
+    let random = Random::new(choice as u64);
+    let start = random.index(bytes.len() + 1).saturating_sub(WINDOW / 2);
+    let window = start..bytes.len().min(start + WINDOW);
+    let mut new = [&bytes[window.clone()], &[0; WINDOW]].concat();
+    let size = fuzzer_mutate(&mut new, window.len(), window.len() + WINDOW);
+    new.truncate(if random.with(1).index(4) == 0 { size } else { window.len() });
+    bytes.splice(window, new);
     bytes
 }
 
@@ -55,7 +65,7 @@ fn ranges(json: &mut Value) -> Vec<&mut Value> {
 }
 
 fn point_cache(file: &[u8], choice: usize) -> Option<Vec<u8>> {
-    let resealed = |block: &[u8]| zstd::bulk::compress(&changed(zstd::decode_all(block).ok()?), 1).ok();
+    let resealed = |block: &[u8]| zstd::bulk::compress(&changed(zstd::decode_all(block).ok()?, choice), 1).ok();
     let mut index: Value = serde_json::from_slice(&zstd::decode_all(index_of(file)?).ok()?).ok()?;
     let (mut new, blocks) = (file.get(..HEAD_BYTES)?.to_vec(), ranges(&mut index));
     let (count, chosen) = (blocks.len(), choice % (blocks.len() + 1));
@@ -64,5 +74,26 @@ fn point_cache(file: &[u8], choice: usize) -> Option<Vec<u8>> {
         *range = json!(append(&mut new, &if at == chosen { resealed(block)? } else { block.to_vec() }));
     }
     let index = zstd::bulk::compress(index.to_string().as_bytes(), 1).ok()?;
+    Some(closed(new, &if chosen == count { resealed(&index)? } else { index }))
+}
+
+/// Where a cache's roster, casts and chunks lie, as docs/cache.md has it.
+type Index = (Range<u64>, Vec<(String, Range<u64>)>, Vec<Vec<Range<u64>>>);
+
+fn cache(file: &[u8], choice: usize) -> Option<Vec<u8>> {
+    let resealed = |block: &[u8]| Some(seal([&changed(unseal(block)?, choice)[..]]));
+    let (mut index, mut new): (Index, _) = (unseal_value(index_of(file)?)?, file.get(..HEAD_BYTES)?.to_vec());
+    let (roster, casts, chunks) = &mut index;
+    let blocks: Vec<_> = [roster]
+        .into_iter()
+        .chain(casts.iter_mut().map(|cast| &mut cast.1))
+        .chain(chunks.iter_mut().flatten())
+        .collect();
+    let (count, chosen) = (blocks.len(), choice % (blocks.len() + 1));
+    for (at, range) in blocks.into_iter().enumerate() {
+        let block = file.get(range.start as usize..range.end as usize)?;
+        *range = append(&mut new, &if at == chosen { resealed(block)? } else { block.to_vec() });
+    }
+    let index = seal_value(&index);
     Some(closed(new, &if chosen == count { resealed(&index)? } else { index }))
 }

@@ -1,16 +1,10 @@
 //! What USD and Alembic share: samples at any times, and values at any part of a mesh.
 
-use walla_base::limits::Limit;
 use walla_base::{Diagnostic, Result};
 use walla_geom::RawMesh;
 
 use crate::graph::Frames;
 
-/// About 6 GB. Instances are copied, and what moves is kept at every frame.
-const POINTS: Limit = Limit { most: 500_000_000, of: "points over all instances and frames" };
-/// What a transform, and a vertex with its faces, count for against that.
-const PLACE_COST: usize = 8;
-const VERTEX_COST: usize = 10;
 /// A time within this share of a frame is on it.
 const ON_FRAME: f64 = 1e-3;
 
@@ -38,19 +32,6 @@ impl Frames {
         all.sort_by(f64::total_cmp);
         all.dedup_by(|later, earlier| (*later - *earlier) * self.rate < ON_FRAME);
         all
-    }
-}
-
-/// Counts memory before it is taken.
-#[derive(Default)]
-pub(crate) struct Budget(u64);
-
-impl Budget {
-    /// For some copies of a mesh, with some transforms and some samples of its points.
-    pub fn spend(&mut self, copies: usize, vertices: usize, [places, samples]: [usize; 2]) -> Result<()> {
-        let each = (vertices + PLACE_COST) * (VERTEX_COST + samples) + places * PLACE_COST;
-        self.0 = self.0.saturating_add(copies.saturating_mul(each) as u64);
-        POINTS.check(self.0)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
 mod alembic;
+mod budget;
 mod bvh;
 mod bytes;
 mod cached;

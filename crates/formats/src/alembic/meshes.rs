@@ -8,7 +8,7 @@ use walla_scene::MovingObject;
 use super::ogawa::Property;
 use super::tree::Tree;
 use crate::PLAIN_GREY;
-use crate::cached::{Budget, Scope, Spread, changing_topology, creases, misfit};
+use crate::cached::{Scope, Spread, changing_topology, creases, misfit};
 use crate::graph::Frames;
 
 /// What the numbers of two rules of subdivision stand for, in USD's words.
@@ -55,14 +55,15 @@ fn spread<const N: usize>(own: &Property, seconds: f64) -> Result<Spread<[f32; N
 pub(super) struct Meshes<'a> {
     pub tree: &'a Tree<'a>,
     pub frames: Frames,
-    pub budget: Budget,
+    /// When each of those is.
+    pub seconds: &'a [f64],
     /// One for each name of a face set.
     pub materials: Vec<Material>,
 }
 
 impl Meshes<'_> {
     pub fn read(&mut self, node: usize, diagnostics: &mut Diagnostics) -> Result<MovingObject> {
-        let (tree, seconds) = (self.tree, self.frames.all_seconds());
+        let (tree, seconds) = (self.tree, self.seconds);
         let schema = &tree.nodes[node].schema;
         let positions = schema.child("P")?.ok_or_else(|| tree.error(node, "this mesh has no points"))?;
         for own in schema.children()?.iter().filter(|own| ["P", ".faceCounts", ".faceIndices"].contains(&&own.name[..]))
@@ -79,9 +80,10 @@ impl Meshes<'_> {
             .polygons(node, raw, seconds[0], diagnostics)?
             .build()
             .map_err(|error| error.or_at(&tree.place(node)))?;
-        let (places, times) = (tree.places(node, &seconds)?, positions.changing().next().map_or(&[][..], |_| &seconds));
-        self.budget
-            .spend(1, mesh.positions.len(), [places.len(), times.len()])
+        let (places, times) = (tree.places(node, seconds)?, positions.changing().next().map_or(&[][..], |_| seconds));
+        tree.archive
+            .budget
+            .meshes(1, mesh.positions.len(), [places.len(), times.len()])
             .map_err(|error| error.or_at(&tree.place(node)))?;
         let sample = |&time: &f64| {
             let points =

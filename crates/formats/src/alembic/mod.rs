@@ -12,7 +12,6 @@ use glam::DVec2;
 use walla_base::{Diagnostic, Diagnostics, FrameRate, Result};
 use walla_scene::{CameraSample, FilmFit, MovingSet, Optics, RawCamera};
 
-use crate::cached::Budget;
 use crate::graph::Frames;
 use meshes::Meshes;
 use ogawa::{Archive, Property};
@@ -58,7 +57,7 @@ pub(crate) fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Res
         moving.extend(tree.channels(id)?);
     }
     let frames = frames(&tree, &moving)?;
-    let mut meshes = Meshes { tree: &tree, frames, budget: Budget::default(), materials: Vec::new() };
+    let mut meshes = Meshes { tree: &tree, frames, seconds: &frames.all_seconds(), materials: Vec::new() };
     let mut objects: Vec<_> = drawn.into_iter().map(|node| meshes.read(node, diagnostics)).collect::<Result<_>>()?;
     objects.retain(|object| !object.mesh.triangles.is_empty());
     let Frames { rate, first: first_frame, .. } = frames;
@@ -81,6 +80,7 @@ fn camera(tree: &Tree, node: usize, diagnostics: &mut Diagnostics) -> Result<Raw
     }
     let keyed = moving.iter().flat_map(|own| own.changing().map(|sample| own.time(sample)));
     let seconds = frames(tree, &moving)?.with_subframes(keyed);
+    tree.archive.budget.poses(1, seconds.len())?;
     let mut camera =
         RawCamera { name: tree.nodes[node].path.clone(), up: tree.up(), rate: tree.rate(), ..RawCamera::default() };
     for (&seconds, &world_from_camera) in seconds.iter().zip(tree.places(node, &seconds)?.iter().cycle()) {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use walla_base::{Diagnostic, Result, files};
 
+use crate::budget::Budget;
 use crate::bytes::{Cursor, Scalar, unsigned};
 
 /// In a group's entry, this marks a block of bytes. The other bits are a place in the file, which is 0 for nothing.
@@ -49,6 +50,7 @@ pub(super) struct Archive {
     bytes: Vec<u8>,
     pub notes: Notes,
     pub clocks: Vec<Clock>,
+    pub budget: Budget,
     shared_notes: Vec<Notes>,
     top: u64,
 }
@@ -95,7 +97,9 @@ impl Archive {
         };
         refusal.map_or(Ok(()), Err)?;
         let (notes, clocks, shared_notes, top) = Default::default();
-        let mut archive = Self { name: path.display().to_string(), bytes, notes, clocks, shared_notes, top };
+        let budget = Budget::default();
+        budget.earn(bytes.len());
+        let mut archive = Self { name: path.display().to_string(), budget, bytes, notes, clocks, shared_notes, top };
         let root = archive.at(8)?.number(8)?;
         let (mut clocks, mut shared_notes) = (Vec::new(), vec![Notes::default()]);
         archive.each_in(archive.entry(root, 4)?, 0, |from| {

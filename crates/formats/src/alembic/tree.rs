@@ -27,7 +27,7 @@ pub(super) struct Node<'a> {
 
 pub(super) struct Tree<'a> {
     file: &'a Path,
-    archive: &'a Archive,
+    pub archive: &'a Archive,
     /// Depth first.
     pub nodes: Vec<Node<'a>>,
 }
@@ -64,7 +64,10 @@ impl<'a> Tree<'a> {
             if above().any(|above| tree.nodes[above].group == object.group) {
                 return Err(Diagnostic::error("the hierarchy has a cycle: this object holds itself").at(place).into());
             }
-            limits::DEPTH.check(above().count() as u64).and(OBJECTS.check(id as u64))?;
+            limits::DEPTH
+                .check(above().count() as u64)
+                .and(OBJECTS.check(id as u64))
+                .and(archive.budget.opinions(1))?;
             let (own, kind) = (archive.properties(&object)?, object.notes.get("schema"));
             let schema =
                 own.children()?.into_iter().find(|child| child.is_compound() && child.notes.get("schema") == kind);
@@ -129,6 +132,7 @@ impl<'a> Tree<'a> {
             let schema = &self.nodes[above].schema;
             if let Some((channels, operations)) = self.channels(above)?.zip(schema.child(".ops")?) {
                 let times = if channels.changing().next().is_some() { seconds } else { &seconds[..1] };
+                self.archive.budget.poses(1, times.len().max(places.len()))?;
                 let own: Vec<_> = times
                     .iter()
                     .map(|&time| self.local(above, operations.bytes(0)?, &channels, time))

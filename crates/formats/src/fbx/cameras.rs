@@ -38,7 +38,9 @@ pub(super) fn read(
     };
     let mut cameras: Vec<_> = found.iter().map(camera).collect();
     let frames = take.map_or(Frames::spanning([0.0; 2], file.rate), Take::frames)?;
-    for seconds in (0..frames.count).map(|at| frames.seconds(at)) {
+    let count = if found.is_empty() { 0 } else { frames.count };
+    graph.afford(count)?;
+    for seconds in (0..count).map(|at| frames.seconds(at)) {
         let pose = take.map_or_else(|| graph.model_from_node.clone(), |take| take.pose(seconds));
         for (&(node, source), camera) in found.iter().zip(&mut cameras) {
             let value = |name: &str| match take {

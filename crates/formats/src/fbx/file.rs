@@ -7,6 +7,8 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 use ufbx::{CoordinateAxis, ElementType, ErrorType};
 use walla_base::{Axis, Diagnostic, Diagnostics, FrameRate, Place, Result, Space, files, limits};
 
+use crate::budget::Budget;
+
 const BINARY: &[u8] = b"Kaydara FBX Binary";
 /// Deflate packs at most about a thousand bytes into one, and single precision is read as double.
 const MEMORY_PER_BYTE: usize = 2048;
@@ -29,6 +31,7 @@ pub(super) enum Content {
 pub(super) struct File<'a> {
     pub path: &'a Path,
     pub scene: ufbx::SceneRoot,
+    pub budget: Budget,
     pub space: Space,
     /// Frames a second.
     pub rate: f64,
@@ -63,7 +66,9 @@ impl<'a> File<'a> {
             Space { metres_per_unit: unit.unwrap_or(0.01), up: Axis::nearest(upright_from_file.row(1).as_vec3()) };
         let space_from_file = DAffine3::from_mat3(space.upright().as_dmat3().transpose() * upright_from_file);
         let rate = FrameRate::new(settings.frames_per_second).unwrap_or(FrameRate::FILM).fps();
-        Ok(Self { path, scene, space, rate, space_from_file })
+        let budget = Budget::default();
+        budget.earn(bytes.len());
+        Ok(Self { path, scene, budget, space, rate, space_from_file })
     }
 
     pub fn warning(&self, about: &ufbx::Element, cause: impl Into<String>) -> Diagnostic {

@@ -40,7 +40,7 @@ pub(super) fn graph<'a>(file: &File<'a>, takes: &[Take], is_take: bool) -> Resul
         is_hidden: false,
         moves: takes.iter().any(|take| take.moves(node)),
     };
-    Graph::new(file.path, file.scene.nodes.iter().map(node).collect())
+    Graph::new(file.path, &file.budget, file.scene.nodes.iter().map(node).collect())
 }
 
 /// model_from_node for every node, from each one's own transform. ufbx lists parents before their children.

@@ -69,6 +69,7 @@ impl<'a> Take<'a> {
         let key_rate =
             curves(stack).max_by_key(|curve| curve.keyframes.len()).and_then(|curve| baked_rate(curve, file.rate));
         let frames = Frames::spanning([first, last], file.rate).map_err(|error| error.or_at(&place))?;
+        file.budget.poses(curves(stack).count().div_ceil(3), frames.count).map_err(|error| error.or_at(&place))?;
         let options = ufbx::BakeOpts {
             resample_rate: file.rate.max(key_rate.unwrap_or(0.0)),
             minimum_sample_rate: BAKED_RATE,

@@ -11,6 +11,7 @@ use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, limits};
 
 use super::compression::{self, DRACO, MESHOPT};
 use super::json;
+use crate::budget::Budget;
 use crate::text::LARGEST_NUMBER;
 use crate::texture::side_file;
 
@@ -33,6 +34,7 @@ pub(super) type Item<'a> = (&'a str, usize);
 pub(super) struct Document<'a> {
     pub path: &'a Path,
     pub json: json::Root,
+    pub budget: Budget,
     buffers: Vec<Vec<u8>>,
 }
 
@@ -40,7 +42,9 @@ impl<'a> Document<'a> {
     pub fn open(path: &'a Path, diagnostics: &mut Diagnostics) -> Result<Self> {
         let bytes = files::read(path)?;
         let (text, mut binary) = if bytes.starts_with(b"glTF") { split_glb(path, &bytes)? } else { (bytes, None) };
-        let mut document = Self { path, json: parse(path, text)?, buffers: Vec::new() };
+        let budget = Budget::default();
+        budget.earn(text.len());
+        let mut document = Self { path, json: parse(path, text)?, budget, buffers: Vec::new() };
         let mut ignored: Vec<_> = document
             .json
             .extensions_used
@@ -63,6 +67,7 @@ impl<'a> Document<'a> {
             };
             document.buffers.push(bytes.map_err(|error| error.or_at(&document.place(("buffer", index))))?);
         }
+        document.budget.earn(document.buffers.iter().map(Vec::len).sum());
         compression::unpack(&mut document)?;
         Ok(document)
     }

@@ -65,7 +65,7 @@ pub(super) fn graph<'a>(file: &Document<'a>) -> Result<Graph<'a>> {
             nodes[checked(node)?].moves |= target.path != "weights";
         }
     }
-    Graph::new(file.path, nodes)
+    Graph::new(file.path, &file.budget, nodes)
 }
 
 /// A node's mesh, with its skin's joints if it has any.

@@ -80,7 +80,9 @@ impl Timeline {
             };
             found.push((node, optics, camera));
         }
-        for seconds in (0..self.frames.count).map(|at| self.frames.seconds(at)) {
+        let count = if found.is_empty() { 0 } else { self.frames.count };
+        graph.afford(count)?;
+        for seconds in (0..count).map(|at| self.frames.seconds(at)) {
             let pose = self.pose(graph, seconds);
             for (node, optics, camera) in &mut found {
                 camera.samples.push(CameraSample { seconds, world_from_camera: pose[*node], optics: *optics });

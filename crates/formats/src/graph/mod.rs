@@ -20,6 +20,7 @@ pub(crate) use joints::Joints;
 pub(crate) use moving::Frames;
 pub(crate) use part::Part;
 
+use crate::budget::Budget;
 use crate::text::LARGEST_NUMBER;
 
 /// A scale of zero, which hides a node, is raised to this so that its matrix has an inverse.
@@ -58,6 +59,7 @@ pub(crate) struct Node {
 /// A checked hierarchy. Lists are by node, apart from `order`.
 pub(crate) struct Graph<'a> {
     path: &'a Path,
+    budget: Budget,
     pub nodes: Vec<Node>,
     /// All nodes, depth first.
     pub order: Vec<usize>,
@@ -68,10 +70,11 @@ pub(crate) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// The nodes' children must be in range.
-    pub fn new(path: &'a Path, nodes: Vec<Node>) -> Result<Self> {
+    pub fn new(path: &'a Path, budget: &Budget, nodes: Vec<Node>) -> Result<Self> {
         let count = nodes.len();
         let model_from_node = nodes.iter().map(|node| node.parent_from_node).collect();
-        let mut graph = Self { path, nodes, order: Vec::new(), parent: vec![None; count], model_from_node };
+        let mut graph =
+            Self { path, budget: budget.clone(), nodes, order: Vec::new(), parent: vec![None; count], model_from_node };
         for (index, node) in graph.nodes.iter().enumerate() {
             if let Some(&twice) = node.children.iter().find(|&&child| graph.parent[child].replace(index).is_some()) {
                 return Err(graph.error(twice, "this node is listed as a child twice"));
@@ -105,6 +108,11 @@ impl<'a> Graph<'a> {
     fn check(&self, node: usize, transform: DAffine3) -> Result<()> {
         let is_sound = transform.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER.into());
         if is_sound { Ok(()) } else { Err(self.error(node, "its transform is too large, or is not a number")) }
+    }
+
+    /// Fails if its file is too small to be posed on so many frames.
+    pub fn afford(&self, frames: usize) -> Result<()> {
+        self.budget.poses(self.nodes.len(), frames)
     }
 
     /// In the default pose.

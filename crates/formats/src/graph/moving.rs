@@ -60,6 +60,8 @@ impl Graph<'_> {
                 bent.push(index);
             }
         }
+        self.afford(if rigid.is_empty() { 0 } else { frames.count })?;
+        bending.iter().try_for_each(|part| self.budget.meshes(1, part.mesh.mesh.points().len(), [0, frames.count]))?;
         for at in (0..frames.count).take_while(|_| !rigid.is_empty()) {
             let posed = pose(frames.seconds(at));
             for &(index, node) in &rigid {

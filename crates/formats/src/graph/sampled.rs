@@ -15,6 +15,7 @@ impl Joints<'_> {
     /// A clip with no name and a key at each of the times, which rise from 0. There is at least one. `pose` is given a
     /// time's index, and gives model_from_node for every node.
     pub fn sampled_clip(&self, times: &[f32], mut pose: impl FnMut(usize) -> Vec<DAffine3>) -> Result<RawClip> {
+        self.graph.afford(times.len())?;
         let kept: Vec<_> = self.kept().collect();
         let node_from_joint: Vec<_> = kept.iter().map(|&(node, _)| self.carrier(node).1.matrix3.inverse()).collect();
         let mut tracks: Vec<(Vec<Vec3>, Vec<Quat>, Vec<Mat3>)> = vec![Default::default(); kept.len()];

@@ -128,7 +128,7 @@ impl<'a> Figure<'a> {
             nodes.push(Node { name, label, parent_from_node, ..Node::default() });
         }
         bones.parents.iter().enumerate().for_each(|(at, parent)| nodes[parent.unwrap_or(count)].children.push(at));
-        let graph = Graph::new(&self.stage.file, nodes)?;
+        let graph = Graph::new(&self.stage.file, &self.stage.budget, nodes)?;
 
         let (mut parts, mut shapes, mut node) = (Vec::new(), Vec::new(), count);
         for &prim in &self.meshes {

@@ -13,7 +13,7 @@ use super::materials::Materials;
 use super::meshes;
 use super::places::{Places, held};
 use super::stage::{Prim, Stage};
-use crate::cached::{Budget, changing_topology};
+use crate::cached::changing_topology;
 
 const TOPOLOGY: [&str; 2] = ["faceVertexCounts", "faceVertexIndices"];
 /// What places an instancer's instances.
@@ -27,7 +27,6 @@ struct Reader<'a> {
     /// A time code for each frame.
     times: &'a [f64],
     materials: Materials,
-    budget: Budget,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -46,7 +45,7 @@ pub(super) fn read(stage: &Stage, is_trimmed: bool, diagnostics: &mut Diagnostic
     }
     let frames = stage.frames(&keyed, is_trimmed)?;
     let times: Vec<f64> = frames.all_seconds().iter().map(|seconds| seconds * stage.codes_per_second()).collect();
-    let mut reader = Reader { times: &times, materials: Materials::default(), budget: Budget::default(), diagnostics };
+    let mut reader = Reader { times: &times, materials: Materials::default(), diagnostics };
     let objects = reader.under(stage.root(), 0)?;
     let (materials, metres_per_unit, up) = (reader.materials.list, stage.metres_per_unit(), Some(stage.up()));
     Ok(MovingSet { objects, materials, metres_per_unit, up, rate: frames.rate, first_frame: frames.first })
@@ -103,8 +102,8 @@ impl Reader<'_> {
         Ok(all)
     }
 
-    fn spend(&mut self, prim: Prim, copies: usize, vertices: usize, lists: [usize; 2]) -> Result<()> {
-        self.budget.spend(copies, vertices, lists).map_err(|error| error.or_at(&prim.place()))
+    fn spend(&self, prim: Prim, copies: usize, vertices: usize, lists: [usize; 2]) -> Result<()> {
+        prim.stage.budget.meshes(copies, vertices, lists).map_err(|error| error.or_at(&prim.place()))
     }
 
     fn object(&mut self, prim: Prim, places: Vec<DAffine3>) -> Result<MovingObject> {

@@ -113,6 +113,12 @@ impl<'a> Places<'a> {
             if let Some(at) = order.iter().rposition(|name| name == RESET) {
                 (order, places) = (order.split_off(at + 1), vec![DAffine3::IDENTITY]);
             }
+            let moves = order.iter().any(|name| !prim.times(name.trim_start_matches(INVERT)).is_empty());
+            let frames = if moves { self.times.len() } else { places.len() };
+            prim.stage
+                .budget
+                .poses(order.len().div_ceil(4).max(1), frames)
+                .map_err(|error| error.or_at(&prim.place()))?;
             for written in &order {
                 let name = written.strip_prefix(INVERT).unwrap_or(written);
                 let times = if prim.times(name).is_empty() { &self.times[..1] } else { self.times };

@@ -9,6 +9,7 @@ use walla_base::{Diagnostic, Diagnostics, Place, Result, files};
 use super::layer::{Layer, Retiming};
 use super::location::Location;
 use super::{binary, text};
+use crate::budget::Budget;
 use crate::text::Source;
 
 /// No studio stacks more layers than this, and a few files that each name the next twice would.
@@ -26,6 +27,7 @@ pub(super) struct Stacks {
     named: HashMap<(usize, String), Option<Stack>>,
     /// Every file that was opened, in order.
     pub files: Vec<PathBuf>,
+    pub budget: Budget,
 }
 
 impl Retiming {
@@ -36,12 +38,13 @@ impl Retiming {
     }
 }
 
-fn read_layer(mut location: Location) -> Result<Layer> {
+fn read_layer(mut location: Location, budget: &Budget) -> Result<Layer> {
     let mut bytes = location.read()?;
     if bytes.starts_with(b"PK") {
         location = location.open_package(bytes).map_err(|error| error.or_at(&Place::file(&location.file)))?;
         bytes = location.read()?;
     }
+    budget.earn(bytes.len());
     let name = location.to_string();
     if bytes.starts_with(binary::MAGIC) {
         let (specs, packed) = binary::read(name, bytes)?;
@@ -62,7 +65,7 @@ impl Stacks {
             return Ok(known.clone());
         }
         self.files.push(location.file.clone());
-        let layer = Rc::new(read_layer(location)?);
+        let layer = Rc::new(read_layer(location, &self.budget)?);
         self.layers.insert(identity, layer.clone());
         Ok(layer)
     }

@@ -11,6 +11,7 @@ use walla_base::{Axis, Diagnostic, Diagnostics, Error, Place, Result};
 use super::compose::{Composer, Node, Opinion};
 use super::layer::{Fields, Layer, Value};
 use super::variants::{Choice, VariantSet};
+use crate::budget::Budget;
 
 const PRIMS: Limit = Limit { most: 5_000_000, of: "prims on one stage" };
 /// Metadata that Walla does not act on, and what it is called.
@@ -35,6 +36,7 @@ pub(super) struct Stage {
     pub layers: Vec<PathBuf>,
     pub variant_sets: Vec<VariantSet>,
     pub choices: Vec<Choice>,
+    pub budget: Budget,
 }
 
 /// A prim of a stage.
@@ -79,6 +81,7 @@ impl Stage {
             }
             limits::DEPTH.check(depth).and(PRIMS.check(id as u64))?;
             entry.opinions = node.opinions();
+            composer.stacks.budget.opinions(entry.opinions.len())?;
             if entry.opinions.iter().find_map(|opinion| opinion.spec().fields.number("active")) == Some(0.0) {
                 continue;
             }
@@ -94,7 +97,7 @@ impl Stage {
         let Composer { stacks, variant_sets, .. } = composer;
         choices.iter().try_for_each(|choice| choice.check(&variant_sets))?;
         let by_path = entries.iter().map(|entry| entry.path.clone()).zip(0..).collect();
-        Ok(Self { file, root, entries, by_path, layers: stacks.files, variant_sets, choices })
+        Ok(Self { file, root, entries, by_path, layers: stacks.files, variant_sets, choices, budget: stacks.budget })
     }
 
     pub fn root(&self) -> Prim<'_> {

@@ -7,8 +7,8 @@ use walla_rig::Body;
 use walla_scene::Ground;
 
 use crate::figure::Figure;
-use crate::limb::{BODY, Limb};
-use crate::{bvh, gltf_extras, obj, packed, read, usd};
+use crate::limb::{BODY, HIP, Limb};
+use crate::{assert_refused, bvh, gltf_extras, obj, packed, read, usd};
 
 /// `WALLA_DAMAGE_ROUNDS` asks for a longer search.
 fn rounds() -> impl Iterator<Item = Random> {
@@ -145,4 +145,26 @@ fn damaged_usd_and_alembic_never_panic() {
     for (name, bytes) in files {
         assert_both_outcomes(rounds().map(|random| survives(&[(name, &damaged(&bytes, random))])));
     }
+}
+
+#[test]
+fn a_small_file_does_not_unfold_into_gigabytes() {
+    let points = ["(1, 0, 0)"; 300].join(",");
+    let faces = "int[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]";
+    let stray = format!(
+        "#usda 1.0\ndef Mesh \"m\" {{\n{faces}\npoint3f[] points.timeSamples = {{ 0: [{points}], 999990: [{points}] }}\n}}"
+    );
+    let error = read(read_set, &[("a.usda", stray.as_bytes())]).0.unwrap_err().to_string();
+    assert!(error.contains("stray key"), "{error}");
+
+    let twice =
+        |at: usize| ["a", "b"].map(|name| format!("def \"{name}\" (references = </p{}>) {{}}\n", at + 1)).concat();
+    let doubling: String = (0..30).map(|at| format!("def \"p{at}\" {{\n{}}}\n", twice(at))).collect();
+    assert_refused("a.usda", format!("#usda 1.0\n{doubling}"), &["unfold"]);
+
+    let mut limb = Limb::bending();
+    let channel = limb.shape(&[(100, 1)]);
+    (0..30).for_each(|_| _ = limb.add("Model", "spare", "Null", HIP, ""));
+    limb.key(channel, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (900_000.0, 90.0)]);
+    assert_refused("a.fbx", limb.text(), &["unfold"]);
 }
