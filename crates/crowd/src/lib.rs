@@ -32,6 +32,7 @@ mod pose;
 mod recipe;
 mod riding;
 mod roster;
+mod scenery;
 pub mod sealed;
 mod sketch;
 mod soundness;
@@ -39,7 +40,7 @@ mod standing;
 mod whole;
 
 pub use acting::{Acting, FacePlan, Level, Mien, Mix};
-pub use cache::{CHUNK_AGENTS, CacheWriter, FORMAT, cast_blocks};
+pub use cache::{CHUNK_AGENTS, CacheWriter, FORMAT, Index, cast_blocks};
 pub use carriage::{Carriage, Support};
 pub use cast::{Cast, Figure, Member};
 pub use crowd::Crowd;
@@ -54,6 +55,7 @@ pub use layers::{Effect, Layer};
 pub use look::{Look, Wardrobe};
 pub use loose::{
     Capsule, Collider, Contacts, Dials, Hanging, Kind, Loose, LoosePlan, Magnet, Node, Strays, Style, Styling, Swing,
+    is_own_light,
 };
 pub use masks::{BODY_PARTS, LEG_PARTS, body_mask, joint_mask};
 pub use overlay::Overlay;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use glam::Vec3;
 use rayon::prelude::*;
 use walla_anim::Playhead;
-use walla_base::{Diagnostic, Diagnostics, Random, Result, nearest_name};
+use walla_base::{Diagnostic, Diagnostics, Random, Result, did_you_mean};
 use walla_crowd::{
     Agent, AgentId, Beat, Carriage, Cast, Clock, Crowd, Member, Recipe, RootSpace, Roster, Sight, Support, Track, plant,
 };
@@ -224,8 +224,7 @@ impl<'a> Editor<'a> {
 
     /// The root of an agent's draws. One who is carried draws as its carrier does, and so stays in step.
     pub(crate) fn random(&self, agent: AgentId) -> Random {
-        let group = self.roster.group(agent);
-        let own = || Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start).named("edit");
+        let own = || self.roster.random_of(agent).named("edit");
         self.carrier(agent).map_or_else(own, |carrier| self.random(carrier))
     }
 
@@ -338,9 +337,8 @@ impl<'a> Editor<'a> {
     fn clip(&self, agent: AgentId, swap: &Swap, random: Random) -> Result<Playhead> {
         let motion = &self.cast(agent).motion;
         let clip = motion.find(&swap.clip).ok_or_else(|| {
-            let near = nearest_name(&swap.clip, motion.clips.iter().map(|clip| clip.name.as_str()));
-            let hint =
-                near.map_or("`walla clips` lists the cast's".to_owned(), |near| format!("did you mean {near:?}?"));
+            let near = did_you_mean(&swap.clip, motion.clips.iter().map(|clip| clip.name.as_str()));
+            let hint = near.unwrap_or("`walla clips` lists the cast's".to_owned());
             Diagnostic::error(format!("no clip is called {:?}", swap.clip)).at(swap.place.clone()).hint(hint)
         })?;
         Ok(Playhead { clip, mirrored: random.named("mirror").unit() < swap.mirrored, seconds: 0.0 })

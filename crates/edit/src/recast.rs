@@ -2,8 +2,8 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
-use walla_base::{Diagnostic, Place, Result, nearest_name};
-use walla_crowd::{AgentId, Cast, Effect, Member, Palette, RootSpace, Roster};
+use walla_base::{Diagnostic, Place, Result, did_you_mean};
+use walla_crowd::{AgentId, Cast, Effect, Member, Palette, RootSpace};
 use walla_rig::casting::{Candidate, Diagram, Rule, Rules};
 use walla_rig::wardrobe::BUILD;
 
@@ -16,7 +16,7 @@ fn index_of<'a>(
 ) -> Result<usize> {
     known.clone().position(|own| own == name).ok_or_else(|| {
         let listed = || format!("there are {:?}", known.clone().take(24).collect::<Vec<_>>());
-        let hint = nearest_name(name, known.clone()).map_or_else(listed, |near| format!("did you mean {near:?}?"));
+        let hint = did_you_mean(name, known.clone()).unwrap_or_else(listed);
         Diagnostic::error(format!("no {what} is called {name:?}")).at(place.clone()).hint(hint).into()
     })
 }
@@ -146,8 +146,7 @@ impl Editor<'_> {
             let (diagram, order) = &kinds[&kind];
             let look = cast.look(&old, &self.roster.looks);
             let before: Vec<_> = std::iter::once(old.member).chain(look.options().iter().copied()).collect();
-            let random = Roster::random(self.roster.seed, &group.name, agent.0 - group.agents.start);
-            let after = diagram.nearest(&before, random).unwrap_or(before);
+            let after = diagram.nearest(&before, self.roster.random_of(agent)).unwrap_or(before);
             let mut dials: Vec<_> =
                 look.dials().chain(std::iter::repeat(0.0)).take(cast.wardrobe.dials.len()).collect();
             order.dials.iter().for_each(|&(dial, value)| dials[dial] = value);

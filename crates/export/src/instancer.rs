@@ -12,11 +12,13 @@ use walla_rig::{Guise, Joints};
 
 use crate::framing::Framing;
 use crate::looks::primvars;
-use crate::materials::{Bindings, Textures};
+use crate::materials::Bindings;
 use crate::meshes::Surface;
 use crate::pool::{Gauge, Pool};
 use crate::rigs::Rig;
 use crate::sharing::Audition;
+use crate::textures::Textures;
+use crate::transforms::samples;
 use crate::usd::{Attribute, Kind, Prim, Specifier, Value};
 
 /// How many of its agents' looks stand in for all of a body's.
@@ -69,7 +71,7 @@ impl Instancer<'_> {
         let prototype = |(&(look, pose), number): (&(usize, u32), &u32)| {
             let (points, normals) = self.skinned(&stand_ins[look], level, &pool.poses[pose as usize]);
             let prim = Prim::copy_of(format!("{path}/Looks/Look_{look}"), &format!("Pose_{number}"));
-            (prim.with(surfaces[look].shape(&points, &normals, rig.space)), crate::agents::reach(Aabb::around(points)))
+            (prim.with(surfaces[look].shape(&points, &normals, rig.space)), Aabb::around(points).reach())
         };
         let (prototypes, reaches): (Vec<_>, Vec<_>) = numbers.par_iter().map(prototype).unzip();
 
@@ -157,11 +159,6 @@ impl Instancer<'_> {
         stand_in.vertices.iter().map(|&at| (points[at as usize], normals[at as usize])).unzip()
     }
 
-    /// Each frame, and one either side for the shutter.
-    fn all_frames(&self) -> impl Iterator<Item = f64> + Clone {
-        crate::view::samples(self.frames)
-    }
-
     fn instances(&self, pool: &mut Pool, stand_ins: &[usize], progress: &dyn Progress) -> Result<Vec<Instance>> {
         let mut all = Vec::new();
         for batch in self.agents.chunks(BATCH) {
@@ -176,7 +173,7 @@ impl Instancer<'_> {
                 all.push(Instance {
                     stand_in: stand_ins[all.len()],
                     scale: own.scale,
-                    frames: self.all_frames().map(frame).collect(),
+                    frames: samples(self.frames).map(frame).collect(),
                 });
             }
             progress.advance(batch.len() as u64);
@@ -187,7 +184,7 @@ impl Instancer<'_> {
     /// `reach` is that of every prototype.
     fn motion(&self, all: &[Instance], numbers: &BTreeMap<(usize, u32), u32>, reach: f32) -> [Attribute; 7] {
         let sampled = |name: &str, value: &(dyn Fn(usize, f64) -> Value + Sync)| {
-            let frames: Vec<_> = self.all_frames().enumerate().collect();
+            let frames: Vec<_> = samples(self.frames).enumerate().collect();
             Attribute::changing(name, frames.par_iter().map(|&(at, frame)| (frame, value(at, frame))).collect())
         };
         let positions = |at: usize| all.iter().map(move |own| own.frames[at].0.as_vec3());

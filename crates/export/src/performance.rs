@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use glam::{DQuat, DVec3, Quat};
-use walla_anim::{Detail, Rigid, Skeleton};
+use walla_anim::{Detail, Key, Rigid, Skeleton};
 use walla_base::{Diagnostic, FrameRange, Result};
 use walla_crowd::{AgentId, Crowd, Pose};
 
@@ -48,6 +48,11 @@ pub fn life(crowd: &Crowd, id: AgentId) -> [Option<f64>; 2] {
     [agent.birth, agent.death].map(|beat| beat.map(|beat| clock.frame_of_beat(beat)))
 }
 
+/// Whether something with a [`life`] is there at a frame.
+pub fn is_alive([birth, death]: [Option<f64>; 2], frame: f64) -> bool {
+    birth.is_none_or(|birth| birth <= frame) && death.is_none_or(|death| frame < death)
+}
+
 /// The frames of a range that an agent is there for, and one either side for the shutter. There is at least one.
 pub fn sampled_frames(crowd: &Crowd, id: AgentId, frames: FrameRange) -> RangeInclusive<i64> {
     let ([birth, death], first, last) = (life(crowd, id), i64::from(frames.first) - 1, i64::from(frames.last) + 1);
@@ -57,7 +62,7 @@ pub fn sampled_frames(crowd: &Crowd, id: AgentId, frames: FrameRange) -> RangeIn
 
 /// Takes the sign of `next` that is nearer to `last`, for programs that interpolate without looking.
 pub fn follow(last: &mut Quat, next: Quat) -> Quat {
-    *last = if last.dot(next) < 0.0 { -next } else { next };
+    *last = next.beside(*last);
     *last
 }
 

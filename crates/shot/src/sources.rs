@@ -8,6 +8,9 @@ use walla_base::{Diagnostic, Place, nearest_name};
 
 use crate::packing::{Naming, Origins, Written};
 
+/// In double quotes, TOML takes a backslash for an escape.
+pub(crate) const WINDOWS_PATH: &str = "put a Windows path in single quotes, or write it with /";
+
 struct Text {
     start: usize,
     /// For messages.
@@ -91,9 +94,7 @@ impl Sources {
         let value = line.split_once('=').map_or("", |parts| parts.1.trim());
         let hint = match value.as_bytes() {
             _ if line.contains(['“', '”', '‘', '’', '„']) => "use straight quotes: \" or '",
-            _ if value.contains('\\') && value.contains('"') => {
-                "put a Windows path in single quotes, or write it with /"
-            }
+            _ if value.contains('\\') && value.contains('"') => WINDOWS_PATH,
             _ if ["True", "TRUE", "False", "FALSE"].iter().any(|word| value.contains(word)) => {
                 "write true or false, in small letters"
             }

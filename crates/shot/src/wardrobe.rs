@@ -5,7 +5,7 @@ use std::path::Path;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use walla_base::{Place, Result, Spread, files};
+use walla_base::{Place, Result, Spread};
 use walla_crowd::Palette;
 
 use crate::Source;
@@ -164,14 +164,6 @@ impl SlotOrder {
 }
 
 impl Resolver<'_> {
-    pub fn mention(&self, typed: &At<String>) -> Mention {
-        (typed.value.clone(), self.sources.place(&typed.span))
-    }
-
-    fn mentions(&self, typed: Option<&At<Names>>) -> Vec<Mention> {
-        typed.iter().flat_map(|all| all.each()).map(|name| self.mention(&name)).collect()
-    }
-
     pub fn wardrobe(&mut self, cast: &str, table: &CastTable) -> WardrobePlan {
         let mut plan = WardrobePlan { odds: self.look_odds(&table.odds), ..WardrobePlan::default() };
         let (mut slots, order) = (as_written(&table.slots, self.sources), self.slot_order.0.get(cast));
@@ -231,7 +223,8 @@ impl Resolver<'_> {
     }
 
     fn entries(&mut self, typed: &At<String>) -> Vec<Entry> {
-        let is_file = ["glb", "gltf", "obj", "bvh"].contains(&files::extension(Path::new(&typed.value)).as_str());
+        let format = walla_formats::format_of(Path::new(&typed.value));
+        let is_file = ["bvh", "fbx", "glb", "gltf", "obj", "usd"].contains(&format.as_str());
         match typed.as_str() {
             NONE => vec![Entry::None],
             name if !is_file && !name.contains(['#', '/', '\\']) && !name.starts_with("stock:") => {

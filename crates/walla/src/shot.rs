@@ -1,16 +1,15 @@
 //! A shot, and the stages that can be asked of it.
 
-use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
-use walla_base::files::{self, AtomicFile};
-use walla_base::{Diagnostic, Place};
+use walla_base::{Diagnostic, Place, files};
 
 use crate::delivery::packing::Manifest;
 use crate::filming::pictures::Supply;
+use crate::outputs::{copy, is_same_file};
 use crate::store::Store;
 use crate::watcher::Watching;
 use crate::{Deformer, Finish, Result, Selection, Steering, Watcher};
@@ -127,6 +126,11 @@ impl<'a> Shot<'a> {
         &self.work
     }
 
+    /// `NAME.ENDING` there.
+    pub(crate) fn in_work(&self, ending: &str) -> PathBuf {
+        self.work.join(format!("{}.{ending}", self.plan.name))
+    }
+
     /// Brings its cache up to date, and gives the cache's path.
     pub fn simulate(&self) -> Result<PathBuf> {
         self.watching.over(|diagnostics| Ok(self.edited(diagnostics)?.path))
@@ -180,7 +184,7 @@ impl<'a> Shot<'a> {
     ) -> Result<Outputs> {
         let (folder, direction) = (folder.as_ref(), &self.plan.direction);
         let named = |extension: &str| folder.join(format!("{}.{extension}", self.plan.name));
-        let agents: u64 = direction.groups.iter().map(|group| u64::from(group.count)).sum();
+        let agents = direction.agent_count();
         let usd = usd.unwrap_or(agents * direction.frames.count() < USD_AGENT_FRAMES).then(|| named("usdc"));
         self.watching.over(|diagnostics| {
             self.check_movie_size(finish)?;
@@ -228,18 +232,4 @@ impl<'a> Shot<'a> {
     pub fn clips(&self, pattern: Option<&str>, previews: Option<(&Path, Finish)>) -> Result<Value> {
         self.watching.over(|diagnostics| self.describe_clips(pattern.unwrap_or("*"), previews, diagnostics))
     }
-}
-
-pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
-pub(crate) fn copy(from: &Path, to: &Path) -> walla_base::Result<()> {
-    if is_same_file(from, to) {
-        return Ok(());
-    }
-    let (mut source, mut copy) =
-        (File::open(from).map_err(|error| Diagnostic::io("read", from, &error))?, AtomicFile::create(to)?);
-    std::io::copy(&mut source, &mut copy).map_err(|error| Diagnostic::io("write", to, &error))?;
-    copy.commit()
 }

@@ -4,13 +4,13 @@ use walla_anim::{Detail, Playhead};
 use walla_base::{Interval, Time};
 use walla_scene::Lamp;
 
-use super::{Kind, Loose, Style, Styling};
+use super::{Kind, Loose, Style, Styling, is_own_light};
 use crate::{AgentId, Cast, Crowd, Effect, Look, Pose, Recipe, Swing};
 
 impl Recipe {
     /// Its layers of swinging that show between two beats.
     pub fn swings(&self, from: f64, to: f64) -> impl Iterator<Item = (&crate::Layer, &Swing)> {
-        let shown = self.layers.iter().filter(move |layer| layer.touches(from, to));
+        let shown = self.layers_during(from, to);
         shown.filter_map(|layer| if let Effect::Swing(swing) = &layer.effect { Some((layer, swing)) } else { None })
     }
 }
@@ -64,18 +64,13 @@ impl Crowd {
                 let share = (beat - f64::from(layer.start)) / (f64::from(layer.end) - f64::from(layer.start)).max(1.0);
                 swing.strays.add_to(share as f32, 1.0, &mut pose.hanging.strays);
             } else {
-                let mut left = 1.0;
-                for (at, span) in recipe.spans_during(beat, beat).iter().enumerate().rev() {
-                    let share = left * if at == 0 { 1.0 } else { span.weight(beat) };
+                for (span, share) in recipe.shares(beat, 1.0) {
                     loose.add_baked(cast, (span.playhead(&cast.motion, clock, beat), share), pose);
-                    left -= share;
                 }
             }
             let style = self.style(agent, loose, beat);
             loose.hang(&mut pose.hanging, &style, (&mut pose.joints, &pose.joint_from_rest));
-            // A torch has one light, however many shells.
-            let is_apart = |new: &Lamp| pose.lamps.iter().all(|old| old.position.distance(new.position) > old.radius);
-            let lamp = loose.lamp(&pose.hanging, &style).filter(is_apart);
+            let lamp = loose.lamp(&pose.hanging, &style).filter(|new| is_own_light(new, pose.lamps.iter().copied()));
             pose.lamps.extend(lamp);
         }
     }

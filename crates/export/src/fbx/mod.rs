@@ -20,10 +20,12 @@ use walla_hero::Promotion;
 use walla_host::names::distinct;
 
 use crate::ExportOptions;
-use crate::materials::Textures;
+use crate::costume::Costume;
 use crate::performance::life;
-use crate::puppet::{Costume, Puppet, Timing};
+use crate::puppet::Puppet;
 use crate::space::{StageSpace, matrix};
+use crate::textures::Textures;
+use crate::tracks::Timing;
 use records::{Record, double, record, time, triple, whole};
 use scene::{Id, Scene, WORLD};
 

@@ -8,10 +8,11 @@ use walla_rig::Character;
 use super::flesh::{Flesh, Lump, Weights, lump};
 use super::frame::Frame;
 use super::gaits::{DEER_GAITS, clips};
-use super::{Piece, character, ear, eyes, tube};
+use super::{Piece, character, ear, eyes};
 use crate::color::material;
 use crate::sculpt::field::left;
 use crate::sculpt::surface::{Stuff, Surface};
+use crate::sculpt::tube::tube;
 use crate::spline::mix;
 
 /// A stag's size over the model's. The clips are timed for it.
@@ -161,7 +162,5 @@ fn antlers(growth: f32) -> Surface {
         antler.add(tube(&path, 5, Stuff::Mane));
     }
     antler.points.iter_mut().for_each(|point| point.tint *= mix(0.4, 1.0, ease_between(2.0, 2.8, point.base.y)));
-    let mut both = Surface::default();
-    both.add_pair(antler);
-    both
+    antler.paired()
 }

@@ -13,10 +13,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use walla_bake::{Baked, Errors, Examples, MOST_BONES, MOST_CORRECTIVES, MOST_INFLUENCES, Settings, spread_of};
 use walla_base::files::AtomicFile;
-use walla_base::{Axis, Diagnostic, Diagnostics, Place, Progress, Result, files};
+use walla_base::{Axis, Diagnostic, Diagnostics, Place, Progress, Result, files, matches, unknown_name};
 use walla_export::{check_character, export_character};
 use walla_rig::{Character, bare};
-use walla_shot::{Asset, Source, fits_mesh, matches};
+use walla_shot::{Asset, Source, fits_mesh};
 
 pub use controls::controls;
 pub(crate) use controls::{face_curves, write_curves};
@@ -24,8 +24,8 @@ pub(crate) use example::write_example;
 pub use walla_bake::{Control, calisthenic};
 
 use crate::Watcher;
-use crate::capture::{check_apart, shown};
-use crate::preparing::assets::unknown_name;
+use crate::describe::{rounded, shown};
+use crate::outputs::check_apart;
 use crate::watcher::Watching;
 
 const INFLUENCES: usize = 4;
@@ -217,7 +217,7 @@ pub fn bake(poses: &Path, to: &Path, baking: &Baking, watcher: &dyn Watcher) -> 
 }
 
 fn figures(character: &Character, errors: &Errors, is_face: bool) -> Value {
-    let rounded = |number: f32| format!("{number:.3e}").parse::<f64>().map(|own| (own * 1e4).round() / 1e4).ok();
+    let brief = |number: f32| (rounded(number) * 1e4).round() / 1e4;
     let [mut point, pose] = errors.worst_at;
     let mesh = character
         .meshes
@@ -231,9 +231,9 @@ fn figures(character: &Character, errors: &Errors, is_face: bool) -> Value {
     }
     json!({
         "poses": errors.poses,
-        "rms_mm": rounded(1e3 * errors.rms),
-        "worst_mm": rounded(1e3 * errors.worst),
-        "stretch_percent": rounded(1e2 * errors.stretch),
+        "rms_mm": brief(1e3 * errors.rms),
+        "worst_mm": brief(1e3 * errors.worst),
+        "stretch_percent": brief(1e2 * errors.stretch),
         "worst_at": worst,
     })
 }

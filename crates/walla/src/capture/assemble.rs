@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glam::Vec2;
 use serde_json::{Value, json};
 use walla_anim::Root;
-use walla_base::{Diagnostic, Diagnostics, FrameRate, Place, Result, Time, files, limits};
+use walla_base::{Diagnostic, Diagnostics, FrameRate, Place, Result, Time, files, limits, unknown_name};
 use walla_formats::{Cut, Event};
 use walla_mocap::Reading;
 use walla_mocap::stage::{Joining, Segment};
@@ -14,10 +14,10 @@ use walla_mocap::stage::{Joining, Segment};
 use super::company::{Company, Part, Staged, Staging, check_output, samples_in};
 use super::movie::Beside;
 use super::sync::{Found, Library, Reference};
-use super::{fps, shown, takes};
+use super::takes;
 use crate::Watcher;
-use crate::describe::rounded;
-use crate::preparing::assets::unknown_name;
+use crate::describe::{fps, rounded, shown};
+use crate::outputs::check_apart;
 use crate::watcher::Watching;
 
 /// How long a join blends for, and how far each side of it may slip, unless the user says. Seconds.
@@ -199,7 +199,7 @@ impl Job<'_> {
                 .at(place)
                 .into());
         }
-        self.library.read.keys().chain(&own.staging.characters).try_for_each(|input| super::check_apart(input, to))?;
+        self.library.read.keys().chain(&own.staging.characters).try_for_each(|input| check_apart(input, to))?;
         let (handles, count, places) =
             (rate.time(own.handles.into()), cut.frames(cut.length) + 2 * i64::from(own.handles), self.places()?);
         limits::FRAMES.check(count as u64).map_err(|error| error.or_at(&place))?;
@@ -282,7 +282,7 @@ impl Job<'_> {
                 .values()
                 .rev()
                 .flatten()
-                .filter(move |own| own.0.record.contains(&time(frame).clamp(Time(0), cut.length - Time(1))))
+                .filter(move |own| own.0.record.contains(&time(frame).min(cut.length - Time(1)).max(Time(0))))
         };
         let picture = |frame: usize| {
             let Some(((event, found), reference)) =

@@ -7,7 +7,10 @@ use glam::Vec3;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use walla_anim::Playhead;
-use walla_base::{Diagnostic, Diagnostics, FrameRange, FrameRate, Place, Progress, Result, Space, Timecode, files};
+use walla_base::{
+    Diagnostic, Diagnostics, FrameRange, FrameRate, Place, Progress, Result, Space, Timecode, files, matches,
+    unknown_name,
+};
 use walla_crowd::{Agent, AgentId, Cast, Clock, Crowd, Group, Layer, Recipe, Roster};
 use walla_export::ExportOptions;
 use walla_formats::slate;
@@ -16,12 +19,12 @@ use walla_mocap::stage::{Contact, Performance, Played, Player, PropTake, Scene, 
 use walla_mocap::{BodySource, Reading};
 use walla_rig::Character;
 use walla_scene::{Prop, Set};
-use walla_shot::{MeshPlan, Source, matches};
+use walla_shot::{MeshPlan, Source};
 
-use super::movie::rods;
-use super::{millimetres, named, shown};
-use crate::describe::rounded;
-use crate::preparing::assets::{self, place_of, unknown_name};
+use super::movie::prop_rods;
+use super::named;
+use crate::describe::{millimetres, rounded, shown};
+use crate::preparing::assets::{self, place_of};
 
 /// Who plays if nobody is named.
 pub(super) const STOCK: &str = "stock:people";
@@ -186,13 +189,7 @@ impl<'a> Company<'a> {
             recipes.push(Recipe { layers: effects.into_iter().map(Layer::throughout).collect(), ..recipe });
         }
         let prop = |(take, places): (&PropTake, &Vec<walla_anim::Rigid>)| {
-            let points: Vec<_> = take.points.iter().map(|own| own * played.scale).collect();
-            rods(
-                &take.name,
-                &points.iter().map(|&own| [Vec3::ZERO, own]).collect::<Vec<_>>(),
-                0.012 * played.scale,
-                places.iter().copied().step_by(samples),
-            )
+            prop_rods(take, played.scale, (&places[..], samples))
         };
         let props = props.iter().zip(&played.props).filter_map(prop).collect();
         Staged {

@@ -1,10 +1,14 @@
 //! Reads what a shot names, whether it is a file or built in.
 
-use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, nearest_name};
+use std::sync::Arc;
+
+use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, nearest_name, unknown_name};
 use walla_formats::MarkerFile;
+use walla_geom::{Texture, Wrap};
 use walla_rig::Character;
 use walla_shot::{Asset, Source};
 
+use super::actors::actors;
 use crate::store::Key;
 
 /// What can follow `stock:`.
@@ -70,7 +74,7 @@ pub(crate) fn place_of(source: &Source) -> Place {
 /// The characters of a file or of the stock.
 pub(crate) fn characters(source: &Source, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
     match &source.asset {
-        Asset::File(path) if MarkerFile::is_one(path) => crate::capture::actors(path, diagnostics),
+        Asset::File(path) if MarkerFile::is_one(path) => actors(path, diagnostics),
         Asset::File(path) => walla_formats::read_characters(path, diagnostics),
         Asset::Stock(name) if name == "people" => Ok(walla_stock::people()),
         Asset::Stock(name) if name == "elf" => Ok(vec![walla_stock::elf()]),
@@ -94,24 +98,16 @@ pub(crate) fn no_stock(name: &str, wanted: &str, source: &Source) -> Error {
     Diagnostic::error(format!("stock:{name} is not {wanted}")).at(source.place.clone()).hint(hint).into()
 }
 
-/// An error for a name that is not among `known`, which are what `holder` has.
-pub(crate) fn unknown_name<'a>(
-    cause: String,
-    typed: &str,
-    holder: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> Diagnostic {
-    const LISTED: usize = 24;
-    let known: Vec<_> = known.into_iter().collect();
-    let shown: Vec<_> = match nearest_name(typed, known.iter().copied()) {
-        Some(near) => vec![format!("{near:?}")],
-        None if known.is_empty() => vec!["none".to_owned()],
-        None => known
-            .iter()
-            .take(LISTED)
-            .map(|name| format!("{name:?}"))
-            .chain((known.len() > LISTED).then(|| "...".into()))
-            .collect(),
-    };
-    Diagnostic::error(cause).hint(format!("{holder} has {}", shown.join(", ")))
+/// The image of a file or of the stock.
+pub(crate) fn image(source: &Source) -> Result<Texture> {
+    match &source.asset {
+        Asset::File(path) => Ok(Texture::new(path.to_string_lossy(), Arc::new(files::read(path)?), [Wrap::Repeat; 2])),
+        Asset::Stock(name) => {
+            let all = walla_stock::wolf_maps();
+            let unknown = || {
+                unknown_name(format!("stock:{name} is not an image"), name, "the stock", all.iter().map(|own| own.0))
+            };
+            Ok(all.iter().find(|own| own.0 == name).ok_or_else(|| unknown().at(source.place.clone()))?.1.clone())
+        }
+    }
 }

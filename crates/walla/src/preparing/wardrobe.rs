@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use walla_base::{Diagnostic, Diagnostics, Place, Result, Severity, files};
+use walla_base::{Diagnostic, Diagnostics, Place, Result, files, matches, unknown_name};
 use walla_crowd::{Cast, Fitting, Member, Wardrobe};
 use walla_geom::Aabb;
 use walla_mocap::{Reading, Survey};
 use walla_rig::wardrobe::{BUILD, Costume, Rack, Wearer, dress};
 use walla_rig::{Character, Part};
-use walla_shot::{Asset, CastPlan, Entry, Mention, NONE, STOCK_CASTING, Source, matches};
+use walla_shot::{Asset, CastPlan, Entry, Mention, NONE, STOCK_CASTING, Source};
 
-use super::assets::{self, place_of, unknown_name};
+use super::assets::{self, place_of};
 use crate::store::Key;
 
 /// A look holds an option in 16 bits.
@@ -313,7 +313,7 @@ pub(crate) fn outfit(plan: &CastPlan, cast: &mut Cast, diagnostics: &mut Diagnos
             (None, None) => None,
         };
         let hint = "a mesh needs a person's skeleton or a body's names of joints, and a morph its topology; a prop goes in the cast's `carry`";
-        let warning = cause.map(|cause| Diagnostic { severity: Severity::Warning, ..Diagnostic::error(cause) });
+        let warning = cause.map(Diagnostic::warning);
         diagnostics.extend(
             warning.filter(|_| place.file != STOCK_CASTING).map(|warning| warning.at(place.clone()).hint(hint)),
         );

@@ -13,14 +13,16 @@ use walla_rig::Character;
 use walla_scene::{MovingObject, Optics, RawCamera};
 
 use crate::Watcher;
-use crate::describe::{bytes_per_agent_frame, rounded};
+use crate::delivery::packing::Manifest;
+use crate::describe::{bytes_per_agent_frame, rounded, unit};
 use crate::watcher::Watching;
 
-/// Describes a take, markers, a character, a set, a cut, a shot or a cache, as docs/commands.md lists.
+/// Describes a take, markers, a character, a set, a cut, a shot, a pack or a cache, as docs/commands.md lists.
 pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<Value> {
     let path = path.as_ref();
     Watching(watcher).over(|diagnostics| match walla_formats::format_of(path).as_str() {
-        "toml" => shot(path, diagnostics),
+        _ if let Some((folder, pack)) = Manifest::find(path)? => shot(&folder.join(pack.shot), &pack.with, diagnostics),
+        "toml" => shot(path, &[], diagnostics),
         "walla" => cache(path),
         point_cache::EXTENSION => points(path),
         CameraTake::EXTENSION => with_cameras(path, take, diagnostics),
@@ -99,10 +101,6 @@ fn character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
         report["bodies"] = all.iter().map(|one| one.name.as_str()).collect();
     }
     Ok(report)
-}
-
-pub(crate) fn unit(space: Space) -> Value {
-    space.unit_name().map_or(rounded(space.metres_per_unit).into(), Value::from)
 }
 
 fn figure(character: &Character, survey: Result<Survey>) -> Value {
@@ -210,8 +208,8 @@ fn set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
     Ok(report)
 }
 
-fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
-    let shot = walla_shot::Shot::open(path, &[], walla_stock::CASTING, diagnostics)?;
+fn shot(path: &Path, with: &[String], diagnostics: &mut Diagnostics) -> Result<Value> {
+    let shot = walla_shot::Shot::open(path, with, walla_stock::CASTING, diagnostics)?;
     let direction = &shot.direction;
     let cast = |cast: &walla_shot::CastPlan| json!({ "name": cast.name, "bodies": cast.bodies.len(), "clip_files": cast.clips.len(), "actions": cast.actions.len() });
     let groups = direction.groups.iter().zip(&shot.castings).map(|(group, casting)| {
@@ -224,7 +222,7 @@ fn shot(path: &Path, diagnostics: &mut Diagnostics) -> Result<Value> {
         "units": unit(direction.space),
         "up": direction.space.up.to_string(),
         "set": shot.set.as_ref().and_then(|set| Some(set.mesh.as_ref()?.source.asset.label())),
-        "agents": direction.groups.iter().map(|group| group.count).sum::<u32>(),
+        "agents": direction.agent_count(),
         "casts": shot.casts.iter().map(cast).collect::<Value>(),
         "groups": groups.collect::<Value>(),
     }))

@@ -2,15 +2,14 @@
 
 use walla_anim::ClipId;
 use walla_base::math::plan;
-use walla_base::{Diagnostic, Diagnostics, Place, Spread, limits};
+use walla_base::{Diagnostic, Diagnostics, Place, Spread, limits, matches, unknown_name};
 use walla_crowd::{BODY_PARTS, Cast, joint_mask};
 use walla_rig::casting::Call;
 use walla_scene::{Ground, Set};
-use walla_shot::{Mention, STOCK_CASTING, matches};
+use walla_shot::{Mention, STOCK_CASTING};
 use walla_sim::{Action, Gesture, GroupDirection, Layout, Pool, RollCall, Seats, find_seats};
 
-use super::dressing::Billing;
-use crate::preparing::assets::unknown_name;
+use super::bill::Booking;
 
 /// From one seat to the next along a bench, unless the shot says. Metres.
 const SEAT_PITCH: f32 = 0.58;
@@ -90,7 +89,7 @@ impl Binder<'_> {
     }
 
     /// What a group draws before it is simulated.
-    pub fn roll_call(&mut self, cast: &Billing, call: &Call) -> RollCall {
+    pub fn roll_call(&mut self, cast: &Booking, call: &Call) -> RollCall {
         let kept = |(_, patterns): &(_, &[Mention])| {
             patterns.iter().flat_map(|(pattern, place)| self.clips_named(pattern, place)).collect()
         };

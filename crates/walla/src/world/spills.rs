@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use walla_base::{Diagnostic, FrameRange, Progress, Result};
+use walla_base::{Diagnostic, FrameRange, Progress, Result, unknown_name};
 use walla_crowd::Crowd;
 use walla_export::{Sheet, SheetMoment};
 use walla_fx::Carrier;
@@ -14,8 +14,7 @@ use walla_scene::{Prop, PropPath, Set};
 use walla_shot::{Name, SpillPlan};
 
 use crate::Shot;
-use crate::preparing::assets::unknown_name;
-use crate::staging::simulate::Simulated;
+use crate::staging::caches::Simulated;
 use crate::store::{Key, Store};
 
 /// So many frames of the crowd are loaded at once.
@@ -62,7 +61,7 @@ impl Shot<'_> {
         let floor = EndlessGround::beyond(set)?.height;
         let (met, bed) =
             (Met { set, props, floor, crowd: cache.map(|own| &*own.path) }, Arc::new(Bed::new(set, props, floor)));
-        let key = self.with_scenery_props(self.with_props(self.set_key()?)?)?.with(env!("WALLA_PICTURE_CODE"));
+        let key = self.solids_key()?.with(env!("WALLA_PICTURE_CODE"));
         let key = key.with_shown(&(cache.map(|own| own.content), &weather.gravity, weather.rate, weather.frames));
         // A delayed shutter may be nearer to the frame before or after.
         let frames = frames.grown(1);
