@@ -22,7 +22,7 @@ fn character(character: Character) {
     for clip in &character.clips {
         let pose = clip.model_pose(&character.skeleton, 0.4 * clip.duration);
         assert!(pose.iter().all(|joint| joint.rotation.is_finite() && joint.translation.is_finite()));
-        character.points_at(clip, 0.4 * clip.duration);
+        assert!(are_finite(&[character.points_at(clip, 0.4 * clip.duration)]), "a posed point is not finite");
     }
     _ = Survey::new(&character, &Reading::default());
     if (1..MOST_VERTICES).contains(&character.meshes.iter().map(|part| part.mesh.positions.len()).sum()) {

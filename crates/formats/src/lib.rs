@@ -24,6 +24,7 @@ mod points;
 mod sequence;
 mod set_space;
 pub mod slate;
+mod sound;
 mod table;
 mod take;
 mod text;
@@ -133,9 +134,9 @@ pub fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Char
             clip.timeline_rate = character.playback.rate.map(|rate| rate as f32);
         }
         character.playback.pose = pose;
-        Character { clips, ..character }
+        sound::character(Character { clips, ..character })
     };
-    Ok(read.map_err(|error| error.or_at(&Place::file(path)))?.into_iter().map(finished).collect())
+    read.and_then(|all| all.into_iter().map(finished).collect()).map_err(|error| error.or_at(&Place::file(path)))
 }
 
 /// Reads things as they stand: in the file's default pose, or at its first frame.
@@ -166,8 +167,9 @@ pub fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Result<Mov
     read.and_then(has_faces).map_err(|error| error.or_at(&Place::file(path)))
 }
 
+/// Fails unless it has faces, and they are sound.
 fn has_faces(set: MovingSet) -> Result<MovingSet> {
-    if set.objects.is_empty() { Err(Diagnostic::error(NO_FACES).into()) } else { Ok(set) }
+    if set.objects.is_empty() { Err(Diagnostic::error(NO_FACES).into()) } else { sound::set(set) }
 }
 
 /// Whether all that is wrong with a file is that it has no meshes or joints, as with one that holds a camera.

@@ -168,3 +168,12 @@ fn a_small_file_does_not_unfold_into_gigabytes() {
     limb.key(channel, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (900_000.0, 90.0)]);
     assert_refused("a.fbx", limb.text(), &["unfold"]);
 }
+
+#[test]
+fn a_shape_that_would_overflow_is_refused_in_a_character_and_in_a_set() {
+    for (old, new) in [("offsets = [(0, 2, 0)]", "offsets = [(0, 3e37, 0)]"), ("0: [0], 2: [1]", "0: [3e38], 2: [1]")] {
+        let text = usd::ARM.replace(old, new);
+        assert_refused("a.usda", &text, &["bulge", "not a number"]);
+        assert!(read(read_set, &[("a.usda", text.as_bytes())]).0.is_err());
+    }
+}

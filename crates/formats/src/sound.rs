@@ -1,0 +1,44 @@
+//! The last check on what any reader made: shapes, skins and instances multiply numbers that were each in range.
+
+use glam::{DAffine3, Vec3};
+use walla_base::{Diagnostic, Result};
+use walla_rig::Character;
+use walla_scene::MovingSet;
+
+use crate::text::LARGEST_NUMBER;
+
+/// No shape is driven further.
+const LARGEST_WEIGHT: f32 = 1e6;
+
+fn are_sound(points: &[Vec3]) -> bool {
+    points.iter().all(|point| point.abs().cmple(Vec3::splat(LARGEST_NUMBER)).all())
+}
+
+fn require(holds: bool, part: &str, name: &str) -> Result<()> {
+    let error = || Diagnostic::error(format!("{part} of {name:?} is too large, or is not a number")).into();
+    if holds { Ok(()) } else { Err(error()) }
+}
+
+pub(crate) fn set(set: MovingSet) -> Result<MovingSet> {
+    for object in &set.objects {
+        let (name, mut numbers) = (&object.mesh.name, object.places.iter().flat_map(DAffine3::to_cols_array));
+        require(object.points.iter().chain([&object.mesh.positions]).all(|own| are_sound(own)), "a point", name)?;
+        require(numbers.all(|number| number.abs() <= LARGEST_NUMBER.into()), "the transform", name)?;
+    }
+    Ok(set)
+}
+
+pub(crate) fn character(mut character: Character) -> Result<Character> {
+    for part in &mut character.meshes {
+        require(are_sound(&part.mesh.positions), "a point", &part.mesh.name)?;
+        for morph in &mut part.morphs {
+            require(are_sound(&morph.position_offsets), "an offset", &morph.name)?;
+            // Exporters write NaN for the normals of faces that have no area.
+            morph.normal_offsets.iter_mut().filter(|own| !are_sound(&[**own])).for_each(|own| *own = Vec3::ZERO);
+        }
+    }
+    for curve in character.clips.iter().chain([&character.playback.pose]).flat_map(|clip| &clip.morphs) {
+        require(curve.weight.values.iter().all(|weight| weight.abs() <= LARGEST_WEIGHT), "a weight", &curve.morph)?;
+    }
+    Ok(character)
+}
