@@ -1,6 +1,6 @@
 //! The last check on what any reader made: shapes, skins and instances multiply numbers that were each in range.
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, Mat3, Vec3};
 use walla_base::{Diagnostic, Result};
 use walla_rig::Character;
 use walla_scene::MovingSet;
@@ -28,17 +28,24 @@ pub(crate) fn set(set: MovingSet) -> Result<MovingSet> {
     Ok(set)
 }
 
-pub(crate) fn character(mut character: Character) -> Result<Character> {
-    for part in &mut character.meshes {
+pub(crate) fn character(character: Character) -> Result<Character> {
+    for part in &character.meshes {
         require(are_sound(&part.mesh.positions), "a point", &part.mesh.name)?;
-        for morph in &mut part.morphs {
-            require(are_sound(&morph.position_offsets), "an offset", &morph.name)?;
-            // Exporters write NaN for the normals of faces that have no area.
-            morph.normal_offsets.iter_mut().filter(|own| !are_sound(&[**own])).for_each(|own| *own = Vec3::ZERO);
-        }
+        part.morphs
+            .iter()
+            .try_for_each(|morph| require(are_sound(&morph.position_offsets), "an offset", &morph.name))?;
     }
-    for curve in character.clips.iter().chain([&character.playback.pose]).flat_map(|clip| &clip.morphs) {
-        require(curve.weight.values.iter().all(|weight| weight.abs() <= LARGEST_WEIGHT), "a weight", &curve.morph)?;
+    for clip in character.clips.iter().chain([&character.playback.pose]) {
+        for curve in &clip.morphs {
+            require(curve.weight.values.iter().all(|weight| weight.abs() <= LARGEST_WEIGHT), "a weight", &curve.morph)?;
+        }
+        for stretch in &clip.stretches {
+            require(
+                stretch.matrix.values.iter().all(Mat3::is_finite),
+                "the scale",
+                &character.skeleton[stretch.joint].name,
+            )?;
+        }
     }
     Ok(character)
 }

@@ -70,7 +70,8 @@ pub(crate) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// The nodes' children must be in range.
-    pub fn new(path: &'a Path, budget: &Budget, nodes: Vec<Node>) -> Result<Self> {
+    pub fn new(path: &'a Path, budget: &Budget, mut nodes: Vec<Node>) -> Result<Self> {
+        nodes.iter_mut().for_each(|node| node.parent_from_node = with_inverse(node.parent_from_node));
         let count = nodes.len();
         let model_from_node = nodes.iter().map(|node| node.parent_from_node).collect();
         let mut graph =
@@ -174,6 +175,15 @@ impl<'a> Graph<'a> {
 /// A scale that has an inverse.
 pub(crate) fn invertible(scale: DVec3) -> DVec3 {
     scale.map(|along| if along.abs() < LEAST_SCALE { LEAST_SCALE } else { along })
+}
+
+/// A transform as it is, or if that flattens space, one with the same turn that all but does.
+fn with_inverse(transform: DAffine3) -> DAffine3 {
+    let DMat3 { x_axis, y_axis, z_axis } = transform.matrix3;
+    if transform.matrix3.determinant() != 0.0 {
+        return transform;
+    }
+    rigid_part(transform) * DAffine3::from_scale(invertible([x_axis, y_axis, z_axis].map(DVec3::length).into()))
 }
 
 /// The turn in a matrix. It keeps the direction of Y, which most rigs lay along the bone; a mirror is left in X.

@@ -8,7 +8,7 @@ use walla_scene::Ground;
 
 use crate::figure::Figure;
 use crate::limb::{BODY, HIP, Limb};
-use crate::{assert_refused, bvh, gltf_extras, obj, packed, read, usd};
+use crate::{assert_refused, bvh, character, gltf_extras, obj, packed, read, usd};
 
 /// `WALLA_DAMAGE_ROUNDS` asks for a longer search.
 fn rounds() -> impl Iterator<Item = Random> {
@@ -176,4 +176,12 @@ fn a_shape_that_would_overflow_is_refused_in_a_character_and_in_a_set() {
         assert_refused("a.usda", &text, &["bulge", "not a number"]);
         assert!(read(read_set, &[("a.usda", text.as_bytes())]).0.is_err());
     }
+}
+
+#[test]
+fn a_joint_that_rests_flat_leaves_its_points_finite() {
+    let flat = usd::ARM.replace("(0, 0, 1, 0), (1, 0, 0, 1))]", "(0, 0, 0, 0), (1, 0, 0, 1))]");
+    let (arm, _) = character("a.usda", &flat);
+    let points: Vec<_> = [&arm.playback.pose, &arm.clips[0]].map(|clip| arm.points_at(clip, 0.0)).concat();
+    assert!(flat != usd::ARM && !points.is_empty() && points.iter().all(|point| point.is_finite()), "{points:?}");
 }
