@@ -96,6 +96,12 @@ impl<'a> Shot<'a> {
                     .hint("name the .toml that it was made from; `export` and `inspect` take caches")
                     .into());
             }
+            if path.is_dir() {
+                let error = Diagnostic::error("this is a folder, and no pack").at(Place::file(path));
+                return Err(error
+                    .hint(format!("name a shot file, such as {}", path.join("shot.toml").display()))
+                    .into());
+            }
             walla_shot::Shot::open(path, &with, walla_stock::CASTING, diagnostics)
         })?;
         plan.name = options.name.clone().unwrap_or(plan.name);
@@ -212,7 +218,7 @@ impl<'a> Shot<'a> {
     pub fn check_depth(&self, following: &[Self]) -> Result<Value> {
         let each = std::iter::once(self)
             .chain(following)
-            .map(|shot| shot.watching.over(|diagnostics| shot.depth_shot(diagnostics)));
+            .map(|shot| shot.watching.over(|diagnostics| shot.depth_shot(|| shot.edited(diagnostics))));
         let shots = each.collect::<Result<Vec<_>>>()?;
         self.watching.over(|_| self.chart_depth(&shots))
     }

@@ -3,6 +3,7 @@
 pub mod billing;
 pub mod deformer;
 pub mod figures;
+mod framing;
 pub mod interocular;
 pub mod mounting;
 pub mod pictures;
