@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use walla_base::{Place, Result, did_you_mean, files};
 
-use crate::sources::Sources;
+use crate::sources::{Sources, WINDOWS_PATH};
 use crate::values::At;
 
 /// What built-in assets are called by.
@@ -122,7 +122,9 @@ pub(crate) fn expand(sources: &Sources, typed: &str, span: &Range<usize>) -> Res
         beside.into_iter().flatten().flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     let near =
         did_you_mean(&wanted.file_name().unwrap_or_default().to_string_lossy(), beside.iter().map(String::as_str));
-    let hint = near.unwrap_or_else(|| format!("Walla looked for {}", wanted.display()));
+    // In double quotes, the \t of "mocap\take.bvh" is a tab.
+    let escaped = typed.contains(char::is_control).then(|| WINDOWS_PATH.to_owned());
+    let hint = escaped.or(near).unwrap_or_else(|| format!("Walla looked for {}", wanted.display()));
     let cause = if typed.contains(['*', '?']) {
         format!("no file matches {typed:?}")
     } else {

@@ -8,6 +8,9 @@ use walla_base::{Diagnostic, Place, nearest_name};
 
 use crate::packing::{Naming, Origins, Written};
 
+/// In double quotes, TOML takes a backslash for an escape.
+pub(crate) const WINDOWS_PATH: &str = "put a Windows path in single quotes, or write it with /";
+
 struct Text {
     start: usize,
     /// For messages.
@@ -84,6 +87,23 @@ impl Sources {
         Diagnostic::error(cause).at(self.place(span))
     }
 
+    /// The same for a text that is no TOML, with a hint if its line has a habit from elsewhere.
+    pub fn mistyped(&self, error: &toml::de::Error, offset: usize) -> Diagnostic {
+        let fault = self.misread(error, offset);
+        let line = fault.place.as_ref().and_then(|place| place.excerpt.as_ref()).map_or("", |own| &own.text);
+        let value = line.split_once('=').map_or("", |parts| parts.1.trim());
+        let hint = match value.as_bytes() {
+            _ if line.contains(['“', '”', '‘', '’', '„']) => "use straight quotes: \" or '",
+            _ if value.contains('\\') && value.contains('"') => WINDOWS_PATH,
+            _ if ["True", "TRUE", "False", "FALSE"].iter().any(|word| value.contains(word)) => {
+                "write true or false, in small letters"
+            }
+            [b'-' | b'0'..=b'9', ..] if value.contains(',') => "write decimals with a point, and a list in [ ]",
+            _ => return fault,
+        };
+        fault.hint(hint)
+    }
+
     /// Puts what the TOML reader says of a value in a shot's own words. `offset` is where its text starts.
     pub fn misread(&self, error: &toml::de::Error, offset: usize) -> Diagnostic {
         let span = error.span().map_or(offset..offset, |span| span.start + offset..span.end + offset);
@@ -115,5 +135,30 @@ impl Sources {
         let lacks_brackets = message.contains("expected a list") && !message.starts_with("found a list");
         let fault = self.fault(&span, message);
         if lacks_brackets { fault.hint("a list is in brackets, as in [1, 48] or [\"a.bvh\"]") } else { fault }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn habits_from_other_programs_get_their_fix() {
+        let path = "a Windows path";
+        for (line, hint) in [
+            ("name = “east”", "straight quotes"),
+            ("mesh = \"C:\\Users\\a.obj\"", path),
+            ("idle = True", "small letters"),
+            ("speed = 1,5", "with a point"),
+        ] {
+            let mut sources = Sources::default();
+            let start = sources.add(Path::new("a.toml"), Vec::new(), line);
+            let error = crate::merge::parse(&sources, line, start).unwrap_err().to_string();
+            assert!(error.contains("a.toml:1:") && error.contains(hint), "{error}");
+        }
+        let mut sources = Sources::default();
+        let start = sources.add(Path::new("a.toml"), vec![PathBuf::new()], "");
+        let error = crate::assets::expand(&sources, "mocap\take.bvh", &(start..start)).unwrap_err().to_string();
+        assert!(error.contains(path), "{error}");
     }
 }

@@ -7,8 +7,8 @@ use walla_rig::Body;
 use walla_scene::Ground;
 
 use crate::figure::Figure;
-use crate::limb::{BODY, Limb};
-use crate::{bvh, gltf_extras, obj, packed, read, usd};
+use crate::limb::{BODY, HIP, Limb};
+use crate::{assert_refused, bvh, character, gltf_extras, obj, packed, read, usd};
 
 /// `WALLA_DAMAGE_ROUNDS` asks for a longer search.
 fn rounds() -> impl Iterator<Item = Random> {
@@ -145,4 +145,43 @@ fn damaged_usd_and_alembic_never_panic() {
     for (name, bytes) in files {
         assert_both_outcomes(rounds().map(|random| survives(&[(name, &damaged(&bytes, random))])));
     }
+}
+
+#[test]
+fn a_small_file_does_not_unfold_into_gigabytes() {
+    let points = ["(1, 0, 0)"; 300].join(",");
+    let faces = "int[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]";
+    let stray = format!(
+        "#usda 1.0\ndef Mesh \"m\" {{\n{faces}\npoint3f[] points.timeSamples = {{ 0: [{points}], 999990: [{points}] }}\n}}"
+    );
+    let error = read(read_set, &[("a.usda", stray.as_bytes())]).0.unwrap_err().to_string();
+    assert!(error.contains("stray key"), "{error}");
+
+    let twice =
+        |at: usize| ["a", "b"].map(|name| format!("def \"{name}\" (references = </p{}>) {{}}\n", at + 1)).concat();
+    let doubling: String = (0..30).map(|at| format!("def \"p{at}\" {{\n{}}}\n", twice(at))).collect();
+    assert_refused("a.usda", format!("#usda 1.0\n{doubling}"), &["unfold"]);
+
+    let mut limb = Limb::bending();
+    let channel = limb.shape(&[(100, 1)]);
+    (0..30).for_each(|_| _ = limb.add("Model", "spare", "Null", HIP, ""));
+    limb.key(channel, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (900_000.0, 90.0)]);
+    assert_refused("a.fbx", limb.text(), &["unfold"]);
+}
+
+#[test]
+fn a_shape_that_would_overflow_is_refused_in_a_character_and_in_a_set() {
+    for (old, new) in [("offsets = [(0, 2, 0)]", "offsets = [(0, 3e37, 0)]"), ("0: [0], 2: [1]", "0: [3e38], 2: [1]")] {
+        let text = usd::ARM.replace(old, new);
+        assert_refused("a.usda", &text, &["bulge", "not a number"]);
+        assert!(read(read_set, &[("a.usda", text.as_bytes())]).0.is_err());
+    }
+}
+
+#[test]
+fn a_joint_that_rests_flat_leaves_its_points_finite() {
+    let flat = usd::ARM.replace("(0, 0, 1, 0), (1, 0, 0, 1))]", "(0, 0, 0, 0), (1, 0, 0, 1))]");
+    let (arm, _) = character("a.usda", &flat);
+    let points: Vec<_> = [&arm.playback.pose, &arm.clips[0]].map(|clip| arm.points_at(clip, 0.0)).concat();
+    assert!(flat != usd::ARM && !points.is_empty() && points.iter().all(|point| point.is_finite()), "{points:?}");
 }
