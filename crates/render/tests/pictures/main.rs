@@ -28,6 +28,12 @@ use walla_scene::{Camera, Daylight, Set};
 
 use self::scenes::*;
 
+impl Balls {
+    fn none() -> Self {
+        Self::new(grey(0.5), [])
+    }
+}
+
 /// A rectangle from its middle and its half sides, with the unit square of UVs.
 fn card(middle: Vec3, right: Vec3, up: Vec3, material: u32) -> Mesh {
     let uvs = vec![Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];

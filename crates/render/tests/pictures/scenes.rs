@@ -59,10 +59,6 @@ impl Balls {
         let (colors, velocity, stretch, asked) = Default::default();
         Self { models, levels: rings.map(sphere), centres, colors, velocity, stretch, asked }
     }
-
-    pub fn none() -> Self {
-        Self::new(grey(0.5), [])
-    }
 }
 
 impl Figures for Balls {
