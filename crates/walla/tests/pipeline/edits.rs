@@ -201,8 +201,9 @@ fn what_an_area_selects_is_kept_when_the_shot_changes() {
         [[edit]]\narea = { disc = [-3.5, 0, 0], radius = 2 }\nat = 120\nremove = true";
     for text in [STREET.to_owned(), STREET.replace("[0, 2, 30]", "[0, 2, -30]").replace("1.3", "0.6")] {
         let crowd = stage::simulate("picked", &format!("{text}{edits}"));
-        let deaths = crowd.roster().agents.iter().map(|agent| agent.death.map(|beat| beat.max(0) / 8));
-        assert_eq!(deaths.collect::<Vec<_>>(), [Some(119), None, None, Some(0)]);
+        let frame = |beat: i32| crowd.roster().clock.frame_of_beat(beat.max(0));
+        let deaths = crowd.roster().agents.iter().map(|agent| agent.death.map(frame));
+        assert_eq!(deaths.collect::<Vec<_>>(), [Some(119.5), None, None, Some(1.0)]);
     }
     assert!(std::fs::read_to_string(kept).unwrap().contains("\"c_0\""));
 }
