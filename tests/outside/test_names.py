@@ -16,8 +16,8 @@ from test_passes import Exr
 from test_usd import ROOT, Case, built, run
 
 # It would close a string, an asset path and a tag, run in a shell, steer a terminal, and climb out of a folder.
-TEXT = "../../\"'@@@ <i>&$(touch RAN)`touch RAN`{{x}}%j\\\x1b[2J\n群"
-SHOT_NAME = "-o $(touch RAN) '\"<i>&@{{x}}%j"
+TEXT = "../../\"'@@@ <u>&$(touch RAN)`touch RAN`{{x}}%j\\\x1b[2J\n群"
+SHOT_NAME = "-o $(touch RAN) '\"<u>&@{{x}}%j"
 SHOT = """
 frames = [1, 2]
 camera = { position = [0, 1.5, 6], look_at = [0, 1, 0], stereo = {} }
@@ -120,10 +120,10 @@ class Names(Case):
         self.assertIn("\\u{1b}[2J", said)
         self.assertNotIn("\x1b", said)
         for page in (Page(self.out / f"{SHOT_NAME}.{kind}.html") for kind in ("check", "depth")):
-            self.assertEqual(page.tags & {"i", "script"}, set())
+            self.assertEqual(page.tags & {"u", "script"}, set())
             self.assertIn(SHOT_NAME, page.text)
         (chart,) = self.out.glob("clips/*.svg")
-        self.assertIn("<i>&$(touch RAN)", "".join(ElementTree.parse(chart).getroot().itertext()))
+        self.assertIn("<u>&$(touch RAN)", "".join(ElementTree.parse(chart).getroot().itertext()))
 
     def test_a_farms_scripts_have_none_of_them(self):
         os.environ["PATH"] += os.pathsep + os.path.dirname(sys.executable)
