@@ -103,6 +103,7 @@ impl Roster {
             && clock.first_frame.unsigned_abs() <= FURTHEST
             && frames.is_sorted()
             && frames.iter().all(is_near)
+            && <[i32; 2]>::from(Self::keys(clock, self.frames)).is_sorted_by(|first, last| first < last)
     }
 
     pub(crate) fn is_sound(&self, casts: &[(String, Cast)]) -> bool {

@@ -32,6 +32,16 @@ fn forged(cache: &[u8], random: Random) -> Vec<u8> {
     forged
 }
 
+#[test]
+fn a_cache_that_ends_before_its_clock_begins_is_refused() {
+    let (whole, path) = (walla_crowd::Crowd::open(&stored("crowd.walla"), None).unwrap(), folder().join("late.walla"));
+    let (mut roster, casts) = (whole.roster().clone(), walla_crowd::cast_blocks(&stored("crowd.walla")).unwrap());
+    roster.clock.first_frame = 1000;
+    let casts: Vec<_> = casts.iter().map(|(name, block)| (name.as_str(), &block[..])).collect();
+    walla_crowd::CacheWriter::create(&path, &roster, &casts).unwrap().finish_from(&stored("crowd.walla")).unwrap();
+    assert!(Crowd::open(&path, None).is_err_and(|error| error.to_string().contains("the roster")));
+}
+
 /// `WALLA_FORGERIES` asks for more of them.
 #[test]
 fn a_forged_cache_is_refused_or_plays_without_a_panic() {
