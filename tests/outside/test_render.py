@@ -80,6 +80,13 @@ class RenderTest(unittest.TestCase):
         _, unblurred = walla(shot.changed("render.shutter=0", "render.samples=384"), 6, self.folder)
         self.assertLess(error(ours, theirs), error(unblurred, theirs) / 1.5)
 
+    def test_an_image_over_the_limit_is_refused_in_each_format(self):
+        Image.new("RGB", (16386, 2)).save(self.folder / "wide.ppm")
+        for kind in ("png", "jpg", "tiff", "tga", "bmp", "hdr", "exr"):
+            subprocess.run(["ffmpeg", "-v", "error", "-i", "wide.ppm", f"wide.{kind}"], cwd=self.folder, check=True)
+            with self.assertRaisesRegex(RuntimeError, f"(?s)exit 1:.*16386 pixels a side is over.*wide.{kind}"):
+                self.shot.changed(f"sky.image='wide.{kind}'").walla("render", "--frames=1")
+
     def test_ffmpeg_sees_the_frames_that_went_into_a_movie(self):
         made = json.loads(self.shot.changed("render.size=[333,187]").walla("run", "--draft").output)
         movie = made["movie"]

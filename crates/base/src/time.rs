@@ -122,6 +122,18 @@ impl FrameRange {
         Self { first: self.first - by, last: self.last + by }
     }
 
+    /// With the handles that a cache has: a second at each end, rounded up to whole frames.
+    #[must_use]
+    pub fn with_handles(self, rate: FrameRate) -> Self {
+        let handle = rate.fps().ceil() as i32;
+        Self { first: self.first.saturating_sub(handle), last: self.last.saturating_add(handle) }
+    }
+
+    /// Whether another range runs forward, and within this one.
+    pub fn holds(self, other: Self) -> bool {
+        self.first <= other.first && other.first <= other.last && other.last <= self.last
+    }
+
     /// Each frame in turn.
     pub fn iter(self) -> RangeInclusive<i32> {
         self.first..=self.last
@@ -138,6 +150,13 @@ mod tests {
         assert_eq!(rate.time(24_000.0 * 6.0), Time(1001 * 6 * Time::TICKS_PER_SECOND));
         assert_eq!(rate.frame(rate.time(129_470.25)), 129_470.25);
         assert_eq!(rate.frame(rate.time(-3.5)), -3.5);
+    }
+
+    #[test]
+    fn handles_are_a_whole_second_at_an_ntsc_rate() {
+        let all = FrameRange { first: 1, last: 10 }.with_handles(FrameRate::new(23.976).unwrap());
+        let holds = |(first, last)| all.holds(FrameRange { first, last });
+        assert_eq!([(-23, 34), (-24, 1), (1, 35), (5, 4)].map(holds), [true, false, false, false]);
     }
 
     #[test]

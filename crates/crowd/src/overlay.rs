@@ -108,3 +108,17 @@ impl Crowd {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retiming_takes_the_root_along() {
+        let mut overlay =
+            Overlay { root: Some((Curve::held(Vec3::X), Curve::held(Quat::IDENTITY))), ..Overlay::default() };
+        overlay.retime(|seconds| seconds + 2.0);
+        let (position, turn) = overlay.root.unwrap();
+        assert_eq!([position.times, turn.times, overlay.blend.times], [[2.0]; 3]);
+    }
+}

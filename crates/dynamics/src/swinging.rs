@@ -18,7 +18,7 @@ const BAKED: (f32, f32) = (24.0, 1.5);
 
 /// The frames that are kept: the shot's, and its handles.
 pub(crate) fn kept_frames(weather: &Weather) -> FrameRange {
-    weather.frames.grown(weather.rate.fps().ceil() as i32)
+    weather.frames.with_handles(weather.rate)
 }
 
 /// The frames that are swung. A loop is swung from well before its start, to have something to fade into at its end.

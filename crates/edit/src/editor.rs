@@ -188,6 +188,15 @@ impl<'a> Editor<'a> {
             );
             return Some(Diagnostic::warning(cause).hint("edits are made in order"));
         }
+        let gets_off = |&agent: &AgentId| {
+            self.carrier(agent).is_some_and(|mount| agents.binary_search(&mount).is_ok())
+                && self.recipe(agent).stretches.len() > 1
+        };
+        let everyone = (0..self.roster.agents.len() as u32).map(AgentId);
+        if let Some(rider) = everyone.take_while(|_| edit.changes_place()).find(gets_off) {
+            let cause = format!("{} leaves its mount, and still lands where it did before", self.roster.name(rider));
+            return Some(Diagnostic::warning(cause).hint("change the mount's `place` or its cues instead"));
+        }
         let outcome = match (&edit.duplicate, edit.changes_time()) {
             (Some(_), _) => "is copied without its mount, so two share the saddle",
             (None, true) => "is retimed without its mount, so falls out of phase",

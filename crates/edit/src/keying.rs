@@ -87,7 +87,7 @@ impl<'a> Subject<'a> {
     /// The frames of the shot and of its handles.
     fn all_frames(self) -> FrameRange {
         let roster = self.crowd.roster();
-        roster.frames.grown(roster.clock.rate.fps().ceil() as i32)
+        roster.frames.with_handles(roster.clock.rate)
     }
 
     /// Layers for some curves, which show between two frames as far as `share` and the edit's blend say.

@@ -32,3 +32,17 @@ pub fn lights(name: &str, lamps: impl Fn(f64) -> Vec<Lamp>, frames: FrameRange, 
     };
     (0..).map_while(light).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flame_that_begins_dark_has_the_colour_that_it_gets() {
+        let lit = Vec3::new(4.0, 2.0, 1.0);
+        let lamps = |frame: f64| vec![Lamp { position: Vec3::Y, radius: 0.1, light: lit * f32::from(frame > 2.0) }];
+        let all = lights("torch", lamps, FrameRange { first: 1, last: 4 }, StageSpace::new(Default::default()));
+        let color = all[0].attributes.iter().find(|own| own.name == "inputs:color").unwrap();
+        assert_eq!(color.default, Some(Value::tuple(Kind::COLOR, [1.0, 0.5, 0.25])));
+    }
+}

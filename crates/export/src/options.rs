@@ -157,9 +157,9 @@ impl Default for ExportOptions<'_> {
 impl ExportOptions<'_> {
     /// Its frames, unless the crowd lacks some.
     pub fn frames_of(&self, crowd: &Crowd) -> Result<FrameRange> {
-        let (all, handle) = (crowd.roster().frames, crowd.roster().clock.rate.fps() as i32);
+        let all = crowd.roster().frames;
         let FrameRange { first, last } = self.frames.unwrap_or(all);
-        if first > last || first < all.first.saturating_sub(handle) || last > all.last.saturating_add(handle) {
+        if !all.with_handles(crowd.roster().clock.rate).holds(FrameRange { first, last }) {
             let hint = format!("it has frames {}-{}, and a second either side", all.first, all.last);
             return Err(Diagnostic::error(format!("the crowd has no frames {first}-{last}")).hint(hint).into());
         }

@@ -65,8 +65,8 @@ fn prim(crowd: &Crowd, options: &ExportOptions, cache: &str) -> Result<Prim> {
         Detail::Level(level) => level.into(),
         Detail::Camera => -1,
     };
-    let handle = roster.clock.rate.fps().ceil();
-    let ends = [f64::from(roster.frames.first) - handle, f64::from(roster.frames.last) + handle];
+    let reach = roster.frames.with_handles(roster.clock.rate);
+    let ends = [reach.first, reach.last].map(f64::from);
     let agents = options.agents.map(|_| options.agents_of(crowd)).transpose()?.unwrap_or_default();
     let mut prim = Prim::def("GenerativeProcedural", "Crowd").with([
         Attribute::new("primvars:hdGp:proceduralType", Value::token("WallaCrowd")),

@@ -82,7 +82,9 @@ pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnost
         _ => {
             let all = read_whole(path, diagnostics)?;
             let has_it = |one: &&Character| one.clips.iter().any(|own| Some(&own.name[..]) == clip);
-            sequence::of_character(all.iter().find(has_it).unwrap_or(&all[0]), clip)
+            let budget = budget::Budget::default();
+            dependencies(path).iter().filter_map(|file| files::stamp(file)).for_each(|it| budget.earn(it.0 as usize));
+            sequence::of_character(all.iter().find(has_it).unwrap_or(&all[0]), clip, &budget)
         }
     };
     read.map_err(|error| error.or_at(&Place::file(path)))

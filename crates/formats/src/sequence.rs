@@ -2,9 +2,11 @@
 
 use glam::Mat3;
 use walla_anim::RawClip;
-use walla_base::{Diagnostic, Result, nearest_name};
+use walla_base::{Diagnostic, Result, limits, nearest_name};
 use walla_geom::Sequence;
 use walla_rig::Character;
+
+use crate::budget::Budget;
 
 /// A joint that stretches by a smaller share than this would not be seen to in a crowd.
 const UNSEEN_STRETCH: f32 = 0.01;
@@ -13,7 +15,7 @@ const USUAL_RATES: [f64; 8] = [24.0, 25.0, 30.0, 24_000.0 / 1001.0, 30_000.0 / 1
 const OFF_FRAME: f64 = 0.005;
 
 /// One of a character's clips, or the pose that it was saved in if it has none.
-pub(crate) fn of_character(character: &Character, wanted: Option<&str>) -> Result<Sequence> {
+pub(crate) fn of_character(character: &Character, wanted: Option<&str>, budget: &Budget) -> Result<Sequence> {
     if character.meshes.is_empty() {
         return Err(Diagnostic::error("this file has no mesh, so it has no points to move").into());
     }
@@ -24,7 +26,11 @@ pub(crate) fn of_character(character: &Character, wanted: Option<&str>) -> Resul
         (None, [only]) => only,
         (_, all) => all.iter().find(is_named).ok_or_else(|| no_clip(wanted, names()))?,
     };
-    character.sequence(clip, character.playback.rate.or(rate_of(clip)).unwrap_or(USUAL_RATES[0]))
+    let rate = character.playback.rate.or(rate_of(clip)).unwrap_or(USUAL_RATES[0]);
+    let frames = (f64::from(clip.duration) * rate) as u64;
+    limits::FRAMES.check(frames)?;
+    budget.meshes(1, character.meshes.iter().map(|part| part.mesh.points().len()).sum(), [0, frames as usize])?;
+    character.sequence(clip, rate)
 }
 
 /// The frame rate that a clip's keys suggest, if it has any length.

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::codecs::png::PngEncoder;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use walla_base::{Diagnostic, Error, Place, Result, files, limits};
 
 fn unreadable(what: &str, why: impl std::fmt::Display) -> Error {
@@ -16,7 +16,10 @@ fn decoder<'a>(bytes: &'a [u8], what: &str) -> Result<impl ImageDecoder + use<'a
     // A TGA has no signature.
     let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(ImageFormat::Tga));
-    reader.no_limits();
+    // The default would refuse the largest image that is allowed, which has four floats a pixel.
+    let mut most = Limits::no_limits();
+    most.max_alloc = Some(16 * limits::IMAGE_SIDE.most.pow(2));
+    reader.limits(most);
     let decoder = reader.into_decoder().map_err(|error| match format {
         Some(_) => unreadable(what, error),
         None => unreadable(what, "it is no PNG, JPEG, TGA, TIFF, BMP, WebP, HDR or EXR"),

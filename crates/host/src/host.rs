@@ -45,15 +45,20 @@ impl From<Crowd> for Host {
     }
 }
 
+/// A last frame before the first means the first alone.
+fn range([first, last]: [i32; 2]) -> FrameRange {
+    FrameRange { first, last: last.max(first) }
+}
+
 impl Host {
     /// Opens a cache, and loads what some frames need, or all of it.
     pub fn open(path: &Path, frames: Option<[i32; 2]>) -> Result<Self> {
-        Crowd::open(path, frames.map(|[first, last]| FrameRange { first, last: last.max(first) })).map(Self::from)
+        Crowd::open(path, frames.map(range)).map(Self::from)
     }
 
     /// Lets go of the frames that are loaded, and loads others from the same file.
-    pub fn load(&mut self, [first, last]: [i32; 2]) -> Result<()> {
-        self.crowd.load(Some(FrameRange { first, last }))
+    pub fn load(&mut self, frames: [i32; 2]) -> Result<()> {
+        self.crowd.load(Some(range(frames)))
     }
 
     /// Its crowd.

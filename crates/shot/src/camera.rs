@@ -132,7 +132,7 @@ impl Resolver<'_> {
             Some(mount) => Some(self.prop_paths.iter().find(|prop| prop.0 == mount.name.0)?.1.clone()),
             None => None,
         };
-        let frames = direction.frames.grown(direction.rate.nominal() as i32);
+        let frames = direction.frames.with_handles(direction.rate);
         Some(Camera { mount, ..look.travel.clone() }.track(frames))
     }
 

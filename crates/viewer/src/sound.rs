@@ -77,7 +77,7 @@ impl Track {
             let error = Diagnostic::error(format!("cannot read this sound: {error}")).at(Place::file(path));
             error.hint("the viewer plays WAV, AIFF, FLAC, MP3 and Ogg Vorbis")
         })?;
-        let frames = frames.grown(rate.nominal() as i32);
+        let frames = frames.with_handles(*rate);
         let mut track = Self { source, start: *start, fps: rate.fps(), samples: Vec::new(), peaks: Vec::new() };
         let [first, end] = [frames.first, frames.last + 1].map(|frame| track.sample(frame.into()).max(0) as usize);
         track.samples = resampled(decoder, first..end);

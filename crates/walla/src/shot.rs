@@ -218,7 +218,7 @@ impl<'a> Shot<'a> {
     pub fn check_depth(&self, following: &[Self]) -> Result<Value> {
         let each = std::iter::once(self)
             .chain(following)
-            .map(|shot| shot.watching.over(|diagnostics| shot.depth_shot(|| shot.edited(diagnostics))));
+            .map(|shot| shot.watching.over(|diagnostics| shot.depth_alone(diagnostics)));
         let shots = each.collect::<Result<Vec<_>>>()?;
         self.watching.over(|_| self.chart_depth(&shots))
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use walla_base::{Random, Result};
-use walla_formats::{read_character, read_set};
+use walla_formats::{read_character, read_sequence, read_set};
 use walla_rig::Body;
 use walla_scene::Ground;
 
@@ -156,6 +156,12 @@ fn a_small_file_does_not_unfold_into_gigabytes() {
     );
     let error = read(read_set, &[("a.usda", stray.as_bytes())]).0.unwrap_err().to_string();
     assert!(error.contains("stray key"), "{error}");
+
+    let mut figure = Figure::new();
+    figure.json["animations"][0]["samplers"][0]["input"] = figure.floats("SCALAR", &[0.0, 40_000.0]).into();
+    (0..60).for_each(|_| _ = figure.push("nodes", json!({ "mesh": 0, "skin": 0 })));
+    let played = read(|path, said| read_sequence(path, None, said), &[("a.gltf", figure.text().as_bytes())]).0;
+    assert!(played.is_err_and(|error| error.to_string().contains("stray key")));
 
     let twice =
         |at: usize| ["a", "b"].map(|name| format!("def \"{name}\" (references = </p{}>) {{}}\n", at + 1)).concat();

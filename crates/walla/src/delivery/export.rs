@@ -192,7 +192,7 @@ impl Shot<'_> {
         let (frames, first) = (self.plan.direction.frames, self.plan.direction.frames.first);
         let props = self.shown_props(&Crowd::open(cache, Some(FrameRange { first, last: first }))?.roster().held)?;
         // Frames that the shot lacks are reported by the export itself.
-        let reach = frames.grown(self.plan.direction.rate.fps() as i32);
+        let reach = frames.with_handles(self.plan.direction.rate);
         let within = |frame: i32| frame.clamp(reach.first, reach.last);
         let frames =
             selection.frames().map_or(frames, |own| FrameRange { first: within(own.first), last: within(own.last) });

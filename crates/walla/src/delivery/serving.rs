@@ -47,12 +47,8 @@ impl Shot<'_> {
             return Err(Diagnostic::error("a deformer needs the crowd here, so it cannot go with a server").into());
         }
         let (remote, own) = (Remote::connect(url, token)?, self.plan.direction.rate.fps());
-        let (FrameRange { first, last }, rate) = remote.timing();
-        let handle = rate.fps() as i32;
-        if (rate.fps() - own).abs() > 1e-6
-            || frames.first < first.saturating_sub(handle)
-            || frames.last > last.saturating_add(handle)
-        {
+        let (all @ FrameRange { first, last }, rate) = remote.timing();
+        if (rate.fps() - own).abs() > 1e-6 || !all.with_handles(rate).holds(frames) {
             let cause = format!("the server's crowd has frames {first}-{last} at {:.3} a second", rate.fps());
             let cause = format!("{cause}, and this render needs {}-{} at {own:.3}", frames.first, frames.last);
             return Err(Diagnostic::error(cause.replace(".000", "")).hint("serve this shot's own cache").into());

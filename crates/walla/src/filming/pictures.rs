@@ -37,9 +37,9 @@ pub(crate) enum Supply<'a> {
 impl Shot<'_> {
     /// The frames that were asked for, which may reach into the handles, or else all of them.
     pub(crate) fn frames_or_all(&self, wanted: Option<RangeInclusive<i32>>) -> Result<FrameRange> {
-        let (all, handle) = (self.plan.direction.frames, self.plan.direction.rate.fps() as i32);
+        let all = self.plan.direction.frames;
         let (first, last) = wanted.map_or((all.first, all.last), RangeInclusive::into_inner);
-        if first > last || first < all.first - handle || last > all.last + handle {
+        if !all.with_handles(self.plan.direction.rate).holds(FrameRange { first, last }) {
             let hint = format!("it has frames {}-{}, and a second either side", all.first, all.last);
             return Err(Diagnostic::error(format!("the shot has no frames {first}-{last}")).hint(hint).into());
         }

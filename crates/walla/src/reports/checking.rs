@@ -63,7 +63,8 @@ impl Shot<'_> {
         let lacks = lacks.iter().map(|&(motion, share)| json!({ "motion": motion, "percent": rounded(share) }));
         let closest = (quality.closest.as_ref())
             .map(|(gap, a, b, frame)| json!({ "metres": rounded(*gap), "agents": [a, b], "frame": frame }));
-        let stereo = self.plan.look.optics.stereo.as_ref().map(|_| self.chart_depth(&[self.depth_shot(|| Ok(cache))?]));
+        let stereo =
+            self.plan.look.optics.stereo.as_ref().map(|own| self.chart_depth(&[self.depth_shot(own, &cache)?]));
         let stereo = stereo.transpose()?.unwrap_or_default();
         Ok(json!({
             "agents": walla_check::head_count(&crowd),

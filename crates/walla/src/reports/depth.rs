@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use walla_base::series::quantile;
-use walla_base::{Diagnostic, Result, files};
+use walla_base::{Diagnostic, Diagnostics, Result, files};
 use walla_check::{DepthChart, DepthReading, DepthShot};
+use walla_shot::StereoPlan;
 
 use crate::Shot;
 use crate::describe::rounded;
@@ -12,8 +13,8 @@ use crate::filming::pictures::Supply;
 use crate::staging::caches::Simulated;
 
 impl Shot<'_> {
-    /// Its parallax over time.
-    pub(crate) fn depth_shot(&self, cache: impl FnOnce() -> Result<Simulated>) -> Result<DepthShot> {
+    /// Its parallax over time, once its crowd is up to date.
+    pub(crate) fn depth_alone(&self, diagnostics: &mut Diagnostics) -> Result<DepthShot> {
         let Some(stereo) = &self.plan.look.optics.stereo else {
             let error = Diagnostic::error(format!(
                 "the shot {:?} has no [camera.stereo], so it has no depth to chart",
@@ -21,8 +22,13 @@ impl Shot<'_> {
             ));
             return Err(error.hint("`walla check` takes several shots only to chart their depth").into());
         };
+        self.depth_shot(stereo, &self.edited(diagnostics)?)
+    }
+
+    /// The same for a caller that has the cache.
+    pub(crate) fn depth_shot(&self, stereo: &StereoPlan, cache: &Simulated) -> Result<DepthShot> {
         let frames: Vec<_> = self.plan.direction.frames.iter().collect();
-        let soundings = self.soundings(Supply::Cache(&cache()?), &frames)?;
+        let soundings = self.soundings(Supply::Cache(cache), &frames)?;
         let reading = |own: &Sounding| {
             let interocular = self.apart(stereo, &soundings, own.frame);
             let percent = |depth: f32| 100.0 * interocular * own.parallax(depth);

@@ -74,7 +74,7 @@ impl Shot<'_> {
         for CoverPlan { cover, place, .. } in &self.plan.water {
             all.waters.push(Water::new(cover.clone(), ground.clone(), rate).map_err(|error| error.or_at(place))?);
         }
-        let whole = self.plan.direction.frames.grown(rate.fps() as i32);
+        let whole = self.plan.direction.frames.with_handles(rate);
         for prop in props {
             all.prints.iter_mut().for_each(|prints| prints.roll(prop, whole));
             all.waters.iter_mut().for_each(|water| water.plough(prop, whole));

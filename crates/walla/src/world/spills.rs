@@ -100,7 +100,7 @@ impl Shot<'_> {
         self.watching.begin("Simulating a spill", (frames.last - first + 1) as u64);
         let (weather, solids) = (&self.plan.weather, Solids::new(met.set, met.props, met.floor));
         let flow = Flow { spill: &plan.spill, carrier, solids: &solids, weather };
-        let whole = weather.frames.grown(weather.rate.fps() as i32);
+        let whole = weather.frames.with_handles(weather.rate);
         let (mut crowd, mut loaded) = (None, i32::MIN);
         for frame in first..=frames.last {
             let has_crowd = (whole.first + 1..=whole.last).contains(&frame);

@@ -38,7 +38,8 @@ impl Shot<'_> {
         let (shot, fps) = (self.plan.direction.frames, self.plan.direction.rate.fps());
         let is_near = &|point: Vec3| extents.iter().any(|own| own.grown(NEAR).contains(point.with_y(own.centre().y)));
         // The same moments are looked at whichever frames are asked for.
-        let moments = shot.grown(fps as i32).iter().step_by((TREADING * fps).round().max(1.0) as usize);
+        let moments =
+            shot.with_handles(self.plan.direction.rate).iter().step_by((TREADING * fps).round().max(1.0) as usize);
         let matters = |&frame: &i32| {
             (-fps * f64::from(recovery + 1.0)..fps + f64::from(frames.last - frames.first))
                 .contains(&f64::from(frame - frames.first))

@@ -218,6 +218,25 @@ fn edits_that_do_less_than_they_seem_to_are_doubted_at_their_line() {
 }
 
 #[test]
+fn moving_a_horse_that_throws_its_rider_is_doubted() {
+    let horse = "[[group]]\nname = 'a'\ncast = 'horse'\ncue = [{ when = { frame = 5 }, throw = true }]";
+    let groups = format!("{horse}\n[[group]]\nname = 'b'\ncast = 'town'\nride = 'a'\n{}", crate::animals::HORSE);
+    let text = format!("frames = [1, 30]\n[[edit]]\ngroup = 'a'\nmove = [3, 0, 0]\n{groups}");
+    let said = warnings("unseated", &text, &[], |shot| _ = shot.simulate().unwrap());
+    assert!(said.contains("b_0 leaves its mount") && said.contains("unseated.toml:2:"), "{said}");
+}
+
+#[test]
+fn a_slot_takes_the_name_of_any_kind_of_file_for_a_file() {
+    for name in ["cap.glb", "cap.fbx", "cap.usdz"] {
+        let cast = format!("[cast.own]\nbodies = ['stock:people']\nclips = ['stock:clips']\nslots.hat = ['{name}']");
+        let path = shot("slotted", &format!("frames = [1, 2]\n{cast}"));
+        let said = crate::stage::open(&path, &[]).err().unwrap().to_string();
+        assert!(said.contains(name) && said.contains("file"), "{said}");
+    }
+}
+
+#[test]
 fn a_kept_selection_says_when_its_agents_have_gone() {
     _ = std::fs::remove_file(folder().join("out/gone.selections.json"));
     let text = "frames = [1, 2]\n[[group]]\nname = 'a'\ncount = 3\n[[edit]]\narea = { disc = [0, 0, 0], radius = 9 }\nturn = 5";
