@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod address;
 mod diagnostic;
 mod expression;
 pub mod files;
@@ -20,6 +21,7 @@ mod time;
 mod timecode;
 mod units;
 
+pub use address::address;
 pub use diagnostic::{Diagnostic, Diagnostics, Error, Excerpt, Place, Result, Severity};
 pub use expression::{Expression, Value, Word};
 pub use format::Format;

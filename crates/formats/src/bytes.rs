@@ -1,6 +1,14 @@
 //! Reads the numbers of a binary file, with every step checked against its end.
 
+use std::path::Path;
+
 use walla_base::{Diagnostic, Error, Place, Result};
+
+/// The error for a fault at a byte of a file.
+pub(crate) fn damaged(path: &Path, byte: u64, cause: impl Into<String>) -> Error {
+    let error = Diagnostic::error(cause).at(Place::within(path, format!("byte {byte}")));
+    error.hint("the file is damaged: copy it or export it again").into()
+}
 
 /// A place in some bytes. Numbers are little-endian.
 #[derive(Clone, Copy)]
@@ -17,8 +25,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn fault(self, cause: impl Into<String>) -> Error {
-        let error = Diagnostic::error(cause).at(Place::within(self.file, format!("byte {}", self.at)));
-        error.hint("the file is damaged: copy it or export it again").into()
+        damaged(self.file.as_ref(), self.at as u64, cause)
     }
 
     /// The same bytes from another place.

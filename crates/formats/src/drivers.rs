@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use walla_base::{Diagnostic, Diagnostics, Format, Place};
 use walla_rig::{Character, Correctives, Drivers, FaceMove, FaceRow, FaceTable, JointGains, bare};
 
-use crate::text::LARGEST_NUMBER;
+use crate::sound::LARGEST_NUMBER;
 
 /// Among a node's `extras`.
 pub const GLTF_KEY: &str = "walla_drivers";

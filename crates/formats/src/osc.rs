@@ -1,6 +1,6 @@
 //! Open Sound Control over UDP.
 
-use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
+use std::net::{SocketAddr, UdpSocket};
 
 use rosc::{OscMessage, OscPacket, OscType};
 use walla_base::{Diagnostic, Result};
@@ -14,12 +14,9 @@ const LARGEST: f32 = 1e6;
 
 /// The address that `PORT` or `HOST:PORT` stands for. With no host, it is this machine's loopback.
 pub fn address(typed: &str) -> Result<SocketAddr> {
-    let found =
-        typed.parse::<u16>().map_or_else(|_| typed.to_socket_addrs(), |port| ("127.0.0.1", port).to_socket_addrs());
-    let first = found.and_then(|all| all.min_by_key(SocketAddr::is_ipv6).ok_or(std::io::ErrorKind::NotFound.into()));
     let failed =
         |error| Diagnostic::error(format!("{typed:?} is no address for OSC: {error}")).hint("write PORT or HOST:PORT");
-    Ok(first.map_err(failed)?)
+    Ok(walla_base::address(typed, None).map_err(failed)?)
 }
 
 /// Listens at an [`address`], and sets the socket up.

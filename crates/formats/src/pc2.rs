@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use walla_base::{Diagnostic, Place, Result, files, limits};
 
 use crate::bytes::Cursor;
-use crate::text::LARGEST_NUMBER;
+use crate::sound::LARGEST_NUMBER;
 
 const MAGIC: &[u8] = b"POINTCACHE2\0";
 

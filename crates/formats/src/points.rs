@@ -7,8 +7,9 @@ use glam::Vec3;
 use walla_base::{Diagnostic, Diagnostics, Place, Result, Space, files};
 
 use crate::decimal::{Cell, Marks};
+use crate::sound::LARGEST_NUMBER;
 use crate::table::{self, Row};
-use crate::text::{LARGEST_NUMBER, Source};
+use crate::text::Source;
 
 /// What the columns of a position may be called, before or after the axis's letter.
 const POSITIONS: [&str; 11] =

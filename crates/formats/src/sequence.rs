@@ -2,7 +2,7 @@
 
 use glam::Mat3;
 use walla_anim::RawClip;
-use walla_base::{Diagnostic, Result, limits, nearest_name};
+use walla_base::{Diagnostic, Result, limits, unknown_name};
 use walla_geom::Sequence;
 use walla_rig::Character;
 
@@ -42,7 +42,7 @@ pub fn rate_of(clip: &RawClip) -> Option<f64> {
     clip.rate.map(f64::from).or_else(|| (clip.duration > 0.0).then(found))
 }
 
-/// For a file that states no frame rate: the lowest usual one that has a frame at each of these times, or else film's.
+/// For a file that states no frame rate: the first usual one that has a frame at each of these times, or else film's.
 pub(crate) fn rate_of_keys(times: impl Iterator<Item = f64> + Clone) -> f64 {
     let fits = |rate: &f64| times.clone().all(|time| (time * rate - (time * rate).round()).abs() < OFF_FRAME);
     USUAL_RATES.into_iter().find(fits).unwrap_or(USUAL_RATES[0])
@@ -50,13 +50,9 @@ pub(crate) fn rate_of_keys(times: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// The error for a clip that is not among a file's, or for naming none of several.
 pub(crate) fn no_clip<'a>(wanted: Option<&str>, names: impl Iterator<Item = &'a str>) -> Diagnostic {
-    let names: Vec<_> = names.collect();
-    let near = wanted.and_then(|wanted| nearest_name(wanted, names.iter().copied()));
-    let listed: Vec<_> = near.map_or(names, |near| vec![near]).iter().map(|name| format!("{name:?}")).collect();
     let cause = wanted
         .map_or("this file has several clips, and none was named".into(), |it| format!("no clip is called {it:?}"));
-    Diagnostic::error(cause)
-        .hint(format!("it has {}", if listed.is_empty() { "none".into() } else { listed.join(", ") }))
+    unknown_name(cause, wanted.unwrap_or_default(), "it", names)
 }
 
 /// A warning for each thing that the character does and a crowd does not.

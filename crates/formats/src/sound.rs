@@ -5,13 +5,19 @@ use walla_base::{Diagnostic, Result};
 use walla_rig::Character;
 use walla_scene::MovingSet;
 
-use crate::text::LARGEST_NUMBER;
-
+/// No real length or angle is larger, and products of three such numbers still fit an `f32`.
+pub(crate) const LARGEST_NUMBER: f32 = 1e12;
 /// No shape is driven further.
 const LARGEST_WEIGHT: f32 = 1e6;
 
 fn are_sound(points: &[Vec3]) -> bool {
     points.iter().all(|point| point.abs().cmple(Vec3::splat(LARGEST_NUMBER)).all())
+}
+
+/// Gives the cause, unless all of something's transforms are in range.
+pub(crate) fn places(all: &[DAffine3]) -> std::result::Result<(), &'static str> {
+    let is_sound = all.iter().flat_map(DAffine3::to_cols_array).all(|number| number.abs() <= LARGEST_NUMBER.into());
+    is_sound.then_some(()).ok_or("its transform is too large, or is not a number")
 }
 
 fn require(holds: bool, part: &str, name: &str) -> Result<()> {
@@ -21,9 +27,9 @@ fn require(holds: bool, part: &str, name: &str) -> Result<()> {
 
 pub(crate) fn set(set: MovingSet) -> Result<MovingSet> {
     for object in &set.objects {
-        let (name, mut numbers) = (&object.mesh.name, object.places.iter().flat_map(DAffine3::to_cols_array));
+        let name = &object.mesh.name;
         require(object.points.iter().chain([&object.mesh.positions]).all(|own| are_sound(own)), "a point", name)?;
-        require(numbers.all(|number| number.abs() <= LARGEST_NUMBER.into()), "the transform", name)?;
+        require(places(&object.places).is_ok(), "the transform", name)?;
     }
     Ok(set)
 }

@@ -5,9 +5,7 @@ use std::path::Path;
 use walla_base::{Diagnostic, Place, Result};
 
 use crate::decimal::plain;
-
-/// No real length or angle is larger, and products of three such numbers still fit an `f32`.
-pub(crate) const LARGEST_NUMBER: f32 = 1e12;
+use crate::sound::LARGEST_NUMBER;
 
 /// A text file in memory.
 #[derive(Clone, Copy)]
@@ -21,6 +19,13 @@ impl Source<'_> {
     pub fn place(self, part: &str) -> Place {
         let start = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr()).min(self.text.len());
         Place::in_text(self.path, self.text, start..start + part.len())
+    }
+
+    /// Where a fault in its JSON is.
+    pub fn json_place(self, error: &serde_json::Error) -> Place {
+        let line: usize = self.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let at = self.text.floor_char_boundary(line + error.column().saturating_sub(1));
+        Place::in_text(self.path, self.text, at..at)
     }
 
     pub fn error(self, part: &str, cause: impl Into<String>) -> Diagnostic {

@@ -73,13 +73,16 @@ pub struct Frame {
     pub face: Option<Controls>,
     /// The sender's clock.
     pub seconds: Option<f32>,
+    /// What was last sent for each unit by its own name, and for each of the [`PRESETS`].
+    weights: (Controls, [f32; PRESETS.len()]),
     /// A bit for each bone that has come since the last frame ended.
     fresh: u64,
 }
 
 impl Default for Frame {
     fn default() -> Self {
-        Self { root: Rigid::IDENTITY, bones: vec![None; BONES.len()], face: None, seconds: None, fresh: 0 }
+        let (bones, weights) = (vec![None; BONES.len()], Default::default());
+        Self { root: Rigid::IDENTITY, bones, face: None, seconds: None, weights, fresh: 0 }
     }
 }
 
@@ -96,15 +99,29 @@ fn place(arguments: &[OscType]) -> Option<Rigid> {
     Some(mirrored(Rigid { rotation, translation: Vec3::new(at(0)?, at(1)?, at(2)?) }))
 }
 
-fn units_of(name: &str) -> Option<Vec<Channel>> {
-    let is_named = |unit: &(Channel, String)| unit.1.eq_ignore_ascii_case(name);
-    static UNITS: LazyLock<Vec<(Channel, String)>> =
-        LazyLock::new(|| Channel::units().map(|it| (it, it.name())).collect());
-    let preset = || PRESETS.iter().find(|own| own.0.iter().any(|word| word.eq_ignore_ascii_case(name)));
-    UNITS.iter().find(|unit| is_named(unit)).map(|unit| vec![unit.0]).or_else(|| Channel::of_control(preset()?.1))
-}
-
 impl Frame {
+    /// Senders give every name on every frame, and several names share a unit, so the largest weight has it.
+    fn weigh(&mut self, name: &str, weight: f32) {
+        static UNITS: LazyLock<Vec<(Channel, String)>> =
+            LazyLock::new(|| Channel::units().map(|it| (it, it.name())).collect());
+        static MOVED: LazyLock<[Vec<Channel>; PRESETS.len()]> =
+            LazyLock::new(|| PRESETS.map(|own| Channel::of_control(own.1).unwrap_or_default()));
+        let (is_named, (own, presets)) = (|word: &str| word.eq_ignore_ascii_case(name), &mut self.weights);
+        let changed = if let Some((unit, _)) = UNITS.iter().find(|unit| is_named(&unit.1)) {
+            own[*unit] = weight;
+            std::slice::from_ref(unit)
+        } else if let Some(at) = PRESETS.iter().position(|preset| preset.0.iter().any(|word| is_named(word))) {
+            presets[at] = weight;
+            &MOVED[at][..]
+        } else {
+            return;
+        };
+        for &unit in changed {
+            let sharing = MOVED.iter().zip(*presets).filter(|preset| preset.0.contains(&unit));
+            self.face.get_or_insert_default()[unit] = sharing.fold(own[unit], |most, preset| most.max(preset.1));
+        }
+    }
+
     /// Takes in a packet, and passes over what it does not understand. The protocol marks no end to a frame, so one
     /// has `ended` when a bone or the root comes again.
     pub fn hear(&mut self, packet: &[u8], mut ended: impl FnMut(&Self)) {
@@ -122,8 +139,7 @@ impl Frame {
                     *self.bones.get_mut(slot).map_or(&mut self.root, Option::get_or_insert_default) = place;
                 }
                 (Some("Blend/Val"), [OscType::String(name), weight]) => {
-                    let Some((units, weight)) = units_of(name).zip(osc::number(weight)) else { continue };
-                    units.into_iter().for_each(|unit| self.face.get_or_insert_default()[unit] = weight.clamp(0.0, 1.0));
+                    osc::number(weight).into_iter().for_each(|weight| self.weigh(name, weight.clamp(0.0, 1.0)));
                 }
                 _ => {}
             }
@@ -169,6 +185,17 @@ mod tests {
         let tags = format!(",s{}", "f".repeat(numbers.len()));
         [padded(address), padded(&tags), padded(name), numbers.iter().flat_map(|own| own.to_be_bytes()).collect()]
             .concat()
+    }
+
+    #[test]
+    fn a_preset_at_rest_does_not_undo_another_that_shares_its_units() {
+        let mut frame = Frame::default();
+        let mut lids = |sent: &[(&str, f32)]| {
+            sent.iter().for_each(|&(name, weight)| frame.hear(&message("/VMC/Ext/Blend/Val", name, &[weight]), |_| ()));
+            [0, 1].map(|side| frame.face.as_ref().unwrap()[Channel::BLINK.on(side)])
+        };
+        assert_eq!(lids(&[("Blink", 1.0), ("Blink_L", 0.0), ("Blink_R", 0.0), ("eyeBlinkLeft", 0.0)]), [1.0; 2]);
+        assert_eq!(lids(&[("Blink", 0.0), ("Blink_R", 0.25)]), [0.0, 0.25]);
     }
 
     #[test]

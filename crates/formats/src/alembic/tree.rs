@@ -7,7 +7,6 @@ use walla_base::limits::{self, Limit};
 use walla_base::{Axis, Diagnostic, Error, Place, Result};
 
 use super::ogawa::{Archive, Object, Property};
-use crate::text::LARGEST_NUMBER;
 
 const OBJECTS: Limit = Limit { most: 2_000_000, of: "objects in one file" };
 /// An instance of an instance goes no further than this, unless it is a cycle.
@@ -144,9 +143,7 @@ impl<'a> Tree<'a> {
                 break;
             }
         }
-        let is_sound =
-            places.iter().flat_map(DAffine3::to_cols_array).all(|number| number.abs() <= LARGEST_NUMBER.into());
-        if is_sound { Ok(places) } else { Err(self.error(node, "its transform is too large, or is not a number")) }
+        crate::sound::places(&places).map(|()| places).map_err(|cause| self.error(node, cause))
     }
 
     fn local(&self, node: usize, operations: &[u8], channels: &Property, seconds: f64) -> Result<DAffine3> {

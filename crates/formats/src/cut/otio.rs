@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use walla_base::{Counting, Diagnostic, Diagnostics, Error, FrameRate, Place, Result, Time, files};
 
 use super::{Cut, CutTrack, Event, file_name, lay_over};
+use crate::text::Source;
 
 /// No time in a cut is further from 0. Seconds.
 const LATEST: f64 = 1e7;
@@ -20,9 +22,7 @@ struct Item<'a> {
 pub(super) fn read(path: &Path, rate: Option<FrameRate>, diagnostics: &mut Diagnostics) -> Result<Cut> {
     let text = files::read_text(path)?;
     let json: Value = serde_json::from_str(&text).map_err(|error| {
-        let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let at = text.floor_char_boundary(lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1));
-        Diagnostic::error(format!("this is not JSON: {error}")).at(Place::in_text(path, &text, at..at))
+        Diagnostic::error(format!("this is not JSON: {error}")).at(Source { path, text: &text }.json_place(&error))
     })?;
     let timeline = Item { json: &json, place: Place::within(path, "the timeline") };
     if timeline.kind() != "Timeline" {
@@ -48,14 +48,7 @@ pub(super) fn read(path: &Path, rate: Option<FrameRate>, diagnostics: &mut Diagn
 
 /// A URL's last name, with what was escaped in it.
 fn unescaped(url: &str) -> String {
-    let mut pieces = url.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let byte = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.push(byte.unwrap_or(b'%'));
-        bytes.extend(piece.bytes().skip(if byte.is_some() { 2 } else { 0 }));
-    }
-    file_name(&String::from_utf8_lossy(&bytes))
+    file_name(&percent_decode_str(url).decode_utf8_lossy())
 }
 
 impl Item<'_> {

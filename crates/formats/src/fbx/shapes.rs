@@ -41,6 +41,8 @@ impl<'a> Shapes<'a> {
                 if self.moved.iter().all(|(known, _)| *known != name) {
                     self.moved.push((name.clone(), channel));
                 }
+            } else if takes.iter().any(|take| moves_a_shape(take, &name)) {
+                name += "_still";
             }
             let stops =
                 channel.keyframes.iter().map(|key| (key.target_weight as f32, morph(&key.shape, mesh.num_vertices)));
@@ -76,6 +78,16 @@ impl<'a> Shapes<'a> {
         };
         self.moved.iter().map(curve).filter(|curve| curve.weight.values != [0.0]).collect()
     }
+}
+
+/// Whether a take has keys for a channel of some name, on any mesh.
+fn moves_a_shape(take: &Take, name: &str) -> bool {
+    take.stack.layers.iter().flat_map(|layer| layer.anim_props.iter()).any(|prop| {
+        let before = prop.element.name.strip_suffix(name);
+        prop.element.type_ == ufbx::ElementType::BlendChannel
+            && before.is_some_and(|before| before.is_empty() || before.ends_with('.'))
+            && prop.anim_value.curves.iter().flatten().any(|curve| !curve.keyframes.is_empty())
+    })
 }
 
 /// The times and values of a channel's keys in a take.

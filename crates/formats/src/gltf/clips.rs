@@ -1,5 +1,7 @@
 //! Animations, with their authored keys carried onto rigid joints.
 
+use std::collections::HashSet;
+
 use glam::{DMat3, Quat, Vec3};
 use walla_anim::{Curve, Interpolation, JointCurves, MorphCurve, NodeKeys, RawClip, RigKeys, Rigid, Skeleton, Spline};
 use walla_base::{Diagnostic, Diagnostics, Result, files, limits};
@@ -91,6 +93,7 @@ pub(super) fn authored(file: &Document, index: usize, diagnostics: &mut Diagnost
     }
     let start = channels.iter().map(|(.., keys)| keys.times[0]).reduce(f32::min).unwrap_or(0.0);
     let mut tracks = vec![Tracks::default(); file.json.nodes.len()];
+    let (mut is_shaped, mut is_shared) = (vec![false; tracks.len()], false);
     clip.start = start.into();
     for (node, path, mut keys) in channels {
         keys.times.iter_mut().for_each(|time| *time -= start);
@@ -104,6 +107,7 @@ pub(super) fn authored(file: &Document, index: usize, diagnostics: &mut Diagnost
                 tracks[node].rotation = Some(keys.curve(file, values)?);
             }
             "weights" => {
+                is_shaped[node] = true;
                 let (targets, weights) = (morph_targets(file, node)?, file.floats::<1>(output)?.into_flattened());
                 for (first, (morph, default)) in targets.iter().enumerate() {
                     let mut weight =
@@ -112,20 +116,25 @@ pub(super) fn authored(file: &Document, index: usize, diagnostics: &mut Diagnost
                     weight.transform(|value| value, Some(-default));
                     match clip.morphs.iter().find(|known| known.morph == *morph) {
                         None => clip.morphs.push(MorphCurve { morph: morph.clone(), weight }),
-                        Some(known)
-                            if weight.times.iter().any(|&at| (known.weight.at(at) - weight.at(at)).abs() > 1e-3) =>
-                        {
-                            let cause =
-                                "morphs of one name move differently on several meshes, and all follow the first";
-                            let warning = Diagnostic::warning(cause).at(file.place(("animation", index)));
-                            diagnostics.push(warning.hint("give each mesh's morphs names of their own"));
+                        Some(known) => {
+                            is_shared |=
+                                weight.times.iter().any(|&at| (known.weight.at(at) - weight.at(at)).abs() > 1e-3)
                         }
-                        Some(_) => {}
                     }
                 }
             }
             _ => {}
         }
+    }
+    let moving = clip.morphs.iter().filter(|curve| curve.weight.values.iter().any(|weight| weight.abs() > 1e-3));
+    let moving: HashSet<_> = moving.map(|curve| &curve.morph).collect();
+    for node in (0..tracks.len()).filter(|&node| !moving.is_empty() && !is_shaped[node]) {
+        is_shared = is_shared || morph_targets(file, node)?.iter().any(|target| moving.contains(&target.0));
+    }
+    if is_shared {
+        let cause = "morphs of one name move differently on several meshes, and all follow the first";
+        let warning = Diagnostic::warning(cause).at(file.place(("animation", index)));
+        diagnostics.push(warning.hint("give each mesh's morphs names of their own"));
     }
     Ok((clip, tracks))
 }

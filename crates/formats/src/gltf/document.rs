@@ -12,7 +12,8 @@ use walla_base::{Diagnostic, Diagnostics, Error, Place, Result, files, limits};
 use super::compression::{self, DRACO, MESHOPT};
 use super::json;
 use crate::budget::Budget;
-use crate::text::LARGEST_NUMBER;
+use crate::sound::LARGEST_NUMBER;
+use crate::text::Source;
 use crate::texture::side_file;
 
 const UNDERSTOOD: [&str; 8] = [
@@ -263,11 +264,9 @@ fn parse(path: &Path, bytes: Vec<u8>) -> Result<json::Root> {
         return Err(Diagnostic::error("this file is empty").into());
     }
     let root: json::Root = serde_json::from_str(text).map_err(|error| {
-        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let at = line_start + error.column().saturating_sub(1);
         let cause = error.to_string();
         let cause = if error.is_eof() { "it is cut short" } else { cause.split(" at line ").next().unwrap_or(&cause) };
-        Diagnostic::error(format!("this is not valid glTF 2: {cause}")).at(Place::in_text(path, text, at..at))
+        Diagnostic::error(format!("this is not valid glTF 2: {cause}")).at(Source { path, text }.json_place(&error))
     })?;
     if !root.asset.version.starts_with('2') {
         return Err(Diagnostic::error("this is not version 2 of glTF").into());
@@ -281,14 +280,6 @@ fn file_of(from: &Path, uri: &str) -> Option<PathBuf> {
     if uri.starts_with("data:") || uri.contains("://") {
         return None;
     }
-    let mut parts = uri.split('%');
-    let mut bytes: Vec<u8> = parts.next().unwrap_or_default().into();
-    for part in parts {
-        match part.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest))) {
-            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(part.bytes())),
-        }
-    }
-    let decoded = side_file(from, &String::from_utf8_lossy(&bytes));
+    let decoded = side_file(from, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
     Some(if decoded.is_file() { decoded } else { side_file(from, uri) })
 }

@@ -26,17 +26,21 @@ impl Timeline {
     /// Exporters give each object an animation of its own. One that moves what an earlier one does is an alternative.
     pub fn new(file: &Document, diagnostics: &mut Diagnostics) -> Result<Self> {
         let mut nodes: Vec<_> = file.json.nodes.iter().map(|node| (Local::of(node), Tracks::default(), 0.0)).collect();
-        let (mut is_moved, mut played, mut times) = (vec![false; nodes.len()], Vec::new(), Vec::new());
+        let (mut is_moved, mut played, mut times) = (vec![[false; 2]; nodes.len()], Vec::new(), Vec::new());
         for (index, animation) in file.json.animations.iter().enumerate() {
             let (clip, mut tracks) = clips::authored(file, index, diagnostics)?;
-            let moved = || animation.channels.iter().filter_map(|channel| channel.target.node);
-            if moved().any(|node| is_moved[node]) {
+            // A node's place and its shape often have an animation each.
+            let targets = || animation.channels.iter().map(|channel| &channel.target);
+            let moved = || targets().filter_map(|target| Some((target.node?, usize::from(target.path == "weights"))));
+            if moved().any(|(node, part)| is_moved[node][part]) {
                 let cause = "an animation that moves what an earlier one does is not played";
                 diagnostics.push(Diagnostic::warning(cause).at(Place::file(file.path)));
                 continue;
             }
-            for node in moved().filter(|&node| !std::mem::replace(&mut is_moved[node], true)) {
-                (nodes[node].1, nodes[node].2) = (std::mem::take(&mut tracks[node]), clip.start);
+            for (node, part) in moved() {
+                if !std::mem::replace(&mut is_moved[node][part], true) && part == 0 {
+                    (nodes[node].1, nodes[node].2) = (std::mem::take(&mut tracks[node]), clip.start);
+                }
             }
             for channel in animation.channels.iter().filter(|channel| channel.target.node.is_some()) {
                 let keys = file.floats::<1>(animation.samplers[channel.sampler].input)?;

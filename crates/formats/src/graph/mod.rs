@@ -21,7 +21,6 @@ pub(crate) use moving::Frames;
 pub(crate) use part::Part;
 
 use crate::budget::Budget;
-use crate::text::LARGEST_NUMBER;
 
 /// A scale of zero, which hides a node, is raised to this so that its matrix has an inverse.
 const LEAST_SCALE: f64 = 1e-9;
@@ -107,8 +106,7 @@ impl<'a> Graph<'a> {
     }
 
     fn check(&self, node: usize, transform: DAffine3) -> Result<()> {
-        let is_sound = transform.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER.into());
-        if is_sound { Ok(()) } else { Err(self.error(node, "its transform is too large, or is not a number")) }
+        crate::sound::places(&[transform]).map_err(|cause| self.error(node, cause))
     }
 
     /// Fails if its file is too small to be posed on so many frames.

@@ -8,7 +8,8 @@ use walla_base::files::SharedFile;
 use walla_base::{Axis, Counting, Diagnostic, FrameRate, Result, Space, Timecode};
 
 use super::MarkerHeader;
-use super::parameters::{Parameters, Processor, damaged};
+use super::parameters::{Parameters, Processor};
+use crate::bytes::damaged;
 
 pub(super) const BLOCK: u64 = 512;
 /// Parameters are looked for in so many bytes, and frames are read in as many.

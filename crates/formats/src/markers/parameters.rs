@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use walla_base::{Diagnostic, Error, Place, Result, files};
+use walla_base::{Result, files};
+
+use crate::bytes::damaged;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Processor {
@@ -29,11 +31,6 @@ impl Processor {
             Self::Dec => f32::from_le_bytes([c, d, a, b]) / 4.0,
         }
     }
-}
-
-pub(super) fn damaged(path: &Path, byte: u64, cause: impl Into<String>) -> Error {
-    let error = Diagnostic::error(cause).at(Place::within(path, format!("byte {byte}")));
-    error.hint("the file is damaged: copy it or export it again").into()
 }
 
 enum Value {

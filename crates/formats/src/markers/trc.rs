@@ -11,7 +11,8 @@ use walla_base::{Axis, Diagnostic, Diagnostics, FrameRate, Result, Space, limits
 
 use super::MarkerHeader;
 use crate::decimal::Marks;
-use crate::text::{LARGEST_NUMBER, Source};
+use crate::sound::LARGEST_NUMBER;
+use crate::text::Source;
 
 /// A smaller file is decoded whole, so that it can have any encoding and any line ends.
 const SMALL_BYTES: u64 = 32 << 20;

@@ -79,6 +79,8 @@ struct Reader<'a> {
     has_library: bool,
     has_surfaces: bool,
     smoothing: Smoothing,
+    /// It tells whether colours go up to 1 or to 255.
+    largest_color: f32,
 }
 
 impl<'a> Reader<'a> {
@@ -98,6 +100,7 @@ impl<'a> Reader<'a> {
             has_library: false,
             has_surfaces: false,
             smoothing: Smoothing::ByAngle,
+            largest_color: 0.0,
         }
     }
 
@@ -114,10 +117,10 @@ impl<'a> Reader<'a> {
             let ([x, y, z, r, g, b], count) = self.numbers(values, 3)?;
             self.pools.positions.push(Vec3::new(x, y, z));
             if count >= 6 {
-                let color = Vec3::new(r, g, b);
-                let color = if color.max_element() > 1.0 { color / 255.0 } else { color };
-                self.pools.colors.resize(self.pools.positions.len() - 1, Vec3::ONE);
-                self.pools.colors.push(color.clamp(Vec3::ZERO, Vec3::ONE).map(linear_from_srgb));
+                self.largest_color = self.largest_color.max(r).max(g).max(b);
+                // A point with none is white on either scale.
+                self.pools.colors.resize(self.pools.positions.len() - 1, Vec3::splat(255.0));
+                self.pools.colors.push(Vec3::new(r, g, b));
             }
         } else if is("vt") {
             self.pools.uvs.push(Vec2::from(self.numbers(values, 1)?.0));
@@ -213,7 +216,11 @@ impl<'a> Reader<'a> {
         Ok(index as u32)
     }
 
-    fn finish(self, diagnostics: &mut Diagnostics) -> Result<Set> {
+    fn finish(mut self, diagnostics: &mut Diagnostics) -> Result<Set> {
+        let white = if self.largest_color < 2.0 { 1.0 } else { 255.0 };
+        for color in &mut self.pools.colors {
+            *color = (*color / white).clamp(Vec3::ZERO, Vec3::ONE).map(linear_from_srgb);
+        }
         let mut set = Set::default();
         for &name in &self.material_names {
             let defined = self.defined.iter().rfind(|material| material.name == name);

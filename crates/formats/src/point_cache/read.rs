@@ -1,11 +1,12 @@
 //! Reads a point cache, an object at a time.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+
 use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
-use walla_base::{Diagnostic, Error, FrameRange, Place, Result, limits, nearest_name};
+use walla_base::files::SharedFile;
+use walla_base::{Diagnostic, Error, FrameRange, Place, Result, limits, unknown_name};
 use walla_geom::{Material, RawMesh, Sequence, UvSet};
 
 use super::numbers::{Taker, unseal};
@@ -14,7 +15,7 @@ use super::{Block, Entry, FORMAT, Header, Index, MAGIC, chunks, members, patch};
 /// An open point cache.
 pub struct PointCache {
     path: PathBuf,
-    file: File,
+    file: SharedFile,
     length: u64,
     index: Index,
 }
@@ -25,15 +26,15 @@ fn damaged(path: &Path, what: &str) -> Error {
         .into()
 }
 
-fn block(mut file: &File, length: u64, at: &Block) -> Option<Vec<u8>> {
-    let mut bytes = vec![0; at.end.checked_sub(at.start).filter(|_| at.end <= length)? as usize];
-    file.seek(SeekFrom::Start(at.start)).and_then(|_| file.read_exact(&mut bytes)).ok().map(|()| bytes)
+fn block(file: &SharedFile, length: u64, at: &Block) -> Option<Vec<u8>> {
+    let size = at.end.checked_sub(at.start).filter(|_| at.end <= length)?;
+    Some(file.read(at)).filter(|bytes| bytes.len() as u64 == size)
 }
 
 impl PointCache {
     /// Reads its index.
     pub fn open(path: &Path) -> Result<Self> {
-        let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), SharedFile::from(file))));
         let (length, file) = opened.map_err(|error| Diagnostic::io("read", path, &error))?;
         let refused = |cause: String| Diagnostic::error(cause).at(Place::file(path));
         let opening = block(&file, length, &(0..12)).filter(|opening| opening.starts_with(MAGIC));
@@ -41,8 +42,7 @@ impl PointCache {
         let version = version.ok_or_else(|| refused("this is not a point cache".into()))?;
         FORMAT.check(version.into()).map_err(|fault| fault.at(Place::file(path)))?;
         let index = || {
-            let start = u64::from_le_bytes(*block(&file, length, &(length - 8..length))?.first_chunk()?);
-            let index: Index = serde_json::from_slice(&unseal(&block(&file, length, &(start..length - 8))?)?).ok()?;
+            let index: Index = serde_json::from_slice(&unseal(&file.last_block())?).ok()?;
             let is_sound = |it: &Entry| it.frames.first <= it.frames.last && it.frames.count() <= limits::FRAMES.most;
             (index.header.rate > 0.0 && index.objects.iter().all(is_sound)).then_some(index)
         };
@@ -68,9 +68,7 @@ impl PointCache {
                 (all.first().filter(|_| all.len() == 1), format!("this has {} objects, and none was named", all.len()))
             }
         };
-        let near = name.and_then(|name| nearest_name(name, names)).or(all.first().map(|object| &object.name[..]));
-        let error =
-            || Diagnostic::error(cause).at(Place::file(&self.path)).hint(format!("it has {:?}", near.unwrap_or("")));
+        let error = || unknown_name(cause, name.unwrap_or_default(), "it", names).at(Place::file(&self.path));
         Ok(found.ok_or_else(error)?)
     }
 

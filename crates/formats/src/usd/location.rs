@@ -62,7 +62,8 @@ impl Location {
     /// What an asset path here means, if that exists.
     pub fn find(&self, asset: &str) -> Option<Self> {
         // A layer that is missing must not be taken for the one of that name which asks for it.
-        let is_other = |file: &PathBuf| *file != self.file || Path::new(asset).components().count() <= 2;
+        let is_bare = Path::new(asset).components().filter(|part| *part != Component::CurDir).count() <= 1;
+        let is_other = |file: &PathBuf| *file != self.file || is_bare;
         let on_disk = || Some(side_file(&self.file, asset)).filter(|file| file.is_file() && is_other(file));
         self.entry(asset).or_else(|| on_disk().map(|file| Self::of_file(&file)))
     }

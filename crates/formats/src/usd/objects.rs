@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::{DAffine3, DVec3, Vec3};
-use walla_anim::RawClip;
 use walla_base::{Diagnostics, Result};
 use walla_scene::{MovingObject, MovingSet};
 
@@ -134,8 +133,8 @@ impl Reader<'_> {
 
     /// A figure's meshes, with their points in world space.
     fn deformed(&mut self, figure: &Figure) -> Result<Vec<MovingObject>> {
-        let (mut character, still) = (figure.read(&mut self.materials, false, self.diagnostics)?, RawClip::default());
-        let clip = character.clips.first().unwrap_or(&still);
+        let mut character = figure.read(&mut self.materials, false, self.diagnostics)?;
+        let clip = character.clips.first().unwrap_or(&character.playback.pose);
         let times = if clip.duration > 0.0 { self.times } else { &self.times[..1] };
         let vertices = character.meshes.iter().map(|part| part.mesh.positions.len()).sum();
         self.spend(figure.meshes[0], 1, vertices, [0, times.len()])?;

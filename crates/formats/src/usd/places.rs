@@ -8,7 +8,6 @@ use walla_base::{Diagnostics, Result};
 use super::layer::turn;
 use super::stage::{Prim, Stage};
 use crate::graph::Frames;
-use crate::text::LARGEST_NUMBER;
 
 /// In a prim's order of operations, this takes it out of its parent's space.
 const RESET: &str = "!resetXformStack!";
@@ -126,9 +125,7 @@ impl<'a> Places<'a> {
                 let own = |at: usize| if name == written { held(&own, at) } else { held(&own, at).inverse() };
                 places = (0..places.len().max(times.len())).map(|at| held(&places, at) * own(at)).collect();
             }
-            if !places.iter().flat_map(DAffine3::to_cols_array).all(|number| number.abs() <= LARGEST_NUMBER.into()) {
-                return Err(prim.error("its transform is too large, or is not a number"));
-            }
+            crate::sound::places(&places).map_err(|cause| prim.error(cause))?;
             if prim.children().next().is_some() {
                 self.known.insert(prim.id, places.clone());
             }

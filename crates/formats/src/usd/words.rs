@@ -22,6 +22,20 @@ fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || !letter.is_ascii() || matches!(letter, '_' | ':' | '.' | '-' | '+')
 }
 
+/// Takes what follows a backslash, as in C, and gives its byte. A letter beyond ASCII stands for itself, and is left.
+fn escaped(letters: &mut std::str::Chars) -> Option<u8> {
+    let rest = letters.as_str();
+    let (skipped, radix, most) = if rest.starts_with('x') { (1, 16, 2) } else { (0, 8, 3) };
+    let end = skipped + rest[skipped..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+    if let Ok(number) = u16::from_str_radix(&rest[skipped..end], radix) {
+        *letters = rest[end..].chars();
+        return Some(number as u8);
+    }
+    let letter = rest.bytes().next().filter(u8::is_ascii)?;
+    letters.next();
+    Some(b"abtnvfr".iter().zip(7..).find(|own| *own.0 == letter).map_or(letter, |own| own.1))
+}
+
 impl<'a> Words<'a> {
     pub fn new(source: Source<'a>) -> Self {
         Self { source, rest: source.text }
@@ -94,16 +108,16 @@ impl<'a> Words<'a> {
         let marks = ["\"\"\"", "'''", "@@@", "\"", "'", "@", "<"].into_iter().find(|mark| start.starts_with(mark));
         let open = marks.ok_or_else(|| self.expected("a name in quotes"))?;
         let (close, has_escapes) = (if open == "<" { ">" } else { open }, open.starts_with(['"', '\'']));
-        let (mut letters, mut text) = (start[open.len()..].chars(), String::new());
+        let (mut letters, mut text) = (start[open.len()..].chars(), Vec::new());
         while !letters.as_str().starts_with(close) {
             match letters.next().filter(|&letter| letter != '\n' || open.len() == 3) {
-                Some('\\') if has_escapes => text.extend(letters.next().map(|it| if it == 'n' { '\n' } else { it })),
-                Some(letter) => text.push(letter),
+                Some('\\') if has_escapes => text.extend(escaped(&mut letters)),
+                Some(letter) => text.extend(letter.encode_utf8(&mut [0; 4]).bytes()),
                 None => return Err(self.fault(&start[..open.len()], "this is never closed")),
             }
         }
         self.rest = &letters.as_str()[close.len()..];
-        Ok(text)
+        Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
     /// Steps over what is between two brackets of any kind, of which the first is next.

@@ -351,3 +351,12 @@ fn faults_are_refused_with_their_place() {
     assert_refused("a.fbx", text.replace("a: 0,92372316000", "a: 0,9237231600000000"), &["\"bend\"", "limit"]);
     assert_refused("a.fbx", text.replace("C: \"OO\",1,0", "C: \"OO\",1,2"), &["cycle"]);
 }
+
+#[test]
+fn a_shape_with_no_keys_does_not_follow_another_of_its_name() {
+    let mut limb = Limb::skinned();
+    let [_, keyed] = [7, 1].map(|depth| limb.shape(&[(100, depth)]));
+    limb.take("smile");
+    limb.key(keyed, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (2.0, 100.0)]);
+    assert_near(&played(&limb).samples[2][3..], &[vec3(0.0, 3.0, 1.0)]);
+}

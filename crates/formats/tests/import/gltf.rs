@@ -194,3 +194,31 @@ fn faults_are_refused_with_their_place() {
             .contains("b.bin")
     );
 }
+
+/// A prop that rises in one animation, and smiles in another.
+fn rising_and_smiling() -> Figure {
+    let mut figure = Figure::new();
+    figure.add_morph();
+    figure.animate("translation", "LINEAR", &[0.0, 0.0, 0.0, 0.0, 5.0, 0.0]);
+    figure.json["nodes"][3] = json!({ "mesh": 0 });
+    figure.json["animations"][0]["channels"][0]["target"]["node"] = json!(3);
+    let mut smile = figure.json["animations"][0].clone();
+    smile["channels"][0]["target"]["path"] = json!("weights");
+    smile["samplers"][0]["output"] = json!(figure.floats("SCALAR", &[0.0, 1.0]));
+    figure.push("animations", smile);
+    figure
+}
+
+#[test]
+fn a_set_plays_the_place_and_the_shape_of_one_object_together() {
+    let (found, warnings) = read(walla_formats::read_moving_set, &[("a.glb", &rising_and_smiling().glb())]);
+    assert_near(&found.unwrap().into_sequence().samples[48][2..], &[CORNERS[2] + vec3(0.0, 5.0, 4.0)]);
+    assert_eq!(warnings, "");
+}
+
+#[test]
+fn a_morph_that_is_keyed_on_only_one_of_the_meshes_that_have_it_is_warned_of() {
+    let mut figure = rising_and_smiling();
+    figure.push("nodes", json!({ "mesh": 0 }));
+    assert!(read(walla_formats::read_moving_set, &[("a.glb", &figure.glb())]).1.contains("morphs of one name"));
+}

@@ -86,3 +86,13 @@ fn faults_are_refused_with_their_line() {
     assert_refused("a.obj", YARD.replace("4 5 6", "4 5 7"), &["out of range", ":13"]);
     assert_refused("a.obj", &YARD[..YARD.find(" 3 4").unwrap()], &["three corners", ":13"]);
 }
+
+#[test]
+fn the_whole_file_says_whether_colours_go_up_to_1_or_to_255() {
+    let colors = |[dark, bright]: [&str; 2]| {
+        let text = format!("v 0 0 0 {dark}\nv 1 0 0\nv 0 0 1 {bright}\nf 1 2 3\n");
+        set(&[("a.obj", text.as_bytes())]).0.meshes.remove(0).colors
+    };
+    assert_near(&colors(["1 1 1", "255 0 0"]), &[Vec3::splat(1.0 / 255.0 / 12.92), Vec3::ONE, Vec3::X]);
+    assert_near(&colors(["1 1 1", "1.001 0 0"]), &[Vec3::ONE, Vec3::ONE, Vec3::X]);
+}

@@ -161,3 +161,26 @@ fn each_kind_of_damage_is_named() {
     let error = read(read_set, &[("a.usda", shrinking.as_bytes())]).0.unwrap_err().to_string();
     assert!(error.contains("other points or faces at frame 2"), "{error}");
 }
+
+#[test]
+fn a_skeleton_with_no_animation_stands_in_its_rest_pose() {
+    let still = ARM.replace("rel skel:animationSource = </Asset/Bend>", "");
+    let raised = still.replace("(0, 0, 1, 0), (1, 0, 0, 1))]", "(0, 0, 1, 0), (1, 3, 0, 1))]");
+    let points = read(played, &[("a.usda", raised.as_bytes())]).0.unwrap().samples.remove(0);
+    assert_near(&points, &[Vec3::ZERO, vec3(2.0, 3.0, 0.0), vec3(2.0, 4.0, 0.0), Vec3::Y]);
+}
+
+#[test]
+fn escapes_in_a_string_are_those_of_c() {
+    let text =
+        format!("#usda 1.0\ndef Mesh \"m\" (displayName = \"{}\") {{\n{TRIANGLE}}}", r#"a\tb\xc3\xa9\101\"\é\\"#);
+    assert_eq!(set(&[("a.usda", text.as_bytes())]).0.meshes[0].name, "a\tbéA\"é\\");
+}
+
+#[test]
+fn a_missing_layer_with_the_name_of_the_one_that_asks_for_it_is_no_cycle() {
+    let text = format!("#usda 1.0\ndef Mesh \"m\" (references = @geo/a.usda@</m>) {{\n{TRIANGLE}}}");
+    let (found, warnings) = read(walla_formats::read_set, &[("a.usda", text.as_bytes())]);
+    let said = found.err().map_or(warnings, |error| error.to_string());
+    assert!(said.contains("no such file"), "{said}");
+}

@@ -77,7 +77,7 @@ impl Osc {
 
     fn poll(&mut self, seconds: f32, signals: &mut Vec<Signal>) {
         signals.push(Signal::Turns(self.rates * seconds));
-        let mut bytes = [0; 4096];
+        let mut bytes = [0; osc::PACKET_BYTES];
         for _ in 0..MOST_PACKETS {
             let Ok(length) = self.socket.recv(&mut bytes) else { return };
             signals.extend(osc::messages(&bytes[..length]).filter_map(|message| self.hear(message)));
