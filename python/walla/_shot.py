@@ -99,7 +99,7 @@ class Shot:
         """
         if not above >= 0:
             raise _native.Error(f"`above` is a number of pixels, and this is {above}")
-        served = None if server is None else (server, os.environ.get("WALLA_TOKEN"))
+        served = None if server is None else (server, os.environ.get("WALLA_TOKEN") or None)
         order = replace(self._order, stage="render", output=folder, frames=ends(frames), draft=draft)
         return self._stage(replace(order, server=served, above=above), deformer)
 

@@ -1,5 +1,6 @@
 //! The command line. Its comments are the help.
 
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,6 +8,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use walla::{Detail, Selection, Tolerance};
 use walla_base::FrameRate;
+
+use crate::values::{frame_range, metres, pixels, rate, seconds};
 
 /// Keeps the options that all commands share from burying each one's own.
 const EVERYWHERE: &str = "Options of every command";
@@ -30,6 +33,23 @@ pub struct CommandLine {
     /// Where the shot's cache and prepared casts are kept [default: out, beside the shot]
     #[arg(long, global = true, help_heading = EVERYWHERE, value_name = "DIR")]
     pub work: Option<PathBuf>,
+}
+
+impl CommandLine {
+    /// Ends the process if the usage is bad.
+    pub fn read(words: Vec<OsString>) -> Self {
+        // Of a global option's values, clap keeps only those after the command if there are any.
+        let (mut with, mut rest) =
+            (Vec::new(), words.iter().map(|word| word.to_string_lossy()).take_while(|word| word != "--"));
+        while let Some(word) = rest.next() {
+            with.extend(if word == "--with" {
+                rest.next().map(String::from)
+            } else {
+                word.strip_prefix("--with=").map(String::from)
+            });
+        }
+        Self { with, ..Self::parse_from(words) }
+    }
 }
 
 #[derive(Subcommand)]
@@ -151,7 +171,7 @@ pub enum Command {
         #[arg(short, long, value_name = "DIR", required_unless_present = "verify")]
         output: Option<PathBuf>,
         /// Name each file of a pack that has changed, gone or come, and write nothing
-        #[arg(long)]
+        #[arg(long, conflicts_with = "output")]
         verify: bool,
     },
     #[command(flatten)]
@@ -352,7 +372,14 @@ pub struct Exporting {
 pub struct Token {
     /// The server's secret. Other users of a machine can see a command line, so prefer the variable
     #[arg(long, env = "WALLA_TOKEN", hide_env_values = true)]
-    pub token: Option<String>,
+    token: Option<String>,
+}
+
+impl Token {
+    /// A variable that is set to nothing is not set.
+    pub fn given(&self) -> Option<&str> {
+        self.token.as_deref().filter(|token| !token.is_empty())
+    }
 }
 
 impl From<Exporting> for Selection {
@@ -362,42 +389,5 @@ impl From<Exporting> for Selection {
         (all.detail, all.tolerance, all.instance_below) = (own.detail, own.tolerance, own.instance_below);
         (all.is_baked, all.copies_bodies, all.is_procedural) = (own.baked, own.copy_bodies, own.procedural);
         all
-    }
-}
-
-pub fn rate(text: &str) -> Result<FrameRate, String> {
-    text.parse()
-        .ok()
-        .and_then(FrameRate::new)
-        .ok_or_else(|| "write frames a second from 1 to 1000, as in 23.976".to_owned())
-}
-
-pub fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.ok_or_else(|| "write a number of seconds, 0 or more".to_owned())
-}
-
-fn pixels(text: &str) -> Result<f32, String> {
-    match text.parse().or_else(|_| format!("{text}px").parse()) {
-        Ok(Tolerance::Pixels(pixels)) => Ok(pixels),
-        _ => Err("write a number of pixels, as in 20px".to_owned()),
-    }
-}
-
-pub fn metres(text: &str) -> Result<f32, String> {
-    match text.parse() {
-        Ok(Tolerance::Metres(metres)) => Ok(metres),
-        _ => Err("write 0, or a length and its unit, as in 5m".to_owned()),
-    }
-}
-
-/// Reads `12`, `1-48` or `-10--2`.
-fn frame_range(text: &str) -> Result<RangeInclusive<i32>, String> {
-    let dash = text.char_indices().skip(1).find(|&(_, c)| c == '-').map(|(at, _)| at);
-    let (first, last) = dash.map_or((text, text), |at| (&text[..at], &text[at + 1..]));
-    match (first.trim().parse(), last.trim().parse()) {
-        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
-        (Ok(_), Ok(_)) => Err("the last frame comes before the first".to_owned()),
-        _ => Err("frames are written 12 or 1-48".to_owned()),
     }
 }

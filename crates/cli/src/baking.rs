@@ -7,9 +7,8 @@ use serde_json::Value;
 use walla::baking::{self, Baking, SMOOTH_GARMENTS};
 use walla_base::{Axis, FrameRate};
 
-use crate::args::rate;
-use crate::capture::{axis, unit};
 use crate::terminal::Terminal;
+use crate::values::{axis, rate, unit};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -1,16 +1,16 @@
 //! The commands of the mocap stage. Their comments are the help.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
 use walla::Diagnostic;
 use walla::capture::{self, Assembling, Cleaning, Gains, Reading, Retargeting, Solving, Staging};
-use walla_base::{Axis, FrameRate, Place, Space};
+use walla_base::{Axis, FrameRate, Place};
 
-use crate::args::{metres, rate, seconds};
 use crate::terminal::Terminal;
+use crate::values::{axis, height, numbers, pair, place, rate, seconds, share, unit};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -209,46 +209,6 @@ pub struct Stage {
     draft: bool,
 }
 
-pub fn unit(text: &str) -> Result<f64, String> {
-    let length = Space::unit_named(text).or(text.parse().ok().filter(|own| (1e-6..=1e3).contains(own)));
-    length.ok_or_else(|| "write a unit such as mm, cm or m, or its length in metres".to_owned())
-}
-
-pub fn axis(text: &str) -> Result<Axis, String> {
-    Axis::parse(text).ok_or_else(|| "write an axis, as in Z or -Y".to_owned())
-}
-
-fn height(text: &str) -> Result<f32, String> {
-    let own = metres(text).or_else(|_| metres(&format!("{text}m"))).ok().filter(|own| (0.01..=200.0).contains(own));
-    own.ok_or_else(|| "write a height from 1cm to 200m".to_owned())
-}
-
-fn share(text: &str) -> Result<f32, String> {
-    let own = text.strip_suffix('%').map_or(text.parse(), |own| own.trim().parse().map(|own: f32| own / 100.0));
-    own.ok()
-        .filter(|own| (0.01..=50.0).contains(own))
-        .ok_or_else(|| "write a scale from 1% to 5000%, as in 120% or 1.2".to_owned())
-}
-
-fn pair(text: &str) -> Result<(String, String), String> {
-    text.split_once('=')
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .ok_or_else(|| "this needs an =".to_owned())
-}
-
-fn numbers(text: &str) -> Result<[f32; 3], String> {
-    let all = text
-        .split(',')
-        .map(|own| own.trim().parse().ok().filter(|own: &f32| own.abs() < 1e5))
-        .collect::<Option<Vec<_>>>();
-    all.and_then(|all| all.try_into().ok()).ok_or_else(|| "write three numbers with commas".to_owned())
-}
-
-fn place(text: &str) -> Result<(String, [f32; 3]), String> {
-    let (track, own) = text.rsplit_once('=').ok_or("write a track's name or number, an =, and three numbers")?;
-    Ok((track.to_owned(), numbers(own)?))
-}
-
 fn mapped(map: Vec<(String, String)>, flag: &str) -> Reading {
     Reading {
         map: map.into_iter().map(|(role, joint)| (role, joint, Place::file(flag))).collect(),
@@ -284,13 +244,6 @@ impl From<Stage> for Staging {
             preview: preview.then_some(draft),
         }
     }
-}
-
-/// A rate is only a cut's business.
-pub fn inspect(path: &Path, rate: Option<FrameRate>, terminal: &Terminal) -> walla::Result<Value> {
-    let is_cut = matches!(walla_base::files::extension(path).as_str(), "edl" | "otio");
-    rate.filter(|_| is_cut)
-        .map_or_else(|| walla::inspect(path, terminal), |rate| capture::inspect_cut(path, rate, terminal))
 }
 
 /// Faults that did not stop the whole command go into `errors`.

@@ -8,15 +8,17 @@ mod capture;
 mod farm;
 mod report;
 mod terminal;
+mod values;
 mod view;
 
+use std::cell::Cell;
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use serde_json::{Value, json};
-use walla::{Diagnostic, Finish, Options, Promoting, Server, Sheets, Shot};
+use walla::{Diagnostic, Finish, Options, Promoting, Server, Sheets, Shot, Watcher};
 
 use crate::args::{Command, CommandLine, Pictures};
 use crate::terminal::{Terminal, say};
@@ -24,7 +26,7 @@ use crate::terminal::{Terminal, say};
 /// Runs a command line, whose first word is the program's name, and gives its exit code. `program` is the words
 /// that start it again, for a farm's tasks.
 pub fn main(words: impl IntoIterator<Item = OsString>, program: Vec<String>) -> u8 {
-    let line = CommandLine::parse_from(words);
+    let line = CommandLine::read(words.into_iter().collect());
     if let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(line.threads.unwrap_or(0).into()).build_global() {
         say(format_args!("error: cannot start threads: {error}"));
         return 1;
@@ -48,9 +50,13 @@ pub fn main(words: impl IntoIterator<Item = OsString>, program: Vec<String>) -> 
     } else {
         terminal::printable(&report::layout(&result))
     };
-    // A reader that has gone, such as `head`, has had all that it wanted.
-    let _ = std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush());
+    let written = std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush());
     errors.iter().filter(|_| !as_json).for_each(|error| say(format_args!("{error}\n")));
+    // A reader that has gone, such as `head`, has had all that it wanted.
+    if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        say(format_args!("error: cannot write the result: {error}"));
+        return 1;
+    }
     server.map_or(u8::from(!errors.is_empty()), |server| server.run())
 }
 
@@ -75,12 +81,18 @@ fn run(
     if let Command::Sim { checkpoint, .. } = line.command {
         options.checkpoint_interval = checkpoint;
     }
-    let open = |path: &Path| Shot::open(path, &options, terminal);
+    // `view`, `farm` and `inspect` open their shots themselves.
+    let has_shot = Cell::new(matches!(line.command, Command::View(_) | Command::Farm(_) | Command::Inspect { .. }));
+    let open = |path: &Path| {
+        has_shot.set(true);
+        Shot::open(path, &options, terminal)
+    };
+    let inspect = |path: &Path, rate| walla::inspect_with(path, (&options.with, rate), terminal);
     let cache_of = |from: PathBuf| {
         let is_shot = from.is_dir() || from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         if is_shot { open(&from)?.simulate() } else { Ok(from) }
     };
-    match line.command {
+    let result = match line.command {
         Command::New { dir, example } => Ok(json!({ "shot": shown(&walla::new_shot(dir, example.as_deref())?) })),
         Command::Demo { output, pictures } => {
             let shot = walla::new_shot(output, None)?;
@@ -96,7 +108,7 @@ fn run(
             open(&shot)?.simulate_to(&to).map(|()| json!({ "cache": shown(&to) }))
         }
         Command::Render { shot, output, pictures, server, token } => {
-            let shot = server.iter().fold(open(&shot)?, |shot, url| shot.served_by(url, token.token.as_deref()));
+            let shot = server.iter().fold(open(&shot)?, |shot, url| shot.served_by(url, token.given()));
             let folder = output.unwrap_or_else(|| shot.work_folder().join("frames"));
             let files = shot.render(&folder, pictures.frames, finish(pictures.draft))?;
             Ok(json!({ "frames": shown(&folder), "files": files.iter().map(|file| shown(file)).collect::<Value>() }))
@@ -121,7 +133,7 @@ fn run(
         Command::View(viewing) => view::run(viewing, &options, terminal),
         Command::Serve { from, listen, token } => {
             let cache = cache_of(from)?;
-            let server = server.insert(Server::bind(&cache, listen.as_deref(), token.token.as_deref())?);
+            let server = server.insert(Server::bind(&cache, listen.as_deref(), token.given())?);
             Ok(json!({ "cache": shown(&cache), "url": server.url() }))
         }
         Command::Farm(farming) => {
@@ -132,20 +144,17 @@ fn run(
             walla::farm::task(&plan, (&stage, wedge, index), terminal).map(|()| json!({}))
         }
         Command::Pack { from, output: Some(to), verify: false } => open(&from)?.pack(to),
-        Command::Pack { from, output, .. } => {
-            Ok(json!({ "unchanged": walla::verify_pack(output.unwrap_or(from), terminal)? }))
-        }
+        Command::Pack { from, .. } => Ok(json!({ "unchanged": walla::verify_pack(from, terminal)? })),
         Command::Capture(command) => capture::run(*command, terminal, errors),
         Command::Baking(command) => baking::run(command, cache_of, terminal),
         Command::Paint { frames, keys, output, no_vectors } => {
             walla::painting::paint(&frames, &keys, &output, !no_vectors, terminal)
         }
-        Command::Inspect { files, fps } if files.len() == 1 => capture::inspect(&files[0], fps, terminal),
+        Command::Inspect { files, fps } if files.len() == 1 => inspect(&files[0], fps),
         Command::Inspect { files, fps } => Ok(files
             .iter()
             .filter_map(|file| {
-                let report =
-                    capture::inspect(file, fps, terminal).map_err(|error| errors.extend(error.diagnostics())).ok()?;
+                let report = inspect(file, fps).map_err(|error| errors.extend(error.diagnostics())).ok()?;
                 let keys = report.as_object()?.clone();
                 Some(Value::Object(std::iter::once(("file".to_owned(), shown(file))).chain(keys).collect()))
             })
@@ -156,10 +165,6 @@ fn run(
             let mut result = shot.clips(clip.as_deref(), (!list).then_some((&folder, finish(draft))))?;
             if !list {
                 result["previews"] = shown(&folder);
-            }
-            // The table of transitions has a row for each pair of clips, which is too many for a terminal.
-            for cast in result["casts"].as_array_mut().into_iter().flatten().filter(|_| !line.json) {
-                cast.as_object_mut().map(|cast| cast.remove("table"));
             }
             Ok(result)
         }
@@ -185,7 +190,11 @@ fn run(
             clap_complete::generate(shell, &mut CommandLine::command(), "walla", &mut script);
             Ok(json!({ "script": String::from_utf8_lossy(&script) }))
         }
+    }?;
+    if !has_shot.get() && !options.with.is_empty() {
+        terminal.warn(&walla_base::Diagnostic::warning("--with does nothing here, since no shot is read").into());
     }
+    Ok(result)
 }
 
 fn run_stages(shot: &Shot, output: Option<&Path>, pictures: Pictures, usd: Option<bool>) -> walla::Result<Value> {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 /// Lists are wrapped at this many characters.
 const WIDTH: usize = 110;
 /// What only scripts want.
-const JSON_ONLY: [&str; 7] = ["contacts", "preview", "source", "joint_names", "files", "when", "bones"];
+const JSON_ONLY: [&str; 8] = ["table", "contacts", "preview", "source", "joint_names", "files", "when", "bones"];
 /// What the figures of `walla check` mean.
 const MEANINGS: [(&str, &str); 10] = [
     ("speed", "m/s, median"),

@@ -2,6 +2,7 @@
 //!
 //! Internal to Walla: nothing here is stable. Use the crate `walla`.
 
+mod answers;
 mod arrays;
 mod client;
 mod http;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::net::{IpAddr, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
+use std::net::{IpAddr, SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +10,9 @@ use std::time::Duration;
 use walla_base::{Diagnostic, Result};
 use walla_host::Host;
 
+use crate::answers::Desk;
 use crate::http::{Connection, Head, Refusal, refusal_bytes};
-use crate::routes::{Desk, Job, Routes};
+use crate::routes::{Job, Routes};
 
 pub(crate) const MOST_CONNECTIONS: usize = 1000;
 const USUAL_PORT: u16 = 7440;
@@ -33,13 +34,10 @@ pub struct Server {
 
 fn resolve(typed: Option<&str>) -> Result<SocketAddr> {
     let typed = typed.map_or(USUAL_PORT.to_string(), str::to_owned);
-    let found = match typed.parse::<u16>() {
-        Ok(port) => ("127.0.0.1", port).to_socket_addrs(),
-        Err(_) => typed.to_socket_addrs().or_else(|_| (typed.trim_matches(['[', ']']), USUAL_PORT).to_socket_addrs()),
+    let failed = |error| {
+        Diagnostic::error(format!("{typed:?} is not an address to listen on: {error}")).hint("write PORT or HOST:PORT")
     };
-    let error =
-        || Diagnostic::error(format!("{typed:?} is not an address to listen on")).hint("write PORT or HOST:PORT");
-    Ok(found.ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6)).ok_or_else(error)?)
+    Ok(walla_base::address(&typed, Some(USUAL_PORT)).map_err(failed)?)
 }
 
 /// Fails unless a token can stand in a header.

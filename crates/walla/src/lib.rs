@@ -46,6 +46,8 @@ pub use examples::new_shot;
 pub use filming::deformer::{Deformer, Skinned, Subject};
 pub use filming::pictures::Finish;
 pub use reports::inspect::inspect;
+#[doc(hidden)]
+pub use reports::inspect::inspect_with;
 pub use shot::{Options, Outputs, Sheets, Shot};
 pub use staging::steering::{Steering, Step};
 pub use walla_export::{Detail, Tolerance};

@@ -34,6 +34,13 @@ impl Diagnostic {
     }
 }
 
+#[doc(hidden)]
+impl From<walla_base::Diagnostic> for Diagnostic {
+    fn from(own: walla_base::Diagnostic) -> Self {
+        Self(own)
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

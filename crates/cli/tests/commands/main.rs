@@ -177,3 +177,22 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
 fn a_build_without_the_viewer_says_how_to_get_it() {
     fails(with_shot().path(), "view tiny.toml", 1, "--features viewer");
 }
+
+#[test]
+fn no_override_is_lost_without_a_word() {
+    let folder = with_shot();
+    let seen = json(folder.path(), "--with frames=[1,7] inspect tiny.toml --with=group.east.count=4");
+    assert!(seen["frames"][1] == 7 && seen["groups"][0]["agents"] == 4, "{seen}");
+    assert!(json(folder.path(), "new fresh --with seed=3")["warnings"][0]["cause"].to_string().contains("--with"));
+    fails(folder.path(), "pack tiny.toml -o other --verify", 2, "cannot be used with");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_result_that_cannot_be_written_is_a_failure() {
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = command(with_shot().path(), "inspect tiny.toml --json").stdout(full).output().unwrap();
+    assert!(
+        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("cannot write the result")
+    );
+}

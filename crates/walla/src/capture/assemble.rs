@@ -86,11 +86,6 @@ pub(crate) fn describe_cut(path: &Path, rate: Option<FrameRate>, diagnostics: &m
     Ok(report)
 }
 
-/// Describes a cut at a rate.
-pub fn inspect_cut(path: &Path, rate: FrameRate, watcher: &dyn Watcher) -> crate::Result<Value> {
-    Watching(watcher).over(|diagnostics| describe_cut(path, Some(rate), diagnostics))
-}
-
 struct Job<'a> {
     own: &'a Assembling,
     cut: &'a Cut,

@@ -14,7 +14,7 @@ mod takes;
 use std::path::{Path, PathBuf};
 
 pub(crate) use assemble::describe_cut;
-pub use assemble::{Assembling, assemble, inspect_cut};
+pub use assemble::{Assembling, assemble};
 pub use company::Staging;
 pub(crate) use example::write_example;
 pub(crate) use markers::describe_markers;

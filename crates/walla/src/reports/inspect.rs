@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use walla_anim::RawClip;
-use walla_base::{Diagnostic, Diagnostics, FrameRange, Place, Result, Space};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, FrameRate, Place, Result, Space};
 use walla_formats::point_cache::{self, Entry, Header, PointCache};
 use walla_formats::{CameraTake, Outline, VariantSet};
 use walla_geom::{Material, Mesh};
@@ -19,15 +19,24 @@ use crate::watcher::Watching;
 
 /// Describes a take, markers, a character, a set, a cut, a shot, a pack or a cache, as docs/commands.md lists.
 pub fn inspect(path: impl AsRef<Path>, watcher: &dyn Watcher) -> crate::Result<Value> {
-    let path = path.as_ref();
+    inspect_with(path.as_ref(), (&[], None), watcher)
+}
+
+/// The same with overrides for a shot, and a rate for a cut. It is the command's.
+#[doc(hidden)]
+pub fn inspect_with(
+    path: &Path,
+    (with, rate): (&[String], Option<FrameRate>),
+    watcher: &dyn Watcher,
+) -> crate::Result<Value> {
     Watching(watcher).over(|diagnostics| match walla_formats::format_of(path).as_str() {
-        _ if let Some((folder, pack)) = Manifest::find(path)? => shot(&folder.join(pack.shot), &pack.with, diagnostics),
-        "toml" => shot(path, &[], diagnostics),
+        _ if let Some((folder, pack)) = Manifest::find(path)? => shot(&folder.join(pack.shot), &[&pack.with, with].concat(), diagnostics),
+        "toml" => shot(path, with, diagnostics),
         "walla" => cache(path),
         point_cache::EXTENSION => points(path),
         CameraTake::EXTENSION => with_cameras(path, take, diagnostics),
         "c3d" | "trc" => crate::capture::describe_markers(path, diagnostics),
-        "edl" | "otio" => crate::capture::describe_cut(path, None, diagnostics),
+        "edl" | "otio" => crate::capture::describe_cut(path, rate, diagnostics),
         "obj" => set(path, diagnostics),
         "bvh" => character(path, diagnostics),
         "abc" => with_cameras(path, set, diagnostics),
