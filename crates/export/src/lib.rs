@@ -32,8 +32,6 @@ mod promoted;
 mod puppet;
 mod referenced;
 mod rigs;
-#[cfg(test)]
-mod round_trips;
 mod scenery;
 mod sharing;
 mod sheets;
@@ -41,6 +39,8 @@ mod skel;
 mod space;
 mod stage;
 mod swatches;
+#[cfg(test)]
+mod tests;
 mod textures;
 mod tracks;
 mod transforms;

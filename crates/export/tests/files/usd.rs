@@ -1,7 +1,5 @@
 //! What can be checked of an export without OpenUSD. tests/outside/test_usd.py has the rest.
 
-mod awkward;
-
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,6 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use walla_base::{FrameRange, Silent, Space};
 use walla_crowd::AgentId;
 use walla_export::{ExportOptions, Tolerance, export};
+
+use crate::awkward;
 
 fn exported(options: &ExportOptions) -> String {
     let folder = tempfile::tempdir().unwrap();

@@ -1,0 +1,6 @@
+//! What is exported, read back.
+
+#[path = "../awkward/mod.rs"]
+mod awkward;
+mod round_trips;
+mod usd;
