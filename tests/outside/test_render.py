@@ -84,7 +84,7 @@ class RenderTest(unittest.TestCase):
         Image.new("RGB", (16386, 2)).save(self.folder / "wide.ppm")
         for kind in ("png", "jpg", "tiff", "tga", "bmp", "hdr", "exr"):
             subprocess.run(["ffmpeg", "-v", "error", "-i", "wide.ppm", f"wide.{kind}"], cwd=self.folder, check=True)
-            with self.assertRaisesRegex(RuntimeError, f"(?s)exit 1:.*16386 pixels a side is over.*wide.{kind}"):
+            with self.assertRaisesRegex(RuntimeError, f"(?s)exit 1:.*wide.{kind}.*16386 pixels a side is over"):
                 self.shot.changed(f"sky.image='wide.{kind}'").walla("render", "--frames=1")
 
     def test_ffmpeg_sees_the_frames_that_went_into_a_movie(self):
