@@ -82,8 +82,11 @@ class RenderTest(unittest.TestCase):
 
     def test_an_image_over_the_limit_is_refused_in_each_format(self):
         Image.new("RGB", (16386, 2)).save(self.folder / "wide.ppm")
-        for kind in ("png", "jpg", "tiff", "tga", "bmp", "hdr", "exr"):
-            subprocess.run(["ffmpeg", "-v", "error", "-i", "wide.ppm", f"wide.{kind}"], cwd=self.folder, check=True)
+        (self.folder / "wide.hdr").write_text("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 16386\n")
+        kinds = ["png", "jpg", "tiff", "tga", "bmp", "exr"]
+        convert = ["ffmpeg", "-v", "error", "-i", "wide.ppm", *(f"wide.{kind}" for kind in kinds)]
+        subprocess.run(convert, cwd=self.folder, check=True)
+        for kind in [*kinds, "hdr"]:
             with self.assertRaisesRegex(RuntimeError, f"(?s)exit 1:.*wide.{kind}.*16386 pixels a side is over"):
                 self.shot.changed(f"sky.image='wide.{kind}'").walla("render", "--frames=1")
 
