@@ -61,7 +61,7 @@ pub struct Bake {
     #[arg(long, value_name = "K")]
     influences: Option<usize>,
     /// Draw weights to their neighbours', so that garments do not tear [default: 1; alone, 10]
-    #[arg(long, value_name = "AMOUNT")]
+    #[arg(long, value_name = "AMOUNT", require_equals = true)]
     smooth: Option<Option<f32>>,
     /// Make what is left into this many blend shapes that follow the pose
     #[arg(long, value_name = "N", default_value_t = 0)]

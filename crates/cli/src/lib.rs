@@ -81,13 +81,22 @@ fn run(
     if let Command::Sim { checkpoint, .. } = line.command {
         options.checkpoint_interval = checkpoint;
     }
-    // `view`, `farm` and `inspect` open their shots themselves.
-    let has_shot = Cell::new(matches!(line.command, Command::View(_) | Command::Farm(_) | Command::Inspect { .. }));
+    // `view` and `farm` open their shots themselves.
+    let has_shot = Cell::new(matches!(line.command, Command::View(_) | Command::Farm(_)));
     let open = |path: &Path| {
         has_shot.set(true);
         Shot::open(path, &options, terminal)
     };
-    let inspect = |path: &Path, rate| walla::inspect_with(path, (&options.with, rate), terminal);
+    let inspect = |path: &Path, rate: Option<_>| {
+        let report = walla::inspect_with(path, (&options.with, rate), terminal)?;
+        has_shot.set(has_shot.get() || report["kind"] == "shot");
+        if rate.is_some() && report["kind"] != "cut" {
+            let warning = walla_base::Diagnostic::warning("--fps does nothing here, since this is no cut");
+            terminal.warn(&warning.at(walla_base::Place::file(path)).into());
+        }
+        let keys = report.as_object().cloned().unwrap_or_default();
+        walla::Result::Ok(Value::Object(std::iter::once(("file".to_owned(), shown(path))).chain(keys).collect()))
+    };
     let cache_of = |from: PathBuf| {
         let is_shot = from.is_dir() || from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         if is_shot { open(&from)?.simulate() } else { Ok(from) }
@@ -151,14 +160,11 @@ fn run(
             walla::painting::paint(&frames, &keys, &output, !no_vectors, terminal)
         }
         Command::Inspect { files, fps } if files.len() == 1 => inspect(&files[0], fps),
-        Command::Inspect { files, fps } => Ok(files
-            .iter()
-            .filter_map(|file| {
-                let report = inspect(file, fps).map_err(|error| errors.extend(error.diagnostics())).ok()?;
-                let keys = report.as_object()?.clone();
-                Some(Value::Object(std::iter::once(("file".to_owned(), shown(file))).chain(keys).collect()))
-            })
-            .collect()),
+        Command::Inspect { files, fps } => {
+            let mut report =
+                |file: &PathBuf| inspect(file, fps).map_err(|error| errors.extend(error.diagnostics())).ok();
+            Ok(files.iter().filter_map(&mut report).collect())
+        }
         Command::Clips { shot, output, clip, draft, list } => {
             let shot = open(&shot)?;
             let folder = output.unwrap_or_else(|| shot.work_folder().join("clips"));

@@ -196,3 +196,17 @@ fn a_result_that_cannot_be_written_is_a_failure() {
         output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("cannot write the result")
     );
 }
+
+#[test]
+fn inspect_names_its_file_and_says_which_options_do_nothing() {
+    let folder = with_shot();
+    fs::write(folder.path().join("floor.obj"), "v 0 0 0\nv 9 0 0\nv 0 0 9\nf 1 3 2\n").unwrap();
+    let unused = |line: &str| {
+        let warnings = json(folder.path(), line)["warnings"].to_string();
+        ["--with", "--fps"].map(|option| warnings.contains(&format!("{option} does nothing")))
+    };
+    assert_eq!(unused("inspect floor.obj --with seed=2 --fps 30"), [true, true]);
+    assert_eq!(unused("inspect tiny.toml floor.obj --with seed=2"), [false, false]);
+    assert_eq!(json(folder.path(), "inspect floor.obj")["file"], "floor.obj");
+    fails(folder.path(), "bake --smooth gone.glb -o out.glb", 1, "gone.glb");
+}
