@@ -54,6 +54,10 @@ pub struct RawClip {
     pub stretches: Vec<Stretch>,
     /// The morphs that move.
     pub morphs: Vec<MorphCurve>,
+    /// Where one mesh's morph does not follow the curve of its name: the mesh's index, and its own. A crowd has one
+    /// weight for each name, so these are neither played by one nor stored.
+    #[serde(skip)]
+    pub morphs_apart: Vec<(usize, MorphCurve)>,
     /// What else was keyed.
     pub rig: RigKeys,
 }

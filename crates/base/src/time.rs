@@ -134,6 +134,16 @@ impl FrameRange {
         self.first <= other.first && other.first <= other.last && other.last <= self.last
     }
 
+    /// The frames that are wanted, which may reach into the handles, or else all of these. `owner` is what has them.
+    pub fn part(self, wanted: Option<Self>, rate: FrameRate, owner: &str) -> crate::Result<Self> {
+        let wanted = wanted.unwrap_or(self);
+        if self.with_handles(rate).holds(wanted) {
+            return Ok(wanted);
+        }
+        let error = crate::Diagnostic::error(format!("the {owner} has no frames {}-{}", wanted.first, wanted.last));
+        Err(error.hint(format!("it has frames {}-{}, and a second either side", self.first, self.last)).into())
+    }
+
     /// Each frame in turn.
     pub fn iter(self) -> RangeInclusive<i32> {
         self.first..=self.last

@@ -192,8 +192,10 @@ impl<'a> Editor<'a> {
             self.carrier(agent).is_some_and(|mount| agents.binary_search(&mount).is_ok())
                 && self.recipe(agent).stretches.len() > 1
         };
-        let everyone = (0..self.roster.agents.len() as u32).map(AgentId);
-        if let Some(rider) = everyone.take_while(|_| edit.changes_place()).find(gets_off) {
+        let mut everyone = (0..self.roster.agents.len() as u32).map(AgentId);
+        if edit.changes_place()
+            && let Some(rider) = everyone.find(gets_off)
+        {
             let cause = format!("{} leaves its mount, and still lands where it did before", self.roster.name(rider));
             return Some(Diagnostic::warning(cause).hint("change the mount's `place` or its cues instead"));
         }

@@ -157,13 +157,7 @@ impl Default for ExportOptions<'_> {
 impl ExportOptions<'_> {
     /// Its frames, unless the crowd lacks some.
     pub fn frames_of(&self, crowd: &Crowd) -> Result<FrameRange> {
-        let all = crowd.roster().frames;
-        let FrameRange { first, last } = self.frames.unwrap_or(all);
-        if !all.with_handles(crowd.roster().clock.rate).holds(FrameRange { first, last }) {
-            let hint = format!("it has frames {}-{}, and a second either side", all.first, all.last);
-            return Err(Diagnostic::error(format!("the crowd has no frames {first}-{last}")).hint(hint).into());
-        }
-        Ok(FrameRange { first, last })
+        crowd.roster().frames.part(self.frames, crowd.roster().clock.rate, "crowd")
     }
 
     /// How many joints all the agents have on all the frames.

@@ -14,7 +14,6 @@ mod fbx;
 mod gltf;
 mod graph;
 mod grey;
-mod lines;
 mod markers;
 mod obj;
 pub mod osc;
@@ -41,8 +40,8 @@ use walla_scene::{MovingSet, RawCamera, Set};
 
 pub use cut::{Cut, CutTrack, Event};
 pub use grey::{GreyImage, read_grey};
-pub use lines::read_lines;
 pub use markers::{C3dWriter, MarkerFile, MarkerHeader};
+pub use obj::read_lines;
 pub use pc2::{PointFrames, read_pc2};
 pub use points::{Column, PointList, read_points};
 pub use sequence::rate_of;
@@ -80,10 +79,8 @@ pub fn read_sequence(path: &Path, clip: Option<&str>, diagnostics: &mut Diagnost
         ("fbx", _) if fbx::has_caches(path) => fbx::read_moving_set(path, clip, diagnostics).and_then(played),
         ("usd", None) => usd::read_moving_set(path, true, diagnostics).and_then(played),
         _ => {
-            let all = read_whole(path, diagnostics)?;
+            let (all, budget) = read_budgeted(path, diagnostics)?;
             let has_it = |one: &&Character| one.clips.iter().any(|own| Some(&own.name[..]) == clip);
-            let budget = budget::Budget::default();
-            dependencies(path).iter().filter_map(|file| files::stamp(file)).for_each(|it| budget.earn(it.0 as usize));
             sequence::of_character(all.iter().find(has_it).unwrap_or(&all[0]), clip, &budget)
         }
     };
@@ -120,10 +117,17 @@ pub fn read_rest(path: &Path, diagnostics: &mut Diagnostics) -> Result<RestMesh>
 
 /// As [`read_characters`], for a caller that plays them as their files mean.
 pub fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
+    read_budgeted(path, diagnostics).map(|read| read.0)
+}
+
+/// A file's characters, and what more it may unfold into.
+type Characters = (Vec<Character>, budget::Budget);
+
+fn read_budgeted(path: &Path, diagnostics: &mut Diagnostics) -> Result<Characters> {
     let read = match format_of(path).as_str() {
-        "bvh" => bvh::read(path, diagnostics).map(|one| vec![one]),
-        "fbx" => fbx::read_character(path, diagnostics).map(|one| vec![one]),
-        "gltf" | "glb" => gltf::read_character(path, diagnostics).map(|one| vec![one]),
+        "bvh" => bvh::read(path, diagnostics).map(|one| (vec![one], budget::Budget::default())),
+        "fbx" => fbx::read_character(path, diagnostics),
+        "gltf" | "glb" => gltf::read_character(path, diagnostics),
         "usd" => usd::read_characters(path, diagnostics),
         _ => Err(unknown_format("a character or a take", ".bvh, .fbx, .gltf, .glb or .usd")),
     };
@@ -138,7 +142,8 @@ pub fn read_whole(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Char
         character.playback.pose = pose;
         sound::character(Character { clips, ..character })
     };
-    read.and_then(|all| all.into_iter().map(finished).collect()).map_err(|error| error.or_at(&Place::file(path)))
+    let read = read.and_then(|(all, budget)| Ok((all.into_iter().map(finished).collect::<Result<_>>()?, budget)));
+    read.map_err(|error| error.or_at(&Place::file(path)))
 }
 
 /// Reads things as they stand: in the file's default pose, or at its first frame.

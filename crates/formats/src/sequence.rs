@@ -63,10 +63,17 @@ pub(crate) fn beyond_crowds(character: &Character) -> impl Iterator<Item = Diagn
         let (clip, joint) = (&clip.name, &character.skeleton[joint].name);
         Some(format!("a crowd's joints are rigid, so the animated scale of {joint:?} in {clip:?} is ignored"))
     });
+    let apart = character.clips.iter().filter_map(|clip| {
+        let (clip, morph) = (&clip.name, &clip.morphs_apart.first()?.1.morph);
+        Some(format!("a crowd has one weight for each name, so {morph:?} moves alike on every mesh in {clip:?}"))
+    });
     let shares = || character.playback.deformers.iter().flat_map(|deformer| &deformer.dual);
     let is_dual = character.is_dual();
     let whole = if is_dual { "dual-quaternion" } else { "linear" };
     let mixed = shares().any(|&share| share != f32::from(is_dual));
     let mixed = mixed.then(|| format!("a crowd does not blend two ways of skinning, so all of it is {whole}"));
-    stretched.chain(mixed).map(|cause| Diagnostic::warning(cause).hint("`walla export FILE` plays it as it is"))
+    stretched
+        .chain(apart)
+        .chain(mixed)
+        .map(|cause| Diagnostic::warning(cause).hint("`walla export FILE` plays it as it is"))
 }

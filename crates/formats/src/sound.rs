@@ -42,7 +42,7 @@ pub(crate) fn character(character: Character) -> Result<Character> {
             .try_for_each(|morph| require(are_sound(&morph.position_offsets), "an offset", &morph.name))?;
     }
     for clip in character.clips.iter().chain([&character.playback.pose]) {
-        for curve in &clip.morphs {
+        for curve in clip.morphs.iter().chain(clip.morphs_apart.iter().map(|own| &own.1)) {
             require(curve.weight.values.iter().all(|weight| weight.abs() <= LARGEST_WEIGHT), "a weight", &curve.morph)?;
         }
         for stretch in &clip.stretches {

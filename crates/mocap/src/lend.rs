@@ -91,6 +91,7 @@ fn on_body(take: &TakeSource, body: &Character) -> Option<RawClip> {
         |joint: JointId| Some((joint, clip.rig.joints.iter().find(|it| Some(it.0) == hung_alike(joint))?.1.clone()));
     clip.rig.joints = skeleton.ids().filter_map(keys).collect();
     clip.stretches.clear();
+    clip.morphs_apart.clear();
     Some(clip)
 }
 

@@ -66,10 +66,16 @@ impl Character {
             let Some(curve) = clip.morphs.iter().find(|curve| curve.morph == full) else { continue };
             let stops = stops(members.iter().map(|member| member.0));
             let keys = keyed_at(&curve.weight, &stops);
+            let apart = clip.morphs_apart.iter().filter(|own| own.1.morph == full);
+            let apart: Vec<_> = apart.map(|(mesh, own)| (*mesh, keyed_at(&own.weight, &stops))).collect();
             for (at, name) in members {
-                if clip.morphs.iter().all(|curve| curve.morph != name) {
+                let driven = |keys: &Curve<f32>| {
                     let values = keys.values.iter().map(|&weight| share(&stops, at, weight)).collect();
-                    clip.morphs.push(MorphCurve { morph: name.to_owned(), weight: Curve { values, ..keys.clone() } });
+                    MorphCurve { morph: name.to_owned(), weight: Curve { values, ..keys.clone() } }
+                };
+                if clip.morphs.iter().all(|curve| curve.morph != name) {
+                    clip.morphs.push(driven(&keys));
+                    clip.morphs_apart.extend(apart.iter().map(|(mesh, keys)| (*mesh, driven(keys))));
                 }
             }
         }

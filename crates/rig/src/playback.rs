@@ -89,7 +89,7 @@ impl Character {
             let own: Option<Vec<_>> = bound.as_ref().map(|bound| bound.joints.iter().map(tie).collect());
             let (part, moves) = (bound.as_ref().map_or(part, |bound| &bound.part), own.as_ref().unwrap_or(&from_rest));
             let screws: Vec<_> = moves.iter().filter(|_| !dual.is_empty()).map(Screw::new).collect();
-            all.extend(morphed(part, clip, seconds).into_iter().enumerate().map(|(at, point)| {
+            all.extend(morphed((index, part), clip, seconds).into_iter().enumerate().map(|(at, point)| {
                 let (point, share) = (point.as_dvec3(), dual.get(at).map_or(0.0, |&share| f64::from(share)));
                 let weights = || part.skin.of(at).map(|(joint, weight)| (joint.index(), f64::from(weight)));
                 let linear: DVec3 =
@@ -105,11 +105,12 @@ impl Character {
     }
 }
 
-fn morphed(part: &SkinnedMesh, clip: &RawClip, seconds: f32) -> Vec<Vec3> {
+fn morphed((index, part): (usize, &SkinnedMesh), clip: &RawClip, seconds: f32) -> Vec<Vec3> {
     let mut points = part.mesh.points().to_vec();
     for morph in &part.morphs {
         let Some(curve) = clip.morphs.iter().find(|curve| curve.morph == morph.name) else { continue };
-        let weight = curve.weight.at(seconds);
+        let apart = clip.morphs_apart.iter().find(|(mesh, own)| *mesh == index && own.morph == morph.name);
+        let weight = apart.map_or(curve, |own| &own.1).weight.at(seconds);
         for (&vertex, &offset) in morph.vertices.iter().zip(&morph.position_offsets) {
             points.get_mut(vertex as usize).into_iter().for_each(|point| *point += offset * weight);
         }

@@ -49,19 +49,17 @@ fn gltf_is_in_metres_and_has_everyone_who_is_there() {
         let mut warnings = Diagnostics::default();
         let played = read_sequence(&folder.path().join(name), None, &mut warnings).unwrap();
         assert_eq!((played.first_frame, played.samples.len()), (101, 10));
-        // Walla reads a file as one character, whose morphs go by their names, so each agent is played alone.
-        assert!(warnings.iter().any(|warning| warning.cause.contains("morphs of one name")));
-        for agent in crowd.agents() {
-            let path = folder.path().join(format!("alone {name}"));
-            exported(&crowd, &ExportOptions { agents: Some(&[agent]), ..Default::default() }, &path);
-            let alone = read_sequence(&path, None, &mut Diagnostics::default()).unwrap();
-            assert_eq!(alone.samples.len(), 10);
-            for (frame, own) in (101..).zip(&alone.samples) {
+        assert_eq!(warnings.iter().count(), 0);
+        for (frame, all) in (101..).zip(&played.samples) {
+            let mut rest = &all[..];
+            for agent in crowd.agents() {
                 let wanted = deformed(&crowd, agent, frame);
+                let own = rest.split_off(..wanted.len()).unwrap();
                 // One who is not there has no keys but the nearest.
                 let is_absent = wanted.iter().all(|point| *point == wanted[0]);
                 assert_same_points(own, &if is_absent { vec![own[0]; own.len()] } else { wanted });
             }
+            assert!(rest.is_empty());
         }
         let colors = || played.materials.iter().filter(|it| it.name == "shirt").map(|it| it.color);
         assert!((0..4).all(|agent| colors().any(|color| Some(color) == crowd.color(AgentId(agent), 0))));

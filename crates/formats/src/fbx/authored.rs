@@ -54,7 +54,10 @@ pub(super) fn read(file: &File, take: &Take, (joints, shapes): (&Joints, &Shapes
             }
         }
     }
-    for (name, channel) in shapes.moved() {
+    for (_, name, channel) in shapes.moved() {
+        if all.controls.iter().any(|known| known.0 == *name) {
+            continue;
+        }
         let keys =
             of(channel.element.element_id).next().map(|prop| lanes(prop, start)[0].map(|percent| percent / 100.0));
         let curve = sampled.morphs.iter().find(|curve| curve.morph == *name).map(|curve| &curve.weight);

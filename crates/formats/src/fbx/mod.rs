@@ -16,16 +16,16 @@ use std::path::{Path, PathBuf};
 
 use walla_base::{Diagnostics, Result};
 use walla_geom::Material;
-use walla_rig::Character;
 use walla_scene::{MovingSet, RawCamera, Set};
 
+use crate::Characters;
 use crate::graph::{Frames, Graph, Part};
 use file::{Content, File};
 use materials::Materials;
 use shapes::Shapes;
 use takes::Take;
 
-pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
+pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Characters> {
     let file = File::open(path, Content::All)?;
     file.name_what_is_left_out(diagnostics);
     diagnostics.extend(caches::left_out(&file));
@@ -35,10 +35,10 @@ pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Resu
     let (parts, shapes, materials) = read_parts(&file, &graph, (&shown, &takes), diagnostics)?;
     let (mut character, joints) = graph.character(parts, diagnostics)?;
     character.clips = takes.iter().map(|take| take.clip(&joints, &shapes)).collect::<Result<_>>()?;
-    character.playback.pose.morphs = shapes.held();
+    joints.key_morphs(&mut character.playback.pose, &shapes.held());
     (character.materials, character.playback.space) = (materials, Some(file.space));
     character.playback.rate = Some(file.rate);
-    Ok(character)
+    Ok((vec![character], file.budget.clone()))
 }
 
 /// The meshes over the take that is named, or else the one that was open when the file was saved.
@@ -55,7 +55,7 @@ pub(crate) fn read_moving_set(path: &Path, take: Option<&str>, diagnostics: &mut
     let frames = Frames::spanning(span, file.rate)?;
     let pose = |seconds: f64| takes.first().map_or_else(|| graph.model_from_node.clone(), |take| take.pose(seconds));
     let morphs = takes.first().map(|take| shapes.curves(take, frames)).unwrap_or_default();
-    let mut set = graph.moving_set(parts, frames, pose, morphs)?;
+    let mut set = graph.moving_set(parts, frames, pose, &morphs)?;
     caches.fill(&mut set, frames)?;
     Ok(MovingSet { materials, ..set }.in_space(file.space))
 }
@@ -98,7 +98,7 @@ fn read_parts<'a>(
     let (mut parts, mut shapes, mut materials) = (Vec::new(), Shapes::default(), Materials::default());
     for (node, mesh) in shown.iter().filter_map(|&node| Some((node, node.mesh.as_deref()?))) {
         let slots: Vec<_> = materials.of_node(file, node, diagnostics);
-        let morphs = shapes.read(mesh, takes);
+        let morphs = shapes.read((nodes::index(node), mesh), takes);
         let part = meshes::read(file, (node, mesh), &slots, morphs, diagnostics);
         let part = part.map_err(|error| error.or_at(&graph.place(nodes::index(node))))?;
         parts.extend((!part.mesh.mesh.triangles.is_empty()).then_some(part));

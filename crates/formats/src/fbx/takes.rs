@@ -145,9 +145,10 @@ impl<'a> Take<'a> {
             name: if name.is_empty() { files::stem(self.file.path) } else { name.to_string() },
             start: frames.seconds(0),
             rate: is_capture.then_some(frames.rate as f32),
-            morphs: shapes.curves(self, frames),
+
             ..joints.sampled_clip(&frames.times(), |at| self.pose(frames.seconds(at)))?
         };
+        joints.key_morphs(&mut clip, &shapes.curves(self, frames));
         if !is_capture {
             clip.rig = super::authored::read(self.file, self, (joints, shapes), &clip);
         }

@@ -1,16 +1,14 @@
 //! Animations, with their authored keys carried onto rigid joints.
 
-use std::collections::HashSet;
-
 use glam::{DMat3, Quat, Vec3};
 use walla_anim::{Curve, Interpolation, JointCurves, MorphCurve, NodeKeys, RawClip, RigKeys, Rigid, Skeleton, Spline};
-use walla_base::{Diagnostic, Diagnostics, Result, files, limits};
+use walla_base::{Result, files, limits};
 
 use super::document::Document;
 use super::json;
 use super::meshes::morph_targets;
 use super::nodes::Local;
-use crate::graph::{Joints, Kind};
+use crate::graph::{Joints, Kind, NodeMorphs};
 
 /// A scale that strays by a smaller share than this is an exporter's noise, and not worth the authored keys.
 const SCALE_NOISE: f32 = 1e-3;
@@ -35,13 +33,9 @@ impl Tracks {
     }
 }
 
-pub(super) fn read(
-    file: &Document,
-    index: usize,
-    (joints, skeleton): (&Joints, &Skeleton),
-    diagnostics: &mut Diagnostics,
-) -> Result<RawClip> {
-    let (mut clip, tracks) = authored(file, index, diagnostics)?;
+pub(super) fn read(file: &Document, index: usize, (joints, skeleton): (&Joints, &Skeleton)) -> Result<RawClip> {
+    let (mut clip, tracks, morphs) = authored(file, index)?;
+    joints.key_morphs(&mut clip, &morphs);
     let defaults: Vec<_> = file.json.nodes.iter().map(Local::of).collect();
     // Under a scale that changes, or an uneven one that is turned in, a joint's motion is no linear map of its keys.
     let mut is_sampled = vec![false; tracks.len()];
@@ -78,8 +72,8 @@ pub(super) fn read(
     Ok(clip)
 }
 
-/// An animation as a clip that has only its morphs so far, and the curves of each node.
-pub(super) fn authored(file: &Document, index: usize, diagnostics: &mut Diagnostics) -> Result<(RawClip, Vec<Tracks>)> {
+/// An animation as a clip that has only its name and times so far, and the curves of each node and of their morphs.
+pub(super) fn authored(file: &Document, index: usize) -> Result<(RawClip, Vec<Tracks>, NodeMorphs)> {
     let animation = &file.json.animations[index];
     let stem = files::stem(file.path);
     let unnamed = if file.json.animations.len() == 1 { stem } else { format!("{stem}_{index}") };
@@ -93,7 +87,7 @@ pub(super) fn authored(file: &Document, index: usize, diagnostics: &mut Diagnost
     }
     let start = channels.iter().map(|(.., keys)| keys.times[0]).reduce(f32::min).unwrap_or(0.0);
     let mut tracks = vec![Tracks::default(); file.json.nodes.len()];
-    let (mut is_shaped, mut is_shared) = (vec![false; tracks.len()], false);
+    let mut morphs = Vec::new();
     clip.start = start.into();
     for (node, path, mut keys) in channels {
         keys.times.iter_mut().for_each(|time| *time -= start);
@@ -107,36 +101,19 @@ pub(super) fn authored(file: &Document, index: usize, diagnostics: &mut Diagnost
                 tracks[node].rotation = Some(keys.curve(file, values)?);
             }
             "weights" => {
-                is_shaped[node] = true;
                 let (targets, weights) = (morph_targets(file, node)?, file.floats::<1>(output)?.into_flattened());
                 for (first, (morph, default)) in targets.iter().enumerate() {
                     let mut weight =
                         keys.curve(file, weights.iter().copied().skip(first).step_by(targets.len()).collect())?;
                     // The mesh already holds its default weights.
                     weight.transform(|value| value, Some(-default));
-                    match clip.morphs.iter().find(|known| known.morph == *morph) {
-                        None => clip.morphs.push(MorphCurve { morph: morph.clone(), weight }),
-                        Some(known) => {
-                            is_shared |=
-                                weight.times.iter().any(|&at| (known.weight.at(at) - weight.at(at)).abs() > 1e-3)
-                        }
-                    }
+                    morphs.push((node, MorphCurve { morph: morph.clone(), weight }));
                 }
             }
             _ => {}
         }
     }
-    let moving = clip.morphs.iter().filter(|curve| curve.weight.values.iter().any(|weight| weight.abs() > 1e-3));
-    let moving: HashSet<_> = moving.map(|curve| &curve.morph).collect();
-    for node in (0..tracks.len()).filter(|&node| !moving.is_empty() && !is_shaped[node]) {
-        is_shared = is_shared || morph_targets(file, node)?.iter().any(|target| moving.contains(&target.0));
-    }
-    if is_shared {
-        let cause = "morphs of one name move differently on several meshes, and all follow the first";
-        let warning = Diagnostic::warning(cause).at(file.place(("animation", index)));
-        diagnostics.push(warning.hint("give each mesh's morphs names of their own"));
-    }
-    Ok((clip, tracks))
+    Ok((clip, tracks, morphs))
 }
 
 /// Gives one key to whatever has no curve and is not at rest in the default pose.

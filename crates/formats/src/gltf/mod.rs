@@ -15,24 +15,22 @@ mod timeline;
 use std::path::Path;
 
 use walla_base::{Diagnostics, Place, Result, Space};
-use walla_rig::Character;
 use walla_scene::{MovingSet, RawCamera, Set};
 
-use crate::drivers;
 use crate::graph::{Graph, Part};
+use crate::{Characters, drivers};
 use document::Document;
 pub(crate) use document::side_files;
 use materials::Materials;
 use timeline::Timeline;
 
-pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Character> {
+pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Result<Characters> {
     let file = Document::open(path, diagnostics)?;
     let graph = nodes::graph(&file)?;
     let mut materials = Materials::default();
     let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
     let (mut character, joints) = graph.character(parts, diagnostics)?;
-    let clips = (0..file.json.animations.len())
-        .map(|index| clips::read(&file, index, (&joints, &character.skeleton), diagnostics));
+    let clips = (0..file.json.animations.len()).map(|index| clips::read(&file, index, (&joints, &character.skeleton)));
     character.clips = clips.collect::<Result<_>>()?;
     (character.materials, character.playback.space) = (materials.list, Some(Space::default()));
     let meshes = (0..file.json.nodes.len()).filter(|&node| file.json.nodes[node].mesh.is_some());
@@ -40,7 +38,7 @@ pub(crate) fn read_character(path: &Path, diagnostics: &mut Diagnostics) -> Resu
     if let Some(text) = file.json.nodes.iter().find_map(|node| node.extras[drivers::GLTF_KEY].as_str()) {
         drivers::read(text, &mut character, Place::within(path, drivers::GLTF_KEY), diagnostics);
     }
-    Ok(character)
+    Ok((vec![character], file.budget.clone()))
 }
 
 /// Every mesh as it stands in the default pose.
@@ -58,8 +56,7 @@ pub(crate) fn read_moving_set(path: &Path, diagnostics: &mut Diagnostics) -> Res
     let (graph, mut materials, space) = (nodes::graph(&file)?, Materials::default(), Space::default());
     let parts = read_parts(&file, &graph, &mut materials, diagnostics)?;
     let timeline = Timeline::new(&file, diagnostics)?;
-    let set =
-        graph.moving_set(parts, timeline.frames, |seconds| timeline.pose(&graph, seconds), timeline.morphs.clone())?;
+    let set = graph.moving_set(parts, timeline.frames, |seconds| timeline.pose(&graph, seconds), &timeline.morphs)?;
     Ok(MovingSet { materials: materials.list, ..set }.in_space(space))
 }
 

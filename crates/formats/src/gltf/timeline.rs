@@ -1,14 +1,13 @@
 //! A file's animations played together on its own clock, as sets and cameras have them.
 
 use glam::{DAffine3, Vec2};
-use walla_anim::MorphCurve;
 use walla_base::{Diagnostic, Diagnostics, Place, Result, Space};
 use walla_scene::{CameraSample, FilmFit, Optics, RawCamera};
 
 use super::clips::{self, Tracks};
 use super::document::Document;
 use super::nodes::Local;
-use crate::graph::{Frames, Graph};
+use crate::graph::{Frames, Graph, NodeMorphs};
 use crate::sequence::rate_of_keys;
 
 /// glTF gives a camera angles alone, so it is taken to have a film back this wide. Millimetres.
@@ -17,7 +16,7 @@ const FILM_WIDTH: f32 = 36.0;
 pub(super) struct Timeline {
     pub frames: Frames,
     /// Their times count from the first frame.
-    pub morphs: Vec<MorphCurve>,
+    pub morphs: NodeMorphs,
     /// For each node, its default, and its curves with the time at which they start.
     nodes: Vec<(Local, Tracks, f64)>,
 }
@@ -28,7 +27,7 @@ impl Timeline {
         let mut nodes: Vec<_> = file.json.nodes.iter().map(|node| (Local::of(node), Tracks::default(), 0.0)).collect();
         let (mut is_moved, mut played, mut times) = (vec![[false; 2]; nodes.len()], Vec::new(), Vec::new());
         for (index, animation) in file.json.animations.iter().enumerate() {
-            let (clip, mut tracks) = clips::authored(file, index, diagnostics)?;
+            let (clip, mut tracks, morphs) = clips::authored(file, index)?;
             // A node's place and its shape often have an animation each.
             let targets = || animation.channels.iter().map(|channel| &channel.target);
             let moved = || targets().filter_map(|target| Some((target.node?, usize::from(target.path == "weights"))));
@@ -46,15 +45,15 @@ impl Timeline {
                 let keys = file.floats::<1>(animation.samplers[channel.sampler].input)?;
                 times.extend(keys.into_iter().map(|[time]| f64::from(time)));
             }
-            played.push(clip);
+            played.push((clip.start, morphs));
         }
         let span = [f64::min, f64::max].map(|pick| times.iter().copied().reduce(pick).unwrap_or(0.0));
         let frames = Frames::spanning(span, rate_of_keys(times.iter().copied()))?;
-        for clip in &mut played {
-            let delay = (clip.start - frames.seconds(0)) as f32;
-            clip.morphs.iter_mut().flat_map(|curve| &mut curve.weight.times).for_each(|time| *time += delay);
+        for (start, morphs) in &mut played {
+            let delay = (*start - frames.seconds(0)) as f32;
+            morphs.iter_mut().flat_map(|own| &mut own.1.weight.times).for_each(|time| *time += delay);
         }
-        Ok(Self { frames, morphs: played.into_iter().flat_map(|clip| clip.morphs).collect(), nodes })
+        Ok(Self { frames, morphs: played.into_iter().flat_map(|own| own.1).collect(), nodes })
     }
 
     /// model_from_node for every node.

@@ -21,6 +21,8 @@ pub(crate) struct Joints<'a> {
     rest: Vec<DAffine3>,
     /// Whether the skins were bound in the rest pose. If not, that is the default pose.
     pub(super) is_bind_pose: bool,
+    /// For each of the character's meshes, its node and the names of its morphs.
+    pub(super) meshes: Vec<(usize, Vec<String>)>,
 }
 
 impl<'a> Joints<'a> {
@@ -30,7 +32,9 @@ impl<'a> Joints<'a> {
         let mut id = vec![None; kept.len()];
         graph.order.iter().filter(|&&node| kept[node]).zip(0..).for_each(|(&node, at)| id[node] = Some(JointId(at)));
         let default: Vec<_> = graph.model_from_node.iter().copied().map(rigid_part).collect();
-        let mut joints = Self { graph, id, rest: default.clone(), default, is_bind_pose: false };
+        let named = |part: &Part| (part.node, part.mesh.morphs.iter().map(|morph| morph.name.clone()).collect());
+        let meshes = parts.iter().map(named).collect();
+        let mut joints = Self { graph, id, rest: default.clone(), default, is_bind_pose: false, meshes };
         match joints.bind_pose(parts) {
             Ok(rest) => (joints.rest, joints.is_bind_pose) = (rest, true),
             Err(node) => {

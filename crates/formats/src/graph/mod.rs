@@ -5,6 +5,7 @@
 
 mod bind;
 mod joints;
+mod morphs;
 mod moving;
 mod part;
 mod sampled;
@@ -17,6 +18,7 @@ use walla_geom::Mesh;
 use walla_rig::{Bound, Character, Deformer};
 
 pub(crate) use joints::Joints;
+pub(crate) use morphs::NodeMorphs;
 pub(crate) use moving::Frames;
 pub(crate) use part::Part;
 

@@ -1,11 +1,10 @@
 //! Sets whose nodes move.
 
 use glam::DAffine3;
-use walla_anim::MorphCurve;
 use walla_base::{Diagnostics, Result, limits};
 use walla_scene::{MovingObject, MovingSet};
 
-use super::{Graph, Part};
+use super::{Graph, NodeMorphs, Part};
 
 /// Whole frames on a file's own clock.
 #[derive(Clone, Copy)]
@@ -44,13 +43,13 @@ impl Graph<'_> {
         parts: Vec<Part>,
         frames: Frames,
         pose: impl Fn(f64) -> Vec<DAffine3>,
-        morphs: Vec<MorphCurve>,
+        morphs: &NodeMorphs,
     ) -> Result<MovingSet> {
-        let is_driven = |name: &String| morphs.iter().any(|curve| curve.morph == *name);
+        let is_shaped = |part: &Part| !part.mesh.morphs.is_empty() && morphs.iter().any(|own| own.0 == part.node);
         let (mut objects, mut rigid, mut bending, mut bent) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, part) in parts.into_iter().enumerate() {
             objects.push(MovingObject::default());
-            if part.joints.is_empty() && !part.mesh.morphs.iter().any(|morph| is_driven(&morph.name)) {
+            if part.joints.is_empty() && !is_shaped(&part) {
                 let moves = self.lineage(part.node).any(|node| self.nodes[node].moves);
                 objects[index].places.extend((!moves).then_some(self.model_from_node[part.node]));
                 rigid.extend(moves.then_some((index, part.node)));
@@ -73,7 +72,7 @@ impl Graph<'_> {
             // The one warning is about a rest pose, which a set has no use for.
             let (mut character, joints) = self.character(bending, &mut Diagnostics::default())?;
             let mut clip = joints.sampled_clip(&frames.times(), |at| pose(frames.seconds(at)))?;
-            clip.morphs = morphs;
+            joints.key_morphs(&mut clip, morphs);
             character.drive_in_betweens(&mut clip);
             for seconds in frames.times() {
                 let mut points = character.points_at(&clip, seconds).into_iter();

@@ -1,6 +1,7 @@
 //! Wavefront OBJ sets, with their MTL materials.
 
 mod folder;
+mod lines;
 mod mtl;
 mod objects;
 
@@ -15,9 +16,10 @@ use walla_scene::Set;
 use crate::text::{Source, first_word};
 use crate::{PLAIN_GREY, RestMesh, has_faces};
 pub(crate) use folder::read_folder;
+pub use lines::read_lines;
 use objects::{Corner, Face, Object, Pools};
 
-pub(crate) fn text_of(path: &Path) -> Result<String> {
+fn text_of(path: &Path) -> Result<String> {
     let text = files::read_text(path)?;
     if !text.contains("\\\n") {
         return Ok(text);
@@ -62,6 +64,12 @@ fn is_garbled(keyword: &str) -> bool {
     ["v", "vt", "vn", "f"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
+/// A line's keyword, the rest of it, and that without its comment.
+fn statement_of(line: &str) -> (&str, &str, &str) {
+    let (keyword, rest) = first_word(line);
+    (keyword, rest, rest.split('#').next().unwrap_or(rest).trim_end())
+}
+
 struct Reader<'a> {
     source: Source<'a>,
     pools: Pools,
@@ -79,8 +87,6 @@ struct Reader<'a> {
     has_library: bool,
     has_surfaces: bool,
     smoothing: Smoothing,
-    /// It tells whether colours go up to 1 or to 255.
-    largest_color: f32,
 }
 
 impl<'a> Reader<'a> {
@@ -100,7 +106,6 @@ impl<'a> Reader<'a> {
             has_library: false,
             has_surfaces: false,
             smoothing: Smoothing::ByAngle,
-            largest_color: 0.0,
         }
     }
 
@@ -110,16 +115,14 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self, line: &'a str, diagnostics: &mut Diagnostics) -> Result<()> {
-        let (keyword, rest) = first_word(line);
-        let values = rest.split('#').next().unwrap_or(rest).trim_end();
+        let (keyword, rest, values) = statement_of(line);
         let is = |wanted: &str| keyword.eq_ignore_ascii_case(wanted);
         if is("v") {
             let ([x, y, z, r, g, b], count) = self.numbers(values, 3)?;
             self.pools.positions.push(Vec3::new(x, y, z));
             if count >= 6 {
-                self.largest_color = self.largest_color.max(r).max(g).max(b);
                 // A point with none is white on either scale.
-                self.pools.colors.resize(self.pools.positions.len() - 1, Vec3::splat(255.0));
+                self.pools.colors.resize(self.pools.positions.len() - 1, Vec3::INFINITY);
                 self.pools.colors.push(Vec3::new(r, g, b));
             }
         } else if is("vt") {
@@ -217,7 +220,8 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self, diagnostics: &mut Diagnostics) -> Result<Set> {
-        let white = if self.largest_color < 2.0 { 1.0 } else { 255.0 };
+        let is_bytes = self.pools.colors.iter().any(|color| color.is_finite() && color.max_element() >= 2.0);
+        let white = if is_bytes { 255.0 } else { 1.0 };
         for color in &mut self.pools.colors {
             *color = (*color / white).clamp(Vec3::ZERO, Vec3::ONE).map(linear_from_srgb);
         }

@@ -38,7 +38,7 @@ pub use variants::VariantSet;
 const USUAL_UNIT: f64 = 0.01;
 
 /// One character for each skeleton. A stage with none has its first animation's joints, or else rigid meshes.
-pub(crate) fn read_characters(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Character>> {
+pub(crate) fn read_characters(path: &Path, diagnostics: &mut Diagnostics) -> Result<crate::Characters> {
     let stage = Stage::open(path, diagnostics)?;
     let shown = stage.root().shown(diagnostics)?;
     let drawn = objects::drawn(&shown, diagnostics)?;
@@ -85,7 +85,7 @@ pub(crate) fn read_characters(path: &Path, diagnostics: &mut Diagnostics) -> Res
         }
         all.push(Character { name: name + &choices, materials: materials.list, ..character });
     }
-    Ok(all)
+    Ok((all, stage.budget.clone()))
 }
 
 /// All that is drawn, over all of its samples, or only over the stage's range if `is_trimmed`.

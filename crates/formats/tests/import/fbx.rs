@@ -360,3 +360,22 @@ fn a_shape_with_no_keys_does_not_follow_another_of_its_name() {
     limb.key(keyed, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (2.0, 100.0)]);
     assert_near(&played(&limb).samples[2][3..], &[vec3(0.0, 3.0, 1.0)]);
 }
+
+#[test]
+fn shapes_of_one_name_on_two_meshes_keep_that_name_and_their_own_keys() {
+    let mut limb = Limb::skinned();
+    let face = limb.shape(&[(50, 3), (100, 4)]);
+    let node = limb.add("Model", "teeth", "Mesh", 0, "");
+    let points = list("Vertices", POINTS.map(|point| point.to_array()).as_flattened());
+    let mesh = limb.add("Geometry", "teeth", "Mesh", node, &(points + &list("PolygonVertexIndex", &[0, 1, 2, -4])));
+    let teeth = limb.shape_of(mesh, &[(50, 3), (100, 4)]);
+    limb.take("smile");
+    limb.key(face, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (2.0, 100.0)]);
+    let depths = |limb: &Limb| [3, 7].map(|point| played(limb).samples[2][point].z);
+    assert_eq!(depths(&limb), [4.0, 0.0]);
+    let (figure, warnings) = character("a.fbx", limb.text());
+    assert!(figure.meshes.iter().all(|part| part.morphs[0].name == "smile"));
+    assert!(warnings.contains("moves alike on every mesh"), "{warnings}");
+    limb.key(teeth, "DeformPercent", "DeformPercent", &[(0.0, 0.0), (2.0, 50.0)]);
+    assert_eq!(depths(&limb), [4.0, 3.0]);
+}

@@ -217,8 +217,15 @@ fn a_set_plays_the_place_and_the_shape_of_one_object_together() {
 }
 
 #[test]
-fn a_morph_that_is_keyed_on_only_one_of_the_meshes_that_have_it_is_warned_of() {
+fn a_morph_moves_only_on_the_mesh_that_is_keyed_and_a_crowd_is_warned() {
     let mut figure = rising_and_smiling();
+    figure.json["animations"][1]["name"] = json!("smile");
     figure.push("nodes", json!({ "mesh": 0 }));
-    assert!(read(walla_formats::read_moving_set, &[("a.glb", &figure.glb())]).1.contains("morphs of one name"));
+    let files = [("a.glb", &figure.glb()[..])];
+    let (set, warnings) = read(walla_formats::read_moving_set, &files);
+    assert_near(&set.unwrap().into_sequence().samples[48][3..], &CORNERS);
+    assert_eq!(warnings, "");
+    let clip = read(|path, own| walla_formats::read_sequence(path, Some("smile"), own), &files).0.unwrap();
+    assert_near(&clip.samples[48][2..], &[&[CORNERS[2] + Vec3::Z * 4.0][..], &CORNERS].concat());
+    assert!(character("a.glb", figure.glb()).1.contains("moves alike on every mesh"));
 }

@@ -126,7 +126,11 @@ impl Limb {
 
     /// A blend shape that moves the last point along Z to some depths, each at some percent. Gives its channel.
     pub fn shape(&mut self, stops: &[(i32, i32)]) -> u32 {
-        let deformer = self.add("Deformer", "shapes", "BlendShape", QUAD, "");
+        self.shape_of(QUAD, stops)
+    }
+
+    pub fn shape_of(&mut self, mesh: u32, stops: &[(i32, i32)]) -> u32 {
+        let deformer = self.add("Deformer", "shapes", "BlendShape", mesh, "");
         let percents: Vec<_> = stops.iter().map(|stop| stop.0).collect();
         let channel =
             self.add("Deformer", "shapes.smile", "BlendShapeChannel", deformer, &list("FullWeights", &percents));

@@ -37,13 +37,8 @@ pub(crate) enum Supply<'a> {
 impl Shot<'_> {
     /// The frames that were asked for, which may reach into the handles, or else all of them.
     pub(crate) fn frames_or_all(&self, wanted: Option<RangeInclusive<i32>>) -> Result<FrameRange> {
-        let all = self.plan.direction.frames;
-        let (first, last) = wanted.map_or((all.first, all.last), RangeInclusive::into_inner);
-        if !all.with_handles(self.plan.direction.rate).holds(FrameRange { first, last }) {
-            let hint = format!("it has frames {}-{}, and a second either side", all.first, all.last);
-            return Err(Diagnostic::error(format!("the shot has no frames {first}-{last}")).hint(hint).into());
-        }
-        Ok(FrameRange { first, last })
+        let wanted = wanted.map(RangeInclusive::into_inner).map(|(first, last)| FrameRange { first, last });
+        self.plan.direction.frames.part(wanted, self.plan.direction.rate, "shot")
     }
 
     pub(crate) fn settings(&self, finish: Finish) -> RenderSettings {

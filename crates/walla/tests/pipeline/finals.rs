@@ -96,7 +96,7 @@ fn what_would_do_nothing_is_an_error_at_its_line() {
     }
     let error =
         render("idle", "groom = [{ material = 'skin', guides = 'bad_guides.obj' }]", &[]).unwrap_err().to_string();
-    assert!(error.contains("bad_guides.obj:2:") && error.contains("is number 2"), "{error}");
+    assert!(error.contains("bad_guides.obj:2:") && error.contains("out of range"), "{error}");
 }
 
 #[test]
