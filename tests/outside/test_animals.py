@@ -62,7 +62,9 @@ class Animals(unittest.TestCase):
         return usd
 
     def assert_judged(self, usd, ground, *wants):
-        self.assertEqual(list(judge.shortfalls(judge.measure(usd, ground), wants)), [])
+        figures = judge.measure(usd, ground)
+        print(f"\n{figures}")
+        self.assertEqual(list(judge.shortfalls(figures, wants)), [])
 
     def test_the_herd_runs_as_written_and_no_two_bodies_intersect(self):
         usd = self.exported(self.herd)
@@ -102,6 +104,8 @@ class Animals(unittest.TestCase):
         # A rider's feet are in the stirrups, so only the mounts are asked to keep theirs still.
         horses = ",".join(f"horses_{number}" for number in range(0, 500, 13))
         agents, fps = judge.load(self.exported(charge, "--agents", horses))
-        self.assertLessEqual(judge.motion(agents, fps)["glide"], 15)
+        glide = judge.motion(agents, fps)["glide"]
         last_second = [np.linalg.norm(one.joints[-1, one.hips, ::2] - one.joints[-25, one.hips, ::2]) for one in agents]
+        print(f"\nthe charge: {min(last_second):.2f} to {max(last_second):.2f} m/s, gliding at {glide} cm/s")
+        self.assertLessEqual(glide, 15)
         self.assertGreater(min(last_second), 9)

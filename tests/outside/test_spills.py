@@ -30,15 +30,20 @@ class Spills(unittest.TestCase):
         stage = Usd.Stage.Open(str(work / "pour.usdc"))
         mesh = UsdGeom.Mesh(stage.GetPrimAtPath("/World/Surfaces/spill/surface"))
         self.assertEqual(len(mesh.GetPointsAttr().Get(1)), 0)
-        for frame, litres in [(13, 15), (25, 30), (37, 30), (49, 30)]:
+        errors = {}
+        for frame in range(5, 50, 2):
             points, corners = mesh.GetPointsAttr().Get(frame), mesh.GetFaceVertexIndicesAttr().Get(frame)
             counts = mesh.GetFaceVertexCountsAttr().Get(frame)
             self.assertTrue(UsdGeom.Mesh.ValidateTopology(corners, counts, len(points))[0])
             self.assertEqual(len(UsdGeom.PrimvarsAPI(mesh).GetPrimvar("foam").Get(frame)), len(points))
             a, b, c = np.array(points, dtype=float)[np.reshape(corners, (-1, 3)).T]
             heights = np.maximum([a[:, 2], b[:, 2], c[:, 2]], 0).mean(axis=0)
-            with self.subTest(frame=frame):
-                self.assertAlmostEqual(np.cross(b - a, c - a)[:, 2] @ heights / 2000 / litres, 1, delta=0.05)
+            litres = 30 * min((frame - 1) / 24, 1)
+            errors[frame] = np.cross(b - a, c - a)[:, 2] @ heights / 2000 / litres - 1
+        print("\nthe mesh against what was poured:", *(f"{frame}: {error:+.1%}" for frame, error in errors.items()))
+        # A jet that has only begun, and the spray of a kick, put a few frames further out.
+        self.assertLess(max(abs(errors[frame]) for frame in (13, 25, 37, 49)), 0.05)
+        self.assertLess(max(map(abs, errors.values())), 0.08)
         now, later = (np.array(mesh.ComputePointsAtTime(time, 13)) for time in (13, 13.24))
         fallen = (now - later)[np.abs(now[:, 2] - 30) < 3, 2].mean()
         self.assertAlmostEqual(fallen, np.sqrt(200**2 + 2 * 981 * 20) / 100, delta=0.2)
