@@ -123,6 +123,12 @@ class Wardrobe(Looks):
             count = collections.Counter(look[slot] for look in among)[part]
             self.assertLess(abs(count - share * len(among)), 3 * np.sqrt(len(among) * share * (1 - share)), part)
 
+    def test_a_file_of_garments_among_the_bodies_is_warned_of(self):
+        shot = self.shot.changed(f"cast.folk.bodies=['{FOLK}/*.glb']")
+        warnings = json.dumps(json.loads(shot.walla("clips", "--list").output)["warnings"])
+        self.assertEqual(warnings.count("has no hands"), 1)
+        self.assertRegex(warnings, "wardrobe.. has no hands")
+
     def test_looks_and_faces_reach_usd_and_neighbours_differ(self):
         stage, looks = self.export(self.shot), {agent["id"]: agent["look"] for agent in listing(self.shot)["agents"]}
         self.assert_valid(stage)

@@ -20,6 +20,8 @@ use crate::{BodySource, Catalogue, ClipFacts, RigSettings, STANDARD_LEG, Survey,
 
 /// A body of another height is more likely in the wrong unit than a doll or a giant. Metres.
 const LIKELY_HEIGHTS: std::ops::Range<f32> = 0.5..3.0;
+/// A hand reaches further past its wrist than this share of its forearm, and a cuff does not.
+const LEAST_HAND: f32 = 0.15;
 
 /// A body with its profile at its own size, and at the standard size.
 struct Prepared {
@@ -118,6 +120,25 @@ fn drop_strays(character: &mut Character, survey: &Survey, diagnostics: &mut Dia
     }
 }
 
+/// A warning for a body with nothing beyond either wrist, which is how a file of garments looks.
+fn doubt_handless(character: &Character, survey: &Survey) -> Option<Diagnostic> {
+    let reaches_past = |[_, elbow, wrist]: [JointId; 3]| {
+        let [from, to] = [elbow, wrist].map(|joint| survey.base[joint.index()].translation);
+        let is_of_forearm = |joint: JointId| character.skeleton.lineage(joint).any(|above| above == elbow);
+        character.meshes.iter().any(|part| {
+            part.mesh.positions.iter().enumerate().any(|(vertex, &point)| {
+                (point - to).dot(to - from) > LEAST_HAND * to.distance_squared(from)
+                    && part.skin.of(vertex).any(|(joint, weight)| weight > 0.0 && is_of_forearm(joint))
+            })
+        })
+    };
+    let [left, right] = survey.anatomy.arms.as_ref()?;
+    (!reaches_past(left.limb) && !reaches_past(right.limb)).then(|| {
+        let hint = "if these are garments, take the file out of `bodies`, and list its meshes in the cast's `slots`";
+        Diagnostic::warning(format!("{:?} has no hands, and is cast as a person", character.name)).hint(hint)
+    })
+}
+
 /// Stands a character on the origin in metres, facing +Z.
 fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Prepared> {
     let BodySource { mut character, ref reading, loads, rigging, place, .. } = source;
@@ -134,6 +155,7 @@ fn prepare_body(source: BodySource, diagnostics: &mut Diagnostics) -> Result<Pre
     let height = character.bounds().size().y;
     diagnostics.extend(doubt_unit(&character, reading, height, LIKELY_HEIGHTS));
     survey.base = character.skeleton.rest_model();
+    diagnostics.extend(doubt_handless(&character, &survey));
     (survey.leg, survey.upright_from_base) = (survey.leg * scale, glam::Quat::IDENTITY);
     let [profile, standard] = [1.0, STANDARD_LEG / survey.leg].map(|scale| Profile::new(&character, &survey, scale));
     let grip = |joint: JointId| {
