@@ -29,6 +29,7 @@ mod take;
 mod text;
 mod texture;
 mod usd;
+mod uvs;
 pub mod vmc;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! A node's polygons and its skin.
 
-use glam::{Affine2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use ufbx::{SubdivisionBoundary, SubdivisionDisplayMode};
 use walla_anim::JointId;
 use walla_base::{Diagnostics, Result, limits};
@@ -8,7 +8,7 @@ use walla_geom::{RawMesh, Smoothing, Subdivision, UvSet, linear_from_srgb};
 use walla_rig::{Morph, Skin, SkinnedMesh};
 
 use super::file::{File, matrix, vector};
-use super::materials::{Mapping, Slot};
+use super::materials::Slot;
 use super::nodes::index;
 use crate::graph::Part;
 
@@ -66,7 +66,7 @@ fn corners(face: &ufbx::Face) -> std::ops::Range<usize> {
 
 fn polygons(node: &ufbx::Node, source: &ufbx::Mesh, slots: &[Slot]) -> RawMesh {
     let all_corners = || source.faces.iter().flat_map(corners);
-    let slot = |face: usize| &slots[source.face_material.get(face).map_or(0, |&at| at as usize).min(slots.len() - 1)];
+    let slot = |face: usize| source.face_material.get(face).map_or(0, |&at| at as usize).min(slots.len() - 1);
     let uv_set = |set: &ufbx::UvSet| {
         let values = set.vertex_uv.values.iter().map(|uv| Vec2::new(uv.x as f32, uv.y as f32));
         let mut values: Vec<_> = values.map(|uv| if uv.is_finite() { uv } else { Vec2::ZERO }).collect();
@@ -78,7 +78,11 @@ fn polygons(node: &ufbx::Node, source: &ufbx::Mesh, slots: &[Slot]) -> RawMesh {
     };
     let mut uv_sets: Vec<_> = source.uv_sets.iter().filter(|set| set.vertex_uv.exists).map(uv_set).collect();
     let counts: Vec<u32> = source.faces.iter().map(|face| face.num_indices).collect();
-    put_first(&mut uv_sets, &counts, |face| slot(face).mapping.as_ref());
+    let mappings: Vec<_> =
+        slots.iter().map(|own| own.mapping.as_ref().map(|it| (&it.set[..], it.image_from_uv))).collect();
+    let by_corner =
+        counts.iter().enumerate().flat_map(|(face, &count)| std::iter::repeat_n(slot(face), count as usize));
+    crate::uvs::put_textured_first(&mut uv_sets, &mappings, &by_corner.collect::<Vec<_>>());
 
     let (normals, colors) = (&source.vertex_normal, &source.vertex_color);
     let normal =
@@ -97,7 +101,7 @@ fn polygons(node: &ufbx::Node, source: &ufbx::Mesh, slots: &[Slot]) -> RawMesh {
         name: node.element.name.to_string(),
         points: source.vertices.iter().map(|&point| vector(point).as_vec3()).collect(),
         corners: all_corners().map(|at| source.vertex_indices[at]).collect(),
-        materials: (0..counts.len()).map(|face| slot(face).material).collect(),
+        materials: (0..counts.len()).map(|face| slots[slot(face)].material).collect(),
         smoothing: source.face_smoothing.iter().map(smoothing).collect(),
         normals: all_corners().take_while(|_| normals.exists).map(normal).collect(),
         colors: all_corners().take_while(|_| is_painted).map(color).collect(),
@@ -106,25 +110,6 @@ fn polygons(node: &ufbx::Node, source: &ufbx::Mesh, slots: &[Slot]) -> RawMesh {
         uv_sets,
         ..RawMesh::default()
     }
-}
-
-/// Puts first the coordinates at which each face's texture is looked up. Where that takes several sets, or a transform,
-/// they are a new set.
-fn put_first<'a>(sets: &mut Vec<UvSet>, counts: &[u32], mapping: impl Fn(usize) -> Option<&'a Mapping>) {
-    let used = |face: usize| {
-        mapping(face).map(|it| (sets.iter().position(|set| set.name == it.set).unwrap_or(0), it.image_from_uv))
-    };
-    let Some(first) = (0..counts.len()).find_map(used).filter(|_| !sets.is_empty()) else { return };
-    if first.1 == Affine2::IDENTITY && (0..counts.len()).filter_map(used).all(|other| other == first) {
-        return sets[..=first.0].rotate_right(1);
-    }
-    let faces = counts.iter().enumerate().flat_map(|(face, &count)| std::iter::repeat_n(face, count as usize));
-    let place = |(corner, face): (usize, usize)| {
-        let (set, image_from_uv) = used(face).unwrap_or((0, Affine2::IDENTITY));
-        image_from_uv.transform_point2(sets[set].values[sets[set].indices[corner] as usize])
-    };
-    let values: Vec<_> = faces.enumerate().map(place).collect();
-    sets.insert(0, UvSet { name: "placed".into(), indices: (0..values.len() as u32).collect(), values });
 }
 
 /// Maya's smooth preview, and Blender's subdivision surface.

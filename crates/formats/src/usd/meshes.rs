@@ -1,6 +1,6 @@
 //! A prim's faces, with their UV sets, colours and materials.
 
-use glam::{Affine2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use walla_base::{Diagnostics, Result};
 use walla_geom::{Material, Mesh, RawMesh, Subdivision, UvSet};
 
@@ -99,7 +99,8 @@ pub(super) fn read(prim: Prim, time: f64, materials: &mut Materials, diagnostics
         ids[index] = materials.id(material);
     }
     raw.materials = faces.iter().map(|&surface| ids[surface]).collect();
-    put_textured_uvs_first(&mut raw.uv_sets, &surfaces, &by_corner);
+    let mappings: Vec<_> = surfaces.iter().map(|own| own.uvs.as_ref().map(|(set, moved)| (&set[..], *moved))).collect();
+    crate::uvs::put_textured_first(&mut raw.uv_sets, &mappings, &by_corner);
     raw.build().map_err(|error| error.or_at(&prim.place()))
 }
 
@@ -157,24 +158,4 @@ fn subdivision(prim: Prim, time: f64) -> Result<Option<Subdivision>> {
     let sharpness = prim.value("cornerSharpnesses", time)?;
     let corners = prim.indices("cornerIndices", time)?.into_iter().zip(sharpness.numbers().iter().map(|&it| it as f32));
     Ok(Some(Subdivision { scheme, rules, creases, corners: corners.collect(), holes }))
-}
-
-/// Walla's textures all use a mesh's first set. Where materials disagree on that, or move it, one is made for them.
-fn put_textured_uvs_first(sets: &mut Vec<UvSet>, surfaces: &[Surface], by_corner: &[usize]) {
-    let mapping = |surface: &Surface| {
-        let (name, moved) = surface.uvs.as_ref()?;
-        Some((sets.iter().position(|set| set.name == *name).unwrap_or(0), *moved))
-    };
-    let mappings: Vec<_> = surfaces.iter().map(mapping).collect();
-    let mut used = by_corner.iter().filter_map(|&surface| mappings[surface]);
-    let Some(first) = used.next().filter(|_| !sets.is_empty()) else { return };
-    if first.1 == Affine2::IDENTITY && used.all(|other| other == first) {
-        return sets[..=first.0].rotate_right(1);
-    }
-    let uv = |(corner, &surface): (usize, &usize)| {
-        let (set, moved) = mappings[surface].unwrap_or(first);
-        moved.transform_point2(sets[set].values[sets[set].indices[corner] as usize])
-    };
-    let values = by_corner.iter().enumerate().map(uv).collect();
-    sets.insert(0, UvSet { name: "st_textured".into(), values, indices: (0..by_corner.len() as u32).collect() });
 }
