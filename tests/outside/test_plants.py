@@ -49,7 +49,7 @@ class Plants(unittest.TestCase):
         """)
         all_copies = placed(instancer, 1)
         (x, _, z), sizes = all_copies[:, 3, :3].T, np.linalg.norm(all_copies[:, 1, :3], axis=1)
-        self.assertEqual(len(x), 4000)
+        self.assertEqual((len(x), len(UsdGeom.PrimvarsAPI(instancer).GetPrimvar("tint").Get())), (4000, 4000))
         self.assertLess(x.max(), 0.1)
         self.assertAlmostEqual(np.mean(z < 0), 0.75, delta=0.03)
         np.testing.assert_allclose([np.median(sizes[z < 0]), np.median(sizes[z > 0])], [1.5, 0.5], atol=0.01)

@@ -53,7 +53,7 @@ fn instancer(copies: &dyn Copies, name: &str, frames: FrameRange, space: StageSp
         Attribute::new("orientations", halves),
         Attribute::changing("orientationsf", turns),
         Attribute::new("scales", Value::vectors(Kind::FLOAT3, places.iter().map(|own| Vec3::splat(own.1)))),
-        Attribute::primvar("tint", "varying", Value::vectors(Kind::COLOR, places.iter().map(|own| own.2))),
+        Attribute::primvar("primvars:tint", "varying", Value::vectors(Kind::COLOR, places.iter().map(|own| own.2))),
     ]);
     prim.attributes.extend((!room.is_empty()).then(|| Attribute::new("extent", space.bounds(room))));
     prim.relationships.push(("prototypes", vec![format!("{path}/Prototypes/mesh")]));

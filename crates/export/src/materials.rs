@@ -120,18 +120,18 @@ fn material(material: &Material, path: &str, (uvs, tint): (&str, Option<&str>), 
     for map in &material.maps {
         let channel = ["r", "g", "b", "a"][usize::from(map.channel.min(3))];
         let (input, kind, output, scale) = match map.input {
-            MapInput::Normal => ("normal", Kind::NORMAL, "rgb", 2.0),
-            MapInput::Emission => ("emissiveColor", Kind::COLOR, "rgb", 1.0),
-            MapInput::Occlusion => ("occlusion", Kind::FLOAT, channel, 1.0),
-            MapInput::Roughness => ("roughness", Kind::FLOAT, channel, 1.0),
-            MapInput::Metallic => ("metallic", Kind::FLOAT, channel, 1.0),
-            MapInput::Opacity => ("opacity", Kind::FLOAT, channel, 1.0),
+            MapInput::Normal => ("normal", Kind::NORMAL, "rgb", Vec3::splat(2.0)),
+            MapInput::Emission => ("emissiveColor", Kind::COLOR, "rgb", material.emission),
+            MapInput::Occlusion => ("occlusion", Kind::FLOAT, channel, Vec3::ONE),
+            MapInput::Roughness => ("roughness", Kind::FLOAT, channel, Vec3::ONE),
+            MapInput::Metallic => ("metallic", Kind::FLOAT, channel, Vec3::ONE),
+            MapInput::Opacity => ("opacity", Kind::FLOAT, channel, Vec3::ONE),
         };
         let (name, color_space) = (format!("{:?}", map.input), if kind == Kind::COLOR { "sRGB" } else { "raw" });
         let declared =
             Attribute::declared(&format!("outputs:{output}"), if output == "rgb" { Kind::FLOAT3 } else { kind });
         let bias = Attribute::new("inputs:bias", Value::tuple(Kind::FLOAT4, [-1.0, -1.0, -1.0, 0.0]));
-        let node = image(&name, &map.texture, color_space, Vec3::splat(scale)).with([declared]);
+        let node = image(&name, &map.texture, color_space, scale).with([declared]);
         nodes.retain(|other| other.name != name);
         nodes.push(node.with((map.input == MapInput::Normal).then_some(bias)));
         let connection = from(input, kind, &name, output);

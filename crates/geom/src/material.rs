@@ -110,7 +110,7 @@ pub struct Material {
     pub metallic: f32,
     /// Linear: green multiplies `roughness`, and blue `metallic`.
     pub roughness_metallic_texture: Option<Texture>,
-    /// Linear radiance.
+    /// Linear radiance. A map of emission multiplies it.
     pub emission: Vec3,
     /// Where the colour texture's alpha is under this, the surface is cut away.
     pub alpha_cutoff: Option<f32>,
@@ -140,7 +140,17 @@ impl Material {
         self.color_texture.iter().chain(&self.roughness_metallic_texture).chain(maps)
     }
 
-    /// Whether it has any.
+    /// Whether one of its maps drives an input.
+    pub fn has_map(&self, input: MapInput) -> bool {
+        self.maps.iter().any(|map| map.input == input)
+    }
+
+    /// Its emission for what cannot show a map of it. Without that, one meant for a few lamps would light it all.
+    pub fn even_emission(&self) -> Vec3 {
+        if self.has_map(MapInput::Emission) { Vec3::ZERO } else { self.emission }
+    }
+
+    /// Whether it has any texture.
     pub fn is_textured(&self) -> bool {
         self.textures().next().is_some()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DMat4, Vec3};
 use serde::{Deserialize, Serialize};
 use walla_crowd::Held;
-use walla_geom::{Material, Texture, Wrap};
+use walla_geom::{Map, MapInput, Material, Texture, Wrap};
 
 use crate::names::identifiers;
 use crate::{Host, LEVELS};
@@ -184,8 +184,9 @@ impl MaterialNote {
 
     /// What Walla's renderer uses of it. `image` gives each image by its number.
     pub fn material<E>(&self, mut image: impl FnMut(usize) -> Result<Arc<Vec<u8>>, E>) -> Result<Material, E> {
+        let find = |input: &str| self.textures.iter().find(|own| own.input == input);
         let mut texture = |input: &str| {
-            let Some(own) = self.textures.iter().find(|own| own.input == input) else { return Ok(None) };
+            let Some(own) = find(input) else { return Ok(None) };
             let Some((first, more)) = own.images.split_first() else { return Ok(None) };
             let wrap = own
                 .wrap
@@ -197,7 +198,31 @@ impl MaterialNote {
         };
         let Self { color, roughness, metallic, emission, alpha_cutoff, .. } = *self;
         let (color_texture, roughness_metallic_texture) = (texture("color")?, texture("roughness_metallic")?);
-        let plain = Material::plain(&self.name, color);
+        let mut plain = Material::plain(&self.name, color);
+        for input in [MapInput::Normal, MapInput::Emission, MapInput::Roughness, MapInput::Metallic] {
+            let found = texture(input.name())?.zip(find(input.name()));
+            plain.maps.extend(found.map(|(texture, own)| Map { input, channel: own.channel.min(3), texture }));
+        }
         Ok(Material { color_texture, roughness, metallic, roughness_metallic_texture, emission, alpha_cutoff, ..plain })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_material_keeps_the_maps_that_the_renderer_reads() {
+        let inputs = [MapInput::Normal, MapInput::Emission, MapInput::Roughness, MapInput::Metallic];
+        let map = |(input, channel)| Map {
+            input,
+            channel,
+            texture: Texture::new("skin", Arc::new(vec![channel]), [Wrap::Clamp; 2]),
+        };
+        let maps = inputs.into_iter().zip(0..).map(map).collect();
+        let (material, mut images) =
+            (Material { emission: Vec3::X, maps, ..Material::plain("skin", Vec3::ONE) }, Vec::new());
+        let note = MaterialNote::new(&material, String::new(), &mut images);
+        assert_eq!(note.material(|at| images.get(at).cloned().ok_or(at)), Ok(material));
     }
 }

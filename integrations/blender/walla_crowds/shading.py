@@ -55,7 +55,8 @@ def _new(crowd: walla.Crowd, told: dict[str, Any], name: str) -> Any:
         elif drives == "normal":
             wired["Normal"] = node("NormalMap", 1, color)[0]
         elif drives == "emission":
-            wired[SOCKETS[drives]] = color
+            wired[SOCKETS[drives]] = glow = node("VectorMath", color, operation="MULTIPLY")[0]
+            glow.node.inputs[1].default_value = told["emission"]
         elif drives in SOCKETS:
             wired[SOCKETS[drives]] = [*node("SeparateColor", color), alpha][texture["channel"]]
     for socket, output in wired.items():

@@ -19,6 +19,7 @@ impl Writer<'_> {
         let material = self.costume.material(index);
         // A texture takes the place of a colour in FBX, so the colour goes into its image.
         let colored = material.color_texture.as_ref().map(|texture| tinted(texture, material.color)).transpose()?;
+        let glow = if material.has_map(MapInput::Emission) { material.emission.max_element() } else { 1.0 };
         // The inverse of how Blender and ufbx find a roughness.
         let shininess = (10.0 * f64::from(1.0 - material.roughness)).powi(2);
         let head = [record!("Version", 102), record!("ShadingModel", "phong"), record!("MultiLayer", 0)];
@@ -26,7 +27,7 @@ impl Writer<'_> {
             triple("DiffuseColor", "Color", material.color.as_dvec3()),
             number("DiffuseFactor", 1.0),
             triple("EmissiveColor", "Color", material.emission.as_dvec3()),
-            number("EmissiveFactor", 1.0),
+            number("EmissiveFactor", glow.into()),
             triple("SpecularColor", "Color", DVec3::ONE),
             number("SpecularFactor", 0.25),
             number("Shininess", shininess),

@@ -45,9 +45,6 @@ impl Writer<'_> {
             };
             written[key] = json!(self.texture(&map.texture, tile));
         }
-        if !written["emissiveTexture"].is_null() && *emission == Vec3::ZERO {
-            written["emissiveFactor"] = json!([1, 1, 1]);
-        }
         self.file.share("materials", written)
     }
 

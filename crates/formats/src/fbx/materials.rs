@@ -80,11 +80,6 @@ impl Materials {
             material.color_texture.as_ref().map_or(material.color, |_| Vec3::ONE) * number(&pbr.base_factor, 1.0);
         material.roughness = number(&pbr.roughness, material.roughness);
         material.metallic = number(&pbr.metalness, 0.0);
-        let glow = if pbr.emission_factor.has_value { color(&pbr.emission_factor, 1.0).x } else { 1.0 };
-        // Without its texture, an emission meant for a few lamps would light the whole surface.
-        material.emission =
-            if pbr.emission_color.texture.is_some() { Vec3::ZERO } else { color(&pbr.emission_color, 0.0) * glow };
-
         let veil = [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor]
             .into_iter()
             .find(|map| map.texture.is_some());
@@ -106,6 +101,12 @@ impl Materials {
                 texture,
             }));
         }
+        let glow = if pbr.emission_factor.has_value { color(&pbr.emission_factor, 1.0).x } else { 1.0 };
+        material.emission = glow
+            * match pbr.emission_color.texture {
+                Some(_) => Vec3::splat(f32::from(material.has_map(MapInput::Emission))),
+                None => color(&pbr.emission_color, 0.0),
+            };
         material
     }
 

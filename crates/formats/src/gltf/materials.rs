@@ -76,8 +76,6 @@ impl Materials {
             used.as_ref().map_or(Ok(None), |used| self.texture(file, (used.index, Holds::Color), diagnostics))
         };
         let strength = source.extensions["KHR_materials_emissive_strength"]["emissiveStrength"].as_f64().unwrap_or(1.0);
-        // Without its texture, an emission meant for a few lamps would light the whole surface.
-        let strength = if source.emissive_texture.is_some() { 0.0 } else { strength.clamp(0.0, 1e6) as f32 };
         let unit = |color: Vec3| color.clamp(Vec3::ZERO, Vec3::ONE);
         let mut material = Material {
             name: source.name.clone().unwrap_or_else(|| format!("material_{index}")),
@@ -86,7 +84,7 @@ impl Materials {
             roughness: metal.roughness_factor.unwrap_or(1.0).clamp(0.0, 1.0),
             metallic: metal.metallic_factor.unwrap_or(1.0).clamp(0.0, 1.0),
             roughness_metallic_texture: texture(&metal.metallic_roughness_texture)?,
-            emission: unit(source.emissive_factor.into()) * strength,
+            emission: unit(source.emissive_factor.into()) * strength.clamp(0.0, 1e6) as f32,
             alpha_cutoff: matches!(source.alpha_mode.as_str(), "MASK" | "BLEND")
                 .then(|| source.alpha_cutoff.unwrap_or(0.5).clamp(0.0, 1.0)),
             maps: Vec::new(),
@@ -108,6 +106,9 @@ impl Materials {
                 let cause = format!("its {input:?} texture is left out, as it has other coordinates than its colour");
                 diagnostics.push(file.warning(("material", index), cause.to_lowercase()));
             }
+        }
+        if source.emissive_texture.is_some() && !material.has_map(MapInput::Emission) {
+            material.emission = Vec3::ZERO;
         }
         Ok((material, mapping))
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use glam::Vec3;
 use walla_base::{Diagnostics, Result, files};
-use walla_geom::{Material, Wrap};
+use walla_geom::{Map, MapInput, Material, Wrap};
 
 use crate::decimal::plain;
 use crate::text::{Source, first_word};
@@ -19,7 +19,8 @@ pub(super) fn libraries(from: &Path, names: &str) -> Vec<PathBuf> {
 /// The images that reading a library would open.
 pub(super) fn images(path: &Path) -> Vec<PathBuf> {
     let text = files::read_text(path).unwrap_or_default();
-    let maps = text.lines().map(first_word).filter(|(keyword, _)| keyword.eq_ignore_ascii_case("map_kd"));
+    let is_read = |keyword: &str| ["map_kd", "map_ke"].iter().any(|own| keyword.eq_ignore_ascii_case(own));
+    let maps = text.lines().map(first_word).filter(|(keyword, _)| is_read(keyword));
     maps.flat_map(|(_, rest)| named_images(path, split_map(rest).0)).map(|image| image.1).collect()
 }
 
@@ -39,19 +40,23 @@ pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Mat
         match keyword.as_str() {
             // A texture replaces the colour, which exporters leave at any value.
             "kd" if material.color_texture.is_none() => material.color = color(source, rest)?.min(Vec3::ONE),
-            "ke" => material.emission = color(source, rest)?,
+            "ke" if !material.has_map(MapInput::Emission) => material.emission = color(source, rest)?,
             // The inverse of what Blender writes for a roughness.
             "ns" if !states_roughness => material.roughness = 1.0 - (number()?.clamp(0.0, 1000.0) / 1000.0).sqrt(),
             "pr" => (material.roughness, states_roughness) = (number()?.clamp(0.0, 1.0), true),
             "pm" => material.metallic = number()?.clamp(0.0, 1.0),
             "map_d" => material.alpha_cutoff = Some(0.5),
-            "map_kd" => {
+            "map_kd" | "map_ke" => {
                 let (name, wrap, is_moved) = split_map(rest);
                 if is_moved {
                     let warning = source.warning(rest, "a texture's scale and offset are ignored");
                     diagnostics.push(warning.hint("apply them to the UVs, or export glTF"));
                 }
                 match read_named(path, name, [wrap; 2], Holds::Color) {
+                    Ok(texture) if keyword == "map_ke" => {
+                        (material.emission, material.maps) =
+                            (Vec3::ONE, vec![Map { input: MapInput::Emission, channel: 0, texture }]);
+                    }
                     Ok(texture) => (material.color, material.color_texture) = (Vec3::ONE, Some(texture)),
                     Err(error) => diagnostics.push(left_out(name, &error).at(source.place(name))),
                 }

@@ -26,7 +26,8 @@ pub(super) fn read(stage: &Stage, diagnostics: &mut Diagnostics) -> Result<Vec<R
             continue;
         }
         if prim.number("fStop", f64::MIN)?.is_some_and(|stop| stop > 0.0) {
-            diagnostics.push(prim.warning("Walla has no depth of field, so this camera's `fStop` is not used"));
+            let warning = prim.warning("this camera's `fStop` is not read");
+            diagnostics.push(warning.hint("for depth of field, give the shot's [camera] an `f_stop`"));
         }
         all.push(camera(prim)?);
     }

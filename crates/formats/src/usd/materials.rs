@@ -221,6 +221,9 @@ impl Materials {
             let output = source.driver.as_ref().map(|driver| &driver.1[..]);
             let channel = ["r", "g", "b", "a"].iter().position(|&it| Some(it) == output).unwrap_or(0);
             own.uvs = own.uvs.or(Some(uvs(node)?));
+            if is_color {
+                material.emission = scale(node)?.truncate();
+            }
             match (drives, channel) {
                 (MapInput::Opacity, 3) if material.color_texture.as_ref() == Some(&texture) => {
                     material.alpha_cutoff = Some(number("opacityThreshold", 0.0)?).filter(|&it| it > 0.0).or(Some(0.5));

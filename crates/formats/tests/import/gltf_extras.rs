@@ -94,6 +94,7 @@ fn further_coordinates_and_maps_are_kept_and_the_rest_is_named() {
     figure.json["textures"] = json!([{ "source": 0 }]);
     let [own, other] = [1, 0].map(|set| json!({ "index": 0, "texCoord": set }));
     figure.json["materials"] = json!([{ "normalTexture": own, "emissiveTexture": own, "occlusionTexture": other }]);
+    figure.json["materials"][0]["emissiveFactor"] = json!([1, 0.5, 0]);
     figure.primitive()["material"] = json!(0);
     figure.json["extensionsUsed"] = json!(["KHR_lights_punctual", "KHR_texture_transform"]);
     let (set, warnings) = set(&[("a.glb", &figure.glb())]);
@@ -103,6 +104,7 @@ fn further_coordinates_and_maps_are_kept_and_the_rest_is_named() {
         set.materials[0].maps.iter().map(|map| map.input).collect::<Vec<_>>(),
         [MapInput::Normal, MapInput::Emission]
     );
+    assert_eq!(set.materials[0].emission.to_array(), [1.0, 0.5, 0.0]);
     assert!(
         warnings.contains("occlusion") && warnings.contains("KHR_lights_punctual") && !warnings.contains("transform"),
         "{warnings}"

@@ -54,7 +54,7 @@ tables! {
         pub time: Maybe<KeyedNumber>,
         /// On top, for a flame: how many times a second its texture goes round. Default 1.
         pub spin: Maybe<f32>,
-        /// On top, for a flame: its light a metre away, where full sunlight is about 3. Default 2.
+        /// On top, for a flame: its light a metre away, where full sunlight is about 4. Default 2.
         pub light: Maybe<KeyedNumber>,
         /// On top, for a flame: the colour of that. Default `"#ffb060"`.
         pub color: Maybe<String>,

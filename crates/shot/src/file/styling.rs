@@ -37,7 +37,7 @@ tables! {
         pub scatter_color: Maybe<String>,
         /// From 0 to 1: darker and glossier. Default 0.
         pub wet: Maybe<KeyedNumber>,
-        /// Whether it has a cornea. Default: true if its name has "iris" or "eye", but not "brow", "lash", "lid" or "white".
+        /// Whether it has a cornea. Default: true if its name has "iris" or "eye", and no word such as "brow", "lash" or "lid".
         pub eye: Option<bool>,
         /// What lies on it, in order.
         #[serde(default)]

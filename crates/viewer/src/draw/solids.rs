@@ -64,8 +64,8 @@ impl Solid {
                 triangles.chunks(LONGEST_RUN).map(|some| (some, (piece.material as usize).min(films.len() - 1)))
             });
             for (piece, (triangles, material)) in pieces.enumerate() {
-                let (film, Material { color, emission, roughness, metallic, .. }) =
-                    (&films[material], materials[material]);
+                let (film, Material { color, roughness, metallic, .. }) = (&films[material], materials[material]);
+                let emission = materials[material].even_emission();
                 let metallic = if materials[material].roughness_metallic_texture.is_some() { 0.0 } else { *metallic };
                 let finish = [halves(emission.x, emission.y), halves(emission.z, 0.0), halves(*roughness, metallic)];
                 let fits = |own: &(_, Gathered)| {

@@ -211,7 +211,8 @@ impl Wardrobe {
                     continue;
                 }
                 let material = &body.materials[piece.material as usize];
-                let (color, Vec3 { x, y, z }) = (crowd.base_color(agent, piece.material as usize), material.emission);
+                let (color, Vec3 { x, y, z }) =
+                    (crowd.base_color(agent, piece.material as usize), material.even_emission());
                 // The image that would scale it is not drawn, and few surfaces are all metal.
                 let metallic = if material.roughness_metallic_texture.is_some() { 0.0 } else { material.metallic };
                 let words = [
