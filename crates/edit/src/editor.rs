@@ -143,7 +143,8 @@ impl<'a> Editor<'a> {
         let sight =
             edit.gaze.as_ref().and_then(|gaze| diagnostics.keep(gaze.sight(&mut self.roster, self.stage.props)));
         let start = edit.start().unwrap_or(self.roster.frames.first.into());
-        let middle = selected.iter().map(|&agent| self.root(agent, start)).sum::<Vec3>() / selected.len().max(1) as f32;
+        let middle = selected.iter().map(|&agent| self.root_in_space(agent, start).0.as_vec3()).sum::<Vec3>()
+            / selected.len().max(1) as f32;
         let old_ways: Vec<_> =
             selected.iter().filter(|_| edit.animating.step_around.is_some()).map(|&own| (own, self.way(own))).collect();
         let job = Job { edit, selected: &selected, sight, middle };
@@ -331,7 +332,8 @@ impl<'a> Editor<'a> {
             return Ok(is_left.then(|| warning().hint("edit the agent that carries it")));
         }
         if let Some(points) = &edit.path {
-            let own = self.root(agent, edit.start().unwrap_or(self.roster.frames.first.into())) - job.middle;
+            let own = self.root_in_space(agent, edit.start().unwrap_or(self.roster.frames.first.into())).0.as_vec3()
+                - job.middle;
             performance.reroute(&points.iter().map(|point| point + own).collect::<Vec<_>>(), from);
         }
         edit.turn

@@ -98,16 +98,22 @@ impl Editor<'_> {
 
     /// Where an agent is, with the edits so far. One who is carried is where its carrier is.
     pub(crate) fn root(&self, agent: AgentId, frame: f64) -> Vec3 {
+        let (clock, (own, space)) = (&self.roster.clock, self.root_in_space(agent, frame));
+        let RootSpace::Prop(track) = space else { return own.as_vec3() };
+        self.roster.tracks[track as usize]
+            .world_from_track(clock, clock.beat_of_frame(frame))
+            .transform_point3(own)
+            .as_vec3()
+    }
+
+    /// The same in the space that it walks in, which is the world's or a platform's.
+    pub(crate) fn root_in_space(&self, agent: AgentId, frame: f64) -> (glam::DVec3, RootSpace) {
         let (clock, beat) = (&self.roster.clock, self.roster.clock.beat_of_frame(frame));
         let recipe = self.changed.get(&agent).unwrap_or_else(|| self.crowd.recipe(agent, clock.rate.time(frame)));
         let stretch = recipe.stretch(clock, beat);
-        let own = stretch.root(clock, beat).0;
         match stretch.space {
-            RootSpace::World => own.as_vec3(),
-            RootSpace::Prop(track) => {
-                self.roster.tracks[track as usize].world_from_track(clock, beat).transform_point3(own).as_vec3()
-            }
-            RootSpace::Joint(carrier, _) => self.root(carrier, frame),
+            RootSpace::Joint(carrier, _) => self.root_in_space(carrier, frame),
+            space => (stretch.root(clock, beat).0, space),
         }
     }
 }

@@ -79,6 +79,9 @@ impl FromStr for Tolerance {
     }
 }
 
+/// A camera's f-stop and the metres to what is sharp at a frame, unless everything is.
+type FocusAt<'a> = dyn Fn(&Camera, f64) -> Option<[f32; 2]> + Sync + 'a;
+
 /// What goes into an export. The default is the whole crowd and nothing else. Everything is given in metres with Y up.
 #[derive(Clone, Copy)]
 pub struct ExportOptions<'a> {
@@ -100,6 +103,8 @@ pub struct ExportOptions<'a> {
     pub scattered: &'a [&'a dyn crate::Copies],
     /// The camera.
     pub camera: Option<&'a Camera>,
+    /// Its depth of field. Only USD holds it.
+    pub focus: Option<&'a FocusAt<'a>>,
     /// The sun and the sky.
     pub daylight: Option<Daylight>,
     /// The picture's width and height, which give the film back its shape.
@@ -138,6 +143,7 @@ impl Default for ExportOptions<'_> {
             sheets: &[],
             scattered: &[],
             camera: None,
+            focus: None,
             daylight: None,
             size: [1920, 1080],
             shutter: 0.5,

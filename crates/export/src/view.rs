@@ -23,20 +23,30 @@ pub fn camera(camera: &Camera, options: &ExportOptions, frames: FrameRange, spac
         (space.far_point(view.position), space.rotation * view.rotation)
     };
     let shutter = |side: f32| f64::from(camera.shutter_delay + options.shutter * side);
+    let of_focus = |name: &str, part: &dyn Fn([f32; 2]) -> f32| {
+        let all = samples(frames).map(|frame| Some((frame, part(options.focus?(camera, frame)?).into())));
+        Some(Attribute::changing(name, all.collect::<Option<_>>()?))
+    };
+    let depth =
+        [of_focus("fStop", &|own| own[0]), of_focus("focusDistance", &|own| own[1] * space.units_per_metre as f32)];
     // USD has no film fit, so the apertures are the part of the film that the picture covers.
-    Prim::def("Camera", "Camera").holding(overscan(camera.overscan)).with(moved(frames, place)).with([
-        of_lens("focalLength", &|view| view.optics.focal_length),
-        of_lens("horizontalAperture", &|view| view.gate(options.size).x),
-        of_lens("verticalAperture", &|view| view.gate(options.size).y),
-        of_lens("horizontalApertureOffset", &|view| view.optics.offset.x),
-        of_lens("verticalApertureOffset", &|view| view.optics.offset.y),
-        Attribute::new(
-            "clippingRange",
-            Value::tuple(Kind::FLOAT2, CLIPPING.map(|at| (at * space.units_per_metre) as f32)),
-        ),
-        Attribute::new("shutter:open", shutter(-0.5)),
-        Attribute::new("shutter:close", shutter(0.5)),
-    ])
+    Prim::def("Camera", "Camera")
+        .holding(overscan(camera.overscan))
+        .with(moved(frames, place))
+        .with([
+            of_lens("focalLength", &|view| view.optics.focal_length),
+            of_lens("horizontalAperture", &|view| view.gate(options.size).x),
+            of_lens("verticalAperture", &|view| view.gate(options.size).y),
+            of_lens("horizontalApertureOffset", &|view| view.optics.offset.x),
+            of_lens("verticalApertureOffset", &|view| view.optics.offset.y),
+            Attribute::new(
+                "clippingRange",
+                Value::tuple(Kind::FLOAT2, CLIPPING.map(|at| (at * space.units_per_metre) as f32)),
+            ),
+            Attribute::new("shutter:open", shutter(-0.5)),
+            Attribute::new("shutter:close", shutter(0.5)),
+        ])
+        .with(depth.into_iter().flatten())
 }
 
 /// USD keeps overscan in render settings, as a data window that is larger than the picture.

@@ -52,6 +52,25 @@ impl Texture {
         Self { name: name.into(), encoded, wrap, tile: None, more_tiles: Vec::new() }
     }
 
+    /// A copy with other values, from 0 to 1, in 8 bits. `level` is given a channel's number, and a value of it.
+    pub fn levelled(&self, level: impl Fn(usize, f32) -> f32) -> walla_base::Result<Self> {
+        let table = |channel| std::array::from_fn(|value| (level(channel, value as f32 / 255.0) * 255.0).round() as u8);
+        let tables: [[u8; 256]; 4] = std::array::from_fn(table);
+        let changed = |bytes: &[u8]| {
+            let mut image = crate::images::decode(bytes, &format!("the texture {:?}", self.name))?.into_rgba8();
+            for (value, table) in image.iter_mut().zip(tables.iter().cycle()) {
+                *value = table[usize::from(*value)];
+            }
+            crate::images::png(&image.into()).map(Arc::new)
+        };
+        let more = self.more_tiles.iter().map(|(tile, bytes)| Ok((*tile, changed(bytes)?)));
+        Ok(Self {
+            encoded: changed(&self.encoded)?,
+            more_tiles: more.collect::<walla_base::Result<_>>()?,
+            ..self.clone()
+        })
+    }
+
     /// Each of its images, with its tile's number.
     pub fn images(&self) -> impl Iterator<Item = (Option<u16>, &Arc<Vec<u8>>)> {
         std::iter::once((self.tile, &self.encoded)).chain(self.more_tiles.iter().map(|(at, own)| (Some(*at), own)))

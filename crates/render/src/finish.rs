@@ -38,6 +38,8 @@ pub(crate) struct Detailing {
     /// Each with its channel.
     pub roughness_image: Option<(Arc<Image>, usize)>,
     pub metallic_image: Option<(Arc<Image>, usize)>,
+    /// For roughness and for metal: whether the shot has set it, so that the image of both no longer multiplies it.
+    pub is_overruled: [bool; 2],
     pub displacement: Option<(Arc<Image>, f32)>,
     pub tile: Option<f32>,
     pub hides_repeats: bool,
@@ -53,7 +55,9 @@ impl Detailing {
         let images = [&self.normal_image, &self.emission_image].map(Option::is_some);
         let numbers = [&self.roughness_image, &self.metallic_image].map(Option::is_some);
         let more = [self.displacement.is_some(), self.tile.is_some(), self.subsurface.is_some(), self.wet.is_some()];
-        !(images.into_iter().chain(numbers).chain(more).any(|has| has) || self.hides_repeats || self.is_eye)
+        !(images.into_iter().chain(numbers).chain(more).chain(self.is_overruled).any(|has| has)
+            || self.hides_repeats
+            || self.is_eye)
             && self.layers.is_empty()
     }
 }
@@ -143,6 +147,14 @@ impl<'a> Finisher<'a> {
         finish.color = to.color.unwrap_or(finish.color);
         finish.roughness = to.roughness.unwrap_or(finish.roughness);
         finish.metallic = to.metallic.unwrap_or(finish.metallic);
+        let maps = [&mut detailing.roughness_image, &mut detailing.metallic_image];
+        for ((value, map), is_overruled) in
+            [to.roughness, to.metallic].into_iter().zip(maps).zip(&mut detailing.is_overruled)
+        {
+            if value.is_some() {
+                (*map, *is_overruled) = (None, finish.roughness_metallic_image.is_some());
+            }
+        }
         finish.emission = to.emission.unwrap_or(finish.emission);
         detailing.tile = to.tile.or(detailing.tile);
         detailing.hides_repeats = to.hides_repeats.unwrap_or(detailing.hides_repeats);

@@ -163,13 +163,14 @@ pub(crate) fn texel(
     let mapping = Mapping::new(detailing, spot);
     let read = |image: Option<&Image>| image.map_or(Vec4::ONE, |image| mapping.read(image));
     let both = read(finish.roughness_metallic_image.as_deref());
+    let [rough, metal] = [0, 1].map(|at| if detailing.is_overruled[at] { 1.0 } else { both[at + 1] });
     let single =
         |map: &Option<(std::sync::Arc<Image>, usize)>| map.as_ref().map(|(image, at)| mapping.read(image)[*at]);
     let mut texel = Texel {
         color: color * read(finish.color_image.as_deref()).truncate(),
         emission: finish.emission * read(detailing.emission_image.as_deref()).truncate(),
-        roughness: single(&detailing.roughness_image).unwrap_or(finish.roughness * both.y),
-        metallic: single(&detailing.metallic_image).unwrap_or(finish.metallic * both.z),
+        roughness: single(&detailing.roughness_image).unwrap_or(finish.roughness * rough),
+        metallic: single(&detailing.metallic_image).unwrap_or(finish.metallic * metal),
         normal: None,
     };
     let flat = |way: Vec3| way.reject_from_normalized(spot.normal);

@@ -85,7 +85,7 @@ impl Resolver<'_> {
             "say where this lies, with a `region` or an `area` but not both",
         )?;
         match area {
-            Some(area) => Some(self.region(&area.with(name.value.clone()), area)),
+            Some(area) => Some(self.area(name, area)),
             None => self.named_region(region.as_ref()?),
         }
     }

@@ -102,10 +102,6 @@ impl Resolver<'_> {
         for (cause, span, belongs) in strays {
             span.and_then(|span| self.require(belongs, span, cause));
         }
-        if let Some(area) = &table.area {
-            let is_plain = area.cost.is_none() && area.opens.is_none() && area.shuts.is_none();
-            self.require(is_plain, &area.span, "an edit's `area` only selects: costs and gates go in [region.NAME]");
-        }
         // A key that was refused has had its own message.
         if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() && table.asset.is_none() {
             let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast`, \
@@ -190,7 +186,7 @@ impl Resolver<'_> {
             self.diagnostics.push(self.sources.fault(&table.span, "this edit names no agent").hint(hint));
         }
         let named = region.as_ref().and_then(|name| self.named_region(name));
-        let written = area.as_ref().map(|it| self.region(&At { value: "area".to_owned(), span: it.span.clone() }, it));
+        let written = area.as_ref().map(|it| self.area("area", it));
         let seen = screen.as_ref().and_then(|typed| {
             let cause = "`screen` is in shares of the picture, from [0, 0] at its top left to [1, 1]";
             self.require(typed.as_flattened().iter().all(|share| (-1.0..=2.0).contains(share)), &typed.span, cause)?;

@@ -42,7 +42,7 @@ impl Resolver<'_> {
             "say where grass grows, with a `region` or an `area` but not both",
         )?;
         let region = match &table.area {
-            Some(area) => self.region(&area.with(name.value.clone()), area),
+            Some(area) => self.area(&name, area),
             None => self.named_region(table.region.as_ref()?)?,
         };
         let ways = ["above", "camera"].map(str::to_owned);

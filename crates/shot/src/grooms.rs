@@ -26,6 +26,8 @@ pub struct GroomPlan {
     pub material: Name,
     /// Materials and props.
     pub pressed_by: Vec<Name>,
+    /// Whether it has a `wet` of its own, which rain then leaves alone.
+    pub states_wet: bool,
 }
 
 impl Resolver<'_> {
@@ -90,6 +92,7 @@ impl Resolver<'_> {
         Some(GroomPlan {
             groom,
             material,
+            states_wet: table.wet.is_some(),
             pressed_by: self.names(&table.pressed_by.as_ref().map_or(Vec::new(), |own| own.each())),
         })
     }

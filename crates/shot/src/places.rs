@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use walla_base::math::{heading_of, plan};
 use walla_base::{Axis, limits};
-use walla_geom::{Aabb, Shape};
+use walla_geom::{Aabb, Region, Shape};
 use walla_sim::{AttributePlan, Figure, Layout, Map, Mark, Origin, Ranks, Rows, Seats};
 
 use crate::file::{GroupTable, PlaceTable};
@@ -26,7 +26,7 @@ impl Resolver<'_> {
     /// `count` is the group's, if it states one.
     pub fn layout(&mut self, group: &At<GroupTable>, count: Option<u32>, facing: Option<Vec3>) -> Placed {
         let half = Vec3::new(0.5, 0.0, 0.5) * (count.unwrap_or(1).saturating_sub(1) as f32 * EASY_AREA).sqrt();
-        let usual = Layout::Scatter { shape: Shape::Box([-half, half]), density: None };
+        let usual = Layout::Scatter { shape: Shape::Box([-half, half]), density: None, heights: Region::ALL_FLOORS };
         let placed = group.place.as_ref().map(|table| self.placed(table, count, facing));
         self.lacks_words |= matches!(placed, Some(None)) && !self.is_sound();
         placed.flatten().unwrap_or((usual, Vec::new()))
@@ -45,7 +45,9 @@ impl Resolver<'_> {
         ];
         let cause = "a place has one shape or `region`, or else `points`, `seats` or `formation`";
         self.require(kinds.iter().filter(|&&given| given).count() <= 1, &table.span, cause)?;
-        let shape = own.or_else(|| Some(self.named_region(table.region.as_ref()?)?.shape));
+        let region = table.region.as_ref().filter(|_| own.is_none()).and_then(|name| self.named_region(name));
+        let heights = region.as_ref().map_or(Region::ALL_FLOORS, |region| region.heights);
+        let shape = own.or(region.map(|region| region.shape));
         let (in_rows, in_ranks, is_line) =
             (table.rows.is_some(), table.formation.is_some(), curve.is_some() && width.is_none());
         let is_exact = in_ranks || is_line || table.points.is_some();
@@ -114,6 +116,7 @@ impl Resolver<'_> {
                 shape => Layout::Scatter {
                     density: table.density.as_ref().and_then(|file| self.density(file, shape.bounds())),
                     shape,
+                    heights,
                 },
             }
         };

@@ -25,7 +25,14 @@ impl Resolver<'_> {
         self.regions = file.region.iter().map(|(name, table)| self.region(name, table)).collect();
     }
 
-    pub fn region(&mut self, name: &At<String>, table: &RegionTable) -> Region {
+    /// A region that is written where it is used.
+    pub fn area(&mut self, name: &str, table: &At<RegionTable>) -> Region {
+        let is_plain = table.cost.is_none() && table.opens.is_none() && table.shuts.is_none();
+        self.require(is_plain, &table.span, "an `area` does not steer: costs and gates go in [region.NAME]");
+        self.region(&table.with(name.to_owned()), table)
+    }
+
+    fn region(&mut self, name: &At<String>, table: &RegionTable) -> Region {
         let RegionTable { r#box: corners, disc, radius, polygon, curve, width, .. } = table;
         let shape = self.shape(&ShapeKeys { corners, disc, radius, polygon, curve, width }, &name.span);
         let has_one = corners.is_some() || disc.is_some() || polygon.is_some() || curve.is_some();
@@ -40,7 +47,7 @@ impl Resolver<'_> {
         Region {
             name: name.value.clone(),
             shape: shape.unwrap_or(Shape::Box([Vec3::ZERO; 2])),
-            heights: heights.unwrap_or([f32::MIN, f32::MAX]),
+            heights: heights.unwrap_or(Region::ALL_FLOORS),
         }
     }
 

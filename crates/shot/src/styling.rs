@@ -182,7 +182,7 @@ impl Resolver<'_> {
             "give a `region` or an `area`, not both",
         )?;
         let region = match (&table.area, &table.region) {
-            (Some(area), _) => Some(self.region(&area.with(name.value.clone()), area)),
+            (Some(area), _) => Some(self.area(&name, area)),
             (_, Some(named)) => Some(self.named_region(named)?),
             _ => None,
         };

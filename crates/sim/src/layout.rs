@@ -163,6 +163,8 @@ pub enum Layout {
         shape: Shape,
         /// How likely each part of it is.
         density: Option<Map>,
+        /// The lowest and the highest floor that they may stand on.
+        heights: [f32; 2],
     },
     /// On marks. Where there are more of those than agents, some are left empty at random.
     Marks {

@@ -185,7 +185,9 @@ impl Placer<'_> {
             chosen.into_iter().zip(0..).map(one).collect()
         };
         let mut starts: Vec<Start> = match &group.layout {
-            Layout::Scatter { shape, density } => return self.scatter(shape, density.as_ref(), taken, diagnostics),
+            Layout::Scatter { shape, density, heights } => {
+                return self.scatter((shape, *heights), density.as_ref(), taken, diagnostics);
+            }
             Layout::Aloft => return Ok(vec![Start::default(); count]),
             Layout::Marks { marks, jitter } => some(marks, *jitter, false),
             Layout::Seats(seats) => some(&seats.found, 0.0, true),
@@ -248,7 +250,7 @@ impl Placer<'_> {
 
     fn scatter(
         &self,
-        shape: &Shape,
+        (shape, [low, high]): (&Shape, [f32; 2]),
         density: Option<&Map>,
         taken: &mut Occupancy,
         diagnostics: &mut Diagnostics,
@@ -263,7 +265,8 @@ impl Placer<'_> {
                     .dart(random)
                     .filter(|&point| density.is_none_or(|map| random.with(7).unit() < map.at(plan(point))))
             };
-            terrain.locate((0..MOST_DARTS).find_map(lands)?)
+            let point = (0..MOST_DARTS).find_map(lands)?;
+            terrain.locate_between(point, [low, high])
         };
         let floors = Floors::new(group, terrain, (0..256).filter_map(|at| dart(Random::new(at))).collect());
         let mut instead = None;

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use glam::{Vec2, Vec3};
 use walla_base::math::{direction_of, from_facing, plan, raised};
 use walla_base::{Diagnostic, Diagnostics, Random};
-use walla_geom::Path;
+use walla_geom::{Path, Region};
 use walla_nav::{Flow, IslandId, Spot};
 
 use crate::body::Build;
@@ -139,8 +139,13 @@ impl<'a> Planner<'a> {
                 Route { ranks: self.ranks(|from| from.distance(leader)), ..Route::default() }
             }
             Action::Wander { region, .. } => {
-                let inside =
-                    region.as_ref().and_then(|region| (0..64).find_map(|at| region.shape.dart(Random::new(at))));
+                let inside = region.as_ref().and_then(|region| {
+                    let mut darts = (0..64).filter_map(|at| region.shape.dart(Random::new(at)));
+                    if region.heights == Region::ALL_FLOORS {
+                        return darts.next();
+                    }
+                    darts.find_map(|dart| Some(terrain.locate_between(dart, region.heights)?.position))
+                });
                 let reach = region.as_ref().map_or(f32::INFINITY, |region| region.shape.bounds().size().length());
                 toward(self.reach(cue, inside.unwrap_or(middle), reach)?)
             }

@@ -422,7 +422,7 @@ fn try_elsewhere(
     Company { group, terrain, .. }: &Company,
     random: Random,
 ) {
-    let Layout::Scatter { shape, density: None } = &group.layout else { return };
+    let Layout::Scatter { shape, density: None, .. } = &group.layout else { return };
     let Some(offset) = shape.dart(random).map(|point| plan(point) - walkers[friends.start as usize].position()) else {
         return;
     };

@@ -25,6 +25,14 @@ impl Terrain<'_> {
         self.0.map_or(Some(on_plane(plan(point))), |nav| nav.locate(point))
     }
 
+    /// The same among the floors between two heights.
+    pub fn locate_between(self, point: Vec3, [low, high]: [f32; 2]) -> Option<Spot> {
+        let is_between = |spot: &Spot| (low..=high).contains(&spot.position.y);
+        let Some(nav) = self.0 else { return self.locate(point).filter(is_between) };
+        let gap = |spot: &Spot| (spot.position.y - point.y).abs();
+        nav.floors_at(plan(point)).filter(is_between).min_by(|a, b| gap(a).total_cmp(&gap(b)))
+    }
+
     /// The nearest spot, on one island or on any.
     pub fn nearest(self, island: Option<IslandId>, point: Vec3) -> Option<Spot> {
         self.0.map_or(Some(on_plane(plan(point))), |nav| {

@@ -248,7 +248,8 @@ impl Walker {
         }
         let around = Shape::Disc(home, radius);
         let shape = region.map_or(&around, |region| &region.shape);
-        if self.cue.course.goal.is_none() {
+        let is_level = region.is_none_or(|own| (own.heights[0]..=own.heights[1]).contains(&self.spot.position.y));
+        if self.cue.course.goal.is_none() && is_level {
             let leg = |at: u64| {
                 let offset = plan(shape.dart(random.with(at))?) - self.position();
                 let offset = if is_herd { offset } else { offset.clamp_length_max(LONGEST_STROLL * self.build.girth) };
@@ -265,7 +266,7 @@ impl Walker {
             let way = step
                 .terrain
                 .way(route.flow.as_ref(), self.spot, self.lane())
-                .filter(|_| !shape.contains(self.position()));
+                .filter(|_| !(is_level && shape.contains(self.position())));
             return way.map_or(Aim::Stand(None), |way| Aim::Go(way.direction * speed));
         };
         let offset = plan(goal.position) - self.position();

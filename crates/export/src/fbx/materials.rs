@@ -1,10 +1,8 @@
 //! Phong materials, whose images are both embedded and beside the file.
 
-use std::sync::Arc;
-
 use glam::{DVec3, Vec3};
 use walla_base::Result;
-use walla_geom::{MapInput, Texture, Wrap, images, linear_from_srgb, srgb_from_linear};
+use walla_geom::{MapInput, Texture, Wrap, linear_from_srgb, srgb_from_linear};
 
 use super::Writer;
 use super::records::{number, record, text, triple, whole};
@@ -83,18 +81,5 @@ fn tinted(texture: &Texture, color: Vec3) -> Result<Texture> {
     if color == Vec3::ONE {
         return Ok(texture.clone());
     }
-    let level = |value: usize, share: f32| {
-        (srgb_from_linear((linear_from_srgb(value as f32 / 255.0) * share).min(1.0)) * 255.0).round() as u8
-    };
-    let tables: [[u8; 256]; 3] = color.to_array().map(|share| std::array::from_fn(|value| level(value, share)));
-    let tint = |bytes: &[u8]| {
-        let mut image = images::decode(bytes, &format!("the texture {:?}", texture.name))?.into_rgba8();
-        image.pixels_mut().for_each(|pixel| {
-            pixel.0.iter_mut().zip(&tables).for_each(|(value, table)| *value = table[usize::from(*value)])
-        });
-        images::png(&image.into()).map(Arc::new)
-    };
-    let mut all =
-        texture.images().map(|(tile, bytes)| Ok((tile.unwrap_or(0), tint(bytes)?))).collect::<Result<Vec<_>>>()?;
-    Ok(Texture { encoded: all.remove(0).1, more_tiles: all, ..texture.clone() })
+    texture.levelled(|channel, value| srgb_from_linear(linear_from_srgb(value) * color.extend(1.0)[channel]))
 }

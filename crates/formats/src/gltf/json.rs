@@ -110,7 +110,7 @@ lenient! {
         metallic_roughness_texture: Option<TextureUse>,
     }
     Glossy { diffuse_factor: Option<[f32; 4]>, diffuse_texture: Option<TextureUse>, glossiness_factor: Option<f32> }
-    TextureUse { index: usize, tex_coord: usize, extensions: Value }
+    TextureUse { index: usize, tex_coord: usize, scale: Option<f32>, extensions: Value }
     UvTransform { offset: [f32; 2], rotation: f32, scale: Option<[f32; 2]>, tex_coord: Option<usize> }
     Texture { source: Option<usize>, sampler: Option<usize>, extensions: Value }
     Sampler { wrap_s: u32, wrap_t: u32 }

@@ -100,7 +100,12 @@ impl Materials {
         for (input, used, holds) in maps {
             let Some(used) = used else { continue };
             if Mapping::of(Some(used)) == mapping {
-                let texture = self.texture(file, (used.index, holds), diagnostics)?;
+                let mut texture = self.texture(file, (used.index, holds), diagnostics)?;
+                if let Some(scale) = used.scale.filter(|&scale| input == MapInput::Normal && scale != 1.0) {
+                    let level = |channel, value| if channel < 2 { 0.5 + (value - 0.5) * scale } else { value };
+                    let levelled = texture.map(|own| own.levelled(level)).transpose();
+                    texture = levelled.map_err(|error| error.or_at(&file.place(("material", index))))?;
+                }
                 material.maps.extend(texture.map(|texture| Map { input, channel: 0, texture }));
             } else {
                 let cause = format!("its {input:?} texture is left out, as it has other coordinates than its colour");

@@ -224,18 +224,24 @@ impl Materials {
             if is_color {
                 material.emission = scale(node)?.truncate();
             }
+            let is_factor =
+                Input::of(node, "bias").numbers(Vec4::ZERO)?[channel] == 0.0 && scale(node)?[channel] <= 1.0;
             match (drives, channel) {
                 (MapInput::Opacity, 3) if material.color_texture.as_ref() == Some(&texture) => {
                     material.alpha_cutoff = Some(number("opacityThreshold", 0.0)?).filter(|&it| it > 0.0).or(Some(0.5));
                 }
-                (MapInput::Roughness, 1) if input("metallic").driver.is_some() || material.metallic == 0.0 => {
+                (MapInput::Roughness, 1)
+                    if is_factor && (input("metallic").driver.is_some() || material.metallic == 0.0) =>
+                {
                     (material.roughness, material.roughness_metallic_texture) =
                         (scale(node)?.y.min(1.0), Some(texture));
                 }
-                (MapInput::Metallic, 2) if material.roughness_metallic_texture.as_ref() == Some(&texture) => {
+                (MapInput::Metallic, 2)
+                    if is_factor && material.roughness_metallic_texture.as_ref() == Some(&texture) =>
+                {
                     material.metallic = scale(node)?.z.min(1.0);
                 }
-                _ => material.maps.push(Map { input: drives, channel: channel as u8, texture }),
+                _ => material.maps.push(levelled(Map { input: drives, channel: channel as u8, texture }, node)?),
             }
         }
         Ok(own)
@@ -258,6 +264,13 @@ impl Materials {
             })
         };
         let wrap = [wrap("wrapS")?, wrap("wrapT")?];
+        if holds == Holds::Color {
+            let is_float = ["exr", "hdr"].contains(&&*files::extension(asset.as_ref()));
+            let is_raw = !is_float && Input::of(node, "sourceColorSpace").word()?.is_some_and(|own| own == "raw");
+            if is_raw || Input::of(node, "bias").numbers(Vec4::ZERO)?.truncate() != Vec3::ZERO {
+                diagnostics.push(node.warning("a texture of colours is read as sRGB, and with no `bias`"));
+            }
+        }
         let read = || {
             let texture =
                 packaged(layer, &asset, holds).unwrap_or_else(|| read_named(&layer.file, &asset, wrap, holds));
@@ -266,6 +279,24 @@ impl Materials {
         let known = self.textures.entry((layer.to_string(), asset.clone())).or_insert_with(read);
         Ok(known.clone().map(|texture| (Texture { wrap, ..texture }, node)))
     }
+}
+
+/// A map of numbers with its shader's `scale` and `bias` in its image. Normals with neither are taken to be as usual.
+fn levelled(map: Map, node: Prim) -> Result<Map> {
+    let mut scale = Input::of(node, "scale").numbers(Vec4::ONE)?;
+    let mut bias = Input::of(node, "bias").numbers(Vec4::ZERO)?;
+    let is_plain = |scale: Vec4, bias: Vec4, at: usize| scale[at] == 1.0 && bias[at] == 0.0;
+    let is_normal = map.input == MapInput::Normal;
+    let mut used = if is_normal { 0..3 } else { usize::from(map.channel)..usize::from(map.channel) + 1 };
+    if is_normal && !used.clone().all(|at| is_plain(scale, bias, at)) {
+        (scale, bias) = (0.5 * scale, 0.5 * (bias + 1.0));
+    }
+    if map.input == MapInput::Emission || used.all(|at| is_plain(scale, bias, at)) {
+        return Ok(map);
+    }
+    let is_used = |at: usize| if is_normal { at < 3 } else { at == usize::from(map.channel) };
+    let texture = map.texture.levelled(|at, value| if is_used(at) { value * scale[at] + bias[at] } else { value });
+    Ok(Map { texture: texture.map_err(|error| error.or_at(&node.place()))?, ..map })
 }
 
 /// The image or the UDIM set that an asset path means, if that is in the layer's own package.

@@ -11,7 +11,8 @@ tables! {
         pub name: Maybe<String>,
         /// Its cast. Default: the shot's only one.
         pub cast: Maybe<String>,
-        /// How many agents. Default: one on each of its `points`, `rows` or `seats`, or else 1.
+        /// How many agents. Default: one on each of its `points`, `rows` or `seats`, or at each `spacing` of a
+        /// `curve`, or else 1.
         pub count: Maybe<u64>,
         /// Where they are on the first frame. Default: a square around the origin that holds them easily.
         pub place: Maybe<PlaceTable>,
@@ -49,7 +50,7 @@ tables! {
         #[serde(default)]
         #[schemars(with = "BTreeMap<String, AttributeValue>")]
         pub attributes: Named<At<AttributeValue>>,
-        /// Other bodies, parts, heights or colours for some of its agents. Later ones win.
+        /// Other bodies, parts, heights or colours for some of its agents. Later ones win, but `with` and `without` add up.
         #[serde(default)]
         pub casting: Vec<At<CastingTable>>,
         /// How they get out of the way of a prop whose `role` is `"hazard"`.

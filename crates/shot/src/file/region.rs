@@ -18,12 +18,12 @@ tables! {
         pub width: Maybe<f32>,
         /// The lowest and the highest floor that it takes in. Default: all.
         pub heights: Maybe<[f32; 2]>,
-        /// How many metres of plain ground people would walk to spare themselves one of this. Where regions overlap,
-        /// the smallest has the say. Default 1.
+        /// Not in an `area`: how many metres of plain ground people would walk to spare themselves one of this. Where
+        /// regions overlap, the smallest has the say. Default 1.
         pub cost: Maybe<f32>,
-        /// Makes it a gate that is shut until this frame. People come up to it and wait.
+        /// Not in an `area`: makes it a gate that is shut until this frame. People come up to it and wait.
         pub opens: Maybe<f64>,
-        /// Makes it a gate that is shut from this frame on, or until `opens` if that is later.
+        /// Not in an `area`: makes it a gate that is shut from this frame on, or until `opens` if that is later.
         pub shuts: Maybe<f64>,
     }
 }

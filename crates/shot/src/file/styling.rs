@@ -9,9 +9,9 @@ tables! {
         pub name: Maybe<String>,
         /// `"#rrggbb"`. An agent's own colour still wins.
         pub color: Maybe<String>,
-        /// From 0, a mirror, to 1.
+        /// From 0, a mirror, to 1. It replaces any map of that.
         pub roughness: Maybe<f32>,
-        /// From 0 to 1.
+        /// From 0 to 1. It replaces any map of that.
         pub metallic: Maybe<f32>,
         /// The radiance with which it glows, where the sky has about 0.5.
         pub glow: Maybe<f32>,

@@ -222,6 +222,7 @@ impl Shot<'_> {
             daylight: Some(look.daylight(self.plan.direction.frames.first.into())),
             size: look.render.size,
             detail_pixels: look.render.detail,
+            focus: Some(&|camera, frame| look.optics.focus(camera, frame).map(|own| [own.f_stop, own.distance])),
             shutter: look.render.shutter,
             ..ExportOptions::default()
         };

@@ -41,7 +41,7 @@ impl Shot<'_> {
             wet.map(|wet| Surfacing { pattern: "*".into(), wet: Some(wet.clone()), ..Surfacing::default() });
         let groom = |own: &walla_shot::GroomPlan| {
             let mut groom = own.groom.clone();
-            groom.wet = wet.filter(|_| groom.wet.keys() == [(0.0, 0.0)]).unwrap_or(&groom.wet).clone();
+            groom.wet = wet.filter(|_| !own.states_wet).unwrap_or(&groom.wet).clone();
             groom.pressed_by.0 = own.pressed_by.iter().map(|name| name.0.clone()).collect();
             groom.pressed_by.1.figures = own.pressed_by.iter().flat_map(|name| billing.props(&name.0)).collect();
             groom

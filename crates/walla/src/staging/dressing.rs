@@ -69,8 +69,9 @@ impl Shot<'_> {
         for (block, cast) in blocks.iter_mut().zip(&bill.casts).filter(|(_, cast)| cast.bare != cast.dressed) {
             block.1 = self.dressed_block(cast)?;
         }
-        // Those who are frozen need no cast of their own if theirs has not changed.
+        // Those who are frozen need no cast of their own if theirs has not changed, and will not be styled.
         while blocks.len() > bill.casts.len()
+            && !self.is_styled()
             && let Some((last, rest)) = blocks.split_last()
             && let Some(same) = rest.iter().position(|own| own.1 == last.1)
         {

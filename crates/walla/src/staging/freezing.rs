@@ -76,11 +76,12 @@ fn releases(plan: &FreezePlan, approved: &Crowd) -> Vec<Option<Beat>> {
     all
 }
 
-/// Makes room in a direction for every frozen agent, and adds the casts that those need to `blocks`.
+/// Makes room in a direction for every frozen agent, and adds the casts that those need to `blocks`. They share none
+/// of the shot's if a later stage `will_change` those.
 pub(crate) fn approval<'a>(
     (plan, approved): (&FreezePlan, &'a Crowd),
     direction: &mut Direction,
-    blocks: &mut Vec<CastBlock>,
+    (blocks, will_change): (&mut Vec<CastBlock>, bool),
     diagnostics: &mut Diagnostics,
 ) -> Result<Approval<'a>> {
     let (roster, mut releases) = (approved.roster(), releases(plan, approved));
@@ -123,7 +124,7 @@ pub(crate) fn approval<'a>(
             usize::from(roster.agents[agent.index()].cast) == index && releases[agent.index()] == Some(Beat::MAX)
         };
         let known = blocks.iter().position(|each| each.1 == block);
-        if known.is_none() && approved.agents().any(needs) {
+        if (known.is_none() || will_change) && approved.agents().any(needs) {
             while blocks.iter().any(|each| each.0 == name) {
                 name += "_approved";
             }

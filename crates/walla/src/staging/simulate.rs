@@ -124,7 +124,9 @@ impl Shot<'_> {
         let named = |(cast, one): (&Booking, &Prepared)| (cast.plan.name.clone(), one.block.clone());
         let (mut blocks, approved): (Vec<_>, _) = (casts.iter().zip(&prepared).map(named).collect(), self.approved()?);
         let frozen = self.plan.freeze.as_ref().zip(approved.as_ref());
-        let approval = frozen.map(|frozen| approval(frozen, &mut direction, &mut blocks, diagnostics)).transpose()?;
+        let approval = frozen
+            .map(|frozen| approval(frozen, &mut direction, (&mut blocks, self.dresses()), diagnostics))
+            .transpose()?;
         // The groups that only the approved cache has are never steered, so any troupe does for them.
         picks.resize(direction.groups.len(), (0, 0));
         let may_all_walk =

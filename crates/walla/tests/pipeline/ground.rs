@@ -106,3 +106,34 @@ fn each_cast_keeps_to_its_own_step() {
     let steps_up = |track: &Vec<Vec2>| track.iter().any(|&at| clearance(at, &[[-2.0, -3.0, 2.0, 3.0]]) == 0.0);
     assert!(steps_up(&tracks[0]) && !steps_up(&tracks[1]) && tracks.iter().all(|track| end(track).x > 5.4));
 }
+
+#[test]
+fn a_regions_heights_say_which_floor_is_stood_on_and_wandered_over() {
+    let set = squares("storeys", &[("low", [12.0; 2], 0.0), ("deck", [4.0; 2], 2.5)]);
+    let ramp = "o ramp\nv -11 0 -2\nv -11 0 2\nv -4 2.5 2\nv -4 2.5 -2\nf -4 -3 -2 -1\n";
+    stage::write("storeys.obj", &(std::fs::read_to_string(stage::folder().join("storeys.obj")).unwrap() + ramp));
+    let text = "frames = [1, 700]\nregion.deck = { box = [[-3, 0, -3], [3, 0, 3]], heights = [2, 3] }
+        [[group]]\nplace = { region = 'deck' }
+        [[group]]\nplace = { box = [[0, 0, 0], [0, 0, 0]] }\ncue = [{ wander = 'deck' }]\n";
+    let crowd = stage::simulate("storeys", &format!("{text}{set}"));
+    let is_up = |(agent, frame)| crowd.root(AgentId(agent), crowd.roster().clock.rate.time(frame)).y > 2.4;
+    assert_eq!([(0, 1.0), (1, 1.0), (1, 700.0)].map(is_up), [true, false, true]);
+}
+
+#[test]
+fn a_path_keeps_a_groups_places_on_a_platform_that_is_turned() {
+    squares("raft", &[("deck", [9.0; 2], 0.0)]);
+    let text = "frames = [1, 48]\nprop = [{ name = 'raft', mesh = 'raft.obj', role = 'platform', heading = 180 }]
+        [[group]]\nname = 'crew'\ncount = 2\non = 'raft'\nplace = { curve = [[-1, 0, 0], [1, 0, 0]] }
+        cue = [{ go_along = [0, 0, 1] }]\n";
+    let [before, after] = ["", "[[edit]]\ngroup = 'crew'\npath = [[0, 0, 0], [0, 0, 8]]"]
+        .map(|edit| tracks(&stage::simulate("raft", &format!("{text}{edit}"))));
+    assert!(before.iter().zip(&after).all(|(a, b)| end(a).distance(end(b)) < 0.2 && end(a).x.abs() > 0.7));
+}
+
+#[test]
+fn an_area_is_no_gate() {
+    let path =
+        stage::shot("gated", &format!("{WALKER}[[grass]]\narea = {{ disc = [0, 0, 0], radius = 1, shuts = 2 }}"));
+    assert!(stage::open(&path, &[]).err().unwrap().to_string().contains("gates go in [region.NAME]"));
+}

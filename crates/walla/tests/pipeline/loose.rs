@@ -121,3 +121,13 @@ fn a_hand_dents_the_thigh_that_it_presses_on() {
     };
     assert!(pressed("apart.toml", -25) == 0.0 && pressed("pressed.toml", 7) > 0.2, "{}", pressed("pressed.toml", 7));
 }
+
+#[test]
+fn those_who_are_frozen_take_no_new_style() {
+    let approved = shot("approved_skirt", "scale = 1", "").unwrap();
+    std::fs::copy(stage::folder().join("out/approved_skirt.walla"), stage::folder().join("skirt.walla")).unwrap();
+    for style in ["lift = 50", "time = 30"] {
+        let frozen = shot("approved_skirt_again", style, "[freeze]\ncache = 'skirt.walla'").unwrap();
+        assert_eq!(nodes(&frozen, 0, 45.0), nodes(&approved, 0, 45.0), "{style}");
+    }
+}
