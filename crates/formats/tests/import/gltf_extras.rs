@@ -130,3 +130,15 @@ fn cameras_and_sets_move_on_the_files_own_clock() {
     assert_near(&moving.objects[0].points[25][1..2], &[CORNERS[1] + 2.0 * Vec3::X]);
     assert_eq!(moving.objects[1].places[25], sample.world_from_camera);
 }
+
+#[test]
+fn a_normal_textures_scale_goes_into_its_image() {
+    let (mut figure, bent) = (Figure::new(), image::RgbImage::from_pixel(1, 1, image::Rgb([227, 27, 200])));
+    figure.json["images"] = json!([{ "bufferView": figure.view(&walla_geom::images::png(&bent.into()).unwrap()) }]);
+    figure.json["textures"] = json!([{ "source": 0 }]);
+    figure.json["materials"] = json!([{ "normalTexture": { "index": 0, "scale": 0.5 } }]);
+    figure.primitive()["material"] = json!(0);
+    let (set, _) = set(&[("a.glb", &figure.glb())]);
+    let found = image::load_from_memory(&set.materials[0].maps[0].texture.encoded).unwrap().into_rgb8();
+    assert_eq!(found.get_pixel(0, 0).0, [177, 77, 200]);
+}
