@@ -83,10 +83,10 @@ fn drops(mode: &str) -> bool {
 impl<'a> List<'a> {
     fn timecode(&self, word: &str) -> Result<Timecode> {
         let fault = |cause: String| {
-            // The rate is at fault if the fastest one that drops frames has this label.
-            let fastest = FrameRate::new(59.94).map(|rate| Counting::new(rate, false));
-            let (is_of_rate, error) =
-                (fastest.is_some_and(|it| it.parse(word).is_ok()), self.source.error(word, cause));
+            // The rate is at fault if a faster one that skips no label has this one.
+            let fastest = FrameRate::new(120.0).map(|rate| Counting::new(rate, false));
+            let is_of_rate = fastest.is_some_and(|it| it.parse(&word.replace(';', ":")).is_ok());
+            let error = self.source.error(word, cause);
             if is_of_rate { error.hint("an EDL does not state its frame rate: give it with --fps") } else { error }
         };
         Ok(self.counting.parse(word).map_err(fault)?)

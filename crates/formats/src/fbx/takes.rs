@@ -145,7 +145,6 @@ impl<'a> Take<'a> {
             name: if name.is_empty() { files::stem(self.file.path) } else { name.to_string() },
             start: frames.seconds(0),
             rate: is_capture.then_some(frames.rate as f32),
-
             ..joints.sampled_clip(&frames.times(), |at| self.pose(frames.seconds(at)))?
         };
         joints.key_morphs(&mut clip, &shapes.curves(self, frames));

@@ -15,8 +15,10 @@ pub fn read_lines(path: &Path) -> Result<Vec<Vec<Vec3>>> {
     for line in text.lines() {
         let (keyword, _, values) = statement_of(line);
         if !keyword.eq_ignore_ascii_case("l") {
-            // Its warnings are of faces and their materials.
-            reader.statement(line, &mut Diagnostics::default())?;
+            // Faces and their materials are not needed, and may be broken.
+            if keyword.trim_start_matches(['"', '\'']).starts_with(['v', 'V']) {
+                reader.statement(line, &mut Diagnostics::default())?;
+            }
             continue;
         }
         let points = &reader.pools.positions;

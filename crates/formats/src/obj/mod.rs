@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
         let written: i64 = word.parse().map_err(|_| self.source.error(word, "expected an index"))?;
         let index = if written < 0 { count as i64 + written } else { written - 1 };
         if !(0..count as i64).contains(&index) {
-            let cause = format!("this index is out of range: {count} {what} come before this line");
+            let cause = format!("the index {written} is out of range: {count} {what} come before this line");
             return Err(self.source.error(word, cause).into());
         }
         Ok(index as u32)

@@ -71,6 +71,7 @@ fn a_list_that_drops_frames_is_at_29_97_and_a_minute_of_it_is_two_frames_short()
 fn a_bad_list_says_where_and_why() {
     for (old, new, words) in [
         ("10:00:01:00 23:59", "10:00:01:24 23:59", ["reel.edl:3:", "--fps"]),
+        ("10:00:01:00 23:59", "10:00:01:99 23:59", ["reel.edl:3:", "--fps"]),
         ("D 015", "D", ["reel.edl:6:", "no length"]),
         ("00:00:02:00 00:00:03:00", "00:00:02:00 00:00:01:00", ["reel.edl:9:", "ends before"]),
         ("048.0", "fast", ["reel.edl:10:", "a number"]),
