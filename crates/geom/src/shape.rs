@@ -110,9 +110,14 @@ impl Region {
     /// The `heights` of one that takes in every floor.
     pub const ALL_FLOORS: [f32; 2] = [f32::MIN, f32::MAX];
 
+    /// Whether it takes in a floor at a height.
+    pub fn has_height(&self, height: f32) -> bool {
+        (self.heights[0]..=self.heights[1]).contains(&height)
+    }
+
     /// Whether a point of a floor lies in it.
     pub fn contains(&self, point: Vec3) -> bool {
-        (self.heights[0]..=self.heights[1]).contains(&point.y) && self.shape.contains(plan(point))
+        self.has_height(point.y) && self.shape.contains(plan(point))
     }
 }
 

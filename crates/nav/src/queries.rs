@@ -18,8 +18,13 @@ enum Walk<'a> {
 impl NavMesh {
     /// The floor over or under a point that is nearest in height.
     pub fn locate(&self, point: Vec3) -> Option<Spot> {
+        self.locate_where(point, |_| true)
+    }
+
+    /// The same among the floors that are wanted.
+    pub fn locate_where(&self, point: Vec3, is_wanted: impl Fn(&Spot) -> bool) -> Option<Spot> {
         let gap = |spot: &Spot| (spot.position.y - point.y).abs();
-        self.floors_at(plan(point)).min_by(|a, b| gap(a).total_cmp(&gap(b)))
+        self.floors_at(plan(point)).filter(is_wanted).min_by(|a, b| gap(a).total_cmp(&gap(b)))
     }
 
     /// Every floor at an x and z.

@@ -163,7 +163,7 @@ impl NavMesh {
             from.min(from + offset).cmple(plan(bounds.max)).all()
                 && from.max(from + offset).cmpge(plan(bounds.min)).all()
                 && zone.is_shut(frame)
-                && (zone.region.heights[0]..=zone.region.heights[1]).contains(&height)
+                && zone.region.has_height(height)
                 && !zone.region.shape.contains(from)
         });
         met.flat_map(|(_, outline, _)| outline.iter().filter_map(crossing)).reduce(f32::min)
@@ -172,9 +172,7 @@ impl NavMesh {
     /// From a spot to the nearest point of the nearest gate that is shut at a frame.
     pub fn to_gate(&self, spot: Spot, frame: f64) -> Option<Vec2> {
         let (at, height) = (plan(spot.position), spot.position.y);
-        let shut = self.zoning.gates.iter().filter(|(zone, ..)| {
-            zone.is_shut(frame) && (zone.region.heights[0]..=zone.region.heights[1]).contains(&height)
-        });
+        let shut = self.zoning.gates.iter().filter(|(zone, ..)| zone.is_shut(frame) && zone.region.has_height(height));
         let outside = shut.filter(|(zone, ..)| !zone.region.shape.contains(at));
         let offsets = outside.flat_map(|(_, outline, _)| outline.iter().map(|wall| wall.nearest(at) - at));
         offsets.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))

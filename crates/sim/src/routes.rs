@@ -20,6 +20,8 @@ use crate::{Action, Cue, Mark, Order, goals};
 
 /// `go_along` finds its way round obstacles by heading for the floor nearest to a point this far on. Metres.
 const FAR_OFF: f32 = 5000.0;
+/// How many points of a region are tried for a floor.
+const REGION_DARTS: u64 = 4096;
 /// Where a path is blocked, agents find their way to one of its stations, which are this far apart. Metres.
 pub(crate) const STATION_GAP: f32 = 6.0;
 
@@ -139,13 +141,7 @@ impl<'a> Planner<'a> {
                 Route { ranks: self.ranks(|from| from.distance(leader)), ..Route::default() }
             }
             Action::Wander { region, .. } => {
-                let inside = region.as_ref().and_then(|region| {
-                    let mut darts = (0..64).filter_map(|at| region.shape.dart(Random::new(at)));
-                    if region.heights == Region::ALL_FLOORS {
-                        return darts.next();
-                    }
-                    darts.find_map(|dart| Some(terrain.locate_between(dart, region.heights)?.position))
-                });
+                let inside = region.as_ref().and_then(|region| self.floor_in(cue, region));
                 let reach = region.as_ref().map_or(f32::INFINITY, |region| region.shape.bounds().size().length());
                 toward(self.reach(cue, inside.unwrap_or(middle), reach)?)
             }
@@ -168,6 +164,18 @@ impl<'a> Planner<'a> {
         let mut ranks = vec![0; order.len()];
         order.into_iter().zip(0..).for_each(|(agent, rank)| ranks[agent] = rank);
         ranks
+    }
+
+    /// A point of a floor in a region.
+    fn floor_in(&mut self, cue: &Cue, region: &Region) -> Option<Vec3> {
+        let mut darts = (0..REGION_DARTS).filter_map(|at| region.shape.dart(Random::new(at)));
+        let found = darts.find_map(|dart| self.step.terrain.locate_between(dart, region.heights));
+        if found.is_none() {
+            let (group, region) = (&self.step.company.group.name, &region.name);
+            let warning = Diagnostic::warning(format!("{group:?} finds no floor to wander over in {region:?}"));
+            self.diagnostics.push(warning.at(cue.place.clone()).hint("check the region's shape and its `heights`"));
+        }
+        found.map(|spot| spot.position)
     }
 
     /// The spot that the group can get to that is nearest to a goal.

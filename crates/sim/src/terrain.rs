@@ -28,9 +28,7 @@ impl Terrain<'_> {
     /// The same among the floors between two heights.
     pub fn locate_between(self, point: Vec3, [low, high]: [f32; 2]) -> Option<Spot> {
         let is_between = |spot: &Spot| (low..=high).contains(&spot.position.y);
-        let Some(nav) = self.0 else { return self.locate(point).filter(is_between) };
-        let gap = |spot: &Spot| (spot.position.y - point.y).abs();
-        nav.floors_at(plan(point)).filter(is_between).min_by(|a, b| gap(a).total_cmp(&gap(b)))
+        self.0.map_or_else(|| self.locate(point).filter(is_between), |nav| nav.locate_where(point, is_between))
     }
 
     /// The nearest spot, on one island or on any.

@@ -248,7 +248,7 @@ impl Walker {
         }
         let around = Shape::Disc(home, radius);
         let shape = region.map_or(&around, |region| &region.shape);
-        let is_level = region.is_none_or(|own| (own.heights[0]..=own.heights[1]).contains(&self.spot.position.y));
+        let is_level = region.is_none_or(|own| own.has_height(self.spot.position.y));
         if self.cue.course.goal.is_none() && is_level {
             let leg = |at: u64| {
                 let offset = plan(shape.dart(random.with(at))?) - self.position();
