@@ -97,10 +97,8 @@ fn run(
         let keys = report.as_object().cloned().unwrap_or_default();
         walla::Result::Ok(Value::Object(std::iter::once(("file".to_owned(), shown(path))).chain(keys).collect()))
     };
-    let cache_of = |from: PathBuf| {
-        let is_shot = from.is_dir() || from.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        if is_shot { open(&from)?.simulate() } else { Ok(from) }
-    };
+    let is_shot = |from: &Path| from.is_dir() || from.extension().is_some_and(|own| own.eq_ignore_ascii_case("toml"));
+    let cache_of = |from: PathBuf| if is_shot(&from) { open(&from)?.simulate() } else { Ok(from) };
     let result = match line.command {
         Command::New { dir, example } => Ok(json!({ "shot": shown(&walla::new_shot(dir, example.as_deref())?) })),
         Command::Demo { output, pictures } => {
@@ -135,7 +133,8 @@ fn run(
         Command::Promote { from, agent, output, frames, tolerance, reduce } => {
             let mut promoting = Promoting::default();
             (promoting.frames, promoting.tolerance, promoting.reduces_all) = (frames, tolerance, reduce);
-            let mut result = walla::promote(cache_of(from)?, &agent, &output, &promoting, terminal)?;
+            let cache = if is_shot(&from) { open(&from)?.simulate_for(&output)? } else { from };
+            let mut result = walla::promote(cache, &agent, &output, &promoting, terminal)?;
             result["file"] = shown(&output);
             Ok(result)
         }

@@ -184,15 +184,7 @@ impl Acting {
     pub fn doubts(&self, cast: &Cast) -> Vec<Diagnostic> {
         let mut all = Vec::new();
         let mut doubt = |lacks: &dyn Fn(&crate::Member) -> bool, what: &str, hint: &str| {
-            let mut bodies = cast.members.iter().filter(|member| lacks(member));
-            let Some(first) = bodies.next() else { return };
-            let (name, others) = (&first.body.name, bodies.count());
-            let who = if others == 0 {
-                format!("the body {name:?} has")
-            } else {
-                format!("the body {name:?} and {others} more have")
-            };
-            all.push(Diagnostic::warning(format!("{who} {what}")).at(self.place.clone()).hint(hint));
+            all.extend(cast.lack(lacks, what).map(|warning| warning.at(self.place.clone()).hint(hint)));
         };
         let hint = "a face needs morphs named as ARKit's, joints such as a jaw, or a table [cast.NAME.face]";
         doubt(&|member| !self.faces.is_empty() && member.rigging.face.is_blank(), "no face to move", hint);

@@ -4,6 +4,7 @@ use glam::{Affine3A, Quat, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walla_anim::{ClipId, Detail, Driver, Fit, Foothold, JointId, Motion, MotionPose, Playhead, Rigid};
+use walla_base::Diagnostic;
 use walla_base::series::envelope;
 use walla_geom::Aabb;
 use walla_rig::{Body, Rigging};
@@ -118,6 +119,16 @@ impl Cast {
             (member.body, member.fitting) = (body, Some(fitting));
             member.measure_all(&self.motion);
         });
+    }
+
+    /// A warning that some of its bodies have `what`, such as "no face", if any `lacks` it.
+    pub fn lack(&self, lacks: impl Fn(&Member) -> bool, what: &str) -> Option<Diagnostic> {
+        let mut bodies = self.members.iter().filter(|member| lacks(member));
+        let name = &bodies.next()?.body.name;
+        Some(Diagnostic::warning(match bodies.count() {
+            0 => format!("the body {name:?} has {what}"),
+            others => format!("the body {name:?} and {others} more have {what}"),
+        }))
     }
 }
 

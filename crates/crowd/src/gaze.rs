@@ -10,7 +10,7 @@ use walla_base::{Diagnostic, Keyed, Place, Random, Result, Spread};
 use walla_scene::{Prop, PropPath};
 
 use crate::eyes::saccade_progress;
-use crate::{AgentId, Beat, Clock, Crowd, Effect, Layer, Member, Pose, Recipe, RootSpace, Roster, Track};
+use crate::{AgentId, Beat, Cast, Clock, Crowd, Effect, Layer, Member, Pose, Recipe, RootSpace, Roster, Track};
 
 /// How far the eyes, the head on the chest, and the chest on the hips turn to a side. Radians.
 const MOST_EYES: f32 = 0.45;
@@ -84,6 +84,12 @@ impl Gaze {
         let index = roster.tracks.iter().position(|other| *other == track).unwrap_or(roster.tracks.len());
         roster.tracks.extend((index == roster.tracks.len()).then_some(track));
         Ok(Sight::Track(index as u32))
+    }
+
+    /// A warning if some bodies of a cast cannot look.
+    pub fn doubt(&self, cast: &Cast) -> Option<Diagnostic> {
+        let warning = cast.lack(|member| member.fit.neck.is_empty(), "no head to turn")?;
+        Some(warning.at(self.place.clone()).hint("`walla inspect` lists the parts that were found in a body"))
     }
 
     /// The layer of an agent who is told to look from one beat until another. `random` is the agent's.

@@ -80,7 +80,7 @@ pub struct Animating {
     /// A prop that is held.
     pub hold: Option<Hold>,
     /// Whether exports deliver the agents as files of their own.
-    pub is_asset: bool,
+    pub is_asset: Option<bool>,
 }
 
 impl Animating {

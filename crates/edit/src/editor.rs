@@ -128,7 +128,10 @@ impl<'a> Editor<'a> {
         selected.retain(|&agent| !spares(self.roster.name(agent)));
         let mut agents = self.with_the_carried(&selected, edit);
         diagnostics.extend(self.doubt(edit, &agents).map(|warning| warning.at(edit.place.clone())));
-        diagnostics.extend(selected.first().into_iter().flat_map(|&agent| edit.acting.doubts(self.cast(agent))));
+        if let Some(cast) = selected.first().map(|&agent| self.cast(agent)) {
+            diagnostics.extend(edit.acting.doubts(cast));
+            diagnostics.extend(edit.gaze.as_ref().and_then(|gaze| gaze.doubt(cast)));
+        }
         if let Some(name) = edit.duplicate.as_ref().filter(|_| !agents.is_empty()) {
             let copies = self.duplicate(name, &agents).map_err(|error| error.or_at(&edit.place));
             let Some(copies) = diagnostics.keep(copies) else { return Vec::new() };
@@ -175,7 +178,11 @@ impl<'a> Editor<'a> {
         if let Some(hold) = edit.animating.hold.as_ref().filter(|_| !named.is_empty()) {
             diagnostics.keep(placed(self.hold(edit, hold, &named)));
         }
-        self.roster.assets.extend(named.into_iter().filter(|_| edit.animating.is_asset));
+        match edit.animating.is_asset {
+            Some(true) => self.roster.assets.extend(named),
+            Some(false) => self.roster.assets.retain(|agent| !named.contains(agent)),
+            None => {}
+        }
         agents
     }
 

@@ -27,7 +27,7 @@ pub(crate) struct Subject<'a> {
 
 pub(crate) fn unknown_joint(member: &Member, (name, place): &(String, Place)) -> Diagnostic {
     let joints = member.body.skeleton.joints().iter().map(|joint| joint.name.as_str());
-    let near = did_you_mean(name, joints.chain(member.roles.iter().map(|role| role.0.as_str())).chain(BODY_PARTS));
+    let near = did_you_mean(name, joints.chain(member.roles.iter().map(|role| role.0.as_str())));
     let hint = near.unwrap_or("`walla inspect` lists a body's joints and their roles".into());
     Diagnostic::error(format!("the body {:?} has no joint called {name:?}", member.body.name))
         .at(place.clone())
@@ -137,8 +137,13 @@ impl<'a> Subject<'a> {
         let (member, rest, all) = (self.member(), self.crowd.look_of(self.agent).rest(), self.all_frames());
         let (upright, scale) =
             (self.crowd.roster().space.rotation(), self.crowd.roster().agents[self.agent.index()].scale);
+        let mask = self.mask()?;
         let curves = |keys: &JointKeys| {
             let joint = member.joint(&keys.joint.0).ok_or_else(|| unknown_joint(member, &keys.joint))?;
+            if !mask.contains(&joint) {
+                let error = Diagnostic::error(format!("{:?} is not among this edit's `joints`", keys.joint.0));
+                return Err(error.at(keys.joint.1.clone()).into());
+            }
             let parent = member.body.skeleton[joint].parent.map_or(Rigid::IDENTITY, |parent| rest[parent.index()]);
             let (own, base) = (
                 rest[joint.index()].rotation,
@@ -166,8 +171,7 @@ impl<'a> Subject<'a> {
                     .map(|keys| self.curve(all.first, all.iter().map(|at| turned(keys.at(at.into()))).collect())),
             })
         };
-        let (mut joints, mask) = (table.iter().map(curves).collect::<Result<Vec<_>>>()?, self.mask()?);
-        joints.retain(|curves| mask.contains(&curves.joint));
+        let joints = table.iter().map(curves).collect::<Result<_>>()?;
         Ok(self.layers(Overlay { is_added, joints, ..Overlay::default() }, self.window(), |_| 1.0))
     }
 
@@ -243,7 +247,7 @@ impl<'a> Editor<'a> {
             .filter(|&joint| !bounds[joint.index()].is_empty() && !rigging.drives(joint))
             .collect();
         let is_gltf = walla_base::files::extension(&take.path).starts_with("gl");
-        let origin = if is_gltf { frames.first.min(0) } else { 0 };
+        let origin = if is_gltf { subject.crowd.roster().frames.first.min(0) } else { 0 };
         let file = Returned::new(self.clip_of(take)?, (subject.crowd, subject.agent), &needed, origin);
         file.and_then(|file| file.check_frames(frames).map(|()| file)).map_err(|error| error.or_at(&take.place))
     }

@@ -149,7 +149,7 @@ impl Edit {
             ("sculpt", !self.animating.sculpt.is_empty()),
             ("ragdoll", self.ragdoll.is_some()),
             ("hold", self.animating.hold.is_some()),
-            ("asset", self.animating.is_asset),
+            ("asset", self.animating.is_asset.is_some()),
         ];
         all.into_iter().filter_map(|(verb, is_given)| is_given.then_some(verb)).collect()
     }

@@ -50,8 +50,10 @@ pub fn export(
     drop(layer);
 
     let reference = Reference { layer: format!("./{beside}"), ..Reference::to("/World".into()) };
-    let world =
-        Prim { reference: Some(reference), ..Prim::def("Xform", "World") }.holding([prim(crowd, options, &cache)?]);
+    // To the procedural, an empty list of agents means all of them.
+    let has_anyone = options.agents.is_none_or(|agents| !agents.is_empty());
+    let procedural = has_anyone.then(|| prim(crowd, options, &cache)).transpose()?;
+    let world = Prim { reference: Some(reference), ..Prim::def("Xform", "World") }.holding(procedural);
     let clock = (crowd.roster().space, crowd.roster().clock.rate.fps());
     usd::write_whole(&mut files[1], path, clock, stage.frames, world)?;
     let [scenery, main] = files;

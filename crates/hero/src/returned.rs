@@ -104,6 +104,15 @@ impl<'a> Returned<'a> {
                 format!("start from `walla promote SHOT --agent {id}`, and keep the names and lengths of its bones");
             Err(Diagnostic::error(format!("this file has another skeleton than {id}: {cause}")).hint(hint).into())
         };
+        let hips = &body[look.member.fit.hips].name;
+        let [own_hips, their_hips] =
+            [body, &file.skeleton].map(|all| all.joints().iter().filter(|joint| joint.name == *hips).count());
+        if their_hips > own_hips {
+            let error = Diagnostic::error(format!(
+                "this file holds several characters: {their_hips} joints are called {hips:?}"
+            ));
+            return Err(error.hint(format!("export {id} alone")).into());
+        }
         let missing = needed.iter().filter(|joint| namesakes[joint.index()].is_none());
         let missing: Vec<_> = missing.map(|&joint| body[joint].name.as_str()).collect();
         if !missing.is_empty() || namesakes.iter().all(Option::is_none) {

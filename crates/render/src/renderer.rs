@@ -134,6 +134,12 @@ impl<'a> Renderer<'a> {
         self.models.barber.idle(self.models.figures)
     }
 
+    /// The names of the materials of all that wears a groom.
+    pub fn materials_beside(&self, groom: usize) -> impl Iterator<Item = &str> {
+        let wearers = self.models.barber.wearers(groom, self.models.figures);
+        wearers.flat_map(|(_, model)| model.materials.iter()).map(|material| material.name.as_str())
+    }
+
     /// Overrules how some agents' levels of detail are chosen. The last grade that an agent has holds.
     pub fn grade(&mut self, grades: Vec<(Range<u32>, Grade)>) {
         self.models.grades = grades;

@@ -19,6 +19,12 @@ impl Resolver<'_> {
         self.goes_with(&table.emit, &cause("emit"), count == 0);
         self.goes_with(&table.on, &cause("on"), count == 0);
         self.goes_with(&table.cue.first().cloned(), &cause("cue"), count == 0);
+        self.require(count == 0 || table.facing.is_none(), &table.span, cause("facing"));
+        // A rider who is thrown is on foot from then on.
+        let walks = table.attach.is_none() && table.fly.is_none();
+        let cause = |key: &str| format!("a group that is attached or flies has no `{key}`");
+        self.goes_with(&table.turning_radius, &cause("turning_radius"), walks);
+        self.require(walks || table.escape.is_none(), &table.span, cause("escape"));
         match (&table.ride, &table.attach, &table.fly) {
             (Some(mounts), ..) => Some(Aloft::Ride(self.carriers(mounts, earlier)?, self.sources.place(&mounts.span))),
             (_, Some(typed), _) => self.attachment(typed, earlier).map(Aloft::Attach),

@@ -34,7 +34,7 @@ impl Resolver<'_> {
                 TrueOrLength::Length(gap) => self.length(&Some(typed.with(gap)), "step_around", 0.0..=5.0),
             }),
             hold: table.hold.as_ref().and_then(|name| self.hold(name, table)),
-            is_asset: table.asset.unwrap_or(false),
+            is_asset: table.asset,
         };
         let has_keys = table.hero.is_some() || table.pose.is_some() || table.add.is_some() || table.sculpt.is_some();
         let moves = [&table.delay, &table.retime, &table.turn].iter().any(|it| it.is_some())
@@ -70,6 +70,7 @@ impl Resolver<'_> {
             KeyingValue::File(name) => return self.take(&typed.with(name.clone())).map(Keying::File),
             KeyingValue::Joints(table) => table,
         };
+        self.require(!table.is_empty(), &typed.span, "this names no joint")?;
         let (place, space) = (self.sources.place(&typed.span), self.space);
         let keys = |(name, JointTable { turn, r#move }): (&String, &JointTable)| {
             self.require(

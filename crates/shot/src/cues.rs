@@ -31,7 +31,7 @@ pub(crate) struct Scope<'a> {
     pub facing: Option<Vec3>,
 }
 
-fn is_on(key: &Maybe<bool>) -> bool {
+pub(crate) fn is_on(key: &Maybe<bool>) -> bool {
     key.as_ref().is_some_and(|key| key.value)
 }
 
@@ -131,6 +131,8 @@ impl Resolver<'_> {
             "`within` goes with `go_to` or `flee`",
             table.go_to.is_some() || table.flee.is_some(),
         );
+        let is_loose = given(&table.formation).is_none();
+        self.goes_with(&table.within, "a `formation` ends with its middle on the goal, and has no `within`", is_loose);
         self.goes_with(&table.speed, "`speed` goes with a cue that travels", goes || table.queue.is_some() || sits);
         self.goes_with(&table.width, "`width` goes with `follow`", table.follow.is_some());
         self.goes_with(&table.pause, "`pause` goes with `wander`", roams);
@@ -144,8 +146,7 @@ impl Resolver<'_> {
         self.goes_with(&table.columns, "`columns` goes with a named `formation`", is_named);
         let in_line = is_named || table.queue.is_some() || table.follow.is_some() && !is_path;
         self.goes_with(&table.spacing, "`spacing` goes with a named `formation`, a `queue` or a leader", in_line);
-        let marches =
-            given(&table.formation).is_none() || (has_end || table.go_along.is_some()) && !is_on(&table.flock);
+        let marches = is_loose || (has_end || table.go_along.is_some()) && !is_on(&table.flock);
         self.goes_with(
             &table.formation,
             "`formation` goes with `go_to`, `go_along` or a path to `follow`, and not with `flock`",

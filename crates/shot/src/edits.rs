@@ -103,7 +103,7 @@ impl Resolver<'_> {
             span.and_then(|span| self.require(belongs, span, cause));
         }
         // A key that was refused has had its own message.
-        if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() && table.asset.is_none() {
+        if self.is_sound() && edit.verbs().is_empty() && table.remove.is_none() {
             let hint = "give it `move`, `turn`, `remove`, `duplicate`, `delay`, `retime`, `path`, `play`, `recast`, \
                         `look_at`, `face`, `hands`, `cycles`, `hero`, `pose`, `add`, `sculpt`, `ragdoll` or `hold`";
             self.diagnostics.push(self.sources.fault(&table.span, "this edit does nothing").hint(hint));

@@ -5,7 +5,7 @@ use walla_scene::PropRole;
 use walla_sim::{Direction, Escape, GroupDirection, Layout};
 
 use crate::casts::HEIGHTS;
-use crate::cues::{Scope, given};
+use crate::cues::{Scope, given, is_on};
 use crate::file::{EscapeTable, GroupTable, ShotFile};
 use crate::resolver::Resolver;
 use crate::shot::FURTHEST_FRAME;
@@ -107,6 +107,14 @@ impl Resolver<'_> {
                     table.emit.is_none(),
                     &typed.span,
                     "those who `emit` one by one cannot keep a `formation`",
+                );
+            }
+            let rides = |other: &At<GroupTable>| other.ride.as_deref() == Some(&direction.groups[index].name);
+            for cue in table.cue.iter().filter(|cue| is_on(&cue.throw)) {
+                self.goes_with(
+                    &cue.throw,
+                    "`throw` goes with a group that another rides",
+                    file.group.iter().any(rides),
                 );
             }
             let group = &mut direction.groups[index];

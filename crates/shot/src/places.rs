@@ -59,6 +59,7 @@ impl Resolver<'_> {
         self.goes_with(&table.rows, "`rows` go with a `curve` that has no `width`", is_line);
         self.goes_with(&table.rise, "`rise` goes with `rows`", in_rows);
         self.goes_with(&table.row_spacing, "`row_spacing` goes with `rows` or `formation`", in_rows || in_ranks);
+        self.goes_with(&table.spacing, "`points` are exact places, and have no `spacing`", table.points.is_none());
         self.goes_with(&table.at, "`at` goes with `formation`", in_ranks);
         self.goes_with(&table.columns, "`columns` goes with `formation`", in_ranks);
         self.goes_with(

@@ -96,6 +96,7 @@ impl Resolver<'_> {
         }
         let roles = patterns().map(|(typed, role)| (typed.value.clone(), role, self.sources.place(&typed.span)));
         let (roles, hazards) = (roles.collect(), table.hazards.iter().map(|typed| typed.value.clone()).collect());
+        self.goes_with(&table.frame_offset, "`frame_offset` goes with a `mesh`", table.mesh.is_some());
         let timing = self.timing(&table.frame_offset, rate);
         Some(SetPlan { mesh, terrain, roles, hazards, timing, place: self.sources.place(span?) })
     }
@@ -105,9 +106,15 @@ impl Resolver<'_> {
     }
 
     pub fn mesh(&mut self, file: &Maybe<String>, units: &Maybe<Unit>, up: &Maybe<String>) -> Option<MeshPlan> {
-        let (metres_per_unit, up) = (self.unit(units), self.axis(up));
-        let source = self.diagnostics.keep(resolve_one(self.sources, file.as_ref()?))?;
-        Some(MeshPlan { source, metres_per_unit, up })
+        let (metres_per_unit, axis) = (self.unit(units), self.axis(up));
+        let source = match file {
+            Some(file) => Some(self.diagnostics.keep(resolve_one(self.sources, file))?),
+            None => None,
+        };
+        let is_file = source.as_ref().is_some_and(|source| matches!(source.asset, Asset::File(_)));
+        self.goes_with(units, "these `units` are those of a file, and none is named here", is_file);
+        self.goes_with(up, "this `up` is that of a file, and none is named here", is_file);
+        Some(MeshPlan { source: source?, metres_per_unit, up: axis })
     }
 
     pub fn image(&mut self, typed: &At<String>) -> Option<PathBuf> {

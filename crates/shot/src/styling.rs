@@ -200,7 +200,8 @@ impl Resolver<'_> {
         self.goes_with(&table.count, &goes("count"), is_spread && !is_vine);
         self.goes_with(&table.density_map, &goes("density_map"), is_spread && !is_vine);
         self.goes_with(&table.scale_map, &goes("scale_map"), is_spread && !is_vine);
-        self.goes_with(&table.spacing, "a vine has no `spacing`", !is_vine);
+        self.goes_with(&table.spacing, &goes("spacing"), is_spread && !is_vine);
+        self.goes_with(&table.avoid.first().cloned(), "`positions` are exact, and `avoid` nothing", is_spread);
         self.goes_with(&table.heading, "a vine has no `heading`", !is_vine);
         self.goes_with(&table.width, "`width` goes with `strokes`", has_strokes);
         let usual_sway = match stock {

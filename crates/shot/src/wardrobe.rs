@@ -86,7 +86,7 @@ pub struct WardrobePlan {
 impl WardrobePlan {
     /// Whether it changes the rig.
     pub fn dresses(&self) -> bool {
-        !self.slots.is_empty() || !self.dials.is_empty() || self.is_dual.is_some()
+        !self.slots.is_empty() || !self.dials.is_empty() || !self.covers.is_empty() || self.is_dual.is_some()
     }
 }
 

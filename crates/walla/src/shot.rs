@@ -9,7 +9,7 @@ use walla_base::{Diagnostic, Place, files};
 
 use crate::delivery::packing::Manifest;
 use crate::filming::pictures::Supply;
-use crate::outputs::{copy, is_same_file};
+use crate::outputs::{check_apart, copy, is_same_file};
 use crate::store::Store;
 use crate::watcher::Watching;
 use crate::{Deformer, Finish, Result, Selection, Steering, Watcher};
@@ -140,6 +140,13 @@ impl<'a> Shot<'a> {
     /// Brings its cache up to date, and gives the cache's path.
     pub fn simulate(&self) -> Result<PathBuf> {
         self.watching.over(|diagnostics| Ok(self.edited(diagnostics)?.path))
+    }
+
+    /// The same, for something that then writes `output`, which may be no file that the shot names.
+    #[doc(hidden)]
+    pub fn simulate_for(&self, output: &Path) -> Result<PathBuf> {
+        self.watching.over(|_| self.plan.origins.files().iter().try_for_each(|input| check_apart(input, output)))?;
+        self.simulate()
     }
 
     /// Brings its cache up to date, and puts a copy at `to`, which has to end in `.walla`.

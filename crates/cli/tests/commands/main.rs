@@ -198,6 +198,22 @@ fn a_result_that_cannot_be_written_is_a_failure() {
 }
 
 #[test]
+fn an_animators_file_is_not_written_over_and_the_removed_are_not_exported() {
+    let folder = with_shot();
+    let (at, edited) =
+        (folder.path(), "--with edit=[{agents=['east_0'],hero='h.glb'},{agents=['east_1'],remove=true}]");
+    json(at, "promote tiny.toml --agent east_0 -o h.glb");
+    let saved = fs::read(at.join("h.glb")).unwrap();
+    fails(at, &format!("promote tiny.toml --agent east_2 -o h.glb {edited}"), 1, "would replace");
+    fails(at, &format!("export tiny.toml -o h.glb {edited}"), 1, "would replace");
+    assert!(fs::read(at.join("h.glb")).unwrap() == saved);
+    fails(at, &format!("export tiny.toml --agents east_1 -o gone.usda {edited}"), 1, "not there on any frame");
+    json(at, &format!("export tiny.toml --agents east --detail 4 -o rest.usda {edited}"));
+    let text = fs::read_to_string(at.join("rest.usda")).unwrap();
+    assert!(text.contains("\"east_2\"") && !text.contains("\"east_1\""));
+}
+
+#[test]
 fn inspect_names_its_file_and_says_which_options_do_nothing() {
     let folder = with_shot();
     fs::write(folder.path().join("floor.obj"), "v 0 0 0\nv 9 0 0\nv 0 0 9\nf 1 3 2\n").unwrap();

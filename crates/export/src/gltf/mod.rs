@@ -63,7 +63,7 @@ pub fn write(
 ) -> Result<Diagnostics> {
     let frames = options.frames_of(crowd)?;
     let agents = framing::frame(crowd, options, frames)?;
-    let mut writer = Writer::new(path, frames, Timing::new(crowd, frames))?;
+    let mut writer = Writer::new(path, [frames, crowd.roster().frames], Timing::new(crowd, frames))?;
     progress.begin("Exporting", agents.len() as u64);
     let mut people = Vec::new();
     for batch in agents.chunks(BATCH) {
@@ -80,19 +80,19 @@ pub fn write(
 
 /// Writes no crowd, but all else that the options have. Gives what the format could not hold.
 pub fn write_scenery(options: &ExportOptions, (frames, fps): (FrameRange, f64), path: &Path) -> Result<Diagnostics> {
-    let mut writer = Writer::new(path, frames, Timing { first: frames.first.into(), fps })?;
+    let mut writer = Writer::new(path, [frames; 2], Timing { first: frames.first.into(), fps })?;
     let roots = writer.scenery(options);
     writer.file.finish(&files::stem(path), roots).map(|()| writer.warnings)
 }
 
 impl<'a> Writer<'a> {
-    fn new(path: &'a Path, frames: FrameRange, timing: Timing) -> Result<Self> {
+    /// All files of one `shot` share its timeline, so that a hero comes back in step.
+    fn new(path: &'a Path, [frames, shot]: [FrameRange; 2], timing: Timing) -> Result<Self> {
         let (images, wardrobe, warnings) = Default::default();
-        let (file, origin) = (Document::new(path)?, frames.first.min(0).into());
-        let mut writer = Self { file, frames, timing, origin, images, wardrobe, warnings };
-        if frames.first < 0 {
-            writer
-                .warn(format!("glTF has no time before 0, so its animation starts there, with frame {}", frames.first));
+        let (file, origin) = (Document::new(path)?, frames.first.min(shot.first).min(0));
+        let mut writer = Self { file, frames, timing, origin: origin.into(), images, wardrobe, warnings };
+        if origin < 0 {
+            writer.warn(format!("glTF has no time before 0, so its timeline starts there, with frame {origin}"));
         }
         Ok(writer)
     }

@@ -16,7 +16,7 @@ use crate::character::KeyedCharacter;
 
 /// Gives what the format could not hold.
 pub fn write_take(keyed: &KeyedCharacter, path: &Path) -> Result<Diagnostics> {
-    let (mut writer, take) = (Writer::new(path, keyed.frames, keyed.timing)?, keyed.character);
+    let (mut writer, take) = (Writer::new(path, [keyed.frames; 2], keyed.timing)?, keyed.character);
     let (skeleton, names) = (&take.skeleton, distinct(take.skeleton.joints().iter().map(|joint| joint.name.clone())));
     let mut roots: Vec<_> = take.meshes.iter().map(|part| writer.skinned(keyed, part)).collect();
     let node = |joint: JointId| take.meshes.len() + joint.index();

@@ -61,6 +61,10 @@ fn gltf_is_in_metres_and_has_everyone_who_is_there() {
             }
             assert!(rest.is_empty());
         }
+        let (last, path) = (AgentId(3), folder.path().join(format!("alone {name}")));
+        exported(&crowd, &ExportOptions { agents: Some(&[last]), ..Default::default() }, &path);
+        let alone = read_sequence(&path, None, &mut warnings).unwrap();
+        assert_same_points(&alone.samples[5], &deformed(&crowd, last, 106));
         let colors = || played.materials.iter().filter(|it| it.name == "shirt").map(|it| it.color);
         assert!((0..4).all(|agent| colors().any(|color| Some(color) == crowd.color(AgentId(agent), 0))));
     }

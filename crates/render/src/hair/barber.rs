@@ -86,9 +86,12 @@ impl<'a> Barber<'a> {
             };
             figures.parts(model, 0).iter().any(|mesh| is_groomed(mesh))
         };
-        let wearers =
-            |at: usize| figures.models().iter().enumerate().filter(move |own| self.models[own.0].0.contains(&at));
-        (0..self.grooms.len()).find(|&at| !wearers(at).any(|model| grows(&self.grooms[at], model)))
+        (0..self.grooms.len()).find(|&at| !self.wearers(at, figures).any(|model| grows(&self.grooms[at], model)))
+    }
+
+    /// The models that have a groom's material, each with its index.
+    pub fn wearers<'f>(&self, groom: usize, figures: &'f dyn Figures) -> impl Iterator<Item = (usize, &'f Model)> {
+        figures.models().iter().enumerate().filter(move |own| self.models[own.0].0.contains(&groom))
     }
 
     fn fits(&self, groom: &Groom, (model, mesh): (&Model, &Mesh), material: u32) -> bool {

@@ -22,6 +22,7 @@ tables! {
         /// Walk to this point and stand there. If what follows travels too, or removes them, walk through it.
         pub go_to: Maybe<Point>,
         /// With `go_to`: each agent has its own spot inside this radius, which grows if they do not fit. Default 0.
+        /// It does not go with `formation`.
         /// With `flee`: they run until they are this far off. Default 20 m.
         pub within: Maybe<f32>,
         /// Walk on in this direction, round whatever is in the way.

@@ -112,7 +112,7 @@ tables! {
         pub density_map: Maybe<String>,
         /// An image of its colour.
         pub color_map: Maybe<String>,
-        /// From 0 to 1: spiky, flat, dark and glossy. Default 0.
+        /// From 0 to 1: spiky, flat, dark and glossy. Default: as the rain says, or 0.
         pub wet: Maybe<KeyedNumber>,
         /// What presses it flat: materials of the agent's own, such as a belt's, and props.
         pub pressed_by: Maybe<Names>,

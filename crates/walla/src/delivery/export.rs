@@ -1,5 +1,6 @@
 //! The stage that hands a crowd on to other programs.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ use walla_render::Forest;
 use walla_scene::Set;
 
 use crate::describe::bytes_in_words;
+use crate::outputs::check_apart;
 use crate::staging::caches::Simulated;
 use crate::watcher::Watching;
 use crate::world::traffic::Traffic;
@@ -83,7 +85,8 @@ pub fn export_cache(
 ) -> crate::Result<()> {
     let watching = Watching(watcher);
     watching.over(|diagnostics| {
-        export((cache.as_ref(), to.as_ref()), selection, ExportOptions::default(), watching, diagnostics).map(drop)
+        let (paths, around) = ((cache.as_ref(), to.as_ref()), ExportOptions::default());
+        export(paths, selection, (around, &BTreeSet::new()), watching, diagnostics).map(drop)
     })
 }
 
@@ -96,11 +99,24 @@ pub(crate) fn find_agents(crowd: &Crowd, names: &[String]) -> Result<Vec<AgentId
     names.iter().map(find).collect::<Result<Vec<Vec<_>>>>().map(|all| all.concat())
 }
 
-/// Gives the files of the agents that are delivered apart.
+/// Those of some agents who are ever there.
+fn present(crowd: &Crowd, names: &[String]) -> Result<Vec<AgentId>> {
+    let mut agents = find_agents(crowd, names)?;
+    let named = agents.first().map(|&agent| crowd.roster().name(agent));
+    agents.retain(|&agent| crowd.is_ever_present(agent));
+    match named.filter(|_| agents.is_empty()) {
+        Some(name) => {
+            Err(Diagnostic::error(format!("{name} is not there on any frame, nor is any other that was named")).into())
+        }
+        None => Ok(agents),
+    }
+}
+
+/// Gives the files of the agents that are delivered apart. None may replace one of the `inputs`.
 fn export(
     (cache, to): (&Path, &Path),
     selection: &Selection,
-    around: ExportOptions,
+    (around, inputs): (ExportOptions, &BTreeSet<PathBuf>),
     watching: Watching,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<PathBuf>> {
@@ -113,13 +129,22 @@ fn export(
         point_cache::EXTENSION => &["baked", "tolerance"],
         _ => &[],
     };
-    diagnostics.extend(selection.unused(&[own, &["agents", "detail", "cull"]].concat(), to));
+    let detailed: &[&str] = if files::extension(to) == "bvh" { &[] } else { &["detail"] };
+    diagnostics.extend(selection.unused(&[own, detailed, &["agents", "cull"]].concat(), to));
     let crowd = Crowd::open(cache, frames.filter(|frames| frames.first <= frames.last))?;
-    let agents = selection.agents.as_ref().map(|names| find_agents(&crowd, names)).transpose()?;
+    let agents = selection.agents.as_ref().map(|names| present(&crowd, names)).transpose()?;
     let all = ExportOptions { agents: agents.as_deref(), ..around }.agents_of(&crowd)?;
-    let can_part = all.len() > 1 && (is_usd || files::extension(to).starts_with("gl"));
+    let can_part =
+        all.len() > 1 && (is_usd || ["glb", "gltf", point_cache::EXTENSION].contains(&&*files::extension(to)));
     let (apart, together): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|own| can_part && crowd.roster().assets.contains(own));
+    let file_of = |agent: AgentId| {
+        let name = files::name_part(&crowd.roster().name(agent));
+        to.with_file_name(format!("{}.{name}.{}", files::stem(to), files::extension(to)))
+    };
+    for file in apart.iter().map(|&agent| file_of(agent)).chain([to.to_owned()]).filter(|file| file.exists()) {
+        inputs.iter().try_for_each(|input| check_apart(input, &file))?;
+    }
     let agents = if apart.is_empty() { agents } else { Some(together) };
     let sized = |bytes| watching.0.note(&format!("{} will take about {}", to.display(), bytes_in_words(bytes)));
     let mut options = ExportOptions {
@@ -143,9 +168,7 @@ fn export(
     }
     walla_export::export(&crowd, &options, to, &watching, diagnostics)?;
     let alone = |agent: AgentId| {
-        let (name, agents) = (crowd.roster().name(agent), [agent]);
-        let file =
-            to.with_file_name(format!("{}.{}.{}", files::stem(to), files::name_part(&name), files::extension(to)));
+        let (name, agents, file) = (crowd.roster().name(agent), [agent], file_of(agent));
         let options =
             ExportOptions { frames, agents: Some(&agents), is_baked, copies_bodies, ..ExportOptions::default() };
         walla_export::export(&crowd, &options, &file, &watching, diagnostics)?;
@@ -226,7 +249,7 @@ impl Shot<'_> {
             shutter: look.render.shutter,
             ..ExportOptions::default()
         };
-        let assets = export((cache, to), selection, around, self.watching, diagnostics)?;
+        let assets = export((cache, to), selection, (around, &self.plan.origins.files()), self.watching, diagnostics)?;
         if is_layer(to) { self.write_maps(&covers, frames, to).map(|()| assets) } else { Ok(assets) }
     }
 }

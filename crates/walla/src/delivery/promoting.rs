@@ -54,6 +54,11 @@ pub fn promote(
         let absent =
             || Diagnostic::error(format!("{agent} is not there on any of frames {}-{}", asked.first, asked.last));
         let frames = frames_there(&crowd, id, asked).ok_or_else(absent)?;
+        let zero = crowd.roster().frames.first.min(0);
+        if files::extension(to).starts_with("gl") && frames.first < zero {
+            let error = Diagnostic::error(format!("this shot's glTF has no time before frame {zero}"));
+            return Err(error.hint("start there, or write FBX or USD").into());
+        }
         let mut hero = Promotion::new(&crowd, id, frames, Settings { tolerance, reduces_all: promoting.reduces_all });
         let face = add_face_controls(&crowd, &mut hero);
         export_promoted((&crowd, &hero), to, &watching, diagnostics)?;

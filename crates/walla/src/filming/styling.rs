@@ -71,22 +71,25 @@ impl Shot<'_> {
         let (styling, known) = (&self.plan.look.styling, || {
             renderer.materials().iter().map(String::as_str).filter(|name| !name.is_empty())
         });
-        let pressers = styling
-            .grooms
-            .iter()
-            .flat_map(|own| &own.pressed_by)
-            .filter(|name| billing.props(&name.0).next().is_none());
-        let materials = styling.surfaces.iter().map(|own| &own.1).chain(styling.grooms.iter().map(|own| &own.material));
         let mut patterns =
-            materials.map(|name| (name, "material")).chain(pressers.map(|name| (name, "material or prop")));
-        if let Some((Name(name, place), kind)) = patterns.find(|(name, _)| !known().any(|own| matches(&name.0, own))) {
-            return Err(unknown_name(format!("no {kind} is called {name:?}"), name, "the shot", known())
-                .at(place.clone())
-                .into());
+            styling.surfaces.iter().map(|own| &own.1).chain(styling.grooms.iter().map(|own| &own.material));
+        if let Some(Name(name, place)) = patterns.find(|name| !known().any(|own| matches(&name.0, own))) {
+            let error = unknown_name(format!("no material is called {name:?}"), name, "the shot", known());
+            return Err(error.at(place.clone()).into());
         }
-        let Some(groom) = renderer.idle_groom() else { return Ok(()) };
-        let error =
-            Diagnostic::error("this groom grows on no agent and no prop").at(styling.grooms[groom].material.1.clone());
-        Err(error.hint("the set has no hair; `parts` have to have the material, and `guides` have to start on it, in the shot's units").into())
+        if let Some(groom) = renderer.idle_groom() {
+            let error = Diagnostic::error("this groom grows on no agent and no prop");
+            let hint = "the set has no hair; `parts` have to have the material, and `guides` have to start on it, in the shot's units";
+            return Err(error.at(styling.grooms[groom].material.1.clone()).hint(hint).into());
+        }
+        for (index, groom) in styling.grooms.iter().enumerate() {
+            let beside = || renderer.materials_beside(index);
+            let presses = |name: &str| billing.props(name).next().is_some() || beside().any(|own| matches(name, own));
+            if let Some(Name(name, place)) = groom.pressed_by.iter().find(|name| !presses(&name.0)) {
+                let cause = format!("no prop, and no material of this groom's wearer, is called {name:?}");
+                return Err(unknown_name(cause, name, "the wearer", beside()).at(place.clone()).into());
+            }
+        }
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Makes props of the objects of a set that move.
 
 use glam::DAffine3;
-use walla_base::{Diagnostics, FrameRange, Result};
+use walla_base::{Diagnostic, Diagnostics, FrameRange, Result};
 use walla_scene::{MovingObject, MovingSet, Prop, PropRole, SetRole};
 use walla_shot::{MeshPlan, SetPlan, fits_mesh};
 
@@ -14,10 +14,16 @@ struct Cluster {
 }
 
 /// What is rigid is walked round, and what bends is only seen, unless the set's lists say otherwise.
-fn role_of(object: &MovingObject, is_rigid: bool, plan: &SetPlan) -> PropRole {
+fn role_of(object: &MovingObject, is_rigid: bool, plan: &SetPlan, diagnostics: &mut Diagnostics) -> PropRole {
     match plan.roles.iter().rfind(|(pattern, ..)| fits_mesh(pattern, &object.mesh)) {
         Some((pattern, SetRole::Obstacle, _)) if plan.hazards.contains(pattern) => PropRole::Hazard,
         Some((_, SetRole::Obstacle, _)) => PropRole::Obstacle,
+        Some((_, SetRole::Ground, place)) => {
+            let warning = Diagnostic::warning(format!("{:?} moves, so it is no ground but scenery", object.mesh.name));
+            diagnostics
+                .push(warning.at(place.clone()).hint("to ride on it, make it a [[prop]] with role = \"platform\""));
+            PropRole::Scenery
+        }
         None if is_rigid => PropRole::Obstacle,
         _ => PropRole::Scenery,
     }
@@ -33,7 +39,7 @@ pub(crate) fn take_props(
     let (mut clusters, samples) = (Vec::<Cluster>::new(), all.samples());
     for object in all.objects.extract_if(.., |object| !object.is_still()) {
         let motion = object.rigid_motion();
-        let role = role_of(&object, motion.is_some(), plan);
+        let role = role_of(&object, motion.is_some(), plan, diagnostics);
         let is_alike = |other: &&mut Cluster| {
             other.role == role
                 && other.motion.as_ref().zip(motion.as_ref()).is_some_and(|(a, b)| MovingSet::move_alike(a, b))

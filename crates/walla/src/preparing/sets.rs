@@ -248,6 +248,9 @@ fn assign_roles(set: &mut Set, props: &[Prop], plan: &SetPlan, diagnostics: &mut
         if named.map(|(_, own)| *own = *role).count() == 0 && !moving().any(|mesh| fits_mesh(pattern, mesh)) {
             let error = unknown_name(format!("no object is called {pattern:?}"), pattern, "the set", names());
             diagnostics.push(error.at(place.clone()));
+        } else if plan.hazards.contains(pattern) && !moving().any(|mesh| fits_mesh(pattern, mesh)) {
+            let warning = Diagnostic::warning(format!("{pattern:?} does not move, so people only walk round it"));
+            diagnostics.push(warning.at(place.clone()));
         }
     }
     if !set.meshes.is_empty() && !set.roles.contains(&SetRole::Ground) {

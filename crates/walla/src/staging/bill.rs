@@ -62,6 +62,8 @@ impl Shot<'_> {
         let inventory =
             if plan.wardrobe.dresses() { wardrobe::outfit(plan, &mut cast, own)? } else { Inventory::of(&cast) };
         if plan.dents {
+            let warning = cast.lack(|member| member.fit.arms.is_empty(), "no hands to dent with");
+            own.extend(warning.zip(plan.bodies.first()).map(|(warning, body)| warning.at(body.place.clone())));
             walla_dynamics::add_dents(&mut cast);
         }
         walla_dynamics::rig(&mut cast, &plan.loose, own)?;

@@ -44,6 +44,7 @@ impl Binder<'_> {
         for cue in &mut group.cues {
             cue.pools().for_each(|pool| self.clips(pool));
             self.diagnostics.extend(cue.acting.doubts(self.cast));
+            self.diagnostics.extend(cue.look_at.as_ref().and_then(|gaze| gaze.doubt(self.cast)));
             cue.gesture.iter_mut().for_each(|gesture| self.joints(gesture));
             if let Action::Sit(seats) = &mut cue.action {
                 seats.iter_mut().for_each(|seats| self.seats(seats, SEAT_PITCH, group.facing));

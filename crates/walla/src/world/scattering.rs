@@ -22,6 +22,8 @@ use crate::preparing::assets;
 const THROWS: f32 = 40.0;
 /// No map makes a copy smaller than this share of its size.
 const SMALLEST: f32 = 0.02;
+/// A stroke may be drawn this far under the floor that it means. Metres.
+const SUNK: f32 = 1.0;
 
 /// An image's brightness as it is stored. What is clear counts as black.
 fn grey(source: &Source) -> Result<GreyImage> {
@@ -43,11 +45,12 @@ fn dart_along(strokes: &[Path], width: f32, key: Random) -> Option<Vec3> {
     Some(stroke.at(along) + raised(aside, 0.0) * (0.5 * width * (key.with(1).unit() - key.with(2).unit())))
 }
 
-/// Where the counted copies stand, each with its share of its size. `floor` gives the ground's height under a point.
+/// Where the counted copies stand, each with its share of its size. `floor` gives the height of the highest ground at a
+/// point that is under a ceiling.
 fn sprinkle(
     own: &Sprinkling,
     [density, sizes]: [Option<GreyImage>; 2],
-    floor: impl Fn(Vec3) -> f32,
+    floor: impl Fn(Vec3, f32) -> f32,
 ) -> Result<Vec<(Vec3, f32)>> {
     let around = own.strokes.iter().fold(Aabb::EMPTY, |all, stroke| all.union(stroke.bounds().grown(0.5 * own.width)));
     let around = own.region.as_ref().map_or(around, |region| region.shape.bounds());
@@ -77,7 +80,8 @@ fn sprinkle(
         at.filter(|&at| key.named("density").unit() * densest < read(&density, at))
     };
     let throws = (THROWS * (densest / mean).min(1e3)) as u64 * u64::from(own.count);
-    let landed = (0..throws).filter_map(|throw| dart(own.random.with(throw))).map(|at| at.with_y(floor(at)));
+    let land = |at: Vec3| at.with_y(floor(at, own.region.as_ref().map_or(at.y + SUNK, |region| region.heights[1])));
+    let landed = (0..throws).filter_map(|throw| dart(own.random.with(throw))).map(land);
     let spots: Vec<_> = landed
         .filter(|&at| own.region.iter().all(|it| it.contains(at)) && !own.avoid.iter().any(|it| it.contains(at)))
         .filter(|&at| own.spacing == 0.0 || is_free(plan(at)))
@@ -110,9 +114,14 @@ fn climb(own: &Sprinkling, vine: &Vine) -> Result<Vec<Instance>> {
     let grown = own.strokes.iter().zip(0..).map(|(stroke, at)| vine.grow(stroke, own.random.named("vine").with(at)));
     let sprigs = grown.collect::<Result<Vec<_>>>()?.into_iter().flatten().zip(0..);
     let kept = sprigs.filter(|(sprig, _)| !own.avoid.iter().any(|region| region.contains(sprig.position)));
-    Ok(kept
+    let copies: Vec<_> = kept
         .map(|(Sprig { position, turn, scale }, at)| Instance { turn, scale, ..copy(own, (position, 1.0), at) })
-        .collect())
+        .collect();
+    if copies.is_empty() {
+        let hint = "lower its `scale`, or draw its strokes longer and clear of what it has to `avoid`";
+        return Err(Diagnostic::error("there is no room for this vine").hint(hint).into());
+    }
+    Ok(copies)
 }
 
 impl Shot<'_> {
@@ -123,7 +132,10 @@ impl Shot<'_> {
             return Ok(Vec::new());
         }
         let (ground, beyond) = (Ground::new(set), EndlessGround::beyond(set)?.height);
-        let floor = |at: Vec3| ground.under(at, f32::MAX).map_or(beyond, |hit| hit.height);
+        let floor = |at: Vec3, ceiling: f32| {
+            let hit = ground.under(at.with_y(ceiling), 0.0).or_else(|| ground.under(at, f32::MAX));
+            hit.map_or(beyond, |hit| hit.height)
+        };
         let surfaces = LazyCell::new(|| Triangles::new(set.iter().flat_map(|set| set.triangles()).collect()));
         let forest = |ScatterPlan { mesh, sprinkling: own }: &ScatterPlan| {
             let set = crate::preparing::sets::load(mesh, self.plan.direction.space, &mut Diagnostics::default())?;

@@ -6,6 +6,7 @@ use walla_crowd::{AgentId, Crowd, Deformed, Pose};
 
 use crate::animals::HORSE;
 use crate::cache::assert_bounded;
+use crate::messages::warnings;
 use crate::stage::{joint, open, pose, shot, simulate, tracks};
 
 const GULL: &str = "[cast.gull]\nbodies = [\"stock:bird\"]\nclips = [\"stock:bird\"]\n";
@@ -127,12 +128,27 @@ fn flyers_keep_to_their_path_banked_and_out_of_step() {
 }
 
 #[test]
+fn a_look_or_a_dent_is_doubted_of_a_bird() {
+    let group = "frames = [1, 2]\n[[group]]\nname = 'gulls'\ncast = 'gull'\n";
+    for rest in ["cue = [{ play = 'flap', look_at = [0, 0, 9] }]", "[[edit]]\ngroup = 'gulls'\nlook_at = [0, 0, 9]"] {
+        let said = warnings("headless", &format!("{group}{rest}\n{GULL}"), &[], |shot| drop(shot.simulate().unwrap()));
+        assert!(said.contains("no head to turn") && said.contains("headless.toml:"), "{said}");
+    }
+    let said = warnings("handless", &format!("{group}{GULL}dent = true"), &[], |shot| drop(shot.simulate().unwrap()));
+    assert!(said.contains("no hands to dent with"), "{said}");
+}
+
+#[test]
 fn what_cannot_be_carried_is_an_error_with_its_line() {
     for (group, wanted) in [
         ("cast = \"town\"\nride = \"mount\"", "did you mean \"mounts\""),
         ("cast = \"town\"\nride = \"mounts\"\ncount = 3", "has 3 agents, and \"mounts\" only 2"),
         ("cast = \"horse\"\nride = \"mounts\"", "only a person can ride"),
         ("cast = \"town\"\nride = \"mounts\"\ncue = [{ idle = true }]", "has no `cue`"),
+        ("cast = \"town\"\nride = \"mounts\"\nfacing = [0, 0, 9]", "has no `facing`"),
+        ("cast = \"town\"\nattach = { to = \"mounts\" }\nturning_radius = 2", "has no `turning_radius`"),
+        ("cast = \"town\"\nattach = { to = \"mounts\" }\nescape.dive = 1", "has no `escape`"),
+        ("cast = \"horse\"\ncue = [{ throw = true }]", "a group that another rides"),
         ("cast = \"town\"\nattach = { to = \"mounts\", joint = \"Sadle\" }", "did you mean \"Saddle\""),
         ("cast = \"town\"\nattach = { to = \"mounts\", clip = \"wav\" }", "no clip is called \"wav\""),
         ("cast = \"town\"\nfly = { path = [[0, 1, 0]] }", "two points or more"),

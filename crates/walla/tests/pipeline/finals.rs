@@ -58,6 +58,20 @@ fn a_backlit_ear_glows_red() {
 }
 
 #[test]
+fn rain_soaks_only_a_groom_that_does_not_say_how_wet_it_is() {
+    let close = ["camera={position=[0,1.7,-1.5],look_at=[0,1.7,0],focal_length=130}"];
+    let [unsaid, soaked, dry] = ["", ", wet = 1", ", wet = 0"].map(|wet| {
+        let rain = "rain = { wet = 1, density = 0.01, drops = 0 }";
+        pixels(
+            "soaked",
+            &format!("{rain}\ngroom = [{{ material = 'skin', width = 0.002, hairs = 3000{wet} }}]"),
+            &close,
+        )
+    });
+    assert!(apart(&unsaid, &soaked) == 0.0 && apart(&unsaid, &dry) > 1e-3, "{}", apart(&unsaid, &dry));
+}
+
+#[test]
 fn a_frame_is_stale_when_its_images_change_and_not_when_lines_move() {
     let image =
         |grey: u8| image::RgbImage::from_pixel(4, 2, [grey; 3].into()).save(folder().join("stale_sky.png")).unwrap();
@@ -77,7 +91,7 @@ fn a_frame_is_stale_when_its_images_change_and_not_when_lines_move() {
 
 #[test]
 fn what_would_do_nothing_is_an_error_at_its_line() {
-    write("far_guides.obj", "v 0 160 0\nv 0 170 0\nl 1 2\n");
+    write("far_guides.obj", "v 0 160 0\nv 0 170 0\nl 1 2\nf 1 2 9\n");
     write("bad_guides.obj", "v 0 1 0\nl 1 2\n");
     let cases = [
         ("material = [{ name = 'skn', wet = 1 }]", "no material is called \"skn\""),
@@ -89,6 +103,14 @@ fn what_would_do_nothing_is_an_error_at_its_line() {
         ("groom = [{ material = 'skin', guides = 'far_guides.obj' }]", "grows on no agent"),
         ("groom = [{ material = 'hair', length_map = 'stock:wolf' }]", "is not an image"),
         ("scatter = [{ mesh = 'stock:oak', area = { box = [[0, 0, 0], [2, 0, 2]] }, spacing = 5 }]", "room for only 1"),
+        ("scatter = [{ mesh = 'stock:oak', positions = [[0, 0, 0]], spacing = 5 }]", "`spacing` goes with"),
+        ("scatter = [{ mesh = 'stock:oak', positions = [[0, 0, 0]], units = 'cm' }]", "those of a file"),
+        (
+            "scatter = [{ mesh = 'stock:ivy', strokes = [[[0, 0, 0], [0, 1, 0]]], scale = 100 }]",
+            "no room for this vine",
+        ),
+        ("set = { up = 'Z' }", "that of a file"),
+        ("groom = [{ material = 'skin', pressed_by = 'ground' }]", "this groom's wearer"),
     ];
     for (text, cause) in cases {
         let error = render("idle", text, &[]).unwrap_err().to_string();
@@ -96,7 +118,7 @@ fn what_would_do_nothing_is_an_error_at_its_line() {
     }
     let error =
         render("idle", "groom = [{ material = 'skin', guides = 'bad_guides.obj' }]", &[]).unwrap_err().to_string();
-    assert!(error.contains("bad_guides.obj:2:") && error.contains("out of range"), "{error}");
+    assert!(error.contains("bad_guides.obj:2:") && error.contains("index 2 is out of range"), "{error}");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use glam::Vec2;
 use walla::Selection;
 use walla_crowd::AgentId;
 
+use crate::messages::warnings;
 use crate::stage::{self, clearance, end, tracks};
 
 const WALKER: &str =
@@ -118,6 +119,34 @@ fn a_regions_heights_say_which_floor_is_stood_on_and_wandered_over() {
     let crowd = stage::simulate("storeys", &format!("{text}{set}"));
     let is_up = |(agent, frame)| crowd.root(AgentId(agent), crowd.roster().clock.rate.time(frame)).y > 2.4;
     assert_eq!([(0, 1.0), (1, 1.0), (1, 700.0)].map(is_up), [true, false, true]);
+}
+
+#[test]
+fn plants_stand_on_the_floor_that_is_meant() {
+    let set = squares("loggia", &[("low", [12.0; 2], 0.0), ("deck", [4.0; 2], 2.5)]);
+    stage::write("peg.obj", "o peg\nv 0 0 0\nv 0.1 0 0\nv 0 0.1 0\nf 1 2 3\n");
+    let height = |place: &str| {
+        let text = format!("frames = [1, 1]\n{set}[[scatter]]\nmesh = 'peg.obj'\ncount = 1\n{place}");
+        let to = stage::folder().join("loggia.usda");
+        stage::open(&stage::shot("loggia", &text), &[]).unwrap().export(&to, &Selection::default()).unwrap();
+        let all = walla_formats::read_set(&to, &mut Default::default()).unwrap();
+        all.meshes.iter().find(|mesh| mesh.positions.len() == 3).unwrap().bounds().min.y
+    };
+    let places = [
+        "area = { disc = [0, 0, 0], radius = 1 }",
+        "area = { disc = [0, 0, 0], radius = 1, heights = [-1, 1] }",
+        "strokes = [[[-1, 0, 0], [1, 0, 0]]]",
+        "strokes = [[[-1, 2, 0], [1, 2, 0]]]",
+        "strokes = [[[-1, -9, 0], [1, -9, 0]]]",
+    ];
+    assert_eq!(places.map(height), [2.5, 0.0, 0.0, 2.5, 2.5]);
+}
+
+#[test]
+fn a_hazard_that_never_moves_is_doubted() {
+    let set = squares("parked", &[("low", [12.0; 2], 0.0), ("bus", [1.0; 2], 0.5)]);
+    let text = format!("frames = [1, 2]\n[[group]]\n{set}hazards = ['bus']");
+    assert!(warnings("parked", &text, &[], |shot| drop(shot.simulate().unwrap())).contains("does not move"));
 }
 
 #[test]

@@ -163,6 +163,9 @@ fn a_file_with_another_skeleton_or_too_few_frames_is_told_which_joints_or_frames
     walla::promote(&plain, "a_0", folder().join("short.gltf"), &promoting, &Quiet).unwrap();
     let text = std::fs::read_to_string(folder().join("short.gltf")).unwrap();
     stage::write("renamed.gltf", &text.replace("\"LeftHand\"", "\"Paw\"").replace("\"Head\"", "\"Skull\""));
+    let mut moment = Selection::default();
+    moment.frames = Some(1..=2);
+    walla::export_cache(&plain, folder().join("everyone.glb"), &moment, &Quiet).unwrap();
     let refusal = |keys: &str| cache("refused", &on_walker(keys)).unwrap_err().to_string();
     for (keys, wanted) in [
         ("hero = 'short.gltf'", "lacks frames 1-19 and 101-160"),
@@ -171,6 +174,9 @@ fn a_file_with_another_skeleton_or_too_few_frames_is_told_which_joints_or_frames
         ("add.left_hnd.turn = [1, 0, 0]", "did you mean \"left_hand\"?"),
         ("hold = 'parcl'", "did you mean \"parcel\"?"),
         ("sculpt = [{ frame = 1, point = [9, 9, 9], radius = 0.1, move = [0, 1, 0] }]", "misses a_0 at frame 1"),
+        ("hero = 'everyone.glb'", "several characters"),
+        ("add.head.turn = [1, 0, 0]\njoints = 'legs'", "not among this edit's `joints`"),
+        ("pose = {}", "names no joint"),
         ("turn = 5\nblend = 0.5", "`blend` goes with"),
     ] {
         assert!(refusal(keys).contains(wanted) && refusal(keys).contains("refused.toml:"), "{}", refusal(keys));
@@ -180,6 +186,26 @@ fn a_file_with_another_skeleton_or_too_few_frames_is_told_which_joints_or_frames
     assert!(
         apart([&before, &after], WALKER, [1.0, 20.0, 100.0]) == 0.0 && apart([&before, &after], WALKER, [60.0]) > 0.01
     );
+}
+
+#[test]
+fn a_gltf_hero_of_a_shot_that_starts_before_frame_0_comes_back_in_step() {
+    let early = |edits: &str| {
+        let path = stage::shot("early", &format!("{STREET}{edits}"));
+        stage::open(&path, &["frames=[-12,24]"]).unwrap().simulate().unwrap()
+    };
+    let promoted = |frames| {
+        let mut promoting = walla::Promoting::default();
+        promoting.frames = Some(frames);
+        walla::promote(early(""), "a_0", folder().join("early.glb"), &promoting, &Quiet)
+    };
+    assert!(promoted(-13..=24).unwrap_err().to_string().contains("no time before frame -12"));
+    let before = Crowd::open(&early(""), None).unwrap();
+    for frames in [-12..=24, -5..=20, 2..=20] {
+        promoted(frames).unwrap();
+        let after = Crowd::open(&early(&on_walker("hero = 'early.glb'\nframes = [4, 12]")), None).unwrap();
+        assert!(apart([&before, &after], WALKER, [4.0, 12.0]) < 1e-3);
+    }
 }
 
 #[test]
@@ -232,6 +258,20 @@ fn a_sculpt_moves_the_skin_under_it_on_its_frames_and_comes_back_in_a_file() {
         let back = crowd("sculpted_back", &on_walker(&format!("hero = 'sculpted.{format}'")));
         assert!(apart([&sculpted, &back], WALKER, [30.0, 50.0, 58.0]) < 1e-3, "{format}");
     }
+}
+
+#[test]
+fn an_asset_is_delivered_once_and_a_later_edit_can_put_it_back() {
+    let text = "frames = [1, 2]\n[[group]]\nname = 'a'\ncount = 2\n[[edit]]\ngroup = 'a'\nasset = true\n";
+    let mut selection = Selection::default();
+    selection.is_procedural = true;
+    let has_crowd = |name: &str, rest: &str| {
+        let (path, to) = (stage::shot(name, &format!("{text}{rest}")), folder().join(format!("{name}.usda")));
+        stage::open(&path, &[]).unwrap().export(&to, &selection).unwrap();
+        std::fs::read_to_string(to).unwrap().contains("WallaCrowd")
+    };
+    assert!(!has_crowd("all_apart", "") && has_crowd("put_back", "[[edit]]\nagents = ['a_1']\nasset = false"));
+    assert_eq!([0, 1].map(|at| folder().join(format!("put_back.a_{at}.usda")).exists()), [true, false]);
 }
 
 #[test]

@@ -72,6 +72,27 @@ fn a_camera_with_no_aim_and_a_range_beyond_its_take_are_placed() {
 }
 
 #[test]
+fn a_key_that_its_neighbours_leave_with_no_meaning_is_refused() {
+    let group = "frames = [1, 9]\n[[group]]\n";
+    let march = "cue = [{ go_to = [9, 0, 0], formation = true, within = 3 }]";
+    fails("tight", &format!("{group}{march}"), &["tight.toml:3:", "no `within`"]);
+    let cast = "cast = 'bare'\n[cast.bare]\nbodies = ['stock:people#ben']\nclips = ['stock:clips#idle']";
+    fails("bare", &format!("{group}{cast}\ncovers.hat = 'hair'"), &["bare.toml:7:", "no part is called"]);
+    write("marks.csv", "x,y,z\n0,0,0\n");
+    let place = "place = { points = 'marks.csv', spacing = 2 }";
+    fails("marked", &format!("{group}{place}"), &["marked.toml:3:", "no `spacing`"]);
+}
+
+#[test]
+fn a_region_with_no_floor_to_wander_over_is_doubted() {
+    let text = "frames = [1, 2]\nregion.loft = { disc = [0, 0, 0], radius = 4, heights = [2, 3] }
+        [[group]]\ncue = [{ wander = 'loft' }]";
+    let said = |with: &[&str]| warnings("loft", text, with, |shot| drop(shot.simulate().unwrap()));
+    assert!(said(&[]).contains("no floor to wander over in \"loft\""));
+    assert_eq!(said(&["region.loft.heights=[-1,1]"]), "");
+}
+
+#[test]
 fn an_unknown_key_shows_its_line_and_the_near_miss() {
     fails("typo", "frames = [1, 9]\n[[group]]\ncuont = 3", &["typo.toml:3:1", "cuont = 3", "count"]);
 }
