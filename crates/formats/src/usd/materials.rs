@@ -224,8 +224,7 @@ impl Materials {
             if is_color {
                 material.emission = scale(node)?.truncate();
             }
-            let is_factor =
-                Input::of(node, "bias").numbers(Vec4::ZERO)?[channel] == 0.0 && scale(node)?[channel] <= 1.0;
+            let is_factor = bias(node)?[channel] == 0.0 && scale(node)?[channel] <= 1.0;
             match (drives, channel) {
                 (MapInput::Opacity, 3) if material.color_texture.as_ref() == Some(&texture) => {
                     material.alpha_cutoff = Some(number("opacityThreshold", 0.0)?).filter(|&it| it > 0.0).or(Some(0.5));
@@ -267,7 +266,7 @@ impl Materials {
         if holds == Holds::Color {
             let is_float = ["exr", "hdr"].contains(&&*files::extension(asset.as_ref()));
             let is_raw = !is_float && Input::of(node, "sourceColorSpace").word()?.is_some_and(|own| own == "raw");
-            if is_raw || Input::of(node, "bias").numbers(Vec4::ZERO)?.truncate() != Vec3::ZERO {
+            if is_raw || bias(node)?.truncate() != Vec3::ZERO {
                 diagnostics.push(node.warning("a texture of colours is read as sRGB, and with no `bias`"));
             }
         }
@@ -281,21 +280,24 @@ impl Materials {
     }
 }
 
+fn bias(texture: Prim) -> Result<Vec4> {
+    Input::of(texture, "bias").numbers(Vec4::ZERO)
+}
+
 /// A map of numbers with its shader's `scale` and `bias` in its image. Normals with neither are taken to be as usual.
 fn levelled(map: Map, node: Prim) -> Result<Map> {
-    let mut scale = Input::of(node, "scale").numbers(Vec4::ONE)?;
-    let mut bias = Input::of(node, "bias").numbers(Vec4::ZERO)?;
+    let (mut scale, mut bias) = (Input::of(node, "scale").numbers(Vec4::ONE)?, bias(node)?);
     let is_plain = |scale: Vec4, bias: Vec4, at: usize| scale[at] == 1.0 && bias[at] == 0.0;
     let is_normal = map.input == MapInput::Normal;
-    let mut used = if is_normal { 0..3 } else { usize::from(map.channel)..usize::from(map.channel) + 1 };
+    let used = if is_normal { 0..3 } else { usize::from(map.channel)..usize::from(map.channel) + 1 };
     if is_normal && !used.clone().all(|at| is_plain(scale, bias, at)) {
         (scale, bias) = (0.5 * scale, 0.5 * (bias + 1.0));
     }
-    if map.input == MapInput::Emission || used.all(|at| is_plain(scale, bias, at)) {
+    if map.input == MapInput::Emission || used.clone().all(|at| is_plain(scale, bias, at)) {
         return Ok(map);
     }
-    let is_used = |at: usize| if is_normal { at < 3 } else { at == usize::from(map.channel) };
-    let texture = map.texture.levelled(|at, value| if is_used(at) { value * scale[at] + bias[at] } else { value });
+    let texture =
+        map.texture.levelled(|at, value| if used.contains(&at) { value * scale[at] + bias[at] } else { value });
     Ok(Map { texture: texture.map_err(|error| error.or_at(&node.place()))?, ..map })
 }
 
