@@ -71,7 +71,7 @@ fn a_killed_simulation_goes_on_from_its_checkpoint_to_the_same_bytes() {
 const RUN: &str = "run tiny.toml --with frames=[1,12] --with render.exr=true";
 
 /// A finished run's outputs. They are then removed, and the prepared cast stays.
-fn take_outputs(here: &Path) -> [std::collections::BTreeMap<String, Vec<u8>>; 2] {
+fn take_outputs(here: &Path) -> [BTreeMap<String, Vec<u8>>; 2] {
     json(here, RUN);
     ["out", "out/frames"].map(|folder| {
         let all = contents(&here.join(folder));
@@ -81,7 +81,7 @@ fn take_outputs(here: &Path) -> [std::collections::BTreeMap<String, Vec<u8>>; 2]
 }
 
 #[track_caller]
-fn assert_whole_or_absent(here: &Path, wanted: &[std::collections::BTreeMap<String, Vec<u8>>; 2]) {
+fn assert_whole_or_absent(here: &Path, wanted: &[BTreeMap<String, Vec<u8>>; 2]) {
     for (folder, wanted) in ["out", "out/frames"].iter().zip(wanted) {
         for (name, bytes) in contents(&here.join(folder)) {
             assert!(name.starts_with(".partial-") || wanted[&name] == bytes, "{name}");
@@ -128,7 +128,7 @@ fn a_write_that_fails_at_any_size_is_an_error_that_leaves_nothing_half_written()
 
 #[test]
 fn runs_that_share_a_work_folder_each_get_their_own_pictures() {
-    let folder = with_shot();
+    let folder = with_new_shot();
     let here = folder.path();
     let line = |run: usize, to: &str| format!("render tiny.toml -o {to}{run} --with group.east.count={}", 5 + run % 3);
     let children: Vec<_> = (0..6).map(|run| quietly(here, &line(run, "together"))).collect();

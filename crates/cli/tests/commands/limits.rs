@@ -24,7 +24,7 @@ fn file_is_refused(name: &str, content: impl AsRef<[u8]>, cause: &str) {
 
 #[test]
 fn a_shot_with_too_many_agents_frames_or_pixels_is_refused() {
-    let folder = with_shot();
+    let folder = with_new_shot();
     let (here, halves) = (folder.path(), "[[group]]\ncount = 5_000_000\n".repeat(2));
     fs::write(here.join("halves.toml"), format!("{SHOT}{halves}")).unwrap();
     is_refused(here, "sim halves.toml", "halves.toml", "10000030 agents is over the limit");
@@ -66,7 +66,7 @@ fn a_mesh_with_too_many_vertices_is_refused() {
         "accessors": [{ "componentType": 5126, "type": "VEC3", "count": 50_000_001 }],
     });
     file_is_refused("vast.gltf", gltf.to_string(), "its count of 50000001 is far beyond the file's size");
-    let folder = with_shot();
+    let folder = with_new_shot();
     let terrain = "set.terrain={image='tiny.toml',size=[9,9],heights=[0,1],resolution=7072}";
     is_refused(folder.path(), &format!("run tiny.toml --with {terrain}"), "--with", "to 7071");
 }
@@ -82,7 +82,7 @@ fn a_take_that_is_too_large_is_refused_unread() {
 
 #[test]
 fn an_image_that_is_too_large_is_refused_wherever_a_shot_names_it() {
-    let folder = with_shot();
+    let folder = with_new_shot();
     // The header of a BMP file, which has no checksum.
     let words = [0u32, 0, 54, 40, 16_385, 16_385, 1 | 24 << 16, 0, 0, 0, 0, 0, 0];
     let header: Vec<u8> = b"BM".iter().copied().chain(words.into_iter().flat_map(u32::to_le_bytes)).collect();

@@ -10,9 +10,11 @@ mod limits;
 mod packs;
 mod painting;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -53,21 +55,34 @@ fn fails(folder: &Path, line: &str, code: i32, part: &str) {
     assert!(output.status.code() == Some(code) && String::from_utf8_lossy(&output.stderr).contains(part), "{output:?}");
 }
 
-fn with_shot() -> tempfile::TempDir {
+fn with_new_shot() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("tiny.toml"), SHOT).unwrap();
     folder
 }
 
+/// The same, with its cast prepared, which is most of a first run.
+fn with_shot() -> tempfile::TempDir {
+    static PREPARED: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| {
+        let first = with_new_shot();
+        json(first.path(), "sim tiny.toml --with group.east.count=1");
+        contents(&first.path().join("out/.prepared"))
+    });
+    let folder = with_new_shot();
+    let store = folder.path().join("out/.prepared");
+    PREPARED.iter().for_each(|(name, bytes)| walla_base::files::write(&store.join(name), bytes).unwrap());
+    folder
+}
+
 /// The name and the bytes of each file in a folder, with what killed runs left.
-fn contents(folder: &Path) -> std::collections::BTreeMap<String, Vec<u8>> {
+fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let files = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
     files.map(|entry| (entry.file_name().to_string_lossy().into_owned(), fs::read(entry.path()).unwrap())).collect()
 }
 
 #[test]
 fn each_command_makes_what_it_says() {
-    let folder = with_shot();
+    let folder = with_new_shot();
     let here = folder.path();
     json(here, "run tiny.toml --with render.exr=true");
     json(here, "render tiny.toml -o some --frames 2 --draft");
@@ -126,7 +141,7 @@ fn a_run_brings_back_the_textures_of_its_usd() {
 
 #[test]
 fn the_cache_is_the_same_at_every_simd_level() {
-    let folder = with_shot();
+    let folder = with_new_shot();
     let cache = |level: &str| {
         let line = format!("sim tiny.toml --work {level} --with frames=[1,96]");
         assert!(command(folder.path(), &line).env("WALLA_SIMD", level).output().unwrap().status.success());

@@ -44,10 +44,10 @@ fn in_the_panic_nobody_is_hit_and_most_get_clear_within_the_margin() {
                 |joint: &walla_anim::Rigid| pose.world_from_agent.transform_point3(joint.translation.as_dvec3());
             let joints: Vec<_> = pose.joints.iter().map(|joint| place(joint).as_vec3()).collect();
             // How soon the truck would strike it, if it stayed as it is now. Its joints lie under its skin.
-            let soon =
-                |room: f32| (at..track.len()).position(|later| joints.iter().any(|&joint| gap(later, joint) <= room));
-            assert_ne!(soon(0.0), Some(0), "{agent:?} is hit at {at}");
-            spare = soon(0.08).filter(|&frames| frames < 48).map(|frames| (at, frames)).or(spare);
+            let strikes = |later: usize, room: f32| joints.iter().any(|&joint| gap(later, joint) <= room);
+            assert!(!strikes(at, 0.0), "{agent:?} is hit at {at}");
+            let soon = (at..track.len()).take(48).position(|later| strikes(later, 0.08));
+            spare = soon.map(|frames| (at, frames)).or(spare);
         }
         // Someone who strolls out of its path before it comes has made no escape.
         let hurries = |&(at, _): &(usize, usize)| {
